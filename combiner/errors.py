@@ -1,0 +1,98 @@
+"""The package's exceptions. A message about an input gives its file, line, cause and remedy."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+MOST_PROBLEMS_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class Location:
+    """A line of a file, or a whole file."""
+
+    file: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing wrong or suspicious in the input."""
+
+    cause: str
+    remedy: str
+    where: Location | None = None
+
+    def __str__(self) -> str:
+        text = f"{self.cause}. {self.remedy}."
+        return f"{self.where}: {text}" if self.where else text
+
+
+class CombinerError(Exception):
+    """The base of every error that the package raises on purpose."""
+
+
+class InputError(CombinerError):
+    """A file or an option is wrong. `problems` holds all that were found; commands exit with status 2."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        lines = [str(problem) for problem in self.problems[:MOST_PROBLEMS_SHOWN]]
+        if len(self.problems) > MOST_PROBLEMS_SHOWN:
+            lines.append(f"... and {len(self.problems) - MOST_PROBLEMS_SHOWN} more problems.")
+        return "\n".join(lines)
+
+
+class FitError(CombinerError):
+    """The input is legal, but there is no trustworthy result. Commands exit with status 1."""
+
+
+def refusal(cause: str, remedy: str, where: Location | None = None) -> InputError:
+    """The error for a single problem. Neither text ends in a full stop."""
+    return InputError(Problem(cause, remedy, where))
+
+
+class Problems:
+    """Gathers problems, so that one pass reports them all."""
+
+    def __init__(self) -> None:
+        self.found: list[Problem] = []
+
+    def add(self, cause: str, remedy: str, where: Location | None = None) -> None:
+        self.found.append(Problem(cause, remedy, where))
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        """Keep the problems of an `InputError` raised in the block, and go on after it."""
+        try:
+            yield
+        except InputError as error:
+            self.found.extend(error.problems)
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise InputError(*dict.fromkeys(self.found))
+
+
+def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
+    """A remedy that starts with the known name nearest to a misspelt one, if any is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in sorted(known)}
+    nearest = difflib.get_close_matches(name.casefold()[:200], by_folded, n=1)
+    if not nearest:
+        return otherwise
+    return f"Did you mean '{by_folded[nearest[0]]}'? If not, {otherwise[0].lower()}{otherwise[1:]}"
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Names joined for a sentence: 'a, b and c'."""
+    items = list(names)
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

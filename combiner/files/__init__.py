@@ -1,0 +1,1 @@
+"""Reading and validating YAML files, and finding them in catalogues."""

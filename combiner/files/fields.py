@@ -1,0 +1,95 @@
+"""The kinds of value that the schema is made of, each read from the text that was typed."""
+
+import math
+import re
+import unicodedata
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator
+
+NAME_PATTERN = r"[^\W\d]\w*"
+DEGREES = "deg"
+
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_REFUSED_UNITS = {
+    **dict.fromkeys(["degrees", "degree", "degs", "°", "º", "deg"], "Write 'unit: deg'"),
+    **dict.fromkeys(["rad", "radian", "radians"], "Convert to degrees with 'unit: deg', or leave the unit out"),
+    **dict.fromkeys(["%", "percent"], "Write the numbers as fractions, and leave the unit out"),
+}
+
+
+class BadValue(ValueError):
+    """A value is wrong; whoever catches this knows where it is written."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.cause = cause
+        self.remedy = remedy
+
+
+def to_number(typed: Any) -> float:
+    """A finite decimal number."""
+    if typed is None or isinstance(typed, list | dict):
+        raise BadValue("a number is expected here", "Write one, such as 0.5 or 1.2e-3")
+    text = str(typed).strip().replace("−", "-")
+    if _NUMBER.fullmatch(text) and math.isfinite(float(text)):
+        return float(text)
+    if _NUMBER.fullmatch(text) or text.lower().lstrip("+-.") in ("nan", "inf", "infinity"):
+        raise BadValue(f"'{text[:60]}' is not a finite number", "Write a finite one; an open limit is 'null'")
+    if _NUMBER.fullmatch(text.replace(",", ".")):
+        raise BadValue(f"'{text[:60]}' has a decimal comma", "Write a decimal point, and no thousands separator")
+    raise BadValue(f"'{text[:60]}' is not a number", "Write one, such as 0.5 or 1.2e-3")
+
+
+def _to_size(typed: Any) -> tuple[float, float]:
+    if not isinstance(typed, list | tuple):
+        size = to_number(typed)
+        if size < 0:
+            raise BadValue(f"the error {typed} is negative", "Give its size, or [+up, -down]")
+        return size, size
+    sides = [to_number(side) for side in typed]
+    if len(sides) != 2 or sides[0] < 0 or sides[1] > 0:
+        raise BadValue("an asymmetric error is [+up, -down]", "Give the upward size first, and the minus sign second")
+    return sides[0], abs(sides[1])
+
+
+def _to_pair(typed: Any) -> Any:
+    if not isinstance(typed, list | tuple) or len(typed) != 2:
+        raise BadValue("two numbers are expected here", "Write [low, high], with decimal points")
+    return typed
+
+
+def _in_order(pair: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
+    low, high = pair
+    if low is not None and high is not None and low >= high:
+        raise BadValue(f"the lower end {low:g} is not below the upper end {high:g}", "Write [low, high]")
+    return pair
+
+
+def _to_name(typed: str) -> str:
+    name = unicodedata.normalize("NFC", typed)
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise BadValue(f"'{name}' cannot be a name", "Use letters, digits and underscores, and start with a letter")
+    return name
+
+
+def _to_unit(unit: str) -> str:
+    hint = _REFUSED_UNITS.get(unit.strip().lower())
+    if hint and unit != DEGREES:
+        raise BadValue(f"the unit '{unit}' would only be a label, and convert nothing", hint)
+    return unit
+
+
+def _to_label(latex: str) -> str:
+    if re.search(r"[\x00-\x1f\x85\xa0\u2028\u2029]", latex.removesuffix("\n")):
+        raise BadValue("in double quotes, the label's backslash became an escape", "Use single quotes: '\\beta'")
+    return latex.strip()
+
+
+Number = Annotated[float, BeforeValidator(to_number)]
+Size = Annotated[tuple[float, float], BeforeValidator(_to_size)]
+Range = Annotated[tuple[Number, Number], BeforeValidator(_to_pair), AfterValidator(_in_order)]
+Limits = Annotated[tuple[Number | None, Number | None], BeforeValidator(_to_pair), AfterValidator(_in_order)]
+Name = Annotated[str, AfterValidator(_to_name)]
+Unit = Annotated[str, AfterValidator(_to_unit)]
+Label = Annotated[str, AfterValidator(_to_label)]

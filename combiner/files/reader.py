@@ -1,0 +1,220 @@
+"""YAML as plain data with line numbers.
+
+Every scalar stays text, so YAML 1.1's typing (`no`, `010`, `2110.02350`) changes nothing: the schema says what is a
+number. Only an unquoted `null`, `~` or nothing at all becomes None.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import yaml
+
+from combiner.errors import InputError, Location, Problems, refusal
+
+MOST_BYTES = 16_000_000
+MOST_NESTING = 20
+MOST_VALUES = 600_000
+
+KeyPath: TypeAlias = tuple[str | int, ...]
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The content of one YAML document, and the line of each key and list item."""
+
+    file: str
+    data: Any
+    lines: dict[KeyPath, int]
+
+    def at(self, *path: str | int) -> Location:
+        """Where an entry is written or, if it is absent, the entry that should hold it."""
+        for length in range(len(path), -1, -1):
+            if path[:length] in self.lines:
+                return Location(self.file, self.lines[path[:length]])
+        return Location(self.file)
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file."""
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise refusal(f"the file is larger than {MOST_BYTES // 10**6} MB", "Split it", Location(str(path)))
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        where = Location(str(path), error.object[: error.start].count(b"\n") + 1)
+        raise refusal("the file's encoding is not UTF-8", "Save it as UTF-8", where) from None
+    except OSError as error:
+        raise refusal(f"the file cannot be read ({error.strerror})", "Check the path", Location(str(path))) from None
+
+
+def parse_documents(text: str, file: str) -> list[Tree]:
+    """Every document of a YAML text."""
+    builder = _Builder(file)
+    try:
+        for event in yaml.parse(text, Loader=_LOADER):
+            builder.take(event)
+    except yaml.YAMLError as error:
+        raise _syntax_error(error, text, file) from None
+    builder.problems.raise_any()
+    return builder.trees
+
+
+def read_tree(path: Path) -> Tree:
+    """The one document of a YAML file, which must be a mapping."""
+    trees = [tree for tree in parse_documents(read_text(path), str(path)) if tree.data is not None]
+    if len(trees) > 1:
+        raise refusal("the file holds several YAML documents", "Give each its own file", trees[1].at())
+    if not trees or not isinstance(trees[0].data, dict):
+        cause = "the file is not a list of 'key: value' lines" if trees else "the file is empty"
+        raise refusal(cause, "Start with 'observables:' or 'measurements:'", Location(str(path), 1))
+    return trees[0]
+
+
+def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
+    mark = getattr(error, "problem_mark", None)
+    if mark is None:
+        line = text.encode()[: getattr(error, "position", 0)].count(b"\n") + 1
+        return refusal("the file holds a control character", "Save it as plain UTF-8 text", Location(file, line))
+    problem, where = getattr(error, "problem", ""), Location(file, mark.line + 1)
+    line_text = "".join(text.split("\n")[mark.line : mark.line + 1])
+    if re.match(r" *\t", line_text):
+        return refusal("the line is indented with a tab, which YAML forbids", "Indent with spaces", where)
+    if "escape" in problem or "hexdecimal" in problem:
+        return refusal("a backslash in double quotes starts an escape", "Use single quotes: '\\beta'", where)
+    opened = getattr(error, "context_mark", None)
+    since = f" from line {opened.line + 1} on" if opened and opened.line != mark.line else ""
+    remedy = f"Check the indentation and brackets{since}, and quote text that holds ': ', ',', '{{' or '['"
+    return refusal(f"this is not valid YAML: {problem}", remedy, where)
+
+
+@dataclass
+class _Open:
+    """A list or mapping whose end has not been read yet."""
+
+    content: Any
+    path: KeyPath
+    anchor: str | None
+    flow: bool
+    values_before: int
+    key: str | None = None
+    inherited: dict[str, Any] = field(default_factory=dict)
+
+
+class _Builder:
+    """Builds trees from parser events without recursion, so that no file can exhaust the stack or the memory."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.trees: list[Tree] = []
+        self.problems = Problems()
+        self._open: list[_Open] = []
+        self._lines: dict[KeyPath, int] = {}
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._values = 0
+
+    def take(self, event: Any) -> None:
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.ScalarEvent):
+            self._count(1 + len(event.value) // 1000, line)
+            self._scalar(event, line)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            self._count(1, line)
+            self._start(event, line)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            self._end()
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self._refusal(f"the alias *{event.anchor} has no anchor", "Quote text that starts with *", line)
+            value, size = self._anchors[event.anchor]
+            self._count(size, line)
+            self._next_path(line)
+            self._put(value)
+
+    def _scalar(self, event: Any, line: int) -> None:
+        if event.anchor:
+            self._anchors[event.anchor] = (event.value, 1 + len(event.value) // 1000)
+        if event.tag not in (None, "tag:yaml.org,2002:str"):
+            raise self._refusal(f"the YAML tag {event.tag} is not supported", "Quote text that starts with !", line)
+        top = self._open[-1] if self._open else None
+        if top and isinstance(top.content, dict) and top.key is None:
+            self._key(top, unicodedata.normalize("NFC", event.value), line)
+            return
+        if top and top.flow and top.key and not event.value and not event.style and not top.key.isidentifier():
+            self._stray_comma(top.key, line)
+        self._next_path(line)
+        self._put(None if not event.style and event.value in _NULLS else event.value)
+
+    def _key(self, top: _Open, key: str, line: int) -> None:
+        if key in top.content:
+            first = self._lines[(*top.path, key)]
+            cause = f"the key '{key}' is given twice, on lines {first} and {line}"
+            self.problems.add(cause, "Remove or rename one", Location(self.file, line))
+        top.key = key
+        self._lines[(*top.path, key)] = line
+
+    def _stray_comma(self, key: str, line: int) -> None:
+        if key[0].isdigit() and ")" not in key:
+            raise self._refusal(f"the comma before '{key}' looks like a decimal comma", "Write a decimal point", line)
+        if ":" in key:
+            raise self._refusal(f"'{key}' has no space after its colon", "Write 'key: value'", line)
+        cause = f"a comma inside {{...}} ends the entry, which leaves '{key}' on its own"
+        raise self._refusal(cause, "Quote the expression: theory: 'atan2(y, x)'", line)
+
+    def _start(self, event: Any, line: int) -> None:
+        if len(self._open) >= MOST_NESTING:
+            raise self._refusal(f"the YAML is nested more than {MOST_NESTING} levels deep", "Flatten it", line)
+        if event.tag:
+            raise self._refusal(f"the YAML tag {event.tag} is not supported", "Remove it", line)
+        content: Any = {} if isinstance(event, yaml.MappingStartEvent) else []
+        self._open.append(_Open(content, self._next_path(line), event.anchor, bool(event.flow_style), self._values))
+
+    def _end(self) -> None:
+        done = self._open.pop()
+        content = done.inherited | done.content if done.inherited else done.content
+        if done.anchor:
+            self._anchors[done.anchor] = (content, self._values - done.values_before + 1)
+        self._put(content)
+
+    def _next_path(self, line: int) -> KeyPath:
+        """The path of the value that starts here."""
+        if not self._open:
+            self._lines[()] = line
+            return ()
+        top = self._open[-1]
+        if isinstance(top.content, list):
+            path = (*top.path, len(top.content))
+            if line != self._lines.get(top.path):
+                self._lines[path] = line
+            return path
+        if top.key is None:
+            raise self._refusal("a key must be plain text", "Quote text that holds '{', '[' or '*'", line)
+        return (*top.path, top.key)
+
+    def _put(self, value: Any) -> None:
+        if not self._open:
+            self.trees.append(Tree(self.file, value, self._lines))
+            self._lines = {}
+            return
+        top = self._open[-1]
+        if isinstance(top.content, list):
+            top.content.append(value)
+        elif top.key == "<<" and isinstance(value, dict):
+            top.inherited = value | top.inherited
+        else:
+            top.content[top.key] = value
+        top.key = None
+
+    def _count(self, values: int, line: int) -> None:
+        self._values += values
+        if self._values > MOST_VALUES:
+            cause = f"the file holds more than {MOST_VALUES:,} values, with its aliases expanded"
+            raise self._refusal(cause, "Split it", line)
+
+    def _refusal(self, cause: str, remedy: str, line: int) -> InputError:
+        return refusal(cause, remedy, Location(self.file, line))

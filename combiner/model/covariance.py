@@ -1,0 +1,125 @@
+"""The total covariance, as independent blocks of correlated observables."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.errors import Location, Problems, listed, refusal
+from combiner.model.observables import Correlation, Observable
+
+_SINGULAR = 1e-9
+_NEARLY_SINGULAR = 1e-4
+# Rounding leaves the sum of a normalised list a variance, but only this share of that of independent observables.
+_ROUNDED_SUM = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Observables that are correlated with each other and with no others, in units of their total errors.
+
+    chi2 is z' `weight` z for pulls z, and `factor` times unit normal numbers has the covariance `correlation`.
+    Each normalised list takes one column from `factor`, and with it one degree of freedom.
+    """
+
+    indices: Ints
+    correlation: Floats
+    weight: Floats
+    factor: Floats
+    warning: str | None = None
+
+
+def covariance_matrix(
+    observables: Sequence[Observable], correlations: Iterable[Correlation], source: str | None = None
+) -> Floats:
+    """The covariance of some observables from one source or from all, with asymmetric errors averaged."""
+    places = {observable.key: place for place, observable in enumerate(observables)}
+    sizes = [observable.error if source is None else observable.size(source) for observable in observables]
+    matrix = np.zeros((len(observables), len(observables)))
+    for correlation in correlations:
+        kept = [index for index, key in enumerate(correlation.keys) if key in places]
+        if len(kept) > 1 and source in (None, correlation.source):
+            rows = [places[correlation.keys[index]] for index in kept]
+            own = [observables[row].size(correlation.source) for row in rows]
+            matrix[np.ix_(rows, rows)] += correlation.matrix[np.ix_(kept, kept)] * np.outer(own, own)
+    np.fill_diagonal(matrix, np.square(sizes))
+    return matrix
+
+
+def find_blocks(
+    observables: Sequence[Observable], correlations: Sequence[Correlation], normalised: Sequence[tuple[str, ...]]
+) -> list[Block]:
+    """Split the covariance into blocks, and refuse those that are not positive definite."""
+    places = {observable.key: place for place, observable in enumerate(observables)}
+    sums = [[places[key] for key in keys] for keys in normalised if all(key in places for key in keys)]
+    joined = nx.utils.UnionFind(range(len(observables)))
+    for members in sums:
+        joined.union(*members)
+    touching: dict[int, list[Correlation]] = {}
+    for correlation in correlations:
+        kept = [index for index, key in enumerate(correlation.keys) if key in places]
+        rows = np.array([places[correlation.keys[index]] for index in kept], dtype=np.int64)
+        active = np.array([observables[row].size(correlation.source) > 0 for row in rows], dtype=bool)
+        for row, linked in zip(rows[active], correlation.matrix[np.ix_(kept, kept)][active] != 0, strict=True):
+            joined.union(*rows[linked & active].tolist())
+            touching.setdefault(int(row), []).append(correlation)
+    blocks, problems = [], Problems()
+    for members in sorted(map(sorted, joined.to_sets())):
+        own = list(dict.fromkeys(correlation for member in members for correlation in touching.get(member, ())))
+        own_sums = np.array([np.isin(members, rows) for rows in sums if rows[0] in members]).reshape(-1, len(members))
+        with problems.gathering():
+            blocks.append(_block(np.array(members), [observables[member] for member in members], own, own_sums))
+    problems.raise_any()
+    return blocks
+
+
+def _block(indices: Ints, observables: list[Observable], correlations: list[Correlation], sums: Floats) -> Block:
+    if len(indices) == 1:
+        return Block(indices, np.eye(1), np.eye(1), np.eye(1))
+    errors = np.array([observable.error for observable in observables])
+    correlation = covariance_matrix(observables, correlations) / np.outer(errors, errors)
+    where = correlations[0].where if correlations else observables[0].where
+    basis = np.eye(len(indices))
+    if len(sums):
+        _check_sums(sums * errors, correlation, observables, where)
+        basis = np.linalg.svd(sums * errors)[2][np.linalg.matrix_rank(sums) :].T
+    reduced = basis.T @ correlation @ basis
+    eigenvalues, vectors = np.linalg.eigh(reduced)
+    warning = _check_definite(eigenvalues, basis @ vectors, observables, where)
+    weight = basis @ np.linalg.inv(reduced) @ basis.T
+    return Block(indices, correlation, (weight + weight.T) / 2, basis @ np.linalg.cholesky(reduced), warning)
+
+
+def _check_sums(sums: Floats, correlation: Floats, observables: list[Observable], where: Location | None) -> None:
+    for weights in sums:
+        if abs(weights @ correlation @ weights) > _ROUNDED_SUM * (weights @ weights):
+            names = listed(observables[index].name for index in np.flatnonzero(weights))
+            cause = f"{names} are declared 'normalised', but their covariance gives their sum an error"
+            raise refusal(cause, "Give the correlations that the normalisation causes, or drop 'normalised'", where)
+
+
+def _check_definite(
+    eigenvalues: Floats, vectors: Floats, observables: list[Observable], where: Location | None
+) -> str | None:
+    """Refuse a total correlation matrix that is negative or singular, and warn of one that nearly is."""
+    lowest = eigenvalues[0]
+    if lowest > _NEARLY_SINGULAR:
+        return None
+    weak = vectors[:, :1] if lowest < -_NEARLY_SINGULAR else vectors[:, eigenvalues <= _NEARLY_SINGULAR]
+    share = np.square(weak).sum(axis=1)
+    involved = share > 0.01 * share.max()
+    several = len({observable.measurement for observable in observables}) > 1
+    names = listed(o.key if several else o.name for o, flag in zip(observables, involved, strict=True) if flag)
+    total = np.array([observable.error for observable in observables]) * involved
+    sum_is_fixed = np.square(total @ weak).sum() > 0.99 * (total @ total)
+    normalise = "If they sum to a constant, as the bins of a normalised spectrum do, list them under 'normalised'"
+    if lowest < -_NEARLY_SINGULAR:
+        cause = f"the total correlation matrix is not positive definite: it has the eigenvalue {lowest:.2g}, in {names}"
+        remedy = "Look for a typo, a wrong order of rows, or correlations that were rounded too far"
+        raise refusal(cause, f"{remedy}. {normalise}" if sum_is_fixed or lowest > -0.05 else remedy, where)
+    if lowest < _SINGULAR or sum_is_fixed:
+        cause = f"the total covariance is singular: its correlation matrix has the eigenvalue {lowest:.2g}, in {names}"
+        raise refusal(cause, f"{normalise}; otherwise exclude one that follows from the others", where)
+    return f"{where}: the covariance of {names} is nearly singular (eigenvalue {lowest:.2g}), so rounding matters."

@@ -1,0 +1,221 @@
+"""A combination as numbers and theory, and the models that can be derived from one."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.errors import listed, refusal, suggestion
+from combiner.files.document import AnyDocument, MeasurementDocument
+from combiner.files.schema import Rule
+from combiner.model.covariance import Block, covariance_matrix, find_blocks
+from combiner.model.nodes import Nodes
+from combiner.model.observables import Correlation, Observable
+from combiner.model.parameters import TURN, Parameter
+from combiner.model.theory import Quantity, Theory, names_in
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Everything that a fit needs. `dataclasses.replace` gives a variant, such as one with fewer observables.
+
+    A *point* is an array whose last axis runs over `free`. All values are in their own units: angles in degrees.
+    """
+
+    title: str
+    targets: tuple[AnyDocument, ...]
+    documents: Mapping[str, MeasurementDocument]
+    observables: tuple[Observable, ...]
+    correlations: tuple[Correlation, ...]
+    normalised: tuple[tuple[str, ...], ...]
+    parameters: Mapping[str, Parameter]
+    theory: Theory
+    fixed: Mapping[str, float] = field(default_factory=dict)
+    within: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    asymmetric: Rule = "mean"
+    notices: tuple[str, ...] = ()
+
+    @property
+    def nodes(self) -> Nodes:
+        return self.theory.nodes
+
+    @cached_property
+    def graph(self) -> nx.DiGraph:
+        """Edges run from what needs to what is needed, between `(kind, name)` nodes.
+
+        The kinds are measurement, observable, definition and parameter. An observable has an edge to each definition
+        that it names, and to each parameter that it depends on once calls are inlined and constants folded.
+        """
+        graph, definitions = nx.DiGraph(), self.theory.scope.definitions
+        for observable in self.observables:
+            node = ("observable", observable.key)
+            graph.add_edge(("measurement", observable.measurement), node)
+            named = sorted(names_in(observable.theory.expression) & definitions.keys())
+            graph.add_edges_from((node, ("definition", key)) for key in named)
+            inputs = sorted(self.nodes.inputs_of(observable.theory.node))
+            graph.add_edges_from((node, ("parameter", name)) for name in inputs)
+        for key in self.theory.definitions_behind(observable.theory.expression for observable in self.observables):
+            for name in self.theory.uses.successors(key):
+                if name in definitions or ("parameter", name) in graph:
+                    graph.add_edge(("definition", key), ("definition" if name in definitions else "parameter", name))
+        return graph
+
+    @cached_property
+    def measurements(self) -> tuple[str, ...]:
+        """The ids of the measurements that have an observable here; `documents` holds their files."""
+        return tuple(dict.fromkeys(observable.measurement for observable in self.observables))
+
+    @cached_property
+    def free(self) -> tuple[Parameter, ...]:
+        """The parameters that are fitted: those that an observable depends on, and that are not fixed."""
+        used = (parameter for name, parameter in self.parameters.items() if ("parameter", name) in self.graph)
+        return tuple(parameter for parameter in used if parameter.name not in self.fixed)
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        """Each free parameter's place in a point."""
+        return {parameter.name: column for column, parameter in enumerate(self.free)}
+
+    @cached_property
+    def dependencies(self) -> list[list[int]]:
+        """For each observable, the columns of the free parameters that it depends on."""
+        needed = (self.graph.successors(("observable", observable.key)) for observable in self.observables)
+        columns = self.columns
+        return [[columns[name] for kind, name in own if kind == "parameter" and name in columns] for own in needed]
+
+    def constraining(self, parameter: str) -> list[str]:
+        """The measurements that depend on a parameter."""
+        users = self.graph.predecessors(("parameter", parameter)) if ("parameter", parameter) in self.graph else ()
+        found = {name for user in users if user[0] == "observable" for _, name in self.graph.predecessors(user)}
+        return [measurement for measurement in self.measurements if measurement in found]
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return find_blocks(self.observables, self.correlations, self.normalised)
+
+    @property
+    def independent_observables(self) -> int:
+        """The number of observables, less one for each normalised list."""
+        return sum(block.factor.shape[1] for block in self.blocks)
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(source for observable in self.observables for source in observable.errors))
+
+    @cached_property
+    def values(self) -> Floats:
+        return np.array([observable.value for observable in self.observables])
+
+    @cached_property
+    def sides(self) -> Floats:
+        """The upward and the downward total errors that chi2 uses, as two rows."""
+        split = self.asymmetric == "split"
+        return np.array([o.sides if split else (o.error, o.error) for o in self.observables]).T
+
+    @property
+    def has_asymmetric_errors(self) -> bool:
+        return any(up != down for observable in self.observables for up, down in observable.errors.values())
+
+    def covariance(self, source: str | None = None) -> Floats:
+        """The covariance from one source or from all, with asymmetric errors averaged."""
+        return covariance_matrix(self.observables, self.correlations, source)
+
+    def inputs(self, points: Floats) -> dict[str, Any]:
+        """The value of every free and fixed parameter, by name."""
+        return {**self.fixed, **{name: points[..., column] for name, column in self.columns.items()}}
+
+    def evaluate(self, roots: Sequence[int], points: Floats) -> Floats:
+        """The values of some nodes, along a last axis."""
+        result = np.empty((*points.shape[:-1], len(roots)))
+        for index, value in enumerate(self.nodes.evaluate(roots, self.inputs(points))):
+            result[..., index] = value
+        return result
+
+    def predict(self, points: Floats) -> Floats:
+        """The theory of every observable."""
+        return self.evaluate([observable.theory.node for observable in self.observables], points)
+
+    def pulls(self, points: Floats) -> Floats:
+        """Observed minus theory, over the total error."""
+        difference = self.values - self.predict(points)
+        angles = [observable.is_angle for observable in self.observables]
+        difference[..., angles] -= TURN * np.rint(difference[..., angles] / TURN)
+        return difference / np.where(difference < 0, *self.sides)
+
+    def canonical(self, name: str) -> str:
+        """A parameter's own name, given that or an alias."""
+        return self.theory.scope.aliases.get(name, name)
+
+    def quantity(self, text: str) -> Quantity:
+        """A free parameter, a shared definition or an expression, checked to follow from the fitted parameters."""
+        name = self.canonical(text.strip())
+        if name in self.columns:
+            parameter = self.parameters[name]
+            return Quantity(name, self.nodes.input(name), parameter.unit, parameter.latex, parameter.range)
+        quantity = self.theory.derived(name)
+        if missing := sorted(self.nodes.inputs_of(quantity.node) - self.columns.keys() - self.fixed.keys()):
+            remedy = suggestion(missing[0], self.columns, "Add a measurement that does")
+            raise refusal(f"no observable of this combination depends on {listed(missing)}", remedy)
+        return quantity
+
+    def with_values(self, values: Iterable[float]) -> "Model":
+        """The same model for other measured values."""
+        pairs = zip(self.observables, values, strict=True)
+        return replace(self, observables=tuple(replace(observable, value=float(value)) for observable, value in pairs))
+
+    def with_sources(self, sources: Sequence[str]) -> "Model":
+        """Keep only some error sources. An observable with none of them keeps its errors, and is listed."""
+        for source in (source for source in sources if source not in self.sources):
+            remedy = suggestion(source, self.sources, f"Choose from {listed(self.sources)}")
+            raise refusal(f"no observable has the error source '{source}'", remedy)
+        observables, unchanged = [], []
+        for observable in self.observables:
+            errors = {source: size for source, size in observable.errors.items() if source in sources and any(size)}
+            observables.append(replace(observable, errors=errors) if errors else observable)
+            unchanged += [] if errors else [observable.key]
+        notice = f"These observables have no {' or '.join(sources)} error, and keep all theirs: {', '.join(unchanged)}."
+        return replace(self, observables=tuple(observables), notices=self.notices + (notice,) * bool(unchanged))
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """What a user should know about the inputs, whatever is done with them."""
+        singular = [block.warning for block in self.blocks if block.warning]
+        unmet = [
+            f"{measurement} needs another measurement to constrain {listed(names)}, and none here does."
+            for measurement in self.measurements
+            if (names := self._unmet_needs(measurement))
+        ]
+        return (*self.notices, *singular, *unmet)
+
+    def _unmet_needs(self, measurement: str) -> list[str]:
+        def needs(name: str) -> list[str]:
+            return [self.canonical(need) for need in self.documents[name].content.needs]
+
+        own = [name for name in needs(measurement) if name in self.columns and measurement in self.constraining(name)]
+        return [name for name in own if all(name in needs(other) for other in self.constraining(name))]
+
+    @cached_property
+    def digest(self) -> str:
+        """A fingerprint of all that can change a number, and not of titles, notes, labels or spacing.
+
+        Toy stores record it, so its recipe is part of their format.
+        """
+        keys, used = {observable.key for observable in self.observables}, self.theory.scope.definitions
+        behind = self.theory.definitions_behind(observable.theory.expression for observable in self.observables)
+        recipe = [
+            [
+                [o.key, o.value, o.errors, o.is_angle, self.theory.fingerprint(o.theory.expression)]
+                for o in self.observables
+            ],
+            [[c.source, c.keys, c.matrix.tolist()] for c in self.correlations if keys.intersection(c.keys)],
+            [[p.name, p.start, p.range, p.limits, p.is_angle] for p in self.free],
+            sorted(self.theory.fingerprint(self.theory.bodies[key], used[key]) for key in behind),
+            [self.normalised, dict(self.fixed), dict(self.within), self.asymmetric],
+        ]
+        return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,177 @@
+"""All theory as one graph of elementary operations, in which equal subexpressions are one node.
+
+A node is an index, and its operands have lower ones. Constants are folded as the graph grows, so a term that a
+zero switches off depends on no parameter.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "atan2": np.arctan2,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+    "sqrt": np.sqrt,
+    "exp": np.exp,
+    "log": np.log,
+    "abs": np.abs,
+    "sign": np.sign,
+}
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **FUNCTIONS,
+    "add": np.add,
+    "mul": np.multiply,
+    "pow": np.power,
+    "reciprocal": np.reciprocal,
+    "round": np.rint,
+}
+_MOST_MULTIPLIED_POWER = 64
+
+
+class Nodes:
+    """The graph only grows, so models derived from each other can share it."""
+
+    def __init__(self) -> None:
+        self.operations: list[str] = []
+        self.operands: list[tuple[int, ...]] = []
+        self.constants: dict[int, float] = {}
+        self.inputs: dict[int, str] = {}
+        self._known: dict[tuple[Any, ...], int] = {}
+        self._inputs_of: dict[int, frozenset[str]] = {}
+        self.zero = self.constant(0.0)
+        self.one = self.constant(1.0)
+
+    def __len__(self) -> int:
+        return len(self.operations)
+
+    def constant(self, value: float) -> int:
+        node = self._node("constant", (), math.nan if math.isnan(value) else value)
+        self.constants[node] = value + 0.0
+        return node
+
+    def input(self, name: str) -> int:
+        node = self._node("input", (), name)
+        self.inputs[node] = name
+        return node
+
+    def add(self, a: int, b: int) -> int:
+        a, b = min(a, b), max(a, b)
+        if a in self.constants and b in self.constants:
+            return self.constant(self.constants[a] + self.constants[b])
+        return b if a == self.zero else self._node("add", (a, b))
+
+    def multiply(self, a: int, b: int) -> int:
+        """A product. A constant factor is always the first operand."""
+        if b in self.constants or (b < a and a not in self.constants):
+            a, b = b, a
+        if a not in self.constants:
+            return self._node("mul", (a, b))
+        factor, rest = self._split(b)
+        factor *= self.constants[a]
+        if rest == self.one or factor == 0 or not math.isfinite(factor):
+            return self.constant(factor)
+        return rest if factor == 1 else self._node("mul", (self.constant(factor), rest))
+
+    def scale(self, factor: float, node: int) -> int:
+        return self.multiply(self.constant(factor), node)
+
+    def subtract(self, a: int, b: int) -> int:
+        return self.add(a, self.scale(-1.0, b))
+
+    def sum(self, terms: Iterable[int]) -> int:
+        """A sum with like terms collected."""
+        factors: dict[int, float] = {}
+        for factor, rest in map(self._split, terms):
+            factors[rest] = factors.get(rest, 0.0) + factor
+        return reduce(self.add, (self.scale(factors[rest], rest) for rest in sorted(factors)), self.zero)
+
+    def product(self, factors: Iterable[int]) -> int:
+        """A product with its constants drawn to the front, so that the rest can be shared."""
+        parts = [self._split(factor) for factor in factors]
+        rest = reduce(self.multiply, sorted(rest for _, rest in parts), self.one)
+        return self.scale(math.prod(factor for factor, _ in parts), rest)
+
+    def power(self, base: int, exponent: int) -> int:
+        power = self.constants.get(exponent)
+        if power is None or base in self.constants or abs(power) > _MOST_MULTIPLIED_POWER or 2 * power % 1:
+            return self.apply("pow", base, exponent)
+        if power < 0:
+            return self.apply("reciprocal", self.power(base, self.constant(-power)))
+        result = self.apply("sqrt", base) if power % 1 else self.one
+        for bit in reversed(f"{int(power):b}"):
+            result = self.multiply(result, base) if bit == "1" else result
+            base = self.multiply(base, base)
+        return result
+
+    def apply(self, operation: str, *operands: int) -> int:
+        """Any of `OPERATIONS`."""
+        if operation in ("add", "mul"):
+            return self.add(*operands) if operation == "add" else self.multiply(*operands)
+        if all(operand in self.constants for operand in operands):
+            with np.errstate(all="ignore"):
+                return self.constant(float(OPERATIONS[operation](*(self.constants[node] for node in operands))))
+        return self._node(operation, operands)
+
+    def needed_for(self, roots: Iterable[int]) -> list[int]:
+        """The roots and all that they are computed from, operands first."""
+        seen = set(roots)
+        waiting = list(seen)
+        while waiting:
+            for operand in self.operands[waiting.pop()]:
+                if operand not in seen:
+                    seen.add(operand)
+                    waiting.append(operand)
+        return sorted(seen)
+
+    def inputs_of(self, root: int) -> frozenset[str]:
+        if root not in self._inputs_of:
+            needed = self.needed_for([root])
+            self._inputs_of[root] = frozenset(self.inputs[node] for node in needed if node in self.inputs)
+        return self._inputs_of[root]
+
+    def evaluate(self, roots: Sequence[int], inputs: Mapping[str, Any]) -> list[Any]:
+        """The roots' values in numpy, for inputs that are numbers or arrays. What is undefined is NaN."""
+        values: dict[int, Any] = {}
+        with np.errstate(all="ignore"):
+            for node in self.needed_for(roots):
+                if operands := self.operands[node]:
+                    values[node] = OPERATIONS[self.operations[node]](*[values[operand] for operand in operands])
+                else:
+                    values[node] = self.constants[node] if node in self.constants else inputs[self.inputs[node]] * 1.0
+        return [values[root] for root in roots]
+
+    def substitute(self, roots: Sequence[int], replacements: Mapping[int, int]) -> list[int]:
+        """The roots with some nodes, such as inputs, replaced by others."""
+        new = dict(replacements)
+        for node in self.needed_for(roots):
+            if node not in new:
+                operands = [new[operand] for operand in self.operands[node]]
+                new[node] = self.apply(self.operations[node], *operands) if operands else node
+        return [new[root] for root in roots]
+
+    def _split(self, node: int) -> tuple[float, int]:
+        """A node as a constant factor times the rest."""
+        if node in self.constants:
+            return self.constants[node], self.one
+        if self.operations[node] == "mul" and self.operands[node][0] in self.constants:
+            factor, rest = self.operands[node]
+            return self.constants[factor], rest
+        return 1.0, node
+
+    def _node(self, operation: str, operands: tuple[int, ...], payload: Any = None) -> int:
+        node = self._known.setdefault((operation, operands, payload), len(self.operations))
+        if node == len(self.operations):
+            self.operations.append(operation)
+            self.operands.append(operands)
+        return node

@@ -1,0 +1,189 @@
+"""Observables with their error sources, and the correlations within and between measurements."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.errors import Location, Problems, listed, refusal, suggestion
+from combiner.files.document import CombinationDocument, MeasurementDocument
+from combiner.files.fields import DEGREES
+from combiner.files.matrices import correlation_matrix, rectangular_matrix, square_matrix
+from combiner.model.selection import Selection
+from combiner.model.theory import Formula
+
+Errors = Mapping[str, tuple[float, float]]
+
+_ROUNDING = 0.05
+
+
+@dataclass(frozen=True)
+class Observable:
+    """One measured number. `errors` gives each source's upward and downward size, both positive, in `unit`."""
+
+    measurement: str
+    name: str
+    value: float
+    errors: Errors
+    theory: Formula
+    unit: str | None = None
+    latex: str | None = None
+    where: Location | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.measurement}:{self.name}"
+
+    @property
+    def is_angle(self) -> bool:
+        return self.unit == DEGREES
+
+    def size(self, source: str) -> float:
+        """The mean of a source's two sizes."""
+        return sum(self.errors.get(source, ())) / 2
+
+    @property
+    def error(self) -> float:
+        """The total error under the rule `mean`."""
+        return math.hypot(*map(self.size, self.errors))
+
+    @property
+    def sides(self) -> tuple[float, float]:
+        """The total upward and downward errors."""
+        sizes = self.errors.values()
+        return math.hypot(*(up for up, _ in sizes)), math.hypot(*(down for _, down in sizes))
+
+
+@dataclass(frozen=True, eq=False)
+class Correlation:
+    """One source's correlation matrix over some observables. Off the diagonal, the matrices of a source add up."""
+
+    source: str
+    keys: tuple[str, ...]
+    matrix: Floats
+    where: Location
+
+
+def read_errors(document: MeasurementDocument, problems: Problems) -> tuple[dict[str, Errors], list[Correlation]]:
+    """Each observable's sources, and their correlations. A covariance is split into sizes and a correlation."""
+    content, names = document.content, list(document.content.observables)
+    errors = {name: dict(entry.errors) for name, entry in content.observables.items()}
+    keys, correlations = tuple(f"{document.id}:{name}" for name in names), []
+    for source, rows in content.correlations.items():
+        where = document.at("correlations", source)
+        with problems.gathering():
+            _check_source(source, document, where)
+            matrix = correlation_matrix(rows, names, document, ("correlations", source))
+            correlations.append(Correlation(source, keys, matrix, where))
+    complete = len(problems.found)
+    for source, rows in content.covariances.items():
+        where = document.at("covariances", source)
+        with problems.gathering():
+            covariance = square_matrix(rows, names, document, ("covariances", source))
+            correlations.append(Correlation(source, keys, _split(covariance, source, errors, where), where))
+    for name in names if len(problems.found) == complete else ():
+        if not any(map(any, errors[name].values())):
+            remedy = "Give it 'errors', such as {stat: 0.1}; to hold a parameter exactly, use 'fix'"
+            problems.add(f"the total error of {name} is zero", remedy, document.at("observables", name, "errors"))
+    return dict(errors), correlations
+
+
+def _check_source(source: str, document: MeasurementDocument, where: Location) -> None:
+    known = {name for entry in document.content.observables.values() for name in entry.errors}
+    if source in document.content.covariances:
+        raise refusal(f"'{source}' has both a correlation and a covariance matrix", "Keep one", where)
+    if source not in known:
+        remedy = suggestion(source, known, f"Give one matrix for each of {listed(sorted(known)) or 'its sources'}")
+        raise refusal(f"no observable has the error source '{source}'", remedy, where)
+
+
+def _split(
+    covariance: Floats, source: str, errors: dict[str, dict[str, tuple[float, float]]], where: Location
+) -> Floats:
+    """Enter a covariance's sizes in `errors`, and return its correlation matrix."""
+    names = list(errors)
+    for name, variance in zip(names, np.diag(covariance), strict=True):
+        if variance < 0:
+            raise refusal(f"the variance of {name} is negative", "Correct the diagonal", where)
+        size = math.sqrt(variance)
+        up, down = errors[name].get(source, (size, size))
+        if abs((up + down) / 2 - size) > _ROUNDING * size:
+            cause = f"{name} has the '{source}' error {(up + down) / 2:g}, but the covariance gives {size:g}"
+            raise refusal(cause, "Correct one, or drop the entry in 'errors'; is the matrix a correlation?", where)
+        stretch = 2 * size / (up + down) if size else 0.0
+        errors[name][source] = (size, size) if up == down else (up * stretch, down * stretch)
+    sizes = np.sqrt(np.diag(covariance))
+    products = np.outer(sizes, sizes)
+    for i, j in np.argwhere(np.abs(covariance) > products * (1 + _ROUNDING)):
+        cause = f"the covariance of {names[i]} and {names[j]} means a correlation beyond 1"
+        raise refusal(cause, "Check that cell and the two variances", where)
+    return np.divide(covariance, products, out=np.eye(len(names)), where=products > 0)
+
+
+def read_normalised(document: MeasurementDocument, problems: Problems) -> Iterator[tuple[str, ...]]:
+    """The keys of each list of observables that sums to a constant."""
+    known = document.content.observables
+    for index, names in enumerate(document.content.normalised):
+        where = document.at("normalised", index)
+        for name in (name for name in names if name not in known):
+            problems.add(f"there is no observable '{name}'", suggestion(name, known, "Remove it"), where)
+        if len(set(names)) != len(names) or len(names) < 2:
+            problems.add("a normalised list needs two or more observables, each once", "Correct the list", where)
+        yield tuple(f"{document.id}:{name}" for name in names)
+
+
+def read_cross_correlations(selection: Selection, problems: Problems) -> list[Correlation]:
+    """One matrix per source, over all observables that combinations correlate between measurements."""
+    cells: dict[str, dict[tuple[str, str], tuple[float, Location]]] = {}
+    for combination in selection.combinations:
+        for index, block in enumerate(combination.content.cross_correlations):
+            where = combination.at("cross_correlations", index)
+            with problems.gathering():
+                for pair, value in _cells(selection, combination, index):
+                    known, other = cells.setdefault(block.source, {}).setdefault(pair, (value, where))
+                    if known != value:
+                        cause = f"the correlation of {listed(pair)} is {value:g} here, but {known:g} at {other}"
+                        raise refusal(cause, "Make them agree", where)
+    correlations = []
+    for source, stated in cells.items():
+        places = {key: place for place, key in enumerate(sorted({key for pair in stated for key in pair}))}
+        matrix = np.eye(len(places))
+        for (one, two), (value, _) in stated.items():
+            matrix[places[one], places[two]] = matrix[places[two], places[one]] = value
+        correlations.append(Correlation(source, tuple(places), matrix, next(iter(stated.values()))[1]))
+    return correlations
+
+
+def _cells(
+    selection: Selection, combination: CombinationDocument, index: int
+) -> Iterator[tuple[tuple[str, str], float]]:
+    block, path = combination.content.cross_correlations[index], ("cross_correlations", index)
+    rows, columns = (_side(selection, combination, index, side) for side in ("rows", "columns"))
+    matrix = rectangular_matrix(block.matrix, (len(rows), len(columns)), combination, (*path, "matrix"))
+    for (i, j), value in np.ndenumerate(matrix):
+        one, two = f"{rows[i][0].id}:{rows[i][1]}", f"{columns[j][0].id}:{columns[j][1]}"
+        if rows[i][0] is not columns[j][0]:
+            yield (min(one, two), max(one, two)), float(value)
+        elif value != (one == two):
+            cause = f"{one} and {two} belong to one measurement"
+            raise refusal(cause, "Give their correlation in its file", combination.at(*path, "matrix", i))
+
+
+def _side(
+    selection: Selection, combination: CombinationDocument, index: int, side: str
+) -> list[tuple[MeasurementDocument, str]]:
+    block, found = combination.content.cross_correlations[index], []
+    for place, entry in enumerate(getattr(block, side)):
+        where = combination.at("cross_correlations", index, side, place)
+        measurement, name = selection.resolve(entry, combination, where)
+        if name is None:
+            raise refusal(f"'{entry}' names no observable", "Write 'measurement:observable'", where)
+        known = {*measurement.content.covariances}
+        known.update(source for other in measurement.content.observables.values() for source in other.errors)
+        if block.source not in known:
+            remedy = suggestion(block.source, known, f"Use one of {listed(sorted(known))}")
+            raise refusal(f"{measurement.id} has no error source '{block.source}'", remedy, where)
+        found.append((measurement, name))
+    return found

@@ -1,0 +1,189 @@
+"""The theory of a set of files: each definition built once in sympy, and the graph of which needs which."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import networkx as nx
+import sympy
+from sympy.core.function import AppliedUndef
+
+from combiner.errors import InputError, Location, Problems, listed, refusal
+from combiner.files.catalogue import Catalogue
+from combiner.files.document import AnyDocument
+from combiner.files.fields import DEGREES, BadValue
+from combiner.model.inlining import INTEGRAL_TOLERANCE, RADIANS_PER_DEGREE, Inliner, quadrature_error
+from combiner.model.parameters import Parameter
+from combiner.model.scope import INTEGRAL, Definition, Scope, UnknownName
+from combiner.model.syntax import parse_signature
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A piece of theory as typed, in sympy (angles in radians), and as a node (in the result's own unit)."""
+
+    text: str
+    expression: sympy.Expr
+    node: int
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """Something to report or scan: a parameter, a definition or an expression. `node` gives it in `unit`."""
+
+    name: str
+    node: int
+    unit: str | None = None
+    latex: str | None = None
+    range: tuple[float, float] | None = None
+
+    @property
+    def is_angle(self) -> bool:
+        return self.unit == DEGREES
+
+
+class Theory:
+    """`uses` has an edge from each definition's key to the definitions and parameters in its body."""
+
+    def __init__(self, scope: Scope, top: AnyDocument, catalogue: Catalogue, problems: Problems) -> None:
+        self.scope = scope
+        self.bodies: dict[str, sympy.Expr] = {}
+        self.uses = nx.DiGraph()
+        self._top = top
+        self._catalogue = catalogue
+        self._broken: dict[str, InputError] = {}
+        self._unknown: dict[str, UnknownName] = {}
+        self._inliner = Inliner(scope, self.bodies)
+        self.nodes = self._inliner.nodes
+        self._build_definitions(problems)
+
+    def formula(self, text: str, unit: str | None, document: AnyDocument, where: Location | None) -> Formula:
+        """Check and inline a text that is written in `document`."""
+        with self._located(document, where):
+            expression = self.scope.expression(text, document)
+        for key in self.definitions_behind([expression]):
+            if key in self._broken:
+                raise self._broken[key]
+            if key in self._unknown:
+                definition = self.scope.definitions[key]
+                raise self._refusal(self._unknown[key], definition.document, definition.where)
+        with self._located(document, where):
+            node = self._inliner.inline(expression)
+        return Formula(text, expression, self.nodes.scale(1 / RADIANS_PER_DEGREE if unit == DEGREES else 1.0, node))
+
+    def derived(self, text: str) -> Quantity:
+        """A shared definition, or an expression in the shared names."""
+        name = self.scope.aliases.get(text.strip(), text.strip())
+        definition, replaced = self.scope.shared.get(name), self.scope.parameters.get(name, Parameter(name))
+        entry = definition.entry if definition else replaced
+        unit = replaced.unit or entry.unit
+        node = self.formula(name, unit, self._top, None).node
+        return Quantity(name, node, unit, entry.latex or replaced.latex, entry.range or replaced.range)
+
+    def definitions_behind(self, expressions: Iterable[sympy.Expr]) -> list[str]:
+        """The keys of all definitions that some expressions need."""
+        direct = {name for expression in expressions for name in names_in(expression) if name in self.uses}
+        needed = {key for layer in nx.bfs_layers(self.uses, list(direct)) for key in layer}
+        return sorted(needed & self.scope.definitions.keys())
+
+    def fingerprint(self, expression: sympy.Expr, definition: Definition | None = None) -> str:
+        """An expression, or the definition that has it as its body, as text that depends on no library's printer."""
+        words = [definition.name, *(argument.name for argument in definition.arguments), "="] if definition else []
+        for part in sympy.preorder_traversal(expression):
+            if part.args or part.is_Symbol:
+                name = part.name if part.is_Symbol else part.func.__name__
+                words.append(f"{name.rpartition(':')[2]}/{len(part.args)}")
+            else:
+                words.append(repr(float(part)))
+        return " ".join(words)
+
+    def integral_warnings(self, roots: Iterable[int], values: Mapping[str, float]) -> list[str]:
+        """A warning if an integral behind the roots has not converged at these parameter values."""
+        quadratures = self._inliner.quadratures
+        if not quadratures:
+            return []
+        # Nodes that are the same up to a constant factor are merged, so go by the parameters instead of the nodes.
+        names = frozenset().union(*map(self.nodes.inputs_of, roots))
+        used = [rule for rule in quadratures.values() if self.nodes.inputs_of(rule.node) <= names]
+        errors = [float(quadrature_error(rule, self.nodes, values)) for rule in used]
+        worst = max((error for error in errors if error > INTEGRAL_TOLERANCE), default=None)
+        if worst is None:
+            return []
+        return [
+            f"An integral has not converged: its relative error is about {worst:.0e} at the best fit. "
+            "Split it at the integrand's kinks or peaks, and give its parameters a 'range'."
+        ]
+
+    def _build_definitions(self, problems: Problems) -> None:
+        """An unknown name in a shared definition counts only once it is needed: a combination may supply it."""
+        for key, definition in self.scope.definitions.items():
+            self.uses.add_node(key)
+            try:
+                body = self.scope.expression(definition.entry.expression, definition.document, definition.arguments)
+            except (BadValue, RecursionError) as error:
+                if isinstance(error, UnknownName) and definition.document.kind != "measurement":
+                    self._unknown[key] = error
+                else:
+                    self._broken[key] = self._refusal(error, definition.document, definition.where)
+            else:
+                self.bodies[key] = body
+                self.uses.add_edges_from((key, name) for name in sorted(names_in(body)))
+        for members in nx.strongly_connected_components(self.uses):
+            if len(members) > 1 or self.uses.has_edge(min(members), min(members)):
+                self._broken |= dict.fromkeys(members, self._cycle(members))
+        for error in self._broken.values():
+            problems.found.extend(error.problems)
+        if not self._broken:
+            self._inline_in_order()
+
+    def _inline_in_order(self) -> None:
+        """Inline plain definitions after those that they need, so that a long chain of them needs no deep stack."""
+        unusable = {key for unknown in self._unknown for key in (unknown, *nx.ancestors(self.uses, unknown))}
+        for key in reversed(list(nx.topological_sort(self.uses))):
+            body = self.bodies.get(key)
+            if body is None or key in unusable or self.scope.definitions[key].arguments or body.atoms(AppliedUndef):
+                continue
+            with suppress(BadValue):  # reported by `formula`, if anything needs it
+                self._inliner.inline(sympy.Symbol(key, real=True))
+
+    def _cycle(self, members: set[str]) -> InputError:
+        cycle = [self.scope.definitions[key] for key, _ in nx.find_cycle(self.uses.subgraph(members), min(members))]
+        names = " -> ".join(definition.name for definition in (*cycle[:20], cycle[0]))
+        return refusal(
+            f"the definitions form a cycle: {names}", "Define one of them without the others", cycle[0].where
+        )
+
+    @contextmanager
+    def _located(self, document: AnyDocument, where: Location | None) -> Iterator[None]:
+        try:
+            yield
+        except (BadValue, RecursionError) as error:
+            raise self._refusal(error, document, where) from None
+
+    def _refusal(self, error: Exception, document: AnyDocument, where: Location | None) -> InputError:
+        if not isinstance(error, BadValue):
+            return refusal("groups of arguments refer to each other in a cycle", "Write one of them out", where)
+        if isinstance(error, UnknownName) and (suppliers := self._suppliers(error.name, document)):
+            remedy = f"It comes from the parameterisation{'s' * (len(suppliers) > 1)} {listed(suppliers)}"
+            return refusal(error.cause, f"{remedy}: name one under 'uses', in this file or in a combination", where)
+        return refusal(error.cause, error.remedy, where)
+
+    def _suppliers(self, name: str, document: AnyDocument) -> list[str]:
+        suppliers = []
+        for other in self._catalogue.documents("parameterisation", document):
+            with suppress(BadValue):
+                defined = [parse_signature(key)[0] for key in other.content.define]
+                if name in (*defined, *other.content.parameters, *other.content.groups):
+                    suppliers.append(other.id)
+        return suppliers
+
+
+def names_in(expression: sympy.Expr) -> set[str]:
+    """The parameters and the keys of the definitions that an expression names."""
+    names = set()
+    for part in sympy.preorder_traversal(expression):
+        if part.is_Symbol and not part.is_Dummy:
+            names.add(part.name)
+        elif isinstance(part, AppliedUndef) and part.func is not INTEGRAL:
+            names.add(part.func.__name__)
+    return names
