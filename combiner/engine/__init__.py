@@ -1,0 +1,1 @@
+"""From a model to an instruction tape, and the solvers that run it."""

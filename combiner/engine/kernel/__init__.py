@@ -1,0 +1,1 @@
+"""The numba source of the solver. It is imported only to be compiled: see `combiner.engine.machine_code`."""

@@ -1,0 +1,130 @@
+"""Running a tape: chi2, its gradient and its Gauss-Newton matrix at one point per lane."""
+
+import math
+
+from combiner.arrays import Floats, Ints
+from combiner.engine.kernel.lanes import (
+    absolute,
+    compiled,
+    fma,
+    if_less,
+    inlined,
+    load,
+    nearest_integer,
+    splat,
+    sqrt,
+    store,
+)
+from combiner.engine.records import INSTRUCTION_LENGTH, LANES, Code, Operation, Workspace
+
+# pi in three parts, the first two so short that their products with a count of half turns are exact.
+_PI_PARTS = (3.1415926218032837, 3.1786509424591713e-08, 1.2246467991473532e-16)
+_LARGEST_ANGLE = 1e8
+# Taylor series, highest power first: exact to rounding within a quarter turn.
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(11)))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(11)))
+
+
+@compiled
+def run_tape(code: Code, work: Workspace) -> None:
+    """Fill `work.trial` for the points in the first registers."""
+    tape, registers = code.instructions, work.registers
+    for entry in range(code.matrix_size):
+        store(work.trial, entry, 0.0)
+    for index in range(code.instruction_count):
+        at = index * INSTRUCTION_LENGTH
+        operation, result, a, b = tape[at], tape[at + 1], tape[at + 2], tape[at + 3]
+        if operation == Operation.fma:
+            store(registers, result, fma(load(registers, a), load(registers, b), load(registers, tape[at + 4])))
+        elif operation == Operation.term:
+            _add_term(code.terms, a, code.weights, b, registers, work.products, work.trial)
+        else:
+            _function(operation, registers, result, a, b)
+
+
+@compiled
+def _function(operation: int, registers: Floats, result: int, a: int, b: int) -> None:
+    x = load(registers, a)
+    if operation == Operation.sincos:
+        _sincos(registers, a, result, b)
+    elif operation == Operation.reciprocal:
+        store(registers, result, 1.0 / x)
+    elif operation == Operation.sqrt:
+        store(registers, result, sqrt(x))
+    elif operation == Operation.abs:
+        store(registers, result, absolute(x))
+    elif operation == Operation.sign:
+        store(registers, result, if_less(0.0, x, 1.0, if_less(x, 0.0, -1.0, x)))
+    elif operation == Operation.round:
+        store(registers, result, nearest_integer(x))
+    else:
+        for lane in range(LANES):
+            value = _scalar_function(operation, registers[a * LANES + lane], registers[b * LANES + lane])
+            registers[result * LANES + lane] = value
+
+
+@compiled
+def _scalar_function(operation: int, x: float, y: float) -> float:
+    if operation == Operation.exp:
+        return math.exp(x)
+    if operation == Operation.log:
+        return math.log(x)
+    if operation == Operation.pow:
+        return math.pow(x, y)
+    if operation == Operation.atan2:
+        return math.atan2(x, y)
+    if operation == Operation.tan:
+        return math.tan(x)
+    if operation == Operation.asin:
+        return math.asin(x)
+    if operation == Operation.acos:
+        return math.acos(x)
+    if operation == Operation.atan:
+        return math.atan(x)
+    if operation == Operation.sinh:
+        return math.sinh(x)
+    return math.cosh(x) if operation == Operation.cosh else math.tanh(x)
+
+
+@inlined
+def _sincos(registers: Floats, angle: int, sine: int, cosine: int) -> None:
+    """Both waves of one angle. Beyond `_LARGEST_ANGLE` radians, where only a runaway fit gets, they are NaN."""
+    x = load(registers, angle)
+    half_turns = nearest_integer(x * (1 / math.pi))
+    rest = x - half_turns * _PI_PARTS[0] - half_turns * _PI_PARTS[1] - half_turns * _PI_PARTS[2]
+    odd = absolute(half_turns - 2.0 * nearest_integer(half_turns * 0.5))
+    sign = if_less(absolute(x), _LARGEST_ANGLE, 1.0 - 2.0 * odd, math.nan)
+    square, odd_series, even_series = rest * rest, splat(0.0), splat(0.0)
+    for power in range(len(_SINE)):
+        odd_series = fma(odd_series, square, _SINE[power])
+        even_series = fma(even_series, square, _COSINE[power])
+    store(registers, sine, sign * rest * odd_series)
+    store(registers, cosine, sign * even_series)
+
+
+@compiled
+def _add_term(
+    terms: Ints, start: int, weights: Floats, offset: int, registers: Floats, products: Floats, matrix: Floats
+) -> None:
+    """Add [J r]' W [J r]: for each sparse column, W times it, and that times each column up to it."""
+    width, columns, heads = terms[start], terms[start + 1], start + 2
+    pair = heads + 3 * columns
+    for column in range(columns):
+        begin, end, reach = terms[heads + 3 * column], terms[heads + 3 * column + 1], terms[heads + 3 * column + 2]
+        row = 0
+        while row < reach:
+            upper, lower, at = splat(0.0), splat(0.0), begin
+            while at < end:
+                value, cell = load(registers, terms[at + 1]), offset + terms[at] * width + row
+                upper, lower = fma(value, weights[cell], upper), fma(value, weights[cell + 1], lower)
+                at += 2
+            store(products, row, upper)
+            store(products, row + 1, lower)
+            row += 2
+        for other in range(column + 1):
+            total, at, end = load(matrix, terms[pair]), terms[heads + 3 * other], terms[heads + 3 * other + 1]
+            while at < end:
+                total = fma(load(registers, terms[at + 1]), load(products, terms[at]), total)
+                at += 2
+            store(matrix, terms[pair], total)
+            pair += 1

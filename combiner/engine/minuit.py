@@ -1,0 +1,80 @@
+"""Minuit, which has the last word on each reported minimum."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from iminuit import Minuit
+
+from combiner.arrays import Floats
+from combiner.engine.solver import Solver
+
+_UNDEFINED_CHI2 = 1e100
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """Where MIGRAD ended, whether it calls that a minimum, and HESSE's covariance if chi2 is a parabola there."""
+
+    point: Floats
+    valid: bool
+    covariance: Floats | None
+
+
+def half_hessian(solver: Solver, data: Floats, point: Floats, directions: Floats, step: float) -> Floats:
+    """Half the Hessian of chi2 along the columns of `directions`, from central differences of exact gradients."""
+    count = directions.shape[1]
+    chi2, gradients = solver.evaluate(point + step * np.vstack([directions.T, -directions.T]), data)
+    gradients[~np.isfinite(chi2)] = np.nan
+    matrix = (gradients[:count] - gradients[count:]) @ directions / (4 * step)
+    return (matrix + matrix.T) / 2
+
+
+def confirm(solver: Solver, data: Floats, point: Floats, directions: Floats, inward: Floats) -> Verdict:
+    """Run MIGRAD and HESSE from a minimum.
+
+    Minuit works along `directions`, in which chi2 is a unit parabola if all is well, so that neither the parameters'
+    scales nor their correlations can upset it. Each column of `inward` leads away from a limit that holds the fit.
+    """
+    count, axes = directions.shape[1], np.hstack([directions, inward])
+    if not axes.size:
+        return Verdict(point, True, np.zeros((len(point), len(point))))
+    minuit = _along(solver, data, point, axes)
+    minuit.limits[count:] = [(0, None)] * inward.shape[1]
+    minuit.migrad()
+    found, valid = point + axes @ np.array(minuit.values), bool(minuit.valid)
+    if not count:
+        return Verdict(found, valid, np.zeros((len(point), len(point))))
+    hesse = _along(solver, data, point, directions, with_hessian=True).hesse()
+    if hesse.covariance is None or not hesse.accurate:
+        return Verdict(found, valid, None)
+    covariance = np.array(hesse.covariance)
+    # `directions` came from differences over another step. On a kink the two disagree.
+    is_parabola = np.allclose(np.diag(covariance), 1, atol=0.3)
+    return Verdict(found, valid, directions @ covariance @ directions.T if is_parabola else None)
+
+
+def _along(solver: Solver, data: Floats, point: Floats, axes: Floats, with_hessian: bool = False) -> Minuit:
+    def chi2(u: Floats) -> float:
+        return min(solver.evaluate((point + axes @ u)[None], data)[0][0], _UNDEFINED_CHI2)
+
+    def gradient(u: Floats) -> Floats:
+        return np.nan_to_num(solver.evaluate((point + axes @ u)[None], data)[1][0]) @ axes
+
+    def hessian(u: Floats) -> Floats:
+        return 2 * np.nan_to_num(half_hessian(solver, data, point + axes @ u, axes, step=1e-3))
+
+    minuit = Minuit(chi2, np.zeros(axes.shape[1]), grad=gradient, hessian=hessian if with_hessian else None)
+    minuit.errordef, minuit.errors, minuit.strategy, minuit.tol = Minuit.LEAST_SQUARES, 1.0, 0, 0.01
+    return minuit
+
+
+def plain_minuit(solver: Solver, data: Floats, names: Sequence[str], point: Floats) -> Minuit:
+    """A Minuit of chi2 in the parameters themselves, with exact gradients."""
+
+    def chi2(values: Floats) -> float:
+        return min(solver.evaluate(np.asarray(values)[None], data)[0][0], _UNDEFINED_CHI2)
+
+    minuit = Minuit(chi2, point, grad=lambda values: solver.evaluate(np.asarray(values)[None], data)[1][0], name=names)
+    minuit.errordef = Minuit.LEAST_SQUARES
+    return minuit

@@ -1,0 +1,195 @@
+"""A model as data for the kernel: an instruction tape, and the layout of a sparse matrix."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.engine.records import INSTRUCTION_LENGTH, Code, Operation
+from combiner.engine.residuals import Term, chi2_terms, data_input
+from combiner.model.model import Model
+from combiner.model.nodes import Nodes
+from combiner.model.theory import Quantity
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """Plain arrays, so that it can be sent to another machine. `registers` holds their first values."""
+
+    code: Code
+    registers: Floats
+    largest_term: int
+
+
+def compile_model(model: Model, constrained: Sequence[Quantity] = ()) -> Program:
+    """The program for a model's chi2, with a penalty term for each constrained quantity."""
+    nodes, count = model.nodes, len(model.free)
+    terms = chi2_terms(model, constrained)
+    order, first = _matrix_layout(terms, count)
+    ends = np.cumsum(np.arange(count + 1) - first + 1)
+    rows = ends - 1 - np.arange(count + 1)
+    data_count = len(model.observables) + 2 * len(constrained)
+    inputs = [nodes.input(model.free[column].name) for column in order]
+    inputs += [data_input(nodes, index) for index in range(data_count)]
+    tape = _Tape(nodes, inputs, {nodes.input(name): value for name, value in model.fixed.items()}, terms)
+    places = {column: place for place, column in enumerate(order)}
+    descriptions: list[int] = []
+    weights: list[float] = []
+    for term in terms:
+        registers = tape.compute(_outputs(term))
+        tape.instructions += [Operation.term, 0, len(descriptions), len(weights), 0]
+        _describe(term, registers, places, rows.tolist(), descriptions, weights)
+        tape.release(_outputs(term))
+    arrays = (np.array(values, dtype=np.int64) for values in (tape.instructions, descriptions, order, first, rows))
+    instructions, *rest = arrays
+    sizes = (len(instructions) // INSTRUCTION_LENGTH, count, data_count, int(ends[-1]))
+    code = Code(instructions, rest[0], np.array(weights), rest[1], rest[2], rest[3], *sizes)
+    return Program(code, np.array(tape.values), max(len(term.residuals) for term in terms))
+
+
+def _outputs(term: Term) -> list[int]:
+    return [*term.residuals, *(node for gradient in term.gradients for node in gradient.values())]
+
+
+def _matrix_layout(terms: Sequence[Term], count: int) -> tuple[list[int], Ints]:
+    """An order of the parameters that keeps the Cholesky factor's rows short, and each row's first column.
+
+    The most widely shared parameters go last. The others then fall into unconnected groups, ordered likewise.
+    """
+    coupled = nx.empty_graph(count)
+    for columns in {frozenset(column for row in term.gradients for column in row) for term in terms}:
+        coupled.add_edges_from(combinations(sorted(columns), 2))
+    backwards: list[int] = []
+    neighbours, rest = {column: set(coupled[column]) for column in coupled}, coupled.copy()
+    waiting = sorted(map(sorted, nx.connected_components(rest)))
+    while waiting:
+        group = waiting.pop()
+        most = max(degree for _, degree in rest.degree(group))
+        hubs = [column for column, degree in rest.degree(group) if degree == most]
+        backwards += hubs
+        rest.remove_nodes_from(hubs)
+        left = set(group).difference(hubs)
+        while left:
+            waiting.append(sorted(nx.node_connected_component(rest, min(left))))
+            left.difference_update(waiting[-1])
+    order = backwards[::-1]
+    places = {column: place for place, column in enumerate(order)}
+    first = [min(places[other] for other in (column, *neighbours[column])) for column in order]
+    return order, np.array([*first, 0], dtype=np.int64)
+
+
+def _describe(
+    term: Term,
+    registers: dict[int, int],
+    places: dict[int, int],
+    rows: list[int],
+    descriptions: list[int],
+    weights: list[float],
+) -> None:
+    """Append a term: its weight matrix, padded to an even width, and its description.
+
+    The description is: that width; the number of columns of [J r]; for each, where its entries start and end and how
+    many rows it and the earlier ones reach; the matrix entry of each pair of columns; then (row, register) entries.
+    Sparse columns come first, which leaves the least work.
+    """
+    columns: dict[int, list[tuple[int, int]]] = {}
+    for row, gradient in enumerate(term.gradients):
+        for column, node in gradient.items():
+            columns.setdefault(places[column], []).append((row, registers[node]))
+    columns = dict(sorted(columns.items(), key=lambda item: len(item[1])))
+    columns[len(places)] = [(row, registers[node]) for row, node in enumerate(term.residuals)]
+    targets = list(columns)
+    pairs = [rows[max(a, b)] + min(a, b) for index, a in enumerate(targets) for b in targets[: index + 1]]
+    start = len(descriptions) + 2 + 3 * len(columns) + len(pairs)
+    reached: dict[int, int] = {}
+    heads: list[int] = []
+    entries: list[int] = []
+    for cells in columns.values():
+        begin = start + len(entries)
+        entries += [number for row, register in cells for number in (reached.setdefault(row, len(reached)), register)]
+        heads += [begin, start + len(entries), len(reached)]
+    padding = len(reached) % 2
+    descriptions += [len(reached) + padding, len(columns), *heads, *pairs, *entries]
+    weight = np.zeros((len(reached), len(reached) + padding))
+    weight[:, : len(reached)] = term.weight[np.ix_(list(reached), list(reached))]
+    weights += weight.ravel().tolist()
+
+
+class _Tape:
+    """Writes instructions term by term, and reuses a register as soon as its value has been read for the last time."""
+
+    def __init__(self, nodes: Nodes, inputs: list[int], fixed: dict[int, float], terms: Sequence[Term]) -> None:
+        self.instructions: list[int] = []
+        self._nodes = nodes
+        outputs = [node for term in terms for node in _outputs(term)]
+        needed = nodes.needed_for([*outputs, nodes.zero, nodes.one])
+        self._reads = Counter([*outputs, *(operand for node in needed for operand in nodes.operands[node])])
+        known = dict.fromkeys(inputs, 0.0) | fixed
+        known |= {node: nodes.constants[node] for node in needed if node in nodes.constants}
+        self.values = list(known.values())
+        self._registers = {node: register for register, node in enumerate(known)}
+        self._permanent = len(known)
+        self._spare: list[int] = []
+        waves = [node for node in needed if nodes.operations[node] in ("sin", "cos")]
+        self._waves = {(nodes.operations[node], nodes.operands[node][0]): node for node in waves}
+
+    def compute(self, roots: list[int]) -> dict[int, int]:
+        """Emit all that the roots still need, depth first, and return the register of each node."""
+        registers = self._registers
+        waiting: list[tuple[int, tuple[int, ...] | None]] = [(root, None) for root in reversed(roots)]
+        while waiting:
+            node, operands = waiting.pop()
+            if node in registers:
+                continue
+            if operands is not None:
+                self._emit(node, operands)
+            else:
+                operands = self._operands(node)
+                waiting.append((node, operands))
+                waiting += [(operand, None) for operand in operands if operand not in registers]
+        return registers
+
+    def release(self, nodes: Sequence[int]) -> None:
+        for node in nodes:
+            if self._registers[node] >= self._permanent:
+                self._reads[node] -= 1
+                if not self._reads[node]:
+                    self._spare.append(self._registers[node])
+
+    def _operands(self, node: int) -> tuple[int, ...]:
+        """Sums and products both become a b + c, and a product that only one sum reads is merged into it."""
+        nodes, operands = self._nodes, self._nodes.operands[node]
+        if nodes.operations[node] == "mul":
+            return *operands, nodes.zero
+        if nodes.operations[node] != "add":
+            return operands
+        for product, other in (operands[::-1], operands):
+            if nodes.operations[product] == "mul" and self._reads[product] == 1 and product not in self._registers:
+                return *nodes.operands[product], other
+        return operands[0], nodes.one, operands[1]
+
+    def _emit(self, node: int, operands: tuple[int, ...]) -> None:
+        operation, sources = self._nodes.operations[node], [self._registers[operand] for operand in operands]
+        if operation in ("sin", "cos"):
+            pair = [self._waves.get((name, operands[0])) for name in ("sin", "cos")]
+            sine, cosine = map(self._take, pair)
+            self.instructions += [Operation.sincos, sine, sources[0], cosine, 0]
+            self._spare += [register for wave, register in zip(pair, (sine, cosine), strict=True) if wave is None]
+            self.release([operands[0] for wave in pair if wave is not None])
+            return
+        self.release(operands)
+        code = Operation.fma if len(sources) == 3 else Operation[operation]
+        self.instructions += [code, self._take(node), *sources, 0, 0][:INSTRUCTION_LENGTH]
+
+    def _take(self, node: int | None) -> int:
+        if not self._spare:
+            self._spare.append(len(self.values))
+            self.values.append(0.0)
+        register = self._spare.pop()
+        if node is not None:
+            self._registers[node] = register
+        return register
