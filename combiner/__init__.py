@@ -1,0 +1,32 @@
+"""Combine particle-physics measurements from YAML files with a profile likelihood.
+
+    combination = combiner.load("belle_lhcb")
+    combination.scan("gamma").plot()
+
+The names are imported on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from combiner.errors import CombinerError, FitError, InputError
+from combiner.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from combiner.api.public import *  # noqa: F403
+
+_EAGER = [CombinerError.__name__, FitError.__name__, InputError.__name__]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return sorted([*_EAGER, "__version__", *import_module("combiner.api.public").__all__])
+    if not name.startswith("_") and name not in ("api", "cli", "engine", "files", "inference", "model", "output"):
+        public = import_module("combiner.api.public")
+        if name in public.__all__:
+            return getattr(public, name)
+    raise AttributeError(f"module 'combiner' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __getattr__("__all__")

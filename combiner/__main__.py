@@ -1,0 +1,5 @@
+"""`python -m combiner`."""
+
+from combiner.cli.main import main
+
+main()

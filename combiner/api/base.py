@@ -1,0 +1,48 @@
+"""What all methods of a combination share: the model, the settings, and the minima found so far."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any, TypeVar, Unpack
+
+from combiner.api.results import Presentable
+from combiner.inference.landscape import Landscape
+from combiner.inference.results import Result
+from combiner.inference.settings import Overrides, Settings
+from combiner.model.model import Model
+from combiner.model.selection import Options
+
+Shown = TypeVar("Shown", bound=Presentable)
+
+
+class Loaded:
+    """A model with the targets and options that it came from."""
+
+    def __init__(self, model: Model, targets: Sequence[str], options: Options, settings: Settings) -> None:
+        self.model = model
+        self.targets = tuple(targets)
+        self.options = options
+        self.settings = settings
+        self._landscapes: dict[tuple[int, int | None], Landscape] = {}
+
+    def _landscape(self, **overrides: Unpack[Overrides]) -> Landscape:
+        """The minima, searched for once for each seed, with the settings of this call."""
+        settings = replace(self.settings, **overrides)
+        key = (settings.seed, settings.starts)
+        if key not in self._landscapes:
+            self._landscapes[key] = Landscape(self.model, settings)
+        landscape = self._landscapes[key]
+        landscape.settings, landscape.solver.threads = settings, settings.threads
+        return landscape
+
+    def _present(self, kind: type[Shown], result: Result, **arguments: Any) -> Shown:
+        """A result that can show itself, and that records all that was asked for."""
+        asked = {"targets": self.targets, **asdict(self.options), **arguments}
+        return kind.of(result, options=json.loads(json.dumps(asked, default=_jsonable)))
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else list(value)

@@ -1,0 +1,205 @@
+"""Loading, fitting and scanning a combination."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from combiner.api.authoring import Authoring
+from combiner.api.diagnostics import Diagnostics
+from combiner.api.publishing import Publishing
+from combiner.api.results import Fit, Scan
+from combiner.engine.minuit import plain_minuit
+from combiner.errors import refusal
+from combiner.files.schema import Rule
+from combiner.inference.asymmetry import asymmetry_warnings
+from combiner.inference.fit import fit
+from combiner.inference.grid import Axis
+from combiner.inference.scan import profile_intervals, scan_line, scan_plane
+from combiner.inference.settings import Overrides, Settings
+from combiner.inference.statistics import levels
+from combiner.model.build import build_model
+from combiner.model.selection import Options
+from combiner.output.blocks import Block, Table, as_html, as_text
+
+
+class Combination(Authoring, Diagnostics, Publishing):
+    """Measurements joined through their shared parameters. Get one from `combiner.load`.
+
+    Angles are in degrees. Methods that fit also take the fields of `Settings`, such as `seed` and `jobs`.
+    """
+
+    @property
+    def title(self) -> str:
+        return self.model.title
+
+    @property
+    def measurements(self) -> tuple[str, ...]:
+        return self.model.measurements
+
+    @property
+    def observables(self) -> tuple[str, ...]:
+        """Their keys, as `measurement:observable`."""
+        return tuple(observable.key for observable in self.model.observables)
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names of those that are fitted."""
+        return tuple(self.model.columns)
+
+    def fit(
+        self,
+        *,
+        derive: str | Sequence[str] = (),
+        intervals: bool = False,
+        cl: float | Sequence[float] | None = None,
+        unfold: bool = False,
+        toys: int | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Fit:
+        """The global minimum, and the other solutions.
+
+        derive: definitions or expressions to report with their errors.
+        intervals: also profile every parameter and derived quantity, at the levels `cl`.
+        unfold: list the copies that ambiguities make, too.
+        toys: find the goodness of fit from so many toys.
+        """
+        derive = _several(derive)
+        for text in derive:
+            self.model.quantity(text)
+        levels(cl)
+        landscape = self._landscape(**settings)
+        result = fit(landscape, derive, unfold)
+        if intervals:
+            varying = [name for name, entry in (result.parameters | result.derived).items() if entry.error != 0]
+            found = {name: profile_intervals(landscape, name, cl) for name in varying}
+            if landscape.best.chi2 < result.chi2:
+                return self.fit(derive=derive, intervals=True, cl=cl, unfold=unfold, toys=toys, **settings)
+            for entries in (result.parameters, result.derived):
+                entries |= {name: replace(entry, intervals=found.get(name, ())) for name, entry in entries.items()}
+        result = replace(result, warnings=result.warnings + asymmetry_warnings(landscape))
+        return self._present(Fit, result, derive=derive, intervals=intervals, cl=cl, unfold=unfold, toys=toys)
+
+    def scan(
+        self,
+        *variables: str,
+        range: Sequence[Any] | None = None,
+        points: int | Sequence[int] | None = None,
+        at: Sequence[Any] | None = None,
+        cl: float | Sequence[float] | None = None,
+        unfold: bool = False,
+        toys: int | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Scan:
+        """The global profile in one or two parameters, definitions or expressions.
+
+        range, points: the grid is `linspace(lo, hi, points)`. For two variables give one of each per variable.
+        at: the grid's values instead; for two variables, a list of them for each.
+        cl: confidence levels, such as 0.9; by default 1 and 2 sigma.
+        unfold: list the copies of interval pieces that ambiguities make, too.
+        toys: add Plugin p-values and intervals from so many toys at each point.
+        """
+        axes = _axes(variables, range, points, at)
+        for axis in axes:
+            self.model.quantity(axis.name)
+        chosen, landscape = levels(cl, len(axes)), self._landscape(**settings)
+        result = (
+            scan_line(landscape, axes[0], chosen, unfold)[0]
+            if len(axes) == 1
+            else scan_plane(landscape, axes, chosen)[0]
+        )
+        result = replace(result, warnings=result.warnings + asymmetry_warnings(landscape, axes[0].name))
+        return self._present(Scan, result, range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys)
+
+    def minuit(self, **settings: Unpack[Overrides]) -> Any:
+        """An `iminuit.Minuit` of chi2 that has run MIGRAD and HESSE at the global minimum."""
+        if not self.parameters:
+            raise refusal("every parameter is fixed", "Free one, or use fit()")
+        landscape = self._landscape(**settings)
+        best, domain = landscape.best, landscape.space.domain
+        minuit = plain_minuit(landscape.solver, self.model.values, self.parameters, best.point)
+        minuit.errors, minuit.limits = best.unit, list(zip(domain.lower, domain.upper, strict=True))
+        return minuit.migrad().hesse()
+
+    def _blocks(self) -> list[Block]:
+        owners = [observable.measurement for observable in self.model.observables]
+        rows = [
+            [name, str(owners.count(name)), self.model.documents[name].content.title or ""]
+            for name in self.measurements
+        ]
+        counts = f"{len(self.observables)} observables, {len(self.parameters)} parameters"
+        return [f"{self.title}\n{counts}", Table(["measurement", "observables", "title"], rows, "lr")]
+
+    def __repr__(self) -> str:
+        return as_text(self._blocks())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._blocks())
+
+
+def load(
+    *targets: str | os.PathLike[str],
+    fix: Mapping[str, float] | None = None,
+    free: str | Sequence[str] = (),
+    within: Mapping[str, tuple[float, float]] | None = None,
+    without: str | Sequence[str] = (),
+    sources: str | Sequence[str] = (),
+    asymmetric: Rule | None = None,
+    allow_overlap: Sequence[tuple[str, str]] = (),
+    catalogues: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
+    **settings: Unpack[Overrides],
+) -> Combination:
+    """Read and check files or catalogue ids, which act as one combination that includes them all.
+
+    fix, free: parameters to hold at a value, and ones to release from a combination's `fix`.
+    within: a region `{name: (lo, hi)}` to keep every fit in.
+    without: `measurement` or `measurement:observable` entries to leave out.
+    sources: the error sources to keep, such as `["stat"]`.
+    asymmetric: `mean` or `split`.
+    allow_overlap: pairs of measurements to combine although they share data.
+    catalogues: folders in which to look ids up before the built-in catalogue.
+    settings: the defaults of this combination's methods; see `Settings`.
+
+    Raises `InputError`, with every problem found.
+    """
+    options = Options(
+        fix=dict(fix or {}),
+        free=_several(free),
+        within=dict(within or {}),
+        without=_several(without),
+        sources=_several(sources),
+        asymmetric=asymmetric,
+        allow_overlap=tuple(allow_overlap),
+        catalogues=_several(catalogues),
+    )
+    names = _several(targets)
+    return Combination(build_model(names, options), names, options, Settings(**settings))
+
+
+def _several(items: Any) -> tuple[str, ...]:
+    """One text or path, or several, as a tuple of texts."""
+    return tuple(map(os.fspath, [items] if isinstance(items, str | os.PathLike) else items))
+
+
+def _axes(variables: Sequence[str], ranges: Any, points: Any, at: Any) -> list[Axis]:
+    count = len(variables)
+    if count not in (1, 2):
+        raise refusal(f"a scan takes one or two variables, not {count}", "Name them, as in --var gamma")
+
+    def each(value: Any, what: str, depth: int, shared: bool = False) -> list[Any]:
+        """One entry per variable, from one entry (of so many dimensions) or a list of them."""
+        if value is None:
+            return [None] * count
+        is_list = np.iterable(value) and (depth == 0 or any(item is None or np.iterable(item) for item in value))
+        entries = list(value) if is_list else [value]
+        entries *= count if shared and len(entries) == 1 else 1
+        if len(entries) != count:
+            raise refusal(f"{count} variables have {len(entries)} {what}", "Give one for each variable, in order")
+        return entries
+
+    spans = [None if span is None else tuple(map(float, span)) for span in each(ranges, "ranges", 1)]
+    lists = [None if values is None else np.atleast_1d(values).tolist() for values in each(at, "lists of values", 1)]
+    numbers = each(points, "numbers of points", 0, shared=True)
+    return [Axis(*entries) for entries in zip(variables, spans, numbers, lists, strict=True)]  # type: ignore[arg-type]

@@ -1,0 +1,101 @@
+"""Results that can print, plot and save themselves."""
+
+import json
+import os
+from dataclasses import fields
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from pydantic import TypeAdapter, ValidationError
+
+from combiner.errors import Location, refusal
+from combiner.files.atomic import write_output
+from combiner.inference.fit import FitResult
+from combiner.inference.results import RESULT_FORMAT, Result
+from combiner.inference.scan import ScanResult
+from combiner.output.blocks import Block, as_html, as_text
+from combiner.output.summaries import fit_summary, scan_summary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_adapter = cache(TypeAdapter)
+
+
+class Presentable(Result):
+    """Mixed into a result's class, before it: `class Fit(Presentable, FitResult)`. `blocks` says what it shows."""
+
+    kinds: ClassVar[dict[str, type["Presentable"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        Presentable.kinds[cls.kind] = cls
+
+    @classmethod
+    def of(cls, result: Result, **changes: Any) -> Self:
+        return cls(**{field.name: getattr(result, field.name) for field in fields(result)} | changes)
+
+    def blocks(self) -> list[Block]:
+        """The summary, as paragraphs and tables."""
+        raise NotImplementedError
+
+    def to_json(self) -> str:
+        """Strict JSON: what is not finite is null."""
+        return _adapter(type(self)).dump_json(self).decode()
+
+    def to_dict(self) -> dict[str, Any]:
+        return json.loads(self.to_json())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the JSON that `load_result` opens."""
+        write_output(path, self.to_json() + "\n")
+
+    def __repr__(self) -> str:
+        return as_text(self._with_warnings())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._with_warnings())
+
+    def _with_warnings(self) -> list[Block]:
+        return [*self.blocks(), *(f"Warning: {warning}" for warning in self.warnings)]
+
+
+class Fit(Presentable, FitResult):
+    """The best fit, its parabolic errors, the other solutions and the pulls."""
+
+    def blocks(self) -> list[Block]:
+        return fit_summary(self)
+
+
+class Scan(Presentable, ScanResult):
+    """A profile in one or two variables, with its intervals."""
+
+    def blocks(self) -> list[Block]:
+        return scan_summary(self)
+
+    def plot(self, ax: Any = None, **options: Any) -> "Figure":
+        from combiner.output.figures.scans import plot_scans
+
+        return plot_scans([self], ax=ax, **options)
+
+
+def load_result(path: str | os.PathLike[str]) -> Any:
+    """Open a result that `save` or `--json` wrote."""
+    where, remedy = Location(os.fspath(path)), "Give a file that --json wrote"
+    try:
+        data = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise refusal(f"the file cannot be read ({error.strerror})", "Check the path", where) from None
+    except (ValueError, RecursionError) as error:
+        raise refusal(f"the file is not JSON ({error})", remedy, where) from None
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > RESULT_FORMAT:
+        cause = f"the result is in format {data['format']}, and this version reads format {RESULT_FORMAT}"
+        raise refusal(cause, "Upgrade combiner", where)
+    if not isinstance(data, dict) or str(data.get("kind")) not in Presentable.kinds:
+        raise refusal("the file is not a saved result", remedy, where)
+    try:
+        return _adapter(Presentable.kinds[data["kind"]]).validate_python(data)
+    except (ValidationError, TypeError) as error:
+        detail = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": str(error)}
+        cause = f"the saved result is damaged at '{'.'.join(map(str, detail['loc']))}' ({detail['msg']})"
+        raise refusal(cause, remedy, where) from None

@@ -1,0 +1,5 @@
+"""Commands for writing, checking, importing and exporting input files."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""Commands that take a combination apart."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,61 @@
+"""The `combiner` command. Its modules import nothing heavy until a command runs."""
+
+import gc
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from combiner.cli import authoring, catalogue, diagnostics, fitting, publishing, toys
+from combiner.errors import CombinerError, InputError
+from combiner.version import __version__
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Turns the package's errors into a message and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CombinerError as error:
+            from combiner.output.blocks import printable
+
+            for line in printable(str(error)).splitlines():
+                click.echo(f"error: {line}", err=True)
+            ctx.exit(2 if isinstance(error, InputError) else 1)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="combiner")
+def cli() -> None:
+    """Combine particle-physics measurements with a profile likelihood.
+
+    A TARGET is a YAML file or a catalogue id, of a combination or a measurement; several act as one combination.
+    Exit status: 0 done, 2 bad input, 1 no trustworthy result.
+    """
+
+
+for _module in (fitting, toys, authoring, catalogue, diagnostics, publishing):
+    for _command in _module.COMMANDS:
+        cli.add_command(_command)
+
+
+def main() -> None:
+    # The matrices are small, and spinning BLAS threads would only take cores from the solver.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and model building make many objects that stay; looking for garbage among them costs a fifth of a run.
+    gc.set_threshold(200_000, 20, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        cli(prog_name="combiner")
+    finally:
+        gc.freeze()

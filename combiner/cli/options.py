@@ -1,0 +1,107 @@
+"""The options that commands share, and loading a combination from them."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from combiner.cli.terminal import progress_display
+from combiner.errors import refusal
+
+if TYPE_CHECKING:
+    from combiner.api.combination import Combination
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    """Several click decorators as one, in the order of `--help`."""
+    return lambda command: functools.reduce(lambda inner, decorator: decorator(inner), reversed(decorators), command)
+
+
+def number(text: str, option: str) -> float:
+    from combiner.files.fields import BadValue, to_number
+
+    try:
+        return to_number(text)
+    except BadValue as error:
+        raise refusal(f"{option}: {error.cause}", error.remedy) from None
+
+
+def assignments(entries: Sequence[str], option: str) -> dict[str, float]:
+    """`NAME=VALUE` entries, of which none may contradict another."""
+    values: dict[str, float] = {}
+    for entry in entries:
+        name, equals, text = entry.partition("=")
+        if not equals:
+            raise refusal(f"{option} {entry} has no value", f"Write {option} NAME=VALUE")
+        if values.setdefault(name.strip(), number(text, option)) != number(text, option):
+            raise refusal(f"{option} gives {name} two values", "Keep one")
+    return values
+
+
+json_option = click.option(
+    "--json", "json_path", metavar="FILE", help="Write the result as JSON; '-' for standard output."
+)
+cl_option = click.option(
+    "--cl", type=float, multiple=True, metavar="LEVEL", help="A confidence level, such as 0.9 [1 and 2 sigma]."
+)
+catalogue_option = click.option(
+    "--catalogue", "catalogues", multiple=True, metavar="DIR", help="Look ids up here before the built-in catalogue."
+)
+model_options = stacked(
+    click.option("--fix", multiple=True, metavar="NAME=VALUE", help="Hold a parameter; angles are in degrees."),
+    click.option("--free", multiple=True, metavar="NAME", help="Release a parameter that a combination fixes."),
+    click.option(
+        "--within", type=(str, float, float), multiple=True, metavar="NAME LO HI", help="Keep every fit in a region."
+    ),
+    click.option(
+        "--without", multiple=True, metavar="ID[:OBSERVABLE]", help="Leave out a measurement or an observable."
+    ),
+    click.option("--sources", multiple=True, metavar="NAME,...", help="Keep only these error sources."),
+    click.option("--asymmetric", type=click.Choice(["mean", "split"]), help="The rule for asymmetric errors [mean]."),
+    click.option(
+        "--allow-overlap", nargs=2, multiple=True, metavar="ID ID", help="Combine two measurements that share data."
+    ),
+    catalogue_option,
+)
+work_options = stacked(
+    click.option("--seed", type=click.IntRange(0), default=0, metavar="S", help="Of random starts and toys [0]."),
+    click.option("--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use [all]."),
+    click.option(
+        "--starts", type=click.IntRange(1), metavar="N", help="Random starts in the search for minima [by size]."
+    ),
+)
+
+
+def load_arguments(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the values of `model_options` out of a command's options, as the keywords of `combiner.load`."""
+    within = options.pop("within")
+    if len({name for name, _, _ in within}) < len(set(within)):
+        raise refusal("--within gives one parameter two regions", "Keep one")
+    return {
+        "fix": assignments(options.pop("fix"), "--fix"),
+        "within": {name: (low, high) for name, low, high in within},
+        "sources": [source.strip() for entry in options.pop("sources") for source in entry.split(",")],
+        **{name: options.pop(name) for name in ("free", "without", "asymmetric", "allow_overlap", "catalogues")},
+    }
+
+
+def with_combination(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command TARGETs and the shared options, and call it with the loaded combination first.
+
+    Put it directly above the function, below the command's own options.
+    """
+
+    @stacked(click.argument("targets", nargs=-1, required=True, metavar="TARGET..."), model_options, work_options)
+    @functools.wraps(command)
+    def run(targets: Sequence[str], **options: Any) -> None:
+        from combiner.api.combination import load
+
+        keywords = load_arguments(options) | {name: options.pop(name) for name in ("seed", "jobs", "starts")}
+        with progress_display() as progress:
+            combination: Combination = load(*targets, **keywords, progress=progress)
+            command(combination, **options)
+
+    return run

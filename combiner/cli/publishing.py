@@ -1,0 +1,5 @@
+"""Commands that make figures, tables and reports."""
+
+import click
+
+COMMANDS: list[click.Command] = []

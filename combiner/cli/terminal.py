@@ -1,0 +1,98 @@
+"""What commands write: results to standard output, and progress and warnings to standard error."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from combiner.api.results import Presentable
+
+# In seconds: quick work shows no bar, and a log file gets a line only now and then.
+_QUIET = 1.0
+_LOG_EVERY = 30.0
+
+
+class _Display:
+    """A progress callback. It draws a bar on a terminal, and writes occasional lines elsewhere."""
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+        self._task = ""
+        self._since = time.monotonic()
+
+    def __call__(self, task: str, done: int, total: int | None) -> None:
+        waited = time.monotonic() - self._since
+        if not sys.stderr.isatty():
+            if waited > _LOG_EVERY:
+                click.echo(f"{task}: {done:,}{f' of {total:,}' if total else ''}", err=True)
+                self._since += waited
+        elif waited > _QUIET:
+            self._draw(task, done, total)
+
+    def _draw(self, task: str, done: int, total: int | None) -> None:
+        from rich import console, progress
+
+        if self._bar is None or task != self._task:
+            self.clear()
+            text = progress.TextColumn("{task.description}", markup=False)
+            columns = text, progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn()
+            self._bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True)
+            self._bar.add_task(task, total=total, completed=done)
+            self._bar.start()
+            self._task = task
+        self._bar.update(self._bar.task_ids[0], completed=done)
+
+    def clear(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+            self._bar = None
+
+
+_displays: list[_Display] = []
+
+
+@contextmanager
+def progress_display() -> Iterator[_Display]:
+    _displays.append(_Display())
+    try:
+        yield _displays[-1]
+    finally:
+        _displays.pop().clear()
+
+
+def say(text: str, err: bool = False) -> None:
+    """Print text that may come from a user's file."""
+    from combiner.output.blocks import printable
+
+    for display in _displays:
+        display.clear()
+    click.echo(printable(text), err=err)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        say(f"warning: {warning}", err=True)
+
+
+def check_outputs(*paths: str | None) -> None:
+    """Refuse output paths that cannot be written, before any work is done."""
+    from combiner.files.atomic import check_writable
+
+    for path in paths:
+        if path and path != "-":
+            check_writable(Path(path))
+
+
+def show(result: "Presentable", json_path: str | None = None) -> None:
+    """Print a result and its warnings, and save it. With `--json -`, standard output holds only the JSON."""
+    from combiner.output.blocks import as_text
+
+    say(result.to_json() if json_path == "-" else as_text(result.blocks()))
+    warn(result.warnings)
+    if json_path and json_path != "-":
+        result.save(json_path)

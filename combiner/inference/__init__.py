@@ -1,0 +1,1 @@
+"""Minima, profiles, intervals and toys. Results are frozen, and progress is a callback."""

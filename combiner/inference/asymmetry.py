@@ -1,0 +1,46 @@
+"""The warning that averaging lopsided errors matters, with what the rule `split` would give."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from combiner.errors import listed
+from combiner.inference.constraint import make_variable
+from combiner.inference.intervals import headline
+from combiner.inference.landscape import Landscape
+from combiner.inference.profile import Profile
+from combiner.inference.statistics import levels
+from combiner.inference.survey import add_minima, refine
+
+_LOPSIDED = 1.5
+
+
+def asymmetry_warnings(landscape: Landscape, name: str | None = None) -> tuple[str, ...]:
+    """One warning or none. It quotes the quantity `name`, or else the parameter that moves most."""
+    model = landscape.model
+    lopsided = [o for o in model.observables if max(o.sides) > _LOPSIDED * min(o.sides)]
+    if model.asymmetric == "split" or not lopsided:
+        return ()
+    text = (
+        f"The two sides of the error differ by over a factor {_LOPSIDED} for {listed((o.key for o in lopsided), 4)}, "
+        "and 'asymmetric: mean' averages them"
+    )
+    if not all(side for observable in model.observables for side in observable.sides):
+        return (f"{text}. 'split' needs an error on both sides.",)
+    settings = replace(landscape.settings, starts=max(64, landscape.starts // 8))
+    split = Landscape(replace(model, asymmetric="split"), settings, hints=landscape.points)
+    if not model.free:
+        return (f"{text}. 'split' would give chi2 = {split.best.chi2:.2f}.",)
+    shifts = np.abs(landscape.space.difference(split.best.point, landscape.best.point)) / landscape.best.unit
+    affected = model.dependencies[model.observables.index(lopsided[0])] or [0]
+    variable = make_variable(split, name or model.free[max(affected, key=shifts.__getitem__)].name)
+    profile, level = Profile(split, variable), levels(None)[0]
+    values = profile.value_at(split.best.point) + variable.width * np.arange(-3.0, 4.0)
+    turn = [] if variable.turn_start is None else variable.turn_start + np.arange(0.0, 360.0, 30.0)
+    profile.add(np.clip(np.append(values, turn), *variable.bounds), thorough=True)
+    add_minima(profile)
+    refine(profile, [level.delta_chi2])
+    piece = headline(profile, level)
+    ends = ", ".join("open" if end is None else f"{end:.4g}" for end in (piece.lower, piece.upper))
+    outcome = f"{variable.quantity.name} = {piece.best:.4g} in [{ends}] at 1 sigma"
+    return (f"{text}. 'split' would give chi2 = {split.best.chi2:.2f} and {outcome}.",)

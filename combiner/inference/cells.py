@@ -1,0 +1,100 @@
+"""The global minimum over all other parameters, at each of many values of the scanned variables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.engine.solver import Effort
+from combiner.inference.constraint import Variable, make_constraint
+from combiner.inference.landscape import FINE, IMPROVEMENT, ROUGH, Landscape
+from combiner.inference.settings import stream
+
+_MOST_NUMBERS = 2_000_000
+
+
+class Cells:
+    """The lowest chi2 found so far for each row of `values`, and its point.
+
+    Random starts alone miss minima that few of them reach. So a cell is tried from the known minima, from random
+    starts, from hops off its own best point and from its neighbours' best points, until nothing improves.
+    """
+
+    def __init__(self, landscape: Landscape, variables: Sequence[Variable]) -> None:
+        self.landscape = landscape
+        self.constraint = make_constraint(landscape, variables)
+        self.task = f"Scanning {' and '.join(variable.quantity.name for variable in variables)}"
+        self.values: Floats = np.empty((0, len(variables)))
+        self.points: Floats = np.empty((0, len(landscape.model.free)))
+        self.chi2: Floats = np.empty(0)
+        self.converged = np.empty(0, dtype=bool)
+        self._rng = stream(landscape.settings.seed, self.task)
+        self._fits = 0
+
+    def append(self, values: Floats) -> Ints:
+        """Add cells that have not been fitted yet, and return their indices."""
+        count, known = len(values), len(self.values)
+        self.values = np.vstack([self.values, values])
+        self.points = np.vstack([self.points, np.tile(self.landscape.best.point, (count, 1))])
+        self.chi2 = np.append(self.chi2, np.full(count, np.inf))
+        self.converged = np.append(self.converged, np.zeros(count, dtype=bool))
+        return np.arange(known, known + count)
+
+    def offer(self, cells: Ints, starts: Floats, effort: Effort = ROUGH) -> Ints:
+        """Fit each cell from its start, keep what is lower, and return the cells that clearly improved."""
+        before, size = self.chi2.copy(), max(1, _MOST_NUMBERS // len(self.landscape.model.observables))
+        for begin in range(0, len(cells), size):
+            part = cells[begin : begin + size]
+            fits = self.constraint.minimise(
+                starts[begin : begin + size], self.values[part], self.landscape.model.values, effort
+            )
+            order = fits.chi2.argsort(kind="stable")
+            lowest = order[np.unique(part[order], return_index=True)[1]]
+            # A finer fit replaces a rough one even if it is a little higher, as it can be after a penalty.
+            slack = IMPROVEMENT if effort is FINE else -effort.tolerance
+            lowest = lowest[fits.chi2[lowest] < self.chi2[part[lowest]] + slack]
+            self.chi2[part[lowest]], self.points[part[lowest]] = fits.chi2[lowest], fits.points[lowest]
+            self.converged[part[lowest]] = fits.converged[lowest] & (effort is FINE)
+            self._fits += len(part)
+            self.landscape.settings.report(self.task, self._fits)
+        return np.flatnonzero(self.chi2 < before - IMPROVEMENT)
+
+    def from_minima(self, cells: Ints, count: int) -> Ints:
+        """Start from the lowest known minima, and from those copies of them that differ in the variables."""
+        columns = self.constraint.columns
+        moved = None if None in columns else [column for column in columns if column is not None]
+        seeds = np.vstack([self.landscape.ambiguities.copies(seed, moved)[:4] for seed in self.landscape.seeds(count)])
+        return self.offer(np.repeat(cells, len(seeds)), np.tile(seeds, (len(cells), 1)))
+
+    def from_random(self, cells: Ints, count: int) -> Ints:
+        return self.offer(np.repeat(cells, count), self.landscape.space.draw(self._rng, len(cells) * count))
+
+    def from_hops(self, cells: Ints, count: int) -> Ints:
+        repeated = np.repeat(cells, count)
+        return self.offer(repeated, self.landscape.space.hop(self._rng, self.points[repeated]))
+
+    def spread(self, changed: Ints, neighbours: Ints) -> None:
+        """Offer each changed cell's point to its neighbours, and so on until nothing improves.
+
+        `neighbours` has a row for every cell, with -1 where there is none.
+        """
+        while len(changed := changed[np.isfinite(self.chi2[changed])]):
+            row, place = np.nonzero(neighbours[changed] >= 0)
+            changed = self.offer(neighbours[changed[row], place], self.points[changed[row]])
+
+    def search(self, cells: Ints, neighbours: Ints, *, minima: int, random: int, hops: int) -> None:
+        """Everything, with so many starts of each kind for each cell."""
+        self.from_minima(cells, minima)
+        self.from_random(cells, random)
+        self.spread(cells, neighbours)
+        for _ in range(20):
+            cells = self.from_hops(cells, hops)
+            before = self.chi2.copy()
+            self.spread(cells, neighbours)
+            cells = np.union1d(cells, np.flatnonzero(self.chi2 < before - IMPROVEMENT))
+            if not len(cells):
+                break
+
+    def polish(self) -> None:
+        cells = np.flatnonzero(~self.converged & np.isfinite(self.chi2))
+        self.offer(cells, self.points[cells], FINE)

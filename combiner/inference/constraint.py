@@ -1,0 +1,148 @@
+"""Local fits in which some quantities are held at given values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.engine.program import compile_model
+from combiner.engine.solver import Domain, Effort, Fits, Solver
+from combiner.errors import refusal
+from combiner.inference.fit import estimate
+from combiner.inference.landscape import Landscape
+from combiner.inference.settings import stream
+from combiner.inference.space import into_turn, start_of_turn
+from combiner.model.parameters import TURN
+from combiner.model.theory import Quantity
+
+_FIRST_STIFFNESS = 10.0
+_MOST_STIFFNESS = 1e7
+_PROBE_STIFFNESS = 1e3
+_ROUNDS = 12
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A quantity to scan. `column` is None unless it is a parameter, and `width` is about its error.
+
+    A periodic one has a `turn_start`: it is reported from there to 360 degrees further.
+    """
+
+    quantity: Quantity
+    column: int | None
+    width: float
+    bounds: tuple[float, float]
+    turn_start: float | None
+
+    def inside(self, values: Floats) -> Floats:
+        """Values as the fits take them: an angle in its turn, or in its bounds if some turn puts it there."""
+        if self.turn_start is not None:
+            return into_turn(values, self.turn_start)
+        if self.quantity.is_angle and self.bounds[1] - self.bounds[0] < TURN:
+            return values - TURN * np.rint((values - sum(self.bounds) / 2) / TURN)
+        return values
+
+
+def make_variable(landscape: Landscape, text: str) -> Variable:
+    model, space = landscape.model, landscape.space
+    if (name := model.canonical(text)) in model.fixed:
+        raise refusal(f"{name} is fixed, so it cannot be scanned", f"Free it with --free {name}")
+    quantity = model.quantity(text)
+    error = estimate(landscape, quantity).error
+    if error == 0:
+        raise refusal(f"{quantity.name} depends on no fitted parameter", "Scan a quantity that does")
+    column = model.columns.get(quantity.name)
+    if column is not None:
+        bounds = float(space.domain.lower[column]), float(space.domain.upper[column])
+        width = min(error or landscape.best.unit[column], space.domain.scale[column])
+        return Variable(quantity, column, width, bounds, space.turn_start[column] if space.periodic[column] else None)
+    spread = model.evaluate([quantity.node], space.draw(stream(0, "spread"), 64, wide_share=0))
+    spread = np.subtract(*np.percentile(spread[np.isfinite(spread)], [75, 25])) if np.isfinite(spread).any() else 0
+    turn_start = start_of_turn(quantity.range) if quantity.is_angle else None
+    return Variable(quantity, None, float(error or spread / 10 or 1.0), (-np.inf, np.inf), turn_start)
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """A parameter is simply held. Any other quantity gets a penalty, whose target is moved until the quantity sits
+    on the wanted value (the method of multipliers). chi2 is then reported without the penalty, and is infinite
+    where the value cannot be reached.
+
+    `columns` gives each variable's column, or None for one with a penalty; those have the `widths`.
+    """
+
+    solver: Solver
+    domain: Domain
+    columns: tuple[int | None, ...]
+    widths: Floats
+
+    def minimise(self, starts: Floats, values: Floats, data: Floats, effort: Effort, rows: Ints | None = None) -> Fits:
+        """A fit from each start, with the variables at its row of `values`. See `Solver.minimise` for the data."""
+        direct = [place for place, column in enumerate(self.columns) if column is not None]
+        held = [column for column in self.columns if column is not None]
+        values = np.broadcast_to(values, (len(starts), len(self.columns)))
+        starts = starts.copy()
+        starts[:, held] = values[:, direct]
+        if len(self.widths):
+            own_data = np.atleast_2d(data)[np.zeros(len(starts), int) if rows is None else rows]
+            fits = self._penalised(starts, np.delete(values, direct, axis=1), own_data, effort, held)
+        else:
+            fits = self.solver.minimise(starts, data, self.domain, effort, held, rows)
+        fits.chi2[(fits.points[:, held] != values[:, direct]).any(axis=1)] = np.inf  # beyond a limit
+        return fits
+
+    def _penalised(self, starts: Floats, wanted: Floats, data: Floats, effort: Effort, held: list[int]) -> Fits:
+        count = len(starts)
+        result = Fits(starts, np.full(count, np.inf), np.zeros(count, bool), np.zeros(count, np.int64))
+        offset, stiffness = np.zeros_like(wanted), np.full(wanted.shape, _FIRST_STIFFNESS)
+        missed, open_ = np.full(wanted.shape, np.inf), np.arange(count)
+        for _ in range(_ROUNDS):
+            own = np.arange(len(open_))
+            penalised = self._with_penalty(data[open_], wanted[open_] - offset[open_] * self.widths, stiffness[open_])
+            fits = self.solver.minimise(result.points[open_], penalised, self.domain, effort, held, own)
+            chi2, miss = self._measure(fits.points, data[open_], wanted[open_])
+            offset[open_] += miss
+            # The slope of the profile is -2 stiffness^2 offset, which corrects chi2 for what is still missed.
+            change = (2 * stiffness[open_] ** 2 * offset[open_] * miss).sum(axis=1)
+            done = (np.abs(change) < max(10 * effort.tolerance, 1e-6)) & (np.abs(miss) < 1e-4).all(axis=1)
+            result.points[open_] = fits.points
+            result.chi2[open_[done]] = (chi2 + change)[done]
+            result.converged[open_[done]] = fits.converged[done]
+            harder = np.where(np.abs(miss) > 0.1 * missed[open_], 10.0, 1.0)
+            offset[open_] /= harder**2
+            stiffness[open_] *= harder
+            missed[open_] = np.abs(miss)
+            open_ = open_[~done & np.isfinite(fits.chi2) & (stiffness[open_] <= _MOST_STIFFNESS).all(axis=1)]
+            if not len(open_):
+                break
+        return result
+
+    def _with_penalty(self, data: Floats, targets: Floats, stiffness: Floats) -> Floats:
+        return np.hstack([data, np.stack([targets, stiffness / self.widths], axis=2).reshape(len(data), -1)])
+
+    def _measure(self, points: Floats, data: Floats, wanted: Floats) -> tuple[Floats, Floats]:
+        """chi2 with no penalty, and by how many widths each quantity exceeds its wanted value.
+
+        The program gives only chi2, but two stiff penalties on either side of a value differ linearly in the excess.
+        """
+
+        def chi2(targets: Floats, stiffness: Floats) -> Floats:
+            penalised = self._with_penalty(data, targets, np.broadcast_to(stiffness, wanted.shape))
+            return self.solver.evaluate(points, penalised, np.arange(len(points)))[0]
+
+        probes, step = _PROBE_STIFFNESS * np.eye(len(self.widths)), 0.1
+        with np.errstate(invalid="ignore"):
+            sides = [chi2(wanted - step * self.widths, k) - chi2(wanted + step * self.widths, k) for k in probes]
+        return chi2(wanted, np.zeros(1)), np.nan_to_num(np.transpose(sides), nan=1e9, posinf=1e9, neginf=1e9) / (
+            4 * step * _PROBE_STIFFNESS**2
+        )
+
+
+def make_constraint(landscape: Landscape, variables: Sequence[Variable]) -> Constraint:
+    derived = [variable for variable in variables if variable.column is None]
+    solver = landscape.solver
+    if derived:
+        solver = Solver(compile_model(landscape.model, [variable.quantity for variable in derived]), solver.threads)
+    columns = tuple(variable.column for variable in variables)
+    return Constraint(solver, landscape.space.domain, columns, np.array([variable.width for variable in derived]))

@@ -1,0 +1,230 @@
+"""The best fit, as a result."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.engine.derivatives import jacobian
+from combiner.errors import listed, refusal
+from combiner.inference.curvature import Minimum
+from combiner.inference.landscape import Landscape
+from combiner.inference.results import Array, Interval, Region, Result, origin
+from combiner.inference.space import into_turn, start_of_turn
+from combiner.inference.statistics import chi2_tail
+from combiner.model.theory import Quantity
+
+_RIVAL = 4.0
+_LARGE_PULL = 3.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`error` is the parabolic (HESSE) error: None at a limit or in a flat direction. `intervals` are profiled."""
+
+    value: float
+    error: float | None
+    unit: str | None = None
+    at_limit: bool = False
+    latex: str | None = None
+    intervals: tuple[Interval, ...] = ()
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A minimum of chi2. `copy` marks one that an ambiguity makes of another."""
+
+    chi2: float
+    values: dict[str, float]
+    copy: bool = False
+
+
+@dataclass(frozen=True)
+class Share:
+    """A measurement's number of observables and its part of chi2.
+
+    The part is the sum over its observables of d_i (C^-1 d)_i, so the parts add up to chi2 exactly, also where
+    measurements are correlated.
+    """
+
+    observables: int
+    chi2: float
+
+
+@dataclass(frozen=True)
+class ToyGoodness:
+    """The share of toys, thrown at the best fit, whose chi2 is at least the data's."""
+
+    p_value: float
+    error: float
+    toys: int
+    failed: int
+    search: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FitResult(Result):
+    """`observables` counts the independent ones, and `ndof` is that less the parameters that they determine.
+
+    `correlation` runs over `parameters`, with NaN where an error is None. Each of `ambiguities` lists angles that
+    can all be moved by 180 degrees without changing chi2.
+    """
+
+    kind: str = "fit"
+    chi2: float
+    ndof: int
+    p_value: float | None
+    observables: int
+    parameters: dict[str, Estimate]
+    derived: dict[str, Estimate] = field(default_factory=dict)
+    fixed: dict[str, float]
+    correlation: Array
+    solutions: tuple[Solution, ...]
+    ambiguities: tuple[tuple[str, ...], ...]
+    pulls: dict[str, float]
+    measurements: dict[str, Share]
+    local: Region | None = None
+    goodness: ToyGoodness | None = None
+
+
+def fit(landscape: Landscape, derive: Sequence[str] = (), unfold: bool = False) -> FitResult:
+    """Report the best minimum, the other solutions, and each definition or expression in `derive`."""
+    model = landscape.model
+    quantities = [model.quantity(text) for text in derive]
+    solutions = landscape.solutions
+    if landscape.improve(np.array([minimum.point for minimum in solutions])):
+        solutions = landscape.solutions
+    best, axes = landscape.best, np.eye(len(model.free))
+    parameters = {
+        p.name: Estimate(float(best.point[i]), best.error(axes[i]), p.unit, bool(best.at_limit[i]), p.latex)
+        for i, p in enumerate(model.free)
+    }
+    pulls = model.pulls(best.point)
+    return FitResult(
+        **origin(model, landscape.settings),
+        chi2=best.chi2,
+        ndof=degrees_of_freedom(landscape),
+        p_value=chi2_tail(best.chi2, degrees_of_freedom(landscape)),
+        observables=model.independent_observables,
+        parameters=parameters,
+        derived={quantity.name: estimate(landscape, quantity) for quantity in quantities},
+        fixed=dict(model.fixed),
+        correlation=_correlation(best, [entry.error for entry in parameters.values()]),
+        solutions=tuple(_solutions(landscape, solutions, unfold)),
+        ambiguities=ambiguity_names(landscape),
+        pulls={observable.key: float(pull) for observable, pull in zip(model.observables, pulls, strict=True)},
+        measurements=_shares(landscape, pulls),
+        local=region(landscape),
+        warnings=(*minimum_warnings(landscape, quantities), *_fit_warnings(landscape, solutions, pulls)),
+    )
+
+
+def estimate(landscape: Landscape, quantity: Quantity) -> Estimate:
+    """A quantity's best value, and its error by linear propagation."""
+    model, best = landscape.model, landscape.best
+    value = model.evaluate([quantity.node], best.point)[0]
+    if not np.isfinite(value):
+        raise refusal(f"{quantity.name} is not finite at the best fit", "Check the expression")
+    gradient = jacobian(model, [quantity.node], best.point)[0]
+    if quantity.is_angle and quantity.name not in model.columns:
+        value = into_turn(value, start_of_turn(quantity.range))
+    is_constant = not model.nodes.inputs_of(quantity.node) & model.columns.keys()
+    error = 0.0 if is_constant else best.error(gradient)
+    return Estimate(float(value), error, quantity.unit, bool(gradient[best.at_limit].any()), quantity.latex)
+
+
+def degrees_of_freedom(landscape: Landscape) -> int:
+    model = landscape.model
+    return max(0, model.independent_observables - len(model.free) + landscape.best.flat.shape[1])
+
+
+def ambiguity_names(landscape: Landscape) -> tuple[tuple[str, ...], ...]:
+    names = np.array(list(landscape.model.columns))
+    return tuple(tuple(names[row].tolist()) for row in landscape.ambiguities.generators)
+
+
+def region(landscape: Landscape) -> Region | None:
+    """For a fit `within` a region, how far its minimum lies above the global one."""
+    model = landscape.model
+    within = {name: ends for name, ends in model.within.items() if name in model.columns}
+    if not within:
+        return None
+    everywhere = Landscape(replace(model, within={}), landscape.settings, hints=landscape.points)
+    return Region(within, max(0.0, landscape.best.chi2 - everywhere.best.chi2))
+
+
+def minimum_warnings(landscape: Landscape, quantities: Sequence[Quantity] = ()) -> Iterator[str]:
+    """What any result that rests on this minimum should say."""
+    model, best, space = landscape.model, landscape.best, landscape.space
+    names = np.array(list(model.columns))
+    yield from (*model.warnings, *landscape.warnings)
+    for group in best.flat_groups:
+        what = "it" if len(group) == 1 else "them one by one"
+        yield f"chi2 is flat in a direction of {listed(names[group])}: the data do not determine {what}."
+    at_edge = best.at_limit & [
+        name in model.within and value in model.within[name] for name, value in zip(names, best.point, strict=True)
+    ]
+    if at_edge.any():
+        yield f"The fit ends on the edge of the region in {listed(names[at_edge])}, so it is no solution of its own."
+    runaway = (np.abs(space.difference(best.point, space.start)) > 1e3 * space.domain.scale) & (
+        best.unit >= space.domain.scale
+    )
+    if runaway.any():
+        yield f"{listed(names[runaway])} ran far out of range, where chi2 may have no minimum. Set 'limits'."
+    if not best.valid:
+        yield "Minuit finds no lower chi2, but does not confirm the minimum: chi2 may not be smooth there."
+    roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
+    yield from model.theory.integral_warnings(roots, model.inputs(best.point))
+    yield from _normalisation_warnings(landscape)
+
+
+def _normalisation_warnings(landscape: Landscape) -> Iterator[str]:
+    """The fit ignores the sum of a normalised list, which is right only if theory and data agree on it."""
+    model = landscape.model
+    places = {observable.key: place for place, observable in enumerate(model.observables)}
+    for keys in (keys for keys in model.normalised if places.keys() >= set(keys)):
+        rows = [places[key] for key in keys]
+        theory, data = model.predict(landscape.best.point)[rows].sum(), model.values[rows].sum()
+        if abs(theory - data) > 0.2 * np.linalg.norm(model.sides[0, rows]):
+            yield (
+                f"The normalised list from {keys[0]} sums to {data:.6g}, but its theory to {theory:.6g}. "
+                "The fit ignores that difference: normalise the theory too."
+            )
+
+
+def _fit_warnings(landscape: Landscape, solutions: Sequence[Minimum], pulls: Floats) -> Iterator[str]:
+    model, best = landscape.model, landscape.best
+    if best.at_limit.any():
+        names = listed(parameter.name for parameter, flag in zip(model.free, best.at_limit, strict=True) if flag)
+        yield f"At a limit: {names}. The other parabolic errors treat that as fixed; a scan does not."
+    if best.covariance is None:
+        yield "chi2 is not a parabola at its minimum, so there are no parabolic errors. Scan the parameters."
+    if rivals := [minimum.chi2 - best.chi2 for minimum in solutions[1:] if minimum.chi2 < best.chi2 + _RIVAL]:
+        yield (
+            f"Another solution lies only {max(rivals[0], 0):.2f} higher in chi2 ({len(rivals)} within {_RIVAL:g}), "
+            "so profile intervals may be far wider than the parabolic errors. Scan the parameters that you quote."
+        )
+    for observable, pull in zip(model.observables, pulls, strict=True):
+        if abs(pull) > _LARGE_PULL:
+            yield f"{observable.key} has a pull of {pull:+.1f}. Check its value, errors and theory."
+
+
+def _correlation(best: Minimum, errors: Sequence[float | None]) -> Floats:
+    sizes = np.array(errors, dtype=float)
+    return (0.0 if best.covariance is None else best.covariance) / np.outer(sizes, sizes)
+
+
+def _solutions(landscape: Landscape, minima: Sequence[Minimum], unfold: bool) -> Iterator[Solution]:
+    for minimum in minima:
+        points = landscape.ambiguities.copies(minimum.point) if unfold else minimum.point[None]
+        for index, point in enumerate(points):
+            yield Solution(minimum.chi2, dict(zip(landscape.model.columns, point.tolist(), strict=True)), index > 0)
+
+
+def _shares(landscape: Landscape, pulls: Floats) -> dict[str, Share]:
+    model, parts = landscape.model, np.empty(len(pulls))
+    for block in model.blocks:
+        parts[block.indices] = pulls[block.indices] * (block.weight @ pulls[block.indices])
+    owners = np.array([observable.measurement for observable in model.observables])
+    return {name: Share(int((owners == name).sum()), float(parts[owners == name].sum())) for name in model.measurements}

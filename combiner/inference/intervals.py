@@ -1,0 +1,97 @@
+"""From a surveyed profile to the pieces of a confidence set."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.inference.profile import Profile
+from combiner.inference.results import Interval
+from combiner.inference.statistics import Level
+from combiner.inference.survey import crossing
+from combiner.model.parameters import TURN
+
+
+def intervals(profile: Profile, level: Level, span: tuple[float, float] | None, unfold: bool) -> list[Interval]:
+    """Every piece that meets `span` (None: everywhere), once for each ambiguity unless they are to be unfolded."""
+    pieces = all_pieces(profile, level)
+    periodic = profile.variable.turn_start is not None
+    if span is not None and not periodic:
+        span = tuple(np.add(span, profile.variable.inside(np.mean(span)) - np.mean(span)))
+    listed = []
+    for copies in _copies(profile, pieces):
+        meeting = [piece for piece in copies if span is None or meets(piece, span, periodic)]
+        if meeting:
+            listed += [replace(piece, copy=piece is not copies[0]) for piece in (copies if unfold else meeting[:1])]
+    return sorted(listed, key=lambda piece: -np.inf if piece.lower is None else piece.lower)
+
+
+def headline(profile: Profile, level: Level) -> Interval:
+    """The piece around the best fit."""
+    return next(piece for piece, _ in all_pieces(profile, level) if piece.headline)
+
+
+def meets(piece: Interval, span: Sequence[float], periodic: bool) -> bool:
+    lower, upper = -np.inf if piece.lower is None else piece.lower, np.inf if piece.upper is None else piece.upper
+    turns = TURN * np.ceil((span[0] - upper) / TURN) if periodic and not piece.whole_turn else 0
+    return bool(lower + turns <= span[1] and upper + turns >= span[0])
+
+
+def all_pieces(profile: Profile, level: Level) -> list[tuple[Interval, Floats]]:
+    """Each piece, and the point in parameter space at which it is lowest."""
+    values, delta, count = profile.values, profile.delta_chi2, len(profile.values)
+    best_point = profile.landscape.best.point
+    best = profile.value_at(best_point)
+    at_best = int(profile.at(best[None])[0])
+    inside, order = delta <= level.delta_chi2, np.arange(count)
+    inside[at_best] = True
+    if profile.variable.turn_start is not None:
+        if inside.all():
+            return [(Interval(level.cl, None, None, best=float(best), headline=True, whole_turn=True), best_point)]
+        # Cut the circle at a value outside the set, and repeat that value at the far end.
+        unrolled = inside.argmin() + np.arange(count + 1)
+        order = unrolled % count
+        values = values[order] + TURN * (unrolled // count)
+    pieces = []
+    edges = np.flatnonzero(np.diff(np.r_[False, inside[order], False]))
+    for begin, end in zip(edges[::2], edges[1::2] - 1, strict=True):
+        members: Ints = order[begin : end + 1]
+        is_headline = at_best in members
+        lowest = int(np.argmax(members == at_best) if is_headline else delta[members].argmin())
+        turns = profile.values[members[lowest]] - values[begin + lowest]
+        lower, lower_limited = _end(profile, values + turns, delta[order], begin, -1, level)
+        upper, upper_limited = _end(profile, values + turns, delta[order], end, +1, level)
+        centre = float(best if is_headline else profile.values[members[lowest]])
+        piece = Interval(level.cl, lower, upper, (lower_limited, upper_limited), centre, is_headline)
+        pieces.append((piece, best_point if is_headline else profile.points[members[lowest]]))
+    return pieces
+
+
+def _end(
+    profile: Profile, values: Floats, delta: Floats, last: int, outward: int, level: Level
+) -> tuple[float | None, bool]:
+    """A piece's end beyond its last sample, and whether that is a limit."""
+    if not 0 <= last + outward < len(values):
+        bound = profile.variable.bounds[outward > 0]
+        return (bound, True) if np.isfinite(bound) else (None, False)
+    pair = [last, last + outward]
+    return crossing(values[pair], delta[pair], level.delta_chi2), not np.isfinite(delta[last + outward])
+
+
+def _copies(profile: Profile, pieces: Sequence[tuple[Interval, Floats]]) -> list[list[Interval]]:
+    """The pieces, grouped with their copies. The copy that lies in the parameters' ranges comes first."""
+    ambiguities, periodic = profile.landscape.ambiguities, profile.variable.turn_start is not None
+    same = nx.utils.UnionFind(range(len(pieces)))
+    for index, (_, point) in enumerate(pieces):
+        for value in profile.value_at(point + ambiguities.shifts):
+            same.union(index, *(i for i, (other, _) in enumerate(pieces) if meets(other, (value, value), periodic)))
+
+    def rank(index: int) -> tuple[bool, float]:
+        piece, point = pieces[index]
+        folded = profile.value_at(ambiguities.fold(point[None]))[0]
+        strangeness = float(profile.landscape.space.strangeness(point))
+        return not piece.headline, strangeness - len(point) * meets(piece, (folded, folded), periodic)
+
+    return [[pieces[index][0] for index in sorted(group, key=rank)] for group in same.to_sets()]

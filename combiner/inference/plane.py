@@ -1,0 +1,47 @@
+"""The profile of chi2 on a grid in two variables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.inference.cells import Cells
+from combiner.inference.constraint import Variable
+from combiner.inference.landscape import Landscape
+from combiner.model.parameters import TURN
+
+# Starts of each kind for a whole grid, on a model of this many instructions. A small grid gets more for each cell.
+_STARTS = 12_000
+_INSTRUCTIONS = 3000
+
+
+def profile_plane(
+    landscape: Landscape, variables: Sequence[Variable], grid: Sequence[Floats]
+) -> tuple[Floats, Floats, int]:
+    """chi2 and the profiled point as [first][second], and how many cells that matter did not converge."""
+    shape = (len(grid[0]), len(grid[1]))
+    inside = [variable.inside(values) for variable, values in zip(variables, grid, strict=True)]
+    cells = Cells(landscape, variables)
+    indices = cells.append(np.stack(np.meshgrid(*inside, indexing="ij"), axis=-1).reshape(-1, 2))
+    many = 2 if landscape.solver.program.code.instruction_count < _INSTRUCTIONS else 1
+    each = int(np.clip(many * _STARTS // len(indices), 2, 200))
+    cells.search(indices, _neighbours(variables, grid), minima=max(4, each // 2), random=each // 2, hops=each)
+    cells.polish()
+    lowest = np.argsort(cells.chi2)[:64]
+    landscape.improve(cells.points[lowest])
+    unconverged = int((~cells.converged & (cells.chi2 < landscape.best.chi2 + 25)).sum())
+    return cells.chi2.reshape(shape), cells.points.reshape(*shape, -1), unconverged
+
+
+def _neighbours(variables: Sequence[Variable], grid: Sequence[Floats]) -> Ints:
+    """Each cell's four neighbours, across the seam of an angle whose grid goes all the way round."""
+    index = np.arange(len(grid[0]) * len(grid[1])).reshape(len(grid[0]), -1)
+    columns = []
+    for axis, (variable, values) in enumerate(zip(variables, grid, strict=True)):
+        closed = variable.turn_start is not None and np.ptp(values) * (1 + 1.5 / len(values)) >= TURN
+        for step, edge in ((1, 0), (-1, -1)):
+            shifted = np.roll(index, step, axis)
+            if not closed:
+                np.moveaxis(shifted, axis, 0)[edge] = -1
+            columns.append(shifted.ravel())
+    return np.transpose(columns)

@@ -1,0 +1,79 @@
+"""What all results share. A result's fields are the keys of its JSON, where what is not finite is null."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import PlainSerializer, PlainValidator
+
+from combiner.arrays import Floats
+from combiner.inference.settings import Settings
+from combiner.model.model import Model
+from combiner.version import __version__
+
+RESULT_FORMAT = 1
+
+
+def _frozen_array(values: Any, dtype: type = float) -> Floats:
+    array: Floats = np.array(values, dtype=dtype)
+    array.setflags(write=False)
+    return array
+
+
+_AS_LIST = PlainSerializer(lambda array: array.tolist())
+Array = Annotated[Any, PlainValidator(lambda values: _frozen_array(values)), _AS_LIST]
+Counts = Annotated[Any, PlainValidator(lambda values: _frozen_array(values, int)), _AS_LIST]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result:
+    """`digest` fingerprints the inputs, and `asymmetric` is the rule for asymmetric errors, or None without any."""
+
+    format: int = RESULT_FORMAT
+    kind: str
+    title: str
+    warnings: tuple[str, ...] = ()
+    version: str = __version__
+    options: dict[str, Any] = field(default_factory=dict)
+    seed: int
+    digest: str
+    asymmetric: str | None = None
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.setflags(write=False)
+
+
+def origin(model: Model, settings: Settings) -> dict[str, Any]:
+    """The fields of `Result` that say where it comes from."""
+    rule = model.asymmetric if model.has_asymmetric_errors else None
+    return {"title": model.title, "seed": settings.seed, "digest": model.digest, "asymmetric": rule}
+
+
+@dataclass(frozen=True)
+class Interval:
+    """One piece of a confidence set. An end is None where the piece never closes, and lower <= upper.
+
+    `best` is the piece's most likely value. `headline` marks the piece around the best fit, `copy` one that an
+    ambiguity makes of another, and `whole_turn` an angle that is allowed everywhere. From toys, `errors` holds
+    the Monte Carlo error of each end.
+    """
+
+    cl: float
+    lower: float | None
+    upper: float | None
+    at_limit: tuple[bool, bool] = (False, False)
+    best: float | None = None
+    headline: bool = False
+    copy: bool = False
+    whole_turn: bool = False
+    errors: tuple[float | None, float | None] | None = None
+
+
+@dataclass(frozen=True)
+class Region:
+    """Marks a result as local: relative to the minimum `within` a region, `height` in chi2 above the global one."""
+
+    within: dict[str, tuple[float, float]]
+    height: float

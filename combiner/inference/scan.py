@@ -1,0 +1,169 @@
+"""Profile scans in one and two variables, as results."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.errors import refusal
+from combiner.inference.constraint import Variable, make_variable
+from combiner.inference.fit import ambiguity_names, degrees_of_freedom, minimum_warnings, region
+from combiner.inference.grid import MOST_POINTS, Axis, default_span, smooth_grid, span_around
+from combiner.inference.intervals import headline, intervals
+from combiner.inference.landscape import Landscape
+from combiner.inference.plane import profile_plane
+from combiner.inference.profile import Profile
+from combiner.inference.results import Array, Interval, Region, Result, origin
+from combiner.inference.statistics import Level, chi2_tail, levels, prob
+from combiner.inference.survey import refine, survey
+from combiner.inference.toys.results import Plugin
+
+_PLANE_POINTS = 60
+
+
+@dataclass(frozen=True)
+class Label:
+    unit: str | None = None
+    latex: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ScanResult(Result):
+    """`delta_chi2` and `p_value` run over `grid`, as [first][second] for two variables.
+
+    Where a value cannot be reached, delta chi2 is infinite and p is 0. `intervals` lists, level by level, the pieces
+    that meet the grid's range; `headline` is the piece around the best fit at the first level, wherever it lies.
+    `nuisances` holds every parameter along a one-variable scan, and `labels` those of parameters and variables.
+    """
+
+    kind: str = "scan"
+    variables: tuple[str, ...]
+    grid: tuple[Array, ...]
+    chi2_min: float
+    ndof: int
+    fit_p_value: float | None
+    observables: int
+    best: tuple[float, ...]
+    delta_chi2: Array
+    p_value: Array
+    levels: tuple[Level, ...]
+    intervals: tuple[Interval, ...] = ()
+    headline: Interval | None = None
+    nuisances: dict[str, Array]
+    labels: dict[str, Label]
+    ambiguities: tuple[tuple[str, ...], ...]
+    local: Region | None = None
+    plugin: Plugin | None = None
+
+
+def surveyed(
+    landscape: Landscape, name: str, chosen: Sequence[Level], span: tuple[float, float] | None = None
+) -> Profile:
+    """The profile of a parameter, definition or expression, sampled well enough for its intervals."""
+    profile = Profile(landscape, make_variable(landscape, name))
+    survey(profile, span)
+    refine(profile, [level.delta_chi2 for level in chosen])
+    return profile
+
+
+def profile_intervals(
+    landscape: Landscape, name: str, cl: float | Sequence[float] | None = None
+) -> tuple[Interval, ...]:
+    """All pieces of a quantity's intervals, each once, with no curve."""
+    profile = surveyed(landscape, name, levels(cl))
+    return tuple(piece for level in levels(cl) for piece in intervals(profile, level, None, unfold=False))
+
+
+def scan_line(landscape: Landscape, axis: Axis, chosen: Sequence[Level], unfold: bool) -> tuple[ScanResult, Profile]:
+    profile = surveyed(landscape, axis.name, chosen, axis.span)
+    variable, widest = profile.variable, max(chosen, key=lambda level: level.cl)
+    span = axis.span or default_span(variable, intervals(profile, widest, None, unfold=False))
+    grid = smooth_grid(profile, span) if axis.at is None and axis.points is None else axis.values(span, 0)
+    profile.add(grid, thorough=len(grid) <= 50)
+    refine(profile, [level.delta_chi2 for level in chosen])
+    samples = profile.at(grid)
+    points = np.where(np.isfinite(profile.chi2[samples, None]), landscape.space.wrap(profile.points[samples]), np.nan)
+    pieces = [piece for level in chosen for piece in intervals(profile, level, span, unfold)]
+    hidden = len(intervals(profile, widest, None, unfold=False)) > len(intervals(profile, widest, span, unfold=False))
+    warnings = [
+        *_line_warnings(variable, pieces, hidden and axis.at is None, widest),
+        *_grid_warnings(profile.chi2[samples], profile.unconverged),
+    ]
+    result = ScanResult(
+        **_shared_fields(landscape, [variable], profile.delta_chi2[samples], warnings),
+        grid=(grid,),
+        levels=tuple(chosen),
+        intervals=tuple(pieces),
+        headline=headline(profile, chosen[0]),
+        nuisances=dict(zip(landscape.model.columns, points.T, strict=True)),
+    )
+    return result, profile
+
+
+def scan_plane(landscape: Landscape, axes: Sequence[Axis], chosen: Sequence[Level]) -> tuple[ScanResult, Floats]:
+    """The scan, and the profiled point of each cell."""
+    variables = [make_variable(landscape, axis.name) for axis in axes]
+    if variables[0].quantity.node == variables[1].quantity.node:
+        raise refusal(f"both variables are {variables[0].quantity.name}", "Scan two different ones")
+    widest = max(level.delta_chi2 for level in chosen)
+    grid = tuple(axis.values(axis.span or _plane_span(landscape, axis, widest), _PLANE_POINTS) for axis in axes)
+    if len(grid[0]) * len(grid[1]) > MOST_POINTS:
+        raise refusal(f"a scan has at most {MOST_POINTS:,} points", "Ask for fewer")
+    chi2, points, unconverged = profile_plane(landscape, variables, grid)
+    delta, warnings = np.maximum(chi2 - landscape.best.chi2, 0), list(_grid_warnings(chi2, unconverged))
+    if (delta < min(level.delta_chi2 for level in chosen)).sum() < 12 and all(axis.at is None for axis in axes):
+        warnings.append("Few cells lie inside the innermost contour. Narrow the ranges, or ask for more points.")
+    fields = _shared_fields(landscape, variables, delta, warnings)
+    return ScanResult(**fields, grid=grid, levels=tuple(chosen), nuisances={}), points
+
+
+def _plane_span(landscape: Landscape, axis: Axis, height: float) -> tuple[float, float]:
+    """The contours' shadow on one axis, with a margin; the declared range instead if they fill much of it."""
+    level = Level(0.0, 0.0, height)
+    profile = surveyed(landscape, axis.name, [level])
+    pieces = intervals(profile, level, None, unfold=False)
+    tight, usual = span_around(profile.variable, pieces, margin=0.25), default_span(profile.variable, pieces)
+    is_angle = profile.variable.turn_start is not None
+    return usual if is_angle and tight[1] - tight[0] > 0.6 * (usual[1] - usual[0]) else tight
+
+
+def _shared_fields(
+    landscape: Landscape, variables: Sequence[Variable], delta: Floats, warnings: Sequence[str]
+) -> dict[str, Any]:
+    model, best, quantities = landscape.model, landscape.best, [variable.quantity for variable in variables]
+    values = model.evaluate([quantity.node for quantity in quantities], best.point)
+    return {
+        **origin(model, landscape.settings),
+        "variables": tuple(quantity.name for quantity in quantities),
+        "chi2_min": best.chi2,
+        "ndof": degrees_of_freedom(landscape),
+        "fit_p_value": chi2_tail(best.chi2, degrees_of_freedom(landscape)),
+        "observables": model.independent_observables,
+        "best": tuple(float(variable.inside(value)) for variable, value in zip(variables, values, strict=True)),
+        "delta_chi2": delta,
+        "p_value": prob(delta, len(variables)),
+        "labels": {item.name: Label(item.unit, item.latex) for item in (*model.free, *quantities)},  # type: ignore[attr-defined]
+        "ambiguities": ambiguity_names(landscape),
+        "local": region(landscape),
+        "warnings": (*minimum_warnings(landscape, quantities), *warnings),
+    }
+
+
+def _line_warnings(variable: Variable, pieces: Sequence[Interval], hidden: bool, widest: Level) -> Iterator[str]:
+    name = variable.quantity.name
+    for piece in pieces:
+        if piece.whole_turn:
+            yield f"Every value of {name} is allowed at {100 * piece.cl:g}% CL."
+        elif piece.lower is None or piece.upper is None:
+            yield f"The {100 * piece.cl:g}% CL interval of {name} never closes."
+    if hidden:
+        yield f"Part of the {100 * widest.cl:g}% CL set of {name} lies outside the scanned range, and is not listed."
+
+
+def _grid_warnings(chi2: Floats, unconverged: int) -> Iterator[str]:
+    if unreachable := int((~np.isfinite(chi2)).sum()):
+        yield f"{unreachable} points lie beyond a limit, or where the theory is undefined; their p-value is 0."
+    if unconverged:
+        yield f"The fit did not converge at {unconverged} points, where delta chi2 may be too high."

@@ -1,0 +1,65 @@
+"""A summary is a list of blocks: paragraphs and tables of plain text. Here they are laid out as text or HTML."""
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Table:
+    """`align` has an `l` or `r` for each column; missing ones are `l`."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str = ""
+    title: str | None = None
+
+
+Block: TypeAlias = str | Table
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    return printable("\n\n".join(block if isinstance(block, str) else _text_table(block) for block in blocks))
+
+
+def as_html(blocks: Iterable[Block]) -> str:
+    return "\n".join(_html_paragraph(block) if isinstance(block, str) else _html_table(block) for block in blocks)
+
+
+def _text_table(table: Table) -> str:
+    rows = [[" ".join(cell.splitlines()) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    pads = [str.rjust if side == "r" else str.ljust for side in table.align.ljust(len(widths))]
+    lines = [
+        "  ".join(pad(cell, width) for cell, pad, width in zip(row, pads, widths, strict=False)).rstrip()
+        for row in rows
+    ]
+    return "\n".join([table.title, *lines] if table.title else lines)
+
+
+def _html_paragraph(text: str) -> str:
+    return f"<p>{'<br>'.join(map(html.escape, printable(text).splitlines()))}</p>"
+
+
+def _html_table(table: Table) -> str:
+    sides = ["right" if side == "r" else "left" for side in table.align.ljust(len(table.header))]
+
+    def row(cells: Sequence[str], tag: str) -> str:
+        pairs = zip(cells, sides, strict=False)
+        return "".join(
+            f'<{tag} style="text-align:{side}">{html.escape(printable(cell))}</{tag}>' for cell, side in pairs
+        )
+
+    caption = f"<caption>{html.escape(printable(table.title))}</caption>" if table.title else ""
+    body = "\n".join(f"<tr>{row(cells, 'td')}</tr>" for cells in table.rows)
+    return f"<table>{caption}<thead><tr>{row(table.header, 'th')}</tr></thead><tbody>\n{body}</tbody></table>"

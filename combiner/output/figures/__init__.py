@@ -1,0 +1,1 @@
+"""Matplotlib figures of results. None needs a LaTeX installation or a display."""

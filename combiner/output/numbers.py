@@ -1,0 +1,80 @@
+"""Numbers as they are quoted: two significant digits on the smaller error, and the value to match."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from combiner.inference.results import Interval
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """Numbers are divided by 10^`exponent`, and shown with `decimals` places (negative: rounded to tens, ...)."""
+
+    decimals: int
+    exponent: int = 0
+
+    def __call__(self, number: float) -> str:
+        return f"{round(number / 10.0**self.exponent, self.decimals) + 0.0:.{max(self.decimals, 0)}f}"
+
+    def alone(self, number: float) -> str:
+        """A number that carries its own power of ten."""
+        return f"{self(number)}e{self.exponent}" if self.exponent else self(number)
+
+
+def rounding(value: float, errors: Sequence[float | None]) -> Rounding:
+    """With no error to go by, four significant digits."""
+    sizes = [error for error in errors if error and math.isfinite(error)]
+    sizes = [size for size in sizes if size > 1e-6 * max(sizes)]
+    last = _exponent(min(sizes), 2) - 1 if sizes else _exponent(abs(value) or 1.0, 4) - 3
+    first = _exponent(max([abs(value), *sizes]) or 1.0, 4)
+    exponent = first if first < -3 or last > 2 else 0
+    return Rounding(exponent - last, exponent)
+
+
+def _exponent(number: float, digits: int) -> int:
+    """The power of ten of a number's first digit, after rounding to so many digits."""
+    return int(f"{number:.{digits - 1}e}".partition("e")[2])
+
+
+def interval_errors(interval: Interval) -> tuple[float | None, float | None]:
+    """How far a piece reaches above and below its best value."""
+    best = interval.best or 0.0
+    return (
+        None if interval.upper is None else interval.upper - best,
+        None if interval.lower is None else best - interval.lower,
+    )
+
+
+def quote(value: float, up: float | None, down: float | None, unit: str | None = None, latex: bool = False) -> str:
+    """`65.4 +3.8 -4.2`, `1.00 ± 0.20` or `(3.90 ± 0.44)e-4 GeV`. A side that is None never closes."""
+    shown, infinity = rounding(value, [up, down]), r"\infty" if latex else "inf"
+    above, below = (infinity if side is None else shown(side) for side in (up, down))
+    if above == below:
+        text = (r" \pm " if latex else " ± ").join([shown(value), above])
+    else:
+        text = f"{shown(value)}^{{+{above}}}_{{-{below}}}" if latex else f"{shown(value)} +{above} -{below}"
+    power = (rf" \times 10^{{{shown.exponent}}}" if latex else f"e{shown.exponent}") if shown.exponent else ""
+    return f"({text}){power}{f' {unit}' if unit else ''}" if power or unit else text
+
+
+def plain(value: float) -> str:
+    """A value that has no error."""
+    return f"{value + 0.0:.6g}"
+
+
+def fixed(number: float, decimals: int) -> str:
+    """So many decimals, and never -0.00."""
+    return Rounding(decimals)(number)
+
+
+def percent(cl: float) -> str:
+    return f"{100 * cl:.6g}%"
+
+
+def probability(p: float | None) -> str:
+    return "undefined" if p is None else f"{p:.2f}" if p >= 0.1 else f"{p:#.2g}"
+
+
+def unit_name(unit: str | None) -> str | None:
+    return "degrees" if unit == "deg" else unit

@@ -1,0 +1,184 @@
+"""What `fit` and `scan` print."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from combiner.errors import listed
+from combiner.inference.fit import Estimate, FitResult
+from combiner.inference.results import Interval, Region, Result
+from combiner.inference.scan import ScanResult
+from combiner.output.blocks import Block, Table
+from combiner.output.numbers import fixed, interval_errors, percent, plain, probability, quote, rounding, unit_name
+
+_RULES = {"mean": "the two sides are averaged", "split": "each side is used on its side"}
+_MOST_SOLUTION_COLUMNS = 6
+_MOST_POINTS_LISTED = 12
+
+
+def fit_summary(fit: FitResult) -> list[Block]:
+    lines = [fit.title, _quality(fit.chi2, fit.ndof, fit.p_value, fit.observables, len(fit.parameters))]
+    if toys := fit.goodness:
+        share = quote(toys.p_value, toys.error, toys.error)
+        lines.append(f"From {toys.toys:,} toys ({toys.search} search, {toys.failed} failed): p = {share}")
+    blocks: list[Block] = ["\n".join([*lines, *conventions(fit, fit.local)])]
+    blocks += [
+        estimates_table(entries, kind)
+        for kind, entries in (("parameter", fit.parameters), ("derived", fit.derived))
+        if entries
+    ]
+    if fit.fixed:
+        blocks.append(f"Fixed: {', '.join(f'{name} = {plain(value)}' for name, value in fit.fixed.items())}")
+    if len(fit.solutions) > 1:
+        blocks.append(solutions_table(fit))
+    return [*blocks, *map(_ambiguity, fit.ambiguities)]
+
+
+def scan_summary(scan: ScanResult) -> list[Block]:
+    parameters = len(scan.nuisances) or None
+    quality = _quality(scan.chi2_min, scan.ndof, scan.fit_p_value, scan.observables, parameters)
+    blocks: list[Block] = ["\n".join([scan.title, quality, *conventions(scan, scan.local)])]
+    blocks += _line_blocks(scan) if scan.headline else _plane_blocks(scan)
+    if scan.plugin or (scan.headline and len(scan.grid[0]) <= _MOST_POINTS_LISTED):
+        blocks.append(points_table(scan) if scan.headline else _plane_toys(scan))
+    return [*blocks, *map(_ambiguity, scan.ambiguities)]
+
+
+def conventions(result: Result, local: Region | None = None) -> Iterator[str]:
+    if result.asymmetric:
+        yield f"Asymmetric errors: {result.asymmetric} ({_RULES[result.asymmetric]})"
+    if local:
+        region = listed(f"{name} in [{plain(low)}, {plain(high)}]" for name, (low, high) in local.within.items())
+        yield f"LOCAL result for {region}: this minimum lies {fixed(local.height, 2)} in chi2 above the global one"
+
+
+def quote_piece(piece: Interval, unit: str | None = None, latex: bool = False) -> str:
+    """A piece as its best value with errors."""
+    return quote(piece.best or 0.0, *interval_errors(piece), unit, latex)
+
+
+def piece_text(piece: Interval, like: Interval | None = None) -> str:
+    """A piece's ends, rounded to suit its own errors or those of another piece."""
+    if piece.whole_turn:
+        return "every value"
+    model = like if like and any(interval_errors(like)) else piece
+    shown, errors = rounding(model.best or 0.0, interval_errors(model)), piece.errors or (None, None)
+    ends = []
+    for end, limited, error, open_ in zip(
+        (piece.lower, piece.upper), piece.at_limit, errors, ("-inf", "inf"), strict=True
+    ):
+        text = open_ if end is None else quote(end, error, error) if error else shown.alone(end)
+        ends.append(f"{text} (limit)" if limited else text)
+    return f"[{', '.join(ends)}]{' (copy)' if piece.copy else ''}"
+
+
+def set_text(pieces: Sequence[Interval], cl: float, like: Interval | None = None) -> str:
+    return " and ".join(piece_text(piece, like) for piece in pieces if piece.cl == cl) or "nothing in the scanned range"
+
+
+def level_text(cl: float) -> str:
+    sigma = {0.6827: 1, 0.9545: 2, 0.9973: 3}.get(cl)
+    return f"{percent(cl)} ({sigma} sigma)" if sigma else percent(cl)
+
+
+def estimates_table(entries: Mapping[str, Estimate], kind: str = "parameter") -> Table:
+    cls = list(dict.fromkeys(piece.cl for entry in entries.values() for piece in entry.intervals))
+    rows = []
+    for name, entry in entries.items():
+        if entry.error is None:
+            value = f"{plain(entry.value)} ({'at its limit' if entry.at_limit else 'no error'})"
+        else:
+            value = quote(entry.value, entry.error, entry.error)
+        first = next((piece for piece in entry.intervals if piece.headline), None)
+        rows.append([name, value, entry.unit or "", *(set_text(entry.intervals, cl, first) for cl in cls)])
+    return Table([kind, "value ± parabolic error", "unit", *(f"profile, {level_text(cl)}" for cl in cls)], rows)
+
+
+def solutions_table(fit: FitResult) -> Table:
+    """Each solution's chi2, and the parameters that differ most between them, in units of their errors."""
+    values = {name: np.array([solution.values[name] for solution in fit.solutions]) for name in fit.parameters}
+    spread = {name: np.ptp(values[name]) / (entry.error or np.inf) for name, entry in fit.parameters.items()}
+    first = [group[0] for group in fit.ambiguities[:1]]
+    chosen = list(dict.fromkeys([*first, *sorted(spread, key=lambda name: -spread[name])]))[:_MOST_SOLUTION_COLUMNS]
+    names = [name for name in fit.parameters if name in chosen]
+    shown = {name: rounding(fit.parameters[name].value, [fit.parameters[name].error]) for name in names}
+    rows = [
+        [
+            fixed(s.chi2, 3),
+            fixed(s.chi2 - fit.chi2, 3),
+            *(shown[name].alone(s.values[name]) for name in names),
+            "copy" * s.copy,
+        ]
+        for s in fit.solutions
+    ]
+    title = "Solutions" if len(names) == len(values) else "Solutions, in the parameters that differ most"
+    return Table(["chi2", "above best", *names, ""], rows, "r" * (len(names) + 2), title)
+
+
+def points_table(scan: ScanResult) -> Table:
+    """The p-values at each point of a one-variable scan."""
+    header, toys = [scan.variables[0], "delta chi2", "p (Prob)"], scan.plugin
+    rows = [
+        [plain(value), fixed(delta, 3) if np.isfinite(delta) else "unreachable", f"{p:#.3g}"]
+        for value, delta, p in zip(scan.grid[0], scan.delta_chi2, scan.p_value, strict=True)
+    ]
+    if toys:
+        header += [f"p ({method_name(scan)})", "toys", "failed"]
+        for row, p, error, count, failed in zip(rows, toys.p_value, toys.error, toys.toys, toys.failed, strict=True):
+            row += [quote(p, error, error) if count else "-", f"{count:,}", f"{failed:,}"]
+    return Table(header, rows, "r" * len(header))
+
+
+def method_name(scan: ScanResult) -> str:
+    return "Prob" if scan.plugin is None else scan.plugin.method.title()
+
+
+def _line_blocks(scan: ScanResult) -> Iterator[Block]:
+    name, first = scan.variables[0], scan.headline
+    unit = unit_name(scan.labels[name].unit)
+    methods = {"Prob": (first, scan.intervals)}
+    if scan.plugin:
+        around = next((p for p in scan.plugin.intervals if p.headline and p.cl == scan.levels[0].cl), None)
+        methods[method_name(scan)] = (around, scan.plugin.intervals)
+    for method, (piece, pieces) in methods.items():
+        lines = [f"{name} = {_headline(piece, unit)}  at {percent(piece.cl)} CL, {method}" if piece else method]
+        width = max(len(level_text(level.cl)) for level in scan.levels)
+        lines += [f"  {level_text(level.cl):<{width}}  {set_text(pieces, level.cl, first)}" for level in scan.levels]
+        yield "\n".join(lines)
+
+
+def _headline(piece: Interval, unit: str | None) -> str:
+    if piece.whole_turn:
+        return f"{plain(piece.best or 0.0)} {unit}, and every value is allowed"
+    return quote_piece(piece, unit)
+
+
+def _plane_blocks(scan: ScanResult) -> Iterator[Block]:
+    pairs = zip(scan.variables, scan.best, strict=True)
+    best = ", ".join(f"{name} = {value:.4g} {unit_name(scan.labels[name].unit) or ''}".strip() for name, value in pairs)
+    yield f"Best fit: {best}"
+    rows = [
+        [percent(level.cl), fixed(level.delta_chi2, 2), str(int((scan.delta_chi2 <= level.delta_chi2).sum()))]
+        for level in scan.levels
+    ]
+    title = f"Contours for two degrees of freedom, on {len(scan.grid[0])} x {len(scan.grid[1])} cells"
+    yield Table(["encloses", "delta chi2", "cells inside"], rows, "rrr", title)
+
+
+def _plane_toys(scan: ScanResult) -> Block:
+    toys = scan.plugin
+    assert toys is not None
+    rows = [[percent(level.cl), str(int((toys.p_value >= level.alpha).sum()))] for level in scan.levels]
+    title = f"{method_name(scan)}: {int(toys.toys.sum()):,} toys, {int(toys.failed.sum()):,} failed"
+    return Table(["encloses", "cells inside"], rows, "rr", title)
+
+
+def _quality(chi2: float, ndof: int, p_value: float | None, observables: int, parameters: int | None) -> str:
+    counts = f"{observables} observable{'s' * (observables != 1)}"
+    counts += "" if parameters is None else f", {parameters} parameter{'s' * (parameters != 1)}"
+    return f"chi2 = {fixed(chi2, 3)}, ndof = {ndof}, p = {probability(p_value)}  ({counts})"
+
+
+def _ambiguity(angles: Sequence[str]) -> str:
+    together = " together" * (len(angles) > 1)
+    return f"Ambiguity: adding 180 degrees to {listed(angles, len(angles))}{together} changes nothing."
