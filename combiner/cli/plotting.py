@@ -1,0 +1,106 @@
+"""The options that say how a figure looks, and writing it."""
+
+import functools
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from combiner.cli.options import Decorator, stacked
+from combiner.cli.terminal import warn
+from combiner.errors import refusal
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Each key is a keyword of the results' `plot` methods.
+_LOOKS: dict[str, tuple[list[str], dict[str, Any]]] = {
+    "style": (["--style"], {"metavar": "NAME", "help": "An mplhep style, such as LHCb2, ATLAS or CMS."}),
+    "corner": (["--corner"], {"metavar": "TEXT", "help": "A label on the figure's corner, such as Preliminary."}),
+    "labels": (["--label"], {"multiple": True, "metavar": "TEXT", "help": "The legend's entry for each result."}),
+    "math": (["--math"], {"is_flag": True, "help": "Draw $...$ in labels as mathematics."}),
+    "colours": (["--colour", "--color"], {"multiple": True, "metavar": "COLOUR", "help": "One for each result."}),
+    "log": (["--log"], {"is_flag": True, "help": "Draw 1-CL on a logarithmic scale."}),
+    "xlim": (["--xlim"], {"type": (float, float), "metavar": "LO HI", "help": "The horizontal range to show."}),
+    "ylim": (["--ylim"], {"type": (float, float), "metavar": "LO HI", "help": "The vertical range to show."}),
+    "contours": (
+        ["--contours"],
+        {
+            "type": click.Choice(["2d", "1d"]),
+            "help": "2d: contours enclose the stated probability. 1d: at delta chi2 = 1, 4, as in GammaCombo [2d].",
+        },
+    ),
+    "nuisances": (
+        ["--nuisance"],
+        {"multiple": True, "metavar": "NAME", "help": "Draw this parameter along the scan too; 'all' for every one."},
+    ),
+}
+SCAN_LOOKS = tuple(key for key in _LOOKS if key not in ("style", "corner"))
+
+
+@dataclass(frozen=True)
+class Plot:
+    """The file that was asked for, if any, and the plot options that were given, as keywords."""
+
+    path: str | None
+    options: dict[str, Any]
+
+    def write(self, draw: Callable[..., "Figure"], path: str | None = None, **more: Any) -> None:
+        """Call `draw`, such as a result's `plot`, with the options and save its figure. Without a file, do nothing."""
+        if target := path or self.path:
+            from combiner.output.figures.style import save_figure
+
+            with drawing_warnings():
+                save_figure(draw(**self.options, **more), target)
+
+    def check(self, *paths: str | None) -> None:
+        """Refuse a bad file name or style, and options that would have no effect."""
+        if wanted := [path for path in paths if path is not None]:
+            from combiner.output.figures.style import figure_format, style_settings
+
+            for path in wanted:
+                figure_format(path)
+            style_settings(self.options.get("style"))
+        elif self.options:
+            raise refusal(f"{_LOOKS[next(iter(self.options))][0][0]} is for a figure", "Add --plot FILE")
+
+
+@contextmanager
+def drawing_warnings() -> Iterator[None]:
+    """Print what Python would show as a warning, such as a label that cannot be drawn, once and in our own form."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    warn(dict.fromkeys(str(warning.message) for warning in caught))
+
+
+def look_options(*keys: str) -> Decorator:
+    """`--style`, `--corner`, and the options of some more keys."""
+    return stacked(*(click.option(*_LOOKS[key][0], key, **_LOOKS[key][1]) for key in ("style", "corner", *keys)))
+
+
+def given_looks(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the values of `look_options` out of a command's options, and return those that were given."""
+    return {key: value for key in _LOOKS if (value := options.pop(key, None))}
+
+
+def plot_options(*keys: str, help: str = "Draw the result as PNG, PDF or SVG.") -> Decorator:
+    """Give a command `--plot FILE` and `look_options`, as one checked argument `plot: Plot`.
+
+    Put it above `with_combination`, and end the command with `plot.write(result.plot)`.
+    """
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @stacked(click.option("--plot", metavar="FILE", help=help), look_options(*keys))
+        @functools.wraps(command)
+        def run(plot: str | None, **options: Any) -> None:
+            request = Plot(plot, given_looks(options))
+            request.check(plot)
+            command(plot=request, **options)
+
+        return run
+
+    return decorate

@@ -1,0 +1,233 @@
+"""What all figures share: their style, their text, their colours, and saving them.
+
+with drawing(ax, style=style, corner=corner) as ax:
+    ax.plot(x, y, color=PENS[0].colour, linestyle=PENS[0].line)
+    ax.set_xlabel(axis_label(name, latex, unit))
+save_figure(figure_of(ax), path)
+"""
+
+import io
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import is_color_like
+from matplotlib.figure import Figure
+from matplotlib.mathtext import MathTextParser
+
+from combiner.errors import listed, refusal, suggestion
+from combiner.files.atomic import check_writable, write_output
+from combiner.output.blocks import printable
+
+SIZE = (6.4, 4.6)
+GREY = "#555555"
+
+# Without a date, the same result gives the same file.
+_METADATA: dict[str, dict[str, None]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_LARGEST_FONT = 15
+_HOUSE_STYLE: dict[str, Any] = {
+    "font.size": 11,
+    "axes.labelsize": 13,
+    "axes.titlesize": 12,
+    "legend.fontsize": 10.5,
+    "legend.frameon": False,
+    "lines.linewidth": 1.7,
+    "xtick.direction": "in",
+    "ytick.direction": "in",
+    "xtick.top": True,
+    "ytick.right": True,
+    "xtick.minor.visible": True,
+    "ytick.minor.visible": True,
+    "xtick.major.size": 5,
+    "ytick.major.size": 5,
+    "xtick.major.pad": 5,
+    "axes.formatter.use_mathtext": True,
+    "axes.formatter.limits": (-3, 5),
+    "axes.formatter.useoffset": False,
+    "savefig.dpi": 200,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "combiner",
+    "text.usetex": False,
+    "text.parse_math": True,
+}
+
+
+@dataclass(frozen=True)
+class Pen:
+    """How one result is drawn. Pens differ in line and marker too, so that colour is never needed."""
+
+    colour: Any
+    line: Any
+    marker: str
+
+
+# Okabe and Ito's colours, which the colour-blind can tell apart.
+PENS = (
+    Pen("#0072B2", "solid", "o"),
+    Pen("#D55E00", (0, (5, 2)), "s"),
+    Pen("#009E73", (0, (6, 1.5, 1, 1.5)), "^"),
+    Pen("#CC79A7", (0, (1, 1.3)), "D"),
+    Pen("#000000", (0, (9, 2.5)), "v"),
+    Pen("#E69F00", (0, (5, 1.5, 1, 1.5, 1, 1.5)), "P"),
+    Pen("#56B4E9", (0, (2.5, 2.5)), "X"),
+)
+
+
+def pens(count: int, colours: Sequence[Any] = ()) -> list[Pen]:
+    """So many pens, of which the first take the given colours."""
+    for colour in (colour for colour in colours if not is_color_like(colour)):
+        raise refusal(f"'{colour}' is not a colour", "Give a name such as navy, or a code such as '#0072B2'")
+    chosen = [replace(PENS[i % len(PENS)], colour=PENS[(i + i // len(PENS)) % len(PENS)].colour) for i in range(count)]
+    return [replace(pen, colour=colour) for pen, colour in zip(chosen, colours, strict=False)] + chosen[len(colours) :]
+
+
+class StyledFigure(Figure):
+    """A figure that keeps its style whenever it is drawn, and shows in a notebook without pyplot."""
+
+    def __init__(self, rc: dict[str, Any] | None = None, **options: Any) -> None:
+        self.rc: Any = rc or {}
+        super().__init__(**options)
+        FigureCanvasAgg(self)
+
+    def draw(self, renderer: Any) -> None:
+        with matplotlib.rc_context(self.rc):
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with matplotlib.rc_context(self.rc):
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        return figure_bytes(self, "png", dpi=110)
+
+
+def style_settings(style: str | None) -> dict[str, Any]:
+    """The matplotlib settings of the house style, or of an mplhep style shrunk to the width of our figures."""
+    if style is None:
+        return _HOUSE_STYLE
+    import mplhep
+
+    every = {name: getattr(mplhep.style, name) for name in mplhep.style.__all__}
+    known = {name: rc for name, rc in every.items() if isinstance(rc, dict) and not rc.get("text.usetex")}
+    chosen = next((rc for name, rc in known.items() if name.casefold() == style.casefold()), None)
+    if chosen is None:
+        remedy = suggestion(style, known, f"Choose from {listed(known, len(known))}")
+        raise refusal(f"'{style}' is not one of the mplhep styles that work without LaTeX", remedy)
+    scale, rc = SIZE[0] / chosen.get("figure.figsize", SIZE)[0], dict(_HOUSE_STYLE)
+    for key, value in chosen.items():
+        if key.endswith(("labelsize", "titlesize", "fontsize")):
+            points = _points(value, chosen.get("font.size", 10)) * scale
+            rc[key] = min(points, 12 if key.startswith("legend") else _LARGEST_FONT)
+        elif key.endswith(("size", "width", ".pad", "labelpad")) and isinstance(value, int | float):
+            rc[key] = value * scale
+        elif not key.startswith(("figure.", "savefig.", "backend")):
+            rc[key] = value
+    return rc | {"font.size": 12}
+
+
+def _points(size: float | str, base: float) -> float:
+    from matplotlib.font_manager import font_scalings
+
+    return base * font_scalings[size] if isinstance(size, str) else size
+
+
+@contextmanager
+def new_figure(size: tuple[float, float] = SIZE, style: str | None = None) -> Iterator[Figure]:
+    """An empty figure, in inches. Fill it inside the block, where its style holds."""
+    rc: Any = style_settings(style)
+    with matplotlib.rc_context(rc):
+        yield StyledFigure(rc, figsize=size, layout="constrained")
+
+
+@contextmanager
+def drawing(
+    ax: Axes | None = None, *, size: tuple[float, float] = SIZE, style: str | None = None, corner: str | None = None
+) -> Iterator[Axes]:
+    """The axes to draw on inside the block: a new figure's, or the user's own, which keep the user's style."""
+    if ax is not None and style is not None:
+        raise refusal("axes that exist already have their style", "Call mplhep.style.use before making them")
+    if ax is None:
+        with new_figure(size, style) as figure, drawing(figure.subplots(), corner=corner) as own:
+            yield own
+        return
+    if corner:
+        corner_label(ax, plain_text(corner))
+    yield ax
+
+
+def figure_of(ax: Axes) -> Figure:
+    figure: Any = ax.figure
+    return figure.figure
+
+
+def corner_label(ax: Axes, text: str) -> None:
+    """Put drawable text, such as 'Preliminary', on the frame's top left corner, where it can hide nothing."""
+    ax.set_title(text, loc="left", fontweight="bold", fontsize="large")
+
+
+def plain_text(text: str) -> str:
+    """A user's text in the form that matplotlib draws exactly as typed."""
+    return printable(text.expandtabs(1)).replace("$", r"\$")
+
+
+def math_text(text: str, otherwise: str) -> str:
+    """Text with mathematics between dollar signs. If that cannot be drawn: a warning, and `otherwise` as typed."""
+    if _can_draw(text):
+        return text
+    message = (
+        f"The label {text} cannot be drawn, so '{otherwise}' stands in for it. Use standard LaTeX, without macros."
+    )
+    warnings.warn(message, stacklevel=2)
+    return plain_text(otherwise)
+
+
+@cache
+def _can_draw(text: str) -> bool:
+    try:
+        MathTextParser("path").parse(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def symbol(name: str, latex: str | None = None) -> str:
+    """A quantity's `latex` label, with or without its dollar signs; else its name as typed."""
+    if not latex:
+        return plain_text(name)
+    return math_text(latex if "$" in latex else f"${latex}$", name)
+
+
+def unit_text(unit: str | None) -> str:
+    return "°" if unit == "deg" else plain_text(unit or "")
+
+
+def axis_label(name: str, latex: str | None = None, unit: str | None = None) -> str:
+    return f"{symbol(name, latex)} [{unit_text(unit)}]" if unit else symbol(name, latex)
+
+
+def figure_format(path: str | os.PathLike[str]) -> str:
+    """png, pdf or svg. A path with another suffix, or one that cannot be written, is refused."""
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in _METADATA:
+        raise refusal(f"the name '{path}' does not say which kind of figure to write", "End it in .png, .pdf or .svg")
+    check_writable(Path(path))
+    return kind
+
+
+def figure_bytes(figure: Figure, kind: str, **options: Any) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, metadata=_METADATA[kind], **options)
+    return buffer.getvalue()
+
+
+def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
+    """A failure leaves an older file as it was."""
+    write_output(path, figure_bytes(figure, figure_format(path)))
