@@ -1,5 +1,145 @@
 """Commands that take a combination apart."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+from combiner.cli.options import assignments, cl_option, json_option, with_combination
+from combiner.cli.plotting import Plot, plot_options
+from combiner.cli.terminal import check_outputs, say, show, warn
+from combiner.errors import refusal
+
+if TYPE_CHECKING:
+    from combiner.api.combination import Combination
+
+
+def _one(context: click.Context, option: click.Parameter, values: Sequence[Any]) -> Any:
+    """Other commands repeat this option, so a second one here must not silently replace the first."""
+    if len(values) > 1:
+        raise click.UsageError(f"{context.info_name} takes one {option.opts[0]}. Run it once for each.")
+    return values[0] if values else None
+
+
+def _single_option(flag: str, name: str, metavar: str, help: str, **more: Any) -> Any:
+    return click.option(flag, name, multiple=True, callback=_one, metavar=metavar, help=help, **more)
+
+
+_variable_option = _single_option("--var", "name", "NAME", "A parameter, definition or expression.", required=True)
+
+
+@click.command()
+@_variable_option
+@_single_option("--cl", "cl", "LEVEL", "The confidence level, such as 0.9 [1 sigma].", type=float)
+@json_option
+@plot_options()
+@click.option("--top", type=click.IntRange(1), metavar="N", help="The most measurements to draw [20].")
+@with_combination
+def impact(combination: "Combination", json_path: str | None, plot: Plot, top: int | None, **options: Any) -> None:
+    """Rank measurements by their impact, and split the error by source.
+
+    Each measurement is left out in turn, in a new global fit.
+    """
+    if top and not plot.path:
+        raise refusal("--top is for a figure", "Add --plot FILE")
+    check_outputs(json_path)
+    show(result := combination.impact(**options), json_path)
+    plot.write(result.plot, top=top)
+
+
+@click.command()
+@_single_option("--var", "name", "NAME", "The parameter that may differ between the groups.", required=True)
+@click.option("--by", type=click.Choice(["experiment", "measurement"]), help="How to group [experiment].")
+@click.option(
+    "--group", "groups", multiple=True, metavar="NAME=ID,...", help="A group of ids or patterns, such as 'Bs=*/bs_*'."
+)
+@cl_option
+@json_option
+@plot_options("xlim")
+@with_combination
+def compatibility(
+    combination: "Combination", by: Any, groups: Sequence[str], json_path: str | None, plot: Plot, **options: Any
+) -> None:
+    """Compare a parameter between groups of measurements.
+
+    The parameter gets a value for each group, and all others stay shared.
+    """
+    if by and groups:
+        raise refusal("--by and --group are two ways to group", "Give one or the other")
+    named: dict[str, list[str]] = {}
+    for entry in groups:
+        name, _, patterns = entry.rpartition("=")
+        if not name.strip() or not patterns.strip(", "):
+            raise refusal(f"--group {entry} needs a name and its members", "Write --group 'NAME=PATTERN,PATTERN'")
+        named.setdefault(name.strip(), []).extend(pattern for pattern in patterns.split(",") if pattern.strip())
+    check_outputs(json_path)
+    show(result := combination.compatibility(groups=named or by or "experiment", **options), json_path)
+    plot.write(result.plot)
+
+
+@click.command()
+@_variable_option
+@click.option(
+    "--luminosity",
+    multiple=True,
+    metavar="ID[:SOURCE]=N",
+    help="N times the data, as in 'belle/*=50': divides the stat errors, or another source's, by the root of N.",
+)
+@click.option(
+    "--scale", multiple=True, metavar="ID[:SOURCE]=F", help="Multiply one source's errors, or all, by a factor."
+)
+@click.option("--at", multiple=True, metavar="NAME=VALUE", help="A parameter's true value [the best fit].")
+@cl_option
+@json_option
+@plot_options("xlim")
+@with_combination
+def project(combination: "Combination", json_path: str | None, plot: Plot, **options: Any) -> None:
+    """Project an interval to more data or smaller errors.
+
+    All values are replaced by Asimov data. An ID may be a pattern with * and ?.
+    """
+    options |= {key: assignments(options[key], f"--{key}") for key in ("luminosity", "scale", "at")}
+    check_outputs(json_path)
+    show(result := combination.project(**options), json_path)
+    plot.write(result.plot)
+
+
+@click.command()
+@_single_option("--observable", "observable", "[ID:]NAME", "The observable to predict.", required=True)
+@cl_option
+@json_option
+@plot_options("xlim")
+@with_combination
+def predict(combination: "Combination", json_path: str | None, plot: Plot, **options: Any) -> None:
+    """Predict an observable from all the others, and give the tension."""
+    check_outputs(json_path)
+    show(result := combination.predict(**options), json_path)
+    plot.write(result.plot)
+
+
+@click.command()
+@click.option("--dot", metavar="FILE", help="Write Graphviz source; '-' for standard output.")
+@json_option
+@plot_options()
+@with_combination
+def graph(combination: "Combination", dot: str | None, json_path: str | None, plot: Plot) -> None:
+    """Show which measurement constrains which parameter."""
+    from combiner.files.atomic import write_output
+
+    if dot and dot == json_path:
+        raise refusal(f"--dot and --json both write to '{dot}'", "Give each its own file")
+    check_outputs(json_path, dot)
+    result = combination.graph()
+    if dot == "-":
+        say(result.to_dot().rstrip("\n"))
+        warn(result.warnings)
+        if json_path:
+            result.save(json_path)
+    else:
+        show(result, json_path)
+        if dot:
+            write_output(dot, result.to_dot())
+    plot.write(result.plot)
+
+
+COMMANDS = [impact, compatibility, project, predict, graph]

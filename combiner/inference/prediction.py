@@ -1,0 +1,169 @@
+"""What all other observables predict for one.
+
+The observable gets a free offset on its theory. That takes away exactly its own information: the minimum over the
+offset is the chi2 of the others with their covariance cut, and an offset of zero gives the full fit back. So the two
+fits are nested, and the offset's profile is the comparison of measurement and prediction, correlations included.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from combiner.errors import listed, refusal, suggestion
+from combiner.inference.landscape import IMPROVEMENT, Landscape
+from combiner.inference.results import Interval
+from combiner.inference.scan import surveyed
+from combiner.inference.statistics import Level
+from combiner.inference.variants import (
+    Determination,
+    QuantityResult,
+    carried,
+    determine,
+    is_named,
+    profile_warnings,
+    quantity_fields,
+    search_variant,
+    significance,
+)
+from combiner.model.model import Model
+from combiner.model.observables import Observable
+from combiner.model.parameters import TURN, Parameter
+from combiner.model.theory import Quantity
+
+# No file can use this name.
+_OFFSET = "measured - predicted"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PredictionResult(QuantityResult):
+    """`variable` is the observable's key, and `errors` are the upward and downward total errors of `measured`.
+
+    `predicted` is its theory in the fit to all others. `difference` is the measured value less the reading that the
+    others lead one to expect, which differs from `predicted` through the observables in `correlated`; its interval
+    holds the errors of both. `delta_chi2` is the rise on including the observable. `p_value` and `sigma` are None if
+    the others say nothing about it. `normalised` says that the rest of its normalised list gave only its shape.
+    """
+
+    kind: str = "prediction"
+    measured: float
+    errors: tuple[float, float]
+    predicted: Determination
+    difference: Determination
+    correlated: tuple[str, ...]
+    normalised: bool
+    delta_chi2: float
+    p_value: float | None
+    sigma: float | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Released(Model):
+    """A model in which the theory of one observable, without its offset, can be scanned by name."""
+
+    theory_of: Quantity
+
+    def quantity(self, text: str) -> Quantity:
+        return self.theory_of if text == self.theory_of.name else super().quantity(text)
+
+
+def find_observable(model: Model, text: str) -> int:
+    """The row of `measurement:observable`, or of a name that only one measurement uses."""
+    reference, colon, name = (part.strip() for part in text.rpartition(":"))
+    rows = [
+        row
+        for row, o in enumerate(model.observables)
+        if text in (o.key, o.name) or (colon and o.name == name and is_named(model, o.measurement, reference))
+    ]
+    if len(rows) > 1:
+        keys = listed(model.observables[row].key for row in rows)
+        raise refusal(f"{len(rows)} measurements have an observable '{text}'", f"Name one of {keys}")
+    if not rows:
+        known = [o.key if colon else o.name for o in model.observables]
+        remedy = suggestion(text, known, "Write MEASUREMENT:OBSERVABLE")
+        raise refusal(f"'{text}' is not an observable of this combination", remedy)
+    _companions(model, rows[0])
+    return rows[0]
+
+
+def _companions(model: Model, row: int) -> list[int]:
+    """The rows of the other members of an observable's normalised list."""
+    places, key = {o.key: place for place, o in enumerate(model.observables)}, model.observables[row].key
+    lists = {frozenset(keys) for keys in model.normalised if key in keys and places.keys() >= set(keys)}
+    if len(lists) > 1:
+        cause = f"{key} is in {len(lists)} normalised lists, whose other members fix its measured value"
+        raise refusal(cause, "Predict an observable that is in one list at most")
+    return sorted(places[other] for keys in lists for other in keys if other != key)
+
+
+def _released(model: Model, row: int) -> _Released:
+    """In a normalised list the other members give up the offset in proportion to their values, so that the sum stays.
+
+    Just dropping one member would not do: the sum of the others would still tell the fit its measured value.
+    """
+    nodes, observable, observables = model.nodes, model.observables[row], list(model.observables)
+    companions = _companions(model, row)
+    sizes = np.abs(model.values[companions]) if model.values[companions].any() else np.ones(len(companions))
+    for member, weight in zip([row, *companions], [1.0, *(-sizes / sizes.sum()).tolist()], strict=True):
+        theory = observables[member].theory
+        node = nodes.add(theory.node, nodes.scale(weight, nodes.input(_OFFSET)))
+        observables[member] = replace(observables[member], theory=replace(theory, node=node))
+    reach = TURN / 2 if observable.is_angle else abs(observable.value) + 10 * observable.error
+    offset = Parameter(_OFFSET, 0.0, (-reach, reach), unit=observable.unit)
+    own = {field.name: getattr(model, field.name) for field in fields(Model) if field.init}
+    own |= {"observables": tuple(observables), "parameters": {**model.parameters, _OFFSET: offset}}
+    return _Released(**own, theory_of=_theory(observable))
+
+
+def _theory(observable: Observable) -> Quantity:
+    return Quantity(observable.key, observable.theory.node, observable.unit, observable.latex)
+
+
+def predict(landscape: Landscape, row: int, chosen: Sequence[Level]) -> PredictionResult:
+    """An observable's profile interval from all others, and its tension with them."""
+    model, observable = landscape.model, landscape.model.observables[row]
+    released, warnings = search_variant(landscape, _released(model, row)), list[str]()
+    before = math.inf
+    while released.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the other
+        before, offset = released.best.chi2, surveyed(released, _OFFSET, chosen)
+        predicted = _predicted(released, observable, chosen, warnings)
+    landscape.improve(carried(released.points, released.model, model))
+    difference, delta = determine(offset, chosen, 0.0), max(0.0, landscape.best.chi2 - released.best.chi2)
+    p_value, sigma = significance(delta, 1) if max(offset.delta_chi2.max(), delta) > IMPROVEMENT else (None, None)
+    warnings += [*profile_warnings(offset, f"without {observable.key}"), *_warnings(observable.key, predicted)]
+    block = next(block for block in model.blocks if row in block.indices)
+    return PredictionResult(
+        **quantity_fields(landscape, _theory(observable), chosen, warnings),
+        measured=observable.value,
+        errors=(float(model.sides[0, row]), float(model.sides[1, row])),
+        predicted=predicted,
+        difference=difference,
+        correlated=tuple(model.observables[other].key for other in block.indices if other != row),
+        normalised=bool(_companions(model, row)),
+        delta_chi2=delta,
+        p_value=p_value,
+        sigma=sigma,
+    )
+
+
+def _predicted(
+    released: Landscape, observable: Observable, chosen: Sequence[Level], warnings: list[str]
+) -> Determination:
+    model, node = released.model, observable.theory.node
+    if not model.nodes.inputs_of(node) & model.columns.keys():
+        value = float(model.evaluate([node], released.best.point)[0])
+        exact = tuple(Interval(level.cl, value, value, best=value, headline=True) for level in chosen)
+        return Determination(value, exact[0], exact)
+    parameter = model.nodes.inputs.get(node)
+    is_direct = parameter is not None and model.parameters[parameter].is_angle == observable.is_angle
+    profile = surveyed(released, parameter if parameter and is_direct else observable.key, chosen)
+    warnings += profile_warnings(profile, f"without {observable.key}")
+    return determine(profile, chosen, observable.value)
+
+
+def _warnings(key: str, predicted: Determination) -> Iterator[str]:
+    if predicted.value is None:
+        yield f"The other observables allow every value of {key}."
+    elif len(predicted.pieces) > 1:
+        yield f"The prediction has {len(predicted.pieces)} separate pieces. The tension takes all of them into account."

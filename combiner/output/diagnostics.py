@@ -1,0 +1,217 @@
+"""What `impact`, `compatibility`, `project`, `predict` and `graph` print."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
+
+from combiner.errors import listed
+from combiner.inference.compatibility import CompatibilityResult
+from combiner.inference.impact import ImpactResult, Omission
+from combiner.inference.prediction import PredictionResult
+from combiner.inference.projection import ProjectionResult
+from combiner.inference.structure import GraphResult
+from combiner.inference.variants import Determination, QuantityResult
+from combiner.output.blocks import Block, Table, printable
+from combiner.output.numbers import (
+    Rounding,
+    fixed,
+    interval_errors,
+    percent,
+    plain,
+    probability,
+    quote,
+    rounding,
+    unit_name,
+)
+from combiner.output.summaries import conventions, level_text, quote_piece, set_text
+
+UNDETERMINED = "undetermined"
+PROJECTION_ROWS = ("today (data)", "Asimov, today's errors", "projection")
+
+_LIST_WIDTH = 72
+_LEAVING_OUT = (
+    "Method: each row is a new global fit with its profile interval, ranked by the total width of that interval.\n"
+    "The shift is its value less the full fit's, and 'width' compares the pieces around the two best fits."
+)
+_SPLITTING = (
+    "Method: each source's covariance is propagated linearly to each end of the profile interval, with the weights\n"
+    "of the full fit. The parts add up in quadrature. They are not the errors of a fit with one source alone."
+)
+
+
+def value_text(result: Determination, unit: str | None = None, latex: bool = False) -> str:
+    return quote_piece(result.headline, unit, latex) if result.headline else UNDETERMINED
+
+
+def tension_text(sigma: float) -> str:
+    return fixed(sigma, 1 if sigma >= 1 else 2)
+
+
+def impact_summary(impact: ImpactResult) -> list[Block]:
+    piece = impact.full.headline
+    assert piece is not None
+    headline = f"{impact.variable} = {value_text(impact.full, unit_name(impact.unit))}  at {percent(piece.cl)} CL, Prob"
+    shown = rounding(piece.best or 0.0, interval_errors(piece))
+    finer = Rounding(shown.decimals + 1, shown.exponent)
+    rows = [
+        [
+            omission.measurement,
+            "-" if omission.failure else value_text(omission.result),
+            "" if omission.shift is None else _signed(finer.alone(omission.shift)),
+            "" if omission.width_ratio is None else f"{_signed(fixed(100 * (omission.width_ratio - 1), 1))}%",
+            omission_note(omission, intervals=True),
+        ]
+        for omission in impact.omissions
+    ]
+    header = ["without", _with_unit(impact.variable, impact), "shift", "width", ""]
+    omissions = Table(header, rows, "lrrr", "Leaving out one measurement")
+    return [_head(impact, headline), omissions, _LEAVING_OUT, _sources_table(impact, finer), _SPLITTING]
+
+
+def omission_note(omission: Omission, intervals: bool = False) -> str:
+    """What the numbers of a row do not say."""
+    result = omission.result
+    notes = ["the fit failed"] * bool(omission.failure) + ["another solution"] * omission.other_solution
+    if result.headline and any(result.headline.at_limit):
+        notes.append("reaches a limit")
+    if result.headline and len(result.pieces) > 1:
+        others = set_text(result.pieces[1:], result.headline.cl, result.headline)
+        notes.append(f"also {others}" if intervals else f"{len(result.pieces)} pieces")
+    return "; ".join(notes)
+
+
+def _sources_table(impact: ImpactResult, shown: Rounding) -> Table:
+    def size(error: float | None) -> str:
+        return "-" if error is None else shown.alone(error)
+
+    def share(part: float | None) -> str:
+        return "-" if part is None else f"{fixed(100 * part, 1)}%"
+
+    rows = [
+        [source, size(part.up), size(part.down), share(part.share_up), share(part.share_down)]
+        for source, part in impact.sources.items()
+    ]
+    assert impact.full.headline is not None
+    rows.append(["all sources", *map(size, interval_errors(impact.full.headline)), "", ""])
+    header = ["source", _with_unit("up", impact), _with_unit("down", impact), "variance up", "variance down"]
+    return Table(header, rows, "lrrrr", "Uncertainty by error source")
+
+
+def compatibility_summary(result: CompatibilityResult) -> list[Block]:
+    rows = {name: group.result for name, group in result.groups.items()}
+    table = _values_table(result, "group", [*rows.items(), ("all together", result.common)])
+    tension = "The data determine no difference between the groups."
+    if result.sigma is not None:
+        tension = (
+            f"Tension: {tension_text(result.sigma)} sigma  (delta chi2 = {fixed(result.delta_chi2, 3)}, "
+            f"ndof = {result.ndof}, p = {probability(result.p_value)})"
+        )
+    method = (
+        f"Method: one global fit with a value of {result.variable} for each group and all other parameters shared\n"
+        f"(chi2 = {fixed(result.chi2_split, 3)}), against one with a single value "
+        f"(chi2 = {fixed(result.chi2_common, 3)}). Intervals are profiled (Prob)."
+    )
+    members = [row for name, group in result.groups.items() for row in _wrapped([name], group.measurements)]
+    return [_head(result), table, tension, method, Table(["group", f"measurements of {result.variable}"], members)]
+
+
+def projection_summary(result: ProjectionResult) -> list[Block]:
+    cases = list(zip(PROJECTION_ROWS, (result.today, result.expected, result.projected), strict=True))
+    chosen = listed(f"{name} = {plain(value)}" for name, value in result.at.items())
+    where = f"{chosen}, with the other parameters fitted to the data" if chosen else "the best fit"
+    blocks: list[Block] = [
+        _head(result, f"PROJECTION, not a measurement: Asimov data at {where}"),
+        _values_table(result, "", cases if result.factors else cases[:2]),
+    ]
+    if result.factors:
+        sources = list(dict.fromkeys(source for own in result.factors.values() for source in own))
+        rows = [[name, *_factors(own, sources)] for name, own in result.factors.items()]
+        blocks.append(Table(["measurement", *sources], rows, "l" + "r" * len(sources), "Factors on the errors"))
+    return blocks
+
+
+def _factors(factors: Mapping[str, float], sources: list[str]) -> Iterator[str]:
+    return (f"{factors[source]:.3g}" if source in factors else "" for source in sources)
+
+
+def prediction_summary(result: PredictionResult) -> list[Block]:
+    measured = f"{result.variable} is measured as {quote(result.measured, *result.errors, unit_name(result.unit))}"
+    cases = [("predicted by all others", result.predicted), ("measured - expected", result.difference)]
+    tension = "The other observables say nothing about this one, so there is no tension to quote."
+    if result.sigma is not None:
+        tension = (
+            f"Tension: {tension_text(result.sigma)} sigma  "
+            f"(delta chi2 = {fixed(result.delta_chi2, 3)}, ndof = 1, p = {probability(result.p_value)})"
+        )
+    notes = ["Method: a global fit without this observable, with profile intervals (Prob)."]
+    if count := len(result.correlated):
+        notes.append(
+            f"Its errors are correlated with those of {count} other{'s' * (count > 1)}, whose pulls move the expected "
+            "reading away from the prediction.\nThe difference and the tension allow for that."
+        )
+    if result.normalised:
+        notes.append("The rest of its normalised list gives only a shape, since their sum would give its value away.")
+    return [_head(result, measured), _values_table(result, "", cases, "value"), tension, "\n".join(notes)]
+
+
+def graph_summary(graph: GraphResult) -> list[Block]:
+    counts = f"measurements: {len(graph.measurements)}, free parameters: {len(graph.parameters)}"
+    rows = [row for name, node in graph.parameters.items() for row in _wrapped([name], node.measurements)]
+    own = [row for name, m in graph.measurements.items() for row in _wrapped([name, str(m.observables)], m.parameters)]
+    blocks: list[Block] = [
+        f"{graph.title}\n{counts}",
+        Table(["parameter", "is constrained by"], rows),
+        Table(["measurement", "observables", "parameters"], own, "lr"),
+    ]
+    if graph.correlated:
+        blocks.append(Table(["measurement", "is correlated with"], graph.correlated))
+    if graph.fixed:
+        blocks.append(f"Fixed, and not shown: {listed(graph.fixed, len(graph.fixed))}")
+    return blocks
+
+
+def graph_dot(graph: GraphResult) -> str:
+    """Graphviz source: boxes are measurements, ellipses parameters, and dashed lines join correlated measurements."""
+    boxes = {name: f"m{index}" for index, name in enumerate(graph.measurements)}
+    ellipses = {name: f"p{index}" for index, name in enumerate(graph.parameters)}
+    lines = [
+        f"graph [label={_dot_text(graph.title)}, labelloc=t, rankdir=LR, ranksep=3, overlap=false]",
+        *(f"{node} [label={_dot_text(name)}, shape=box]" for name, node in boxes.items()),
+        *(f"{node} [label={_dot_text(name)}]" for name, node in ellipses.items()),
+        *(f"{boxes[name]} -> {ellipses[p]}" for name, node in graph.measurements.items() for p in node.parameters),
+        *(f"{boxes[one]} -> {boxes[two]} [style=dashed, dir=none, constraint=false]" for one, two in graph.correlated),
+    ]
+    return "digraph combination {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
+
+
+def _dot_text(text: str) -> str:
+    """Graphviz reads backslash escapes and HTML entities in a quoted label."""
+    escapes = {"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"}
+    return f'"{printable(text).translate(str.maketrans(escapes))}"'
+
+
+def _head(result: QuantityResult, *lines: str) -> str:
+    return "\n".join([result.title, *conventions(result, result.local), *lines])
+
+
+def _values_table(
+    result: QuantityResult, first: str, cases: list[tuple[str, Determination]], second: str | None = None
+) -> Table:
+    rows = [
+        [name, value_text(case), *(set_text(case.intervals, cl, case.headline) for cl in result.cls)]
+        for name, case in cases
+    ]
+    return Table([first, _with_unit(second or result.variable, result), *map(level_text, result.cls)], rows)
+
+
+def _wrapped(first: list[str], names: Iterable[str]) -> list[list[str]]:
+    """Rows for some cells and a list, which continues below them where it is long."""
+    lines = textwrap.wrap(", ".join(names), _LIST_WIDTH, break_long_words=False, break_on_hyphens=False) or [""]
+    return [[*(cell * (index == 0) for cell in first), line] for index, line in enumerate(lines)]
+
+
+def _with_unit(text: str, result: QuantityResult) -> str:
+    return f"{text} [{unit_name(result.unit)}]" if result.unit else text
+
+
+def _signed(number: str) -> str:
+    return number if number.startswith("-") or not float(number) else f"+{number}"

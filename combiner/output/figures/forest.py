@@ -1,0 +1,130 @@
+"""Forest plots: one row for each determination of a quantity."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from combiner.inference.compatibility import CompatibilityResult
+from combiner.inference.prediction import PredictionResult
+from combiner.inference.projection import ProjectionResult
+from combiner.inference.results import Interval
+from combiner.inference.statistics import levels
+from combiner.inference.variants import Determination, QuantityResult
+from combiner.output.diagnostics import PROJECTION_ROWS, tension_text, value_text
+from combiner.output.figures.style import GREY, PENS, Pen, axis_label, drawing, figure_of, plain_text
+from combiner.output.numbers import percent
+
+_LONGEST_NAME = 44
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    result: Determination
+    pen: Pen = PENS[0]
+
+
+def row_name(text: str) -> str:
+    """A user's text as a tick label that leaves the plot its room."""
+    line = " ".join(text.split())
+    half = _LONGEST_NAME // 2
+    return plain_text(line if len(line) <= _LONGEST_NAME else f"{line[: half - 1]}…{line[-half:]}")
+
+
+def name_rows(ax: Axes, names: Sequence[str], **font: Any) -> None:
+    """One row for each name, the first at the top."""
+    ax.set_yticks(range(len(names)), [row_name(name) for name in names], **font)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.tick_params(axis="y", which="both", left=False, right=False)
+
+
+def span_of(pieces: Sequence[Interval], margin: float = 0.12) -> tuple[float, float]:
+    """A range that shows all ends and best values."""
+    marks = [mark for piece in pieces for mark in (piece.lower, piece.best, piece.upper) if mark is not None] or [0.0]
+    room = margin * (max(marks) - min(marks)) or 0.1 * abs(marks[0]) or 1.0
+    return min(marks) - room, max(marks) + room
+
+
+def draw_piece(ax: Axes, row: float, piece: Interval, colour: Any, width: float) -> None:
+    """A bar, with an arrow where it runs beyond the axes, whose range must be set."""
+    low, high = ax.get_xlim()
+    lower, upper = -np.inf if piece.lower is None else piece.lower, np.inf if piece.upper is None else piece.upper
+    ax.plot(np.clip([lower, upper], low, high), [row, row], color=colour, linewidth=width, solid_capstyle="butt")
+    for edge, marker, beyond in ((low, "<", lower < low), (high, ">", upper > high)):
+        if beyond:
+            ax.plot(edge, row, marker=marker, color=colour, markersize=5, clip_on=False)
+
+
+def draw_band(ax: Axes, result: Determination) -> None:
+    """The reference that rows are compared with. The axes' range must be set."""
+    if piece := result.headline:
+        low, high = ax.get_xlim()
+        ends = low if piece.lower is None else piece.lower, high if piece.upper is None else piece.upper
+        ax.axvspan(*ends, color="0.88", linewidth=0, zorder=0)
+        ax.axvline(piece.best or 0.0, color=GREY, linewidth=0.8, linestyle="dashed", zorder=1)
+
+
+def caption(ax: Axes, result: QuantityResult, *parts: str) -> None:
+    """Remarks on the frame's top right corner, where they can hide nothing."""
+    text = "\n".join([*["local solution"] * bool(result.local), *parts])
+    ax.set_title(text, loc="right", fontsize="small", fontweight="normal")
+
+
+def _forest(
+    result: QuantityResult, rows: Sequence[Row], band: Determination, remark: str, ax: Axes | None, **looks: Any
+) -> Figure:
+    xlim, longest = looks.pop("xlim", None), max(len(row_name(row.name)) for row in rows)
+    size = (5.4 + 0.085 * longest, 1.5 + 0.5 * len(rows))
+    inner, outer = result.cls[0], max(result.cls)
+    with drawing(ax, size=size, **looks) as ax:
+        determined = [row.result for row in rows if row.result.headline]
+        shown = [p for own in determined for p in own.intervals if p.cl == inner or (p.cl == outer and p.headline)]
+        ax.set_xlim(xlim or span_of(shown))
+        draw_band(ax, band)
+        for place, row in enumerate(rows):
+            for piece in row.result.intervals if row.result.headline else ():
+                if piece.cl in (inner, outer):
+                    draw_piece(ax, place, piece, row.pen.colour, 3.2 if piece.cl == inner else 1.0)
+            if row.result.value is not None:
+                ax.plot(row.result.value, place, marker=row.pen.marker, color=row.pen.colour, ms=8, mec="white")
+            text = f"${value_text(row.result, latex=True)}$" if row.result.headline else value_text(row.result)
+            ax.annotate(text, (1, place), (10, 0), ax.get_yaxis_transform(), "offset points", va="center")
+        name_rows(ax, [row.name for row in rows])
+        ax.set_xlabel(axis_label(result.variable, result.latex, result.unit))
+        ax.locator_params(axis="x", nbins=6)
+        bars = f"{percent(inner)} CL" if inner == outer else f"{percent(inner)} (thick) and {percent(outer)} CL"
+        caption(ax, result, remark, bars)
+    return figure_of(ax)
+
+
+def _tension(sigma: float | None) -> str:
+    return "no tension to quote" if sigma is None else rf"tension {tension_text(sigma)}$\,\sigma$"
+
+
+def plot_compatibility(result: CompatibilityResult, ax: Axes | None = None, **looks: Any) -> Figure:
+    rows = [Row(name, group.result) for name, group in result.groups.items()]
+    rows.append(Row("all together", result.common, Pen("black", "solid", "s")))
+    return _forest(result, rows, result.common, _tension(result.sigma), ax, **looks)
+
+
+def plot_projection(result: ProjectionResult, ax: Axes | None = None, **looks: Any) -> Figure:
+    cases = (result.today, result.expected, result.projected)
+    rows = [Row(*row) for row in zip(PROJECTION_ROWS, cases, (PENS[0], PENS[2], PENS[1]), strict=True)]
+    remark = r"$\bf{Projection}$ from Asimov data"
+    return _forest(result, rows if result.factors else rows[:2], Determination(), remark, ax, **looks)
+
+
+def plot_prediction(result: PredictionResult, ax: Axes | None = None, **looks: Any) -> Figure:
+    (up, down), value = result.errors, result.measured
+    reaches = {level.cl: level.delta_chi2**0.5 for level in levels(result.cls)}
+    pieces = tuple(
+        Interval(cl, value - down * reach, value + up * reach, best=value, headline=True)
+        for cl, reach in reaches.items()
+    )
+    rows = [Row("measured", Determination(value, pieces[0], pieces)), Row("all others", result.predicted, PENS[1])]
+    remark = _tension(result.sigma) + ", with correlations" * bool(result.correlated)
+    return _forest(result, rows, Determination(), remark, ax, **looks)

@@ -1,0 +1,115 @@
+"""The impact of each measurement and of each error source on one quantity."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from combiner.inference.impact import ImpactResult, Omission
+from combiner.inference.settings import whole_number
+from combiner.output.diagnostics import UNDETERMINED, omission_note, value_text
+from combiner.output.figures.forest import caption, draw_band, draw_piece, name_rows, row_name, span_of
+from combiner.output.figures.style import (
+    GREY,
+    PENS,
+    axis_label,
+    corner_label,
+    new_figure,
+    plain_text,
+    symbol,
+    unit_text,
+)
+from combiner.output.numbers import fixed, percent
+
+MOST_ROWS = 20
+
+_ROW_HEIGHT = 0.26
+
+
+def plot_impact(
+    impact: ImpactResult, *, top: int | None = None, style: str | None = None, corner: str | None = None
+) -> Figure:
+    """The `top` measurements whose removal moves the interval most, in their ranked order; below, the error sources."""
+    count = MOST_ROWS if top is None else whole_number("top", top, 1)
+    chosen = sorted(impact.omissions, key=lambda omission: -_movement(impact, omission))[:count]
+    rows = [omission for omission in impact.omissions if omission in chosen]
+    heights = [_ROW_HEIGHT * (count + 0.6) for count in (max(len(rows), 2), len(impact.sources) + 1)]
+    longest = max(len(row_name(name)) for name in (*(row.measurement for row in rows), *impact.sources, "all sources"))
+    with new_figure((6.6 + 0.075 * longest, sum(heights) + 2.1), style) as figure:
+        grid = figure.add_gridspec(2, 2, width_ratios=[2.3, 1], height_ratios=heights)
+        values, widths, sources = (figure.add_subplot(cell) for cell in (grid[0, 0], grid[0, 1], grid[1, 0]))
+        _draw_values(values, impact, rows)
+        _draw_widths(widths, rows)
+        _draw_sources(sources, impact)
+        part = f"{len(rows)} of {len(impact.omissions)} shown"
+        caption(widths, impact, *[part] * (len(rows) < len(impact.omissions)))
+        if corner:
+            corner_label(values, plain_text(corner))
+    return figure
+
+
+def _movement(impact: ImpactResult, omission: Omission) -> float:
+    """How far the ends of the interval move."""
+    if omission.shift is None or omission.width_ratio is None or len(omission.result.pieces) > len(impact.full.pieces):
+        return np.inf
+    return abs(omission.shift) + abs(omission.width_ratio - 1) * (impact.full.half_width or 0.0)
+
+
+def _draw_values(ax: Axes, impact: ImpactResult, rows: Sequence[Omission]) -> None:
+    results = [impact.full, *(row.result for row in rows)]
+    ax.set_xlim(span_of([piece for result in results if result.headline for piece in result.pieces], 0.06))
+    draw_band(ax, impact.full)
+    for place, row in enumerate(rows):
+        if row.result.value is None:
+            note = omission_note(row) or UNDETERMINED
+            box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+            ax.text(0.5, place, note, transform=ax.get_yaxis_transform(), ha="center", va="center", size=9, bbox=box)
+            continue
+        pen = PENS[row.other_solution]
+        for piece in row.result.pieces:
+            draw_piece(ax, place, piece, pen.colour, 1.8)
+        ax.plot(row.result.value, place, marker=pen.marker, color=pen.colour, markersize=5)
+    name_rows(ax, [row.measurement for row in rows], fontsize=9.5)
+    ax.set_xlabel(f"{axis_label(impact.variable, impact.latex, impact.unit)} without the measurement", size=11)
+    ax.locator_params(axis="x", nbins=6)
+    lines = [f"band: all, ${value_text(impact.full, latex=True)}$ at {percent(impact.cls[0])} CL"]
+    lines += ["squares: another solution is the best"] * any(row.other_solution for row in rows)
+    ax.set_title("\n".join(lines), loc="right", fontsize=9.5)
+
+
+def _draw_widths(ax: Axes, rows: Sequence[Omission]) -> None:
+    growth = [100 * (row.width_ratio - 1) if row.width_ratio is not None else 0.0 for row in rows]
+    ax.barh(range(len(rows)), growth, 0.6, color=PENS[0].colour)
+    for place, (row, change) in enumerate(zip(rows, growth, strict=True)):
+        if row.width_ratio is not None:
+            text = fixed(change, 1 if abs(change) < 100 else 0).replace("-", "−")
+            ax.annotate(text, (max(change, 0), place), (3, 0), textcoords="offset points", va="center", size=8.5)
+    low, high = min(0.0, *growth), max(0.0, *growth)
+    room = high - low or 1.0
+    ax.set_xlim(low - 0.05 * room * (low < -0.01 * room), high + 0.35 * room)
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    name_rows(ax, [""] * len(rows))
+    ax.set_xlabel("change in width [%]", size=11)
+    ax.locator_params(axis="x", nbins=4)
+
+
+def _draw_sources(ax: Axes, impact: ImpactResult) -> None:
+    """A negative variance is hatched."""
+    piece = impact.full.headline
+    assert piece is not None and piece.best is not None
+    total = [None if end is None else abs(end - piece.best) for end in (piece.upper, piece.lower)]
+    parts = [*((part.up, part.down) for part in impact.sources.values()), total]
+    for place, sides in enumerate(parts):
+        colour = GREY if sides is total else PENS[2].colour
+        for sign, size in zip((1, -1), sides, strict=True):
+            look = {"fill": False, "hatch": "////", "edgecolor": colour} if size and size < 0 else {"color": colour}
+            ax.barh(place, sign * abs(size or 0.0), 0.6, **look)  # type: ignore[arg-type]
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.use_sticky_edges = False
+    name_rows(ax, [*impact.sources, "all sources"], fontsize=9.5)
+    unit = f" [{unit_text(impact.unit)}]" if impact.unit else ""
+    ax.set_xlabel(f"error on {symbol(impact.variable, impact.latex)} by source{unit}", size=11)
+    ax.locator_params(axis="x", nbins=6)
+    if any(size and size < 0 for sides in parts for size in sides):
+        ax.set_title("hatched: a negative variance", loc="right", fontsize=9.5)
