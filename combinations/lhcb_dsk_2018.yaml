@@ -1,0 +1,8 @@
+title: LHCb, Bs -> Ds K, Run 1
+reference: arXiv:1712.07428
+notes: The value of phi_s is the catalogue's nearest in date; the paper's own was not seen.
+measurements:
+  - lhcb/bs_dsk_2018
+  - averages/hflav_phis_2021
+published:
+  gamma: {value: 128, errors: {total: [+17, -22]}}

@@ -1,0 +1,13 @@
+title: Branching fraction of Ds+ -> K+ K- pi+ pi0, 586/pb
+experiment: CLEO
+reference: arXiv:1306.5363
+checked: no
+notes: Read from the PDG listings, 2026 edition (ONYISI 2013).
+aliases: [charm/cleo_ds_kkpipi0_2013]
+uses: [charm_branching_fractions]
+observables:
+  BF:
+    value: 0.0637
+    errors: {stat: 0.0021, syst: 0.0056}
+    theory: BF_Ds_KKpipi0
+    latex: '\mathcal{B}(D_s^+ \to K^+ K^- \pi^+ \pi^0)'
