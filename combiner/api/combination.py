@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -11,21 +11,24 @@ from combiner.api.authoring import Authoring
 from combiner.api.diagnostics import Diagnostics
 from combiner.api.publishing import Publishing
 from combiner.api.results import Fit, Scan
+from combiner.api.toys import Toys
 from combiner.engine.minuit import plain_minuit
 from combiner.errors import refusal
 from combiner.files.schema import Rule
 from combiner.inference.asymmetry import asymmetry_warnings
 from combiner.inference.fit import fit
 from combiner.inference.grid import Axis
-from combiner.inference.scan import profile_intervals, scan_line, scan_plane
+from combiner.inference.scan import fit_with_intervals, scan_line, scan_plane
 from combiner.inference.settings import Overrides, Settings
 from combiner.inference.statistics import levels
+from combiner.inference.toys.goodness import with_goodness
+from combiner.inference.toys.points import Method
 from combiner.model.build import build_model
 from combiner.model.selection import Options
 from combiner.output.blocks import Block, Table, as_html, as_text
 
 
-class Combination(Authoring, Diagnostics, Publishing):
+class Combination(Authoring, Diagnostics, Publishing, Toys):
     """Measurements joined through their shared parameters. Get one from `combiner.load`.
 
     Angles are in degrees. Methods that fit also take the fields of `Settings`, such as `seed` and `jobs`.
@@ -69,16 +72,15 @@ class Combination(Authoring, Diagnostics, Publishing):
         derive = _several(derive)
         for text in derive:
             self.model.quantity(text)
-        levels(cl)
-        landscape = self._landscape(**settings)
-        result = fit(landscape, derive, unfold)
-        if intervals:
-            varying = [name for name, entry in (result.parameters | result.derived).items() if entry.error != 0]
-            found = {name: profile_intervals(landscape, name, cl) for name in varying}
-            if landscape.best.chi2 < result.chi2:
-                return self.fit(derive=derive, intervals=True, cl=cl, unfold=unfold, toys=toys, **settings)
-            for entries in (result.parameters, result.derived):
-                entries |= {name: replace(entry, intervals=found.get(name, ())) for name, entry in entries.items()}
+        chosen = levels(cl)
+        if np.size(() if cl is None else cl) and not intervals:
+            raise refusal("a confidence level is for profile intervals", "Add --intervals")
+        with self._farm(toys, settings, method="goodness") as farm:
+            landscape = self._landscape(**settings)
+            result = (
+                fit_with_intervals(landscape, derive, unfold, chosen) if intervals else fit(landscape, derive, unfold)
+            )
+            result = with_goodness(result, landscape, farm) if farm else result
         result = replace(result, warnings=result.warnings + asymmetry_warnings(landscape))
         return self._present(Fit, result, derive=derive, intervals=intervals, cl=cl, unfold=unfold, toys=toys)
 
@@ -91,6 +93,9 @@ class Combination(Authoring, Diagnostics, Publishing):
         cl: float | Sequence[float] | None = None,
         unfold: bool = False,
         toys: int | None = None,
+        method: Literal["plugin", "berger-boos"] = "plugin",
+        beta: float | None = None,
+        nuisance_points: int | None = None,
         **settings: Unpack[Overrides],
     ) -> Scan:
         """The global profile in one or two parameters, definitions or expressions.
@@ -99,19 +104,26 @@ class Combination(Authoring, Diagnostics, Publishing):
         at: the grid's values instead; for two variables, a list of them for each.
         cl: confidence levels, such as 0.9; by default 1 and 2 sigma.
         unfold: list the copies of interval pieces that ambiguities make, too.
-        toys: add Plugin p-values and intervals from so many toys at each point.
+        toys: add p-values and intervals from so many toys at each point, by `method`.
+        beta, nuisance_points: for Berger-Boos, 1 - CL of the nuisance parameters' region (0.001), and how many
+            points to try in it (20).
         """
-        axes = _axes(variables, range, points, at)
-        for axis in axes:
-            self.model.quantity(axis.name)
-        chosen, landscape = levels(cl, len(axes)), self._landscape(**settings)
-        result = (
-            scan_line(landscape, axes[0], chosen, unfold)[0]
-            if len(axes) == 1
-            else scan_plane(landscape, axes, chosen)[0]
-        )
-        result = replace(result, warnings=result.warnings + asymmetry_warnings(landscape, axes[0].name))
-        return self._present(Scan, result, range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys)
+        axes, chosen = _axes(variables, range, points, at), levels(cl, len(variables))
+        names = [self.model.quantity(axis.name).name for axis in axes]
+        how = _method(method, toys, beta=beta, nuisance_points=nuisance_points)
+        with self._farm(toys, settings, variables=names, **how.purpose) as farm:
+            landscape = self._landscape(**settings)
+            if farm:
+                from combiner.inference.toys.plugin import toy_scan
+
+                result = toy_scan(landscape, axes, chosen, unfold, how, farm)
+            elif len(axes) == 1:
+                result = scan_line(landscape, axes[0], chosen, unfold)
+            else:
+                result = scan_plane(landscape, axes, chosen)[0]
+        result = replace(result, warnings=result.warnings + asymmetry_warnings(landscape, names[0]))
+        asked = {"range": range, "points": points, "at": at, "cl": cl, "unfold": unfold, "toys": toys}
+        return self._present(Scan, result, **asked, method=method, beta=beta, nuisance_points=nuisance_points)
 
     def minuit(self, **settings: Unpack[Overrides]) -> Any:
         """An `iminuit.Minuit` of chi2 that has run MIGRAD and HESSE at the global minimum."""
@@ -181,6 +193,15 @@ def load(
 def _several(items: Any) -> tuple[str, ...]:
     """One text or path, or several, as a tuple of texts."""
     return tuple(map(os.fspath, [items] if isinstance(items, str | os.PathLike) else items))
+
+
+def _method(name: Literal["plugin", "berger-boos"], toys: int | None, **options: Any) -> Method:
+    given = {key: value for key, value in options.items() if value is not None}
+    if name != "plugin" and toys is None:
+        raise refusal(f"the method {name} needs toys", "Give their number, as in --toys 2000")
+    if given and name == "plugin":
+        raise refusal(f"'{next(iter(given))}' is for Berger-Boos intervals", "Add --method berger-boos")
+    return Method(name, **given)
 
 
 def _axes(variables: Sequence[str], ranges: Any, points: Any, at: Any) -> list[Axis]:

@@ -29,6 +29,10 @@ def number(text: str, option: str) -> float:
         raise refusal(f"{option}: {error.cause}", error.remedy) from None
 
 
+def numbers(text: str, option: str) -> list[float]:
+    return [number(part, option) for part in text.split(",")]
+
+
 def assignments(entries: Sequence[str], option: str) -> dict[str, float]:
     """`NAME=VALUE` entries, of which none may contradict another."""
     values: dict[str, float] = {}

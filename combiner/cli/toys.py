@@ -1,12 +1,104 @@
 """The options for toys, and the commands that exist for them."""
 
+import functools
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
 import click
 
-from combiner.cli.options import stacked
+from combiner.cli.options import Decorator, assignments, cl_option, json_option, numbers, stacked, with_combination
+from combiner.cli.plotting import Plot, plot_options
+from combiner.cli.terminal import check_outputs, say, show, warn
 
-toy_options = stacked(
-    click.option("--toys", type=click.IntRange(1), metavar="N", help="Throw so many toys at each point."),
+if TYPE_CHECKING:
+    from combiner.api.combination import Combination
+
+_OPTIONAL = ("search", "store", "scheduler", "part", "method", "beta", "nuisance_points")
+
+
+def _part(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if match := re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text):
+        return int(match[1]), int(match[2])
+    raise click.BadParameter("write part 2 of 8 as 2/8")
+
+
+def _only_given(command: Callable[..., None]) -> Callable[..., None]:
+    """Leave out the options that were not given, so that the Python interface's defaults hold."""
+
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        command(**{name: value for name, value in options.items() if value is not None or name not in _OPTIONAL})
+
+    return run
+
+
+def _toy_options(help: str, default: int | None = None, *more: Decorator) -> Decorator:
+    return stacked(
+        click.option("--toys", type=click.IntRange(1), default=default, metavar="N", help=help),
+        *more,
+        click.option("--search", type=click.Choice(["global", "local"]), help="How each toy is fitted [global]."),
+        click.option("--store", metavar="DIR", help="Keep toys here; the same command resumes."),
+        click.option("--scheduler", metavar="ADDRESS", help="Run toys on this Dask cluster."),
+        click.option("--part", metavar="I/N", callback=_part, help="Throw only part I of N, into --store."),
+        _only_given,
+    )
+
+
+toy_options = _toy_options("Find the goodness of fit from so many toys.")
+scan_toy_options = _toy_options(
+    "Throw so many toys at each point.",
+    None,
+    click.option("--method", type=click.Choice(["plugin", "berger-boos"]), help="How toys give p [plugin]."),
+    click.option("--beta", type=float, help="Berger-Boos: 1 - CL of the nuisance parameters' region [0.001]."),
+    click.option("--nuisance-points", type=int, metavar="N", help="Berger-Boos: points to try in that region [20]."),
 )
-scan_toy_options = toy_options
 
-COMMANDS: list[click.Command] = []
+
+@click.command()
+@click.option("--var", "variable", required=True, metavar="NAME", help="Whose intervals to test.")
+@click.option("--truth", multiple=True, metavar="NAME=VALUE", help="Throw the experiments here [the best fit].")
+@click.option("--experiments", type=click.IntRange(1), default=1000, metavar="N", help="Experiments to throw [1000].")
+@cl_option
+@json_option
+@_toy_options("Toys for each experiment's Plugin p-value [400].", 400)
+@with_combination
+def coverage(combination: "Combination", truth: Sequence[str], json_path: str | None, **options: Any) -> None:
+    """Measure how often the Prob and Plugin intervals hold the truth."""
+    check_outputs(json_path)
+    show(combination.coverage(truth=assignments(truth, "--truth"), **options), json_path)
+
+
+@click.command()
+@click.option("--var", "variable", required=True, metavar="NAME", help="A parameter with a lower limit.")
+@click.option("--cl", type=float, default=0.95, metavar="LEVEL", help="The confidence level [0.95].")
+@click.option("--range", type=(float, float), metavar="LO HI", help="Where to throw toys [where CLs matters].")
+@click.option("--points", type=int, metavar="N", help="Points along the range.")
+@click.option("--at", metavar="V,V,...", help="Throw toys at these values only.")
+@json_option
+@plot_options("log", "xlim", "ylim")
+@_toy_options("Toys for each hypothesis at each point [10000].", 10_000)
+@with_combination
+def limit(combination: "Combination", at: str | None, plot: Plot, json_path: str | None, **options: Any) -> None:
+    """Set a CLs upper limit, with its expected bands."""
+    check_outputs(json_path)
+    result = combination.limit(at=None if at is None else numbers(at, "--at"), **options)
+    show(result, json_path)
+    plot.write(result.plot)
+
+
+@click.command()
+@click.argument("stores", nargs=-1, required=True, metavar="STORE...")
+@click.option("-o", "--output", required=True, metavar="DIR", help="The store to merge into; it may exist.")
+def merge(stores: Sequence[str], output: str) -> None:
+    """Merge stores of toys, such as the parts of one run."""
+    from combiner.inference.toys.store import merge_stores
+
+    merged = merge_stores(stores, output)
+    say(f"Copied {merged.copied:,} batches into {output}.")
+    warn(f"{path} is damaged and was left out. The next run makes its toys again." for path in merged.damaged)
+
+
+COMMANDS = [coverage, limit, merge]

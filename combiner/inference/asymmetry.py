@@ -1,5 +1,6 @@
 """The warning that averaging lopsided errors matters, with what the rule `split` would give."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -41,6 +42,10 @@ def asymmetry_warnings(landscape: Landscape, name: str | None = None) -> tuple[s
     add_minima(profile)
     refine(profile, [level.delta_chi2])
     piece = headline(profile, level)
-    ends = ", ".join("open" if end is None else f"{end:.4g}" for end in (piece.lower, piece.upper))
-    outcome = f"{variable.quantity.name} = {piece.best:.4g} in [{ends}] at 1 sigma"
+    sizes = [abs(end - profile.best) for end in (piece.lower, piece.upper) if end is not None and end != profile.best]
+    decimals = 1 - math.floor(math.log10(min(sizes, default=variable.width)))
+    best, lower, upper = (
+        "open" if x is None else f"{round(x, decimals) + 0.0:.12g}" for x in (profile.best, piece.lower, piece.upper)
+    )
+    outcome = f"{variable.quantity.name} = {best} in [{lower}, {upper}] at 1 sigma"
     return (f"{text}. 'split' would give chi2 = {split.best.chi2:.2f} and {outcome}.",)

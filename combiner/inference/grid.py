@@ -1,5 +1,6 @@
 """The values at which a scan is reported."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,13 +9,15 @@ import numpy as np
 from combiner.arrays import Floats
 from combiner.errors import refusal
 from combiner.inference.constraint import Variable
+from combiner.inference.intervals import intervals
 from combiner.inference.profile import Profile
 from combiner.inference.results import Interval
 from combiner.inference.settings import whole_number
-from combiner.inference.statistics import prob
+from combiner.inference.statistics import Level, prob
 from combiner.model.parameters import TURN
 
 MOST_POINTS = 250_000
+_TOY_POINTS = 28
 _SMOOTH_POINTS = 181
 _SMOOTH_STEP = 0.02
 
@@ -90,3 +93,34 @@ def smooth_grid(profile: Profile, span: tuple[float, float]) -> Floats:
             break
         grid = np.union1d(grid, ((grid[1:] + grid[:-1]) / 2)[steep])
     return grid
+
+
+def where_p_matters(profile: Profile, level: Level, span: tuple[float, float] | None) -> tuple[Floats, float]:
+    """Round values across each piece of a wide Prob interval, and their largest spacing within a piece."""
+    variable, stretches = profile.variable, []
+    pieces = intervals(profile, level, span, unfold=False)
+    outer = span or default_span(variable, intervals(profile, level, None, unfold=False))
+    for piece in pieces:
+        low, high = outer[0] if piece.lower is None else piece.lower, outer[1] if piece.upper is None else piece.upper
+        if span is None:
+            stretches.append((low, high))
+        else:
+            shifts = profile.period * np.arange(-4, 5) if profile.period and not piece.whole_turn else [0.0]
+            stretches += [(max(low + shift, span[0]), min(high + shift, span[1])) for shift in shifts]
+    stretches = [(low, high) for low, high in stretches if low < high] or [outer]
+    length = sum(high - low for low, high in stretches)
+    steps = [round_step(min(length / _TOY_POINTS, (high - low) / 6)) for low, high in stretches]
+    grid = np.concatenate(
+        [
+            step * np.arange(np.floor(low / step), np.ceil(high / step) + 1)
+            for step, (low, high) in zip(steps, stretches, strict=True)
+        ]
+    )
+    grid = np.clip(np.clip(grid, *variable.bounds), *(span or (-np.inf, np.inf)))
+    return np.unique([float(f"{value + 0.0:.12g}") for value in grid]), max(steps)
+
+
+def round_step(step: float) -> float:
+    """The nearest of 1, 2, 2.5, 4, 5 or 8 times a power of ten."""
+    power = 10.0 ** math.floor(math.log10(step))
+    return power * min((1, 2, 2.5, 4, 5, 8, 10), key=lambda factor: abs(math.log(factor * power / step)))

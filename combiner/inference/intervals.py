@@ -14,12 +14,15 @@ from combiner.inference.survey import crossing
 from combiner.model.parameters import TURN
 
 
-def intervals(profile: Profile, level: Level, span: tuple[float, float] | None, unfold: bool) -> list[Interval]:
+def intervals(
+    profile: Profile, level: Level, span: tuple[float, float] | None, unfold: bool, delta: Floats | None = None
+) -> list[Interval]:
     """Every piece that meets `span` (None: everywhere), once for each ambiguity unless they are to be unfolded."""
-    pieces = all_pieces(profile, level)
+    pieces = all_pieces(profile, level, delta)
     periodic = profile.variable.turn_start is not None
     if span is not None and not periodic:
-        span = tuple(np.add(span, profile.variable.inside(np.mean(span)) - np.mean(span)))
+        turns = float(profile.variable.inside(np.mean([span], axis=1))[0] - np.mean(span))
+        span = span[0] + turns, span[1] + turns
     listed = []
     for copies in _copies(profile, pieces):
         meeting = [piece for piece in copies if span is None or meets(piece, span, periodic)]
@@ -39,17 +42,16 @@ def meets(piece: Interval, span: Sequence[float], periodic: bool) -> bool:
     return bool(lower + turns <= span[1] and upper + turns >= span[0])
 
 
-def all_pieces(profile: Profile, level: Level) -> list[tuple[Interval, Floats]]:
-    """Each piece, and the point in parameter space at which it is lowest."""
-    values, delta, count = profile.values, profile.delta_chi2, len(profile.values)
-    best_point = profile.landscape.best.point
-    best = profile.value_at(best_point)
-    at_best = int(profile.at(best[None])[0])
+def all_pieces(profile: Profile, level: Level, delta: Floats | None = None) -> list[tuple[Interval, Floats]]:
+    """Each piece, and the point in parameter space at which it is lowest. `delta` replaces the profile's own."""
+    values, delta, count = profile.values, profile.delta_chi2 if delta is None else delta, len(profile.values)
+    best_point, best = profile.landscape.best.point, profile.best
+    at_best = int(profile.at(np.array([best]))[0])
     inside, order = delta <= level.delta_chi2, np.arange(count)
     inside[at_best] = True
     if profile.variable.turn_start is not None:
         if inside.all():
-            return [(Interval(level.cl, None, None, best=float(best), headline=True, whole_turn=True), best_point)]
+            return [(Interval(level.cl, None, None, best=best, headline=True, whole_turn=True), best_point)]
         # Cut the circle at a value outside the set, and repeat that value at the far end.
         unrolled = inside.argmin() + np.arange(count + 1)
         order = unrolled % count

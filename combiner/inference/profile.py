@@ -28,10 +28,23 @@ class Profile:
         self.values: Floats = np.empty(0)
         self.chi2: Floats = np.empty(0)
         self.points = self.cells.points
+        self._best: tuple[object, float] = None, np.nan
 
     @property
     def delta_chi2(self) -> Floats:
         return np.maximum(self.chi2 - self.landscape.best.chi2, 0)
+
+    @property
+    def period(self) -> float | None:
+        """After how much the profile repeats itself."""
+        return None if self.variable.turn_start is None else TURN if self._mirror is None else TURN / 2
+
+    @property
+    def best(self) -> float:
+        """The variable's value at the best fit."""
+        if self._best[0] is not self.landscape.best:
+            self._best = self.landscape.best, float(self.value_at(self.landscape.best.point))
+        return self._best[1]
 
     @property
     def unconverged(self) -> int:
@@ -45,9 +58,9 @@ class Profile:
     def add(self, values: Floats, thorough: bool = False, starts: Floats | None = None) -> None:
         """Sample more values. Unless the search is `thorough` it leans on the neighbours, which should be near."""
         cells, values = self.cells, self._fitted(values)
-        fresh = np.unique(values[np.isfinite(values)])
-        fresh = fresh[self._distance(fresh) > self._resolution(fresh)]
-        fresh = cells.append(fresh[np.diff(fresh, prepend=-np.inf) > self._resolution(fresh), None])
+        new = np.unique(values[np.isfinite(values)])
+        new = new[self._distance(new) > self._resolution(new)]
+        fresh = cells.append(new[np.diff(new, prepend=-np.inf) > self._resolution(new), None])
         neighbours, changed = self._neighbours(), [fresh]
         if starts is not None:
             known = np.isfinite(values)

@@ -57,7 +57,7 @@ class Interval:
 
     `best` is the piece's most likely value. `headline` marks the piece around the best fit, `copy` one that an
     ambiguity makes of another, and `whole_turn` an angle that is allowed everywhere. From toys, `errors` holds
-    the Monte Carlo error of each end.
+    the Monte Carlo error of each end, and `unresolved` marks an end that is None because no two points bracket it.
     """
 
     cl: float
@@ -69,6 +69,7 @@ class Interval:
     copy: bool = False
     whole_turn: bool = False
     errors: tuple[float | None, float | None] | None = None
+    unresolved: tuple[bool, bool] = (False, False)
 
 
 @dataclass(frozen=True)

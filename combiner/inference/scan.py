@@ -1,7 +1,7 @@
 """Profile scans in one and two variables, as results."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from combiner.arrays import Floats
 from combiner.errors import refusal
 from combiner.inference.constraint import Variable, make_variable
-from combiner.inference.fit import ambiguity_names, degrees_of_freedom, minimum_warnings, region
+from combiner.inference.fit import FitResult, ambiguity_names, degrees_of_freedom, fit, minimum_warnings, region
 from combiner.inference.grid import MOST_POINTS, Axis, default_span, smooth_grid, span_around
 from combiner.inference.intervals import headline, intervals
 from combiner.inference.landscape import Landscape
@@ -27,6 +27,14 @@ _PLANE_POINTS = 60
 class Label:
     unit: str | None = None
     latex: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The Prob profile on a fine grid, for a scan whose own grid is as coarse as toys need it."""
+
+    values: Array
+    delta_chi2: Array
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,6 +64,7 @@ class ScanResult(Result):
     ambiguities: tuple[tuple[str, ...], ...]
     local: Region | None = None
     plugin: Plugin | None = None
+    curve: Curve | None = None
 
 
 def surveyed(
@@ -76,11 +85,40 @@ def profile_intervals(
     return tuple(piece for level in levels(cl) for piece in intervals(profile, level, None, unfold=False))
 
 
-def scan_line(landscape: Landscape, axis: Axis, chosen: Sequence[Level], unfold: bool) -> tuple[ScanResult, Profile]:
+def fit_with_intervals(landscape: Landscape, derive: Sequence[str], unfold: bool, chosen: Sequence[Level]) -> FitResult:
+    """The fit, with the profile intervals of every parameter and derived quantity."""
+    result, cls = fit(landscape, derive, unfold), [level.cl for level in chosen]
+    varying = [name for name, entry in (result.parameters | result.derived).items() if entry.error != 0]
+    quiet, settings, found = replace(landscape.settings, progress=None), landscape.settings, {}
+    try:
+        landscape.settings = quiet
+        for done, name in enumerate(varying):
+            settings.report("Profiling each parameter", done, len(varying))
+            found[name] = profile_intervals(landscape, name, cls)
+    finally:
+        landscape.settings = settings
+    if landscape.best.chi2 < result.chi2:
+        return fit_with_intervals(landscape, derive, unfold, chosen)
+    parameters, derived = (
+        {name: replace(entry, intervals=found.get(name, ())) for name, entry in entries.items()}
+        for entries in (result.parameters, result.derived)
+    )
+    return replace(result, parameters=parameters, derived=derived)
+
+
+def scan_line(landscape: Landscape, axis: Axis, chosen: Sequence[Level], unfold: bool) -> ScanResult:
     profile = surveyed(landscape, axis.name, chosen, axis.span)
-    variable, widest = profile.variable, max(chosen, key=lambda level: level.cl)
-    span = axis.span or default_span(variable, intervals(profile, widest, None, unfold=False))
+    widest = max(chosen, key=lambda level: level.cl)
+    span = axis.span or default_span(profile.variable, intervals(profile, widest, None, unfold=False))
     grid = smooth_grid(profile, span) if axis.at is None and axis.points is None else axis.values(span, 0)
+    return line_result(profile, grid, span, chosen, unfold)
+
+
+def line_result(
+    profile: Profile, grid: Floats, span: tuple[float, float], chosen: Sequence[Level], unfold: bool
+) -> ScanResult:
+    """A surveyed profile on a grid, with the pieces that meet `span`."""
+    landscape, widest = profile.landscape, max(chosen, key=lambda level: level.cl)
     profile.add(grid, thorough=len(grid) <= 50)
     refine(profile, [level.delta_chi2 for level in chosen])
     samples = profile.at(grid)
@@ -88,18 +126,17 @@ def scan_line(landscape: Landscape, axis: Axis, chosen: Sequence[Level], unfold:
     pieces = [piece for level in chosen for piece in intervals(profile, level, span, unfold)]
     hidden = len(intervals(profile, widest, None, unfold=False)) > len(intervals(profile, widest, span, unfold=False))
     warnings = [
-        *_line_warnings(variable, pieces, hidden and axis.at is None, widest),
+        *_line_warnings(profile.variable, pieces, hidden, widest),
         *_grid_warnings(profile.chi2[samples], profile.unconverged),
     ]
-    result = ScanResult(
-        **_shared_fields(landscape, [variable], profile.delta_chi2[samples], warnings),
+    return ScanResult(
+        **_shared_fields(landscape, [profile.variable], profile.delta_chi2[samples], warnings),
         grid=(grid,),
         levels=tuple(chosen),
         intervals=tuple(pieces),
         headline=headline(profile, chosen[0]),
         nuisances=dict(zip(landscape.model.columns, points.T, strict=True)),
     )
-    return result, profile
 
 
 def scan_plane(landscape: Landscape, axes: Sequence[Axis], chosen: Sequence[Level]) -> tuple[ScanResult, Floats]:

@@ -49,7 +49,9 @@ def interval_errors(interval: Interval) -> tuple[float | None, float | None]:
 def quote(value: float, up: float | None, down: float | None, unit: str | None = None, latex: bool = False) -> str:
     """`65.4 +3.8 -4.2`, `1.00 ± 0.20` or `(3.90 ± 0.44)e-4 GeV`. A side that is None never closes."""
     shown, infinity = rounding(value, [up, down]), r"\infty" if latex else "inf"
-    above, below = (infinity if side is None else shown(side) for side in (up, down))
+    above, below = (
+        infinity if side is None else shown(side) if shown(side).strip("0.") else "0" for side in (up, down)
+    )
     if above == below:
         text = (r" \pm " if latex else " ± ").join([shown(value), above])
     else:

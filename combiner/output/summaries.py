@@ -64,16 +64,17 @@ def piece_text(piece: Interval, like: Interval | None = None) -> str:
     model = like if like and any(interval_errors(like)) else piece
     shown, errors = rounding(model.best or 0.0, interval_errors(model)), piece.errors or (None, None)
     ends = []
-    for end, limited, error, open_ in zip(
-        (piece.lower, piece.upper), piece.at_limit, errors, ("-inf", "inf"), strict=True
-    ):
+    opens = ["?" if unresolved else text for unresolved, text in zip(piece.unresolved, ("-inf", "inf"), strict=True)]
+    for end, limited, error, open_ in zip((piece.lower, piece.upper), piece.at_limit, errors, opens, strict=True):
         text = open_ if end is None else quote(end, error, error) if error else shown.alone(end)
         ends.append(f"{text} (limit)" if limited else text)
     return f"[{', '.join(ends)}]{' (copy)' if piece.copy else ''}"
 
 
 def set_text(pieces: Sequence[Interval], cl: float, like: Interval | None = None) -> str:
-    return " and ".join(piece_text(piece, like) for piece in pieces if piece.cl == cl) or "nothing in the scanned range"
+    return (
+        " and ".join(piece_text(piece, like) for piece in pieces if piece.cl == cl) or "none found in the scanned range"
+    )
 
 
 def level_text(cl: float) -> str:
@@ -137,8 +138,9 @@ def _line_blocks(scan: ScanResult) -> Iterator[Block]:
     name, first = scan.variables[0], scan.headline
     unit = unit_name(scan.labels[name].unit)
     methods = {"Prob": (first, scan.intervals)}
-    if scan.plugin:
-        around = next((p for p in scan.plugin.intervals if p.headline and p.cl == scan.levels[0].cl), None)
+    if scan.plugin and scan.plugin.intervals:
+        closed = (piece for piece in scan.plugin.intervals if not any(piece.unresolved))
+        around = next((piece for piece in closed if piece.headline and piece.cl == scan.levels[0].cl), None)
         methods[method_name(scan)] = (around, scan.plugin.intervals)
     for method, (piece, pieces) in methods.items():
         lines = [f"{name} = {_headline(piece, unit)}  at {percent(piece.cl)} CL, {method}" if piece else method]

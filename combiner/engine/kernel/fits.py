@@ -9,7 +9,7 @@ from combiner.engine.kernel.tape import run_tape
 from combiner.engine.records import CONVERGED, LANES, UNDEFINED, UNFINISHED, Batch, Code, Workspace
 
 _IDLE = -1
-_FIRST_DAMPING = 0.1
+_FIRST_DAMPING = 0.01
 _RELAXATION = 0.2
 
 _read_code, _read_batch, _read_workspace = reader(Code), reader(Batch), reader(Workspace)

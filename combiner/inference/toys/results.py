@@ -1,4 +1,4 @@
-"""What toys give."""
+"""What toys add to a scan."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,21 @@ from combiner.inference.results import Array, Counts, Interval
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Beyond:
+    """Points outside the grid, at which toys were thrown to follow a piece of an interval until it closed."""
+
+    values: Array
+    p_value: Array
+    error: Array
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Plugin:
     """p-values from toys, on the scan's grid. `error` is binomial, and not zero at p = 0 or 1.
 
-    `toys` counts those that went into p at each point, and `failed` the others. `method` is `plugin` or
-    `berger-boos`. `histogram` holds, for each point, the toys' statistic in the bins `edges` and then the overflow.
+    `toys` counts those that went into p at each point, and `failed` the others; p is NaN where there are none.
+    `method` is `plugin` or `berger-boos`, whose p includes `beta`. `histogram` holds, for each point, the toys'
+    statistic in the bins `edges` and then the overflow.
     """
 
     p_value: Array
@@ -20,5 +30,7 @@ class Plugin:
     intervals: tuple[Interval, ...] = ()
     method: str = "plugin"
     search: str = "global"
+    beta: float | None = None
+    beyond: Beyond | None = None
     edges: Array
     histogram: Counts

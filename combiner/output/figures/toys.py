@@ -1,0 +1,109 @@
+"""The control plot of the toys' statistic, and the CLs plot."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from combiner.errors import refusal
+from combiner.inference.scan import ScanResult
+from combiner.inference.statistics import prob
+from combiner.inference.toys.limits import LimitResult
+from combiner.output.figures.style import (
+    GREY,
+    PENS,
+    axis_label,
+    drawing,
+    figure_of,
+    new_figure,
+    plain_text,
+    symbol,
+    unit_text,
+)
+from combiner.output.numbers import percent, plain
+from combiner.output.toys import limit_text
+
+_MOST_PANELS = 12
+_COLUMNS = 3
+
+
+def plot_control(scan: ScanResult, *, style: str | None = None, corner: str | None = None) -> Figure:
+    """The toys' statistic against the chi2 distribution at up to twelve points, and the failures at every point."""
+    toys = scan.plugin
+    if toys is None or not toys.toys.any():
+        raise refusal("a control plot shows toys, and this scan has none", "Scan with --toys N")
+    thrown = np.flatnonzero(toys.toys)
+    shown = thrown[np.unique(np.linspace(0, len(thrown) - 1, _MOST_PANELS).round().astype(int))]
+    columns = min(_COLUMNS, len(shown)) if len(shown) != 4 else 2
+    rows = math.ceil(len(shown) / columns)
+    with new_figure((max(6.4, 3.1 * columns), 2.2 * rows + 2.6), style) as figure:
+        cells = figure.add_gridspec(rows + 1, columns, height_ratios=[1] * rows + [0.6])
+        for place, index in enumerate(shown):
+            ax = figure.add_subplot(cells[divmod(place, columns)])
+            _distribution(ax, scan, int(index))
+            ax.set_xlabel(r"$\Delta\chi^2$" if place + columns >= len(shown) else "")
+            ax.set_ylabel("" if place % columns else "toys per bin")
+        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=3)
+        _failures(figure.add_subplot(cells[rows, :]), scan)
+        if corner:
+            figure.suptitle(plain_text(corner), x=0.01, ha="left", fontweight="bold")
+    return figure
+
+
+def _distribution(ax: Axes, scan: ScanResult, index: int) -> None:
+    toys, cell = scan.plugin, np.unravel_index(index, scan.delta_chi2.shape)
+    assert toys is not None
+    count, edges, dimensions = int(toys.toys[cell]), toys.edges, len(scan.variables)
+    ax.stairs(toys.histogram[cell][:-1], edges, fill=True, color=PENS[0].colour, alpha=0.45, label="toys")
+    expected = -count * np.diff(prob(edges, dimensions))
+    ax.plot(
+        (edges[1:] + edges[:-1]) / 2, expected, color="black", linewidth=1.2, label=rf"$\chi^2$, {dimensions} d.o.f."
+    )
+    ax.axvline(scan.delta_chi2[cell], color=PENS[1].colour, linestyle=PENS[1].line, label="data")
+    ax.set(yscale="log", xlim=(edges[0], edges[-1]), ylim=(0.5, 2 * count))
+    where = (
+        f"{symbol(name, scan.labels[name].latex)} = {values[place]:.4g}{unit_text(scan.labels[name].unit)}"
+        for name, values, place in zip(scan.variables, scan.grid, cell, strict=True)
+    )
+    ax.set_title(", ".join(where), fontsize="medium")
+
+
+def _failures(ax: Axes, scan: ScanResult) -> None:
+    assert scan.plugin is not None
+    failed, label = scan.plugin.failed.ravel(), scan.labels[scan.variables[0]]
+    is_line = len(scan.variables) == 1
+    ax.plot(scan.grid[0] if is_line else np.arange(len(failed)), failed, "o", color=GREY, markersize=4, clip_on=False)
+    ax.set_xlabel(axis_label(scan.variables[0], label.latex, label.unit) if is_line else "cell, row by row")
+    ax.set(ylabel="failed toys", ylim=(0, max(1, 1.2 * failed.max())))
+    ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+
+
+def plot_limit(
+    limit: LimitResult,
+    ax: Axes | None = None,
+    *,
+    log: bool = False,
+    xlim: tuple[float, float] | None = None,
+    ylim: tuple[float, float] | None = None,
+    **look: Any,
+) -> Figure:
+    """Observed CLs over the bands expected at the parameter's lower limit."""
+    name, bands, alpha = symbol(limit.variable, limit.latex), limit.expected_cls, 1 - limit.cl
+    with drawing(ax, **look) as ax:
+        ax.fill_between(limit.grid, bands[0], bands[4], color="#F0E442", linewidth=0, label=r"expected $\pm 2\sigma$")
+        ax.fill_between(limit.grid, bands[1], bands[3], color="#3CB391", linewidth=0, label=r"expected $\pm 1\sigma$")
+        ax.plot(limit.grid, bands[2], "k--", linewidth=1.2, label=f"median if {name} = {plain(limit.null)}")
+        ax.errorbar(limit.grid, limit.cls, limit.error, fmt="ko-", markersize=3.5, linewidth=1.2, label="observed")
+        ax.axhline(alpha, color=PENS[1].colour, linewidth=1, label=f"{percent(limit.cl)} CL")
+        ax.set(xlabel=axis_label(limit.variable, limit.latex, limit.unit), ylabel=r"$\mathrm{CL}_s$")
+        ax.set(yscale="log" if log else "linear", ylim=ylim or (alpha / 30 if log else 0, 1.05))
+        ax.margins(x=0)
+        if xlim:
+            ax.set_xlim(xlim)
+        ax.legend(loc="lower left" if log else "best", reverse=True)
+        if limit.observed.value is not None:
+            result = f"{name} < {limit_text(limit.observed)}{unit_text(limit.unit)} at {percent(limit.cl)} CL"
+            ax.set_title(f"{result} (local)" if limit.local else result, loc="right")
+    return figure_of(ax)

@@ -1,0 +1,61 @@
+"""What `coverage` and `limit` print."""
+
+import numpy as np
+
+from combiner.inference.toys.coverage import CoverageResult
+from combiner.inference.toys.limits import Bound, LimitResult
+from combiner.output.blocks import Block, Table
+from combiner.output.numbers import percent, plain, quote, rounding, unit_name
+from combiner.output.summaries import conventions, level_text
+
+
+def coverage_summary(result: CoverageResult) -> list[Block]:
+    truth = f"{result.variable} = {plain(result.value)} {unit_name(result.unit) or ''}".strip()
+    thrown = f"{result.experiments:,} experiments at {truth}, each with {result.toys:,} toys ({result.search} search)"
+    rows = [
+        [rate.method.title(), level_text(rate.cl), f"({quote(100 * rate.coverage, *[100 * rate.error] * 2)})%"]
+        for rate in result.rates
+    ]
+    heading = "\n".join([result.title, thrown, *conventions(result, result.local)])
+    return [heading, Table(["method", "nominal", "holds the truth"], rows, "llr")]
+
+
+def limit_summary(result: LimitResult) -> list[Block]:
+    unit = f" {unit_name(result.unit)}" if result.unit else ""
+    value = "no limit" if result.observed.value is None else f"{result.variable} < {limit_text(result.observed)}{unit}"
+    names = ["expected, median" if sigma == 0 else f"expected, {sigma:+d} sigma" for sigma in result.sigmas]
+    limits = [
+        [name, "-" if bound.value is None else quote(bound.value, *[bound.error or 0.0] * 2)]
+        for name, bound in zip(["observed", *names], [result.observed, *result.expected], strict=True)
+    ]
+    columns = zip(
+        result.grid, result.cls, result.error, result.clsb, result.clb, result.toys, result.failed, strict=True
+    )
+    points = [
+        [
+            plain(x),
+            quote(cls, error, error) if np.isfinite(cls) else "-",
+            f"{clsb:.4f}",
+            f"{clb:.4f}",
+            f"{toys:,}",
+            f"{failed:,}",
+        ]
+        for x, cls, error, clsb, clb, toys, failed in columns
+    ]
+    return [
+        "\n".join([result.title, *conventions(result, result.local)]),
+        f"{value}  at {percent(result.cl)} CL, CLs ({result.search} search)",
+        Table(
+            ["limit", "value ± Monte Carlo error"],
+            limits,
+            "lr",
+            f"Expected: if {result.variable} = {plain(result.null)}",
+        ),
+        Table([result.variable, "CLs", "CLs+b", "CLb", "toys", "failed"], points, "rrrrrr"),
+    ]
+
+
+def limit_text(bound: Bound) -> str:
+    """A limit to three significant digits."""
+    value = bound.value or 0.0
+    return rounding(value, [abs(value) / 10]).alone(value)
