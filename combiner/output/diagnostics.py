@@ -42,6 +42,11 @@ def value_text(result: Determination, unit: str | None = None, latex: bool = Fal
     return quote_piece(result.headline, unit, latex) if result.headline else UNDETERMINED
 
 
+def source_text(source: str) -> str:
+    """Files call an error `total` where the paper does not split it, which must not read as the sum of the others."""
+    return "total (unsplit inputs)" if source == "total" else source
+
+
 def tension_text(sigma: float) -> str:
     return fixed(sigma, 1 if sigma >= 1 else 2)
 
@@ -87,7 +92,7 @@ def _sources_table(impact: ImpactResult, shown: Rounding) -> Table:
         return "-" if part is None else f"{fixed(100 * part, 1)}%"
 
     rows = [
-        [source, size(part.up), size(part.down), share(part.share_up), share(part.share_down)]
+        [source_text(source), size(part.up), size(part.down), share(part.share_up), share(part.share_down)]
         for source, part in impact.sources.items()
     ]
     assert impact.full.headline is not None

@@ -90,7 +90,7 @@ def _forest(
                 if piece.cl in (inner, outer):
                     draw_piece(ax, place, piece, row.pen.colour, 3.2 if piece.cl == inner else 1.0)
             if row.result.value is not None:
-                ax.plot(row.result.value, place, marker=row.pen.marker, color=row.pen.colour, ms=8, mec="white")
+                ax.plot(row.result.value, place, marker=row.pen.marker, color=row.pen.colour, ms=6.5, mec="white")
             text = f"${value_text(row.result, latex=True)}$" if row.result.headline else value_text(row.result)
             ax.annotate(text, (1, place), (10, 0), ax.get_yaxis_transform(), "offset points", va="center")
         name_rows(ax, [row.name for row in rows])

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from combiner.inference.impact import ImpactResult, Omission
 from combiner.inference.settings import whole_number
-from combiner.output.diagnostics import UNDETERMINED, omission_note, value_text
+from combiner.output.diagnostics import UNDETERMINED, omission_note, source_text, value_text
 from combiner.output.figures.forest import caption, draw_band, draw_piece, name_rows, row_name, span_of
 from combiner.output.figures.style import (
     GREY,
@@ -35,7 +35,7 @@ def plot_impact(
     chosen = sorted(impact.omissions, key=lambda omission: -_movement(impact, omission))[:count]
     rows = [omission for omission in impact.omissions if omission in chosen]
     heights = [_ROW_HEIGHT * (count + 0.6) for count in (max(len(rows), 2), len(impact.sources) + 1)]
-    longest = max(len(row_name(name)) for name in (*(row.measurement for row in rows), *impact.sources, "all sources"))
+    longest = max(len(row_name(name)) for name in (*(row.measurement for row in rows), *_source_names(impact)))
     with new_figure((6.6 + 0.075 * longest, sum(heights) + 2.1), style) as figure:
         grid = figure.add_gridspec(2, 2, width_ratios=[2.3, 1], height_ratios=heights)
         values, widths, sources = (figure.add_subplot(cell) for cell in (grid[0, 0], grid[0, 1], grid[1, 0]))
@@ -47,6 +47,10 @@ def plot_impact(
         if corner:
             corner_label(values, plain_text(corner))
     return figure
+
+
+def _source_names(impact: ImpactResult) -> list[str]:
+    return [*map(source_text, impact.sources), "all sources"]
 
 
 def _movement(impact: ImpactResult, omission: Omission) -> float:
@@ -73,7 +77,7 @@ def _draw_values(ax: Axes, impact: ImpactResult, rows: Sequence[Omission]) -> No
     name_rows(ax, [row.measurement for row in rows], fontsize=9.5)
     ax.set_xlabel(f"{axis_label(impact.variable, impact.latex, impact.unit)} without the measurement", size=11)
     ax.locator_params(axis="x", nbins=6)
-    lines = [f"band: all, ${value_text(impact.full, latex=True)}$ at {percent(impact.cls[0])} CL"]
+    lines = [f"band: all measurements, ${value_text(impact.full, latex=True)}$ at {percent(impact.cls[0])} CL"]
     lines += ["squares: another solution is the best"] * any(row.other_solution for row in rows)
     ax.set_title("\n".join(lines), loc="right", fontsize=9.5)
 
@@ -107,7 +111,7 @@ def _draw_sources(ax: Axes, impact: ImpactResult) -> None:
             ax.barh(place, sign * abs(size or 0.0), 0.6, **look)  # type: ignore[arg-type]
     ax.axvline(0, color="black", linewidth=0.8)
     ax.use_sticky_edges = False
-    name_rows(ax, [*impact.sources, "all sources"], fontsize=9.5)
+    name_rows(ax, _source_names(impact), fontsize=9.5)
     unit = f" [{unit_text(impact.unit)}]" if impact.unit else ""
     ax.set_xlabel(f"error on {symbol(impact.variable, impact.latex)} by source{unit}", size=11)
     ax.locator_params(axis="x", nbins=6)

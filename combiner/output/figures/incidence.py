@@ -23,7 +23,7 @@ def plot_graph(
     shape = max(len(graph.parameters), 1), len(graph.measurements)
     cell = min(max(_CELL, min(0.4, 4 / max(shape))), _LARGEST_SIDE / max(shape))
     font, longest = 8.5 * min(cell / _CELL, 1.25), max(len(row_name(name)) for name in graph.measurements)
-    size = (max(cell * shape[0], 2.0) + 0.0085 * font * longest + 0.5, cell * shape[1] + 2.0)
+    size = (max(1.25 * cell * shape[0], 2.0) + 0.0085 * font * longest + 0.5, cell * shape[1] + 2.0)
     with drawing(ax, size=size, style=style, corner=corner) as axes:
         handles = _draw_marks(axes, graph, 0.62 * 72 * min(cell, 0.22))
         name_rows(axes, list(graph.measurements), fontsize=font)
