@@ -58,6 +58,12 @@ def test_impact_says_what_is_left_undetermined(combine):
     assert repr(impact).count("undetermined") == 2
 
 
+def test_a_flat_valley_has_no_shift_even_if_it_ends(combine):
+    parameters = "mu: {limits: [0, null]}, nu: {limits: [0, null]}"
+    impact = combine(parameters, product=[(6, 0.1, "mu*nu")], aux=[(2, 0.1, "nu")]).impact("mu")
+    assert [(omission.result.value, omission.shift) for omission in impact.omissions] == [(None, None)] * 2
+
+
 def test_impact_of_a_lone_measurement(combine):
     impact = combine("mu: {}", only=[(1, "stat: 3, syst: 4", "mu")]).impact("mu")
     assert impact.omissions[0].result.value is None
@@ -65,7 +71,7 @@ def test_impact_of_a_lone_measurement(combine):
 
 
 def test_an_undetermined_quantity_has_no_impacts(combine):
-    with pytest.raises(combiner.FitError, match="Every value of mu"):
+    with pytest.raises(combiner.FitError, match="do not determine mu"):
         combine("mu: {}, nu: {}", total=[(3, 1, "mu + nu")]).impact("mu")
 
 
@@ -244,7 +250,9 @@ def test_what_the_others_say_nothing_about_is_not_predicted(combine):
 def test_a_prediction_can_be_bounded_by_the_theory_alone(combine):
     combination = combine("r: {}, phase: {unit: deg}", size=[(2, 0.3, "r")], wave=[(3.5, 0.4, "r*cos(phase)")])
     result = combination.predict("wave:x0")
-    assert (result.predicted.headline.lower, result.predicted.headline.upper) == approx((-2.3, 2.3), abs=2e-3)
+    (piece,) = result.predicted.pieces
+    assert result.predicted.value is None and (piece.lower, piece.upper) == approx((-2.3, 2.3), abs=2e-3)
+    assert "[-2.3, 2.3]" in repr(result)
     assert result.sigma == approx(3, abs=1e-4)
 
 

@@ -196,7 +196,7 @@ def _warnings(name: str, results: Mapping[str, Determination], ndof: int) -> Ite
         return listed(f"'{group}'" for group, flag in zip(results, flags, strict=True) if flag)
 
     if loose := groups_with([result.value is None for result in results.values()]):
-        yield f"Every value of {name} is allowed for {loose}."
+        yield f"The data single out no value of {name} for {loose}."
     if ndof < len(results) - 1:
         yield (
             f"The data determine {ndof} of the {len(results) - 1} differences between the groups"

@@ -64,9 +64,7 @@ def impact(landscape: Landscape, name: str, level: Level) -> ImpactResult:
     model, profile = landscape.model, surveyed(landscape, name, [level])
     quantity, full = profile.variable.quantity, determine(profile, [level])
     if full.headline is None or full.value is None:
-        raise FitError(
-            f"Every value of {quantity.name} is allowed at {100 * level.cl:g}% CL, so nothing has an impact."
-        )
+        raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
     warnings = list(profile_warnings(profile, "with all measurements"))
     connected, omissions = _connected(model, quantity), []
     for done, measurement in enumerate(model.measurements):

@@ -164,6 +164,6 @@ def _predicted(
 
 def _warnings(key: str, predicted: Determination) -> Iterator[str]:
     if predicted.value is None:
-        yield f"The other observables allow every value of {key}."
+        yield f"The other observables single out no value of {key}."
     elif len(predicted.pieces) > 1:
         yield f"The prediction has {len(predicted.pieces)} separate pieces. The tension takes all of them into account."

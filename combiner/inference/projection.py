@@ -190,6 +190,6 @@ def project(landscape: Landscape, name: str, plan: Scenario, chosen: Sequence[Le
 
 def _warnings(name: str, projected: Determination) -> Iterator[str]:
     if projected.value is None:
-        yield f"Every value of {name} is allowed in the projection."
+        yield f"The projection singles out no value of {name}."
     elif len(projected.pieces) > 1:
         yield f"The projected interval of {name} has {len(projected.pieces)} separate pieces."

@@ -2,12 +2,14 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from combiner.errors import listed
 from combiner.inference.compatibility import CompatibilityResult
 from combiner.inference.impact import ImpactResult, Omission
 from combiner.inference.prediction import PredictionResult
 from combiner.inference.projection import ProjectionResult
+from combiner.inference.results import Interval
 from combiner.inference.structure import GraphResult
 from combiner.inference.variants import Determination, QuantityResult
 from combiner.output.blocks import Block, Table, printable
@@ -116,7 +118,10 @@ def compatibility_summary(result: CompatibilityResult) -> list[Block]:
         f"(chi2 = {fixed(result.chi2_common, 3)}). Intervals are profiled (Prob)."
     )
     members = [row for name, group in result.groups.items() for row in _wrapped([name], group.measurements)]
-    return [_head(result), table, tension, method, Table(["group", f"measurements of {result.variable}"], members)]
+    blocks: list[Block] = [_head(result), table, tension, method]
+    if any(group.measurements != (name,) for name, group in result.groups.items()):
+        blocks.append(Table(["group", f"measurements of {result.variable}"], members))
+    return blocks
 
 
 def projection_summary(result: ProjectionResult) -> list[Block]:
@@ -202,10 +207,16 @@ def _values_table(
     result: QuantityResult, first: str, cases: list[tuple[str, Determination]], second: str | None = None
 ) -> Table:
     rows = [
-        [name, value_text(case), *(set_text(case.intervals, cl, case.headline) for cl in result.cls)]
+        [name, value_text(case), *(set_text(case.intervals, cl, case.headline or _centred(case)) for cl in result.cls)]
         for name, case in cases
     ]
     return Table([first, _with_unit(second or result.variable, result), *map(level_text, result.cls)], rows)
+
+
+def _centred(result: Determination) -> Interval | None:
+    """A piece to round by, for a set that has ends but no best value."""
+    closed = [(p, (p.lower + p.upper) / 2) for p in result.intervals if p.lower is not None and p.upper is not None]
+    return next((replace(piece, best=middle) for piece, middle in closed), None)
 
 
 def _wrapped(first: list[str], names: Iterable[str]) -> list[list[str]]:

@@ -1,5 +1,6 @@
 """Forest plots: one row for each determination of a quantity."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,10 +16,11 @@ from combiner.inference.results import Interval
 from combiner.inference.statistics import levels
 from combiner.inference.variants import Determination, QuantityResult
 from combiner.output.diagnostics import PROJECTION_ROWS, tension_text, value_text
-from combiner.output.figures.style import GREY, PENS, Pen, axis_label, drawing, figure_of, plain_text
+from combiner.output.figures.style import GREY, PENS, Pen, drawing, figure_of, plain_text, symbol, unit_text
 from combiner.output.numbers import percent
 
 _LONGEST_NAME = 44
+_MOST_WIDTHS = 5
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,20 @@ def name_rows(ax: Axes, names: Sequence[str], **font: Any) -> None:
     """One row for each name, the first at the top."""
     ax.set_yticks(range(len(names)), [row_name(name) for name in names], **font)
     ax.set_ylim(len(names) - 0.4, -0.6)
-    ax.tick_params(axis="y", which="both", left=False, right=False)
+    ax.tick_params(axis="y", which="both", left=False, right=False, pad=6)
 
 
 def span_of(pieces: Sequence[Interval], margin: float = 0.12) -> tuple[float, float]:
-    """A range that shows all ends and best values."""
-    marks = [mark for piece in pieces for mark in (piece.lower, piece.best, piece.upper) if mark is not None] or [0.0]
+    """A range that shows the pieces, unless a few are so wide or far that the rest would shrink to points."""
+    marks = [end for piece in pieces for end in (piece.lower, piece.upper) if end is not None]
+    marks += [piece.best for piece in pieces if piece.headline and piece.best is not None]
+    if widths := [
+        p.upper - p.lower for p in pieces if p.lower is not None and p.upper is not None and p.upper > p.lower
+    ]:
+        bests = [piece.best for piece in pieces if piece.headline and piece.best is not None] or marks
+        reach = _MOST_WIDTHS * np.median(widths)
+        marks = np.clip(marks, min(bests) - reach, max(bests) + reach).tolist()
+    marks = marks or [0.0]
     room = margin * (max(marks) - min(marks)) or 0.1 * abs(marks[0]) or 1.0
     return min(marks) - room, max(marks) + room
 
@@ -68,6 +78,17 @@ def draw_band(ax: Axes, result: Determination) -> None:
         ax.axvline(piece.best or 0.0, color=GREY, linewidth=0.8, linestyle="dashed", zorder=1)
 
 
+def label_values(ax: Axes, result: QuantityResult, template: str = "{}", **font: Any) -> None:
+    """Label the horizontal axis, whose range must be set. A power of ten goes beside the unit, where it fits."""
+    power = math.floor(math.log10(max(map(abs, ax.get_xlim()))))
+    power = 0 if -2 <= power <= 4 else power
+    ax.locator_params(axis="x", nbins=6)
+    ax.ticklabel_format(axis="x", style="sci" if power else "plain", scilimits=(power, power), useOffset=False)
+    ax.xaxis.get_offset_text().set_visible(False)
+    unit = " ".join(filter(None, [f"$10^{{{power}}}$" if power else "", unit_text(result.unit)]))
+    ax.set_xlabel(template.format(symbol(result.variable, result.latex)) + f" [{unit}]" * bool(unit), **font)
+
+
 def caption(ax: Axes, result: QuantityResult, *parts: str) -> None:
     """Remarks on the frame's top right corner, where they can hide nothing."""
     text = "\n".join([*["local solution"] * bool(result.local), *parts])
@@ -81,21 +102,19 @@ def _forest(
     size = (5.4 + 0.085 * longest, 1.5 + 0.5 * len(rows))
     inner, outer = result.cls[0], max(result.cls)
     with drawing(ax, size=size, **looks) as ax:
-        determined = [row.result for row in rows if row.result.headline]
-        shown = [p for own in determined for p in own.intervals if p.cl == inner or (p.cl == outer and p.headline)]
-        ax.set_xlim(xlim or span_of(shown))
+        shown = [[piece for piece in row.result.intervals if piece.cl in (inner, outer)] for row in rows]
+        ax.set_xlim(xlim or span_of([piece for pieces in shown for piece in pieces]))
         draw_band(ax, band)
         for place, row in enumerate(rows):
-            for piece in row.result.intervals if row.result.headline else ():
-                if piece.cl in (inner, outer):
-                    draw_piece(ax, place, piece, row.pen.colour, 3.2 if piece.cl == inner else 1.0)
+            for piece in shown[place]:
+                colour = row.pen.colour if row.result.headline else "0.7"
+                draw_piece(ax, place, piece, colour, 3.2 if piece.cl == inner else 1.0)
             if row.result.value is not None:
                 ax.plot(row.result.value, place, marker=row.pen.marker, color=row.pen.colour, ms=6.5, mec="white")
             text = f"${value_text(row.result, latex=True)}$" if row.result.headline else value_text(row.result)
             ax.annotate(text, (1, place), (10, 0), ax.get_yaxis_transform(), "offset points", va="center")
         name_rows(ax, [row.name for row in rows])
-        ax.set_xlabel(axis_label(result.variable, result.latex, result.unit))
-        ax.locator_params(axis="x", nbins=6)
+        label_values(ax, result)
         bars = f"{percent(inner)} CL" if inner == outer else f"{percent(inner)} (thick) and {percent(outer)} CL"
         caption(ax, result, remark, bars)
     return figure_of(ax)

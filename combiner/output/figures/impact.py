@@ -9,16 +9,13 @@ from matplotlib.figure import Figure
 from combiner.inference.impact import ImpactResult, Omission
 from combiner.inference.settings import whole_number
 from combiner.output.diagnostics import UNDETERMINED, omission_note, source_text, value_text
-from combiner.output.figures.forest import caption, draw_band, draw_piece, name_rows, row_name, span_of
+from combiner.output.figures.forest import caption, draw_band, draw_piece, label_values, name_rows, row_name, span_of
 from combiner.output.figures.style import (
     GREY,
     PENS,
-    axis_label,
     corner_label,
     new_figure,
     plain_text,
-    symbol,
-    unit_text,
 )
 from combiner.output.numbers import fixed, percent
 
@@ -37,11 +34,11 @@ def plot_impact(
     heights = [_ROW_HEIGHT * (count + 0.6) for count in (max(len(rows), 2), len(impact.sources) + 1)]
     longest = max(len(row_name(name)) for name in (*(row.measurement for row in rows), *_source_names(impact)))
     with new_figure((6.6 + 0.075 * longest, sum(heights) + 2.1), style) as figure:
-        grid = figure.add_gridspec(2, 2, width_ratios=[2.3, 1], height_ratios=heights)
-        values, widths, sources = (figure.add_subplot(cell) for cell in (grid[0, 0], grid[0, 1], grid[1, 0]))
+        values, widths, sources, key = figure.subplots(2, 2, width_ratios=[2.3, 1], height_ratios=heights).flat
         _draw_values(values, impact, rows)
         _draw_widths(widths, rows)
         _draw_sources(sources, impact)
+        _draw_key(key, impact, rows)
         part = f"{len(rows)} of {len(impact.omissions)} shown"
         caption(widths, impact, *[part] * (len(rows) < len(impact.omissions)))
         if corner:
@@ -75,11 +72,20 @@ def _draw_values(ax: Axes, impact: ImpactResult, rows: Sequence[Omission]) -> No
             draw_piece(ax, place, piece, pen.colour, 1.8)
         ax.plot(row.result.value, place, marker=pen.marker, color=pen.colour, markersize=5)
     name_rows(ax, [row.measurement for row in rows], fontsize=9.5)
-    ax.set_xlabel(f"{axis_label(impact.variable, impact.latex, impact.unit)} without the measurement", size=11)
-    ax.locator_params(axis="x", nbins=6)
-    lines = [f"band: all measurements, ${value_text(impact.full, latex=True)}$ at {percent(impact.cls[0])} CL"]
-    lines += ["squares: another solution is the best"] * any(row.other_solution for row in rows)
-    ax.set_title("\n".join(lines), loc="right", fontsize=9.5)
+    label_values(ax, impact, "{} without the measurement", size=11)
+
+
+def _draw_key(ax: Axes, impact: ImpactResult, rows: Sequence[Omission]) -> None:
+    lines = [
+        f"Intervals at {percent(impact.cls[0])} CL",
+        "Band: all measurements,",
+        f"  ${value_text(impact.full, latex=True)}$",
+    ]
+    lines += ["Square: another solution"] * any(row.other_solution for row in rows)
+    if any((size or 0) < 0 for part in impact.sources.values() for size in (part.up, part.down)):
+        lines.append("Hatched: negative variance")
+    ax.text(0, 1, "\n".join(lines), va="top", size=9, linespacing=1.4, in_layout=False)
+    ax.set_axis_off()
 
 
 def _draw_widths(ax: Axes, rows: Sequence[Omission]) -> None:
@@ -112,8 +118,4 @@ def _draw_sources(ax: Axes, impact: ImpactResult) -> None:
     ax.axvline(0, color="black", linewidth=0.8)
     ax.use_sticky_edges = False
     name_rows(ax, _source_names(impact), fontsize=9.5)
-    unit = f" [{unit_text(impact.unit)}]" if impact.unit else ""
-    ax.set_xlabel(f"error on {symbol(impact.variable, impact.latex)} by source{unit}", size=11)
-    ax.locator_params(axis="x", nbins=6)
-    if any(size and size < 0 for sides in parts for size in sides):
-        ax.set_title("hatched: a negative variance", loc="right", fontsize=9.5)
+    label_values(ax, impact, "error on {} by source", size=11)
