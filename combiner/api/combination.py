@@ -192,7 +192,7 @@ def load(
 
 def _several(items: Any) -> tuple[str, ...]:
     """One text or path, or several, as a tuple of texts."""
-    return tuple(map(os.fspath, [items] if isinstance(items, str | os.PathLike) else items))
+    return tuple(os.fspath(item) for item in ([items] if isinstance(items, str | os.PathLike) else items))
 
 
 def _method(name: Literal["plugin", "berger-boos"], toys: int | None, **options: Any) -> Method:

@@ -1,7 +1,7 @@
 """What Python and the compiled kernel hand each other. Each record travels as a table of addresses and numbers."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -98,7 +98,8 @@ class Workspace(NamedTuple):
 def table(record: Code | Batch | Workspace) -> Ints:
     """A record as the kernel reads it. The record must outlive the table."""
     words = np.empty(len(record), dtype=np.int64)
-    for index, field in enumerate(record):
+    fields: tuple[Any, ...] = record
+    for index, field in enumerate(fields):
         if isinstance(field, float):
             words.view(np.float64)[index] = field
         else:

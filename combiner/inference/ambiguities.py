@@ -27,7 +27,7 @@ class Ambiguities:
     @cached_property
     def shifts(self) -> Floats:
         """What each generator adds to a point."""
-        return self.generators * (TURN / 2)
+        return np.where(self.generators, TURN / 2, 0.0)
 
     def fold(self, points: Floats) -> Floats:
         """Of each point's copies, the one that lies in the parameters' ranges."""
@@ -68,7 +68,7 @@ def _unchanged(model: Model, indices: list[int], points: Floats, candidates: Fla
     with np.errstate(invalid="ignore"):
         turns = np.rint((theory - theory[0]) / TURN) * [observable.is_angle for observable in observables]
         pulls = (theory - TURN * turns) / [observable.error for observable in observables]
-    return same_pulls(pulls, pulls[0]).all(axis=(1, 2)) & bool(len(defined))
+    return np.logical_and(same_pulls(pulls, pulls[0]).all(axis=(1, 2)), len(defined) > 0)
 
 
 def _span(generators: Flags) -> Flags:

@@ -37,7 +37,7 @@ def asymmetry_warnings(landscape: Landscape, name: str | None = None) -> tuple[s
     variable = make_variable(split, name or model.free[max(affected, key=shifts.__getitem__)].name)
     profile, level = Profile(split, variable), levels(None)[0]
     values = profile.value_at(split.best.point) + variable.width * np.arange(-3.0, 4.0)
-    turn = [] if variable.turn_start is None else variable.turn_start + np.arange(0.0, 360.0, 30.0)
+    turn = np.empty(0) if variable.turn_start is None else variable.turn_start + np.arange(0.0, 360.0, 30.0)
     profile.add(np.clip(np.append(values, turn), *variable.bounds), thorough=True)
     add_minima(profile)
     refine(profile, [level.delta_chi2])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,8 +36,8 @@ class Variable:
     bounds: tuple[float, float]
     turn_start: float | None
 
-    def inside(self, values: Floats) -> Floats:
-        """Values as the fits take them: an angle in its turn, or in its bounds if some turn puts it there."""
+    def inside(self, values: Any) -> Any:
+        """A value or an array, as the fits take it: an angle in its turn, or in its bounds if some turn puts it there."""
         if self.turn_start is not None:
             return into_turn(values, self.turn_start)
         if self.quantity.is_angle and self.bounds[1] - self.bounds[0] < TURN:
@@ -57,8 +58,8 @@ def make_variable(landscape: Landscape, text: str) -> Variable:
         bounds = float(space.domain.lower[column]), float(space.domain.upper[column])
         width = min(error or landscape.best.unit[column], space.domain.scale[column])
         return Variable(quantity, column, width, bounds, space.turn_start[column] if space.periodic[column] else None)
-    spread = model.evaluate([quantity.node], space.draw(stream(0, "spread"), 64, wide_share=0))
-    spread = np.subtract(*np.percentile(spread[np.isfinite(spread)], [75, 25])) if np.isfinite(spread).any() else 0
+    values = model.evaluate([quantity.node], space.draw(stream(0, "spread"), 64, wide_share=0))
+    spread = np.ptp(np.percentile(values[np.isfinite(values)], [25, 75])) if np.isfinite(values).any() else 0
     turn_start = start_of_turn(quantity.range) if quantity.is_angle else None
     return Variable(quantity, None, float(error or spread / 10 or 1.0), (-np.inf, np.inf), turn_start)
 

@@ -162,11 +162,8 @@ def minimum_warnings(landscape: Landscape, quantities: Sequence[Quantity] = ()) 
     for group in best.flat_groups:
         what = "it" if len(group) == 1 else "them one by one"
         yield f"chi2 is flat in a direction of {listed(names[group])}: the data do not determine {what}."
-    at_edge = best.at_limit & [
-        name in model.within and value in model.within[name] for name, value in zip(names, best.point, strict=True)
-    ]
-    if at_edge.any():
-        yield f"The fit ends on the edge of the region in {listed(names[at_edge])}, so it is no solution of its own."
+    if at_edge := [name for name, column in model.columns.items() if best.point[column] in model.within.get(name, ())]:
+        yield f"The fit ends on the edge of the region in {listed(at_edge)}, so it is no solution of its own."
     runaway = (np.abs(space.difference(best.point, space.start)) > 1e3 * space.domain.scale) & (
         best.unit >= space.domain.scale
     )

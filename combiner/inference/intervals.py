@@ -21,7 +21,7 @@ def intervals(
     pieces = all_pieces(profile, level, delta)
     periodic = profile.variable.turn_start is not None
     if span is not None and not periodic:
-        turns = float(profile.variable.inside(np.mean([span], axis=1))[0] - np.mean(span))
+        turns = profile.variable.inside(sum(span) / 2) - sum(span) / 2
         span = span[0] + turns, span[1] + turns
     listed = []
     for copies in _copies(profile, pieces):

@@ -87,7 +87,9 @@ def make_space(model: Model, solver: Solver) -> tuple[Space, list[str]]:
     reach = np.where(angles, np.maximum(TURN, width), 3 * width) / 2
     turn_start = np.array([start_of_turn(p.range or hint) for p, hint in zip(model.free, hints, strict=True)])
     space = Space(
-        domain=Domain(*bounds, np.where(angles, np.minimum(width, TURN / 2), width), periodic * TURN / 2, middle),
+        domain=Domain(
+            bounds[0], bounds[1], np.where(angles, np.minimum(width, TURN / 2), width), periodic * TURN / 2, middle
+        ),
         start=np.clip(np.where(np.isnan(starts), middle, starts), *bounds),
         box=box,
         wide=np.clip([middle - reach, middle + reach], *bounds),
@@ -133,11 +135,11 @@ def _boxes_from_data(
     ends = np.where(unknown, np.where(np.isfinite(bounds), bounds, 0), box)
     trials = np.clip(np.where(~unknown | inside, ends[0] + (ends[1] - ends[0]) * rng.random(shape), trials), *bounds)
     _check_finite(model, solver, trials)
-    domain = Domain(*bounds, np.where(unknown, np.inf, box[1] - box[0]), np.zeros(shape[1]), trials[1])
+    domain = Domain(bounds[0], bounds[1], np.where(unknown, np.inf, box[1] - box[0]), np.zeros(shape[1]), trials[1])
     fits = solver.minimise(trials, model.values, domain, Effort(1e-6, 200))
     chosen = np.argmax(fits.chi2 < fits.chi2.min() * (1 + 1e-9) + 0.01)
     centre, half = fits.points[chosen], np.zeros(shape[1])
-    for column in np.flatnonzero(unknown):
+    for column in np.flatnonzero(unknown).tolist():
         half[column] = 2 * abs(centre[column]) + 10 * _rise(model, solver, centre, column) or 1.0
     found = np.clip([-half, half], *bounds)
     return np.where(unknown, found, box), np.where(unknown & np.isnan(starts), centre, starts)

@@ -13,7 +13,11 @@ def coverage_summary(result: CoverageResult) -> list[Block]:
     truth = f"{result.variable} = {plain(result.value)} {unit_name(result.unit) or ''}".strip()
     thrown = f"{result.experiments:,} experiments at {truth}, each with {result.toys:,} toys ({result.search} search)"
     rows = [
-        [rate.method.title(), level_text(rate.cl), f"({quote(100 * rate.coverage, *[100 * rate.error] * 2)})%"]
+        [
+            rate.method.title(),
+            level_text(rate.cl),
+            f"({quote(100 * rate.coverage, 100 * rate.error, 100 * rate.error)})%",
+        ]
         for rate in result.rates
     ]
     heading = "\n".join([result.title, thrown, *conventions(result, result.local)])
@@ -25,7 +29,7 @@ def limit_summary(result: LimitResult) -> list[Block]:
     value = "no limit" if result.observed.value is None else f"{result.variable} < {limit_text(result.observed)}{unit}"
     names = ["expected, median" if sigma == 0 else f"expected, {sigma:+d} sigma" for sigma in result.sigmas]
     limits = [
-        [name, "-" if bound.value is None else quote(bound.value, *[bound.error or 0.0] * 2)]
+        [name, "-" if bound.value is None else quote(bound.value, bound.error or 0.0, bound.error or 0.0)]
         for name, bound in zip(["observed", *names], [result.observed, *result.expected], strict=True)
     ]
     columns = zip(

@@ -61,7 +61,7 @@ class Calibration:
     def _covers(self, value: float) -> bool:
         """Whether toys were thrown near enough on both sides of a value."""
         values = self.points.values[self.points.toys > 0, 0]
-        offsets = self.profile.variable.inside(values) - self.profile.variable.inside(np.float64(value))
+        offsets = self.profile.variable.inside(values) - self.profile.variable.inside(value)
         if period := self.profile.period:
             offsets = np.concatenate([offsets % period, offsets % period - period])
         near = 1e-9 * self.profile.variable.width

@@ -49,8 +49,7 @@ class Planner:
     def profile(self, values: Sequence[float], known: Floats | None = None) -> Profiled:
         """`known` is the scan's point for these values. It is used only if this search finds nothing as low."""
         rounded = [
-            f"{variable.inside(np.float64(value)) + 0.0:.12g}"
-            for variable, value in zip(self.variables, values, strict=True)
+            f"{variable.inside(value) + 0.0:.12g}" for variable, value in zip(self.variables, values, strict=True)
         ]
         bounds = np.array([variable.bounds for variable in self.variables]).reshape(-1, 2).T
         name, exact = ",".join(rounded), np.array(rounded, dtype=float)

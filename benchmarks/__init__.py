@@ -1,0 +1,1 @@
+"""Speed and memory. Run all with `python -m benchmarks`, or some by name."""

@@ -1,0 +1,57 @@
+"""Wall-clock time and peak memory of whole processes, with the solver already compiled."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+
+QUICK = [
+    "--help",
+    "scan lhcb_hhpi0_2022 --var gamma",
+    "scan belle_lhcb --var gamma",
+    "scan belle_lhcb --var gamma --plot gamma.png",
+    "fit vcb_bgl_nonzero_recoil",
+    "scan lhcb_hhpi0_2022 --var gamma --var delta_B_DK --range 0 180 --range 0 360 --points 50",
+    "scan belle_lhcb --var gamma --var r_B_DK --points 50",
+]
+LONG = [
+    "reproduce",
+    "report belle_lhcb -o report.html",
+    "scan belle_lhcb --var gamma --range 55 76 --points 30 --toys 1000 --search local",
+    "scan belle_lhcb --var gamma --range 55 76 --points 30 --toys 10000 --search local",
+    "scan belle_lhcb --var gamma --range 55 76 --points 30 --toys 10000",
+]
+
+
+def measure(arguments: Sequence[str]) -> tuple[float, float, str]:
+    """The seconds, the megabytes and the output of one run of the command."""
+    with tempfile.TemporaryDirectory() as folder:
+        begin, command = time.perf_counter(), [sys.executable, "-m", "combiner", *arguments]
+        with subprocess.Popen(
+            command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as process:
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"combiner {' '.join(arguments)} failed")
+    return time.perf_counter() - begin, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output
+
+
+def table(commands: Sequence[str], repeats: int) -> Iterator[str]:
+    measure(["fit", "lhcb_hhpi0_2022"])
+    yield "| command | seconds | MB |"
+    yield "|---|---|---|"
+    for command in commands:
+        times, sizes, _ = zip(*(measure(command.split()) for _ in range(repeats)), strict=True)
+        yield f"| `combiner {command}` | {statistics.median(times):.3g} | {max(sizes):.0f} |"
+
+
+def quick() -> Iterator[str]:
+    return table(QUICK, 5)
+
+
+def long() -> Iterator[str]:
+    return table(LONG, 1)

@@ -1,0 +1,92 @@
+"""Toys per CPU second against the baseline, their accuracy, and what a second core brings."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+import combiner
+from benchmarks.baseline import Baseline
+from combiner.engine.solver import Effort
+from combiner.inference.constraint import make_variable
+from combiner.inference.toys.fitter import Fitter, Plan
+from combiner.inference.toys.planning import Planner
+
+# The tested value of gamma, and how many toys take a few seconds: baseline, local and global.
+CASES = {"lhcb_hhpi0_2022": (60, 300, 300_000, 15_000), "belle_lhcb": (62, 8, 30_000, 1500)}
+REPEATS = 3
+
+
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    begin = clock()
+    work()
+    return clock() - begin
+
+
+def planned(combination: combiner.Combination, gamma: float) -> tuple[Fitter, Plan]:
+    landscape = combination._landscape()
+    planner = Planner(landscape, [make_variable(landscape, "gamma")])
+    return planner.fitter(), planner.plan(planner.profile([gamma]))
+
+
+def toy_seconds(
+    combination: combiner.Combination, gamma: float, toys: int, clock: Callable[[], float], **settings
+) -> float:
+    """The time that a scan at one point takes with so many toys, less the time that it takes with one."""
+    scan = partial(combination.scan, "gamma", at=[gamma], **settings)
+    return seconds(partial(scan, toys=toys + 1), clock) - seconds(partial(scan, toys=1), clock)
+
+
+def rates() -> Iterator[str]:
+    """The three take turns, and each figure is the median of a few rounds."""
+    yield "| target | baseline, ms a toy | local, ms | times faster | global, ms | times faster |"
+    yield "|---|---|---|---|---|---|"
+    for target, (gamma, *counts) in CASES.items():
+        combination = combiner.load(target, jobs=1)
+        fitter, plan = planned(combination, gamma)
+        steps, column = combination._landscape().best.unit, combination.model.columns["gamma"]
+        baseline, data = (
+            Baseline(combination.model, plan.fixed_starts[0], steps, column),
+            fitter.throw(plan, 0, counts[0]),
+        )
+        rounds = [
+            [
+                seconds(lambda: list(map(baseline.statistic, data))),  # noqa: B023
+                toy_seconds(combination, gamma, counts[1], time.process_time, search="local"),
+                toy_seconds(combination, gamma, counts[2], time.process_time, search="global"),
+            ]
+            for _ in range(REPEATS)
+        ]
+        slow, local, whole = 1e3 * np.median(rounds, axis=0) / counts
+        yield f"| `{target}` | {slow:.3g} | {local:.2g} | {slow / local:,.0f} | {whole:.2g} | {slow / whole:,.0f} |"
+
+
+def accuracy() -> Iterator[str]:
+    """Against 200 random starts for each of a toy's two fits."""
+    yield "| target | gamma | toys | global, within 0.05 | local, within 0.05 |"
+    yield "|---|---|---|---|---|"
+    for target, count in (("lhcb_hhpi0_2022", 3000), ("belle_lhcb", 500)):
+        gamma = CASES[target][0]
+        fitter, plan = planned(combiner.load(target), gamma)
+        data, rows, effort = fitter.throw(plan, 0, count), np.repeat(np.arange(count), 200), Effort(1e-5, 200)
+        starts = fitter.space.draw(np.random.default_rng(1), 200 * count)
+        fixed = fitter.constraint.minimise(starts, plan.values, data, effort, rows).chi2.reshape(count, -1).min(axis=1)
+        free = fitter.solver.minimise(starts, data, fitter.space.domain, effort, data_rows=rows).chi2.reshape(count, -1)
+        exhaustive = fixed - np.minimum(fixed, free.min(axis=1))
+        local = planned(combiner.load(target, search="local"), gamma)[0]
+        shares = [np.mean(np.abs(each.statistics(plan, 0, count) - exhaustive) < 0.05) for each in (fitter, local)]
+        yield f"| `{target}` | {gamma} | {count:,} | {shares[0]:.1%} | {shares[1]:.1%} |"
+
+
+def cores() -> Iterator[str]:
+    """Wall-clock time on one core over that on two."""
+    yield "| target | local | global |"
+    yield "|---|---|---|"
+    for target, (gamma, _, *counts) in CASES.items():
+        combination, ratios = combiner.load(target), []
+        combination.fit()
+        for search, count in zip(("local", "global"), counts, strict=True):
+            timed = partial(toy_seconds, combination, gamma, 2 * count, time.perf_counter, search=search)
+            ratios.append(np.median([timed(jobs=1) / timed(jobs=2) for _ in range(REPEATS)]))
+        yield f"| `{target}` | {ratios[0]:.2f} | {ratios[1]:.2f} |"

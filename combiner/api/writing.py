@@ -1,0 +1,57 @@
+"""Starting an input file: from a template, or in an editor that knows the schema."""
+
+import json
+import os
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from combiner.errors import listed, refusal, suggestion
+from combiner.files.atomic import check_writable, write_output
+from combiner.files.catalogue import is_path
+from combiner.files.editors import editor_schema
+
+
+@dataclass(frozen=True)
+class Written:
+    """A file that was written, and what its user should know about it."""
+
+    path: Path
+    summary: str
+    warnings: tuple[str, ...] = ()
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary, *(f"Warning: {warning}" for warning in self.warnings)])
+
+
+def new(kind: str, output: str | os.PathLike[str] | None = None) -> str:
+    """A commented measurement to start from, which is also saved if `output` is given and does not exist."""
+    files = {file.name.removesuffix(".yaml"): file for file in (resources.files("combiner") / "templates").iterdir()}
+    if kind.lower() not in files:
+        raise refusal(f"there is no template '{kind}'", suggestion(kind, files, f"Choose from {listed(sorted(files))}"))
+    text = files[kind.lower()].read_text(encoding="utf-8")
+    if output is not None:
+        write_output(check_new(output), text)
+    return text
+
+
+def json_schema(output: str | os.PathLike[str] | None = None) -> dict[str, Any]:
+    """The JSON Schema of the input files, for editors. It is also saved if `output` is given."""
+    schema = editor_schema()
+    if output is not None:
+        write_output(output, json.dumps(schema, indent=1) + "\n")
+    return schema
+
+
+def check_new(output: str | os.PathLike[str], force: bool = False) -> Path:
+    """The path of a new input file. One that exists may hold somebody's work."""
+    if not is_path(os.fspath(output)):
+        raise refusal(f"{os.fspath(output)} would be taken for a catalogue id", "Give it a name that ends in .yaml")
+    if os.path.lexists(output) and not force:
+        raise refusal(f"{os.fspath(output)} exists already", "Choose another name, or remove it first")
+    check_writable(Path(output))
+    return Path(output)

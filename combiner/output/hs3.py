@@ -1,0 +1,209 @@
+"""A combination in HS3, the HEP Statistics Serialization Standard, in the form that ROOT reads."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.errors import refusal
+from combiner.files.fields import spelt_out
+from combiner.inference.landscape import Landscape
+from combiner.model.angles import RADIANS_PER_DEGREE
+from combiner.model.covariance import Block
+from combiner.model.model import Model
+from combiner.model.nodes import Nodes
+from combiner.model.parameters import TURN
+from combiner.version import __version__
+
+# ROOT normalises a Gaussian analytically only while its mean is far inside the observable's range.
+_REACH_IN_ERRORS = 1e6
+_LONGEST_FORMULA = 1500
+_LONGEST_REPEAT = 200
+_MOST_DECADES = 150
+_SMALLEST_ERROR = 1e-6
+_FORMS = {"add": "({}+{})", "mul": "({}*{})", "reciprocal": "(1.0/{})", "atan2": "atan2({},{})", "pow": "pow({},{})"}
+_RESERVED = {"combination", "combination_data", "likelihood", "fit", "default_domain", "default_values"}
+
+
+@dataclass(frozen=True)
+class _Gaussian:
+    """Observables by their places in the model, with the node of each one's mean."""
+
+    indices: list[int]
+    means: list[int]
+    covariance: Floats
+
+
+class _Names:
+    """Distinct names of ASCII letters, digits and underscores."""
+
+    def __init__(self) -> None:
+        self._taken = set(_RESERVED)
+
+    def new(self, wanted: str) -> str:
+        name = re.sub(r"\W", "_", spelt_out(wanted).replace("+", "_plus"), flags=re.ASCII)
+        name = name if name[0].isalpha() else f"p{name}"
+        while name in self._taken:
+            name += "_"
+        self._taken.add(name)
+        return name
+
+
+def check_exportable(model: Model) -> None:
+    if model.asymmetric == "split" and model.has_asymmetric_errors:
+        cause = "HS3 has no correlated Gaussian with asymmetric errors, so 'asymmetric: split' cannot be exported"
+        raise refusal(cause, "Export with --asymmetric mean")
+
+
+def hs3_document(landscape: Landscape) -> tuple[dict[str, Any], list[str]]:
+    """The document, whose default values are the best fit, and warnings about it. Angles stay in degrees."""
+    model, names = landscape.model, _Names()
+    fixed = {name: value for name, value in model.fixed.items() if ("parameter", name) in model.graph}
+    parameters = {name: names.new(name) for name in (*model.columns, *fixed)}
+    gaussians = [_gaussian(model, block) for block in model.blocks]
+    units = _units(model, gaussians)
+    formulas = _Formulas(model.nodes, parameters, names)
+    distributions, observed, means = [], [], {}
+    for gaussian in gaussians:
+        observables, own = [model.observables[index] for index in gaussian.indices], units[gaussian.indices]
+        xs, functions = ([names.new(f"{o.key}_{end}") for o in observables] for end in ("obs", "th"))
+        for observable, x, function, node, unit in zip(observables, xs, functions, gaussian.means, own, strict=True):
+            means[function] = model.nodes.scale(1 / float(unit), node)
+            observed.append(_variable(x, observable.value / unit, _REACH_IN_ERRORS * observable.error / unit))
+        name, covariance = names.new(f"{observables[0].key}_dist"), gaussian.covariance / np.outer(own, own)
+        entries = {"x": xs, "mean": functions, "covariances": covariance.tolist()}
+        distributions.append({"name": name, "type": "multivariate_normal_dist", **entries})
+    free = [entry | {"name": parameters[entry["name"]]} for entry in _free_parameters(landscape)]
+    held = [{"name": parameters[name], "value": float(value), "const": True} for name, value in fixed.items()]
+    notes = [f"The parameter {name} is called {new}." for name, new in parameters.items() if name != new]
+    if (units != 1).any():
+        notes.append("Observables are rescaled to errors near 0.4, so that the density stays within double precision.")
+    if len(observed) < len(model.observables):
+        notes.append("One observable of each normalised list is left out, since it follows from the others.")
+    description = " ".join([f"{model.title}. Angles are in degrees. The default values are the best fit.", *notes])
+    document = _assembled(description, formulas.functions(means), distributions, observed, free, held)
+    return document, notes
+
+
+def _assembled(
+    description: str,
+    functions: list[Any],
+    distributions: list[Any],
+    observed: list[Any],
+    free: list[Any],
+    held: list[Any],
+) -> dict[str, Any]:
+    def only(entries: Iterable[dict[str, Any]], *keys: str) -> list[dict[str, Any]]:
+        return [{key: entry[key] for key in ("name", *keys) if key in entry} for entry in entries]
+
+    product = {"name": "combination", "type": "product_dist", "factors": [entry["name"] for entry in distributions]}
+    data = {"axes": only(observed, "min", "max"), "entries": [[entry["value"] for entry in observed]]}
+    analysis = {"parameters_of_interest": [entry["name"] for entry in free], "domains": ["default_domain"]}
+    packages = [{"name": "gamma-combiner", "version": __version__}]
+    return {
+        "metadata": {"hs3_version": "0.2", "description": description, "packages": packages},
+        "functions": functions,
+        "distributions": [*distributions, product],
+        "data": [{"name": "combination_data", "type": "unbinned", **data}],
+        "domains": [{"name": "default_domain", "type": "product_domain", "axes": only(free + observed, "min", "max")}],
+        "parameter_points": [
+            {"name": "default_values", "parameters": only(free + held + observed, "value", "err", "const")}
+        ],
+        "likelihoods": [{"name": "likelihood", "distributions": ["combination"], "data": ["combination_data"]}],
+        "analyses": [{"name": "fit", "likelihood": "likelihood", **analysis}],
+    }
+
+
+def _variable(name: str, value: float, reach: float) -> dict[str, Any]:
+    return {"name": name, "value": float(value), "min": float(value - reach), "max": float(value + reach)}
+
+
+def _free_parameters(landscape: Landscape) -> Iterator[dict[str, Any]]:
+    """HS3 has no open limits and no periodicity, so an open end lies far out, and an angle's a turn away."""
+    best, domain = landscape.best, landscape.space.domain
+    for column, (name, axis) in enumerate(zip(landscape.model.columns, np.eye(len(best.point)), strict=True)):
+        error = best.error(axis) or float(best.unit[column])
+        reach = TURN if landscape.space.periodic[column] else 20 * max(domain.scale[column], error)
+        entry = _variable(name, best.point[column], reach) | {"err": error}
+        limits = {"min": float(domain.lower[column]), "max": float(domain.upper[column])}
+        yield entry | {end: limit for end, limit in limits.items() if math.isfinite(limit)}
+
+
+def _gaussian(model: Model, block: Block) -> _Gaussian:
+    indices = block.indices.tolist()
+    errors, means = model.sides[0, indices], [_mean(model, index) for index in indices]
+    if block.factor.shape[1] == len(indices):
+        return _Gaussian(indices, means, block.correlation * np.outer(errors, errors))
+    from scipy.linalg import null_space, qr
+
+    # chi2 ignores the part of the pulls along the normalised sums. Without that part, some of them fix the others.
+    nodes, sums = model.nodes, null_space(block.factor.T)
+    kept = np.sort(qr(sums.T, pivoting=True)[2][sums.shape[1] :])
+    misses = [nodes.subtract(nodes.constant(float(model.values[i])), m) for i, m in zip(indices, means, strict=True)]
+    along = [_weighted(nodes, weights / errors, misses) for weights in sums.T]
+    shifted = [nodes.add(means[i], _weighted(nodes, sums[i] * errors[i], along)) for i in kept]
+    factor = (block.factor * errors[:, None])[kept]
+    return _Gaussian(block.indices[kept].tolist(), shifted, factor @ factor.T)
+
+
+def _weighted(nodes: Nodes, weights: Floats, terms: Sequence[int]) -> int:
+    return nodes.sum(nodes.scale(weight, term) for weight, term in zip(weights.tolist(), terms, strict=True))
+
+
+def _mean(model: Model, index: int) -> int:
+    """An angle's theory is brought into the turn around its measured value."""
+    nodes, observable = model.nodes, model.observables[index]
+    if not observable.is_angle:
+        return observable.theory.node
+    value = nodes.constant(observable.value)
+    apart = nodes.scale(RADIANS_PER_DEGREE, nodes.subtract(observable.theory.node, value))
+    wrapped = nodes.apply("atan2", nodes.apply("sin", apart), nodes.apply("cos", apart))
+    return nodes.add(value, nodes.scale(1 / RADIANS_PER_DEGREE, wrapped))
+
+
+def _units(model: Model, gaussians: Sequence[_Gaussian]) -> Floats:
+    """One for every observable, unless ROOT's product of densities would overflow or its inversions fail."""
+    units = np.ones(len(model.observables))
+    logs = [np.linalg.slogdet(2 * np.pi * gaussian.covariance)[1] for gaussian in gaussians]
+    if np.abs(logs).sum() / 2 < _MOST_DECADES * math.log(10) and model.sides.min() > _SMALLEST_ERROR:
+        return units
+    for gaussian, log in zip(gaussians, logs, strict=True):
+        errors = np.sqrt(np.diag(gaussian.covariance))
+        units[gaussian.indices] = errors * math.exp(log / 2 / len(errors) - np.log(errors).mean())
+    return units
+
+
+class _Formulas:
+    """Writes nodes as text. What is long, or is used again and is not short, becomes a function of its own."""
+
+    def __init__(self, nodes: Nodes, parameters: dict[str, str], names: _Names) -> None:
+        self._nodes = nodes
+        self._parameters = parameters
+        self._names = names
+
+    def functions(self, means: dict[str, int]) -> list[dict[str, str]]:
+        nodes, texts, named = self._nodes, {}, {}
+        needed = nodes.needed_for(means.values())
+        uses = Counter(operand for node in needed for operand in nodes.operands[node])
+        for node in needed:
+            texts[node] = self._text(node, [texts[operand] for operand in nodes.operands[node]])
+            if len(texts[node]) > (_LONGEST_REPEAT if uses[node] > 1 else _LONGEST_FORMULA):
+                name = self._names.new(f"term_{len(named) + 1}")
+                named[name], texts[node] = texts[node], name
+        named |= {name: texts[node] for name, node in means.items()}
+        return [{"name": name, "type": "generic_function", "expression": text} for name, text in named.items()]
+
+    def _text(self, node: int, operands: Sequence[str]) -> str:
+        nodes = self._nodes
+        if node in nodes.inputs:
+            return self._parameters[nodes.inputs[node]]
+        if node in nodes.constants:
+            # ROOT divides whole numbers as C++ does, and takes the e of an exponent for a name.
+            digits = np.format_float_positional(nodes.constants[node], trim="0")
+            return f"({digits})" if digits.startswith("-") else digits
+        return _FORMS.get(nodes.operations[node], f"{nodes.operations[node]}({{}})").format(*operands)
