@@ -207,7 +207,8 @@ def _theory(draft: _Draft, texts: list[str], uses: list[str], target: Path, cata
     if len(texts) not in (0, 1, len(draft.tables)):
         raise refusal(f"{len(draft.tables)} tables have {len(texts)} theories", "Give one for all, or one for each")
     content: dict[str, Any] = {"parameters": {}, "define": {}, "observables": {}}
-    known, new = set(BUILT_IN), {}
+    known = set(BUILT_IN)
+    new: dict[str, Any] = {}
     for scope in (build_theory(name, catalogue)[1].scope for name in uses):
         known.update(scope.parameters, scope.aliases, scope.shared, scope.group_names)
     names = {text: free_names(text) for text in texts}

@@ -26,7 +26,14 @@ _LONGEST_FORMULA = 1500
 _LONGEST_REPEAT = 200
 _MOST_DECADES = 150
 _SMALLEST_ERROR = 1e-6
-_FORMS = {"add": "({}+{})", "mul": "({}*{})", "reciprocal": "(1.0/{})", "atan2": "atan2({},{})", "pow": "pow({},{})"}
+_FORMS = {
+    "add": "({}+{})",
+    "mul": "({}*{})",
+    "reciprocal": "(1.0/{})",
+    "atan2": "atan2({},{})",
+    "pow": "pow({},{})",
+    "sign": "(({0}>0.0)-({0}<0.0))",
+}
 _RESERVED = {"combination", "combination_data", "likelihood", "fit", "default_domain", "default_values"}
 
 
@@ -187,7 +194,9 @@ class _Formulas:
         self._names = names
 
     def functions(self, means: dict[str, int]) -> list[dict[str, str]]:
-        nodes, texts, named = self._nodes, {}, {}
+        nodes = self._nodes
+        texts: dict[int, str] = {}
+        named: dict[str, str] = {}
         needed = nodes.needed_for(means.values())
         uses = Counter(operand for node in needed for operand in nodes.operands[node])
         for node in needed:
