@@ -74,9 +74,16 @@ def test_every_measurement_has_the_numbers_and_theory_of_its_original(shared, wr
         order = list(range(len(old.observables)))
         assert_same_numbers(new, old, order)
         assert_same_theory(new, old, order)
-        for key in ("supersedes", "overlaps"):
-            assert getattr(ours.content, key) == [CATALOGUE.find(other).id for other in getattr(theirs.content, key)]
     assert len(set(found)) == len(found) > 90
+
+
+def test_the_same_pairs_share_data_as_in_the_originals(shared):
+    def pairs(documents):
+        named = ((d.id, other) for d in documents for other in d.content.supersedes + d.content.overlaps)
+        return {frozenset(CATALOGUE.find(name).id for name in pair) for pair in named}
+
+    theirs = map(read_document, originals(shared, "measurements").values())
+    assert pairs(CATALOGUE.documents("measurement")) == pairs(theirs) != set()
 
 
 def test_every_combination_has_the_numbers_and_theory_of_its_original(shared, loaded):

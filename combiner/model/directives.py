@@ -1,13 +1,14 @@
 """`fix`, `within` and `asymmetric` as nested combinations state them. Including a combination must leak none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from combiner.errors import Location, Problems, listed, suggestion
+from combiner.errors import Location, Problems, suggestion
 from combiner.files.document import CombinationDocument
 from combiner.files.schema import Rule
 from combiner.model.model import Model
+from combiner.model.parameters import TURN, Parameter
 from combiner.model.selection import Route, Selection, outside
 
 _RESTATE = {
@@ -23,28 +24,46 @@ class _Statement:
 
 
 def settle(key: str, selection: Selection, model: Model, problems: Problems) -> dict[str, Any]:
-    """The entries of `fix` or `within` that hold. The routes to all that depends on a parameter must agree on it."""
-    stated = {combination: _statements(key, combination, model, problems) for combination in selection.combinations}
-    settled = {}
+    """The entries of `fix` or `within` that hold: on each route to a measurement, the outermost statement."""
+    stated = {
+        combination: _statements(key, combination, selection, model, problems) for combination in selection.combinations
+    }
+    settled, fixed = {}, settle("fix", selection, model, Problems()) if key == "within" else {}
     for name in dict.fromkeys(name for statements in stated.values() for name in statements):
-        users = set(model.constraining(name))
-        routes = [route for route in selection.routes if route.measurement.id in users]
-        found = {route: _outermost(name, route, stated) for route in routes or selection.routes}
+        found = {route: _outermost(name, route, stated) for route in selection.routes}
         holding = next((statement for statement in found.values() if statement and statement.value is not None), None)
         if holding is None:
             continue
+        if name in model.theory.scope.shared:
+            remedy = f"Name a parameter behind it; '{key}: {{{name}: null}}' lifts an included entry"
+            problems.add(f"{name} is a definition here, not a parameter", remedy, holding.where)
+            continue
         settled[name] = holding.value
         _check_limits(key, name, holding, model, problems)
-        remedy = f"Restate it at the top level, as {_RESTATE[key].format(name=name)}"
-        for route in routes:
-            other = found[route]
-            if other is None or other.value != holding.value:
-                cause = (
-                    f"'{key}' sets {name} here, but {route.measurement.id} depends on it and is used {outside(route)}"
-                )
-                problems.add(f"{cause}, where {other.where} disagrees" if other else cause, remedy, holding.where)
-                break
+        if name in fixed and not _inside(fixed[name], holding.value, model.parameters[name]):
+            cause = f"{name} is fixed to {fixed[name]:g}, outside its region 'within'"
+            problems.add(cause, "Choose a value inside the region, or widen it", holding.where)
+        if leak := _leak(name, holding, found, model):
+            remedy = f"Restate it at the top level, as {_RESTATE[key].format(name=name)}"
+            problems.add(f"'{key}' sets {name} here, but {leak}", remedy, holding.where)
     return settled
+
+
+def _inside(value: float, region: tuple[float, float], parameter: Parameter) -> bool:
+    low, high = region
+    return (value - low) % TURN <= high - low if parameter.is_angle else low <= value <= high
+
+
+def _leak(name: str, holding: _Statement, found: Mapping[Route, _Statement | None], model: Model) -> str | None:
+    """Why a statement cannot hold for the whole combination, if it cannot."""
+    users = set(model.constraining(name))
+    for route, other in found.items():
+        depends = route.measurement.id in users
+        if other is None and depends:
+            return f"{route.measurement.id} depends on it and is used {outside(route)}"
+        if other is not None and other.value != holding.value and (depends or other.value is not None):
+            return f"{other.where} disagrees"
+    return None
 
 
 def _outermost(
@@ -53,18 +72,17 @@ def _outermost(
     return next((stated[combination][name] for combination in route.chain if name in stated[combination]), None)
 
 
-def _statements(key: str, combination: CombinationDocument, model: Model, problems: Problems) -> dict[str, _Statement]:
+def _statements(
+    key: str, combination: CombinationDocument, selection: Selection, model: Model, problems: Problems
+) -> dict[str, _Statement]:
     statements: dict[str, _Statement] = {}
     for written, value in getattr(combination.content, key).items():
         name, where = model.canonical(written), combination.at(key, written)
-        if name in model.theory.scope.shared:
-            if value is not None:
-                problems.add(f"{name} is a definition here, not a parameter", "Name a parameter behind it", where)
-        elif name in statements and statements[name].value != value:
+        if name in statements and statements[name].value != value:
             problems.add(f"{name} is set twice, once as its alias", "Remove one", where)
-        elif name in model.parameters:
+        elif name in model.parameters or name in model.theory.scope.shared:
             statements[name] = _Statement(value, where)
-        elif not any(name in measurement.content.parameters for measurement in model.documents.values()):
+        elif name not in selection.dropped_parameters:
             problems.add(f"there is no parameter '{name}'", suggestion(name, model.parameters, "Remove it"), where)
     return statements
 
@@ -80,26 +98,21 @@ def _check_limits(key: str, name: str, statement: _Statement, model: Model, prob
 
 
 def settle_rule(selection: Selection, model: Model, problems: Problems) -> Rule:
-    """The rule for asymmetric errors. A combination that has such errors and states no rule means `mean`."""
+    """The rule for asymmetric errors. For a measurement that has some, to state no rule means `mean`."""
     sided = {o.measurement for o in model.observables if any(up != down for up, down in o.errors.values())}
-    stating = [combination for combination in selection.combinations if combination.content.asymmetric]
-    enclosing = {outer for route in selection.routes for outer in _before_any(route.chain, stating)}
-    rules: dict[Rule, CombinationDocument] = {}
+    stating: dict[Rule, CombinationDocument] = {}
+    unstated = []
     for route in selection.routes:
-        first = next((combination for combination in route.chain if combination in stating), None)
+        first = next((combination for combination in route.chain if combination.content.asymmetric), None)
         if first is not None and first.content.asymmetric:
-            rules.setdefault(first.content.asymmetric, first)
-        elif route.measurement.id in sided and route.chain[-1] not in enclosing and route.chain[-1].id:
-            rules.setdefault("mean", route.chain[-1])
-    if len(rules) > 1:
-        cause = f"included combinations disagree on 'asymmetric': {listed(f'{c.id} has {r}' for r, c in rules.items())}"
-        remedy = "State it at the top level: 'asymmetric: mean' or 'split', or --asymmetric"
-        problems.add(cause, remedy, rules["split"].at("asymmetric"))
-    return next(iter(rules), "mean")
-
-
-def _before_any(
-    chain: Sequence[CombinationDocument], stating: Sequence[CombinationDocument]
-) -> Sequence[CombinationDocument]:
-    """The combinations on a chain that inherit the rule from one that they include."""
-    return next((chain[:index] for index, combination in enumerate(chain) if combination in stating), ())
+            stating.setdefault(first.content.asymmetric, first)
+        elif route.measurement.id in sided:
+            unstated.append(route)
+    if "split" in stating and ("mean" in stating or unstated):
+        if "mean" in stating:
+            other = f"{stating['mean'].at('asymmetric')} disagrees"
+        else:
+            other = f"{unstated[0].measurement.id} has asymmetric errors and is used {outside(unstated[0])} with 'mean'"
+        remedy = "Restate it at the top level, as 'asymmetric: mean' or 'split', or --asymmetric"
+        problems.add(f"'asymmetric' is 'split' here, but {other}", remedy, stating["split"].at("asymmetric"))
+    return next(iter(stating), "mean")

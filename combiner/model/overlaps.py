@@ -1,32 +1,65 @@
 """The guard against counting the same data twice."""
 
-from collections.abc import Iterator
-from typing import Any
+import shlex
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
 
-from combiner.errors import Location, Problems
+from combiner.errors import InputError, Location, Problems, listed
 from combiner.files.catalogue import refers_to
-from combiner.files.document import MeasurementDocument
+from combiner.files.document import FOLDERS, MeasurementDocument
+from combiner.files.schema import ObservableEntry
+from combiner.model.parameters import merge_parameters
+from combiner.model.scope import Scope
 from combiner.model.selection import Selection
+from combiner.model.theory import Theory
+
+_Pair: TypeAlias = frozenset[MeasurementDocument]
+_Identities: TypeAlias = dict[MeasurementDocument, dict[str, Hashable]]
+
+_RELATIONS = {"supersedes": "supersedes", "overlaps": "shares data with"}
+
+
+@dataclass(frozen=True)
+class _Conflict:
+    one: MeasurementDocument
+    relation: str
+    other: MeasurementDocument
+    where: Location
+
+    @property
+    def pair(self) -> _Pair:
+        return frozenset((self.one, self.other))
+
+    def __str__(self) -> str:
+        return f"{self.one.id} {self.relation} {self.other.id}"
 
 
 def check_overlaps(selection: Selection, problems: Problems) -> list[str]:
-    """Gather a problem for each pair of measurements that share data; return a warning for each allowed pair."""
-    allowed = _allowed_pairs(selection, problems)
-    conflicts: dict[frozenset[MeasurementDocument], tuple[str, MeasurementDocument, Location]] = {}
-    for keep, relation, drop, where in (*_declared(selection), *_identical(selection)):
-        conflicts.setdefault(frozenset((keep, drop)), (f"{keep.id} {relation} {drop.id}", drop, where))
-    refused = {pair: conflict for pair, conflict in conflicts.items() if pair not in allowed}
-    mend = " ".join(dict.fromkeys(f"--without {drop.id}" for _, drop, _ in refused.values()))
-    for number, (text, drop, where) in enumerate(refused.values(), 1):
-        remedy = f"Leave one out, as with --without {drop.id}"
-        if number == len(refused):
-            remedy = f"{remedy}. All conflicts are mended by {mend}" if len(refused) > 1 else remedy
+    """Gather a problem for each pair of measurements that share data; return warnings for allowed and likely pairs."""
+    allowed, identities = _allowed_pairs(selection, problems), _identities(selection)
+    conflicts: dict[_Pair, _Conflict] = {}
+    for conflict in (*_declared(selection), *_copies(identities)):
+        conflicts.setdefault(conflict.pair, conflict)
+    refused = [conflict for pair, conflict in conflicts.items() if pair not in allowed]
+    options = {measurement: f"--without {shlex.quote(measurement.id)}" for measurement in _to_leave_out(refused)}
+    for conflict in refused:
+        remedy = f"Leave one out, as with {options.get(conflict.other) or options[conflict.one]}"
+        if conflict is refused[-1]:
+            remedy += f". All conflicts are mended by {' '.join(options.values())}" if len(refused) > 1 else ""
             remedy += ". To keep a pair all the same, name it under 'allow_overlap' or --allow-overlap"
-        problems.add(f"double counting: {text}", remedy, where)
-    return [f"Double counting is allowed: {text}." for pair, (text, _, _) in conflicts.items() if pair in allowed]
+        problems.add(f"double counting: {conflict}", remedy, conflict.where)
+    return [
+        *(f"Double counting is allowed: {conflict}." for pair, conflict in conflicts.items() if pair in allowed),
+        *_partial_copies(selection, identities, allowed | conflicts.keys()),
+        *_near_misses(selection),
+    ]
 
 
-def _allowed_pairs(selection: Selection, problems: Problems) -> set[frozenset[MeasurementDocument]]:
+def _allowed_pairs(selection: Selection, problems: Problems) -> set[_Pair]:
     allowed = set()
     for combination in selection.combinations:
         for index, pair in enumerate(combination.content.allow_overlap):
@@ -36,23 +69,93 @@ def _allowed_pairs(selection: Selection, problems: Problems) -> set[frozenset[Me
     return allowed
 
 
-def _declared(selection: Selection) -> Iterator[tuple[MeasurementDocument, str, MeasurementDocument, Location]]:
-    for key, relation in (("supersedes", "supersedes"), ("overlaps", "shares data with")):
+def _to_leave_out(conflicts: Collection[_Conflict]) -> list[MeasurementDocument]:
+    """All that is superseded or a copy; then those in most conflicts, and of equals the one that holds less."""
+    out = dict.fromkeys(conflict.other for conflict in conflicts if conflict.relation != _RELATIONS["overlaps"])
+    while left := [conflict for conflict in conflicts if conflict.one not in out and conflict.other not in out]:
+        counts = Counter(measurement for conflict in left for measurement in (conflict.other, conflict.one))
+        out[max(counts, key=lambda measurement: (counts[measurement], -len(measurement.content.observables)))] = None
+    return list(out)
+
+
+def _references(selection: Selection) -> Iterator[tuple[MeasurementDocument, str, str, Location]]:
+    for key, relation in _RELATIONS.items():
         for measurement in selection.observables:
             for index, reference in enumerate(getattr(measurement.content, key)):
-                for other in selection.observables:
-                    if other is not measurement and refers_to(reference, measurement, other):
-                        yield measurement, relation, other, measurement.at(key, index)
+                yield measurement, relation, reference, measurement.at(key, index)
 
 
-def _identical(selection: Selection) -> Iterator[tuple[MeasurementDocument, str, MeasurementDocument, Location]]:
-    """Copies of a file: the same numbers about the same theory, whatever the observables are called."""
-    first_with: dict[Any, MeasurementDocument] = {}
-    for measurement in selection.observables:
-        entries = measurement.content.observables.values()
-        numbers = tuple(sorted((entry.value, tuple(sorted(entry.errors.values()))) for entry in entries))
-        theory = tuple(sorted("".join(entry.theory.split()) for entry in entries))
-        local = tuple(sorted((key, entry.expression) for key, entry in measurement.content.define.items()))
-        first = first_with.setdefault((numbers, theory, local), measurement)
-        if first is not measurement:
-            yield first, "has the same observables as", measurement, measurement.at("observables")
+def _declared(selection: Selection) -> Iterator[_Conflict]:
+    # Another catalogue may hold the file that a reference means under a former id, which only that file knows.
+    mixed = len({_catalogue_of(measurement) for measurement in selection.observables}) > 1
+    for measurement, relation, reference, where in _references(selection):
+        names = [reference]
+        if mixed:
+            with suppress(InputError):
+                meant = selection.catalogue.find(reference, ("measurement",), measurement)
+                names += [meant.id, *meant.content.aliases] if _catalogue_of(meant) else []
+        for other in selection.observables:
+            if other is not measurement and any(refers_to(name, measurement, other) for name in names):
+                yield _Conflict(measurement, relation, other, where)
+
+
+def _catalogue_of(measurement: MeasurementDocument) -> Path | None:
+    return next((folder for folder in measurement.path.parents if folder.name == FOLDERS["measurement"]), None)
+
+
+def _near_misses(selection: Selection) -> Iterator[str]:
+    """An id that is not in the combination is ignored, so one that only lacks its folder would guard nothing."""
+    ids = [measurement.id for measurement in selection.observables]
+    for measurement, _, reference, where in _references(selection):
+        meant = [name for name in ids if name.endswith(f"/{reference}") and name != measurement.id]
+        if meant and not any(refers_to(reference, measurement, other) for other in selection.reached):
+            yield f"{where}: '{reference}' is not an id here, and is ignored. If it means {' or '.join(meant)}, say so."
+
+
+def _numbers(entry: ObservableEntry) -> Hashable:
+    return entry.value, tuple(sorted(entry.errors.values()))
+
+
+def _identities(selection: Selection) -> _Identities:
+    """For each observable whose numbers another file has too: those, and its theory however it is spelt."""
+    entries = {measurement: measurement.content.observables for measurement in selection.observables}
+    holders = Counter(numbers for own in entries.values() for numbers in set(map(_numbers, own.values())))
+    if max(holders.values()) == 1:
+        return {}
+    unreported = Problems()  # building the model meets the same ones
+    scope = Scope(selection.files, merge_parameters(selection.files, unreported), unreported)
+    theory = Theory(scope, selection.top, selection.catalogue, unreported)
+    identities: _Identities = {measurement: {} for measurement in entries}
+    for measurement, own in entries.items():
+        for name, entry in own.items():
+            if holders[_numbers(entry)] > 1:
+                meaning: Hashable = entry.theory
+                with suppress(InputError):
+                    meaning = theory.formula(entry.theory, entry.unit, measurement, None).node
+                identities[measurement][name] = (_numbers(entry), meaning)
+    return identities
+
+
+def _copies(identities: _Identities) -> Iterator[_Conflict]:
+    """Files with the same numbers about the same theory, whatever the observables are called."""
+    first_with: dict[Hashable, MeasurementDocument] = {}
+    for measurement, own in identities.items():
+        if len(own) == len(measurement.content.observables):
+            first = first_with.setdefault(frozenset(Counter(own.values()).items()), measurement)
+            if first is not measurement:
+                yield _Conflict(first, "has the same observables as", measurement, measurement.at("observables"))
+
+
+def _partial_copies(selection: Selection, identities: _Identities, known: Collection[_Pair]) -> Iterator[str]:
+    first_with: dict[Hashable, MeasurementDocument] = {}
+    repeated: dict[tuple[MeasurementDocument, MeasurementDocument], list[str]] = {}
+    for measurement, own in identities.items():
+        for name in (name for name in selection.observables[measurement] if name in own):
+            first = first_with.setdefault(own[name], measurement)
+            if first is not measurement and frozenset((first, measurement)) not in known:
+                repeated.setdefault((first, measurement), []).append(name)
+    for (first, measurement), names in repeated.items():
+        yield (
+            f"{measurement.id} has the same value, errors and theory as {first.id} for {listed(names)}. "
+            "If these are the same data they count double: exclude them from one."
+        )

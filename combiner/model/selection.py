@@ -1,7 +1,7 @@
 """Which measurements a combination holds, and what the files that lead to each one say about it."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,6 +35,13 @@ class Options:
 
 
 @dataclass(frozen=True)
+class OptionsWithUses(Options):
+    """Options that also bring in parameterisations, for a measurement whose theory a combination has to complete."""
+
+    uses: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Route:
     """One way to a measurement: the combinations on it, outermost first."""
 
@@ -44,7 +51,10 @@ class Route:
 
 @dataclass(frozen=True)
 class Selection:
-    """`files` has an edge from each file to those that it includes, lists or uses, without the excluded ones."""
+    """`files` has an edge from each file to those that it includes, lists or uses, without the excluded ones.
+
+    `dropped_parameters` holds the names that those excluded files declare.
+    """
 
     top: CombinationDocument
     targets: tuple[AnyDocument, ...]
@@ -53,6 +63,8 @@ class Selection:
     observables: dict[MeasurementDocument, list[str]]
     reached: tuple[MeasurementDocument, ...]
     warnings: tuple[str, ...]
+    catalogue: Catalogue
+    dropped_parameters: frozenset[str]
 
     @property
     def combinations(self) -> list[CombinationDocument]:
@@ -73,16 +85,18 @@ def select(targets: Sequence[str], options: Options, catalogue: Catalogue, probl
     _refuse_cycles(files)
     routes = list(_routes(files, top))
     reached = tuple(dict.fromkeys(route.measurement for route in routes))
-    _refuse_shared_ids(reached)
     observables = _kept_observables(files, routes, problems)
+    _refuse_shared_ids(reached, observables)
     if not observables:
         problems.add("no observable is left to fit", "Exclude less, or list a measurement")
         problems.raise_any()
-    named = tuple(files.successors(top))
+    named, read = tuple(files.successors(top)), list(files)
     files.remove_nodes_from(measurement for measurement in reached if measurement not in observables)
     files.remove_nodes_from(set(files) - nx.descendants(files, top) - {top})
     kept = tuple(route for route in routes if route.measurement in observables)
-    return Selection(top, named, files, kept, observables, reached, tuple(_listed_again(kept)))
+    declared = (entry for document in read if document not in files for entry in document.content.parameters.items())
+    dropped = frozenset(name for own, entry in declared for name in (own, *entry.aliases))
+    return Selection(top, named, files, kept, observables, reached, tuple(_listed_again(kept)), catalogue, dropped)
 
 
 def _options_as_combination(options: Options) -> CombinationDocument:
@@ -94,6 +108,7 @@ def _options_as_combination(options: Options) -> CombinationDocument:
         "exclude": [os.fspath(entry) for entry in options.without],
         "asymmetric": options.asymmetric,
         "allow_overlap": list(options.allow_overlap),
+        "uses": list(options.uses) if isinstance(options, OptionsWithUses) else [],
     }
     tree = Tree("the options", data, {})
     return Document(Path.cwd() / "options", "", "combination", validate(CombinationFile, tree), tree)
@@ -152,20 +167,26 @@ def _routes(files: nx.DiGraph, top: CombinationDocument) -> Iterator[Route]:
     raise refusal(f"the includes expand to more than {MOST_ROUTES:,} entries", "Include each combination once")
 
 
-def _refuse_shared_ids(measurements: Sequence[MeasurementDocument]) -> None:
-    first_with: dict[str, MeasurementDocument] = {}
-    for measurement in measurements:
-        for name in (measurement.id, *measurement.content.aliases):
-            if (first := first_with.setdefault(name, measurement)) is not measurement:
+def _refuse_shared_ids(reached: Sequence[MeasurementDocument], kept: Iterable[MeasurementDocument]) -> None:
+    """An id must mean one file. Aliases matter only among the kept, so that an edited copy can replace a file."""
+    for measurements, with_aliases in ((reached, False), (kept, True)):
+        first_with: dict[str, MeasurementDocument] = {}
+        for measurement in measurements:
+            for name in (measurement.id, *(measurement.content.aliases if with_aliases else ())):
+                if (first := first_with.setdefault(name, measurement)) is measurement:
+                    continue
                 cause = f"{first.tree.file} and {measurement.tree.file} both have the id {name}, and may count double"
-                raise refusal(cause, "Remove one or, if they are different measurements, rename it", measurement.at())
+                remedy = "Remove one or, if it is another measurement or replaces the first, rename its file"
+                if with_aliases:
+                    remedy = f"Leave one out, as with --without {first.id}, or correct 'aliases'"
+                raise refusal(cause, remedy, measurement.at())
 
 
 def _resolve(
     entry: str, referrer: AnyDocument, among: Sequence[MeasurementDocument], where: Location
 ) -> tuple[MeasurementDocument, str | None]:
     reference, colon, name = entry.rpartition(":")
-    for measurement in among:
+    for measurement in sorted(among, key=lambda measurement: measurement.id not in (entry, reference.strip())):
         if refers_to(entry, referrer, measurement):
             return measurement, None
         if colon and refers_to(reference.strip(), referrer, measurement):
@@ -194,8 +215,7 @@ def _kept_observables(
                 for route in (route for route in inside if route.measurement is measurement):
                     excluded[route].update(dict.fromkeys(names, cause))
     kept: dict[MeasurementDocument, list[str]] = {}
-    for measurement in dict.fromkeys(route.measurement for route in routes):
-        own = [route for route in routes if route.measurement is measurement]
+    for measurement, own in _by_measurement(routes).items():
         anywhere = {name: cause for route in own for name, cause in excluded[route].items()}
         for route in own:
             for entry, where in dict.fromkeys(anywhere[name] for name in anywhere if name not in excluded[route]):
@@ -214,12 +234,16 @@ def outside(route: Route) -> str:
     return f"by {route.chain[-1].id}" if route.chain[-1].id else "as a target of its own"
 
 
+def _by_measurement(routes: Sequence[Route]) -> dict[MeasurementDocument, list[Route]]:
+    grouped: dict[MeasurementDocument, list[Route]] = {}
+    for route in routes:
+        grouped.setdefault(route.measurement, []).append(route)
+    return grouped
+
+
 def _listed_again(routes: Sequence[Route]) -> Iterator[str]:
     """Someone who lists a measurement beside a combination that holds it probably takes it for a new one."""
-    by_measurement: dict[MeasurementDocument, list[Route]] = {}
-    for route in routes:
-        by_measurement.setdefault(route.measurement, []).append(route)
-    for measurement, own in by_measurement.items():
+    for measurement, own in _by_measurement(routes).items():
         nearest, farthest = min(own, key=lambda route: len(route.chain)), max(own, key=lambda route: len(route.chain))
         if nearest.chain[-1] in farthest.chain[:-1]:
             yield f"{measurement.id} is already part of {farthest.chain[-1].id}, and counts once."
