@@ -1,0 +1,156 @@
+"""Browsing the catalogue, and holding its fits against the published results."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeAlias, Unpack
+
+from combiner.api.results import Presentable
+from combiner.errors import InputError, Problems, refusal
+from combiner.files.catalogue import Catalogue
+from combiner.files.document import FOLDERS, AnyDocument
+from combiner.inference.descriptions import DescriptionResult, ListingResult, card_of, describe_file, describe_model
+from combiner.inference.landscape import Landscape
+from combiner.inference.reproduction import ReproductionResult, check_published, published_of, reproduced
+from combiner.inference.settings import Overrides, Settings
+from combiner.model.build import build_model, build_theory
+from combiner.model.model import Model
+from combiner.model.selection import Options, OptionsWithUses
+from combiner.output.blocks import Block
+from combiner.output.catalogue import description_summary, listing_summary, reproduction_summary
+
+Folders: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+_KINDS = ("combination", "measurement", "parameterisation")
+
+
+class Listing(Presentable, ListingResult):
+    """Files of the catalogue."""
+
+    def blocks(self) -> list[Block]:
+        return listing_summary(self)
+
+
+class Description(Presentable, DescriptionResult):
+    """What a measurement, a combination or a parameterisation holds."""
+
+    def blocks(self) -> list[Block]:
+        return description_summary(self)
+
+
+class Reproduction(Presentable, ReproductionResult):
+    """Our intervals beside the published ones."""
+
+    def blocks(self) -> list[Block]:
+        return reproduction_summary(self)
+
+
+def list_catalogue(text: str = "", *, catalogues: Folders = ()) -> Listing:
+    """The files whose id, aliases, kind, title, experiment and reference hold every word of `text`, in any case."""
+    folders, warnings, found = _texts(catalogues), list[str](), []
+    for card in map(card_of, _documents(Catalogue(folders), warnings)):
+        searched = [card.id, *card.aliases, card.kind, card.title, card.experiment, card.reference]
+        if all(word in " ".join(filter(None, searched)).casefold() for word in text.casefold().split()):
+            found.append(card)
+    options = {"text": text, "catalogues": folders}
+    return Listing.of(ListingResult(title="Catalogue", entries=tuple(found), warnings=tuple(warnings), options=options))
+
+
+def describe(target: str | os.PathLike[str], *, catalogues: Folders = ()) -> Description:
+    """The numbers, theory and origin of a file or a catalogue id, of any kind. Nothing is fitted."""
+    folders, name = _texts(catalogues), os.fspath(target)
+    catalogue = Catalogue(folders)
+    document = catalogue.find(name, _KINDS)
+    if document.kind == "parameterisation":
+        declared = build_theory(name, catalogue)[1].scope.parameters
+        described = describe_file(document, (declared[own] for own in document.content.parameters))
+    else:
+        try:
+            described = describe_model(build_model([name], Options(), catalogue))
+        except InputError:
+            if not (completed := dict(_completions(name, document, catalogue))):
+                raise
+            described = _describe_incomplete(completed)
+    return Description.of(described, options={"targets": [name], "catalogues": folders})
+
+
+def reproduce(
+    *targets: str | os.PathLike[str], catalogues: Folders = (), **settings: Unpack[Overrides]
+) -> Reproduction:
+    """Fit each target on its own, and profile what it records under `published`.
+
+    With no target, take every combination and measurement of the catalogue that records something.
+    """
+    folders, chosen, warnings = _texts(catalogues), Settings(**settings), list[str]()
+    catalogue, names = Catalogue(folders), list(dict.fromkeys(_texts(targets)))
+    models = _recorded(names or [d.id for d in _documents(catalogue, warnings) if published_of(d)], catalogue)
+    results = {}
+    for done, (name, model) in enumerate(models.items()):
+        chosen.report("Reproducing", done, len(models))
+        results[name] = reproduced(Landscape(model, replace(chosen, progress=None)))
+        warnings += [f"{name}: {warning}" for warning in (results[name].warnings if names else model.warnings)]
+    if not names and (count := sum(bool(result.warnings) for result in results.values())):
+        warnings.append(f"{count} of these fits have warnings of their own. Reproduce a target by name to see them.")
+    result = ReproductionResult(
+        title="Published results",
+        targets=results,
+        warnings=tuple(warnings),
+        options={"targets": names, "catalogues": folders},
+        seed=chosen.seed,
+        digest=hashlib.sha256(" ".join(result.digest for result in results.values()).encode()).hexdigest(),
+    )
+    return Reproduction.of(result)
+
+
+def _texts(paths: Folders) -> list[str]:
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _documents(catalogue: Catalogue, warnings: list[str]) -> Iterator[AnyDocument]:
+    """Every file that an id leads to. Each other file in those folders adds a warning."""
+    for kind in _KINDS:
+        for name, path in sorted(catalogue.paths(kind).items()):
+            try:
+                document = catalogue.read(path)
+            except InputError as error:
+                warnings.append(f"{name} is left out: {error.problems[0]}")
+                continue
+            if document.kind == kind:
+                yield replace(document, id=name)
+            else:
+                warnings.append(f"{path} is left out: it is a {document.kind}, and lies in {FOLDERS[kind]}/.")
+
+
+def _recorded(names: Sequence[str], catalogue: Catalogue) -> dict[str, Model]:
+    """The checked models of all targets, so that no problem turns up after the fitting has begun."""
+    if not names:
+        raise refusal("no file of the catalogue records a published result", "Add 'published' to one")
+    models, problems = {}, Problems()
+    for name in names:
+        with problems.gathering():
+            models[name] = build_model([name], Options(), catalogue)
+            check_published(models[name], problems)
+    problems.raise_any()
+    return models
+
+
+def _completions(name: str, document: AnyDocument, catalogue: Catalogue) -> Iterator[tuple[AnyDocument, Model]]:
+    """A measurement's model under each parameterisation that builds on one of its own and completes its theory."""
+    for other in catalogue.documents("parameterisation", document) if document.kind == "measurement" else ():
+        if set(other.content.uses) & set(document.content.uses):
+            with suppress(InputError):
+                yield other, build_model([name], OptionsWithUses(uses=[str(other.path)]), catalogue)
+
+
+def _describe_incomplete(completed: dict[AnyDocument, Model]) -> DescriptionResult:
+    """The numbers are the same under every supplier; the parameters that they add are set apart."""
+    suppliers = {
+        other.id: tuple(name for name in model.columns if name in other.content.parameters)
+        for other, model in completed.items()
+    }
+    described = describe_model(next(iter(completed.values())))
+    added = {name for names in suppliers.values() for name in names}
+    own = {name: entry for name, entry in described.parameters.items() if name not in added}
+    return replace(described, parameters=own, suppliers=suppliers, digest="")

@@ -1,0 +1,224 @@
+"""What `list`, `show` and `reproduce` print."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from combiner.errors import listed
+from combiner.inference.descriptions import Card, Correlated, Declared, DescriptionResult, ListingResult, Measured
+from combiner.inference.reproduction import Comparison, Published, ReproductionResult
+from combiner.output.blocks import Block, Table
+from combiner.output.numbers import fixed, plain
+from combiner.output.summaries import piece_text, quote_piece
+
+_WIDTH = 110
+_MOST_COLUMNS = 30
+_STRONGEST = 10
+_CHECKED = {
+    "yes": "yes, the numbers were read in the original",
+    "partly": "partly, the notes say which numbers were read in the original",
+    "no": "no, the numbers were not checked against the original",
+    None: "not stated",
+}
+
+
+def listing_summary(listing: ListingResult) -> list[Block]:
+    blocks: list[Block] = []
+    for kind in ("combination", "measurement", "parameterisation"):
+        cards = [card for card in listing.entries if card.kind == kind]
+        if cards and kind == "measurement":
+            blocks.append(_measurements_table(cards, {}))
+        elif cards:
+            blocks.append(
+                Table([kind, "reference", "title"], [[c.id, c.reference or "", c.title or ""] for c in cards])
+            )
+    return blocks or [f"Nothing in the catalogue matches '{listing.options.get('text', '')}'."]
+
+
+def description_summary(described: DescriptionResult) -> list[Block]:
+    blocks: list[Block] = [_heading(described)]
+    blocks += [_wrapped(line) for line in (described.notes or "").splitlines() if line.strip()]
+    if described.file.kind == "combination":
+        counts = Counter(entry.measurement for entry in described.observables.values())
+        blocks.append(_measurements_table(described.measurements, counts))
+    if described.observables:
+        blocks += _observable_blocks(described)
+    if described.parameters:
+        blocks.append(_parameters_table(described))
+    if described.suppliers:
+        lines = [f"  {name} adds {', '.join(added) or 'no parameter'}" for name, added in described.suppliers.items()]
+        blocks.append("\n".join(["To be fitted, it needs a combination that uses one of these:", *lines]))
+    if described.groups:
+        rows = [[name, ", ".join(map(" = ".join, group.items()))] for name, group in described.groups.items()]
+        blocks.append(Table(["group", "arguments"], rows))
+    if described.definitions:
+        lines = [_wrapped(f"{name} = {text}", "  ", "      ") for name, text in described.definitions.items()]
+        blocks.append("\n".join(["Definitions", *lines]))
+    if described.published:
+        blocks.append(Table(["published", "value"], [[name, _quoted(e)] for name, e in described.published.items()]))
+        blocks += [_wrapped(entry.notes) for entry in described.published.values() if entry.notes]
+    return blocks
+
+
+def reproduction_summary(reproduction: ReproductionResult) -> list[Block]:
+    rows, notes = [], []
+    for name, target in reproduction.targets.items():
+        for place, (quantity, entry) in enumerate(target.quantities.items()):
+            heading = ["", ""] if place else [name, f"{fixed(target.chi2, 2)}/{target.ndof}"]
+            rows.append([*heading, quantity, *comparison_cells(entry)])
+        said = [entry.published.notes for entry in target.quantities.values() if entry.published.notes]
+        said += [f"This is a LOCAL result, {fixed(target.local.height, 2)} higher in chi2."] if target.local else []
+        said += ["Asymmetric errors are split."] if target.asymmetric == "split" else []
+        notes += [_wrapped(f"{name}: {' '.join(said)}", "", "    ")] if said else []
+    header = ["target", "chi2/ndof", "quantity", "ours", "published", "shift", "also allowed"]
+    legend = (
+        "Ours is the profile interval at 1 sigma (Prob), with asymmetric errors averaged unless noted. Angles are in "
+        "degrees. The shift is our value less the published one, in units of the published total error."
+    )
+    return [Table(header, rows, "lrlllr"), _wrapped(legend), *(["\n".join(notes)] if notes else [])]
+
+
+def comparison_cells(entry: Comparison) -> list[str]:
+    """Ours, the paper's, the shift, and the other pieces of our interval."""
+    first, *others = entry.intervals
+    return [
+        "every value" if first.whole_turn else quote_piece(first),
+        _quoted(entry.published),
+        "" if entry.pull is None else fixed(entry.pull, 2),
+        " and ".join(piece_text(piece, first) for piece in others),
+    ]
+
+
+def _quoted(published: Published) -> str:
+    """Source by source, and with no more digits than the paper prints."""
+    numbers = [published.value, *(size for sides in published.errors.values() for size in sides)]
+    decimals = max(
+        len(np.format_float_positional(number, 10, fractional=False).partition(".")[2]) for number in numbers
+    )
+    errors = ([fixed(size, decimals) for size in sides] for sides in published.errors.values())
+    texts = (f"± {up}" if up == down else f"+{up} -{down}" for up, down in errors)
+    return " ".join([fixed(published.value, decimals), *texts])
+
+
+def _wrapped(text: str, first: str = "", later: str = "") -> str:
+    return textwrap.fill(
+        text, _WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False, break_long_words=False
+    )
+
+
+def _heading(described: DescriptionResult) -> str:
+    card = described.file
+    facts = {card.kind: card.id, "aliases": ", ".join(card.aliases), "experiment": card.experiment}
+    facts |= {"reference": card.reference, "checked": _CHECKED[card.checked] if card.kind == "measurement" else None}
+    if card.kind == "combination":
+        counts = Counter(measurement.checked for measurement in described.measurements)
+        facts["checked"] = ", ".join(f"{key or 'not stated'}: {counts[key]}" for key in _CHECKED if counts[key])
+    facts |= {key: ", ".join(names) for key, names in described.references.items()} | {"file": card.path}
+    width = max(map(len, facts)) + 2
+    lines = [_wrapped(text, f"  {key:<{width}}", " " * (width + 2)) for key, text in facts.items() if text]
+    return "\n".join([described.title, *lines])
+
+
+def _measurements_table(cards: Sequence[Card], used: Mapping[str, int]) -> Table:
+    rows = []
+    for card in cards:
+        count = used.get(card.id, card.observables)
+        shown = str(count) if count == card.observables else f"{count} of {card.observables}"
+        rows.append([card.id, shown, card.checked or "", card.title or ""])
+    return Table(["measurement", "observables", "checked", "title"], rows, "lr")
+
+
+def _observable_blocks(described: DescriptionResult) -> Iterator[Block]:
+    several = described.file.kind == "combination"
+    names = {key: key if several else key.removeprefix(f"{described.file.id}:") for key in described.observables}
+    yield _observables_table(described.observables, names, several)
+    if described.excluded:
+        yield _wrapped(f"Excluded: {', '.join(described.excluded)}", "", "  ")
+    if described.normalised:
+        ends = [f"{names[keys[0]]} ... {names[keys[-1]]}" for keys in described.normalised if set(keys) <= set(names)]
+        yield _wrapped(f"Normalised lists, each with a constant sum: {', '.join(ends) or 'none is whole'}", "", "  ")
+    shown = [entry for entry in described.correlations if entry.between or not several]
+    for entry in shown:
+        small = len(entry.observables) <= _MOST_COLUMNS and not several
+        yield _triangle(entry, names) if small else _strongest(entry, names)
+    if several:
+        yield "For the correlations within a measurement, show that measurement."
+    elif not shown and len(names) > 1:
+        yield "The observables are uncorrelated."
+
+
+def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, str], several: bool) -> Table:
+    """A measurement's errors by source; those of a combination, which has many sources, in total."""
+    sources = [] if several else list(dict.fromkeys(name for entry in observables.values() for name in entry.errors))
+    units = ["unit"] * any(entry.unit for entry in observables.values())
+    rows = [
+        [
+            names[key],
+            _number(entry.value),
+            *(_size(entry.errors[source]) if source in entry.errors else "" for source in sources),
+            *[f"{entry.error:.3g}"] * several,
+            *[entry.unit or ""] * len(units),
+            entry.theory,
+        ]
+        for key, entry in observables.items()
+    ]
+    errors = sources or ["total error"]
+    return Table(["observable", "value", *errors, *units, "theory"], rows, "lr" + "r" * len(errors))
+
+
+def _number(number: float) -> str:
+    return f"{number + 0.0:.10g}"
+
+
+def _size(sides: tuple[float, float]) -> str:
+    up, down = map(_number, sides)
+    return up if up == down else f"+{up} -{down}"
+
+
+def _correlation(value: float) -> str:
+    return plain(round(value, 4))
+
+
+def _triangle(entry: Correlated, names: Mapping[str, str]) -> Table:
+    size = len(entry.observables)
+    rows = [
+        [str(i + 1), names[key], *(_correlation(entry.matrix[i, j]) if j >= i else "" for j in range(size))]
+        for i, key in enumerate(entry.observables)
+    ]
+    header = ["", "", *(str(j + 1) for j in range(size))]
+    return Table(header, rows, "rl" + "r" * size, f"Correlations, {entry.source}")
+
+
+def _strongest(entry: Correlated, names: Mapping[str, str]) -> Table:
+    pairs = sorted(np.argwhere(np.triu(entry.matrix, 1)).tolist(), key=lambda pair: -abs(entry.matrix[*pair]))
+    keys = [names[key] for key in entry.observables]
+    rows = [[keys[i], keys[j], _correlation(entry.matrix[i, j])] for i, j in pairs[:_STRONGEST]]
+    title = f"Correlations{' between measurements' * entry.between}, {entry.source}"
+    title += f": the strongest {_STRONGEST} of {len(pairs):,}; the JSON has all" * (len(pairs) > _STRONGEST)
+    return Table(["observable", "with", "correlation"], rows, "llr", title)
+
+
+def _parameters_table(described: DescriptionResult) -> Table:
+    def remarks(name: str, entry: Declared) -> Iterator[str]:
+        if name in described.fixed:
+            yield f"fixed to {plain(described.fixed[name])}"
+        if name in described.within:
+            yield f"within {_ends(described.within[name])}"
+        if name in described.references.get("needs", ()):
+            yield "needs another measurement"
+        if entry.aliases:
+            yield f"also called {listed(entry.aliases)}"
+
+    rows = [
+        [name, entry.unit or "", _ends(entry.range), _ends(entry.limits), "; ".join(remarks(name, entry))]
+        for name, entry in described.parameters.items()
+    ]
+    return Table(["parameter", "unit", "range", "limits", ""], rows)
+
+
+def _ends(pair: tuple[float | None, float | None] | None) -> str:
+    if pair is None or pair == (None, None):
+        return ""
+    return f"[{', '.join('open' if end is None else plain(end) for end in pair)}]"
