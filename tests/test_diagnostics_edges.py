@@ -214,6 +214,8 @@ def test_a_projection_says_so_in_every_result(combine):
         assert result.title.startswith("Projection") and "not a measurement" in result.warnings[0]
     assert (results[1].headline.lower, results[1].headline.upper) == approx((0.5, 1.5), abs=1e-4)
     assert combination.fit().chi2 == approx(2)
+    for result in (results[2], future.compatibility("mu", "measurement"), future.predict("a:x0")):
+        assert any("Projection" in ax.get_title("right") for ax in result.plot().axes)
 
 
 def test_projections_are_checked(combine):

@@ -71,10 +71,9 @@ def _side(profile: Profile, piece: Interval, end: float | None) -> tuple[float |
     at_end = profile.points[np.where(np.isfinite(profile.chi2) & inner, apart, np.inf).argmin()]
     pulls = model.pulls(at_end)
     change = pulls - model.pulls(profile.landscape.best.point)
-    if np.linalg.norm(change) < _NO_CHANGE:
-        return error, {}
     variances = _variances(model, pulls, change)
-    return error, {source: variance / sum(variances.values()) for source, variance in variances.items()}
+    total = sum(variances.values())
+    return error, {source: variance / total for source, variance in variances.items() if total > _NO_CHANGE**2}
 
 
 def _variances(model: Model, pulls: Floats, change: Floats) -> dict[str, float]:

@@ -8,6 +8,7 @@ from combiner.arrays import Floats
 from combiner.errors import InputError, listed, refusal, suggestion
 from combiner.files.fields import BadValue, to_number
 from combiner.inference.landscape import Landscape
+from combiner.inference.results import Result
 from combiner.inference.scan import surveyed
 from combiner.inference.statistics import Level
 from combiner.inference.variants import (
@@ -24,6 +25,8 @@ from combiner.model.model import Model
 from combiner.model.parameters import TURN
 
 STATISTICAL = "stat"
+
+_NOTICE = "This is a projection, not a measurement"
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,11 @@ class ProjectionResult(QuantityResult):
     factors: dict[str, dict[str, float]]
     at: dict[str, float]
     truth: dict[str, float]
+
+
+def is_projection(result: Result) -> bool:
+    """Whether a result of any kind comes from a projected combination."""
+    return any(warning.startswith(_NOTICE) for warning in result.warnings)
 
 
 def scenario(
@@ -156,7 +164,7 @@ def projected_model(model: Model, point: Floats, chosen: Scenario) -> Model:
     started = {p.name: replace(p, start=value) for p, value in zip(model.free, point.tolist(), strict=True)}
     where = listed(f"{name} = {value:g}" for name, value in chosen.at.items()) or "the best fit"
     scaled = f", and the errors of {listed(chosen.factors, 4)} are scaled" if chosen.factors else ""
-    notice = f"This is a projection, not a measurement: all values are Asimov data at {where}{scaled}."
+    notice = f"{_NOTICE}: all values are Asimov data at {where}{scaled}."
     return replace(
         _scaled(model, chosen.factors).with_values(values),
         title=f"Projection: {model.title}",

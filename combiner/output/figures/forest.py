@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from combiner.inference.compatibility import CompatibilityResult
 from combiner.inference.prediction import PredictionResult
-from combiner.inference.projection import ProjectionResult
+from combiner.inference.projection import ProjectionResult, is_projection
 from combiner.inference.results import Interval
 from combiner.inference.statistics import levels
 from combiner.inference.variants import Determination, QuantityResult
@@ -91,7 +91,8 @@ def label_values(ax: Axes, result: QuantityResult, template: str = "{}", **font:
 
 def caption(ax: Axes, result: QuantityResult, *parts: str) -> None:
     """Remarks on the frame's top right corner, where they can hide nothing."""
-    text = "\n".join([*["local solution"] * bool(result.local), *parts])
+    marks = [r"$\bf{Projection}$ from Asimov data"] * is_projection(result) + ["local solution"] * bool(result.local)
+    text = "\n".join(filter(None, [*marks, *parts]))
     ax.set_title(text, loc="right", fontsize="small", fontweight="normal")
 
 
@@ -133,8 +134,7 @@ def plot_compatibility(result: CompatibilityResult, ax: Axes | None = None, **lo
 def plot_projection(result: ProjectionResult, ax: Axes | None = None, **looks: Any) -> Figure:
     cases = (result.today, result.expected, result.projected)
     rows = [Row(*row) for row in zip(PROJECTION_ROWS, cases, (PENS[0], PENS[2], PENS[1]), strict=True)]
-    remark = r"$\bf{Projection}$ from Asimov data"
-    return _forest(result, rows if result.factors else rows[:2], Determination(), remark, ax, **looks)
+    return _forest(result, rows if result.factors else rows[:2], Determination(), "", ax, **looks)
 
 
 def plot_prediction(result: PredictionResult, ax: Axes | None = None, **looks: Any) -> Figure:
