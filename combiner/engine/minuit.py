@@ -64,7 +64,9 @@ def _along(solver: Solver, data: Floats, point: Floats, axes: Floats, with_hessi
     def hessian(u: Floats) -> Floats:
         return 2 * np.nan_to_num(half_hessian(solver, data, point + axes @ u, axes, step=1e-3))
 
-    minuit = Minuit(chi2, np.zeros(axes.shape[1]), grad=gradient, hessian=hessian if with_hessian else None)
+    # MIGRAD only seeds itself with `g2`, which it would otherwise take from four calls for each parameter.
+    curvature = {"hessian": hessian} if with_hessian else {"g2": lambda u: np.full(len(u), 2.0)}
+    minuit = Minuit(chi2, np.zeros(axes.shape[1]), grad=gradient, **curvature)
     minuit.errordef, minuit.errors, minuit.strategy, minuit.tol = Minuit.LEAST_SQUARES, 1.0, 0, 0.01
     return minuit
 

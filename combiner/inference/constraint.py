@@ -37,7 +37,7 @@ class Variable:
     turn_start: float | None
 
     def inside(self, values: Any) -> Any:
-        """A value or an array, as the fits take it: an angle in its turn, or in its bounds if some turn puts it there."""
+        """Values as the fits take them: an angle in its turn, or in its bounds if some turn puts it there."""
         if self.turn_start is not None:
             return into_turn(values, self.turn_start)
         if self.quantity.is_angle and self.bounds[1] - self.bounds[0] < TURN:

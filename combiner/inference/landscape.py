@@ -38,14 +38,19 @@ class Landscape:
         self.model = model
         self.settings = settings
         self.solver = Solver(compile_model(model), settings.threads)
-        self.space, self.warnings = make_space(model, self.solver)
-        self.ambiguities = find_ambiguities(model, self.space)
-        self.points: Floats = np.empty((0, len(model.free)))
-        self.chi2: Floats = np.empty(0)
-        self._rng = stream(settings.seed, "minima")
         self.starts = settings.starts or int(np.clip(15e6 // self.solver.program.code.instruction_count, 600, 4000))
-        starts = [self.space.start[None], self.space.draw(self._rng, self.starts)]
-        self.best = self._search(np.vstack(starts if hints is None else [hints, *starts]))
+        self._rng = stream(settings.seed, "minima")
+        self._explore(np.empty((0, len(model.free))) if hints is None else hints)
+        outside = (self.best.point < self.space.box[0]) | (self.best.point > self.space.box[1])
+        if (outside & self.space.from_data).any():  # the scales came from a poorer minimum
+            self._explore(self.points, known=self.best.point)
+
+    def _explore(self, hints: Floats, known: Floats | None = None) -> None:
+        self.space, self.warnings = make_space(self.model, self.solver, known)
+        self.ambiguities = find_ambiguities(self.model, self.space)
+        self.points: Floats = hints[:0]
+        self.chi2: Floats = np.empty(0)
+        self.best = self._search(np.vstack([hints, self.space.start, self.space.draw(self._rng, self.starts)]))
 
     def improve(self, starts: Floats) -> bool:
         """Fit from more starts. If one leads below the best minimum, redo the search from there and say so."""

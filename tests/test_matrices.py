@@ -1,0 +1,161 @@
+import random
+import textwrap
+
+import numpy as np
+import pytest
+
+import combiner
+
+HEAD = """\
+parameters: {mu: }
+observables:
+  a: {value: 1 ± 1, theory: mu, latex: 'x_{+}'}
+  b: {value: 2 ± 1, theory: mu, latex: 'y_{+}'}
+  c: {value: 3 ± 1, theory: mu, latex: 'R^{K\\pi}'}
+"""
+EXPECTED = [[1, 0.07, -0.2], [0.07, 1, 0.3], [-0.2, 0.3, 1]]
+TEXTS = {
+    "spaces": " 1    0.07 -0.2\n 0.07 1     0.3\n-0.2  0.3   1",
+    "commas": "1, 0.07, −0.2\n1, 0.3\n1",
+    "semicolons": "1;;\n0.07;1;\n-0.2;0.3;1\n;;",
+    "spreadsheet": "\ta\tb\tc\na\t1\t0.07\t-0.2\nb\t\t1\t0.3\nc\t\t\t1",
+    "header above labels": "     c    a     b\nc    1 -0.2   0.3\na         1  0.07\nb               1",
+    "header only": "b c a\n1\n0.3 1\n0.07 -0.2 1",
+    "two orders": "rho, b, a, c\nc, 0.3, -0.2, 1\na, 0.07, 1, -0.2\nb, 1, 0.07, 0.3",
+    "quoted": '"","a","b","c"\n"a","1","0.07","-0.2"\n"b","0.07","1","0.3"\n"c","-0.2","0.3","1"',
+    "dashes": "# from table 3\n1 0.07 -0.2\n- 1 0.3\n\n- - 1",
+    "percent signs": "100% 7% -20%\n100 % 30 %\n100%",
+    "numpy": "[[ 1.    0.07 -0.2 ]\n [ 0.07  1.    0.3 ]\n [-0.2   0.3   1.  ]]",
+    "markdown": "| | a | b | c |\n|---|---|---|---|\n| a | 1 | .07 | -.2 |\n| b | | 1 | .3 |\n| c | | | 1 |",
+    "one line of latex": r"1 & 0.07 & -0.2 \\ & 1 & 0.3 \\ & & 1",
+    "latex table": textwrap.dedent(r"""
+        \begin{tabular}{l|rrr}
+         & $y_+$ & $x_+$ & $R^{K \pi}$ \\ \hline
+        $y_+$ & 1 & $\phantom{-}0.07$ & 0.3 \\[2pt]
+        $x_+$ & -- & 1 &
+            $- 0.2$ \\
+        $R^{K \pi}$ & & & 1 \\
+        \end{tabular}"""),
+}
+
+
+def block(text, key="correlations"):
+    return f"{HEAD}{key}:\n  total: |\n{textwrap.indent(text, '    ')}\n"
+
+
+@pytest.mark.parametrize("text", TEXTS.values(), ids=TEXTS)
+def test_a_pasted_matrix(write, text):
+    assert combiner.load(write(block(text))).model.covariance().tolist() == EXPECTED
+
+
+@pytest.mark.parametrize("text", TEXTS.values(), ids=TEXTS)
+def test_a_matrix_in_a_file_beside_the_measurement(write, tmp_path, text):
+    path = write(f"{HEAD}correlations: {{total: rho.csv}}", "sub/m.yaml")
+    (tmp_path / "sub/rho.csv").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert combiner.load(path).model.covariance().tolist() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "[[1, 0.07, -0.2], [1, 0.3], [1]]",
+        "[1 0.07 -0.2, 1 0.3, '1']",
+        "[[c, 1], [b, 0.3, 1], [a, -0.2, 0.07, 1]]",
+        "{percent: true, matrix: [[100, 7, -20], [100, 30], [100]]}",
+        "{labels: [c, b, a], matrix: [[1, 0.3, -0.2], [1, 0.07], [1]]}",
+        "{labels: [c, b, a], percent: yes, file: rho.csv}",
+    ],
+)
+def test_a_matrix_as_yaml(write, entry):
+    write("third,100,30,-20\nsecond,,100,7\nfirst,,,100", "rho.csv")
+    assert combiner.load(write(f"{HEAD}correlations:\n  total: {entry}")).model.covariance().tolist() == EXPECTED
+
+
+def test_a_labelled_covariance_needs_no_errors(write):
+    text = "parameters: {mu: }\nobservables: {a: {value: 1, theory: mu}, b: {value: 2, theory: mu}}\n"
+    model = combiner.load(write(text + "covariances:\n  stat: |\n    b 9 1.5\n    a 4\n")).model
+    assert model.covariance() == pytest.approx(np.array([[4, 1.5], [1.5, 9]]))
+
+
+def test_labels_order_a_cross_correlation(write, gaussian):
+    write(HEAD.replace("± 1,", "± 1 (stat),"), "one.yaml")
+    gaussian(5, 1, "two.yaml")
+    path = write("""
+        measurements: [one.yaml, two.yaml]
+        cross_correlations:
+          - source: stat
+            rows: ["one:a", "one:c"]
+            columns: ["two:x"]
+            percent: true
+            matrix: |
+                  x
+              c   10
+              a  -40
+    """)
+    assert combiner.load(path).model.covariance()[3].tolist() == [-0.4, 0, 0.1, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1 0.71 0.71\n1 0\n1", "eigenvalue -0.0041, in a, b and c"),
+        ("1 0.30 0\n0.31 1 0\n0 0 1", ":9: .*row a, column b holds 0.3, but row b, column a holds 0.31"),
+        ("1 0 0\n1 1.2\n1", ":9: the correlation of b and c is 1.2, beyond 1"),
+        ("1 0\n0 1", "wrong size for 3 observables"),
+        ("0.1 0.2\n0.3", "with the diagonal"),
+        ("100 7 20\n100 30\n100", "percent: true"),
+        ("1 0,07 0,2\n1 0,3\n1", "decimal comma"),
+        ("1;0,07;0,2\n1;0,3\n1", "decimal comma"),
+        ("1 0 0\n1 nan\n1", ":9: .*not a finite number"),
+        ("1 0 0\n1 1e999\n1", "not a finite number"),
+        ("a 1 0 0\nb 1 0\nd 1", "label 'd'"),
+        ("a 1 0 0\nb 1 0\nb 1", "b twice"),
+        ("a 1 0\nb 1", "leave out c"),
+        ("a 1 0 0\n1 0\nc 1", ":9: a row has no label"),
+        ("a b c\nb 1 0 0\na 1 0\nc 1", "different orders"),
+        ("Table 3, in 1e-4\na, b, c\n1, 0, 0\n1, 0\n1", "number|text"),
+        ("missing.csv", "no file missing.csv"),
+    ],
+)
+def test_a_wrong_matrix_is_refused_with_its_cause(write, text, message):
+    with pytest.raises(combiner.InputError, match=message):
+        combiner.load(write(block(text)))
+
+
+def test_cells_that_differ_by_rounding_are_accepted(write):
+    model = combiner.load(write(block("1 0.3 0\n0.3000001 1 0\n0 0 1"))).model
+    assert model.covariance()[0, 1] == pytest.approx(0.3, abs=1e-7)
+
+
+def test_stated_labels_may_not_contradict_pasted_ones(write):
+    with pytest.raises(combiner.InputError, match="label 'a' where 'labels' has b"):
+        combiner.load(write(HEAD + "correlations: {total: {labels: [b, a, c], matrix: [a 1 0 0, b 1 0, c 1]}}"))
+
+
+def test_random_layouts_give_the_same_matrix(write):
+    rng = random.Random(3)
+    for _ in range(100):
+        order, separator = rng.sample(range(3), 3), rng.choice([" ", "   ", "\t", ",", ", ", " & ", ";"])
+        kept = rng.choice([lambda i, j: True, lambda i, j: i <= j, lambda i, j: i >= j])
+        rows = [[str(EXPECTED[r][c]) * kept(i, j) for j, c in enumerate(order)] for i, r in enumerate(order)]
+        names, labelled = ["abc"[place] for place in order], rng.choice(["rows", "columns", "both"])
+        rows = [[name, *row] for name, row in zip(names, rows, strict=True)] if labelled != "columns" else rows
+        rows = [[""] * (labelled == "both") + names, *rows] if labelled != "rows" else rows
+        text = (" \\\\\n" if "&" in separator else "\n").join(separator.join(row) for row in rows)
+        assert combiner.load(write(block(text))).model.covariance().tolist() == EXPECTED, text
+
+
+def test_a_damaged_matrix_is_refused_or_still_a_correlation(write):
+    rng, refused = random.Random(4), 0
+    for _ in range(400):
+        letters = list(rng.choice(list(TEXTS.values())))
+        for _ in range(rng.randint(1, 3)):
+            letters[rng.randrange(len(letters))] = rng.choice([*'01.,;&%"|e-[\\\n\t a', "", "\\\\", "1e400"])
+        try:
+            matrix = combiner.load(write(block("".join(letters)))).model.covariance()
+        except combiner.InputError:
+            refused += 1
+        else:
+            assert np.array_equal(matrix, matrix.T) and np.diag(matrix).tolist() == [1, 1, 1]
+            assert np.linalg.eigvalsh(matrix)[0] > 0
+    assert 100 < refused < 400
