@@ -2,20 +2,23 @@
 
 import json
 import os
-from dataclasses import fields
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import TypeAdapter, ValidationError
 
-from combiner.errors import Location, refusal
+from combiner.errors import Location, listed, refusal, suggestion
 from combiner.files.atomic import write_output
 from combiner.inference.fit import FitResult
 from combiner.inference.results import RESULT_FORMAT, Result
 from combiner.inference.scan import ScanResult
-from combiner.output.blocks import Block, as_html, as_text
-from combiner.output.summaries import fit_summary, scan_summary
+from combiner.output.blocks import Block, Table, as_html, as_text
+from combiner.output.summaries import conventions, fit_summary, scan_summary
+from combiner.output.tables import FIT_SHEETS, Sheet, changes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,11 +63,62 @@ class Presentable(Result):
         return [*self.blocks(), *(f"Warning: {warning}" for warning in self.warnings)]
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SheetsResult(Result):
+    """`tables` holds the table `show` as plain text, in parts if it is wide. The other fields are whole files."""
+
+    kind: str = "table"
+    show: str
+    tables: tuple[Table, ...]
+    latex: str
+    markdown: str
+    csv: str
+
+
+class Sheets(Presentable, SheetsResult):
+    """A table as text, LaTeX, Markdown and CSV."""
+
+    @classmethod
+    def made(cls, show: str, sheet: Sheet, source: Result) -> Self:
+        """The caption names the combination, and all that sets this result apart from its plain one."""
+        from combiner.output.typeset import as_csv, as_latex, as_markdown
+
+        local = getattr(source, "local", None)
+        notes = [
+            ", ".join([source.title, *changes(source)]),
+            *(conventions(source, local) if show in FIT_SHEETS else ()),
+        ]
+        tables = [replace(table, title=". ".join([table.title or "", *notes])) for table in sheet.tables[:1]]
+        tables += sheet.tables[1:]
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            latex = as_latex(tables)
+        said = [*source.warnings, *(str(warning.message) for warning in caught)]
+        said += list(conventions(source, local))[-1:] if local else []
+        shared = {field.name: getattr(source, field.name) for field in fields(Result)}
+        shared |= {"kind": cls.kind, "warnings": tuple(dict.fromkeys(said))}
+        texts = {"latex": latex, "markdown": as_markdown(tables), "csv": as_csv(sheet.records)}
+        return cls(**shared, show=show, tables=tuple(tables), **texts)
+
+    def blocks(self) -> list[Block]:
+        return list(self.tables)
+
+
 class Fit(Presentable, FitResult):
     """The best fit, its parabolic errors, the other solutions and the pulls."""
 
     def blocks(self) -> list[Block]:
         return fit_summary(self)
+
+    def table(self, show: str = "results") -> Sheets:
+        """The `results`, the `correlation` matrix, the `pulls` by observable, or `chi2` by measurement."""
+        return Sheets.made(show, chosen(show, FIT_SHEETS, "table of a fit")(self), self)
+
+    def plot(self, show: str = "pulls", ax: Any = None, **options: Any) -> "Figure":
+        """Draw the `pulls`, the `correlation` matrix or `chi2` by measurement. Takes `style` and `corner`."""
+        from combiner.output.figures.fits import FIT_FIGURES
+
+        return chosen(show, FIT_FIGURES, "figure of a fit")(self, ax, **options)
 
 
 class Scan(Presentable, ScanResult):
@@ -74,9 +128,25 @@ class Scan(Presentable, ScanResult):
         return scan_summary(self)
 
     def plot(self, ax: Any = None, **options: Any) -> "Figure":
+        """Draw the 1-CL curve or the contours. A second scan on the same `ax` is laid over the first.
+
+        Takes `labels`, `colours`, `math`, `log`, `xlim`, `ylim`, `contours`, `nuisances`, `style` and `corner`.
+        """
         from combiner.output.figures.scans import plot_scans
 
         return plot_scans([self], ax=ax, **options)
+
+    def plot_control(self, **options: Any) -> "Figure":
+        """Draw the toys' statistic and their failures. Takes `style` and `corner`."""
+        from combiner.output.figures.toys import plot_control
+
+        return plot_control(self, **options)
+
+
+def chosen(name: str, known: Mapping[str, Any], what: str) -> Any:
+    if name not in known:
+        raise refusal(f"'{name}' is not a {what}", suggestion(str(name), known, f"Choose from {listed(known)}"))
+    return known[name]
 
 
 def load_result(path: str | os.PathLike[str]) -> Any:

@@ -1,32 +1,51 @@
 """`combiner fit` and `combiner scan`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import cl_option, json_option, number, with_combination
-from combiner.cli.terminal import check_outputs, show
+from combiner.cli.options import cl_option, json_option, numbers, stacked, with_combination
+from combiner.cli.plotting import SCAN_LOOKS, Plot, plot_options
+from combiner.cli.terminal import check_outputs, say, show, warn
 from combiner.cli.toys import scan_toy_options, toy_options
+from combiner.errors import InputError, refusal
 
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
 
+FIT_VIEWS = ("pulls", "correlation", "chi2")
+
 _unfold_option = click.option("--unfold", is_flag=True, help="List the copies that ambiguities make, too.")
+fit_options = stacked(
+    click.option("--derive", multiple=True, metavar="EXPRESSION", help="Report a definition or an expression too."),
+    click.option("--intervals", is_flag=True, help="Profile every parameter."),
+    cl_option,
+)
 
 
 @click.command()
-@click.option("--derive", multiple=True, metavar="EXPRESSION", help="Report a definition or an expression too.")
-@click.option("--intervals", is_flag=True, help="Profile every parameter.")
-@cl_option
+@fit_options
 @_unfold_option
+@click.option("--show", "views", multiple=True, type=click.Choice(FIT_VIEWS), help="Print this table too.")
+@plot_options(help="Draw what --show names [pulls], as PNG, PDF or SVG.")
 @json_option
 @toy_options
 @with_combination
-def fit(combination: "Combination", json_path: str | None, **options: Any) -> None:
+def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path: str | None, **options: Any) -> None:
     """Find the global minimum and the other solutions."""
+    from combiner.output.blocks import as_text
+    from combiner.output.tables import FIT_SHEETS
+
+    if plot.path and len(views) > 1:
+        raise refusal("--plot draws one figure", "Give one --show, or save with --json and use combiner plot")
     check_outputs(json_path)
-    show(combination.fit(**options), json_path)
+    show(result := combination.fit(**options), json_path)
+    for view in views if json_path != "-" else ():
+        say(f"\n{as_text(FIT_SHEETS[view](result).tables)}")
+    plot.write(partial(result.plot, *views))
 
 
 @click.command()
@@ -40,9 +59,11 @@ def fit(combination: "Combination", json_path: str | None, **options: Any) -> No
 @click.option("--at", multiple=True, metavar="V,V,...", help="Scan at these values; one list for each variable.")
 @cl_option
 @_unfold_option
-@click.option("--plot", metavar="FILE", help="Draw the scan as PNG, PDF or SVG.")
+@click.option("--compare", multiple=True, metavar="TARGET", help="Scan this too, as it stands and without toys.")
+@plot_options(*SCAN_LOOKS, help="Draw the scan as PNG, PDF or SVG.")
 @json_option
 @scan_toy_options
+@click.option("--control-plot", metavar="FILE", help="Draw the toys' statistic and their failures.")
 @with_combination
 def scan(
     combination: "Combination",
@@ -50,17 +71,75 @@ def scan(
     ranges: Sequence[tuple[float, float]],
     points: Sequence[int],
     at: Sequence[str],
-    plot: str | None,
+    compare: Sequence[str],
+    plot: Plot,
+    control_plot: str | None,
     json_path: str | None,
     **options: Any,
 ) -> None:
     """Profile chi2 in one or two parameters, definitions or expressions."""
-    check_outputs(json_path, plot)
-    lists = [[number(text, "--at") for text in entry.split(",")] for entry in at]
-    result = combination.scan(*variables, range=ranges or None, points=points or None, at=lists or None, **options)
-    show(result, json_path)
-    if plot:
-        result.plot().savefig(plot)
+    from combiner.api.publishing import plot as draw
+
+    check_outputs(json_path)
+    grid: dict[str, Any] = {"range": ranges or None, "points": points or None}
+    grid["at"] = [numbers(entry, "--at") for entry in at] or None
+    others = [_compared(combination, target, variables) for target in compare]
+    plot, control = _checked(plot, [combination, *others], len(variables)), _control(control_plot, plot, options)
+    show(result := combination.scan(*variables, **grid, **options), json_path)
+    control.write(result.plot_control)
+    results = [result]
+    for other in others:
+        results.append(other.scan(*variables, **grid, cl=options["cl"], unfold=options["unfold"]))
+        if json_path != "-":
+            say(f"\n{_summary(results[-1])}")
+        warn(f"{other.title}: {warning}" for warning in results[-1].warnings)
+    plot.write(partial(draw, *results))
+
+
+def _summary(result: Any) -> str:
+    from combiner.output.blocks import as_text
+
+    return as_text(result.blocks())
+
+
+def _compared(combination: "Combination", target: str, variables: Sequence[str]) -> "Combination":
+    """Another target, with the same catalogues, settings and rule for asymmetric errors, and no other option."""
+    from combiner.api.combination import load
+
+    shared = combination.options
+    other = load(target, catalogues=shared.catalogues, asymmetric=shared.asymmetric, **vars(combination.settings))
+    for text in variables:
+        ours = combination.model.quantity(text)
+        try:
+            theirs = other.model.quantity(text)
+        except InputError as error:
+            problem = error.problems[0]
+            raise refusal(f"--compare {target}: {problem.cause}", problem.remedy) from None
+        if (theirs.name, theirs.unit) != (ours.name, ours.unit):
+            raise refusal(f"--compare {target}: {text} has another name or unit there", "Declare it alike in both")
+    return other
+
+
+def _checked(plot: Plot, combinations: Sequence["Combination"], dimensions: int) -> Plot:
+    """Refuse plot options that do not suit the scans, before any is made. Aliases become names."""
+    if not plot.path:
+        return plot
+    from combiner.output.figures.overlay import Look
+
+    options = plot.options | {"nuisances": [*map(combinations[0].model.canonical, plot.options.get("nuisances", ()))]}
+    parameters = dict.fromkeys(name for combination in combinations for name in combination.parameters)
+    Look(**options).check(len(combinations), dimensions, parameters)
+    return replace(plot, options=options)
+
+
+def _control(path: str | None, plot: Plot, options: dict[str, Any]) -> Plot:
+    if path is None:
+        return Plot(None, {})
+    if not options["toys"]:
+        raise refusal("--control-plot draws toys", "Give their number, as in --toys 2000")
+    control = Plot(path, {key: plot.options[key] for key in ("style", "corner") if key in plot.options})
+    control.check(path)
+    return control
 
 
 COMMANDS = [fit, scan]

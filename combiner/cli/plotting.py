@@ -41,6 +41,10 @@ _LOOKS: dict[str, tuple[list[str], dict[str, Any]]] = {
 SCAN_LOOKS = tuple(key for key in _LOOKS if key not in ("style", "corner"))
 
 
+def flag_of(key: str) -> str:
+    return _LOOKS[key][0][0] if key in _LOOKS else f"--{key}"
+
+
 @dataclass(frozen=True)
 class Plot:
     """The file that was asked for, if any, and the plot options that were given, as keywords."""
@@ -65,7 +69,7 @@ class Plot:
                 figure_format(path)
             style_settings(self.options.get("style"))
         elif self.options:
-            raise refusal(f"{_LOOKS[next(iter(self.options))][0][0]} is for a figure", "Add --plot FILE")
+            raise refusal(f"{flag_of(next(iter(self.options)))} is for a figure", "Add --plot FILE")
 
 
 @contextmanager

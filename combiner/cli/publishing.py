@@ -1,5 +1,102 @@
 """Commands that make figures, tables and reports."""
 
+import shlex
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+from combiner.cli.fitting import FIT_VIEWS, fit_options
+from combiner.cli.options import json_option, with_combination
+from combiner.cli.plotting import SCAN_LOOKS, Plot, flag_of, given_looks, look_options
+from combiner.cli.terminal import check_outputs, say, show, warn
+from combiner.errors import refusal
+
+if TYPE_CHECKING:
+    from combiner.api.combination import Combination
+
+_TABLES = ("results", *FIT_VIEWS, "inputs", "input-correlations", "references")
+_FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".csv": "csv"}
+# What the figure of each kind of result takes, beyond a style and a corner label.
+_TAKES = {"scan": SCAN_LOOKS, "fit": ("show",), "limit": ("log", "xlim", "ylim")}
+_TAKES |= dict.fromkeys(("compatibility", "projection", "prediction"), ("xlim",))
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="RESULT.json...")
+@click.option("-o", "--output", "--plot", required=True, metavar="FILE", help="The figure: PNG, PDF or SVG.")
+@click.option("--show", "view", type=click.Choice(FIT_VIEWS), help="Which figure of a fit [pulls].")
+@look_options(*SCAN_LOOKS)
+def plot(paths: Sequence[str], output: str, view: str | None, **options: Any) -> None:
+    """Draw saved results again, with no fit.
+
+    Scans of the same variables are drawn over each other.
+    """
+    from combiner.api import public, publishing
+
+    request = Plot(output, given_looks(options) | ({"show": view} if view else {}))
+    request.check(output)
+    results = [public.load_result(path) for path in paths]
+    for result in results:
+        for key in sorted(request.options.keys() - {"style", "corner", *_TAKES.get(result.kind, ())}):
+            raise refusal(f"{flag_of(key)} does not apply to a result of the kind '{result.kind}'", "Leave it out")
+    request.write(partial(publishing.plot, *results))
+    warn(f"{path}: {warning}" for path, result in zip(paths, results, strict=True) for warning in result.warnings)
+
+
+@click.command()
+@click.option("--show", "view", type=click.Choice(_TABLES), default="results", help="Which table [results].")
+@click.option("--format", "form", type=click.Choice(list(_FORMATS.values())), help="[by the file's suffix, or text]")
+@click.option("-o", "--output", metavar="FILE", help="Write the table here: .tex, .md, .csv or .txt.")
+@fit_options
+@json_option
+@with_combination
+def table(
+    combination: "Combination", view: str, form: str | None, output: str | None, json_path: str | None, **options: Any
+) -> None:
+    """Write the inputs or the results as LaTeX, Markdown or CSV."""
+    from combiner.files.atomic import write_output
+    from combiner.output.blocks import as_text
+
+    output = None if output == "-" else output
+    form = form or (_FORMATS.get(Path(output).suffix.lower()) if output else "text")
+    if form is None:
+        raise refusal(f"the name '{output}' does not say which format", "End it in .tex, .md or .csv, or give --format")
+    check_outputs(output, json_path)
+    result = combination.table(view, **options)
+    text = f"{as_text(result.blocks())}\n" if form == "text" else getattr(result, form)
+    if output:
+        write_output(output, text)
+    if json_path == "-":
+        say(result.to_json())
+    elif not output:
+        say(text.removesuffix("\n"))
+    if json_path and json_path != "-":
+        result.save(json_path)
+    warn(result.warnings)
+
+
+@click.command()
+@click.option("-o", "--output", required=True, metavar="FILE", help="The page, such as report.html.")
+@click.option(
+    "--var", "variables", multiple=True, metavar="NAME", help="What to report on; then what to draw contours against."
+)
+@look_options()
+@json_option
+@with_combination
+def report(
+    combination: "Combination", output: str, variables: Sequence[str], json_path: str | None, **looks: Any
+) -> None:
+    """Write one self-contained HTML page on a combination."""
+    if Path(output).suffix.lower() not in (".html", ".htm"):
+        raise refusal(f"the report is a web page, and '{output}' is not the name of one", "End it in .html")
+    check_outputs(output, json_path)
+    result = combination.report(*variables, **looks, command=shlex.join(["combiner", *sys.argv[1:]]))
+    result.write(output)
+    show(result, json_path)
+
+
+COMMANDS = [plot, table, report]

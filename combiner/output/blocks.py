@@ -9,14 +9,29 @@ from typing import TypeAlias
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+class Cell(str):
+    """Plain text that has a form of its own in LaTeX: `latex` is mathematics, or text with it between dollar signs."""
+
+    latex: str | None
+
+    def __new__(cls, text: str, latex: str | None = None) -> "Cell":
+        cell = super().__new__(cls, text)
+        cell.latex = latex
+        return cell
+
+
 @dataclass(frozen=True)
 class Table:
-    """`align` has an `l` or `r` for each column; missing ones are `l`."""
+    """`align` has an `l` or `r` for each column; missing ones are `l`.
+
+    In a `grouped` table, LaTeX turns the first column into headings between the rows.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     align: str = ""
     title: str | None = None
+    grouped: bool = False
 
 
 Block: TypeAlias = str | Table

@@ -1,14 +1,160 @@
-"""The 1-CL curve of a scan."""
+"""The figure of one scan or several: 1-CL curves with nuisance parameters below them, or contours."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from combiner.errors import refusal
+from combiner.inference.results import Interval
 from combiner.inference.scan import ScanResult
+from combiner.inference.statistics import Level, levels, prob
+from combiner.output.figures import overlay
+from combiner.output.figures.contours import draw_contours
+from combiner.output.figures.overlay import Entry, Look, Span, is_angle, quantity_label, stretches
+from combiner.output.figures.style import GREY, SIZE, corner_label, drawing, figure_of, new_figure, symbol, unit_text
+from combiner.output.numbers import percent
+from combiner.output.summaries import method_name, quote_piece
+
+_FEW_POINTS = 25
+_LEVEL_MARK = "combiner-level"
+_MOST_STACKED = 4
+_PANEL_HEIGHT = 1.35
 
 
-def plot_scans(scans: list[ScanResult], ax: Any = None, **options: Any) -> Figure:
-    ax = ax or Figure().subplots()
-    for scan in scans:
-        ax.plot(scan.grid[0], scan.p_value)
-    return ax.figure
+def plot_scans(scans: Sequence[ScanResult], ax: Axes | None = None, **options: Any) -> Figure:
+    """Draw scans of the same variables over each other. The options are the fields of `Look`."""
+    look, earlier = Look(**options), [] if ax is None else overlay.scans_on(ax)
+    parameters = list(dict.fromkeys(name for scan in scans for name in scan.nuisances))
+    look.check(len(scans), len(scans[0].variables), parameters)
+    if look.nuisances and ax is not None:
+        raise refusal("nuisance parameters need a figure of their own", "Leave out ax")
+    entries = overlay.entries(scans, look, earlier)
+    every = [name for name in parameters if name not in scans[0].variables]
+    if names := list(look.nuisances) if set(look.nuisances) <= set(parameters) else every:
+        return _with_nuisances(entries, look, names)
+    with drawing(ax, style=look.style) as axes:
+        _draw(axes, entries, look, grow=ax is None)
+    return figure_of(axes)
+
+
+def _draw(ax: Axes, entries: Sequence[Entry], look: Look, grow: bool) -> None:
+    scans = [*overlay.scans_on(ax), *(entry.scan for entry in entries)]
+    if look.corner:
+        corner_label(ax, look.text(look.corner))
+    ax.set_xlim(look.xlim or overlay.shown_span(scans, 0))
+    ax.set_xlabel(quantity_label(scans[0], scans[0].variables[0]))
+    if len(scans[0].variables) == 2:
+        ax.set_ylim(look.ylim or overlay.shown_span(scans, 1))
+        ax.set_ylabel(quantity_label(scans[0], scans[0].variables[1]))
+        overlay.place_legend(ax, draw_contours(ax, entries, look, scans), grow)
+        return
+    marked = levels(sorted({level.cl for scan in scans for level in scan.levels}))
+    if look.log:
+        ax.set_yscale("log")
+    floor = 10.0 ** math.floor(math.log10(min(2e-3, marked[-1].alpha / 2)))
+    ax.set_ylim(look.ylim or ((floor, 1.5) if ax.get_yscale() == "log" else (0, 1.05)))
+    ax.set_ylabel("1 − CL")
+    for entry in entries:
+        _draw_curve(ax, entry)
+        _draw_toys(ax, entry)
+    _mark_levels(ax, marked)
+    overlay.place_legend(ax, grow=grow)
+
+
+def _draw_curve(ax: Axes, entry: Entry) -> None:
+    scan, pen = entry.scan, entry.pen
+    values, p = (scan.curve.values, prob(scan.curve.delta_chi2)) if scan.curve else (scan.grid[0], scan.p_value)
+    # Straight lines through a few points are no curve, so the points themselves are shown.
+    dots: dict[str, Any] = {"marker": pen.marker, "markersize": 3.5} if len(values) < _FEW_POINTS else {}
+    for x, index in stretches(values, ax.get_xlim(), is_angle(scan, 0)):
+        y = np.maximum(p[index], 1e-300)
+        ax.plot(x, y, color=pen.colour, linestyle=pen.line, **dots)
+        if not dots:
+            ax.fill_between(x, 1e-300, y, color=pen.colour, alpha=0.14, linewidth=0)
+    result = _result_text(scan, scan.headline, "Prob" if scan.plugin else None)
+    overlay.add_key(ax, entry, f"{entry.name}\n{result}", **dots)
+
+
+def _draw_toys(ax: Axes, entry: Entry) -> None:
+    scan, toys = entry.scan, entry.scan.plugin
+    if toys is None:
+        return
+    sets: list[Any] = [(scan.grid[0], toys.p_value, toys.error)]
+    sets += [(toys.beyond.values, toys.beyond.p_value, toys.beyond.error)] if toys.beyond else []
+    values, p, error = np.concatenate(sets, axis=1)[:, np.isfinite(np.concatenate(sets, axis=1)[1])]
+    closed = (piece for piece in toys.intervals if piece.headline and not any(piece.unresolved))
+    piece = next((piece for piece in closed if piece.cl == scan.levels[0].cl), None)
+    style: dict[str, Any] = {"color": entry.pen.colour, "marker": entry.pen.marker, "linestyle": "none"}
+    style |= {"markersize": 4, "markerfacecolor": "white", "markeredgewidth": 1.1}
+    for x, index in stretches(values, ax.get_xlim(), is_angle(scan, 0)) if len(values) else ():
+        ax.errorbar(x, p[index], error[index], elinewidth=1.1, capsize=0, zorder=3, **style)
+    ax.plot([], [], label=_result_text(scan, piece, method_name(scan)), **style)
+
+
+def _result_text(scan: ScanResult, piece: Interval | None, method: str | None) -> str:
+    if piece is None:
+        return method or ""
+    label = scan.labels[scan.variables[0]]
+    name, unit, number = symbol(scan.variables[0], label.latex), unit_text(label.unit), quote_piece(piece, latex=True)
+    if piece.whole_turn:
+        text = f"every {name} is allowed"
+    elif unit and not number.startswith("("):
+        text = f"{name}$= ({number})${'' if is_angle(scan, 0) else ' '}{unit}"
+    else:
+        text = f"{name}$= {number}$ {unit}".rstrip()
+    if piece.cl != levels(None)[0].cl or piece.whole_turn:
+        text += f" at {percent(piece.cl)} CL"
+    return ", ".join(filter(None, [text, "ends at a limit" * any(piece.at_limit), method]))
+
+
+def _mark_levels(ax: Axes, marked: Sequence[Level]) -> None:
+    """A line at each level, named in the right margin. Names that would collide move apart."""
+    for old in [artist for artist in (*ax.lines, *ax.texts) if artist.get_gid() == _LEVEL_MARK]:
+        old.remove()
+    height = -1.0
+    for level in reversed(marked):
+        if ax.get_ylim()[0] <= level.alpha <= ax.get_ylim()[1]:
+            ax.axhline(level.alpha, color=GREY, linewidth=0.7, linestyle=(0, (2, 2)), zorder=1, gid=_LEVEL_MARK)
+            height = max(height + 0.04, (ax.transData - ax.transAxes).transform((0, level.alpha))[1])
+            text: dict[str, Any] = {"fontsize": "small", "color": GREY, "va": "center", "gid": _LEVEL_MARK}
+            ax.text(1.012, height, percent(level.cl), transform=ax.transAxes, **text)
+
+
+def _with_nuisances(entries: Sequence[Entry], look: Look, names: Sequence[str]) -> Figure:
+    columns = 1 if len(names) <= _MOST_STACKED else _MOST_STACKED
+    rows = math.ceil(len(names) / columns)
+    with new_figure((SIZE[0] * (1 if columns == 1 else 2), 3.6 + _PANEL_HEIGHT * rows), look.style) as figure:
+        grid = figure.add_gridspec(1 + rows, columns, height_ratios=[3.0, *[_PANEL_HEIGHT] * rows])
+        top = figure.add_subplot(grid[0, :])
+        view = look.xlim or overlay.shown_span([entry.scan for entry in entries], 0)
+        for index, name in enumerate(names):
+            panel = figure.add_subplot(grid[1 + index // columns, index % columns])
+            _draw_nuisance(panel, entries, name, view)
+            if index >= len(names) - columns:
+                panel.set_xlabel(quantity_label(entries[0].scan, entries[0].scan.variables[0]))
+            else:
+                panel.tick_params(labelbottom=False)
+        _draw(top, entries, look, grow=True)
+        if columns == 1:
+            top.set_xlabel("")
+            top.tick_params(labelbottom=False)
+            figure.align_ylabels()
+    return figure
+
+
+def _draw_nuisance(ax: Axes, entries: Sequence[Entry], name: str, view: Span) -> None:
+    """As points, since a profile may jump from one solution to another."""
+    for entry in (entry for entry in entries if name in entry.scan.nuisances):
+        scan, pen = entry.scan, entry.pen
+        size = 3.5 if len(scan.grid[0]) < 2 * _FEW_POINTS else 1.8
+        for x, index in stretches(scan.grid[0], view, is_angle(scan, 0)):
+            shown = (x >= view[0]) & (x <= view[1])
+            y = scan.nuisances[name][index[shown]]
+            ax.plot(x[shown], y, pen.marker, color=pen.colour, markersize=size, markeredgewidth=0)
+        ax.set_ylabel(quantity_label(scan, name))
+    ax.set_xlim(view)
+    ax.margins(y=0.12)

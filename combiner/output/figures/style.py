@@ -33,6 +33,11 @@ GREY = "#555555"
 # Without a date, the same result gives the same file.
 _METADATA: dict[str, dict[str, None]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _LARGEST_FONT = 15
+_SPARE_FONTS: dict[Any, str] = {
+    "font.serif": "STIXGeneral",
+    "font.sans-serif": "DejaVu Sans",
+    "font.cursive": "STIXGeneral",
+}
 _HOUSE_STYLE: dict[str, Any] = {
     "font.size": 11,
     "axes.labelsize": 13,
@@ -130,6 +135,9 @@ def style_settings(style: str | None) -> dict[str, Any]:
             rc[key] = value * scale
         elif not key.startswith(("figure.", "savefig.", "backend")):
             rc[key] = value
+    # A style may name fonts that it does not ship, and matplotlib would then complain at every label.
+    for key, spare in _SPARE_FONTS.items():
+        rc[key] = [*matplotlib.RcParams({key: rc.get(key, [])})[key], spare]
     return rc | {"font.size": 12}
 
 
@@ -168,9 +176,9 @@ def figure_of(ax: Axes) -> Figure:
     return figure.figure
 
 
-def corner_label(ax: Axes, text: str) -> None:
+def corner_label(ax: Axes, text: str, pad: float | None = None) -> None:
     """Put drawable text, such as 'Preliminary', on the frame's top left corner, where it can hide nothing."""
-    ax.set_title(text, loc="left", fontweight="bold", fontsize="large")
+    ax.set_title(text, loc="left", fontweight="bold", fontsize="large", pad=pad)
 
 
 def plain_text(text: str) -> str:
@@ -180,7 +188,7 @@ def plain_text(text: str) -> str:
 
 def math_text(text: str, otherwise: str) -> str:
     """Text with mathematics between dollar signs. If that cannot be drawn: a warning, and `otherwise` as typed."""
-    if _can_draw(text):
+    if can_draw(text):
         return text
     message = (
         f"The label {text} cannot be drawn, so '{otherwise}' stands in for it. Use standard LaTeX, without macros."
@@ -190,7 +198,7 @@ def math_text(text: str, otherwise: str) -> str:
 
 
 @cache
-def _can_draw(text: str) -> bool:
+def can_draw(text: str) -> bool:
     try:
         MathTextParser("path").parse(text)
     except (ValueError, RecursionError):

@@ -1,0 +1,144 @@
+"""Gathering the results that go into a report."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from combiner.api.results import Fit, Scan
+from combiner.errors import CombinerError, refusal
+from combiner.model.model import Model
+from combiner.output.blocks import Block
+from combiner.output.numbers import percent, unit_name
+from combiner.output.report import Section, image, page
+from combiner.output.summaries import conventions, quote_piece
+from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes
+
+if TYPE_CHECKING:
+    from combiner.api.combination import Combination
+
+_PARTNERS = 2
+_CELLS = 40
+_MORE_DATA = 4
+_FIT_SECTIONS = {"correlation": "Correlations", "pulls": "Pulls", "chi2": "Chi2 by measurement"}
+
+
+def main_variable(model: Model) -> str:
+    """The first parameter whose published value a target states; else the one that most measurements share."""
+    if not model.columns:
+        raise refusal("every parameter is fixed, so there is nothing to report on", "Free one, or use fit")
+    stated = (model.canonical(name) for target in model.targets for name in getattr(target.content, "published", ()))
+    shared = max(model.columns, key=lambda name: len(model.constraining(name)))
+    return next((name for name in stated if name in model.columns), shared)
+
+
+def partners(model: Model, fit: Fit, name: str) -> list[str]:
+    """The parameters that matter most to one: by their correlation with it, times the measurements that share them."""
+    names = list(fit.parameters)
+    if name not in names:
+        return []
+    sharing = [len(model.constraining(other)) for other in names]
+    order = np.argsort(-np.nan_to_num(np.abs(fit.correlation[names.index(name)])) * sharing, kind="stable")
+    return [names[i] for i in order if names[i] != name and fit.parameters[names[i]].error][:_PARTNERS]
+
+
+@dataclass
+class Draft:
+    """A report in the making. A part that the combination does not allow says why, and the rest goes on."""
+
+    combination: "Combination"
+    looks: dict[str, Any]
+    settings: dict[str, Any]
+    results: dict[str, Any] = field(default_factory=dict)
+    sections: list[Section] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def compose(self, variables: Sequence[str], command: str) -> str:
+        """Run everything for the first variable, with contours against the others, and return the page."""
+        combination, name = self.combination, variables[0]
+        derive = [text for text in variables if text not in combination.parameters]
+        fit = self._keep("fit", combination.fit(intervals=True, derive=derive, **self.settings))
+        scan = self._keep("scan", combination.scan(name, **self.settings))
+        others = list(variables[1:]) or partners(combination.model, fit, name)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            self._scans(scan, others)
+            self.sections.append(Section("Intervals", _untitled(fit)))
+            for key, title in _FIT_SECTIONS.items():
+                self._optional(title, partial(self._fit_section, fit, key))
+            self._diagnostics(fit, name)
+        for key in ("inputs", "references"):
+            self.sections.append(Section(key.title(), MODEL_SHEETS[key](combination.model).tables))
+        self.warnings = list(dict.fromkeys([*self.warnings, *(str(warning.message) for warning in caught)]))
+        first = [Section("Warnings", self.warnings)] if self.warnings else []
+        origin = f"combiner {fit.version}, seed {fit.seed}, digest of the inputs {fit.digest}"
+        return page(fit.title, _headline(scan), first + self.sections, command, origin)
+
+    def _keep(self, key: str, result: Any) -> Any:
+        self.results[key] = result
+        self.warnings += result.warnings
+        return result
+
+    def _image(self, result: Any, description: str, **options: Any) -> str:
+        return image(result.plot(**self.looks, **options), description)
+
+    def _scans(self, scan: Scan, others: Sequence[str]) -> None:
+        name = scan.variables[0]
+        self.sections.append(Section("Scan", _untitled(scan), [self._image(scan, f"1-CL against {name}")]))
+        if others:
+            self._optional("Contours", partial(self._contours, name, others))
+        if along := [other for other in others if other in scan.nuisances]:
+            words = f"The values that these parameters take at each value of {name}."
+            self.sections.append(Section("Nuisance parameters", [words], [self._image(scan, words, nuisances=along)]))
+
+    def _contours(self, name: str, others: Sequence[str], title: str) -> Section:
+        images = []
+        for other in others:
+            plane = self._keep(f"contours {other}", self.combination.scan(name, other, points=_CELLS, **self.settings))
+            images.append(self._image(plane, f"Contours in {name} and {other}"))
+        return Section(title, [f"Each contour is a global profile on {_CELLS} x {_CELLS} cells."], images)
+
+    def _fit_section(self, fit: Fit, key: str, title: str) -> Section:
+        return Section(title, FIT_SHEETS[key](fit).tables, [self._image(fit, title, show=key)], folded=True)
+
+    def _diagnostics(self, fit: Fit, name: str) -> None:
+        combination, worst = self.combination, max(fit.pulls, key=lambda key: abs(fit.pulls[key]))
+        self._study("Impact", partial(combination.impact, name, **self.settings))
+        self._study("Compatibility", partial(combination.compatibility, name, **self.settings))
+        self._study("Projection", partial(combination.project, name, luminosity={"*": _MORE_DATA}, **self.settings))
+        words = "The observable with the largest pull, as all the others predict it."
+        self._study("Prediction", partial(combination.predict, worst, **self.settings), words)
+        self._study("Graph", combination.graph, folded=True)
+
+    def _study(self, title: str, run: Callable[[], Any], *words: str, folded: bool = False) -> None:
+        def section(title: str) -> Section:
+            result = self._keep(title.lower(), run())
+            return Section(title, [*words, *_untitled(result)], [self._image(result, title)], folded)
+
+        self._optional(title, section)
+
+    def _optional(self, title: str, make: Callable[[str], Section]) -> None:
+        try:
+            self.sections.append(make(title))
+        except CombinerError as error:
+            causes = [problem.cause for problem in getattr(error, "problems", ())]
+            self.sections.append(Section(title, [f"Left out: {'; '.join(causes) or str(error).rstrip('.')}."]))
+            self.warnings += [] if causes else [f"{title} is left out: {error}"]
+
+
+def _untitled(result: Any) -> list[Block]:
+    """A result's summary without the combination's title, which heads the page."""
+    first, *rest = result.blocks()
+    return [first.removeprefix(f"{result.title}\n") if isinstance(first, str) else first, *rest]
+
+
+def _headline(scan: Scan) -> list[str]:
+    name, piece = scan.variables[0], scan.headline
+    assert piece is not None
+    value = f"{name} = {quote_piece(piece, unit_name(scan.labels[name].unit))}"
+    value = f"Every value of {name} is allowed" if piece.whole_turn else value
+    local = [line for line in conventions(scan, scan.local) if line not in conventions(scan)]
+    return [", ".join([f"{value} at {percent(piece.cl)} CL (Prob)", *changes(scan)]), *local]

@@ -1,0 +1,195 @@
+"""Tables of a fit and of its inputs: rounded for readers, and with every digit for programs."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from combiner.errors import listed
+from combiner.inference.fit import Estimate, FitResult
+from combiner.inference.results import Interval, Result
+from combiner.model.model import Model
+from combiner.model.observables import Observable
+from combiner.output.blocks import Cell, Table
+from combiner.output.numbers import Rounding, fixed, interval_errors, plain, probability, quote, rounding
+from combiner.output.summaries import level_text, quote_piece, set_text
+
+Record = Sequence[str | float | None]
+
+_MATRIX_COLUMNS = 7
+_CHI2 = Cell("chi2", r"\chi^2")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One subject: `tables` to read, and `records`, of which the first is the header, for CSV."""
+
+    tables: list[Table]
+    records: list[Record]
+
+
+def changes(result: Result) -> Iterator[str]:
+    """The options that make a result differ from what its title stands for."""
+    if without := result.options.get("without"):
+        yield f"without {listed(without, 4)}"
+    if sources := result.options.get("sources"):
+        yield f"{listed(sources)} errors only"
+    if held := result.options.get("fix"):
+        yield f"with {listed((f'{name} = {plain(value)}' for name, value in held.items()), 4)}"
+    if free := result.options.get("free"):
+        yield f"with {listed(free, 4)} free"
+
+
+def results_sheet(fit: FitResult) -> Sheet:
+    entries = fit.parameters | fit.derived
+    cls = list(dict.fromkeys(piece.cl for entry in entries.values() for piece in entry.intervals))
+    first = f"profile, {level_text(cls[0])}" if cls else Cell("value ± parabolic error", r"value $\pm$ parabolic error")
+    rows, records = [], list[Record]()
+    for name, entry in entries.items():
+        best = next((piece for piece in entry.intervals if piece.headline), None)
+        sets = [_set_cell(entry.intervals, cl, best) for cl in cls]
+        rows.append([Cell(name, entry.latex), _value_cell(entry, best), entry.unit or "", *sets])
+        own = [name, entry.value, entry.error, entry.unit, _flag(entry.at_limit)]
+        pieces = [[p.cl, p.lower, p.upper, *map(_flag, (*p.at_limit, p.headline))] for p in entry.intervals]
+        records += [own + piece for piece in pieces or [[None] * 6 * bool(cls)]]  # type: ignore[operator]
+    header = ["parameter", "value", "parabolic_error", "unit", "at_limit"]
+    header += ["cl", "lower", "upper", "lower_at_limit", "upper_at_limit", "headline"] * bool(cls)
+    title = f"Results: chi2 = {fixed(fit.chi2, 2)}, ndof = {fit.ndof}, p = {probability(fit.p_value)}"
+    table = Table(["parameter", first, "unit", *(f"{100 * cl:g}% CL" for cl in cls)], rows, title=title)
+    return Sheet([table], [header, *records])
+
+
+def _flag(value: bool) -> str:
+    return "true" if value else "false"
+
+
+def _value_cell(entry: Estimate, best: Interval | None) -> str:
+    if best and not best.whole_turn and any(error != 0 for error in interval_errors(best)):
+        return Cell(quote_piece(best), quote_piece(best, latex=True))
+    if entry.error and not best:
+        return Cell(*(quote(entry.value, entry.error, entry.error, latex=latex) for latex in (False, True)))
+    remark = (
+        "at its limit" if entry.at_limit else "fixed" if entry.error == 0 else "undetermined" if best else "no error"
+    )
+    return Cell(f"{plain(entry.value)} ({remark})", f"${_mathematics(plain(entry.value))}$ ({remark})")
+
+
+def _set_cell(pieces: Sequence[Interval], cl: float, best: Interval | None) -> str:
+    if not pieces:
+        return ""
+    text = set_text(pieces, cl, best)
+    if "[" not in text:
+        return text
+    return Cell(text, _mathematics(text).replace(" and ", r" \cup ").replace("inf", r"\infty"))
+
+
+def _mathematics(text: str) -> str:
+    """Printed numbers as LaTeX."""
+    text = re.sub(r"(?<=[\d)])e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", text)
+    return re.sub(r" \((limit|copy)\)", r"\\;\\mathrm{(\1)}", text)
+
+
+def _number(value: float, decimals: int) -> str:
+    return Cell(fixed(value, decimals), fixed(value, decimals)) if np.isfinite(value) else "n/a"
+
+
+def correlation_sheet(fit: FitResult) -> Sheet:
+    """The lower triangle, a few columns at a time."""
+    names, tables = [Cell(name, entry.latex) for name, entry in fit.parameters.items()], []
+    for start in range(0, len(names), _MATRIX_COLUMNS):
+        columns = range(start, min(start + _MATRIX_COLUMNS, len(names)))
+        rows = [
+            [names[row], *(_number(fit.correlation[row, column], 2) if column <= row else "" for column in columns)]
+            for row in range(start, len(names))
+        ]
+        title = "Correlations of the parameters" + ", continued" * bool(start)
+        tables.append(Table(["", *(names[column] for column in columns)], rows, "l" + "r" * len(columns), title))
+    matrix = [[name, *row] for name, row in zip(names, fit.correlation.tolist(), strict=True)]
+    return Sheet(tables, [["parameter", *names], *matrix])
+
+
+def pulls_by_measurement(fit: FitResult) -> dict[str, dict[str, float]]:
+    """An id and a name may both hold a colon, so the keys are cut at the measurements' known ids."""
+    groups: dict[str, dict[str, float]] = {name: {} for name in fit.measurements}
+    for key, pull in fit.pulls.items():
+        owner = max((name for name in groups if key.startswith(f"{name}:")), key=len)
+        groups[owner][key[len(owner) + 1 :]] = pull
+    return groups
+
+
+def pulls_sheet(fit: FitResult) -> Sheet:
+    header = ["measurement", "observable", "pull"]
+    pulls = [(owner, *entry) for owner, group in pulls_by_measurement(fit).items() for entry in group.items()]
+    rows = [[owner, name, _number(pull, 2)] for owner, name, pull in pulls]
+    return Sheet([Table(header, rows, "llr", "Pulls: observed less fitted, over the error", True)], [header, *pulls])
+
+
+def chi2_sheet(fit: FitResult) -> Sheet:
+    shares = [(name, share.observables, share.chi2) for name, share in fit.measurements.items()]
+    total = ("total", len(fit.pulls), fit.chi2)
+    rows = [[name, str(count), _number(chi2, 2)] for name, count, chi2 in (*shares, total)]
+    table = Table(["measurement", "observables", _CHI2], rows, "lrr", "chi2 by measurement")
+    return Sheet([table], [["measurement", "observables", "chi2"], *shares])
+
+
+def inputs_sheet(model: Model) -> Sheet:
+    rows, records = [], list[Record]()
+    for entry in model.observables:
+        name, paper = Cell(entry.name, entry.latex), model.documents[entry.measurement].content
+        rows.append([entry.measurement, name, _measured(entry), entry.unit or "", ", ".join(entry.errors)])
+        sizes = [size for source in model.sources for size in entry.errors.get(source, (None, None))]
+        records.append([entry.measurement, name, entry.value, entry.unit, *sizes, paper.title, paper.reference])
+    sides = [f"{source}_{side}" for source in model.sources for side in ("up", "down")]
+    table = Table(["measurement", "observable", "value", "unit", "error sources"], rows, title="Inputs", grouped=True)
+    return Sheet([table], [["measurement", "observable", "value", "unit", *sides, "title", "reference"], *records])
+
+
+def _measured(observable: Observable) -> Cell:
+    """A value with each of its errors, and no more decimals than the file has."""
+    sizes = [size for pair in observable.errors.values() for size in pair]
+    shown = rounding(observable.value, sizes)
+    scaled = np.array([observable.value, *sizes]) / 10.0**shown.exponent
+    enough = (d for d in range(shown.decimals) if np.allclose(scaled.round(d), scaled, rtol=1e-12, atol=0))
+    shown = Rounding(next(enough, shown.decimals), shown.exponent)
+    text = latex = shown(observable.value)
+    for up, down in (map(shown, pair) for pair in observable.errors.values()):
+        text += f" ± {up}" if up == down else f" +{up} -{down}"
+        latex += rf" \pm {up}" if up == down else rf"\,{{}}^{{+{up}}}_{{-{down}}}"
+    power = f"e{shown.exponent}"
+    return Cell(f"({text}){power}", _mathematics(f"({latex}){power}")) if shown.exponent else Cell(text, latex)
+
+
+def input_correlations_sheet(model: Model) -> Sheet:
+    """Every pair of observables that a source correlates."""
+    pairs = dict[tuple[str, str, str], float]()
+    for entry in model.correlations:
+        having = {observable.key for observable in model.observables if observable.size(entry.source)}
+        for (row, first), (column, second) in combinations(enumerate(entry.keys), 2):
+            if entry.matrix[row, column] and {first, second} <= having:
+                key = entry.source, first, second
+                pairs[key] = pairs.get(key, 0.0) + float(entry.matrix[row, column])
+    header = ["source", "first", "second", "correlation"]
+    table = Table(header, [[*key, _number(rho, 3)] for key, rho in pairs.items()], "lllr", "Input correlations", True)
+    return Sheet([table], [header, *([*key, rho] for key, rho in pairs.items())])
+
+
+def references_sheet(model: Model) -> Sheet:
+    papers = {name: model.documents[name].content for name in model.measurements}
+    header = ["measurement", "reference", "title"]
+    rows = [[name, paper.reference or "", paper.title or ""] for name, paper in papers.items()]
+    return Sheet([Table(header, rows, title="References", grouped=True)], [header, *rows])
+
+
+FIT_SHEETS: dict[str, Callable[[FitResult], Sheet]] = {
+    "results": results_sheet,
+    "correlation": correlation_sheet,
+    "pulls": pulls_sheet,
+    "chi2": chi2_sheet,
+}
+MODEL_SHEETS: dict[str, Callable[[Model], Sheet]] = {
+    "inputs": inputs_sheet,
+    "input-correlations": input_correlations_sheet,
+    "references": references_sheet,
+}
