@@ -207,3 +207,33 @@ def test_split_errors_find_a_minimum_that_lies_on_a_kink(write):
         x, d = s / np.where(s > 0, 0.5, 2), 2 * a - s
         along = (x**2 - 1.4 * x * d + d**2) / 0.51 + 4 * (d + 2) ** 2 + (s - 1.5) ** 2
         assert delta == pytest.approx(along.min() - chi2.min(), abs=1e-3)
+
+
+def test_a_lower_minimum_of_the_other_sign_is_found_outside_the_range(write):
+    fit = model(write, "{a: {range: [2.5, 3.5]}}", ("a**2", 9, 0.1), ("a", -3, 3)).fit()
+    assert (fit.parameters["a"].value, fit.chi2) == pytest.approx((-3, 0), abs=1e-6)
+
+
+def test_a_range_that_is_wrong_by_orders_of_magnitude_changes_nothing(write):
+    a = model(write, "{a: {range: [0, 1]}}", ("a", 1e9, 1e7)).fit().parameters["a"]
+    assert (a.value, a.error) == pytest.approx((1e9, 1e7))
+
+
+def test_a_constant_chi2_has_no_error(write):
+    fit = model(write, "{a: {unit: deg}}", ("cos(a)", 0, 1), ("sin(a)", 0, 1)).fit()
+    assert (fit.chi2, fit.parameters["a"].error) == (pytest.approx(1), None)
+
+
+def test_a_constraint_too_tight_to_resolve_is_no_result(write, run):
+    assert model(write, "{a: {}, b: {}}", ("a - b", 0, 1e-5), ("b", 1, 1)).fit().parameters["a"].error == pytest.approx(
+        1, rel=1e-4
+    )
+    model(write, "{a: {}, b: {}}", ("a - b", 0, 1e-9), ("b", 1, 1))
+    assert "m:o0 is over a million times more precise than m:o1" in run("fit", "m.yaml", status=1).stderr
+
+
+def test_a_sum_of_angles_is_reported_as_an_angle(write):
+    combination = model(write, "{a: {unit: deg}, b: {unit: deg}}", ("a/deg", 80, 3), ("b/deg", 20, 2))
+    derived = combination.fit(derive=["a + 2*b", "a/deg", "sin(a)"]).derived
+    assert [entry.unit for entry in derived.values()] == ["deg", None, None]
+    assert (derived["a + 2*b"].value, derived["a + 2*b"].error, derived["a/deg"].value) == pytest.approx((120, 5, 80))

@@ -200,3 +200,22 @@ def test_two_variables_are_global_at_every_cell(loaded):
 def test_a_bad_request_is_refused(gaussian, variables, options, words):
     with pytest.raises(combiner.InputError, match=words):
         combiner.load(gaussian(0, 1)).scan(*variables, **options)
+
+
+@pytest.mark.parametrize(
+    ("declared", "observable", "variable", "expected"),
+    [
+        ("{limits: [0, null]}", ("sqrt(a)", -0.5, 1), "a", [0, (math.sqrt(1.25) - 0.5) ** 2]),
+        ("{limits: [0, null]}", ("sqrt(a)", -0.5, 1), "2*a", [0, 2 * (math.sqrt(1.25) - 0.5) ** 2]),
+        ("{}", ("asin(a)", 2, 0.3), "a", [math.sin(2 - math.hypot(2 - math.pi / 2, 0.3)), 1]),
+        ("{}", ("log(a)", 0, 15), "a", [0, math.exp(15)]),
+        ("{range: [0, 1]}", ("a", 0, 1e7), "a", [-1e7, 1e7]),
+        ("{range: [0, 1.5]}", ("sin(a)", 0.5, 0.1), "a", [math.asin(0.4), math.asin(0.6)]),
+        ("{unit: deg}", ("sin(a/2)", 0.5, 0.6), "a", [-11.4783, 371.4783]),
+        ("{}", ("a", 0, 1), "a**2", [0, 1]),
+    ],
+)
+def test_awkward_profiles_have_the_right_ends(write, declared, observable, variable, expected):
+    scan = model(write, f"{{a: {declared}}}", observable).scan(variable, cl=ONE_SIGMA)
+    assert ends(scan.intervals) == pytest.approx(expected, rel=1e-4, abs=3e-5)
+    assert not [warning for warning in scan.warnings if "converge" in warning or "never closes" in warning]

@@ -1,6 +1,8 @@
 """The names that `import combiner` offers."""
 
+from combiner.api.catalogue import Description, Listing, Reproduction, describe, list_catalogue, reproduce
 from combiner.api.combination import Combination, load
+from combiner.api.diagnostics import Compatibility, Graph, Impact, Prediction, Projection
 from combiner.api.results import Fit, Scan, load_result
 from combiner.api.toys import Coverage, Limit
 from combiner.inference.results import Interval
@@ -9,13 +11,24 @@ from combiner.inference.toys.store import merge_stores
 
 __all__ = [
     "Combination",
+    "Compatibility",
     "Coverage",
+    "Description",
     "Fit",
+    "Graph",
+    "Impact",
     "Interval",
     "Limit",
+    "Listing",
+    "Prediction",
+    "Projection",
+    "Reproduction",
     "Scan",
     "Settings",
+    "describe",
+    "list_catalogue",
     "load",
     "load_result",
     "merge_stores",
+    "reproduce",
 ]

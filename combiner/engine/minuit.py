@@ -10,6 +10,7 @@ from combiner.arrays import Floats
 from combiner.engine.solver import Solver
 
 _UNDEFINED_CHI2 = 1e100
+_STEP = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +46,11 @@ def confirm(solver: Solver, data: Floats, point: Floats, directions: Floats, inw
     found, valid = point + axes @ np.array(minuit.values), bool(minuit.valid)
     if not count:
         return Verdict(found, valid, np.zeros((len(point), len(point))))
-    hesse = _along(solver, data, point, directions, with_hessian=True).hesse()
-    if hesse.covariance is None or not hesse.accurate:
+    # `directions` came from differences over another step. On a kink, or where chi2 is constant, the two disagree.
+    if not np.allclose(np.diag(half_hessian(solver, data, point, directions, _STEP)), 1, atol=0.3):
         return Verdict(found, valid, None)
-    covariance = np.array(hesse.covariance)
-    # `directions` came from differences over another step. On a kink the two disagree.
-    is_parabola = np.allclose(np.diag(covariance), 1, atol=0.3)
-    return Verdict(found, valid, directions @ covariance @ directions.T if is_parabola else None)
+    hesse = _along(solver, data, point, directions, with_hessian=True).hesse()
+    return Verdict(found, valid, directions @ np.array(hesse.covariance) @ directions.T if hesse.accurate else None)
 
 
 def _along(solver: Solver, data: Floats, point: Floats, axes: Floats, with_hessian: bool = False) -> Minuit:
@@ -62,7 +61,7 @@ def _along(solver: Solver, data: Floats, point: Floats, axes: Floats, with_hessi
         return np.nan_to_num(solver.evaluate((point + axes @ u)[None], data)[1][0]) @ axes
 
     def hessian(u: Floats) -> Floats:
-        return 2 * np.nan_to_num(half_hessian(solver, data, point + axes @ u, axes, step=1e-3))
+        return 2 * np.nan_to_num(half_hessian(solver, data, point + axes @ u, axes, _STEP))
 
     # MIGRAD only seeds itself with `g2`, which it would otherwise take from four calls for each parameter.
     curvature = {"hessian": hessian} if with_hessian else {"g2": lambda u: np.full(len(u), 2.0)}

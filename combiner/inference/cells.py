@@ -50,9 +50,7 @@ class Cells:
             )
             order = fits.chi2.argsort(kind="stable")
             lowest = order[np.unique(part[order], return_index=True)[1]]
-            # A finer fit replaces a rough one even if it is a little higher, as it can be after a penalty.
-            slack = IMPROVEMENT if effort is FINE else -effort.tolerance
-            lowest = lowest[fits.chi2[lowest] < self.chi2[part[lowest]] + slack]
+            lowest = lowest[fits.chi2[lowest] < self.chi2[part[lowest]] - effort.tolerance]
             self.chi2[part[lowest]], self.points[part[lowest]] = fits.chi2[lowest], fits.points[lowest]
             self.converged[part[lowest]] = fits.converged[lowest] & (effort is FINE)
             self._fits += len(part)
@@ -97,4 +95,5 @@ class Cells:
 
     def polish(self) -> None:
         cells = np.flatnonzero(~self.converged & np.isfinite(self.chi2))
+        self.chi2[cells] = np.inf  # a value that only a rough fit seemed to reach is out of reach
         self.offer(cells, self.points[cells], FINE)

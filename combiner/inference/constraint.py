@@ -45,18 +45,20 @@ class Variable:
         return values
 
 
-def make_variable(landscape: Landscape, text: str) -> Variable:
+def make_variable(landscape: Landscape, what: str | Quantity) -> Variable:
     model, space = landscape.model, landscape.space
-    if (name := model.canonical(text)) in model.fixed:
+    if isinstance(what, str) and (name := model.canonical(what)) in model.fixed:
         raise refusal(f"{name} is fixed, so it cannot be scanned", f"Free it with --free {name}")
-    quantity = model.quantity(text)
+    quantity = model.quantity(what) if isinstance(what, str) else what
     error = estimate(landscape, quantity).error
     if error == 0:
         raise refusal(f"{quantity.name} depends on no fitted parameter", "Scan a quantity that does")
     column = model.columns.get(quantity.name)
     if column is not None:
         bounds = float(space.domain.lower[column]), float(space.domain.upper[column])
-        width = min(error or landscape.best.unit[column], space.domain.scale[column])
+        scale = float(space.domain.scale[column])
+        width = error or max(float(landscape.best.unit[column]), 1e-3 * scale)
+        width = min(width, scale) if quantity.is_angle or np.isfinite(bounds).all() else width
         return Variable(quantity, column, width, bounds, space.turn_start[column] if space.periodic[column] else None)
     values = model.evaluate([quantity.node], space.draw(stream(0, "spread"), 64, wide_share=0))
     spread = np.ptp(np.percentile(values[np.isfinite(values)], [25, 75])) if np.isfinite(values).any() else 0
@@ -95,7 +97,7 @@ class Constraint:
 
     def _penalised(self, starts: Floats, wanted: Floats, data: Floats, effort: Effort, held: list[int]) -> Fits:
         count = len(starts)
-        result = Fits(starts, np.full(count, np.inf), np.zeros(count, bool), np.zeros(count, np.int64))
+        result = Fits(starts.copy(), np.full(count, np.inf), np.zeros(count, bool), np.zeros(count, np.int64))
         offset, stiffness = np.zeros_like(wanted), np.full(wanted.shape, _FIRST_STIFFNESS)
         missed, open_ = np.full(wanted.shape, np.inf), np.arange(count)
         for _ in range(_ROUNDS):
@@ -106,11 +108,16 @@ class Constraint:
             offset[open_] += miss
             # The slope of the profile is -2 stiffness^2 offset, which corrects chi2 for what is still missed.
             change = (2 * stiffness[open_] ** 2 * offset[open_] * miss).sum(axis=1)
-            done = (np.abs(change) < max(10 * effort.tolerance, 1e-6)) & (np.abs(miss) < 1e-4).all(axis=1)
+            done = (np.abs(change) < max(10 * effort.tolerance, 1e-6)) & (
+                np.abs(miss) < max(effort.tolerance, 1e-6)
+            ).all(axis=1)
             result.points[open_] = fits.points
             result.chi2[open_[done]] = (chi2 + change)[done]
             result.converged[open_[done]] = fits.converged[done]
-            harder = np.where(np.abs(miss) > 0.1 * missed[open_], 10.0, 1.0)
+            # A slow approach gets a stiffer penalty. A fit that has not moved begins again, far stiffer.
+            stuck = ~done & ((np.abs(miss) > 0.9 * missed[open_]) & (np.abs(miss) > 1e-6)).any(axis=1)
+            harder = np.where(stuck[:, None], 100.0, np.where(np.abs(miss) > 0.1 * missed[open_], 10.0, 1.0))
+            result.points[open_[stuck]], offset[open_[stuck]] = starts[open_[stuck]], 0.0
             offset[open_] /= harder**2
             stiffness[open_] *= harder
             missed[open_] = np.abs(miss)

@@ -6,8 +6,11 @@ import networkx as nx
 import numpy as np
 
 from combiner.arrays import Flags, Floats
+from combiner.engine.derivatives import jacobian
 from combiner.engine.minuit import confirm, half_hessian
 from combiner.engine.solver import Domain, Solver
+from combiner.errors import FitError
+from combiner.model.model import Model
 
 # Curvatures are in units in which each parameter alone has 1, or less if it is not measured within its range.
 _NO_SLOPE = 1e-12
@@ -23,7 +26,7 @@ class Minimum:
 
     `covariance` treats parameters at a limit as fixed there, and ignores flat directions, which are the columns of
     `flat` in units of `unit`. It is None where chi2 is not a parabola. `lower` is a nearby point with a lower chi2,
-    if this is no minimum after all.
+    if this is no minimum after all. `on_edge` says that the theory is undefined right beside it.
     """
 
     point: Floats
@@ -34,6 +37,7 @@ class Minimum:
     covariance: Floats | None
     valid: bool
     lower: Floats | None
+    on_edge: bool = False
 
     @property
     def is_flat(self) -> Flags:
@@ -72,7 +76,7 @@ def examine(solver: Solver, data: Floats, domain: Domain, point: Floats) -> Mini
     scaled = np.outer(unit, unit) * gauss_newton
     hessian = half_hessian(solver, data, point, unit[:, None] * axes, step=1e-4)
     if not np.isfinite(hessian).all():
-        return Minimum(point, chi2, unit, at_limit, axes[:, :0], None, False, None)
+        return Minimum(point, chi2, unit, at_limit, axes[:, :0], None, False, None, on_edge=True)
     flat, curved = _separate(axes.T @ scaled @ axes, hessian)
     curvatures, rotation = np.linalg.eigh(curved.T @ hessian @ curved)
     directions = unit[:, None] * (axes @ curved @ rotation) / np.sqrt(np.abs(curvatures) + 1e-300)
@@ -89,6 +93,23 @@ def examine(solver: Solver, data: Floats, domain: Domain, point: Floats) -> Mini
     flat = np.hstack([axes @ flat, _flat_through_limits(solver, data, point, unit, scaled, at_limit, axes @ flat)])
     covariance, valid = (verdict.covariance, verdict.valid) if verdict else (None, False)
     return Minimum(point, chi2, unit, at_limit, flat, covariance, valid, lower)
+
+
+def check_flatness(model: Model, minimum: Minimum, domain: Domain) -> None:
+    """Refuse a direction that only looks flat, because one error is too small for rounding to leave room for others."""
+    if not minimum.flat.size:
+        return
+    slopes = jacobian(model, [observable.theory.node for observable in model.observables], minimum.point)
+    matters = np.linalg.norm(slopes * domain.scale, axis=1) > 0.01 * model.sides[0]
+    scaled = slopes * minimum.unit
+    feels = matters & (np.linalg.norm(scaled @ minimum.flat, axis=1) > 0.01 * np.linalg.norm(scaled, axis=1))
+    if feels.any():
+        tightest = model.observables[int(np.argmax(np.abs(scaled[:, minimum.is_flat]).max(axis=1) / model.sides[0]))]
+        raise FitError(
+            f"{tightest.key} is over a million times more precise than {model.observables[int(feels.argmax())].key} "
+            "in the same parameters, which the fit cannot resolve. Write an exact relation as a definition; and where "
+            "a theory stops being defined, declare 'limits'."
+        )
 
 
 def _separate(gauss_newton: Floats, hessian: Floats) -> tuple[Floats, Floats]:

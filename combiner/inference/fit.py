@@ -156,21 +156,20 @@ def region(landscape: Landscape) -> Region | None:
 
 def minimum_warnings(landscape: Landscape, quantities: Sequence[Quantity] = ()) -> Iterator[str]:
     """What any result that rests on this minimum should say."""
-    model, best, space = landscape.model, landscape.best, landscape.space
+    model, best = landscape.model, landscape.best
     names = np.array(list(model.columns))
     yield from (*model.warnings, *landscape.warnings)
     for group in best.flat_groups:
-        what = "it" if len(group) == 1 else "them one by one"
-        yield f"chi2 is flat in a direction of {listed(names[group])}: the data do not determine {what}."
+        them = "it" if len(group) == 1 else "them one by one"
+        yield f"chi2 is flat in a direction of {listed(names[group])}, so the fit does not determine {them}."
     if at_edge := [name for name, column in model.columns.items() if best.point[column] in model.within.get(name, ())]:
         yield f"The fit ends on the edge of the region in {listed(at_edge)}, so it is no solution of its own."
-    runaway = (np.abs(space.difference(best.point, space.start)) > 1e3 * space.domain.scale) & (
-        best.unit >= space.domain.scale
-    )
-    if runaway.any():
-        yield f"{listed(names[runaway])} ran far out of range, where chi2 may have no minimum. Set 'limits'."
-    if not best.valid:
+    if best.on_edge:
+        yield "The fit ends where the theory stops being defined, and may not be the lowest. Declare 'limits' there."
+    elif not best.valid:
         yield "Minuit finds no lower chi2, but does not confirm the minimum: chi2 may not be smooth there."
+    if idle := [name for name in model.within if name not in model.columns]:
+        yield f"The region for {listed(idle)} has no effect, since only fitted parameters can be kept in one."
     roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
     yield from model.theory.integral_warnings(roots, model.inputs(best.point))
     yield from _normalisation_warnings(landscape)

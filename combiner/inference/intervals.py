@@ -13,6 +13,8 @@ from combiner.inference.statistics import Level
 from combiner.inference.survey import crossing
 from combiner.model.parameters import TURN
 
+_NARROWEST_GAP = 1e-4
+
 
 def intervals(
     profile: Profile, level: Level, span: tuple[float, float] | None, unfold: bool, delta: Floats | None = None
@@ -49,6 +51,10 @@ def all_pieces(profile: Profile, level: Level, delta: Floats | None = None) -> l
     at_best = int(profile.at(np.array([best]))[0])
     inside, order = delta <= level.delta_chi2, np.arange(count)
     inside[at_best] = True
+    # A singular point, such as a = 0 where only a b is measured, does not cut a piece in two.
+    kept = np.flatnonzero(inside)
+    for gap in np.flatnonzero((np.diff(kept) > 1) & (np.diff(values[kept]) < _NARROWEST_GAP * profile.variable.width)):
+        inside[kept[gap] : kept[gap + 1]] = True
     if profile.variable.turn_start is not None:
         if inside.all():
             return [(Interval(level.cl, None, None, best=best, headline=True, whole_turn=True), best_point)]
@@ -79,7 +85,8 @@ def _end(
         bound = profile.variable.bounds[outward > 0]
         return (bound, True) if np.isfinite(bound) else (None, False)
     pair = [last, last + outward]
-    return crossing(values[pair], delta[pair], level.delta_chi2), not np.isfinite(delta[last + outward])
+    is_limit = not np.isfinite(delta[last + outward]) and delta[last] < level.delta_chi2 - 1e-3
+    return crossing(values[pair], delta[pair], level.delta_chi2), bool(is_limit)
 
 
 def _copies(profile: Profile, pieces: Sequence[tuple[Interval, Floats]]) -> list[list[Interval]]:

@@ -9,7 +9,7 @@ from combiner.engine.program import compile_model
 from combiner.engine.solver import Effort, Fits, Solver
 from combiner.errors import FitError
 from combiner.inference.ambiguities import find_ambiguities
-from combiner.inference.curvature import Minimum, examine, natural_units
+from combiner.inference.curvature import Minimum, check_flatness, examine, natural_units
 from combiner.inference.settings import Settings, stream
 from combiner.inference.space import make_space
 from combiner.model.model import Model
@@ -41,9 +41,9 @@ class Landscape:
         self.starts = settings.starts or int(np.clip(15e6 // self.solver.program.code.instruction_count, 600, 4000))
         self._rng = stream(settings.seed, "minima")
         self._explore(np.empty((0, len(model.free))) if hints is None else hints)
-        outside = (self.best.point < self.space.box[0]) | (self.best.point > self.space.box[1])
-        if (outside & self.space.from_data).any():  # the scales came from a poorer minimum
+        if self.space.misjudges(self.best.point):
             self._explore(self.points, known=self.best.point)
+        check_flatness(model, self.best, self.space.domain)
 
     def _explore(self, hints: Floats, known: Floats | None = None) -> None:
         self.space, self.warnings = make_space(self.model, self.solver, known)
@@ -77,7 +77,11 @@ class Landscape:
         for point in self.points[self.chi2 < self.best.chi2 + 16]:
             if len(found) < most and not any(self._is_same(point, known) for known in found):
                 minimum = self._settle(point)
-                if minimum.lower is None and not any(self._is_same(minimum.point, known) for known in found):
+                if (
+                    minimum.lower is None
+                    and not minimum.on_edge
+                    and not any(self._is_same(minimum.point, known) for known in found)
+                ):
                     found.append(minimum)
         return [self.best, *sorted(found[1:], key=lambda minimum: round(minimum.chi2, 6))]
 
@@ -167,6 +171,12 @@ class Landscape:
         """Whether a point is a known minimum, a copy of it, or in the same flat valley."""
         if abs(self.solver.evaluate(point[None], self.model.values)[0][0] - known.chi2) > IMPROVEMENT:
             return False
+        between = known.point + np.linspace(0, 1, 9)[:, None] * self.space.difference(point, known.point)
+        if (
+            known.covariance is None
+            and self.solver.evaluate(between, self.model.values)[0].max() < known.chi2 + IMPROVEMENT
+        ):
+            return True
         errors = np.zeros(len(point)) if known.covariance is None else np.sqrt(np.diag(known.covariance))
         apart = np.abs(self.space.difference(self.ambiguities.copies(point), known.point))
         return bool(((apart < 0.1 * np.maximum(errors, known.unit)) | known.is_flat).all(axis=1).any())

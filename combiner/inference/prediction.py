@@ -7,7 +7,7 @@ fits are nested, and the offset's profile is the comparison of measurement and p
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,16 +58,6 @@ class PredictionResult(QuantityResult):
     sigma: float | None
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Released(Model):
-    """A model in which the theory of one observable, without its offset, can be scanned by name."""
-
-    theory_of: Quantity
-
-    def quantity(self, text: str) -> Quantity:
-        return self.theory_of if text == self.theory_of.name else super().quantity(text)
-
-
 def find_observable(model: Model, text: str) -> int:
     """The row of `measurement:observable`, or of a name that only one measurement uses."""
     reference, colon, name = (part.strip() for part in text.rpartition(":"))
@@ -97,7 +87,7 @@ def _companions(model: Model, row: int) -> list[int]:
     return sorted(places[other] for keys in lists for other in keys if other != key)
 
 
-def _released(model: Model, row: int) -> _Released:
+def _released(model: Model, row: int) -> Model:
     """In a normalised list the other members give up the offset in proportion to their values, so that the sum stays.
 
     Just dropping one member would not do: the sum of the others would still tell the fit its measured value.
@@ -111,9 +101,7 @@ def _released(model: Model, row: int) -> _Released:
         observables[member] = replace(observables[member], theory=replace(theory, node=node))
     reach = TURN / 2 if observable.is_angle else abs(observable.value) + 10 * observable.error
     offset = Parameter(_OFFSET, 0.0, (-reach, reach), unit=observable.unit)
-    own = {field.name: getattr(model, field.name) for field in fields(Model) if field.init}
-    own |= {"observables": tuple(observables), "parameters": {**model.parameters, _OFFSET: offset}}
-    return _Released(**own, theory_of=_theory(observable))
+    return replace(model, observables=tuple(observables), parameters={**model.parameters, _OFFSET: offset})
 
 
 def _theory(observable: Observable) -> Quantity:
@@ -157,7 +145,7 @@ def _predicted(
         return Determination(value, exact[0], exact)
     parameter = model.nodes.inputs.get(node)
     is_direct = parameter is not None and model.parameters[parameter].is_angle == observable.is_angle
-    profile = surveyed(released, parameter if parameter and is_direct else observable.key, chosen)
+    profile = surveyed(released, parameter if parameter and is_direct else _theory(observable), chosen)
     warnings += profile_warnings(profile, f"without {observable.key}")
     return determine(profile, chosen, observable.value)
 

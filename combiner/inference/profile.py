@@ -28,6 +28,8 @@ class Profile:
         self.values: Floats = np.empty(0)
         self.chi2: Floats = np.empty(0)
         self.points = self.cells.points
+        # Where gaps and pieces between the samples are looked for.
+        self.span = -np.inf, np.inf
         self._best: tuple[object, float] = None, np.nan
 
     @property

@@ -1,12 +1,11 @@
 """What all results share. A result's fields are the keys of its JSON, where what is not finite is null."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator
 
-from combiner.arrays import Floats
 from combiner.inference.settings import Settings
 from combiner.model.model import Model
 from combiner.version import __version__
@@ -14,15 +13,9 @@ from combiner.version import __version__
 RESULT_FORMAT = 1
 
 
-def _frozen_array(values: Any, dtype: type = float) -> Floats:
-    array: Floats = np.array(values, dtype=dtype)
-    array.setflags(write=False)
-    return array
-
-
 _AS_LIST = PlainSerializer(lambda array: array.tolist())
-Array = Annotated[Any, PlainValidator(lambda values: _frozen_array(values)), _AS_LIST]
-Counts = Annotated[Any, PlainValidator(lambda values: _frozen_array(values, int)), _AS_LIST]
+Array = Annotated[Any, PlainValidator(lambda values: np.array(values, dtype=float)), _AS_LIST]
+Counts = Annotated[Any, PlainValidator(lambda values: np.array(values, dtype=int)), _AS_LIST]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -40,9 +33,19 @@ class Result:
     asymmetric: str | None = None
 
     def __post_init__(self) -> None:
-        for value in vars(self).values():
-            if isinstance(value, np.ndarray):
-                value.setflags(write=False)
+        object.__setattr__(self, "warnings", tuple(dict.fromkeys(self.warnings)))
+        _freeze(list(vars(self).values()))
+
+
+def _freeze(value: Any) -> None:
+    """Make every array in a result read-only."""
+    if isinstance(value, np.ndarray):
+        value.setflags(write=False)
+    elif isinstance(value, dict) or is_dataclass(value):
+        _freeze(list((value if isinstance(value, dict) else vars(value)).values()))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            _freeze(item)
 
 
 def origin(model: Model, settings: Settings) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from combiner.inference.results import Array, Interval, Region, Result, origin
 from combiner.inference.statistics import Level, chi2_tail, levels, prob
 from combiner.inference.survey import refine, survey
 from combiner.inference.toys.results import Plugin
+from combiner.model.theory import Quantity
 
 _PLANE_POINTS = 60
 
@@ -68,7 +69,7 @@ class ScanResult(Result):
 
 
 def surveyed(
-    landscape: Landscape, name: str, chosen: Sequence[Level], span: tuple[float, float] | None = None
+    landscape: Landscape, name: str | Quantity, chosen: Sequence[Level], span: tuple[float, float] | None = None
 ) -> Profile:
     """The profile of a parameter, definition or expression, sampled well enough for its intervals."""
     profile = Profile(landscape, make_variable(landscape, name))

@@ -14,6 +14,9 @@ from combiner.model.parameters import TURN, Parameter
 
 # The share of random starts that ignore `range`: it is a hint, and the global minimum may lie outside it.
 _WIDE_SHARE = 0.25
+# In those, about two parameters also take either sign and up to this many times their usual size. A range that the
+# minimum misses by more is taken for a mistake.
+_FAR = 30.0
 _TRIALS = 256
 # In degrees. A best fit of 359.99999 is 0.
 _SEAM = 1e-4
@@ -40,15 +43,25 @@ class Space:
     neighbourhoods: Flags
 
     def draw(self, rng: np.random.Generator, count: int, wide_share: float = _WIDE_SHARE) -> Floats:
-        wide = rng.random((count, 1)) < wide_share
+        shape, wide = (count, len(self.start)), rng.random((count, 1)) < wide_share
         low, high = (np.where(wide, self.wide[end], self.box[end]) for end in (0, 1))
-        return low + (high - low) * rng.random((count, len(self.start)))
+        points = low + (high - low) * rng.random(shape)
+        far = wide & ~self.periodic & (rng.random(shape) * (shape[1] + 1) < 2)
+        points[far] = (np.abs(self.box).max(axis=0) * np.ones(shape))[far] * rng.standard_cauchy(far.sum()).clip(
+            -_FAR, _FAR
+        )
+        return np.clip(points, self.domain.lower, self.domain.upper)
 
     def hop(self, rng: np.random.Generator, points: Floats) -> Floats:
         """The points, each with some parameters of one neighbourhood drawn anew."""
         chosen = self.neighbourhoods[rng.integers(len(self.neighbourhoods), size=len(points))]
         chosen &= rng.random(points.shape) < rng.choice([0.5, 1.0], (len(points), 1))
         return np.where(chosen, self.draw(rng, len(points)), points)
+
+    def misjudges(self, point: Floats) -> bool:
+        """Whether a minimum shows that some scale is wrong."""
+        outside = (point < self.box[0]) | (point > self.box[1])
+        return bool(((outside & self.from_data) | (_far_from(self.box, point) & ~self.periodic)).any())
 
     def wrap(self, points: Floats) -> Floats:
         """The points with each periodic angle in the turn in which it is reported."""
@@ -63,6 +76,10 @@ class Space:
         outside = (wrapped < self.preferred[0] - _SEAM * self.periodic) | (wrapped > self.preferred[1])
         distance = np.square(self.difference(points, self.start) / self.domain.scale) @ self.say
         return outside.sum(axis=-1) + distance / (1 + distance)
+
+
+def _far_from(box: Floats, point: Floats) -> Flags:
+    return np.abs(point - box.mean(axis=0)) > _FAR * (box[1] - box[0])
 
 
 def into_turn(angles: Floats, turn_start: Floats | float) -> Floats:
@@ -84,6 +101,8 @@ def make_space(model: Model, solver: Solver, known: Floats | None = None) -> tup
     angles = np.array([parameter.is_angle for parameter in model.free], dtype=bool)
     starts = np.array([np.nan if parameter.start is None else parameter.start for parameter in model.free])
     box = np.array([hint or (np.nan, np.nan) for hint in hints]).reshape(-1, 2).T
+    if known is not None:
+        box[:, _far_from(box, known) & ~angles] = np.nan
     from_data = np.isnan(box[0])
     if from_data.any():
         box, starts = boxes_from_data(model, solver, bounds, box, starts, known)
@@ -91,9 +110,11 @@ def make_space(model: Model, solver: Solver, known: Floats | None = None) -> tup
     silent = angles & np.isnan(starts) & np.array([parameter.range is None for parameter in model.free], dtype=bool)
     starts = np.where(silent, box[0] + (box[1] - box[0]) / 4, starts)
     whole_turn = angles & (bounds[1] - bounds[0] >= TURN)
-    periodic = whole_turn & _repeats(model, box, whole_turn)
-    bounds = np.where(periodic, [[-np.inf], [np.inf]], bounds)
+    periodic = _repeats(model, box, whole_turn, TURN)
     middle, width = box.mean(axis=0), box[1] - box[0]
+    halved = _repeats(model, box, whole_turn & ~periodic, 2 * TURN)  # as for sin(phi/2): two turns hold everything
+    bounds = np.where(halved, np.clip([middle - TURN, middle + TURN], bounds[0], bounds[1]), bounds)
+    bounds = np.where(periodic, [[-np.inf], [np.inf]], bounds)
     reach = np.where(angles, np.maximum(TURN, width), 3 * width) / 2
     turn_start = np.array([start_of_turn(p.range or hint) for p, hint in zip(model.free, hints, strict=True)])
     space = Space(
@@ -133,10 +154,12 @@ def _hint(parameter: Parameter, lower: float, upper: float) -> tuple[float, floa
     return (lower, upper) if np.isfinite(upper - lower) and parameter.range else None
 
 
-def _repeats(model: Model, box: Floats, angles: Flags) -> Flags:
-    """Which of the angles leave every pull unchanged after a full turn."""
+def _repeats(model: Model, box: Floats, angles: Flags, period: float) -> Flags:
+    """Which of the angles leave every pull unchanged after a period."""
+    if not angles.any():
+        return angles
     points = box[0] + (box[1] - box[0]) * stream(0, "turns").random((6, box.shape[1]))
-    turns = TURN * np.vstack([np.zeros(len(angles)), np.eye(len(angles))[angles]])
+    turns = period * np.vstack([np.zeros(len(angles)), np.eye(len(angles))[angles]])
     pulls = model.pulls(points + turns[:, None])
     repeats = np.zeros_like(angles)
     repeats[angles] = same_pulls(pulls[1:], pulls[0]).all(axis=(1, 2))

@@ -11,9 +11,12 @@ from combiner.inference.profile import Profile
 from combiner.model.parameters import TURN
 
 _COARSE_POINTS = 61
-_MOST_ROUNDS = 80
+_MOST_ROUNDS = 120
+_MOST_ADDED = 10_000
+_MOST_STRAYS = 4
 # In chi2: how near a sample must be to a level. In units of the variable's width: the narrowest bracket, the
-# narrowest gap or piece that is looked for, and how far a piece is followed before it is said never to close.
+# narrowest gap or piece that is looked for, and how far a piece is followed before it is said never to close,
+# unless its profile still rises.
 _ON_LEVEL = 1e-5
 _NARROWEST_BRACKET = 1e-7
 _NARROWEST_FEATURE = 1e-3
@@ -36,6 +39,8 @@ def survey(profile: Profile, span: tuple[float, float] | None) -> None:
             np.linspace(*variable.bounds, _COARSE_POINTS) if np.isfinite(variable.bounds).all() else best[None]
         )
     values = np.concatenate(coarse)
+    if variable.turn_start is None:
+        profile.span = variable.inside(values).min(), variable.inside(values).max()
     profile.add(
         values if variable.turn_start is not None else np.clip(variable.inside(values), *variable.bounds), thorough=True
     )
@@ -47,7 +52,12 @@ def add_minima(profile: Profile) -> None:
     """Sample at the known minima and between them. A dip that leads below the best fit redoes the fit."""
     landscape = profile.landscape
     for _ in range(10):
-        points = np.vstack([landscape.best.point, landscape.points])
+        # A theory that oscillates has minima without end outside the ranges; the nearest must do.
+        wide = landscape.space.wide
+        stray = ((landscape.points < wide[0]) | (landscape.points > wide[1]))[:, ~landscape.space.periodic].any(axis=1)
+        strays = landscape.points[stray]
+        strays = strays[np.abs(profile.value_at(strays) - profile.best).argsort()[:_MOST_STRAYS]]
+        points = np.vstack([landscape.best.point, landscape.points[~stray], strays])
         if profile.variable.column is None:
             points = np.vstack([landscape.ambiguities.copies(point)[:8] for point in points])
         values = profile.value_at(points)
@@ -63,21 +73,24 @@ def add_minima(profile: Profile) -> None:
 
 def refine(profile: Profile, heights: Sequence[float]) -> None:
     """Find by root finding where delta chi2 crosses each height, beyond the sampled range too."""
+    most = len(profile.values) + _MOST_ADDED
     for _ in range(_MOST_ROUNDS):
         if profile.chi2.min() < profile.landscape.best.chi2 - 100 * TIE:
             add_minima(profile)
         values, delta = closed_curve(profile)
         near = [_near_crossings(values, delta, height, profile.variable.width) for height in heights]
-        near += [_near_turning_points(values, delta, height, profile.variable.width) for height in heights]
+        turning = [_near_turning_points(values, delta, height, profile.variable.width) for height in heights]
+        near += [found[(found >= profile.span[0]) & (found <= profile.span[1])] for found in turning]
         beyond, count = _beyond(profile, max(heights)), len(profile.values)
         if len(beyond):
             profile.add(beyond, thorough=True)
         profile.add(np.concatenate(near))
         if len(profile.values) == count:
             return
-    raise FitError(
-        f"The ends of the intervals of {profile.variable.quantity.name} cannot be found: the profile is too rough."
-    )
+        if len(profile.values) > most:
+            break
+    name = profile.variable.quantity.name
+    raise FitError(f"The profile of {name} is too rough, or has too many pieces, to find their ends. Give it 'limits'.")
 
 
 def closed_curve(profile: Profile) -> tuple[Floats, Floats]:
@@ -130,6 +143,8 @@ def _beyond(profile: Profile, height: float) -> Floats:
     best, wanted = profile.value_at(profile.landscape.best.point), []
     for end, outward in ((0, -1), (-1, 1)):
         distance = max(abs(values[end] - best), variable.width)
-        if profile.delta_chi2[end] <= height and distance < _FARTHEST * variable.width:
+        inner = profile.delta_chi2[profile.at(np.array([best + outward * distance / 7]))[0]]
+        rising = profile.delta_chi2[end] > inner + _ON_LEVEL / 10
+        if profile.delta_chi2[end] <= height and distance < _FARTHEST ** (1 + 4 * rising) * variable.width:
             wanted += list(best + outward * distance * np.array([1.5, 2.5, 4, 7]))
     return np.clip(wanted, *variable.bounds)

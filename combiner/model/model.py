@@ -13,8 +13,10 @@ import numpy as np
 from combiner.arrays import Floats
 from combiner.errors import listed, refusal, suggestion
 from combiner.files.document import AnyDocument, MeasurementDocument
+from combiner.files.fields import DEGREES
 from combiner.files.schema import Rule
 from combiner.model.covariance import Block, covariance_matrix, find_blocks
+from combiner.model.inlining import RADIANS_PER_DEGREE
 from combiner.model.nodes import Nodes
 from combiner.model.observables import Correlation, Observable
 from combiner.model.parameters import TURN, Parameter
@@ -162,7 +164,21 @@ class Model:
         if missing := sorted(self.nodes.inputs_of(quantity.node) - self.columns.keys() - self.fixed.keys()):
             remedy = suggestion(missing[0], self.columns, "Add a measurement that does")
             raise refusal(f"no observable of this combination depends on {listed(missing)}", remedy)
+        if name not in self.theory.scope.shared and not quantity.unit and self._is_sum_of_angles(quantity.node):
+            return replace(quantity, node=self.nodes.scale(1 / RADIANS_PER_DEGREE, quantity.node), unit=DEGREES)
         return quantity
+
+    def _is_sum_of_angles(self, node: int) -> bool:
+        """Whether an expression adds whole multiples of angles, as gamma + 2*beta does, and so is one itself."""
+        names = sorted(self.nodes.inputs_of(node))
+        if not names or not all(self.parameters[name].is_angle for name in names):
+            return False
+        points = np.random.default_rng(0).uniform(0, TURN, (len(names) + 4, len(names)))
+        values = self.nodes.evaluate([node], dict(zip(names, points.T, strict=True)))[0] / RADIANS_PER_DEGREE
+        design = np.column_stack([points, np.ones(len(points))])
+        multiples = np.linalg.lstsq(design, np.nan_to_num(values, posinf=0, neginf=0))[0]
+        whole = np.rint(multiples[:-1])
+        return bool(whole.any() and np.allclose(points @ whole + multiples[-1], values, rtol=0, atol=1e-7))
 
     def with_values(self, values: Iterable[float]) -> "Model":
         """The same model for other measured values."""

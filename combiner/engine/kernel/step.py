@@ -9,8 +9,10 @@ _TINY = 1e-290
 
 
 @inlined
-def _metric(batch: Batch, curvature: Lanes, i: int) -> Lanes:
-    return fma(curvature, batch.relative[i], batch.stiffness[i])
+def _metric(batch: Batch, x: Lanes, curvature: Lanes, i: int) -> Lanes:
+    """What a step costs. Far outside its range a parameter may step as far again, unless it is an angle."""
+    distance = splat(0.0) if batch.half_turn[i] else x - batch.middle[i]
+    return fma(curvature, batch.relative[i], batch.stiffness[i] / fma(distance * distance, batch.stiffness[i], 1.0))
 
 
 @compiled
@@ -34,7 +36,7 @@ def factorise(code: Code, batch: Batch, work: Workspace) -> None:
         if i < count:
             curvature, gradient, x = load(matrix, row + i), load(matrix, code.rows[count] + i), load(work.point, i)
             least = fma(curvature, _LEAST_DAMPING, _TINY)
-            pivot = fma(damping, _metric(batch, curvature, i), curvature - squares)
+            pivot = fma(damping, _metric(batch, x, curvature, i), curvature - squares)
             outward = if_less(batch.lower[i], x, if_less(x, batch.upper[i], 0.0, 0.0 - gradient), gradient)
             pressed = load(work.pressed, i)
             moves = if_less(0.0, outward, 0.0, 1.0 - pressed) * (1.0 - batch.held[i])
@@ -69,7 +71,7 @@ def propose(code: Code, batch: Batch, work: Workspace) -> None:
             store(step, j, fma(load(factor, row + j), opposite, load(step, j)))
         x, curvature = load(work.point, i), load(work.matrix, row + i)
         slope = fma(opposite, load(work.matrix, last + i), slope)
-        length = fma(change * change, _metric(batch, curvature, i), length)
+        length = fma(change * change, _metric(batch, x, curvature, i), length)
         turn = if_less(0.0, curvature, 0.0, may_turn) * (1.0 - batch.held[i])
         elsewhere = x + batch.half_turn[i] if batch.half_turn[i] else splat(batch.middle[i])
         wanted = if_less(0.0, turn, elsewhere, x + change)
