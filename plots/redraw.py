@@ -35,7 +35,7 @@ def belle_phi3():
 
 
 def belle_phi3_r_b():
-    scans = belle("gamma", "r_B_DK", range=[(-40, 140), (0, 0.75)], points=90)
+    scans = belle("gamma", "r_B_DK", range=[(-40, 140), (0, 0.85)], points=90)
     return plot(*scans, labels=list(BELLE), math=True, corner="Belle inputs")
 
 

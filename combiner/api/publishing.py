@@ -71,7 +71,7 @@ class Publishing(Loaded):
         """Scans, contours, intervals, diagnostics, inputs and references, as one HTML page.
 
         variables: what to report on, then what to draw its contours against. By default the first parameter that a
-            target gives a `published` value, else the one that most measurements share, against two widely shared
+            target gives a `published` value, else the one that most observables depend on, against two widely shared
             parameters that are correlated with it.
         style, corner: of the figures.
         command: what the page says made it; by default this call.

@@ -27,11 +27,11 @@ _FIT_SECTIONS = {"correlation": "Correlations", "pulls": "Pulls", "chi2": "Chi2 
 
 
 def main_variable(model: Model) -> str:
-    """The first parameter whose published value a target states; else the one that most measurements share."""
+    """The first parameter whose published value a target states; else the one that most observables depend on."""
     if not model.columns:
         raise refusal("every parameter is fixed, so there is nothing to report on", "Free one, or use fit")
     stated = (model.canonical(name) for target in model.targets for name in getattr(target.content, "published", ()))
-    shared = max(model.columns, key=lambda name: len(model.constraining(name)))
+    shared = max(model.columns, key=lambda name: sum(model.columns[name] in own for own in model.dependencies))
     return next((name for name in stated if name in model.columns), shared)
 
 
@@ -115,8 +115,10 @@ class Draft:
 
     def _study(self, title: str, run: Callable[[], Any], *words: str, folded: bool = False) -> None:
         def section(title: str) -> Section:
-            result = self._keep(title.lower(), run())
-            return Section(title, [*words, *_untitled(result)], [self._image(result, title)], folded)
+            # What holds only for this study is said beside it, and not at the top of the page.
+            result = self.results[title.lower()] = run()
+            own = [f"Warning: {warning}" for warning in result.warnings if warning not in self.warnings]
+            return Section(title, [*words, *_untitled(result), *own], [self._image(result, title)], folded)
 
         self._optional(title, section)
 

@@ -23,7 +23,7 @@ from combiner.output.tables import FIT_SHEETS, Sheet, changes
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_adapter = cache(TypeAdapter)
+_adapter: Any = cache(TypeAdapter)
 
 
 class Presentable(Result):
@@ -32,7 +32,7 @@ class Presentable(Result):
     kinds: ClassVar[dict[str, type["Presentable"]]] = {}
 
     def __init_subclass__(cls) -> None:
-        Presentable.kinds[cls.kind] = cls
+        Presentable.kinds[cls.kind] = cls  # type: ignore[misc]
 
     @classmethod
     def of(cls, result: Result, **changes: Any) -> Self:
@@ -97,8 +97,8 @@ class Sheets(Presentable, SheetsResult):
         said += list(conventions(source, local))[-1:] if local else []
         shared = {field.name: getattr(source, field.name) for field in fields(Result)}
         shared |= {"kind": cls.kind, "warnings": tuple(dict.fromkeys(said))}
-        texts = {"latex": latex, "markdown": as_markdown(tables), "csv": as_csv(sheet.records)}
-        return cls(**shared, show=show, tables=tuple(tables), **texts)
+        shared |= {"latex": latex, "markdown": as_markdown(tables), "csv": as_csv(sheet.records)}
+        return cls(**shared, show=show, tables=tuple(tables))
 
     def blocks(self) -> list[Block]:
         return list(self.tables)

@@ -126,7 +126,9 @@ def _checked(plot: Plot, combinations: Sequence["Combination"], dimensions: int)
         return plot
     from combiner.output.figures.overlay import Look
 
-    options = plot.options | {"nuisances": [*map(combinations[0].model.canonical, plot.options.get("nuisances", ()))]}
+    options: dict[str, Any] = plot.options | {
+        "nuisances": [*map(combinations[0].model.canonical, plot.options.get("nuisances", ()))]
+    }
     parameters = dict.fromkeys(name for combination in combinations for name in combination.parameters)
     Look(**options).check(len(combinations), dimensions, parameters)
     return replace(plot, options=options)

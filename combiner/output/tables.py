@@ -51,9 +51,9 @@ def results_sheet(fit: FitResult) -> Sheet:
         best = next((piece for piece in entry.intervals if piece.headline), None)
         sets = [_set_cell(entry.intervals, cl, best) for cl in cls]
         rows.append([Cell(name, entry.latex), _value_cell(entry, best), entry.unit or "", *sets])
-        own = [name, entry.value, entry.error, entry.unit, _flag(entry.at_limit)]
+        own: Record = [name, entry.value, entry.error, entry.unit, _flag(entry.at_limit)]
         pieces = [[p.cl, p.lower, p.upper, *map(_flag, (*p.at_limit, p.headline))] for p in entry.intervals]
-        records += [own + piece for piece in pieces or [[None] * 6 * bool(cls)]]  # type: ignore[operator]
+        records += [[*own, *piece] for piece in pieces] or [[*own, *[None] * 6 * bool(cls)]]
     header = ["parameter", "value", "parabolic_error", "unit", "at_limit"]
     header += ["cl", "lower", "upper", "lower_at_limit", "upper_at_limit", "headline"] * bool(cls)
     title = f"Results: chi2 = {fixed(fit.chi2, 2)}, ndof = {fit.ndof}, p = {probability(fit.p_value)}"
@@ -172,7 +172,7 @@ def input_correlations_sheet(model: Model) -> Sheet:
                 pairs[key] = pairs.get(key, 0.0) + float(entry.matrix[row, column])
     header = ["source", "first", "second", "correlation"]
     table = Table(header, [[*key, _number(rho, 3)] for key, rho in pairs.items()], "lllr", "Input correlations", True)
-    return Sheet([table], [header, *([*key, rho] for key, rho in pairs.items())])
+    return Sheet([table], [header, *((*key, rho) for key, rho in pairs.items())])
 
 
 def references_sheet(model: Model) -> Sheet:
