@@ -171,7 +171,7 @@ def test_random_expressions_agree_with_python(value_of):
 def test_random_tokens_give_a_number_or_our_error(value_of):
     rng, accepted = random.Random(7), 0
     pieces = [*"ab()+-*/^,=.09", "**", "sin(", "integral(", "f(", "A", "1e308", "pi", " ", "a)", "a+"]
-    for _ in range(400):
+    for _ in range(700):
         try:
             value = value_of("".join(rng.choices(pieces, k=rng.randint(1, 6))), GROUPS)
         except combiner.InputError:

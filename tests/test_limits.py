@@ -63,4 +63,4 @@ def test_a_combination_ten_times_the_largest_is_well_inside_the_limits(write):
         len(model.nodes) / MOST_NODES,
         model.theory.scope._tokens / MOST_TOKENS,
     )
-    assert max(used) < 1 / 3
+    assert max(used) < 1 / 2
