@@ -185,8 +185,8 @@ def test_labels_that_cannot_be_drawn_give_the_name(pair):
 
 
 def test_titles_and_names_are_drawn_as_typed(write):
-    text = "title: '{}'\nparameters: {{r_B_DK: {{}}}}\nobservables: {{'$x$': {{value: 1, errors: {{stat: 1}}, theory: r_B_DK}}}}"
-    combination = combiner.load(write(text.format(AWKWARD)))
+    observables = "observables: {'$x$': {value: 1, errors: {stat: 1}, theory: r_B_DK}}"
+    combination = combiner.load(write(f"title: '{AWKWARD}'\nparameters: {{r_B_DK: {{}}}}\n{observables}"))
     drawn = svg_text(combination.scan("r_B_DK").plot(corner=r"$\Bz$"))
     assert ">&lt;b&gt;50% &amp; $x_1&lt;/b&gt; $5<" in drawn and ">r_B_DK<" in drawn and r">$\Bz$<" in drawn
     assert ">$x$<" in svg_text(combination.fit().plot())

@@ -108,7 +108,8 @@ class Draft:
         combination, worst = self.combination, max(fit.pulls, key=lambda key: abs(fit.pulls[key]))
         self._study("Impact", partial(combination.impact, name, **self.settings))
         self._study("Compatibility", partial(combination.compatibility, name, **self.settings))
-        self._study("Projection", partial(combination.project, name, luminosity={"*": _MORE_DATA}, **self.settings))
+        project = partial(combination.project, name, luminosity={"*": _MORE_DATA}, **self.settings)
+        self._study("Projection", project, f"If every measurement had {_MORE_DATA} times its data.", folded=True)
         words = "The observable with the largest pull, as all the others predict it."
         self._study("Prediction", partial(combination.predict, worst, **self.settings), words)
         self._study("Graph", combination.graph, folded=True)

@@ -13,8 +13,8 @@ from combiner.inference.results import Interval, Result
 from combiner.model.model import Model
 from combiner.model.observables import Observable
 from combiner.output.blocks import Cell, Table
-from combiner.output.numbers import Rounding, fixed, interval_errors, plain, probability, quote, rounding
-from combiner.output.summaries import level_text, quote_piece, set_text
+from combiner.output.numbers import Rounding, fixed, interval_errors, percent, plain, probability, quote, rounding
+from combiner.output.summaries import quote_piece, set_text
 
 Record = Sequence[str | float | None]
 
@@ -45,7 +45,7 @@ def changes(result: Result) -> Iterator[str]:
 def results_sheet(fit: FitResult) -> Sheet:
     entries = fit.parameters | fit.derived
     cls = list(dict.fromkeys(piece.cl for entry in entries.values() for piece in entry.intervals))
-    first = f"profile, {level_text(cls[0])}" if cls else Cell("value ± parabolic error", r"value $\pm$ parabolic error")
+    first = f"value, {percent(cls[0])} CL" if cls else Cell("value ± parabolic error", r"value $\pm$ parabolic error")
     rows, records = [], list[Record]()
     for name, entry in entries.items():
         best = next((piece for piece in entry.intervals if piece.headline), None)
@@ -57,7 +57,8 @@ def results_sheet(fit: FitResult) -> Sheet:
     header = ["parameter", "value", "parabolic_error", "unit", "at_limit"]
     header += ["cl", "lower", "upper", "lower_at_limit", "upper_at_limit", "headline"] * bool(cls)
     title = f"Results: chi2 = {fixed(fit.chi2, 2)}, ndof = {fit.ndof}, p = {probability(fit.p_value)}"
-    table = Table(["parameter", first, "unit", *(f"{100 * cl:g}% CL" for cl in cls)], rows, title=title)
+    title += ", with profile intervals" * bool(cls)
+    table = Table(["parameter", first, "unit", *(f"{percent(cl)} CL" for cl in cls)], rows, title=title)
     return Sheet([table], [header, *records])
 
 

@@ -14,6 +14,7 @@ from combiner.output.tables import Record
 
 _MOST_FLOATING_ROWS = 36
 _WIDEST_CELL = 60
+_SETUP = r"\small\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.25}"
 _SYMBOLS = {"±": r"\pm", "∓": r"\mp", "−": "-", "→": r"\to", "×": r"\times", "°": r"^\circ", "ℓ": r"\ell", "ϕ": r"\phi"}
 _SYMBOLS |= {"≤": r"\leq", "≥": r"\geq", "≈": r"\approx", "′": "'", "∞": r"\infty", "µ": r"\mu", "|": "|"}
 _SYMBOLS |= {"<": "<", ">": ">", "ς": r"\varsigma"}
@@ -79,7 +80,7 @@ def _latex_lines(table: Table) -> Iterator[str]:
             body.append(rf"\multicolumn{{{len(row) - 1}}}{{l}}{{\textbf{{{_latex_cell(heading)}}}}} \\*")
         body.append(_latex_row(row[skip:]))
     caption, layout = rf"\caption{{{latex_text(_one_line(table.title or ''))}}}", "".join(columns[skip:])
-    head, setup = [r"\hline", _latex_row(table.header[skip:]), r"\hline"], r"\small\renewcommand{\arraystretch}{1.25}"
+    head, setup = [r"\hline", _latex_row(table.header[skip:]), r"\hline"], _SETUP
     if len(body) > _MOST_FLOATING_ROWS:
         yield from (r"% Needs \usepackage{longtable}.", rf"{{{setup}", rf"\begin{{longtable}}{{{layout}}}")
         yield from (rf"{caption} \\", *head, r"\endfirsthead", *head, r"\endhead", r"\hline", r"\endfoot")
