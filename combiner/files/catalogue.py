@@ -1,17 +1,20 @@
 """Finding files by path or by id."""
 
+import copy
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from combiner.errors import InputError, Location, refusal, suggestion
-from combiner.files.document import FOLDERS, AnyDocument, Document, MeasurementDocument, read_document
+from combiner.errors import InputError, Location, Problems, refusal, suggestion
+from combiner.files.document import FOLDERS, AnyDocument, DamagedFile, Document, MeasurementDocument, read_document
 from combiner.files.reader import read_text
 
 SUFFIXES = (".yaml", ".yml")
 
+# One pass that has missed so many ids stops searching the whole catalogue for what may be meant.
+_MOST_SEARCHES = 20
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel holds the three YAML folders inside the package; a checkout has them beside it.
 BUILT_IN = _PACKAGE / "catalogue" if (_PACKAGE / "catalogue").is_dir() else _PACKAGE.parent
@@ -34,13 +37,35 @@ class Catalogue:
     def __init__(self, folders: Iterable[str | os.PathLike[str]] = ()) -> None:
         from_environment = filter(None, os.environ.get("COMBINER_PATH", "").split(os.pathsep))
         self.roots = [*(_checked_root(Path(folder)) for folder in (*folders, *from_environment)), BUILT_IN]
-        self._documents: dict[Path, Document[Any]] = {}
+        self._documents: dict[Path, Document[Any] | InputError] = {}
+        self._damage: Problems | None = None
+        self._misses = 0
 
     def read(self, path: Path) -> Document[Any]:
         key = path.resolve()
         if key not in self._documents:
-            self._documents[key] = read_document(path)
-        return self._documents[key]
+            try:
+                self._documents[key] = read_document(path)
+            except InputError as error:
+                self._documents[key] = error
+        if isinstance(found := self._documents[key], InputError):
+            raise found
+        return found
+
+    def forgiving(self, damage: Problems) -> "Catalogue":
+        """A catalogue whose `find` adds a file's wrong entries to `damage`, and goes on with the rest of it."""
+        other = copy.copy(self)
+        other._damage = damage
+        return other
+
+    def _open(self, path: Path) -> Document[Any]:
+        try:
+            return self.read(path)
+        except DamagedFile as error:
+            if self._damage is None or error.rest is None:
+                raise
+            self._damage.found.extend(error.problems)
+            return error.rest
 
     def find(
         self,
@@ -55,7 +80,7 @@ class Catalogue:
             path = folder / os.path.expanduser(reference)
             if not os.path.isfile(path):
                 raise refusal(f"there is no file {path}", "Check the path", where)
-            document = self.read(path)
+            document = self._open(path)
         else:
             document = self._by_id(reference, kinds, self._roots_for(referrer), where)
         if document.kind not in kinds:
@@ -84,7 +109,11 @@ class Catalogue:
         for root in roots:
             for path in (root / FOLDERS[kind] / f"{name}{suffix}" for kind in kinds for suffix in SUFFIXES):
                 if os.path.isfile(path):
-                    return self.read(path)
+                    return self._open(path)
+        cause = f"no {' or '.join(kinds)} has the id '{name}'"
+        remedy = "See 'combiner list' for the ids; a path must end in .yaml"
+        if self._damage is not None and self._misses >= _MOST_SEARCHES:
+            raise refusal(cause, remedy, where)
         for path in _paths(roots, "measurement").values() if "measurement" in kinds else ():
             with suppress(InputError):
                 if name in read_text(path) and name in getattr(self.read(path).content, "aliases", ()):
@@ -93,8 +122,8 @@ class Catalogue:
             if path_of_other_kind := _paths(roots, kind).get(name):
                 return self.read(path_of_other_kind)
         known = [known for kind in kinds for known in _paths(roots, kind)]
-        remedy = suggestion(name, known, "See 'combiner list' for the ids; a path must end in .yaml")
-        raise refusal(f"no {' or '.join(kinds)} has the id '{name}'", remedy, where)
+        self._misses += 1
+        raise refusal(cause, suggestion(name, known, remedy), where)
 
 
 def _checked_root(folder: Path) -> Path:

@@ -5,33 +5,51 @@ import re
 import unicodedata
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
 NAME_PATTERN = r"[^\W\d]\w*"
 DEGREES = "deg"
 
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+# Text copied from a PDF or a web page has other minus signs and spaces.
+_LOOK_ALIKES = str.maketrans({**dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("\xa0\u2009\u202f", " "), "\u200b": None})
+# An editor's YAML loader takes `1e-3` for text.
+_JSON_NUMBER = {"type": ["number", "string"], "pattern": f"^{_NUMBER.pattern.replace('[+-]', '[+−-]')}$"}
 _REFUSED_UNITS = {
-    **dict.fromkeys(["degrees", "degree", "degs", "°", "º", "deg"], "Write 'unit: deg'"),
+    **dict.fromkeys(["degrees", "degree", "degs", "°", "º", "deg", "deg.", "^\\circ"], "Write 'unit: deg'"),
     **dict.fromkeys(["rad", "radian", "radians"], "Convert to degrees with 'unit: deg', or leave the unit out"),
     **dict.fromkeys(["%", "percent"], "Write the numbers as fractions, and leave the unit out"),
 }
 
 
 class BadValue(ValueError):
-    """A value is wrong; whoever catches this knows where it is written."""
+    """A value is wrong; whoever catches this knows where it is written, or the entry that has it under `key`."""
 
-    def __init__(self, cause: str, remedy: str) -> None:
+    def __init__(self, cause: str, remedy: str, key: str | None = None) -> None:
         super().__init__(cause, remedy)
+        self.key = key
         self.cause = cause
         self.remedy = remedy
+
+
+def plain_signs(text: str) -> str:
+    return text if text.isascii() else text.translate(_LOOK_ALIKES)
+
+
+def spelt_out(name: str) -> str:
+    """A name with its Greek letters in Latin ones, as `gamma` for `γ`."""
+    return re.sub("[Α-Ωα-ω]", lambda letter: unicodedata.name(letter[0], "_").split()[-1].lower(), name)
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
 
 
 def to_number(typed: Any) -> float:
     """A finite decimal number."""
     if typed is None or isinstance(typed, list | dict):
         raise BadValue("a number is expected here", "Write one, such as 0.5 or 1.2e-3")
-    text = str(typed).strip().replace("−", "-")
+    text = plain_signs(str(typed)).strip()
     if _NUMBER.fullmatch(text) and math.isfinite(float(text)):
         return float(text)
     if _NUMBER.fullmatch(text) or text.lower().lstrip("+-.") in ("nan", "inf", "infinity"):
@@ -86,8 +104,8 @@ def _to_label(latex: str) -> str:
     return latex.strip()
 
 
-Number = Annotated[float, BeforeValidator(to_number)]
-Size = Annotated[tuple[float, float], BeforeValidator(_to_size)]
+Number = Annotated[float, BeforeValidator(to_number), WithJsonSchema(_JSON_NUMBER)]
+Size = Annotated[tuple[float, float], BeforeValidator(_to_size, json_schema_input_type=Number | tuple[Number, Number])]
 Range = Annotated[tuple[Number, Number], BeforeValidator(_to_pair), AfterValidator(_in_order)]
 Limits = Annotated[tuple[Number | None, Number | None], BeforeValidator(_to_pair), AfterValidator(_in_order)]
 Name = Annotated[str, AfterValidator(_to_name)]

@@ -1,68 +1,159 @@
-"""From a matrix as written to a full, checked array."""
+"""From a matrix as written to a full, checked array in the order of the observables."""
 
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.errors import refusal
-from combiner.files.document import AnyDocument
+from combiner.errors import Location, listed, refusal, suggestion
+from combiner.files.document import AnyDocument, MeasurementDocument
+from combiner.files.pasted import Pasted, read_pasted
 from combiner.files.reader import KeyPath
-from combiner.files.schema import Matrix
+from combiner.files.schema import CrossCorrelationEntry
 
 SYMMETRY_TOLERANCE = 1e-6
 DIAGONAL_TOLERANCE = 1e-4
 
+_MARKUP = re.compile(r"\\(?:mathrm|text|rm)\b|[\s$\\{}]|:$")
 
-def square_matrix(rows: Matrix, names: Sequence[str], document: AnyDocument, path: KeyPath) -> Floats:
-    """The symmetric matrix over `names` that is written, full or as a triangle, at `path` of a file."""
-    size, lengths = len(names), [len(row) for row in rows]
-    cells = [cell for row in rows for cell in row]
-    matrix = np.zeros((size, size))
+
+class _Labels:
+    """Finds the observable that a label means: by its name or, markup aside, by its name or another spelling."""
+
+    def __init__(self, names: Sequence[str], spellings: Sequence[str | None]) -> None:
+        self.names = names
+        self._exact = {name: place for place, name in enumerate(names)}
+        self._loose: dict[str, set[int]] = {}
+        for place, pair in enumerate(zip(names, spellings, strict=True)):
+            for spelling in filter(None, pair):
+                self._loose.setdefault(_bare(spelling), set()).add(place)
+
+    def find(self, label: str) -> int | None:
+        loose = self._loose.get(_bare(label), set())
+        return self._exact.get(label, min(loose) if len(loose) == 1 else None)
+
+    def places(self, labels: Sequence[str], where: Location) -> list[int]:
+        """The place of each label. Together they must name every observable once."""
+        places = []
+        for label in labels:
+            if (place := self.find(label)) is None:
+                remedy = suggestion(label, self.names, "Label it with the observables' names, or their 'latex'")
+                raise refusal(f"the matrix has the label '{label[:60]}', which names no one observable", remedy, where)
+            places.append(place)
+        counts = Counter(places)
+        if twice := [self.names[place] for place, count in counts.items() if count > 1]:
+            raise refusal(f"the labels of the matrix name {listed(twice)} twice", "Correct one", where)
+        if missing := [name for place, name in enumerate(self.names) if place not in counts]:
+            cause = f"the matrix has the wrong size: its labels leave out {listed(missing)}"
+            raise refusal(cause, "Give every observable a row and a column, with zeros if need be", where)
+        return places
+
+
+def square_matrix(document: MeasurementDocument, key: str, source: str) -> Floats:
+    """The symmetric matrix of a source under `correlations` or `covariances`, written in full or as a triangle."""
+    entry, observables = getattr(document.content, key)[source], document.content.observables
+    names = list(observables)
+    if entry.percent and key == "covariances":
+        raise refusal("a covariance cannot be in percent", "Is it a correlation?", document.at(key, source))
+    labels = _Labels(names, [observable.latex for observable in observables.values()])
+    pasted = read_pasted(entry, observables, len(names), document, (key, source))
+    rows, columns = _orders(pasted, labels, labels, entry.labels)
+    rows, columns = rows or columns or list(range(len(names))), columns or rows or list(range(len(names)))
+    matrix = np.empty((len(names), len(names)))
+    matrix[np.ix_(rows, columns)] = _filled(pasted, len(names), rows == columns)
+    lines = {place: row.where for place, row in zip(rows, pasted.rows, strict=True)}
+    matrix = _symmetric(matrix, names, lines)
+    return _correlation(matrix, names, lines) if key == "correlations" else matrix
+
+
+def rectangular_matrix(block: CrossCorrelationEntry, document: AnyDocument, path: KeyPath) -> Floats:
+    """The correlations between two lists of observables."""
+    sides = [_Labels(keys, [key.rpartition(":")[2] for key in keys]) for keys in (block.rows, block.columns)]
+    height, width = len(block.rows), len(block.columns)
+    pasted = read_pasted(block, {*block.rows, *block.columns}, max(height, width), document, path)
+    rows, columns = _orders(pasted, sides[0], sides[1], [])
+    if [len(row.numbers) for row in pasted.rows] != [width] * height:
+        cause = f"the matrix has the wrong size for {height} rows and {width} columns"
+        raise refusal(cause, "Give one line per row, with one number per column", document.at(*path, "matrix"))
+    for row in pasted.rows:
+        for number in (number for number in row.numbers if abs(number) > 1):
+            remedy = "Give a number between -1 and 1, or add 'percent: true'"
+            raise refusal(f"the correlation {number:g} is beyond 1", remedy, row.where)
+    matrix = np.empty((height, width))
+    matrix[np.ix_(rows or range(height), columns or range(width))] = [row.numbers for row in pasted.rows]
+    return matrix
+
+
+def _bare(label: str) -> str:
+    return _MARKUP.sub("", unicodedata.normalize("NFC", label))
+
+
+def _orders(pasted: Pasted, down: _Labels, across: _Labels, stated: Sequence[str]) -> tuple[list[int], list[int]]:
+    """The observable of each row and of each column; an empty list where nothing says."""
+    header, labels = pasted.header, [row.label for row in pasted.rows if row.label is not None]
+    if labels and len(labels) < len(pasted.rows):
+        odd = next(row for row in pasted.rows if (row.label is None) == (2 * len(labels) > len(pasted.rows)))
+        cause = f"this row starts with '{odd.label[:60]}', which is not a number" if odd.label else "a row has no label"
+        raise refusal(cause, "Label all rows of the matrix, or none", odd.where)
+    if header and across.find(header[0]) is None and (len(header) > len(across.names) and labels):
+        header = header[1:]  # the corner above the row labels
+    if not stated:
+        rows = down.places(labels, pasted.where) if labels else []
+        return rows, across.places(header, pasted.where) if header else []
+    order = down.places(stated, pasted.where)
+    for written in (header, labels):
+        for label, place in zip(written, order, strict=False):
+            if down.find(label) not in (None, place):
+                cause = f"the matrix has the label '{label}' where 'labels' has {down.names[place]}"
+                raise refusal(cause, "Make them agree, or remove 'labels'", pasted.where)
+    return order, order
+
+
+def _filled(pasted: Pasted, size: int, same_order: bool) -> Floats:
+    """The full matrix in the order in which it is written."""
+    lengths = [len(row.numbers) for row in pasted.rows]
     if lengths == [size] * size:
-        return _symmetric(np.array(rows), names, document, path)
-    if lengths == list(range(size, 0, -1)):
-        matrix[np.triu_indices(size)] = cells
-    elif lengths == list(range(1, size + 1)):
-        matrix[np.tril_indices(size)] = cells
-    else:
-        cause = f"the matrix has the wrong size for {size} observables: its rows hold {lengths} numbers"
+        return np.array([row.numbers for row in pasted.rows])
+    if lengths not in (list(range(size, 0, -1)), list(range(1, size + 1))):
+        cause = f"the matrix has the wrong size for {size} observables: its rows hold "
+        cause += f"{listed(map(str, lengths), 30) or 'no'} numbers"
         remedy = "Give the full matrix, or one triangle with the diagonal, and use decimal points"
-        raise refusal(cause, remedy, document.at(*path))
-    return matrix + matrix.T - np.diag(np.diag(matrix))
-
-
-def correlation_matrix(rows: Matrix, names: Sequence[str], document: AnyDocument, path: KeyPath) -> Floats:
-    """As `square_matrix`, with ones on the diagonal and nothing beyond one."""
-    matrix = square_matrix(rows, names, document, path)
-    for i in np.flatnonzero(np.abs(np.diag(matrix) - 1) > DIAGONAL_TOLERANCE):
-        cause = f"the correlation of {names[i]} with itself is {matrix[i, i]:g}, not 1"
-        raise refusal(cause, "Include the diagonal; a covariance belongs under 'covariances'", document.at(*path, i))
-    np.fill_diagonal(matrix, 1)
-    for i, j in np.argwhere(np.abs(matrix) > 1 + SYMMETRY_TOLERANCE):
-        cause = f"the correlation of {names[i]} and {names[j]} is {matrix[i, j]:g}, beyond 1"
-        raise refusal(cause, "Give a number between -1 and 1", document.at(*path, i))
+        if len(lengths) == 1:
+            remedy += ". A block of text keeps its lines only after '|'"
+        raise refusal(cause, remedy, pasted.where)
+    if not same_order:
+        raise refusal("the rows and columns of a triangle are in different orders", "Check the labels", pasted.where)
+    matrix = np.zeros((size, size))
+    cells = (np.triu_indices if lengths[0] == size else np.tril_indices)(size)
+    matrix[cells] = matrix[cells[::-1]] = [number for row in pasted.rows for number in row.numbers]
     return matrix
 
 
-def rectangular_matrix(rows: Matrix, shape: tuple[int, int], document: AnyDocument, path: KeyPath) -> Floats:
-    """A block of correlations between two lists of observables."""
-    if [len(row) for row in rows] != [shape[1]] * shape[0]:
-        cause = f"the matrix has the wrong size for {shape[0]} rows and {shape[1]} columns"
-        raise refusal(cause, "Give one list per row, with one number per column", document.at(*path))
-    matrix = np.array(rows).reshape(shape)
-    for i, j in np.argwhere(np.abs(matrix) > 1):
-        cause = f"the correlation {matrix[i, j]:g} is beyond 1"
-        raise refusal(cause, "Give a number between -1 and 1", document.at(*path, i))
-    return matrix
-
-
-def _symmetric(matrix: Floats, names: Sequence[str], document: AnyDocument, path: KeyPath) -> Floats:
+def _symmetric(matrix: Floats, names: Sequence[str], lines: Mapping[int, Location]) -> Floats:
+    if np.abs(matrix).max() > 1e200:
+        raise refusal("the matrix holds a number too large to compute with", "Use another unit", lines[0])
     sizes = np.sqrt(np.abs(np.diag(matrix)))
     for i, j in np.argwhere(np.abs(matrix - matrix.T) > SYMMETRY_TOLERANCE * np.outer(sizes, sizes)):
         cause = (
-            f"the matrix is not symmetric: row {names[i]}, column {names[j]} holds {matrix[i, j]:g}, "
-            f"but row {names[j]}, column {names[i]} holds {matrix[j, i]:g}"
+            f"the matrix is not symmetric: row {names[i]}, column {names[j]} holds {matrix[i, j]:.8g}, "
+            f"but row {names[j]}, column {names[i]} holds {matrix[j, i]:.8g}"
         )
-        raise refusal(cause, "Correct one of the two, or give one triangle only", document.at(*path, j))
+        raise refusal(cause, "Correct one of the two, or give one triangle only", lines[j])
     return (matrix + matrix.T) / 2
+
+
+def _correlation(matrix: Floats, names: Sequence[str], lines: Mapping[int, Location]) -> Floats:
+    for (i,) in np.argwhere(np.abs(np.diag(matrix) - 1) > DIAGONAL_TOLERANCE):
+        remedy = {
+            100: "If it is in percent, write 'percent: true' and put the numbers under 'matrix'",
+            0.01: "In percent the diagonal is 100",
+        }.get(matrix[i, i], "Include the diagonal; a covariance belongs under 'covariances'")
+        raise refusal(f"the correlation of {names[i]} with itself is {matrix[i, i]:g}, not 1", remedy, lines[i])
+    np.fill_diagonal(matrix, 1)
+    for i, j in np.argwhere(np.abs(matrix) > 1 + SYMMETRY_TOLERANCE):
+        cause = f"the correlation of {names[i]} and {names[j]} is {matrix[i, j]:g}, beyond 1"
+        raise refusal(cause, "Give a number between -1 and 1", lines[i])
+    return matrix

@@ -14,13 +14,18 @@ import yaml
 
 from combiner.errors import InputError, Location, Problems, refusal
 
-MOST_BYTES = 16_000_000
+MOST_BYTES = 10_000_000
 MOST_NESTING = 20
-MOST_VALUES = 600_000
+MOST_VALUES = 400_000
+MOST_KEYS = 20_000
+# Past so many, looking for more problems and their remedies would only keep the user waiting.
+MOST_PROBLEMS = 100
 
 KeyPath: TypeAlias = tuple[str | int, ...]
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_CHARACTERS_PER_VALUE = 30
+_BLOCK_START = re.compile(r"( *(?:- +)?)[^#]*: +\|(?=[-+]?\s*(#.*)?$)")
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 
@@ -53,21 +58,48 @@ def read_text(path: Path) -> str:
         raise refusal(f"the file cannot be read ({error.strerror})", "Check the path", Location(str(path))) from None
 
 
-def parse_documents(text: str, file: str) -> list[Tree]:
-    """Every document of a YAML text."""
-    builder = _Builder(file)
+def parse_documents(text: str, file: str, problems: Problems | None = None) -> list[Tree]:
+    """Every document of a YAML text. Repeated keys are added to `problems`, if given, and do not stop the reading."""
+    builder = _Builder(file, problems or Problems())
     try:
-        for event in yaml.parse(text, Loader=_LOADER):
+        for event in yaml.parse(_with_ragged_blocks(text), Loader=_LOADER):
             builder.take(event)
     except yaml.YAMLError as error:
         raise _syntax_error(error, text, file) from None
-    builder.problems.raise_any()
+    if problems is None:
+        builder.problems.raise_any()
     return builder.trees
 
 
-def read_tree(path: Path) -> Tree:
+def _with_ragged_blocks(text: str) -> str:
+    """State the indentation of each `|` block whose first line is not its leftmost, as in a pasted matrix.
+
+    YAML takes a block's indentation from its first line, and would refuse the column labels above row labels.
+    """
+    if "|" not in text or text.count("\n") > MOST_VALUES:
+        return text
+    lines = text.split("\n")
+    start, end, key_indent, first = None, 0, 0, None
+    for number, line in enumerate(lines):
+        if not line or line.isspace():
+            continue
+        content = line.lstrip(" ")
+        indent = len(line) - len(content)
+        if start is not None and indent > key_indent:
+            is_ragged = content[0] == "\t" if first is None else indent < first and not re.match(r"#|\w+:", content)
+            if is_ragged and end:
+                lines[start], end = f"{lines[start][:end]}1{lines[start][end:]}", 0
+            first = first or indent
+        elif "|" in line and len(line) < 500 and (opening := _BLOCK_START.match(line)):
+            start, end, key_indent, first = number, opening.end(), len(opening[1]), None
+        else:
+            start = None
+    return "\n".join(lines)
+
+
+def read_tree(path: Path, problems: Problems | None = None) -> Tree:
     """The one document of a YAML file, which must be a mapping."""
-    trees = [tree for tree in parse_documents(read_text(path), str(path)) if tree.data is not None]
+    trees = [tree for tree in parse_documents(read_text(path), str(path), problems) if tree.data is not None]
     if len(trees) > 1:
         raise refusal("the file holds several YAML documents", "Give each its own file", trees[1].at())
     if not trees or not isinstance(trees[0].data, dict):
@@ -85,6 +117,13 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
     line_text = "".join(text.split("\n")[mark.line : mark.line + 1])
     if re.match(r" *\t", line_text):
         return refusal("the line is indented with a tab, which YAML forbids", "Indent with spaces", where)
+    if pasted := re.search(r"(?m)^ *\xa0|:\xa0", text):
+        where = Location(file, text.count("\n", 0, pasted.start()) + 1)
+        return refusal("the line has no-break spaces, which YAML takes for text", "Use ordinary spaces", where)
+    if line_text.startswith("```"):
+        return refusal("the line is a Markdown code fence", "Remove it, and the one that pairs with it", where)
+    if "nesting" in problem:
+        return refusal(f"the YAML is nested more than {MOST_NESTING} levels deep", "Flatten it", where)
     if "escape" in problem or "hexdecimal" in problem:
         return refusal("a backslash in double quotes starts an escape", "Use single quotes: '\\beta'", where)
     opened = getattr(error, "context_mark", None)
@@ -109,10 +148,10 @@ class _Open:
 class _Builder:
     """Builds trees from parser events without recursion, so that no file can exhaust the stack or the memory."""
 
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, problems: Problems) -> None:
         self.file = file
         self.trees: list[Tree] = []
-        self.problems = Problems()
+        self.problems = problems
         self._open: list[_Open] = []
         self._lines: dict[KeyPath, int] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
@@ -121,7 +160,7 @@ class _Builder:
     def take(self, event: Any) -> None:
         line = event.start_mark.line + 1
         if isinstance(event, yaml.ScalarEvent):
-            self._count(1 + len(event.value) // 1000, line)
+            self._count(1 + len(event.value) // _CHARACTERS_PER_VALUE, line)
             self._scalar(event, line)
         elif isinstance(event, yaml.CollectionStartEvent):
             self._count(1, line)
@@ -138,30 +177,41 @@ class _Builder:
 
     def _scalar(self, event: Any, line: int) -> None:
         if event.anchor:
-            self._anchors[event.anchor] = (event.value, 1 + len(event.value) // 1000)
+            self._anchors[event.anchor] = (event.value, 1 + len(event.value) // _CHARACTERS_PER_VALUE)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
             raise self._refusal(f"the YAML tag {event.tag} is not supported", "Quote text that starts with !", line)
         top = self._open[-1] if self._open else None
         if top and isinstance(top.content, dict) and top.key is None:
             self._key(top, unicodedata.normalize("NFC", event.value), line)
             return
-        if top and top.flow and top.key and not event.value and not event.style and not top.key.isidentifier():
-            self._stray_comma(top.key, line)
+        if top and top.flow and top.key and not event.value and not event.style:
+            self._check_lone_key(top, top.key, line)
         self._next_path(line)
         self._put(None if not event.style and event.value in _NULLS else event.value)
 
     def _key(self, top: _Open, key: str, line: int) -> None:
+        if key[:1].isspace() and not key[0].isascii():
+            raise self._refusal("the line is indented with no-break spaces", "Indent with ordinary spaces", line)
         if key in top.content:
             first = self._lines[(*top.path, key)]
             cause = f"the key '{key}' is given twice, on lines {first} and {line}"
             self.problems.add(cause, "Remove or rename one", Location(self.file, line))
+            if len(self.problems.found) >= MOST_PROBLEMS:
+                self.problems.raise_any()
+        if len(top.content) >= MOST_KEYS:
+            raise self._refusal(f"one mapping has more than {MOST_KEYS:,} keys", "Split the file", line)
         top.key = key
         self._lines[(*top.path, key)] = line
 
-    def _stray_comma(self, key: str, line: int) -> None:
-        if key[0].isdigit() and ")" not in key:
+    def _check_lone_key(self, top: _Open, key: str, line: int) -> None:
+        """A key without a value inside {...} is mostly the rest of a value that a comma cut short."""
+        before = next(reversed(top.content.values()), None)
+        in_brackets = isinstance(before, str) and before.count("(") > before.count(")")
+        if key.isidentifier() and not in_brackets:
+            return
+        if key[0].isdigit() and not (in_brackets and re.search(r"\w\(", str(before))):
             raise self._refusal(f"the comma before '{key}' looks like a decimal comma", "Write a decimal point", line)
-        if ":" in key:
+        if ":" in key and not in_brackets:
             raise self._refusal(f"'{key}' has no space after its colon", "Write 'key: value'", line)
         cause = f"a comma inside {{...}} ends the entry, which leaves '{key}' on its own"
         raise self._refusal(cause, "Quote the expression: theory: 'atan2(y, x)'", line)

@@ -2,14 +2,36 @@
 
 from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
 
-from combiner.files.fields import Label, Limits, Name, Number, Range, Size, Unit
+from combiner.files.fields import (
+    DEGREES,
+    BadValue,
+    Label,
+    Limits,
+    Name,
+    Number,
+    Range,
+    Size,
+    Unit,
+    is_number,
+    plain_signs,
+)
+from combiner.files.values import read_printed
 
 FORMAT = 1
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 Rule: TypeAlias = Literal["mean", "split"]
-Matrix: TypeAlias = list[list[Number]]
 
 
 class Entry(BaseModel):
@@ -41,18 +63,40 @@ class DefinitionEntry(Entry):
     range: Range | None = None
 
 
-def _bare_expression(data: Any) -> Any:
-    return {"expression": data} if isinstance(data, str) else data
+def _short_for(key: str, written: Any) -> BeforeValidator:
+    """Lets an entry be written as the value of its one main key."""
+    return BeforeValidator(
+        lambda data: {key: data} if isinstance(data, str | list) else data, json_schema_input_type=written
+    )
 
 
 class ValueEntry(Entry):
-    value: Number
+    """A number with its errors. `value` may hold both, as a paper prints them."""
+
+    value: Annotated[Number, WithJsonSchema({"type": ["number", "string"]})]
     errors: dict[str, Size] = Field(default_factory=dict)
+    unit: Unit | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out(cls, data: Any, info: ValidationInfo) -> Any:
+        typed = data.get("value") if isinstance(data, dict) else None
+        if not isinstance(typed, str) or is_number(plain_signs(typed).strip()):
+            return data
+        try:
+            printed = read_printed(typed, (info.context or {}).get("sources", ()))
+        except BadValue as error:
+            raise BadValue(error.cause, error.remedy, "value") from None
+        if data.get("errors"):
+            raise BadValue("errors are given both here and in 'value'", "Keep one of the two", "errors")
+        if printed.is_angle and data.get("unit") not in (None, DEGREES):
+            raise BadValue(f"the value is in degrees, but the unit is '{data['unit']}'", "Remove the unit", "unit")
+        errors = {source: (up, -down) for source, (up, down) in printed.errors.items()}
+        return data | {"value": printed.value, "errors": errors} | ({"unit": DEGREES} if printed.is_angle else {})
 
 
 class ObservableEntry(ValueEntry):
     theory: str
-    unit: Unit | None = None
     latex: Label | None = None
 
 
@@ -60,11 +104,58 @@ class PublishedEntry(ValueEntry):
     notes: str | None = None
 
 
-class CrossCorrelationEntry(Entry):
+def _to_cells(data: Any) -> Any:
+    rows = data if isinstance(data, list) else [data]
+    cells = (cell for row in rows for cell in (row if isinstance(row, list) else [row]))
+    if None in rows or not all(cell is None or isinstance(cell, str) for cell in cells):
+        raise BadValue("this is not a matrix", "Give a list of rows, a block of text after '|', or a CSV file's name")
+    return data
+
+
+def _to_table_file(name: str) -> str:
+    if not name.lower().endswith(TABLE_SUFFIXES):
+        raise BadValue(f"'{name}' does not end in {' or '.join(TABLE_SUFFIXES)}", "Save the matrix as CSV")
+    return name
+
+
+Cells: TypeAlias = str | list[str | list[str | None]]
+
+
+class MatrixEntry(Entry):
+    """A matrix as rows or as pasted text, or in a file beside this one. Its cells stay text until it is used."""
+
+    matrix: Annotated[Cells, BeforeValidator(_to_cells)] | None = None
+    file: Annotated[str, AfterValidator(_to_table_file)] | None = None
+    percent: bool = False
+
+    @model_validator(mode="after")
+    def _one_place(self) -> "MatrixEntry":
+        if (self.matrix is None) == (self.file is None):
+            raise BadValue("a matrix needs either 'matrix' or 'file'", "Give one of the two")
+        return self
+
+
+class SquareMatrixEntry(MatrixEntry):
+    """`labels` names the observables of its rows and columns, in order."""
+
+    labels: list[str] = Field(default_factory=list)
+
+
+class CrossCorrelationEntry(MatrixEntry):
     source: str
-    rows: list[str]
-    columns: list[str]
-    matrix: Matrix
+    rows: list[str] = Field(min_length=1)
+    columns: list[str] = Field(min_length=1)
+
+
+def _distinct(sources: list[str]) -> list[str]:
+    if len(set(sources)) < len(sources):
+        raise BadValue("a source is named twice", "Give each error its own name")
+    return sources
+
+
+Defined = Annotated[DefinitionEntry, _short_for("expression", str | DefinitionEntry)]
+Published = Annotated[PublishedEntry, _short_for("value", str | PublishedEntry)]
+Matrix = Annotated[SquareMatrixEntry, _short_for("matrix", Cells | SquareMatrixEntry)]
 
 
 class ParameterisationFile(Entry):
@@ -77,11 +168,12 @@ class ParameterisationFile(Entry):
     notes: str | None = None
     uses: list[str] = Field(default_factory=list)
     parameters: dict[Name, ParameterEntry] = Field(default_factory=dict)
-    define: dict[str, Annotated[DefinitionEntry, BeforeValidator(_bare_expression)]] = Field(default_factory=dict)
+    define: dict[str, Defined] = Field(default_factory=dict)
     groups: dict[Name, dict[Name, str]] = Field(default_factory=dict)
 
 
 class MeasurementFile(ParameterisationFile):
+    sources: Annotated[list[str], AfterValidator(_distinct)] = Field(default_factory=list)
     observables: dict[str, ObservableEntry] = Field(min_length=1)
     correlations: dict[str, Matrix] = Field(default_factory=dict)
     covariances: dict[str, Matrix] = Field(default_factory=dict)
@@ -91,7 +183,7 @@ class MeasurementFile(ParameterisationFile):
     needs: list[Name] = Field(default_factory=list)
     aliases: list[str] = Field(default_factory=list)
     checked: Literal["yes", "partly", "no"] | None = None
-    published: dict[Name, PublishedEntry] = Field(default_factory=dict)
+    published: dict[Name, Published] = Field(default_factory=dict)
 
 
 class CombinationFile(ParameterisationFile):
@@ -103,4 +195,4 @@ class CombinationFile(ParameterisationFile):
     cross_correlations: list[CrossCorrelationEntry] = Field(default_factory=list)
     asymmetric: Rule | None = None
     allow_overlap: list[tuple[str, str]] = Field(default_factory=list)
-    published: dict[Name, PublishedEntry] = Field(default_factory=dict)
+    published: dict[Name, Published] = Field(default_factory=dict)
