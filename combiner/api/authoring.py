@@ -1,7 +1,102 @@
 """The methods of a combination that check and export its inputs."""
 
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Unpack
+
 from combiner.api.base import Loaded
+from combiner.api.results import Presentable
+from combiner.api.writing import Written
+from combiner.errors import Location, Problem, listed
+from combiner.files.atomic import check_writable, write_output
+from combiner.inference.fit import minimum_warnings
+from combiner.inference.results import Result, origin
+from combiner.inference.settings import Overrides
+from combiner.model.lints import loose_ends
+from combiner.output.blocks import Block
+from combiner.output.hs3 import check_exportable, hs3_document
+
+_LARGE_PULL = 3.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing wrong in the input."""
+
+    file: str | None
+    line: int | None
+    cause: str
+    remedy: str
+
+    def as_problem(self) -> Problem:
+        return Problem(self.cause, self.remedy, Location(self.file, self.line) if self.file else None)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CheckResult(Result):
+    """`parameters` are the fitted ones. `parameterisations` counts the entries of each that was checked alone."""
+
+    kind: str = "check"
+    ok: bool = True
+    problems: tuple[Finding, ...] = ()
+    measurements: tuple[str, ...] = ()
+    observables: int = 0
+    parameters: tuple[str, ...] = ()
+    fixed: dict[str, float] = field(default_factory=dict)
+    parameterisations: dict[str, dict[str, int]] = field(default_factory=dict)
+
+
+class Check(Presentable, CheckResult):
+    """What is wrong or suspicious in some input, and what it holds."""
+
+    def blocks(self) -> list[Block]:
+        if not self.ok:
+            return ["\n".join(str(finding.as_problem()) for finding in self.problems)]
+        lines = []
+        if self.measurements:
+            counts = {"measurements": len(self.measurements), "observables": self.observables}
+            lines += [self.title, _counted(counts | {"parameters": len(self.parameters)})]
+            lines += [f"Fitted: {listed(self.parameters)}"] * bool(self.parameters)
+            lines += [f"Fixed: {listed(self.fixed)}"] * bool(self.fixed)
+        lines += [f"{name}: {_counted(counts)}" for name, counts in self.parameterisations.items()]
+        doubts = f", but {_counted({'warnings': len(self.warnings)})}" if self.warnings else ""
+        return ["\n".join([*lines, f"No problems{doubts}."])]
+
+
+def _counted(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {plural[:-1] if count == 1 else plural}" for plural, count in counts.items())
 
 
 class Authoring(Loaded):
     """Part of `Combination`."""
+
+    def check(self, **settings: Unpack[Overrides]) -> Check:
+        """Warn of what is legal but suspicious. Raises `InputError` if the theory is nowhere finite."""
+        model, landscape = self.model, self._landscape(**settings)
+        far = [
+            f"{observable.where}: {observable.name} has a pull of {pull:+.1f}. Check its value, errors and theory."
+            for observable, pull in zip(model.observables, model.pulls(landscape.best.point), strict=True)
+            if abs(pull) > _LARGE_PULL
+        ]
+        result = CheckResult(
+            **origin(model, landscape.settings),
+            measurements=model.measurements,
+            observables=len(model.observables),
+            parameters=tuple(model.columns),
+            fixed=dict(model.fixed),
+            warnings=(*minimum_warnings(landscape), *loose_ends(model), *far),
+        )
+        return self._present(Check, result)
+
+    def export_hs3(self, path: str | os.PathLike[str], **settings: Unpack[Overrides]) -> Written:
+        """Write the likelihood as HS3 JSON, which ROOT reads. Its default values are the best fit, in degrees."""
+        check_exportable(self.model)
+        check_writable(Path(path))
+        landscape = self._landscape(**settings)
+        document, notes = hs3_document(landscape)
+        write_output(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
+        counts = _counted({"observables": self.model.independent_observables, "parameters": len(self.model.free)})
+        summary = f"Wrote {counts} to {os.fspath(path)}. At its default values chi2 = {landscape.best.chi2:.4f}."
+        return Written(Path(path), summary, (*minimum_warnings(landscape), *notes))

@@ -1,5 +1,128 @@
 """Commands for writing, checking, importing and exporting input files."""
 
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+from combiner.cli.options import (
+    catalogue_option,
+    json_option,
+    load_arguments,
+    model_options,
+    with_combination,
+    work_options,
+)
+from combiner.cli.terminal import check_outputs, progress_display, say, show, warn
+from combiner.errors import InputError, refusal
+
+if TYPE_CHECKING:
+    from combiner.api.combination import Combination
+
+
+@click.command()
+@click.argument("targets", nargs=-1, required=True, metavar="TARGET...")
+@json_option
+@model_options
+@work_options
+def check(targets: Sequence[str], json_path: str | None, **options: Any) -> None:
+    """Report every problem in the input, and warn of what is suspicious.
+
+    A TARGET may also be a parameterisation.
+    """
+    from combiner.api.checking import check
+
+    check_outputs(json_path)
+    with progress_display() as progress:
+        keywords = load_arguments(options)
+        result = check(*targets, **keywords, **options, progress=progress)
+    if result.ok:
+        show(result, json_path)
+        return
+    if json_path == "-":
+        say(result.to_json())
+    elif json_path:
+        result.save(json_path)
+    raise InputError(*(finding.as_problem() for finding in result.problems))
+
+
+@click.command()
+@click.argument("kind")
+@click.argument("file", required=False)
+@click.option("-o", "--output", metavar="FILE", help="The same as FILE.")
+def new(kind: str, file: str | None, output: str | None) -> None:
+    """Start a measurement from a commented template.
+
+    KIND is ads, glw, xy or free. Without a FILE the template is printed. No file is ever overwritten.
+    """
+    from combiner.api.writing import new
+
+    if file and output:
+        raise refusal(f"both {file} and {output} are named", "Give one file")
+    path = file or output
+    text = new(kind, path)
+    say(f"Wrote {path}. Put your numbers in, then run: combiner check {path}" if path else text.rstrip())
+
+
+class _TablesInARow(click.Command):
+    """Reads `--table A B` as `--table A --table B`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        for argument in args:
+            follows = spread[-2:-1] == ["--table"] and not argument.startswith("-")
+            spread += ["--table", argument] if follows and not args[0].startswith("-") else [argument]
+        return super().parse_args(ctx, spread)
+
+
+@click.command("import-hepdata", cls=_TablesInARow)
+@click.argument("record")
+@click.option("--table", "tables", multiple=True, required=True, metavar="NAME...", help="The tables of values.")
+@click.option("--correlation", multiple=True, metavar="NAME", help="A table that holds their correlation matrix.")
+@click.option("--covariance", multiple=True, metavar="NAME", help="A table that holds their covariance matrix.")
+@click.option("--source", multiple=True, metavar="ERROR", help="The error that each matrix belongs to, or 'total'.")
+@click.option("--percent", is_flag=True, help="The correlations are in percent.")
+@click.option("--percent-errors", is_flag=True, help="The errors are percentages, even without a % sign.")
+@click.option("--normalised", is_flag=True, help="The bins of each table sum to a constant.")
+@click.option("--theory", multiple=True, metavar="EXPRESSION", help="In low, high and x; once, or for each table.")
+@click.option("--uses", multiple=True, metavar="ID", help="A parameterisation for the theory.")
+@catalogue_option
+@click.option("-o", "--output", required=True, metavar="FILE", help="The measurement to write.")
+@click.option("--force", is_flag=True, help="Replace it if it exists.")
+def import_hepdata(**options: Any) -> None:
+    """Write tables of a HEPData record as a measurement.
+
+    RECORD is a folder with submission.yaml, or a single YAML file. A matrix counts the bins in the order of the
+    tables. NAME:2 is the second dependent variable of a table.
+    """
+    from combiner.api.hepdata import import_hepdata
+
+    written = import_hepdata(**options)
+    say(written.summary)
+    warn(written.warnings)
+
+
+@click.command()
+@click.option("--hs3", required=True, metavar="FILE", help="The JSON file to write.")
+@with_combination
+def export(combination: "Combination", hs3: str) -> None:
+    """Write the likelihood as HS3, which ROOT reads."""
+    if hs3 == "-":
+        raise refusal("--hs3 needs a file", "Give a name such as model.json")
+    written = combination.export_hs3(hs3)
+    say(written.summary)
+    warn(written.warnings)
+
+
+@click.command()
+@click.option("-o", "--output", metavar="FILE", help="Write it here, and not to standard output.")
+def schema(output: str | None) -> None:
+    """Print the JSON Schema of the input files, for editors."""
+    from combiner.api.writing import json_schema
+
+    generated = json_schema(output)
+    say(f"Wrote {output}." if output else json.dumps(generated, indent=1))
+
+
+COMMANDS = [check, new, import_hepdata, export, schema]

@@ -8,7 +8,7 @@ import numpy as np
 
 from combiner.arrays import Floats, Ints
 from combiner.errors import Location, Problems, listed, refusal
-from combiner.model.observables import Correlation, Observable
+from combiner.model.observables import Correlation, Observable, check_correlated
 
 _SINGULAR = 1e-9
 _NEARLY_SINGULAR = 1e-4
@@ -67,6 +67,7 @@ def find_blocks(
             touching.setdefault(int(row), []).append(correlation)
     blocks, problems = [], Problems()
     for members in sorted(map(sorted, joined.to_sets())):
+        check_correlated(len(members), observables[members[0]].where)
         own = list(dict.fromkeys(correlation for member in members for correlation in touching.get(member, ())))
         own_sums = np.array([np.isin(members, rows) for rows in sums if rows[0] in members]).reshape(-1, len(members))
         with problems.gathering():

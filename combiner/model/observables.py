@@ -10,11 +10,14 @@ from combiner.arrays import Floats
 from combiner.errors import Location, Problems, listed, refusal, suggestion
 from combiner.files.document import CombinationDocument, MeasurementDocument
 from combiner.files.fields import DEGREES
-from combiner.files.matrices import correlation_matrix, rectangular_matrix, square_matrix
+from combiner.files.matrices import rectangular_matrix, square_matrix
 from combiner.model.selection import Selection
 from combiner.model.theory import Formula
 
 Errors = Mapping[str, tuple[float, float]]
+
+MOST_MATRIX_CELLS = 1_000_000
+MOST_CORRELATED = 2_500
 
 _ROUNDING = 0.05
 
@@ -71,17 +74,19 @@ def read_errors(document: MeasurementDocument, problems: Problems) -> tuple[dict
     content, names = document.content, list(document.content.observables)
     errors = {name: dict(entry.errors) for name, entry in content.observables.items()}
     keys, correlations = tuple(f"{document.id}:{name}" for name in names), []
-    for source, rows in content.correlations.items():
+    if (len(content.correlations) + len(content.covariances)) * len(names) ** 2 > MOST_MATRIX_CELLS:
+        cause = f"the file's matrices have more than {MOST_MATRIX_CELLS:,} cells in all"
+        raise refusal(cause, "Add up the sources, or split the measurement", document.at("observables"))
+    for source in content.correlations:
         where = document.at("correlations", source)
         with problems.gathering():
             _check_source(source, document, where)
-            matrix = correlation_matrix(rows, names, document, ("correlations", source))
-            correlations.append(Correlation(source, keys, matrix, where))
+            correlations.append(Correlation(source, keys, square_matrix(document, "correlations", source), where))
     complete = len(problems.found)
-    for source, rows in content.covariances.items():
+    for source in content.covariances:
         where = document.at("covariances", source)
         with problems.gathering():
-            covariance = square_matrix(rows, names, document, ("covariances", source))
+            covariance = square_matrix(document, "covariances", source)
             correlations.append(Correlation(source, keys, _split(covariance, source, errors, where), where))
     for name in names if len(problems.found) == complete else ():
         if not any(map(any, errors[name].values())):
@@ -91,10 +96,11 @@ def read_errors(document: MeasurementDocument, problems: Problems) -> tuple[dict
 
 
 def _check_source(source: str, document: MeasurementDocument, where: Location) -> None:
-    known = {name for entry in document.content.observables.values() for name in entry.errors}
+    entries = document.content.observables.values()
     if source in document.content.covariances:
         raise refusal(f"'{source}' has both a correlation and a covariance matrix", "Keep one", where)
-    if source not in known:
+    if not any(source in entry.errors for entry in entries):
+        known = {name for entry in entries for name in entry.errors}
         remedy = suggestion(source, known, f"Give one matrix for each of {listed(sorted(known)) or 'its sources'}")
         raise refusal(f"no observable has the error source '{source}'", remedy, where)
 
@@ -127,8 +133,9 @@ def read_normalised(document: MeasurementDocument, problems: Problems) -> Iterat
     known = document.content.observables
     for index, names in enumerate(document.content.normalised):
         where = document.at("normalised", index)
-        for name in (name for name in names if name not in known):
-            problems.add(f"there is no observable '{name}'", suggestion(name, known, "Remove it"), where)
+        if unknown := [name for name in names if name not in known]:
+            remedy = suggestion(unknown[0], known if len(problems.found) < 10 else (), "Remove it")
+            problems.add(f"there is no observable {listed(map(repr, unknown))}", remedy, where)
         if len(set(names)) != len(names) or len(names) < 2:
             problems.add("a normalised list needs two or more observables, each once", "Correct the list", where)
         yield tuple(f"{document.id}:{name}" for name in names)
@@ -149,11 +156,19 @@ def read_cross_correlations(selection: Selection, problems: Problems) -> list[Co
     correlations = []
     for source, stated in cells.items():
         places = {key: place for place, key in enumerate(sorted({key for pair in stated for key in pair}))}
+        first = next(iter(stated.values()))[1]
+        check_correlated(len(places), first)
         matrix = np.eye(len(places))
         for (one, two), (value, _) in stated.items():
             matrix[places[one], places[two]] = matrix[places[two], places[one]] = value
-        correlations.append(Correlation(source, tuple(places), matrix, next(iter(stated.values()))[1]))
+        correlations.append(Correlation(source, tuple(places), matrix, first))
     return correlations
+
+
+def check_correlated(count: int, where: Location | None) -> None:
+    if count > MOST_CORRELATED:
+        cause = f"more than {MOST_CORRELATED:,} observables are correlated with each other"
+        raise refusal(cause, "Leave out the correlations that do not matter", where)
 
 
 def _cells(
@@ -161,7 +176,7 @@ def _cells(
 ) -> Iterator[tuple[tuple[str, str], float]]:
     block, path = combination.content.cross_correlations[index], ("cross_correlations", index)
     rows, columns = (_side(selection, combination, index, side) for side in ("rows", "columns"))
-    matrix = rectangular_matrix(block.matrix, (len(rows), len(columns)), combination, (*path, "matrix"))
+    matrix = rectangular_matrix(block, combination, path)
     for (i, j), value in np.ndenumerate(matrix):
         one, two = f"{rows[i][0].id}:{rows[i][1]}", f"{columns[j][0].id}:{columns[j][1]}"
         if rows[i][0] is not columns[j][0]:
@@ -180,9 +195,10 @@ def _side(
         measurement, name = selection.resolve(entry, combination, where)
         if name is None:
             raise refusal(f"'{entry}' names no observable", "Write 'measurement:observable'", where)
-        known = {*measurement.content.covariances}
-        known.update(source for other in measurement.content.observables.values() for source in other.errors)
-        if block.source not in known:
+        content = measurement.content
+        entries = content.observables.values()
+        if block.source not in content.covariances and not any(block.source in other.errors for other in entries):
+            known = {*content.covariances, *(source for other in entries for source in other.errors)}
             remedy = suggestion(block.source, known, f"Use one of {listed(sorted(known))}")
             raise refusal(f"{measurement.id} has no error source '{block.source}'", remedy, where)
         found.append((measurement, name))

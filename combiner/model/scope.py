@@ -4,9 +4,10 @@ Expressions are built unevaluated from a checked syntax tree, so sympy computes 
 parameter is a `Symbol`, a definition a `Symbol` or an applied `Function` named by its key, an argument a `Dummy`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import networkx as nx
@@ -18,14 +19,25 @@ from combiner.files.fields import BadValue
 from combiner.files.schema import DefinitionEntry
 from combiner.model.nodes import FUNCTIONS
 from combiner.model.parameters import Parameter
-from combiner.model.syntax import Call, Operation, Syntax, parse, parse_signature, tokens
+from combiner.model.syntax import MOST_CHARACTERS, Call, Operation, Syntax, parse, parse_signature, tokens
+
+MOST_TOKENS = 300_000
+MOST_ARGUMENTS = 100
 
 INTEGRAL = sympy.Function("integral")
 SYMPY_FUNCTIONS = {name: getattr(sympy, name) for name in FUNCTIONS if name not in ("abs", "sqrt")} | {"abs": sympy.Abs}
 
 _CONSTANTS = {"pi": sympy.pi, "deg": sympy.pi / 180}
-_BUILT_IN = {*FUNCTIONS, *_CONSTANTS, "integral"}
+BUILT_IN = {*FUNCTIONS, *_CONSTANTS, "integral"}
+_MOST_COMPARISONS = 30_000
+_OTHER_SPELLINGS = {"ln": "log", "log10": "log(x)/log(10)", "pow": "x**y", "fabs": "abs", "arctan2": "atan2"} | {
+    f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan")
+}
 _OPERATORS = {"+": sympy.Add, "*": sympy.Mul, "**": sympy.Pow}
+
+
+class LimitPassed(BadValue):
+    """The theory as a whole is too large, so that looking at more of it is of no use."""
 
 
 class UnknownName(BadValue):
@@ -56,8 +68,11 @@ class Scope:
         self.aliases = {alias: name for name, parameter in parameters.items() for alias in parameter.aliases}
         self.definitions: dict[str, Definition] = {}
         self.shared: dict[str, Definition] = {}
+        self.group_names = {group for document in files for group in document.content.groups}
         self.warnings: list[str] = []
+        self._tokens = self._comparisons = 0
         self._own: dict[AnyDocument, dict[str, Definition]] = {document: {} for document in files}
+        self._function = cache(sympy.Function)
         self._used = cache(lambda document: list(nx.bfs_tree(files, document)) if document.id else list(files))
         for document in files:
             for key, entry in document.content.define.items():
@@ -67,6 +82,10 @@ class Scope:
 
     def expression(self, text: str, document: AnyDocument, arguments: tuple[sympy.Dummy, ...] = ()) -> sympy.Expr:
         """The sympy form of a text that is written in `document`. Raises `BadValue`."""
+        # A short text costs as much as a longer one, when groups make it be read again and again.
+        self._tokens += 3 + len(tokens(text[:MOST_CHARACTERS]))
+        if self._tokens > MOST_TOKENS:
+            raise LimitPassed(f"the theory has more than {MOST_TOKENS:,} names, numbers and signs", "Simplify it")
         return self._build(parse(text), document, {argument.name: argument for argument in arguments})
 
     def _declare(self, document: AnyDocument, written: str, entry: DefinitionEntry) -> None:
@@ -75,7 +94,9 @@ class Scope:
             name, arguments = parse_signature(written)
         except BadValue as error:
             raise refusal(error.cause, error.remedy, where) from None
-        if name in _BUILT_IN or (arguments and name in self.parameters) or name in self.aliases:
+        if len(arguments) > MOST_ARGUMENTS:
+            raise refusal(f"{name} has more than {MOST_ARGUMENTS} arguments", "Split it into definitions", where)
+        if name in BUILT_IN or (arguments and name in self.parameters) or name in self.aliases:
             raise refusal(f"'{name}' already names a built-in or a parameter", "Choose another name", where)
         local = document.kind == "measurement"
         other = self._own[document].get(name) or (None if local else self.shared.get(name))
@@ -123,12 +144,14 @@ class Scope:
             return self._built_in(tree, document, bound)
         definition = self._definition(tree.function, document)
         if definition is None and tree.function not in (*self.parameters, *bound, *_CONSTANTS):
-            known = [*FUNCTIONS, *(other.name for other in self._visible(document) if other.arguments)]
-            remedy = suggestion(tree.function, known, "Define it, or add its parameterisation to 'uses'")
+            known = chain(FUNCTIONS, (other.name for other in self._visible(document) if other.arguments))
+            remedy = self.suggestion(tree.function, known, "Define it, or add its parameterisation to 'uses'")
+            if tree.function in _OTHER_SPELLINGS:
+                remedy = f"Write {_OTHER_SPELLINGS[tree.function]}"
             raise UnknownName(tree.function, f"the function '{tree.function}' is not defined", remedy)
         if definition is None or not definition.arguments:
             raise BadValue(f"'{tree.function}' is not a function", "Write '*' before the bracket for a product")
-        return sympy.Function(definition.key)(*self._arguments(tree, definition, document, bound))
+        return self._function(definition.key)(*self._arguments(tree, definition, document, bound), evaluate=False)
 
     def _value(self, name: str, document: AnyDocument) -> sympy.Expr:
         if name in _CONSTANTS:
@@ -143,10 +166,16 @@ class Scope:
             return sympy.Symbol(name, real=True)
         if self._group(name, document):
             raise BadValue(f"'{name}' is a group of arguments", "Pass it, on its own, to a defined function")
-        groups = [group for file in self._used(document) for group in file.content.groups]
-        known = [*self.parameters, *groups, *(other.name for other in self._visible(document) if not other.arguments)]
-        remedy = suggestion(name, known, "Declare it under 'parameters', or add its parameterisation to 'uses'")
+        groups = (group for file in self._used(document) for group in file.content.groups)
+        known = chain(self.parameters, groups, (other.name for other in self._visible(document) if not other.arguments))
+        remedy = self.suggestion(name, known, "Declare it under 'parameters', or add its parameterisation to 'uses'")
         raise UnknownName(name, f"the name '{name}' is not declared", remedy)
+
+    def suggestion(self, name: str, known: Iterable[str], otherwise: str) -> str:
+        """The nearest known name, until so many were compared that the user would be kept waiting."""
+        names = list(known) if self._comparisons < _MOST_COMPARISONS else []
+        self._comparisons += len(names)
+        return suggestion(name, names, otherwise)
 
     def _visible(self, document: AnyDocument) -> Iterator[Definition]:
         yield from self._own[document].values()
@@ -215,10 +244,11 @@ class Scope:
             text = members.pop(max(fitting, key=len))
             try:
                 values[places.pop(0)] = self.expression(text, home)
-            except UnknownName as error:
-                raise BadValue(
-                    f"in the group {group} at {home.at('groups', group)}, {error.cause}", error.remedy
-                ) from None
+            except BadValue as error:
+                if isinstance(error, LimitPassed) or error.key:
+                    raise
+                cause = f"in the group {group} at {home.at('groups', group)}, {error.cause}"
+                raise BadValue(cause, error.remedy, key=group) from None
         if not values:
             cause = f"the group {group} has {listed(members)}, but {signature} takes {places[0]} in its place"
             raise BadValue(cause, "Check the order of the arguments")

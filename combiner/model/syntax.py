@@ -6,7 +6,8 @@ import unicodedata
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from combiner.files.fields import NAME_PATTERN, BadValue
+from combiner.errors import refusal
+from combiner.files.fields import NAME_PATTERN, BadValue, plain_signs
 
 MOST_DEPTH = 50
 MOST_CHARACTERS = 100_000
@@ -36,7 +37,7 @@ Syntax: TypeAlias = float | str | Call | Operation
 
 
 def tokens(text: str) -> list[str]:
-    return _TOKEN.findall(unicodedata.normalize("NFC", text).replace("−", "-"))
+    return _TOKEN.findall(plain_signs(unicodedata.normalize("NFC", text)))
 
 
 def parse(text: str) -> Syntax:
@@ -59,6 +60,25 @@ def parse_signature(key: str) -> tuple[str, tuple[str, ...]]:
         if names and len(set(names)) == len(tree.arguments):
             return tree.function, names
     raise BadValue(f"'{key}' cannot be defined", "Write 'name' or 'name(a, b)', with distinct argument names")
+
+
+def free_names(text: str) -> list[str]:
+    """The names that an expression takes from outside, functions aside. Raises `InputError`."""
+    try:
+        return list(dict.fromkeys(_free_names(parse(text))))
+    except BadValue as error:
+        raise refusal(error.cause, error.remedy) from None
+
+
+def _free_names(tree: Syntax) -> list[str]:
+    if isinstance(tree, float | str):
+        return [tree] if isinstance(tree, str) else []
+    if isinstance(tree, Operation):
+        return [name for operand in tree.operands for name in _free_names(operand)]
+    parts = [_free_names(part) for part in (*tree.arguments, *(value for _, value in tree.keywords))]
+    if tree.function == "integral" and len(parts) > 1:
+        parts[:2] = [[name for name in parts[0] if name not in parts[1]]]
+    return [name for part in parts for name in part]
 
 
 def _negated(operand: Syntax) -> Syntax:
@@ -115,6 +135,8 @@ class _Parser:
             return float(token)
         if not _NAME.fullmatch(token):
             raise self._unexpected("a number, a name or '('")
+        if not token.isascii() and re.search("[²³½¼]", token):
+            raise BadValue(f"'{token[:60]}' has a superscript or a fraction in it", "Write a power as x**2")
         self._position += 1
         return self._call(token) if self._accept("(") else token
 
@@ -148,6 +170,8 @@ class _Parser:
         cause = f"the expression has {found}{f' after {before[-80:]!r}' if before else ''}; expected {wanted}"
         if token == ",":
             return BadValue(cause, "If that is a decimal comma, write a decimal point")
+        if token in ("°", "deg"):
+            return BadValue(cause, "Write degrees as 180*deg")
         if token == _END:
             return BadValue(cause, "Complete it, and close every bracket")
         if token == "(" or token[0].isalnum():

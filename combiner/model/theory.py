@@ -1,5 +1,6 @@
 """The theory of a set of files: each definition built once in sympy, and the graph of which needs which."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,9 +13,11 @@ from combiner.errors import InputError, Location, Problems, listed, refusal
 from combiner.files.catalogue import Catalogue
 from combiner.files.document import AnyDocument
 from combiner.files.fields import DEGREES, BadValue
-from combiner.model.inlining import INTEGRAL_TOLERANCE, RADIANS_PER_DEGREE, Inliner, quadrature_error
+from combiner.files.reader import MOST_PROBLEMS
+from combiner.model.angles import RADIANS_PER_DEGREE, doubts_about_angle
+from combiner.model.inlining import INTEGRAL_TOLERANCE, Inliner, quadrature_error
 from combiner.model.parameters import Parameter
-from combiner.model.scope import INTEGRAL, Definition, Scope, UnknownName
+from combiner.model.scope import INTEGRAL, Definition, LimitPassed, Scope, UnknownName
 from combiner.model.syntax import parse_signature
 
 
@@ -49,7 +52,10 @@ class Theory:
         self.scope = scope
         self.bodies: dict[str, sympy.Expr] = {}
         self.uses = nx.DiGraph()
+        self.warnings = list(scope.warnings)
         self._top = top
+        self._limit: InputError | None = None
+        self._blocked_by: dict[str, str] = {}
         self._catalogue = catalogue
         self._broken: dict[str, InputError] = {}
         self._unknown: dict[str, UnknownName] = {}
@@ -59,17 +65,39 @@ class Theory:
 
     def formula(self, text: str, unit: str | None, document: AnyDocument, where: Location | None) -> Formula:
         """Check and inline a text that is written in `document`."""
+        if self._limit:
+            raise self._limit
         with self._located(document, where):
             expression = self.scope.expression(text, document)
-        for key in self.definitions_behind([expression]):
-            if key in self._broken:
-                raise self._broken[key]
-            if key in self._unknown:
-                definition = self.scope.definitions[key]
-                raise self._refusal(self._unknown[key], definition.document, definition.where)
-        with self._located(document, where):
+            for name in sorted(names_in(expression) & self._blocked_by.keys()) if self._blocked_by else ():
+                raise self._failure(self._blocked_by[name])
             node = self._inliner.inline(expression)
+            if not all(math.isfinite(self.nodes.constants.get(part, 0)) for part in self._inliner.needed_for([node])):
+                remedy = "Look for a division by zero, too large a power, or a root or logarithm of a negative number"
+                raise BadValue(f"'{' '.join(text.split())[:60]}' is not finite anywhere", remedy)
+        if unit == DEGREES:
+            self._inliner.doubts.extend(doubts_about_angle(node, self.nodes, self.scope.parameters))
+        self._note_doubts(where)
         return Formula(text, expression, self.nodes.scale(1 / RADIANS_PER_DEGREE if unit == DEGREES else 1.0, node))
+
+    def check_unused(self, document: AnyDocument, problems: Problems) -> None:
+        """Check a file's definitions and groups, used or not. Only names that a parameterisation supplies may lack."""
+        entries = [
+            (d.entry.expression, d.arguments, d.where)
+            for d in self.scope.definitions.values()
+            if d.document is document
+        ]
+        for group, members in document.content.groups.items():
+            entries += [(text, (), document.at("groups", group, member)) for member, text in members.items()]
+        for text, arguments, where in entries:
+            if len(problems.found) >= MOST_PROBLEMS:
+                break
+            with problems.gathering(), self._located(document, where):
+                try:
+                    self.scope.expression(text, document, arguments)
+                except UnknownName as error:
+                    if not self._suppliers(error.name, document):
+                        raise
 
     def derived(self, text: str) -> Quantity:
         """A shared definition, or an expression in the shared names."""
@@ -121,6 +149,10 @@ class Theory:
             try:
                 body = self.scope.expression(definition.entry.expression, definition.document, definition.arguments)
             except (BadValue, RecursionError) as error:
+                if len(self._broken) >= MOST_PROBLEMS or isinstance(error, LimitPassed):
+                    problems.found.extend(problem for broken in self._broken.values() for problem in broken.problems)
+                    problems.found.extend(self._refusal(error, definition.document, definition.where).problems)
+                    problems.raise_any()
                 if isinstance(error, UnknownName) and definition.document.kind != "measurement":
                     self._unknown[key] = error
                 else:
@@ -133,18 +165,33 @@ class Theory:
                 self._broken |= dict.fromkeys(members, self._cycle(members))
         for error in self._broken.values():
             problems.found.extend(error.problems)
+        self._blocked_by = {key: key for key in (*self._broken, *self._unknown)}
+        for layer in nx.bfs_layers(self.uses.reverse(copy=False), list(self._blocked_by)):
+            for key in layer:
+                for user in self.uses.predecessors(key):
+                    self._blocked_by.setdefault(user, self._blocked_by[key])
         if not self._broken:
             self._inline_in_order()
 
+    def _failure(self, key: str) -> InputError:
+        definition = self.scope.definitions[key]
+        return self._broken.get(key) or self._refusal(self._unknown[key], definition.document, definition.where)
+
+    def _note_doubts(self, where: Location | None) -> None:
+        self.warnings += [f"{where}: {doubt}" for doubt in dict.fromkeys(self._inliner.doubts) if where]
+        self._inliner.doubts.clear()
+
     def _inline_in_order(self) -> None:
         """Inline plain definitions after those that they need, so that a long chain of them needs no deep stack."""
-        unusable = {key for unknown in self._unknown for key in (unknown, *nx.ancestors(self.uses, unknown))}
         for key in reversed(list(nx.topological_sort(self.uses))):
             body = self.bodies.get(key)
-            if body is None or key in unusable or self.scope.definitions[key].arguments or body.atoms(AppliedUndef):
+            if body is None or key in self._blocked_by or self.scope.definitions[key].arguments:
+                continue
+            if body.atoms(AppliedUndef):  # it may hold an integral, which is costly and perhaps not needed
                 continue
             with suppress(BadValue):  # reported by `formula`, if anything needs it
                 self._inliner.inline(sympy.Symbol(key, real=True))
+            self._note_doubts(self.scope.definitions[key].where)
 
     def _cycle(self, members: set[str]) -> InputError:
         cycle = [self.scope.definitions[key] for key, _ in nx.find_cycle(self.uses.subgraph(members), min(members))]
@@ -157,6 +204,9 @@ class Theory:
     def _located(self, document: AnyDocument, where: Location | None) -> Iterator[None]:
         try:
             yield
+        except LimitPassed as error:
+            self._limit = self._limit or self._refusal(error, document, where)
+            raise self._limit from None
         except (BadValue, RecursionError) as error:
             raise self._refusal(error, document, where) from None
 

@@ -1,0 +1,60 @@
+"""Checking input files: every problem in one pass, and warnings of what is legal but suspicious."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from combiner.api.authoring import Check, Finding
+from combiner.api.combination import load
+from combiner.errors import InputError, Problems, refusal
+from combiner.files.catalogue import Catalogue
+from combiner.files.document import FOLDERS, AnyDocument
+from combiner.model.build import build_theory
+
+
+def check(*targets: str | os.PathLike[str], **options: Any) -> Check:
+    """Check files or catalogue ids, with the options of `load`. Parameterisations are checked on their own.
+
+    Unlike `load`, this returns what is wrong, in the result's `problems`.
+    """
+    if not targets:
+        raise refusal("there is nothing to check", "Name a file or a catalogue id")
+    names, folders, problems = list(map(os.fspath, targets)), options.get("catalogues", ()), Problems()
+    catalogue = Catalogue([folders] if isinstance(folders, str | os.PathLike) else folders)
+    alone = {name: document for name in names if (document := _parameterisation(name, catalogue))}
+    result = Check(title=" + ".join(names), seed=options.get("seed", 0), digest="")
+    if combined := [name for name in names if name not in alone]:
+        with problems.gathering():
+            result = load(*combined, **options).check()
+    for name in alone:
+        with problems.gathering():
+            result = _with_parameterisation(result, name, catalogue)
+    return replace(result, ok=not problems.found, problems=_findings(problems))
+
+
+def _parameterisation(name: str, catalogue: Catalogue) -> AnyDocument | None:
+    with suppress(InputError):
+        document = catalogue.forgiving(Problems()).find(name, tuple(FOLDERS))
+        return document if document.kind == "parameterisation" else None
+    return None
+
+
+def _with_parameterisation(result: Check, name: str, catalogue: Catalogue) -> Check:
+    document, theory = build_theory(name, catalogue)
+    content = document.content
+    counts = {"parameters": len(content.parameters), "definitions": len(content.define), "groups": len(content.groups)}
+    return replace(
+        result,
+        parameterisations=result.parameterisations | {document.id: counts},
+        warnings=(*result.warnings, *theory.warnings),
+    )
+
+
+def _findings(problems: Problems) -> tuple[Finding, ...]:
+    return tuple(
+        Finding(
+            problem.where and problem.where.file, problem.where and problem.where.line, problem.cause, problem.remedy
+        )
+        for problem in dict.fromkeys(problems.found)
+    )

@@ -1,0 +1,154 @@
+"""The cells of a matrix as it was pasted: from a paper, LaTeX, a spreadsheet or a CSV file."""
+
+import csv
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+
+from combiner.errors import InputError, Location, refusal
+from combiner.files.document import AnyDocument
+from combiner.files.fields import BadValue, is_number, plain_signs, to_number
+from combiner.files.reader import KeyPath, read_text
+from combiner.files.schema import TABLE_SUFFIXES, MatrixEntry
+
+_MOST_CHARACTERS_PER_CELL = 60
+_LATEX_LAYOUT = re.compile(
+    r"\\begin\{(?:tabular|array)\}\{(?:[^{}]|\{[^{}]*\})*\}|\\(?:begin|end|h?phantom|cline)\{[^{}]*\}"
+    r"|\\(?:hline|toprule|midrule|bottomrule)|(?<!\\)\\[,;!]|[$~]"
+)
+_ROW_END = re.compile(r"\\\\(?:\[[\w. ]*\])?")
+_RULE = re.compile(r"[-=+|:\s]*")
+_BLANKS = frozenset({"", "-", "--", "---", "—", ".", "·", "...", "…"})
+_PLAIN = re.compile(r"[-+.0-9eE ]*")
+_DECIMAL_COMMA = re.compile(r"[0-9],[0-9]")
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str | None
+    numbers: list[float]
+    where: Location
+
+
+@dataclass(frozen=True)
+class Pasted:
+    """`header` holds the column labels, if there are any. Blank cells are left out."""
+
+    header: list[str]
+    rows: list[Row]
+    where: Location
+
+
+def read_pasted(entry: MatrixEntry, names: Collection[str], size: int, document: AnyDocument, path: KeyPath) -> Pasted:
+    """The labels and numbers at `path` of a file. `names` may be labels; `size` is the longer side expected."""
+    header: list[str] = []
+    rows: list[Row] = []
+    count = 0
+    for cells, where in _lines(entry, names, size, document, path):
+        cells = [cell for cell in cells if cell not in _BLANKS]
+        if not cells:
+            continue
+        if not rows and not any(map(_is_numeric, cells)):
+            if header:
+                cause = f"the matrix has two lines of text above its numbers, the first '{' '.join(header)[:60]}'"
+                raise refusal(cause, "Keep only the column labels, or start the other line with #", where)
+            header = cells
+            continue
+        label = None if _is_numeric(cells[0]) else cells.pop(0)
+        try:
+            rows.append(Row(label, _numbers(cells, entry.percent), where))
+        except BadValue as error:
+            raise refusal(f"in the matrix, {error.cause}", error.remedy, where) from None
+        count += len(cells)
+        if len(rows) > 2 * size + 10 or count > (size + 10) ** 2:
+            break
+    return Pasted(header, rows, document.at(*path))
+
+
+def _lines(
+    entry: MatrixEntry, names: Collection[str], size: int, document: AnyDocument, path: KeyPath
+) -> Iterator[tuple[list[str], Location]]:
+    if isinstance(entry.matrix, list):
+        for index, row in enumerate(entry.matrix):
+            where = max(document.at(*path, index), document.at(*path, "matrix", index), key=lambda at: at.line or 0)
+            if isinstance(row, str):
+                yield from ((cells, where) for cells, _ in _split(row, names, size, where))
+            else:
+                yield [plain_signs(cell or "").strip() for cell in row], where
+    elif entry.matrix is not None and not entry.matrix.strip().lower().endswith(TABLE_SUFFIXES):
+        where = document.at(*path, "matrix")
+        first = (where.line or 0) + ("\n" in entry.matrix)
+        yield from _split(entry.matrix, names, size, Location(where.file, first))
+    else:
+        name = (entry.file or entry.matrix or "").strip()
+        file = document.path.parent / name
+        if not os.path.isfile(file):
+            raise refusal(f"there is no file {name} beside this one", "Check its name", document.at(*path))
+        shown = os.path.join(os.path.dirname(document.tree.file), name)
+        yield from _split(read_text(file), names, size, Location(shown, 1))
+
+
+def _split(text: str, names: Collection[str], size: int, start: Location) -> Iterator[tuple[list[str], Location]]:
+    """The cells of each row. In LaTeX a row ends at its `\\\\`, elsewhere with its line."""
+    if len(text) > _MOST_CHARACTERS_PER_CELL * (size + 20) ** 2:
+        raise _too_long(size, start)
+    text = _LATEX_LAYOUT.sub(" ", plain_signs(re.sub(r"(?m)^[ \t]*(#|%(?= )).*", "", text)))
+    separator = next((mark for mark in "&|;\t," if mark in text), None)
+    line = start.line or 1
+    is_latex = "\\\\" in text
+    for row in _ROW_END.split(text) if is_latex else text.split("\n"):
+        where = Location(start.file, line + row[: len(row) - len(row.lstrip())].count("\n"))
+        line += row.count("\n") + (not is_latex)
+        if not _RULE.fullmatch(row):
+            if len(row) > _MOST_CHARACTERS_PER_CELL * (size + 20):
+                raise _too_long(size, where)
+            yield list(_cells(row.replace("\n", " ").replace(" %", "%").strip(), separator, names, where)), where
+
+
+def _too_long(size: int, where: Location) -> InputError:
+    cause = f"the matrix has the wrong size: it is far too long for {size} observables"
+    return refusal(cause, "Check it; a block of text keeps its lines only after '|'", where)
+
+
+def _cells(row: str, separator: str | None, names: Collection[str], where: Location) -> Iterator[str]:
+    row = row.strip("[], ") if row.startswith("[") else row
+    if separator == "," and _DECIMAL_COMMA.search(row) and re.search(r"(^|,)[-+0-9.]+ +[-+]?[0-9]", row):
+        raise refusal("the matrix has a decimal comma", "Write decimal points", where)
+    try:
+        fields = next(csv.reader([row], delimiter=separator or " ", skipinitialspace=True), [])
+    except csv.Error as error:
+        raise refusal(f"this row of the matrix cannot be read ({error})", "Check its separators", where) from None
+    if _PLAIN.fullmatch(" ".join(fields).replace("%", "")) and "- " not in row:
+        yield from " ".join(fields).split()
+        return
+    for field in (field.strip() for field in fields):
+        if separator == "&" and is_number(field.replace(" ", "")) and field[0] in "+-":
+            field = field[0] + field[1:].lstrip()
+        words = field.split()
+        is_whole = field in names or separator == "&" or not any(map(_is_numeric, words))
+        yield from [field] if is_whole else words
+
+
+def _is_numeric(cell: str) -> bool:
+    """Whether a cell is meant as a number, and not as a label."""
+    return is_number(cell.rstrip("\\% ").replace(",", ".")) or cell.lower().lstrip("+-.") in ("nan", "inf")
+
+
+def _numbers(cells: Sequence[str], percent: bool) -> list[float]:
+    if all(cell.endswith("%") for cell in cells):
+        cells, percent = [cell.rstrip("\\% ") for cell in cells], True
+    if _PLAIN.fullmatch(" ".join(cells)):
+        with suppress(ValueError):
+            numbers = [float(f"{cell}e-2") for cell in cells] if percent else list(map(float, cells))
+            if max(map(abs, numbers), default=0) < float("inf"):
+                return numbers
+    return [_number(cell, percent) for cell in cells]
+
+
+def _number(cell: str, percent: bool) -> float:
+    digits = cell.rstrip("\\% ")
+    number = to_number(digits)
+    return float(Decimal(digits).scaleb(-2)) if number and (percent or "%" in cell) else number
