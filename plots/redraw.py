@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import combiner
-from combiner.api.publishing import plot
+from combiner import plot
 from combiner.output.figures.style import PENS, new_figure, save_figure
 
 BELLE = {

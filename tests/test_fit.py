@@ -237,3 +237,10 @@ def test_a_sum_of_angles_is_reported_as_an_angle(write):
     derived = combination.fit(derive=["a + 2*b", "a/deg", "sin(a)"]).derived
     assert [entry.unit for entry in derived.values()] == ["deg", None, None]
     assert (derived["a + 2*b"].value, derived["a + 2*b"].error, derived["a/deg"].value) == pytest.approx((120, 5, 80))
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_corner_of_two_limits_is_not_listed_as_a_solution(loaded, seed):
+    assert [solution.chi2 for solution in loaded("belle_lhcb").fit(seed=seed).solutions] == pytest.approx(
+        [191.3175], abs=1e-3
+    )

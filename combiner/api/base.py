@@ -38,8 +38,13 @@ class Loaded:
 
     def _present(self, kind: type[Shown], result: Result, **arguments: Any) -> Shown:
         """A result that can show itself, and that records all that was asked for."""
-        asked = {"targets": self.targets, **asdict(self.options), **arguments}
+        asked = {"targets": self.targets, **asdict(self.options), **result.options, **arguments}
         return kind.of(result, options=json.loads(json.dumps(asked, default=_jsonable)))
+
+
+def several(items: Any) -> tuple[str, ...]:
+    """One text or path, or several, as a tuple of texts."""
+    return tuple(os.fspath(item) for item in ([items] if isinstance(items, str | os.PathLike) else items))
 
 
 def _jsonable(value: Any) -> Any:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias, Unpack
 
+from combiner.api.base import several
 from combiner.api.results import Presentable
 from combiner.errors import InputError, Problems, refusal
 from combiner.files.catalogue import Catalogue
@@ -49,7 +50,7 @@ class Reproduction(Presentable, ReproductionResult):
 
 def list_catalogue(text: str = "", *, catalogues: Folders = ()) -> Listing:
     """The files whose id, aliases, kind, title, experiment and reference hold every word of `text`, in any case."""
-    folders, warnings, found = _texts(catalogues), list[str](), []
+    folders, warnings, found = several(catalogues), list[str](), []
     for card in map(card_of, _documents(Catalogue(folders), warnings)):
         searched = [card.id, *card.aliases, card.kind, card.title, card.experiment, card.reference]
         if all(word in " ".join(filter(None, searched)).casefold() for word in text.casefold().split()):
@@ -60,7 +61,7 @@ def list_catalogue(text: str = "", *, catalogues: Folders = ()) -> Listing:
 
 def describe(target: str | os.PathLike[str], *, catalogues: Folders = ()) -> Description:
     """The numbers, theory and origin of a file or a catalogue id, of any kind. Nothing is fitted."""
-    folders, name = _texts(catalogues), os.fspath(target)
+    folders, name = several(catalogues), os.fspath(target)
     catalogue = Catalogue(folders)
     document = catalogue.find(name, _KINDS)
     if document.kind == "parameterisation":
@@ -83,8 +84,8 @@ def reproduce(
 
     With no target, take every combination and measurement of the catalogue that records something.
     """
-    folders, chosen, warnings = _texts(catalogues), Settings(**settings), list[str]()
-    catalogue, names = Catalogue(folders), list(dict.fromkeys(_texts(targets)))
+    folders, chosen, warnings = several(catalogues), Settings(**settings), list[str]()
+    catalogue, names = Catalogue(folders), list(dict.fromkeys(several(targets)))
     models = _recorded(names or [d.id for d in _documents(catalogue, warnings) if published_of(d)], catalogue)
     results = {}
     for done, (name, model) in enumerate(models.items()):
@@ -102,10 +103,6 @@ def reproduce(
         digest=hashlib.sha256(" ".join(result.digest for result in results.values()).encode()).hexdigest(),
     )
     return Reproduction.of(result)
-
-
-def _texts(paths: Folders) -> list[str]:
-    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def _documents(catalogue: Catalogue, warnings: list[str]) -> Iterator[AnyDocument]:

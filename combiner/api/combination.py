@@ -8,6 +8,7 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from combiner.api.authoring import Authoring
+from combiner.api.base import several
 from combiner.api.diagnostics import Diagnostics
 from combiner.api.publishing import Publishing
 from combiner.api.results import Fit, Scan
@@ -69,7 +70,7 @@ class Combination(Authoring, Diagnostics, Publishing, Toys):
         unfold: list the copies that ambiguities make, too.
         toys: find the goodness of fit from so many toys.
         """
-        derive = _several(derive)
+        derive = several(derive)
         for text in derive:
             self.model.quantity(text)
         chosen = levels(cl)
@@ -178,21 +179,16 @@ def load(
     """
     options = Options(
         fix=dict(fix or {}),
-        free=_several(free),
+        free=several(free),
         within=dict(within or {}),
-        without=_several(without),
-        sources=_several(sources),
+        without=several(without),
+        sources=several(sources),
         asymmetric=asymmetric,
         allow_overlap=tuple(allow_overlap),
-        catalogues=_several(catalogues),
+        catalogues=several(catalogues),
     )
-    names = _several(targets)
+    names = several(targets)
     return Combination(build_model(names, options), names, options, Settings(**settings))
-
-
-def _several(items: Any) -> tuple[str, ...]:
-    """One text or path, or several, as a tuple of texts."""
-    return tuple(os.fspath(item) for item in ([items] if isinstance(items, str | os.PathLike) else items))
 
 
 def _method(name: Literal["plugin", "berger-boos"], toys: int | None, **options: Any) -> Method:

@@ -3,7 +3,8 @@
 from combiner.api.catalogue import Description, Listing, Reproduction, describe, list_catalogue, reproduce
 from combiner.api.combination import Combination, load
 from combiner.api.diagnostics import Compatibility, Graph, Impact, Prediction, Projection
-from combiner.api.results import Fit, Scan, load_result
+from combiner.api.publishing import Report, plot
+from combiner.api.results import Fit, Scan, Sheets, load_result
 from combiner.api.toys import Coverage, Limit
 from combiner.inference.results import Interval
 from combiner.inference.settings import Settings
@@ -22,13 +23,16 @@ __all__ = [
     "Listing",
     "Prediction",
     "Projection",
+    "Report",
     "Reproduction",
     "Scan",
     "Settings",
+    "Sheets",
     "describe",
     "list_catalogue",
     "load",
     "load_result",
     "merge_stores",
+    "plot",
     "reproduce",
 ]

@@ -44,8 +44,9 @@ def asymmetry_warnings(landscape: Landscape, name: str | None = None) -> tuple[s
     piece = headline(profile, level)
     sizes = [abs(end - profile.best) for end in (piece.lower, piece.upper) if end is not None and end != profile.best]
     decimals = 1 - math.floor(math.log10(min(sizes, default=variable.width)))
+    form = f".{decimals}f" if 0 <= decimals <= 8 else ".12g"
     best, lower, upper = (
-        "open" if x is None else f"{round(x, decimals) + 0.0:.12g}" for x in (profile.best, piece.lower, piece.upper)
+        "open" if x is None else f"{round(x, decimals) + 0.0:{form}}" for x in (profile.best, piece.lower, piece.upper)
     )
     outcome = f"{variable.quantity.name} = {best} in [{lower}, {upper}] at 1 sigma"
     return (f"{text}. 'split' would give chi2 = {split.best.chi2:.2f} and {outcome}.",)

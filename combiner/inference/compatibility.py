@@ -1,6 +1,7 @@
 """Letting one parameter differ between groups of measurements, while all others stay shared."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
@@ -96,12 +97,23 @@ def partition(model: Model, text: str, grouping: Grouping) -> Partition:
 
 def _groups_by_key(model: Model, users: list[str], key: str, warnings: list[str]) -> dict[str, list[str]]:
     experiments = {user: (model.documents[user].content.experiment or "").strip() for user in users}
+    experiments = _with_partners(experiments)
     members: dict[str, list[str]] = {}
     for user in users:
         members.setdefault(experiments[user] or user if key == "experiment" else user, []).append(user)
     if key == "experiment" and (unnamed := [user for user in users if not experiments[user]]):
         warnings.append(f"These measurements name no 'experiment', and each is a group of its own: {listed(unnamed)}.")
     return members
+
+
+def _with_partners(experiments: dict[str, str]) -> dict[str, str]:
+    """An experiment joins the joint work that it is part of, as 'A' joins 'A and B', unless B has a group too."""
+    names, joined = set(experiments.values()), {}
+    for name in sorted(names):
+        parts = names.intersection(re.split(r", | and ", name)) - {name}
+        if len(parts) == 1:
+            joined[parts.pop()] = name
+    return {user: joined.get(name, name) for user, name in experiments.items()}
 
 
 def _named_groups(

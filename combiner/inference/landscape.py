@@ -132,12 +132,25 @@ class Landscape:
             self.solver.gauss_newton(fits.points[fits.chi2.argmin()], self.model.values), self.space.domain
         )
         unit = np.minimum(unit, 0.05 * self.space.domain.scale)
-        polished = self.minimise(
-            self._distinct(fits.points[near], fits.chi2[near], unit, 20 * ROUGH.tolerance)[0], FINE
-        )
+        distinct = self._distinct(fits.points[near], fits.chi2[near], unit, 20 * ROUGH.tolerance)[0]
+        polished = self._polish(distinct, unit)
         points, chi2 = np.vstack([self.points, polished.points]), np.append(self.chi2, polished.chi2)
         near = chi2 < chi2.min() + RELEVANT + 1e-12 * lowest
         self.points, self.chi2 = self._distinct(points[near], chi2[near], unit, TIE)
+
+    def _polish(self, points: Floats, unit: Floats) -> Fits:
+        """Fit finely, also from a little inside the limits.
+
+        Where two factors of a product are both zero, as an amplitude and its coherence may be, chi2 has no slope
+        although it has no minimum.
+        """
+        domain, fits = self.space.domain, self.minimise(points, FINE)
+        inside = np.clip(fits.points, domain.lower + unit, domain.upper - unit)
+        stuck = np.flatnonzero((inside != fits.points).sum(axis=1) > 1)
+        again = self.minimise(inside[stuck], FINE)
+        lower = again.chi2 < fits.chi2[stuck] - IMPROVEMENT
+        fits.points[stuck[lower]], fits.chi2[stuck[lower]] = again.points[lower], again.chi2[lower]
+        return fits
 
     def _distinct(self, points: Floats, chi2: Floats, unit: Floats, tie: float) -> tuple[Floats, Floats]:
         """One point for each minimum, and its chi2. Among equally deep ones the least strange comes first."""

@@ -51,7 +51,8 @@ def _freeze(value: Any) -> None:
 def origin(model: Model, settings: Settings) -> dict[str, Any]:
     """The fields of `Result` that say where it comes from."""
     rule = model.asymmetric if model.has_asymmetric_errors else None
-    return {"title": model.title, "seed": settings.seed, "digest": model.digest, "asymmetric": rule}
+    fields = {"title": model.title, "seed": settings.seed, "digest": model.digest, "asymmetric": rule}
+    return fields | {"options": {"starts": settings.starts}}
 
 
 @dataclass(frozen=True)

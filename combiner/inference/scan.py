@@ -164,7 +164,7 @@ def _plane_span(landscape: Landscape, axis: Axis, height: float) -> tuple[float,
     pieces = intervals(profile, level, None, unfold=False)
     tight, usual = span_around(profile.variable, pieces, margin=0.25), default_span(profile.variable, pieces)
     is_angle = profile.variable.turn_start is not None
-    return usual if is_angle and tight[1] - tight[0] > 0.6 * (usual[1] - usual[0]) else tight
+    return usual if is_angle and tight[1] - tight[0] > 0.8 * (usual[1] - usual[0]) else tight
 
 
 def _shared_fields(

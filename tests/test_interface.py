@@ -1,0 +1,103 @@
+"""What a release offered, later ones keep: names, arguments, options, ids, JSON keys, saved results and stores.
+
+`data/interface.txt` may only grow: `python tests/test_interface.py` adds what is new. `data/release_1/` was written by
+version 1.0.0 and is never made again.
+"""
+
+import dataclasses
+import inspect
+import json
+import shutil
+import typing
+from pathlib import Path
+
+import pytest
+
+import combiner
+from combiner.api.results import Presentable
+from combiner.cli.main import cli
+from combiner.files.catalogue import Catalogue
+from combiner.files.document import FOLDERS
+
+DATA = Path(__file__).parent / "data"
+PINNED, RELEASE = DATA / "interface.txt", DATA / "release_1"
+
+
+def arguments(name, function):
+    yield name
+    for place, argument in enumerate(inspect.signature(function).parameters.values()):
+        position = f" at {place}" if argument.kind is argument.POSITIONAL_OR_KEYWORD else ""
+        if argument.name not in ("self", "cls"):
+            yield f"{name}({argument.name}{position})"
+
+
+def keys(name, kind):
+    if dataclasses.is_dataclass(kind):
+        for field in dataclasses.fields(kind):
+            yield f"{name}.{field.name}"
+            yield from keys(f"{name}.{field.name}", field.type)
+    for inner in typing.get_args(kind):
+        yield from keys(name, inner)
+
+
+def interface():
+    for name in combiner.__all__:
+        thing = getattr(combiner, name)
+        yield from arguments(f"python {name}", thing) if inspect.isfunction(thing) else [f"python {name}"]
+        for member, value in inspect.getmembers(thing) if inspect.isclass(thing) else ():
+            if not member.startswith("_") and member != "of" and isinstance(value, property):
+                yield f"python {name}.{member}"
+            elif not member.startswith("_") and inspect.isfunction(value):
+                yield from arguments(f"python {name}.{member}", value)
+    yield from keys("python Settings", combiner.Settings)
+    for name, command in cli.commands.items():
+        yield f"command {name}"
+        yield from (f"command {name} {flag}" for option in command.params for flag in option.opts if flag[0] == "-")
+    for name, kind in Presentable.kinds.items():
+        yield from keys(f"json {name}", kind)
+    for kind in FOLDERS:
+        for document in Catalogue().documents(kind):
+            names = (document.id, *getattr(document.content, "aliases", ()))
+            yield from (f"{kind} {name}" for name in names)
+            yield from (f"parameter {name}" for name in document.content.parameters)
+            if kind == "parameterisation":
+                yield from (
+                    f"definition {document.id} {key}" for key in (*document.content.define, *document.content.groups)
+                )
+
+
+def test_nothing_public_is_lost_and_nothing_is_added_unpinned():
+    pinned, present = set(PINNED.read_text("utf-8").splitlines()), set(interface())
+    assert sorted(pinned - present) == []
+    assert sorted(present - pinned) == []
+
+
+def holds(new, old):
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+
+
+@pytest.mark.parametrize("path", sorted(RELEASE.glob("*.json")), ids=lambda path: path.name)
+def test_a_released_result_opens_whole(path):
+    result = combiner.load_result(path)
+    assert holds(result.to_dict(), json.loads(path.read_text("utf-8")))
+    assert result.title in str(result)
+    assert not hasattr(result, "plot") or result.plot().axes
+
+
+def test_a_released_store_is_used_and_its_toys_are_the_ones_thrown_today(tmp_path):
+    store = shutil.copytree(RELEASE / "store", tmp_path / "store")
+    before, saved = sorted(store.rglob("*")), combiner.load_result(RELEASE / "scan.json")
+    combination = combiner.load(RELEASE / "mode.yaml")
+    scan = combination.scan("phi", at=[10, 40, 70], toys=300, seed=1, store=store)
+    assert sorted(store.rglob("*")) == before
+    assert scan.plugin.histogram.tolist() == saved.plugin.histogram.tolist()
+    assert scan.delta_chi2 == pytest.approx(saved.delta_chi2, abs=1e-6)
+    fresh = combination.scan("phi", at=[10, 40, 70], toys=300, seed=1)
+    assert fresh.plugin.p_value == pytest.approx(saved.plugin.p_value, abs=1.5 / 300)
+
+
+if __name__ == "__main__":
+    known = PINNED.read_text("utf-8").splitlines() if PINNED.exists() else []
+    PINNED.write_text("".join(f"{line}\n" for line in sorted({*known, *interface()})), "utf-8")
