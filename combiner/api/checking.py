@@ -20,7 +20,7 @@ def check(*targets: str | os.PathLike[str], **options: Any) -> Check:
     """
     if not targets:
         raise refusal("there is nothing to check", "Name a file or a catalogue id")
-    names, folders, problems = list(map(os.fspath, targets)), options.get("catalogues", ()), Problems()
+    names, folders, problems = [os.fspath(target) for target in targets], options.get("catalogues", ()), Problems()
     catalogue = Catalogue([folders] if isinstance(folders, str | os.PathLike) else folders)
     alone = {name: document for name in names if (document := _parameterisation(name, catalogue))}
     result = Check(title=" + ".join(names), seed=options.get("seed", 0), digest="")
@@ -54,7 +54,9 @@ def _with_parameterisation(result: Check, name: str, catalogue: Catalogue) -> Ch
 def _findings(problems: Problems) -> tuple[Finding, ...]:
     return tuple(
         Finding(
-            problem.where and problem.where.file, problem.where and problem.where.line, problem.cause, problem.remedy
+            *((problem.where.file, problem.where.line) if problem.where else (None, None)),
+            problem.cause,
+            problem.remedy,
         )
         for problem in dict.fromkeys(problems.found)
     )

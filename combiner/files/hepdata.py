@@ -229,7 +229,9 @@ def _indices(table: Table, bins: Sequence[Bin]) -> dict[Place, int]:
 def _readings(labels: Sequence[Place], bins: Sequence[Bin], counted: Sequence[int]) -> Iterator[dict[Place, int]]:
     """Labels may be the bins themselves, their numbers from 1 or 0, or points inside them."""
     own = {entry.places[0]: number for number, entry in enumerate(bins) if len(entry.places) == 1}
-    by_edges = {(place.low, place.high): number for place, number in own.items() if place.low is not None}
+    by_edges: dict[tuple[Any, Any], int] = {
+        (place.low, place.high): number for place, number in own.items() if place.low is not None
+    }
     yield {label: own[label] for label in labels if label in own}
     yield {label: by_edges[label.low, label.high] for label in labels if (label.low, label.high) in by_edges}
     for numbers in (range(len(bins)), counted):

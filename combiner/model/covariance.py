@@ -71,7 +71,7 @@ def find_blocks(
         own = list(dict.fromkeys(correlation for member in members for correlation in touching.get(member, ())))
         own_sums = np.array([np.isin(members, rows) for rows in sums if rows[0] in members]).reshape(-1, len(members))
         with problems.gathering():
-            blocks.append(_block(np.array(members), [observables[member] for member in members], own, own_sums))
+            blocks.append(_block(np.array(members), [observables[member] for member in members], own, own_sums * 1.0))
     problems.raise_any()
     return blocks
 

@@ -163,8 +163,8 @@ class Theory:
         for members in nx.strongly_connected_components(self.uses):
             if len(members) > 1 or self.uses.has_edge(min(members), min(members)):
                 self._broken |= dict.fromkeys(members, self._cycle(members))
-        for error in self._broken.values():
-            problems.found.extend(error.problems)
+        for failure in self._broken.values():
+            problems.found.extend(failure.problems)
         self._blocked_by = {key: key for key in (*self._broken, *self._unknown)}
         for layer in nx.bfs_layers(self.uses.reverse(copy=False), list(self._blocked_by)):
             for key in layer:
