@@ -7,7 +7,7 @@ from typing import Any
 
 from combiner.api.authoring import Check, Finding
 from combiner.api.combination import load
-from combiner.errors import InputError, Problems, refusal
+from combiner.errors import InputError, Problem, Problems, refusal
 from combiner.files.catalogue import Catalogue
 from combiner.files.document import FOLDERS, AnyDocument
 from combiner.model.build import build_theory
@@ -30,7 +30,7 @@ def check(*targets: str | os.PathLike[str], **options: Any) -> Check:
     for name in alone:
         with problems.gathering():
             result = _with_parameterisation(result, name, catalogue)
-    return replace(result, ok=not problems.found, problems=_findings(problems))
+    return replace(result, ok=not problems.found, problems=tuple(map(_finding, dict.fromkeys(problems.found))))
 
 
 def _parameterisation(name: str, catalogue: Catalogue) -> AnyDocument | None:
@@ -51,12 +51,6 @@ def _with_parameterisation(result: Check, name: str, catalogue: Catalogue) -> Ch
     )
 
 
-def _findings(problems: Problems) -> tuple[Finding, ...]:
-    return tuple(
-        Finding(
-            *((problem.where.file, problem.where.line) if problem.where else (None, None)),
-            problem.cause,
-            problem.remedy,
-        )
-        for problem in dict.fromkeys(problems.found)
-    )
+def _finding(problem: Problem) -> Finding:
+    file, line = (problem.where.file, problem.where.line) if problem.where else (None, None)
+    return Finding(file, line, problem.cause, problem.remedy)
