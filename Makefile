@@ -22,6 +22,7 @@ benchmark: install
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q combiner
 	touch $@
 
 .venv/installed-dev: .venv/installed

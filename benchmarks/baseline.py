@@ -33,7 +33,7 @@ def expanded(model: Model) -> list[sympy.Expr]:
 
 
 class Baseline:
-    """One fixed and one free fit a toy, both with Minuit's default settings and good first step sizes."""
+    """One fixed and one free fit a toy, with Minuit's fastest strategy and good first step sizes."""
 
     def __init__(self, model: Model, start: Floats, steps: Floats, column: int) -> None:
         self.radians = np.array([math.pi / 180 if parameter.is_angle else 1.0 for parameter in model.free])
@@ -53,7 +53,7 @@ class Baseline:
 
         minuit = Minuit(chi2, self.start)
         minuit.errordef, minuit.limits, minuit.errors = Minuit.LEAST_SQUARES, self.limits, self.steps
-        minuit.fixed[self.column] = True
+        minuit.strategy, minuit.fixed[self.column] = 0, True
         fixed = minuit.migrad(iterate=1).fval
         minuit.fixed[self.column] = False
         return fixed - minuit.migrad(iterate=1).fval

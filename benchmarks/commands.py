@@ -1,11 +1,9 @@
 """Wall-clock time and peak memory of whole processes, with the solver already compiled."""
 
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 
 QUICK = [
@@ -26,18 +24,22 @@ LONG = [
 ]
 
 
+# A child's peak memory starts from its parent's, so a small process in between does the measuring.
+LAUNCHER = """
+import resource, subprocess, sys, time
+begin = time.perf_counter()
+subprocess.run([sys.executable, "-m", "combiner", *sys.argv[1:]], stderr=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - begin, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
+
+
 def measure(arguments: Sequence[str]) -> tuple[float, float, str]:
     """The seconds, the megabytes and the output of one run of the command."""
     with tempfile.TemporaryDirectory() as folder:
-        begin, command = time.perf_counter(), [sys.executable, "-m", "combiner", *arguments]
-        with subprocess.Popen(
-            command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        ) as process:
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"combiner {' '.join(arguments)} failed")
-    return time.perf_counter() - begin, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output
+        command = [sys.executable, "-c", LAUNCHER, *arguments]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    seconds, size = map(float, done.stderr.split())
+    return seconds, size / (2**20 if sys.platform == "darwin" else 2**10), done.stdout
 
 
 def table(commands: Sequence[str], repeats: int) -> Iterator[str]:

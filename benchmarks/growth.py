@@ -18,6 +18,7 @@ def write_copies(folder: Path, copies: int) -> Path:
     """Each copy is one measurement with all of `belle_lhcb`, under new names for all but the shared parameters.
 
     So the global minimum is known: every copy at the original's, with chi2 as many times larger as there are copies.
+    No parameter keeps its `start`, which would give that minimum away.
     """
     model = combiner.load("belle_lhcb").model
     theory = model.theory
@@ -51,7 +52,6 @@ def write_copies(folder: Path, copies: int) -> Path:
 def _declaration(parameter) -> dict[str, object]:
     limits = [None if abs(end) == float("inf") else end for end in parameter.limits]
     return {
-        "start": parameter.start,
         "range": parameter.range and list(parameter.range),
         "limits": limits,
         "unit": parameter.unit,

@@ -11,14 +11,12 @@ from combiner.api.results import Presentable
 from combiner.api.writing import Written
 from combiner.errors import Location, Problem, listed
 from combiner.files.atomic import check_writable, write_output
-from combiner.inference.fit import minimum_warnings
+from combiner.inference.fit import minimum_warnings, pull_warnings
 from combiner.inference.results import Result, origin
 from combiner.inference.settings import Overrides
 from combiner.model.lints import loose_ends
 from combiner.output.blocks import Block
 from combiner.output.hs3 import check_exportable, hs3_document
-
-_LARGE_PULL = 3.0
 
 
 @dataclass(frozen=True)
@@ -75,18 +73,13 @@ class Authoring(Loaded):
     def check(self, **settings: Unpack[Overrides]) -> Check:
         """Warn of what is legal but suspicious. Raises `InputError` if the theory is nowhere finite."""
         model, landscape = self.model, self._landscape(**settings)
-        far = [
-            f"{observable.where}: {observable.name} has a pull of {pull:+.1f}. Check its value, errors and theory."
-            for observable, pull in zip(model.observables, model.pulls(landscape.best.point), strict=True)
-            if abs(pull) > _LARGE_PULL
-        ]
         result = CheckResult(
             **origin(model, landscape.settings),
             measurements=model.measurements,
             observables=len(model.observables),
             parameters=tuple(model.columns),
             fixed=dict(model.fixed),
-            warnings=(*minimum_warnings(landscape), *loose_ends(model), *far),
+            warnings=(*minimum_warnings(landscape), *loose_ends(model), *pull_warnings(landscape)),
         )
         return self._present(Check, result)
 

@@ -116,7 +116,7 @@ def fit(landscape: Landscape, derive: Sequence[str] = (), unfold: bool = False) 
         pulls={observable.key: float(pull) for observable, pull in zip(model.observables, pulls, strict=True)},
         measurements=_shares(landscape, pulls),
         local=region(landscape),
-        warnings=(*minimum_warnings(landscape, quantities), *_fit_warnings(landscape, solutions, pulls)),
+        warnings=(*minimum_warnings(landscape, quantities), *_fit_warnings(landscape, solutions)),
     )
 
 
@@ -189,7 +189,7 @@ def _normalisation_warnings(landscape: Landscape) -> Iterator[str]:
             )
 
 
-def _fit_warnings(landscape: Landscape, solutions: Sequence[Minimum], pulls: Floats) -> Iterator[str]:
+def _fit_warnings(landscape: Landscape, solutions: Sequence[Minimum]) -> Iterator[str]:
     model, best = landscape.model, landscape.best
     if best.at_limit.any():
         names = listed(parameter.name for parameter, flag in zip(model.free, best.at_limit, strict=True) if flag)
@@ -201,9 +201,14 @@ def _fit_warnings(landscape: Landscape, solutions: Sequence[Minimum], pulls: Flo
             f"Another solution lies only {max(rivals[0], 0):.2f} higher in chi2 ({len(rivals)} within {_RIVAL:g}), "
             "so profile intervals may be far wider than the parabolic errors. Scan the parameters that you quote."
         )
-    for observable, pull in zip(model.observables, pulls, strict=True):
+    yield from pull_warnings(landscape)
+
+
+def pull_warnings(landscape: Landscape) -> Iterator[str]:
+    model = landscape.model
+    for observable, pull in zip(model.observables, model.pulls(landscape.best.point), strict=True):
         if abs(pull) > _LARGE_PULL:
-            yield f"{observable.key} has a pull of {pull:+.1f}. Check its value, errors and theory."
+            yield f"{observable.where}: {observable.key} has a pull of {pull:+.1f}. Check its value, errors and theory."
 
 
 def _correlation(best: Minimum, errors: Sequence[float | None]) -> Floats:

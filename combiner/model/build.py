@@ -17,7 +17,7 @@ from combiner.model.model import Model
 from combiner.model.observables import Correlation, Observable, read_cross_correlations, read_errors, read_normalised
 from combiner.model.overlaps import check_overlaps
 from combiner.model.parameters import merge_parameters
-from combiner.model.scope import Scope
+from combiner.model.scope import Scope, check_size
 from combiner.model.selection import Options, Selection, select
 from combiner.model.theory import Theory
 
@@ -68,6 +68,7 @@ def _theory(files: nx.DiGraph, top: AnyDocument, catalogue: Catalogue, problems:
         entries = [getattr(document.content, key, {}) for document in files]
         if (len(set().union(*entries)) if key == "parameters" else sum(map(len, entries))) > most:
             raise refusal(f"the files have more than {most:,} entries under '{key}'", "Combine fewer at once")
+    check_size(files)
     return Theory(Scope(files, merge_parameters(files, problems), problems), top, catalogue, problems)
 
 

@@ -11,16 +11,17 @@ import sympy
 
 from combiner.arrays import Floats
 from combiner.files.fields import BadValue
-from combiner.model.angles import RADIANS_PER_DEGREE as RADIANS_PER_DEGREE
-from combiner.model.angles import doubts_about_angle
+from combiner.model.angles import RADIANS_PER_DEGREE, doubts_about_angle
 from combiner.model.nodes import Nodes
 from combiner.model.parameters import Parameter
 from combiner.model.scope import INTEGRAL, SYMPY_FUNCTIONS, LimitPassed, Scope
 
-MOST_STEPS = 1_500_000
-MOST_NODES = 250_000
+MOST_STEPS = 1_250_000
+MOST_NODES = 200_000
 INTEGRAL_TOLERANCE = 1e-6
 
+# Steps measure time, so that a refusal comes soon: a function or a power takes longer than a sum, and a visit less.
+_FUNCTION_STEPS = 2
 _VISITS_PER_STEP = 3
 _ORDERS = (12, 16, 24, 32, 48, 64, 96, 128, 192)
 _KINDS = {sympy.Add: "sum", sympy.Mul: "product", sympy.Pow: "power", INTEGRAL: "integral"}
@@ -48,7 +49,8 @@ class Inliner:
         self.quadratures: dict[int, Quadrature] = {}
         self.doubts: list[str] = []
         self._scope = scope
-        self._plan_of = cache(lambda key: _planned(bodies[key]))
+        self._plan_of = cache(lambda key: self._affordable(_planned(bodies[key])))
+        self._size_of = cache(lambda key: self._size(self._plan_of(key)))
         self._angles: set[int] = set()
         self._calls: dict[tuple[str, tuple[int, ...]], int] = {}
         self._steps = 0.0
@@ -58,7 +60,7 @@ class Inliner:
         """The node of an expression, with angles in radians. Raises `BadValue`."""
         self._open_integrals = 0
         try:
-            return self._node(_planned(expression), {})
+            return self._node(self._affordable(_planned(expression)), {})
         except RecursionError:
             raise BadValue("the definitions call each other too many levels deep", "Flatten them") from None
 
@@ -67,6 +69,20 @@ class Inliner:
         needed = self.nodes.needed_for(roots)
         self._spend(len(needed) / _VISITS_PER_STEP)
         return needed
+
+    def _affordable(self, plan: _Plan) -> _Plan:
+        """Refuse at once what grows exponentially, instead of after the steps that it takes to find out."""
+        if (size := self._size(plan)) > MOST_STEPS:
+            self._spend(size)
+        return plan
+
+    def _size(self, plan: _Plan) -> int:
+        """The operations of a plan with each function call written out, and each integral at its coarsest."""
+        kind, what, parts = plan
+        own = 1 + sum(map(self._size, parts))
+        if kind == "integral":
+            return own * (_ORDERS[0] + _ORDERS[1])
+        return own + self._size_of(what) if kind == "call" and parts else own
 
     def _spend(self, steps: float) -> None:
         self._steps += steps
@@ -90,6 +106,7 @@ class Inliner:
             return self.nodes.product(operands)
         if kind == "sum":
             return self.nodes.sum(operands)
+        self._steps += _FUNCTION_STEPS
         if kind == "power":
             return self.nodes.power(*operands)
         if what in ("sin", "cos", "tan") and not self._open_integrals and operands[0] not in self._angles:
@@ -130,7 +147,9 @@ class Inliner:
             magnitude = nodes.sum(nodes.apply("abs", term) for term in terms(order))
             sums = [nodes.sum(terms(order)), nodes.sum(terms(finer)), magnitude]
             quadrature = Quadrature(*(nodes.multiply(width, total) for total in sums))
-            names = [nodes.inputs[node] for node in self.needed_for([*sums, width]) if node in nodes.inputs]
+            needed = nodes.needed_for([*sums, width])
+            self._spend(len(needed))
+            names = [nodes.inputs[node] for node in needed if node in nodes.inputs]
             probes = {name: _probes(self._scope.parameters[name]) for name in names}
             if not np.any(quadrature_error(quadrature, nodes, probes) > INTEGRAL_TOLERANCE / 10):
                 break

@@ -15,8 +15,8 @@ from combiner.errors import listed, refusal, suggestion
 from combiner.files.document import AnyDocument, MeasurementDocument
 from combiner.files.fields import DEGREES
 from combiner.files.schema import Rule
+from combiner.model.angles import RADIANS_PER_DEGREE
 from combiner.model.covariance import Block, covariance_matrix, find_blocks
-from combiner.model.inlining import RADIANS_PER_DEGREE
 from combiner.model.nodes import Nodes
 from combiner.model.observables import Correlation, Observable
 from combiner.model.parameters import TURN, Parameter

@@ -48,6 +48,7 @@ class Nodes:
         self.constants: dict[int, float] = {}
         self.inputs: dict[int, str] = {}
         self._known: dict[tuple[Any, ...], int] = {}
+        self._numbers: dict[float, int] = {}
         self._inputs_of: dict[int, frozenset[str]] = {}
         self.zero = self.constant(0.0)
         self.one = self.constant(1.0)
@@ -56,8 +57,11 @@ class Nodes:
         return len(self.operations)
 
     def constant(self, value: float) -> int:
-        node = self._node("constant", (), math.nan if math.isnan(value) else value)
-        self.constants[node] = value + 0.0
+        node = self._numbers.get(value)
+        if node is None:
+            value = math.nan if math.isnan(value) else value + 0.0
+            node = self._numbers[value] = self._node("constant", (), value)
+            self.constants[node] = value
         return node
 
     def input(self, name: str) -> int:
@@ -75,16 +79,11 @@ class Nodes:
         """A product. A constant factor is always the first operand."""
         if b in self.constants or (b < a and a not in self.constants):
             a, b = b, a
-        if a not in self.constants:
-            return self._node("mul", (a, b))
-        factor, rest = self._split(b)
-        factor *= self.constants[a]
-        if rest == self.one or factor == 0 or not math.isfinite(factor):
-            return self.constant(factor)
-        return rest if factor == 1 else self._node("mul", (self.constant(factor), rest))
+        return self.scale(self.constants[a], b) if a in self.constants else self._node("mul", (a, b))
 
     def scale(self, factor: float, node: int) -> int:
-        return self.multiply(self.constant(factor), node)
+        own, rest = self._split(node)
+        return self._scaled(factor * own, rest)
 
     def subtract(self, a: int, b: int) -> int:
         return self.add(a, self.scale(-1.0, b))
@@ -94,13 +93,19 @@ class Nodes:
         factors: dict[int, float] = {}
         for factor, rest in map(self._split, terms):
             factors[rest] = factors.get(rest, 0.0) + factor
-        return reduce(self.add, (self.scale(factors[rest], rest) for rest in sorted(factors)), self.zero)
+        total = self.zero
+        for rest in sorted(factors):
+            total = self.add(total, self._scaled(factors[rest], rest))
+        return total
 
     def product(self, factors: Iterable[int]) -> int:
         """A product with its constants drawn to the front, so that the rest can be shared."""
-        parts = [self._split(factor) for factor in factors]
-        rest = reduce(self.multiply, sorted(rest for _, rest in parts), self.one)
-        return self.scale(math.prod(factor for factor, _ in parts), rest)
+        constant, others = 1.0, []
+        for factor, rest in map(self._split, factors):
+            constant *= factor
+            if rest != self.one:
+                others.append(rest)
+        return self._scaled(constant, reduce(self.multiply, sorted(others)) if others else self.one)
 
     def power(self, base: int, exponent: int) -> int:
         power = self.constants.get(exponent)
@@ -159,6 +164,12 @@ class Nodes:
                 operands = [new[operand] for operand in self.operands[node]]
                 new[node] = self.apply(self.operations[node], *operands) if operands else node
         return [new[root] for root in roots]
+
+    def _scaled(self, factor: float, rest: int) -> int:
+        """The inverse of `_split`."""
+        if rest == self.one or factor == 0 or not math.isfinite(factor):
+            return self.constant(factor)
+        return rest if factor == 1 else self._node("mul", (self.constant(factor), rest))
 
     def _split(self, node: int) -> tuple[float, int]:
         """A node as a constant factor times the rest."""

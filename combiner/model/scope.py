@@ -82,10 +82,7 @@ class Scope:
 
     def expression(self, text: str, document: AnyDocument, arguments: tuple[sympy.Dummy, ...] = ()) -> sympy.Expr:
         """The sympy form of a text that is written in `document`. Raises `BadValue`."""
-        # A short text costs as much as a longer one, when groups make it be read again and again.
-        self._tokens += 3 + len(tokens(text[:MOST_CHARACTERS]))
-        if self._tokens > MOST_TOKENS:
-            raise LimitPassed(f"the theory has more than {MOST_TOKENS:,} names, numbers and signs", "Simplify it")
+        self._tokens = _counted(self._tokens, text)
         return self._build(parse(text), document, {argument.name: argument for argument in arguments})
 
     def _declare(self, document: AnyDocument, written: str, entry: DefinitionEntry) -> None:
@@ -253,6 +250,29 @@ class Scope:
             cause = f"the group {group} has {listed(members)}, but {signature} takes {places[0]} in its place"
             raise BadValue(cause, "Check the order of the arguments")
         return values
+
+
+def check_size(files: Iterable[AnyDocument]) -> None:
+    """Refuse too much theory before any of it is built."""
+    count = 0
+    for document in files:
+        texts = {("define", key): entry.expression for key, entry in document.content.define.items()}
+        texts |= {
+            ("observables", key): entry.theory for key, entry in getattr(document.content, "observables", {}).items()
+        }
+        for path, text in texts.items():
+            try:
+                count = _counted(count, text)
+            except LimitPassed as error:
+                raise refusal(error.cause, error.remedy, document.at(*path)) from None
+
+
+def _counted(count: int, text: str) -> int:
+    """A short text costs as much as a longer one, when groups make it be read again and again."""
+    count += 3 + len(tokens(text[:MOST_CHARACTERS]))
+    if count > MOST_TOKENS:
+        raise LimitPassed(f"the theory has more than {MOST_TOKENS:,} names, numbers and signs", "Simplify it")
+    return count
 
 
 def _in_catalogue(document: AnyDocument) -> bool:

@@ -1,0 +1,3 @@
+experiment: South
+observables:
+  phi: {value: (55 ± 20)°, theory: phi}
