@@ -122,6 +122,12 @@ def test_the_kernel_is_loaded_from_its_cache_without_numba(run, gaussian):
     assert not loaded & {"numba", "scipy", "matplotlib", "rich", "distributed"}
 
 
+def test_an_unwritable_cache_only_costs_time(run, gaussian):
+    done = run("fit", path := gaussian(1, 0.2), env={"COMBINER_CACHE": os.fspath(path / "cache")})
+    assert "1.00 ± 0.20" in done.stdout
+    assert "Set COMBINER_CACHE" in done.stderr
+
+
 def test_a_damaged_cache_is_compiled_again(run, gaussian, tmp_path):
     kernel()
     (tmp_path / "cache").mkdir()

@@ -36,6 +36,7 @@ class Kernel:
     owner: Any
 
 
+_log = logging.getLogger("combiner")
 _lock = threading.Lock()
 _loaded: list[Kernel] = []
 
@@ -53,9 +54,7 @@ def kernel() -> Kernel:
             if hashlib.sha256(stored[_CHECKSUM_BYTES:]).digest() == stored[:_CHECKSUM_BYTES]:
                 _loaded.append(_link(stored[_CHECKSUM_BYTES:]))
             else:
-                logging.getLogger("combiner").warning(
-                    "Compiling the solver: about 10 s, once. It is kept in %s.", path.parent
-                )
+                _log.warning("Compiling the solver. This takes about 10 s, and is done once.")
                 _loaded.append(_compile(path))
         return _loaded[0]
 
@@ -100,9 +99,13 @@ def _compile(path: Path) -> Kernel:
     if not all(_MATH_LIBRARY.fullmatch(other.name) for other in module.functions if other.is_declaration):
         return Kernel(_PROTOTYPE(function.address), function)  # it needs numba's runtime, so it cannot be stored
     code = machine.emit_object(module)
-    with suppress(OSError):
+    try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, hashlib.sha256(code).digest() + code)
+    except OSError as error:
+        _log.warning(
+            "It cannot be kept in %s (%s). Set COMBINER_CACHE to a writable folder.", path.parent, error.strerror
+        )
     return _link(code)
 
 

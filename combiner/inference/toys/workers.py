@@ -73,7 +73,7 @@ def _on_cluster(client: Any) -> Iterator[Workers]:
         yield Workers(submit, lambda: max(1, sum(client.nthreads().values())))
     except (CancelledError, KilledWorker, OSError, ImportError) as error:
         kept = "A store keeps the finished batches, and the same command then resumes"
-        raise FitError(f"The cluster failed: {type(error).__name__} {error}. {kept}.") from None
+        raise FitError(f"The cluster failed: {str(error) or 'its scheduler is gone'}. {kept}.") from None
     finally:
         if client.status == "running":
             executor.shutdown(wait=False)
