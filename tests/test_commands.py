@@ -56,6 +56,8 @@ def test_options_change_the_model(run):
         (["fit", "belle_lhbc"], "Did you mean 'belle_lhcb'"),
         (["fit", "bad.yaml"], "bad.yaml:2: "),
         (["fit", "m.yaml", "--fix", "mu"], "NAME=VALUE"),
+        (["fit", "m.yaml", "--json", "m.yaml"], "looks like an input file"),
+        (["fit", "m.yaml", "--toys", "20", "--part", "1/50", "--store", "s"], "more parts"),
         (["fit", "m.yaml", "--sources", "sat"], "Did you mean 'stat'"),
         (["scan", "m.yaml", "--var", "mu", "--fix", "mu=1"], "--free mu"),
         (["scan", "m.yaml", "--var", "mu", "--at", "1,nan"], "not a finite number"),

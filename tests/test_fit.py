@@ -244,3 +244,14 @@ def test_a_corner_of_two_limits_is_not_listed_as_a_solution(loaded, seed):
     assert [solution.chi2 for solution in loaded("belle_lhcb").fit(seed=seed).solutions] == pytest.approx(
         [191.3175], abs=1e-3
     )
+
+
+def test_a_definition_that_breaks_the_limits_of_the_parameter_it_replaces(write, gaussian):
+    gaussian(10, 1, declaration="{limits: [0, 5]}")
+    fit = combiner.load(write("measurements: [m.yaml]\nparameters: {u: {}}\ndefine: {mu: 2*u}", "c.yaml")).fit()
+    assert any("mu is 10 at the best fit, outside its limits" in warning for warning in fit.warnings)
+
+
+def test_units_that_differ_draw_a_warning(write):
+    path = write("parameters: {m: {unit: GeV}}\nobservables: {x: {value: 5279 ± 1, unit: MeV, theory: m}}")
+    assert any("x is in MeV, but m in GeV" in warning for warning in combiner.load([path]).fit().warnings)

@@ -219,3 +219,38 @@ def test_awkward_profiles_have_the_right_ends(write, declared, observable, varia
     scan = model(write, f"{{a: {declared}}}", observable).scan(variable, cl=ONE_SIGMA)
     assert ends(scan.intervals) == pytest.approx(expected, rel=1e-4, abs=3e-5)
     assert not [warning for warning in scan.warnings if "converge" in warning or "never closes" in warning]
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_expressions_of_an_angle_have_the_angles_interval(loaded, seed):
+    combination = loaded("belle_multibody_2019")
+    gamma = np.array(ends(combination.scan("gamma").intervals))
+    for text, expected in (
+        ("gamma/deg", gamma),
+        ("gamma/2", np.radians(gamma) / 2),
+        ("tan(gamma)", np.tan(np.radians(gamma))),
+    ):
+        scan = combination.scan(text, seed=seed)
+        assert ends(scan.intervals) == pytest.approx(expected, rel=1e-3)
+        assert len(ends(scan.intervals, TWO_SIGMA)) == (4 if "tan" in text else 2)
+
+
+def test_a_derived_quantity_keeps_its_piece_across_a_jump(write):
+    combination = model(write, "{x: {}, y: {}}", ("x", -1, 0.1), ("y", 0.05, 0.1))
+    half = math.degrees(math.asin(0.1 / math.hypot(1, 0.05)))
+    centre = math.degrees(math.atan2(0.05, -1))
+    assert ends(combination.scan("atan2(y, x)/deg").intervals) == pytest.approx(
+        [-180, centre + half - 360, centre - half, 180], abs=0.01
+    )
+
+
+def test_a_square_ends_at_zero_exactly(gaussian):
+    scan = combiner.load(gaussian(0, 1)).scan("mu^2")
+    assert "[0.0 (limit), 1.0]" in str(scan)
+    assert not scan.warnings
+
+
+def test_degrees_typed_into_an_expression_draw_the_warning_that_they_would_in_a_file(loaded):
+    combination = loaded("belle_multibody_2019")
+    assert any("180*deg" in warning for warning in combination.scan("gamma + 180", points=2).warnings)
+    assert any("90*deg" in warning for warning in combination.fit(derive="sin(gamma - 90)").warnings)

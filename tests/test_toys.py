@@ -245,3 +245,12 @@ def test_cls_after_a_deficit_or_an_excess(gaussian, value):
 def test_cls_needs_a_limit(gaussian):
     with pytest.raises(combiner.InputError, match="lower limit"):
         combiner.load(gaussian(0, 1)).limit("mu", toys=10)
+
+
+def test_no_end_is_quoted_from_toys_that_were_thrown_far_from_it(loaded, gaussian):
+    turned = loaded("belle_multibody_2019").scan("gamma", at=[70, 80, 430], toys=300, cl=ONE_SIGMA)
+    far = combiner.load(gaussian(0, 1)).scan("mu", at=[-50, 50], toys=300, cl=ONE_SIGMA)
+    assert ends(turned.plugin.intervals) == ends(far.plugin.intervals) == [None, None]
+    followed = combiner.load(gaussian(0, 1)).scan("mu", range=(-50, 50), points=2, toys=4000, cl=ONE_SIGMA).plugin
+    assert ends(followed.intervals) == pytest.approx([-1, 1], abs=0.06)
+    assert np.abs(followed.beyond.values).max() <= 2

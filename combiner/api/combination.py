@@ -109,6 +109,7 @@ class Combination(Authoring, Diagnostics, Publishing, Toys):
         beta, nuisance_points: for Berger-Boos, 1 - CL of the nuisance parameters' region (0.001), and how many
             points to try in it (20).
         """
+        variables = tuple(name for variable in variables for name in several(variable))
         axes, chosen = _axes(variables, range, points, at), levels(cl, len(variables))
         names = [self.model.quantity(axis.name).name for axis in axes]
         how = _method(method, toys, beta=beta, nuisance_points=nuisance_points)
@@ -187,7 +188,7 @@ def load(
         allow_overlap=tuple(allow_overlap),
         catalogues=several(catalogues),
     )
-    names = several(targets)
+    names = tuple(name for target in targets for name in several(target))
     return Combination(build_model(names, options), names, options, Settings(**settings))
 
 

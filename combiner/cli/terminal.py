@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from combiner.errors import refusal
+
 if TYPE_CHECKING:
     from combiner.api.results import Presentable
 
@@ -82,9 +84,12 @@ def warn(warnings: Iterable[str]) -> None:
 def check_outputs(*paths: str | None) -> None:
     """Refuse output paths that cannot be written, before any work is done."""
     from combiner.files.atomic import check_writable
+    from combiner.files.catalogue import is_path
 
     for path in paths:
         if path and path != "-":
+            if is_path(path) and Path(path).exists():
+                raise refusal(f"{path} looks like an input file, which a result would replace", "Choose another name")
             check_writable(Path(path))
 
 

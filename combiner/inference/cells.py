@@ -97,3 +97,6 @@ class Cells:
         cells = np.flatnonzero(~self.converged & np.isfinite(self.chi2))
         self.chi2[cells] = np.inf  # a value that only a rough fit seemed to reach is out of reach
         self.offer(cells, self.points[cells], FINE)
+        lost = np.repeat(cells[~np.isfinite(self.chi2[cells])], 4)  # unless it only sat where the quantity has no slope
+        nudges = self._rng.standard_normal(self.points[lost].shape) * self.landscape.best.unit
+        self.offer(lost, self.points[lost] + nudges, FINE)

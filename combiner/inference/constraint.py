@@ -1,7 +1,7 @@
 """Local fits in which some quantities are held at given values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from combiner.model.theory import Quantity
 _FIRST_STIFFNESS = 10.0
 _MOST_STIFFNESS = 1e7
 _PROBE_STIFFNESS = 1e3
-_ROUNDS = 12
+_ROUNDS = 16
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,28 @@ def make_variable(landscape: Landscape, what: str | Quantity) -> Variable:
         width = error or max(float(landscape.best.unit[column]), 1e-3 * scale)
         width = min(width, scale) if quantity.is_angle or np.isfinite(bounds).all() else width
         return Variable(quantity, column, width, bounds, space.turn_start[column] if space.periodic[column] else None)
+    quantity = _with_angles_in_their_turns(landscape, quantity)
     values = model.evaluate([quantity.node], space.draw(stream(0, "spread"), 64, wide_share=0))
     spread = np.ptp(np.percentile(values[np.isfinite(values)], [25, 75])) if np.isfinite(values).any() else 0
     turn_start = start_of_turn(quantity.range) if quantity.is_angle else None
     return Variable(quantity, None, float(error or spread / 10 or 1.0), (-np.inf, np.inf), turn_start)
+
+
+def _with_angles_in_their_turns(landscape: Landscape, quantity: Quantity) -> Quantity:
+    """An expression that does not repeat with an angle, such as its half, takes that angle as it is reported."""
+    model, space, nodes = landscape.model, landscape.space, landscape.model.nodes
+    points, wrapped = space.draw(stream(0, "turns"), 6, wide_share=0), {}
+    for name in sorted(nodes.inputs_of(quantity.node) & model.columns.keys()):
+        column = model.columns[name]
+        before, after = model.evaluate(
+            [quantity.node], points + TURN * np.multiply.outer([0, 1], np.eye(len(model.free))[[column]])
+        )
+        turns = np.rint((after - before) / TURN) if quantity.is_angle else 0
+        if space.periodic[column] and not np.allclose(after - TURN * turns, before, rtol=1e-6, atol=0, equal_nan=True):
+            offset = nodes.add(nodes.input(name), nodes.constant(-space.turn_start[column] - TURN / 2))
+            whole = nodes.apply("round", nodes.scale(1 / TURN, offset))
+            wrapped[nodes.input(name)] = nodes.add(nodes.input(name), nodes.scale(-TURN, whole))
+    return replace(quantity, node=nodes.substitute([quantity.node], wrapped)[0]) if wrapped else quantity
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +129,9 @@ class Constraint:
             done = (np.abs(change) < max(10 * effort.tolerance, 1e-6)) & (
                 np.abs(miss) < max(effort.tolerance, 1e-6)
             ).all(axis=1)
+            # At the edge of what a quantity can be, such as 0 for a square, the slope is infinite.
+            exact = ~done & (np.abs(miss) < 1e-9).all(axis=1)
+            done, change = done | exact, np.where(exact, 0.0, change)
             result.points[open_] = fits.points
             result.chi2[open_[done]] = (chi2 + change)[done]
             result.converged[open_[done]] = fits.converged[done]

@@ -158,7 +158,7 @@ def minimum_warnings(landscape: Landscape, quantities: Sequence[Quantity] = ()) 
     """What any result that rests on this minimum should say."""
     model, best = landscape.model, landscape.best
     names = np.array(list(model.columns))
-    yield from (*model.warnings, *landscape.warnings)
+    yield from (*model.warnings, *landscape.warnings, *(warning for q in quantities for warning in q.warnings))
     for group in best.flat_groups:
         them = "it" if len(group) == 1 else "them one by one"
         yield f"chi2 is flat in a direction of {listed(names[group])}, so the fit does not determine {them}."
@@ -173,6 +173,18 @@ def minimum_warnings(landscape: Landscape, quantities: Sequence[Quantity] = ()) 
     roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
     yield from model.theory.integral_warnings(roots, model.inputs(best.point))
     yield from _normalisation_warnings(landscape)
+    yield from _replaced_limit_warnings(landscape)
+
+
+def _replaced_limit_warnings(landscape: Landscape) -> Iterator[str]:
+    """A definition that replaces a parameter is not held by that parameter's limits."""
+    model = landscape.model
+    for name in sorted(model.theory.scope.shared.keys() & model.parameters.keys()):
+        low, high = model.parameters[name].limits
+        if ("definition", name) in model.graph and np.isfinite([low, high]).any():
+            value = model.evaluate([model.theory.derived(name).node], landscape.best.point)[0]
+            if not low <= value <= high:
+                yield f"{name} is {value:.4g} at the best fit, outside its limits, which do not hold a definition."
 
 
 def _normalisation_warnings(landscape: Landscape) -> Iterator[str]:
@@ -194,6 +206,14 @@ def _fit_warnings(landscape: Landscape, solutions: Sequence[Minimum]) -> Iterato
     if best.at_limit.any():
         names = listed(parameter.name for parameter, flag in zip(model.free, best.at_limit, strict=True) if flag)
         yield f"At a limit: {names}. The other parabolic errors treat that as fixed; a scan does not."
+    pulls = model.pulls(best.point)
+    near = [
+        o.key
+        for o, pull in zip(model.observables, pulls, strict=True)
+        if abs(pull) < 1 and max(o.sides) > 1.2 * min(o.sides)
+    ]
+    if model.asymmetric == "split" and near:
+        yield f"Under 'split', chi2 changes its curvature within one sigma, at {listed(near, 4)}. Quote scans instead."
     if best.covariance is None:
         yield "chi2 is not a parabola at its minimum, so there are no parabolic errors. Scan the parameters."
     if rivals := [minimum.chi2 - best.chi2 for minimum in solutions[1:] if minimum.chi2 < best.chi2 + _RIVAL]:

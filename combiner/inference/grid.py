@@ -74,7 +74,11 @@ def span_around(variable: Variable, pieces: Sequence[Interval], margin: float = 
     room = margin * (max(ends) - min(ends) or variable.width)
     if variable.turn_start is not None:
         room = min(room, max(0.0, TURN - max(ends) + min(ends)) / 2)
-    return max(min(ends) - room, variable.bounds[0]), min(max(ends) + room, variable.bounds[1])
+    low, high = min(ends), max(ends)
+    low -= room * (not any(piece.at_limit[0] and piece.lower == low for piece in pieces))
+    high += room * (not any(piece.at_limit[1] and piece.upper == high for piece in pieces))
+    low, high = (low, high) if low < high else (low - room, high + room)
+    return max(low, variable.bounds[0]), min(high, variable.bounds[1])
 
 
 def smooth_grid(profile: Profile, span: tuple[float, float]) -> Floats:

@@ -85,8 +85,16 @@ def _end(
         bound = profile.variable.bounds[outward > 0]
         return (bound, True) if np.isfinite(bound) else (None, False)
     pair = [last, last + outward]
-    is_limit = not np.isfinite(delta[last + outward]) and delta[last] < level.delta_chi2 - 1e-3
-    return crossing(values[pair], delta[pair], level.delta_chi2), bool(is_limit)
+    end, width = crossing(values[pair], delta[pair], level.delta_chi2), profile.variable.width
+    # A derived quantity is held only to a tolerance, so its edge is blurred; 0 and the best value are exact edges.
+    just_beyond = (outward * (values - values[last]) > 0) & (np.abs(values - end) < _NARROWEST_GAP * width)
+    is_limit = (
+        delta[last] < level.delta_chi2 - 1e-3
+        and not np.isfinite(delta[[last + outward, *np.flatnonzero(just_beyond)]]).all()
+    )
+    if is_limit:
+        end = next((edge for edge in (profile.best, 0.0) if abs(end - edge) < 2e-6 * width), end)
+    return end, bool(is_limit)
 
 
 def _copies(profile: Profile, pieces: Sequence[tuple[Interval, Floats]]) -> list[list[Interval]]:

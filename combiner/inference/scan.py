@@ -202,6 +202,6 @@ def _line_warnings(variable: Variable, pieces: Sequence[Interval], hidden: bool,
 
 def _grid_warnings(chi2: Floats, unconverged: int) -> Iterator[str]:
     if unreachable := int((~np.isfinite(chi2)).sum()):
-        yield f"{unreachable} points lie beyond a limit, or where the theory is undefined; their p-value is 0."
+        yield f"The p-value is 0 at {unreachable} of the points: beyond a limit, or where the theory is undefined."
     if unconverged:
         yield f"The fit did not converge at {unconverged} points, where delta chi2 may be too high."

@@ -39,7 +39,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, least in (("seed", 0), ("jobs", 1), ("starts", 1)):
-            if (value := getattr(self, name)) is not None:
+            if (value := getattr(self, name)) is not None or name == "seed":
                 object.__setattr__(self, name, whole_number(name, value, least))
         if self.search not in ("global", "local"):
             raise refusal(f"'{self.search}' is not a kind of search", "Choose global or local")

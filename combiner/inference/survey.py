@@ -8,6 +8,7 @@ from combiner.arrays import Floats
 from combiner.errors import FitError
 from combiner.inference.landscape import TIE
 from combiner.inference.profile import Profile
+from combiner.inference.settings import stream
 from combiner.model.parameters import TURN
 
 _COARSE_POINTS = 61
@@ -21,6 +22,7 @@ _ON_LEVEL = 1e-5
 _NARROWEST_BRACKET = 1e-7
 _NARROWEST_FEATURE = 1e-3
 _FARTHEST = 1e6
+_FARTHEST_DERIVED = 300.0
 
 
 def survey(profile: Profile, span: tuple[float, float] | None) -> None:
@@ -45,7 +47,23 @@ def survey(profile: Profile, span: tuple[float, float] | None) -> None:
         values if variable.turn_start is not None else np.clip(variable.inside(values), *variable.bounds), thorough=True
     )
     profile.close_seam()
+    if variable.column is None:
+        _add_surroundings(profile)
     add_minima(profile)
+
+
+def _add_surroundings(profile: Profile) -> None:
+    """Where a derived quantity jumps or has a pole, a piece need hold no minimum. Points near the best fit find it."""
+    landscape, best = profile.landscape, profile.landscape.best
+    covariance = np.diag(best.unit**2) if best.covariance is None else best.covariance
+    steps = stream(landscape.settings.seed, "surroundings").multivariate_normal(
+        0 * best.point, covariance, 48, check_valid="ignore"
+    )
+    points = np.clip(best.point + 1.5 * steps, landscape.space.domain.lower, landscape.space.domain.upper)
+    values = profile.value_at(points)
+    far = np.abs(values - profile.best) > 5 * profile.variable.width
+    if far.any():
+        profile.add(values[far], thorough=True, starts=points[far])
 
 
 def add_minima(profile: Profile) -> None:
@@ -81,7 +99,7 @@ def refine(profile: Profile, heights: Sequence[float]) -> None:
         near = [_near_crossings(values, delta, height, profile.variable.width) for height in heights]
         turning = [_near_turning_points(values, delta, height, profile.variable.width) for height in heights]
         near += [found[(found >= profile.span[0]) & (found <= profile.span[1])] for found in turning]
-        beyond, count = _beyond(profile, max(heights)), len(profile.values)
+        beyond, count = _beyond(profile, heights), len(profile.values)
         if len(beyond):
             profile.add(beyond, thorough=True)
         profile.add(np.concatenate(near))
@@ -135,7 +153,7 @@ def _near_turning_points(values: Floats, delta: Floats, height: float, width: fl
     return (values[1:-1] + gaps * [[-0.5], [0.5]])[open_]
 
 
-def _beyond(profile: Profile, height: float) -> Floats:
+def _beyond(profile: Profile, heights: Sequence[float]) -> Floats:
     """Further out, on each side on which the outermost sample is still inside the interval."""
     variable, values = profile.variable, profile.values
     if variable.turn_start is not None:
@@ -144,7 +162,13 @@ def _beyond(profile: Profile, height: float) -> Floats:
     for end, outward in ((0, -1), (-1, 1)):
         distance = max(abs(values[end] - best), variable.width)
         inner = profile.delta_chi2[profile.at(np.array([best + outward * distance / 7]))[0]]
-        rising = profile.delta_chi2[end] > inner + _ON_LEVEL / 10
-        if profile.delta_chi2[end] <= height and distance < _FARTHEST ** (1 + 4 * rising) * variable.width:
+        room = min(
+            (height - profile.delta_chi2[end] for height in heights if height >= profile.delta_chi2[end]), default=None
+        )
+        if room is None:
+            continue
+        # A penalty cannot hold a derived quantity as far out as a parameter, so there a slight rise counts as none.
+        farthest, rise = (_FARTHEST_DERIVED, 0.1 * room) if variable.column is None else (_FARTHEST, _ON_LEVEL / 10)
+        if distance < (_FARTHEST**5 if profile.delta_chi2[end] > inner + rise else farthest) * variable.width:
             wanted += list(best + outward * distance * np.array([1.5, 2.5, 4, 7]))
     return np.clip(wanted, *variable.bounds)

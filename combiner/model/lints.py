@@ -22,6 +22,16 @@ def suspicions(model: Model, files: nx.DiGraph) -> Iterator[str]:
     yield from _isolated(model)
     yield from _angles_without_unit(model)
     yield from _idle_correlations(model)
+    yield from _mismatched_units(model)
+
+
+def _mismatched_units(model: Model) -> Iterator[str]:
+    """Units other than degrees are labels, and convert nothing."""
+    for observable in model.observables:
+        name = model.nodes.inputs.get(observable.theory.node)
+        unit = model.parameters[name].unit if name else None
+        if unit and observable.unit and unit != observable.unit:
+            yield f"{observable.where}: {observable.name} is in {observable.unit}, but {name} in {unit}. Convert one."
 
 
 def loose_ends(model: Model) -> Iterator[str]:

@@ -15,7 +15,7 @@ from combiner.errors import listed, refusal, suggestion
 from combiner.files.document import AnyDocument, MeasurementDocument
 from combiner.files.fields import DEGREES
 from combiner.files.schema import Rule
-from combiner.model.angles import RADIANS_PER_DEGREE
+from combiner.model.angles import RADIANS_PER_DEGREE, doubts_about_angle
 from combiner.model.covariance import Block, covariance_matrix, find_blocks
 from combiner.model.nodes import Nodes
 from combiner.model.observables import Correlation, Observable
@@ -165,7 +165,11 @@ class Model:
             remedy = suggestion(missing[0], self.columns, "Add a measurement that does")
             raise refusal(f"no observable of this combination depends on {listed(missing)}", remedy)
         if name not in self.theory.scope.shared and not quantity.unit and self._is_sum_of_angles(quantity.node):
-            return replace(quantity, node=self.nodes.scale(1 / RADIANS_PER_DEGREE, quantity.node), unit=DEGREES)
+            doubts = tuple(
+                f"{name}: {doubt}" for doubt in doubts_about_angle(quantity.node, self.nodes, self.parameters)
+            )
+            node = self.nodes.scale(1 / RADIANS_PER_DEGREE, quantity.node)
+            return replace(quantity, node=node, unit=DEGREES, warnings=quantity.warnings + doubts)
         return quantity
 
     def _is_sum_of_angles(self, node: int) -> bool:

@@ -169,6 +169,7 @@ def _routes(files: nx.DiGraph, top: CombinationDocument) -> Iterator[Route]:
 
 def _refuse_shared_ids(reached: Sequence[MeasurementDocument], kept: Iterable[MeasurementDocument]) -> None:
     """An id must mean one file. Aliases matter only among the kept, so that an edited copy can replace a file."""
+    problems = Problems()
     for measurements, with_aliases in ((reached, False), (kept, True)):
         first_with: dict[str, MeasurementDocument] = {}
         for measurement in measurements:
@@ -179,7 +180,8 @@ def _refuse_shared_ids(reached: Sequence[MeasurementDocument], kept: Iterable[Me
                 remedy = "Remove one or, if it is another measurement or replaces the first, rename its file"
                 if with_aliases:
                     remedy = f"Leave one out, as with --without {first.id}, or correct 'aliases'"
-                raise refusal(cause, remedy, measurement.at())
+                problems.add(cause, remedy, measurement.at())
+        problems.raise_any()
 
 
 def _resolve(

@@ -39,6 +39,7 @@ class Quantity:
     unit: str | None = None
     latex: str | None = None
     range: tuple[float, float] | None = None
+    warnings: tuple[str, ...] = ()
 
     @property
     def is_angle(self) -> bool:
@@ -54,6 +55,7 @@ class Theory:
         self.uses = nx.DiGraph()
         self.warnings = list(scope.warnings)
         self._top = top
+        self._derived: dict[str, Quantity] = {}
         self._limit: InputError | None = None
         self._blocked_by: dict[str, str] = {}
         self._catalogue = catalogue
@@ -102,11 +104,17 @@ class Theory:
     def derived(self, text: str) -> Quantity:
         """A shared definition, or an expression in the shared names."""
         name = self.scope.aliases.get(text.strip(), text.strip())
-        definition, replaced = self.scope.shared.get(name), self.scope.parameters.get(name, Parameter(name))
-        entry = definition.entry if definition else replaced
-        unit = replaced.unit or entry.unit
-        node = self.formula(name, unit, self._top, None).node
-        return Quantity(name, node, unit, entry.latex or replaced.latex, entry.range or replaced.range)
+        if name not in self._derived:
+            definition, replaced = self.scope.shared.get(name), self.scope.parameters.get(name, Parameter(name))
+            entry, known = definition.entry if definition else replaced, len(self.warnings)
+            unit, latex, span = (
+                replaced.unit or entry.unit,
+                entry.latex or replaced.latex,
+                entry.range or replaced.range,
+            )
+            node = self.formula(name, unit, self._top, None).node
+            self._derived[name] = Quantity(name, node, unit, latex, span, tuple(self.warnings[known:]))
+        return self._derived[name]
 
     def definitions_behind(self, expressions: Iterable[sympy.Expr]) -> list[str]:
         """The keys of all definitions that some expressions need."""
@@ -178,7 +186,7 @@ class Theory:
         return self._broken.get(key) or self._refusal(self._unknown[key], definition.document, definition.where)
 
     def _note_doubts(self, where: Location | None) -> None:
-        self.warnings += [f"{where}: {doubt}" for doubt in dict.fromkeys(self._inliner.doubts) if where]
+        self.warnings += [f"{where or 'In the expression'}: {doubt}" for doubt in dict.fromkeys(self._inliner.doubts)]
         self._inliner.doubts.clear()
 
     def _inline_in_order(self) -> None:

@@ -61,7 +61,8 @@ def piece_text(piece: Interval, like: Interval | None = None) -> str:
     """A piece's ends, rounded to suit its own errors or those of another piece."""
     if piece.whole_turn:
         return "every value"
-    model = like if like and any(interval_errors(like)) else piece
+    widths = [sum(error or 0.0 for error in interval_errors(each)) for each in (piece, like or piece)]
+    model = like if like and widths[1] and not 0 < widths[0] < 0.2 * widths[1] else piece
     shown, errors = rounding(model.best or 0.0, interval_errors(model)), piece.errors or (None, None)
     ends = []
     opens = ["?" if unresolved else text for unresolved, text in zip(piece.unresolved, ("-inf", "inf"), strict=True)]
@@ -118,9 +119,14 @@ def solutions_table(fit: FitResult) -> Table:
 
 def points_table(scan: ScanResult) -> Table:
     """The p-values at each point of a one-variable scan."""
+    crowded = np.ptp(scan.grid[0]) < 1e-3 * np.abs(scan.grid[0]).max()
     header, toys = [scan.variables[0], "delta chi2", "p (Prob)"], scan.plugin
     rows = [
-        [plain(value), fixed(delta, 3) if np.isfinite(delta) else "unreachable", f"{p:#.3g}"]
+        [
+            f"{value + 0.0:.10g}" if crowded else plain(value),
+            fixed(delta, 3) if np.isfinite(delta) else "unreachable",
+            f"{p:#.3g}",
+        ]
         for value, delta, p in zip(scan.grid[0], scan.delta_chi2, scan.p_value, strict=True)
     ]
     if toys:
@@ -152,6 +158,8 @@ def _line_blocks(scan: ScanResult) -> Iterator[Block]:
 def _headline(piece: Interval, unit: str | None) -> str:
     if piece.whole_turn:
         return f"{plain(piece.best or 0.0)} {unit}, and every value is allowed"
+    if piece.lower is None and piece.upper is None:
+        return "any value"
     return quote_piece(piece, unit)
 
 

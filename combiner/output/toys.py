@@ -26,7 +26,11 @@ def coverage_summary(result: CoverageResult) -> list[Block]:
 
 def limit_summary(result: LimitResult) -> list[Block]:
     unit = f" {unit_name(result.unit)}" if result.unit else ""
-    value = "no limit" if result.observed.value is None else f"{result.variable} < {limit_text(result.observed)}{unit}"
+    value = (
+        "The limit is not bracketed"
+        if result.observed.value is None
+        else f"{result.variable} < {limit_text(result.observed)}{unit}"
+    )
     names = ["expected, median" if sigma == 0 else f"expected, {sigma:+d} sigma" for sigma in result.sigmas]
     limits = [
         [name, "-" if bound.value is None else quote(bound.value, bound.error or 0.0, bound.error or 0.0)]

@@ -23,6 +23,7 @@ from combiner.inference.toys.tally import share
 
 _REPLICAS = 200
 _NOISE = 3.0
+_NEAR = 1.5
 # Nearer to the best fit than this, in sigma, both significances are too small for a ratio.
 _LEAST_SIGNIFICANCE = 0.2
 
@@ -66,7 +67,10 @@ class Calibration:
             offsets = np.concatenate([offsets % period, offsets % period - period])
         near = 1e-9 * self.profile.variable.width
         gap = offsets[offsets >= -near].min(initial=np.inf) - offsets[offsets <= near].max(initial=-np.inf)
-        return bool(gap <= self.reach * (1 + 1e-6) + 2 * near)
+        # Points far below or above a level say little about the ratio at that level.
+        sigmas = np.sqrt(self.profile.delta_chi2[self.profile.at(np.append(values, value))])
+        telling = np.abs(sigmas[:-1] - sigmas[-1]).min() < _NEAR or gap <= 1.3 * self.profile.variable.width
+        return bool(telling and gap <= self.reach * (1 + 1e-6) + 2 * near)
 
     def least_ratio(self) -> float:
         return float(self._ratios(self.points.above)[1].min())

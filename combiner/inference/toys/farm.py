@@ -90,6 +90,8 @@ def open_farm(toys: int, settings: Settings, digest: str, purpose: Mapping[str, 
     """Check the workers and the store first. `purpose` is all else, beside the inputs, that the toys depend on."""
     if whole_number("the number of toys", toys, 1) > MOST_TOYS:
         raise refusal(f"a point has at most {MOST_TOYS:,} toys", "Ask for fewer")
+    if settings.part and settings.part[1] > toys:
+        raise refusal(f"there are more parts than the {toys:,} toys", "Ask for fewer parts")
     run = {"inputs": digest, "seed": settings.seed, "search": settings.search, "starts": settings.starts, **purpose}
     with open_workers(settings) as workers:
         yield Farm(int(toys), settings, workers, None if settings.store is None else Store(settings.store, run))

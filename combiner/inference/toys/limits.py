@@ -228,7 +228,10 @@ def _result(
 
 
 def _limit_warnings(bounds: list[Bound], points: list[_Point], level: Level) -> Iterator[str]:
-    names = ["the observed limit", *(f"the expected limit at {sigma:+d} sigma" for sigma in SIGMAS)]
+    names = [
+        "the observed limit",
+        *(f"the expected limit at {sigma:+d} sigma" if sigma else "the median expected limit" for sigma in SIGMAS),
+    ]
     for column, (name, bound) in enumerate(zip(names, bounds, strict=True)):
         if bound.value is None:
             yield f"There is no value for {name}: no two points with enough toys bracket it."

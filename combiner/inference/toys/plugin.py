@@ -64,7 +64,7 @@ def _line(
         span = min(span[0], grid[0]), max(span[1], grid[-1])
     else:
         grid = axis.values(span, 0)
-        reach = np.diff(np.sort(grid)).max(initial=0)
+        reach = _spacing(grid, profile.period)
     result = line_result(profile, grid, span, chosen, unfold)
     planner = Planner(landscape, [profile.variable])
     calibration = Calibration(profile, _throw(profile, planner, farm, method, grid), method.floor, reach)
@@ -81,6 +81,14 @@ def _line(
         warnings.append("The toys' points do not bracket every end of their intervals, and such ends are left open.")
     curve = Curve(smooth, profile.delta_chi2[profile.at(smooth)])
     return replace(result, plugin=plugin, curve=curve, warnings=tuple(warnings))
+
+
+def _spacing(grid: Floats, period: float | None) -> float:
+    """The widest gap inside a grid. If it goes round a circle, the widest of all is its outside."""
+    if period is None or np.ptp(grid) < period:
+        return np.diff(np.sort(grid)).max(initial=0)
+    folded = np.sort(grid % period)
+    return np.sort(np.diff(folded, append=folded[0] + period))[-2]
 
 
 def _reach(chosen: Sequence[Level], margin: float) -> Level:
@@ -104,7 +112,7 @@ def _follow(
 ) -> Calibration:
     """Throw toys around each end that the grid does not bracket: a range's edge is never a result."""
     profile = calibration.profile
-    step = round_step(max(calibration.reach, profile.variable.width / 4))
+    step = round_step(float(np.clip(calibration.reach, profile.variable.width / 4, profile.variable.width)))
     calibration = replace(calibration, reach=max(calibration.reach, step))
     for _ in range(_MOST_FOLLOWED):
         refine(profile, [1.1 * max(level.delta_chi2 for level in chosen) / max(calibration.least_ratio(), 0.3) ** 2])

@@ -102,7 +102,7 @@ class Merged:
 
 def merge_stores(sources: Sequence[str | os.PathLike[str]], into: str | os.PathLike[str]) -> Merged:
     """Copy the toys of some stores into another, which may exist. All must come from the same inputs and options."""
-    folders = [Path(source) for source in sources]
+    folders = [Path(sources)] if isinstance(sources, str | os.PathLike) else [Path(source) for source in sources]
     if not folders:
         raise refusal("there is no store to merge", "Name one or more")
     run = read_run(folders[0])
@@ -134,13 +134,17 @@ def read_run(folder: Path) -> dict[str, Any]:
 
 def _check_same_run(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
     differences = [
-        "the inputs differ" if key == "inputs" else f"its {key} is {stored.get(key)}, not {wanted.get(key)}"
-        for key in {**stored, **wanted}
-        if stored.get(key) != wanted.get(key)
+        "the inputs differ" if key == "inputs" else f"its {key} is {_shown(stored[key])}, not {_shown(wanted[key])}"
+        for key in stored
+        if key in wanted and stored[key] != wanted[key]
     ]
-    if differences:
+    if stored != wanted:
         cause = f"the store {folder} was made from other inputs or options: {listed(differences)}"
         raise refusal(cause, "Use the same ones, or another folder")
+
+
+def _shown(value: Any) -> str:
+    return "the default" if value is None else listed(value) if isinstance(value, list) else str(value)
 
 
 def _checksum(path: Path, run: Mapping[str, Any], payload: bytes) -> bytes:
