@@ -108,9 +108,9 @@ def test_parts_merge_and_a_batch_merged_twice_counts_once(scan, tmp_path, run):
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_run_resumes(tmp_path, run, one_core, how):
     command = [*map(str, COMMAND), "--store", "toys", "--jobs", "1"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "combiner", *command], cwd=tmp_path, stderr=subprocess.PIPE
-    ) as process:
+    # A test run in the background inherits an ignored SIGINT.
+    program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); import combiner.__main__"
+    with subprocess.Popen([sys.executable, "-c", program, *command], cwd=tmp_path, stderr=subprocess.PIPE) as process:
         wait_for(lambda: batches(tmp_path / "toys"))
         process.send_signal(how)
         assert b"Traceback" not in process.communicate()[1]
