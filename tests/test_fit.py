@@ -255,3 +255,7 @@ def test_a_definition_that_breaks_the_limits_of_the_parameter_it_replaces(write,
 def test_units_that_differ_draw_a_warning(write):
     path = write("parameters: {m: {unit: GeV}}\nobservables: {x: {value: 5279 ± 1, unit: MeV, theory: m}}")
     assert any("x is in MeV, but m in GeV" in warning for warning in combiner.load([path]).fit().warnings)
+
+
+def test_a_zero_amplitude_is_not_listed_as_a_solution(loaded):
+    assert {len(loaded("belle_multibody_2019").fit(seed=seed).solutions) for seed in range(110, 116)} == {1}

@@ -141,12 +141,12 @@ class Landscape:
     def _polish(self, points: Floats, unit: Floats) -> Fits:
         """Fit finely, also from a little inside the limits.
 
-        Where two factors of a product are both zero, as an amplitude and its coherence may be, chi2 has no slope
-        although it has no minimum.
+        Where an amplitude is zero, and its coherence too or its phase just across, chi2 has no slope although it has
+        no minimum.
         """
         domain, fits = self.space.domain, self.minimise(points, FINE)
         inside = np.clip(fits.points, domain.lower + unit, domain.upper - unit)
-        stuck = np.flatnonzero((inside != fits.points).sum(axis=1) > 1)
+        stuck = np.flatnonzero((inside != fits.points).any(axis=1))
         again = self.minimise(inside[stuck], FINE)
         lower = again.chi2 < fits.chi2[stuck] - IMPROVEMENT
         fits.points[stuck[lower]], fits.chi2[stuck[lower]] = again.points[lower], again.chi2[lower]
