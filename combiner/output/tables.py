@@ -172,7 +172,14 @@ def input_correlations_sheet(model: Model) -> Sheet:
                 key = entry.source, first, second
                 pairs[key] = pairs.get(key, 0.0) + float(entry.matrix[row, column])
     header = ["source", "first", "second", "correlation"]
-    table = Table(header, [[*key, _number(rho, 3)] for key, rho in pairs.items()], "lllr", "Input correlations", True)
+    # Two whole keys are too wide for a page, so the measurements head their rows.
+    observables, rows = {observable.key: observable for observable in model.observables}, []
+    for (source, first, second), rho in pairs.items():
+        one, two = observables[first], observables[second]
+        heading = " and ".join(dict.fromkeys([one.measurement, two.measurement]))
+        rows.append([heading, source, one.name, two.name, _number(rho, 3)])
+    rows.sort(key=lambda row: row[:2])
+    table = Table(["measurement", *header], rows, "llllr", "Input correlations", True)
     return Sheet([table], [header, *((*key, rho) for key, rho in pairs.items())])
 
 
