@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from combiner.api.authoring import Check, Finding
+from combiner.api.base import several
 from combiner.api.combination import load
 from combiner.errors import InputError, Problem, Problems, refusal
 from combiner.files.catalogue import Catalogue
@@ -21,7 +22,7 @@ def check(*targets: str | os.PathLike[str], **options: Any) -> Check:
     if not targets:
         raise refusal("there is nothing to check", "Name a file or a catalogue id")
     names, folders, problems = [os.fspath(target) for target in targets], options.get("catalogues", ()), Problems()
-    catalogue = Catalogue([folders] if isinstance(folders, str | os.PathLike) else folders)
+    catalogue = Catalogue(several(folders))
     alone = {name: document for name in names if (document := _parameterisation(name, catalogue))}
     result = Check(title=" + ".join(names), seed=options.get("seed", 0), digest="")
     if combined := [name for name in names if name not in alone]:

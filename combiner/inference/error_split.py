@@ -16,9 +16,9 @@ from combiner.arrays import Floats
 from combiner.errors import listed
 from combiner.inference.profile import Profile
 from combiner.inference.results import Interval
-from combiner.inference.variants import distance
 from combiner.model.covariance import covariance_matrix
 from combiner.model.model import Model
+from combiner.model.parameters import distance
 
 _NO_CHANGE = 1e-4
 

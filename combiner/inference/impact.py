@@ -17,12 +17,12 @@ from combiner.inference.variants import (
     QuantityResult,
     carried,
     determine,
-    distance,
     profile_warnings,
     quantity_fields,
     search_variant,
 )
 from combiner.model.model import Model
+from combiner.model.parameters import distance
 from combiner.model.theory import Quantity
 
 # Each search also starts from the full fit's minima and from a whole profile, so it needs fewer random starts.

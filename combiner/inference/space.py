@@ -10,7 +10,7 @@ from combiner.errors import listed
 from combiner.inference.scales import boxes_from_data, check_finite
 from combiner.inference.settings import stream
 from combiner.model.model import Model
-from combiner.model.parameters import TURN, Parameter
+from combiner.model.parameters import TURN, Parameter, distance
 
 # The share of random starts that ignore `range`: it is a hint, and the global minimum may lie outside it.
 _WIDE_SHARE = 0.25
@@ -68,14 +68,14 @@ class Space:
         return np.where(self.periodic, into_turn(points, self.turn_start), points)
 
     def difference(self, a: Floats, b: Floats) -> Floats:
-        return a - b - self.periodic * TURN * np.rint((a - b) / TURN)
+        return distance(a, b, self.periodic)
 
     def strangeness(self, points: Floats) -> Floats:
         """Which of equally good points to report: first the fewest parameters out of range, then nearest the start."""
         wrapped = self.wrap(points)
         outside = (wrapped < self.preferred[0] - _SEAM * self.periodic) | (wrapped > self.preferred[1])
-        distance = np.square(self.difference(points, self.start) / self.domain.scale) @ self.say
-        return outside.sum(axis=-1) + distance / (1 + distance)
+        apart = np.square(self.difference(points, self.start) / self.domain.scale) @ self.say
+        return outside.sum(axis=-1) + apart / (1 + apart)
 
 
 def _far_from(box: Floats, point: Floats) -> Flags:

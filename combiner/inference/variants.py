@@ -21,7 +21,7 @@ from combiner.inference.results import Interval, Region, Result, origin
 from combiner.inference.settings import Settings
 from combiner.inference.statistics import Level
 from combiner.model.model import Model
-from combiner.model.parameters import TURN
+from combiner.model.parameters import TURN, distance
 from combiner.model.theory import Quantity
 
 # Minima that differ by less in chi2 are equally good.
@@ -100,11 +100,6 @@ def search_variant(
     """The global search for a variant of a model, which also starts from that model's minima."""
     points = np.vstack([landscape.best.point, landscape.points])
     return Landscape(variant, settings or landscape.settings, hints=carried(points, landscape.model, variant, sources))
-
-
-def distance(values: Any, reference: Any, is_angle: bool) -> Any:
-    """A signed difference; between angles, the shortest."""
-    return values - reference - is_angle * TURN * np.rint((values - reference) / TURN)
 
 
 def nearest_solution(landscape: Landscape, quantities: Sequence[Quantity], reference: float) -> Floats:

@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import networkx as nx
+import numpy as np
 
 from combiner.errors import Location, Problems
 from combiner.files.document import AnyDocument
 from combiner.files.fields import DEGREES
 
 TURN = 360.0
+
+
+def distance(values: Any, reference: Any, is_angle: Any) -> Any:
+    """A signed difference; between angles, the shortest."""
+    return values - reference - is_angle * TURN * np.rint((values - reference) / TURN)
 
 
 @dataclass(frozen=True)
