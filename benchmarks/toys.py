@@ -8,10 +8,10 @@ import numpy as np
 
 import combiner
 from benchmarks.baseline import Baseline
-from combiner.engine.solver import Effort
-from combiner.inference.constraint import make_variable
-from combiner.inference.toys.fitter import Fitter, Plan
-from combiner.inference.toys.planning import Planner
+from combiner.engine.solver import StoppingRule
+from combiner.profiles.constraint import make_variable
+from combiner.toys.fitter import ToyEnsemble, ToyFitter
+from combiner.toys.planner import ToyPlanner
 
 # The tested value of gamma, and how many toys take a few seconds: baseline, local and global.
 CASES = {"lhcb_hhpi0_2022": (60, 300, 300_000, 15_000), "belle_lhcb": (62, 8, 30_000, 1500)}
@@ -24,9 +24,9 @@ def seconds(work: Callable[[], object], clock: Callable[[], float] = time.proces
     return clock() - begin
 
 
-def planned(combination: combiner.Combination, gamma: float) -> tuple[Fitter, Plan]:
-    landscape = combination._landscape()
-    planner = Planner(landscape, [make_variable(landscape, "gamma")])
+def planned(combination: combiner.Combination, gamma: float) -> tuple[ToyFitter, ToyEnsemble]:
+    minima = combination._minima()
+    planner = ToyPlanner(minima, [make_variable(minima, "gamma")])
     return planner.fitter(), planner.plan(planner.profile([gamma]))
 
 
@@ -45,7 +45,7 @@ def rates() -> Iterator[str]:
     for target, (gamma, *counts) in CASES.items():
         combination = combiner.load(target, jobs=1)
         fitter, plan = planned(combination, gamma)
-        steps, column = combination._landscape().best.unit, combination.model.columns["gamma"]
+        steps, column = combination._minima().best.unit, combination.model.columns["gamma"]
         baseline, data = (
             Baseline(combination.model, plan.fixed_starts[0], steps, column),
             fitter.throw(plan, 0, counts[0]),
@@ -69,7 +69,7 @@ def accuracy() -> Iterator[str]:
     for target, count in (("lhcb_hhpi0_2022", 3000), ("belle_lhcb", 500)):
         gamma = CASES[target][0]
         fitter, plan = planned(combiner.load(target), gamma)
-        data, rows, effort = fitter.throw(plan, 0, count), np.repeat(np.arange(count), 200), Effort(1e-5, 200)
+        data, rows, effort = fitter.throw(plan, 0, count), np.repeat(np.arange(count), 200), StoppingRule(1e-5, 200)
         starts = fitter.space.draw(np.random.default_rng(1), 200 * count)
         fixed = fitter.constraint.minimise(starts, plan.values, data, effort, rows).chi2.reshape(count, -1).min(axis=1)
         free = fitter.solver.minimise(starts, data, fitter.space.domain, effort, data_rows=rows).chi2.reshape(count, -1)

@@ -7,6 +7,7 @@ The names are imported on first use, so that the command line starts quickly.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from combiner.errors import CombinerError, FitError, InputError
@@ -21,7 +22,7 @@ _EAGER = [CombinerError.__name__, FitError.__name__, InputError.__name__]
 def __getattr__(name: str) -> Any:
     if name == "__all__":
         return sorted([*_EAGER, "__version__", *import_module("combiner.api.public").__all__])
-    if not name.startswith("_") and name not in ("api", "cli", "engine", "files", "inference", "model", "output"):
+    if not name.startswith("_") and find_spec(f"combiner.{name}") is None:
         public = import_module("combiner.api.public")
         if name in public.__all__:
             return getattr(public, name)

@@ -54,7 +54,7 @@ class FitError(CombinerError):
     """The input is legal, but there is no trustworthy result. Commands exit with status 1."""
 
 
-def refusal(cause: str, remedy: str, where: Location | None = None) -> InputError:
+def input_error(cause: str, remedy: str, where: Location | None = None) -> InputError:
     """The error for a single problem. Neither text ends in a full stop."""
     return InputError(Problem(cause, remedy, where))
 

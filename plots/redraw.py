@@ -8,7 +8,7 @@ import numpy as np
 
 import combiner
 from combiner import plot
-from combiner.output.figures.style import PENS, new_figure, save_figure
+from combiner.output.figures.style import LINE_STYLES, new_figure, save_figure
 
 BELLE = {
     r"$D \to K_S^0 \pi^+ \pi^-$": ["belle/b_dk_kspipi_2012"],
@@ -57,7 +57,7 @@ def spectra():
     with new_figure((8, 6)) as figure:
         for ax, (variable, (label, low, high)) in zip(figure.subplots(2, 2).flat, SPECTRA.items(), strict=True):
             edges = np.linspace(low, high, 11)
-            for pen, (name, combination) in zip(PENS, fits.items(), strict=False):
+            for pen, (name, combination) in zip(LINE_STYLES, fits.items(), strict=False):
                 fit, model = combination.fit(), combination.model
                 theory = model.predict(np.array([entry.value for entry in fit.parameters.values()]))
                 rows = [i for i, entry in enumerate(model.observables) if entry.name.rpartition("_")[0] == variable]

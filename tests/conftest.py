@@ -3,16 +3,15 @@ import subprocess
 import sys
 import textwrap
 from functools import cache
-from pathlib import Path
 
 import pytest
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.pop("COMBINER_PATH", None)
 
-import combiner
+from helpers import ROOT
 
-ROOT = Path(__file__).resolve().parent.parent
+import combiner
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 import ast
 
 import pytest
-from conftest import ROOT
+from helpers import ROOT
 
-LAYERS = ["files", "model", "engine", "inference", "output", "api", "cli"]
+LAYERS = ["files", "model", "engine", "minima", "profiles", "toys", "analyses", "output", "api", "cli"]
 MODULES = sorted(path for layer in LAYERS for path in (ROOT / "combiner" / layer).rglob("*.py"))
 
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Unpack
 
+from combiner.analyses.fit import minimum_warnings, pull_warnings
+from combiner.analyses.results import Result, origin
 from combiner.api.base import Loaded
 from combiner.api.results import Presentable
 from combiner.api.writing import Written
+from combiner.atomic import check_writable, write_output
 from combiner.errors import Location, Problem, listed
-from combiner.files.atomic import check_writable, write_output
-from combiner.inference.fit import minimum_warnings, pull_warnings
-from combiner.inference.results import Result, origin
-from combiner.inference.settings import Overrides
-from combiner.model.lints import loose_ends
-from combiner.output.blocks import Block
+from combiner.model.checks import loose_ends
+from combiner.output.blocks import TextBlock
 from combiner.output.hs3 import check_exportable, hs3_document
+from combiner.settings import Overrides
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class CheckResult(Result):
 class Check(Presentable, CheckResult):
     """What is wrong or suspicious in some input, and what it holds."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         if not self.ok:
             return ["\n".join(str(finding.as_problem()) for finding in self.problems)]
         lines = []
@@ -72,14 +72,14 @@ class Authoring(Loaded):
 
     def check(self, **settings: Unpack[Overrides]) -> Check:
         """Warn of what is legal but suspicious. Raises `InputError` if the theory is nowhere finite."""
-        model, landscape = self.model, self._landscape(**settings)
+        model, minima = self.model, self._minima(**settings)
         result = CheckResult(
-            **origin(model, landscape.settings),
+            **origin(model, minima.settings),
             measurements=model.measurements,
             observables=len(model.observables),
             parameters=tuple(model.columns),
             fixed=dict(model.fixed),
-            warnings=(*minimum_warnings(landscape), *loose_ends(model), *pull_warnings(landscape)),
+            warnings=(*minimum_warnings(minima), *loose_ends(model), *pull_warnings(minima)),
         )
         return self._present(Check, result)
 
@@ -87,9 +87,9 @@ class Authoring(Loaded):
         """Write the likelihood as HS3 JSON, which ROOT reads. Its default values are the best fit, in degrees."""
         check_exportable(self.model)
         check_writable(Path(path))
-        landscape = self._landscape(**settings)
-        document, notes = hs3_document(landscape)
+        minima = self._minima(**settings)
+        document, notes = hs3_document(minima)
         write_output(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
         counts = _counted({"observables": self.model.independent_observables, "parameters": len(self.model.free)})
-        summary = f"Wrote {counts} to {os.fspath(path)}. At its default values chi2 = {landscape.best.chi2:.4f}."
-        return Written(Path(path), summary, (*minimum_warnings(landscape), *notes))
+        summary = f"Wrote {counts} to {os.fspath(path)}. At its default values chi2 = {minima.best.chi2:.4f}."
+        return Written(Path(path), summary, (*minimum_warnings(minima), *notes))

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, TypeVar, Unpack
 
+from combiner.analyses.results import Result
 from combiner.api.results import Presentable
-from combiner.inference.landscape import Landscape
-from combiner.inference.results import Result
-from combiner.inference.settings import Overrides, Settings
+from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.selection import Options
+from combiner.settings import Overrides, Settings
 
 Shown = TypeVar("Shown", bound=Presentable)
 
@@ -24,17 +24,17 @@ class Loaded:
         self.targets = tuple(targets)
         self.options = options
         self.settings = settings
-        self._landscapes: dict[tuple[int, int | None], Landscape] = {}
+        self._searches: dict[tuple[int, int | None], Minima] = {}
 
-    def _landscape(self, **overrides: Unpack[Overrides]) -> Landscape:
+    def _minima(self, **overrides: Unpack[Overrides]) -> Minima:
         """The minima, searched for once for each seed, with the settings of this call."""
         settings = replace(self.settings, **overrides)
         key = (settings.seed, settings.starts)
-        if key not in self._landscapes:
-            self._landscapes[key] = Landscape(self.model, settings)
-        landscape = self._landscapes[key]
-        landscape.settings, landscape.solver.threads = settings, settings.threads
-        return landscape
+        if key not in self._searches:
+            self._searches[key] = Minima(self.model, settings)
+        minima = self._searches[key]
+        minima.settings, minima.solver.threads = settings, settings.threads
+        return minima
 
     def _present(self, kind: type[Shown], result: Result, **arguments: Any) -> Shown:
         """A result that can show itself, and that records all that was asked for."""

@@ -7,20 +7,20 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias, Unpack
 
+from combiner.analyses.describe import DescriptionResult, ListingResult, describe_file, describe_model, summary_of
+from combiner.analyses.reproduce import ReproductionResult, check_published, published_of, reproduced
 from combiner.api.base import several
 from combiner.api.results import Presentable
-from combiner.errors import InputError, Problems, refusal
+from combiner.errors import InputError, Problems, input_error
 from combiner.files.catalogue import Catalogue
 from combiner.files.document import FOLDERS, AnyDocument
-from combiner.inference.descriptions import DescriptionResult, ListingResult, card_of, describe_file, describe_model
-from combiner.inference.landscape import Landscape
-from combiner.inference.reproduction import ReproductionResult, check_published, published_of, reproduced
-from combiner.inference.settings import Overrides, Settings
+from combiner.minima.search import Minima
 from combiner.model.build import build_model, build_theory
 from combiner.model.model import Model
 from combiner.model.selection import Options, OptionsWithUses
-from combiner.output.blocks import Block
+from combiner.output.blocks import TextBlock
 from combiner.output.catalogue import description_summary, listing_summary, reproduction_summary
+from combiner.settings import Overrides, Settings
 
 Folders: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -30,28 +30,28 @@ _KINDS = ("combination", "measurement", "parameterisation")
 class Listing(Presentable, ListingResult):
     """Files of the catalogue."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return listing_summary(self)
 
 
 class Description(Presentable, DescriptionResult):
     """What a measurement, a combination or a parameterisation holds."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return description_summary(self)
 
 
 class Reproduction(Presentable, ReproductionResult):
     """Our intervals beside the published ones."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return reproduction_summary(self)
 
 
 def list_catalogue(text: str = "", *, catalogues: Folders = ()) -> Listing:
     """The files whose id, aliases, kind, title, experiment and reference hold every word of `text`, in any case."""
     folders, warnings, found = several(catalogues), list[str](), []
-    for card in map(card_of, _documents(Catalogue(folders), warnings)):
+    for card in map(summary_of, _documents(Catalogue(folders), warnings)):
         searched = [card.id, *card.aliases, card.kind, card.title, card.experiment, card.reference]
         if all(word in " ".join(filter(None, searched)).casefold() for word in text.casefold().split()):
             found.append(card)
@@ -90,7 +90,7 @@ def reproduce(
     results = {}
     for done, (name, model) in enumerate(models.items()):
         chosen.report("Reproducing", done, len(models))
-        results[name] = reproduced(Landscape(model, replace(chosen, progress=None)))
+        results[name] = reproduced(Minima(model, replace(chosen, progress=None)))
         warnings += [f"{name}: {warning}" for warning in (results[name].warnings if names else model.warnings)]
     if not names and (count := sum(bool(result.warnings) for result in results.values())):
         warnings.append(f"{count} of these fits have warnings of their own. Reproduce a target by name to see them.")
@@ -123,7 +123,7 @@ def _documents(catalogue: Catalogue, warnings: list[str]) -> Iterator[AnyDocumen
 def _recorded(names: Sequence[str], catalogue: Catalogue) -> dict[str, Model]:
     """The checked models of all targets, so that no problem turns up after the fitting has begun."""
     if not names:
-        raise refusal("no file of the catalogue records a published result", "Add 'published' to one")
+        raise input_error("no file of the catalogue records a published result", "Add 'published' to one")
     models, problems = {}, Problems()
     for name in names:
         with problems.gathering():

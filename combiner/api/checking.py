@@ -7,8 +7,8 @@ from typing import Any
 
 from combiner.api.authoring import Check, Finding
 from combiner.api.base import several
-from combiner.api.combination import load
-from combiner.errors import InputError, Problem, Problems, refusal
+from combiner.api.load import load
+from combiner.errors import InputError, Problem, Problems, input_error
 from combiner.files.catalogue import Catalogue
 from combiner.files.document import FOLDERS, AnyDocument
 from combiner.model.build import build_theory
@@ -20,7 +20,7 @@ def check(*targets: str | os.PathLike[str], **options: Any) -> Check:
     Unlike `load`, this returns what is wrong, in the result's `problems`.
     """
     if not targets:
-        raise refusal("there is nothing to check", "Name a file or a catalogue id")
+        raise input_error("there is nothing to check", "Name a file or a catalogue id")
     names, folders, problems = [os.fspath(target) for target in targets], options.get("catalogues", ()), Problems()
     catalogue = Catalogue(several(folders))
     alone = {name: document for name in names if (document := _parameterisation(name, catalogue))}
@@ -36,7 +36,7 @@ def check(*targets: str | os.PathLike[str], **options: Any) -> Check:
 
 def _parameterisation(name: str, catalogue: Catalogue) -> AnyDocument | None:
     with suppress(InputError):
-        document = catalogue.forgiving(Problems()).find(name, tuple(FOLDERS))
+        document = catalogue.collecting_errors(Problems()).find(name, tuple(FOLDERS))
         return document if document.kind == "parameterisation" else None
     return None
 

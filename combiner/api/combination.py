@@ -1,32 +1,28 @@
-"""Loading, fitting and scanning a combination."""
+"""Fitting and scanning a combination."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, Unpack
 
 import numpy as np
 
+from combiner.analyses.asymmetry import asymmetry_warnings
+from combiner.analyses.fit import fit
+from combiner.analyses.goodness import with_goodness
+from combiner.analyses.scan import fit_with_intervals, scan_line, scan_plane
 from combiner.api.authoring import Authoring
 from combiner.api.base import several
 from combiner.api.diagnostics import Diagnostics
 from combiner.api.publishing import Publishing
 from combiner.api.results import Fit, Scan
 from combiner.api.toys import Toys
+from combiner.distributions import levels
 from combiner.engine.minuit import plain_minuit
-from combiner.errors import refusal
-from combiner.files.schema import Rule
-from combiner.inference.asymmetry import asymmetry_warnings
-from combiner.inference.fit import fit
-from combiner.inference.grid import Axis
-from combiner.inference.scan import fit_with_intervals, scan_line, scan_plane
-from combiner.inference.settings import Overrides, Settings
-from combiner.inference.statistics import levels
-from combiner.inference.toys.goodness import with_goodness
-from combiner.inference.toys.points import Method
-from combiner.model.build import build_model
-from combiner.model.selection import Options
-from combiner.output.blocks import Block, Table, as_html, as_text
+from combiner.errors import input_error
+from combiner.output.blocks import Table, TextBlock, as_html, as_text
+from combiner.profiles.axes import Axis
+from combiner.settings import Overrides
+from combiner.toys.p_values import Method
 
 
 class Combination(Authoring, Diagnostics, Publishing, Toys):
@@ -75,14 +71,12 @@ class Combination(Authoring, Diagnostics, Publishing, Toys):
             self.model.quantity(text)
         chosen = levels(cl)
         if np.size(() if cl is None else cl) and not intervals:
-            raise refusal("a confidence level is for profile intervals", "Add --intervals")
-        with self._farm(toys, settings, method="goodness") as farm:
-            landscape = self._landscape(**settings)
-            result = (
-                fit_with_intervals(landscape, derive, unfold, chosen) if intervals else fit(landscape, derive, unfold)
-            )
-            result = with_goodness(result, landscape, farm) if farm else result
-        result = replace(result, warnings=result.warnings + asymmetry_warnings(landscape))
+            raise input_error("a confidence level is for profile intervals", "Add --intervals")
+        with self._runner(toys, settings, method="goodness") as runner:
+            minima = self._minima(**settings)
+            result = fit_with_intervals(minima, derive, unfold, chosen) if intervals else fit(minima, derive, unfold)
+            result = with_goodness(result, minima, runner) if runner else result
+        result = replace(result, warnings=result.warnings + asymmetry_warnings(minima))
         return self._present(Fit, result, derive=derive, intervals=intervals, cl=cl, unfold=unfold, toys=toys)
 
     def scan(
@@ -113,31 +107,31 @@ class Combination(Authoring, Diagnostics, Publishing, Toys):
         axes, chosen = _axes(variables, range, points, at), levels(cl, len(variables))
         names = [self.model.quantity(axis.name).name for axis in axes]
         how = _method(method, toys, beta=beta, nuisance_points=nuisance_points)
-        with self._farm(toys, settings, variables=names, **how.purpose) as farm:
-            landscape = self._landscape(**settings)
-            if farm:
-                from combiner.inference.toys.plugin import toy_scan
+        with self._runner(toys, settings, variables=names, **how.purpose) as runner:
+            minima = self._minima(**settings)
+            if runner:
+                from combiner.analyses.plugin import toy_scan
 
-                result = toy_scan(landscape, axes, chosen, unfold, how, farm)
+                result = toy_scan(minima, axes, chosen, unfold, how, runner)
             elif len(axes) == 1:
-                result = scan_line(landscape, axes[0], chosen, unfold)
+                result = scan_line(minima, axes[0], chosen, unfold)
             else:
-                result = scan_plane(landscape, axes, chosen)[0]
-        result = replace(result, warnings=result.warnings + asymmetry_warnings(landscape, names[0]))
+                result = scan_plane(minima, axes, chosen)[0]
+        result = replace(result, warnings=result.warnings + asymmetry_warnings(minima, names[0]))
         asked = {"range": range, "points": points, "at": at, "cl": cl, "unfold": unfold, "toys": toys}
         return self._present(Scan, result, **asked, method=method, beta=beta, nuisance_points=nuisance_points)
 
     def minuit(self, **settings: Unpack[Overrides]) -> Any:
         """An `iminuit.Minuit` of chi2 that has run MIGRAD and HESSE at the global minimum."""
         if not self.parameters:
-            raise refusal("every parameter is fixed", "Free one, or use fit()")
-        landscape = self._landscape(**settings)
-        best, domain = landscape.best, landscape.space.domain
-        minuit = plain_minuit(landscape.solver, self.model.values, self.parameters, best.point)
+            raise input_error("every parameter is fixed", "Free one, or use fit()")
+        minima = self._minima(**settings)
+        best, domain = minima.best, minima.space.domain
+        minuit = plain_minuit(minima.solver, self.model.values, self.parameters, best.point)
         minuit.errors, minuit.limits = best.unit, list(zip(domain.lower, domain.upper, strict=True))
         return minuit.migrad().hesse()
 
-    def _blocks(self) -> list[Block]:
+    def _blocks(self) -> list[TextBlock]:
         owners = [observable.measurement for observable in self.model.observables]
         rows = [
             [name, str(owners.count(name)), self.model.documents[name].content.title or ""]
@@ -153,58 +147,19 @@ class Combination(Authoring, Diagnostics, Publishing, Toys):
         return as_html(self._blocks())
 
 
-def load(
-    *targets: str | os.PathLike[str],
-    fix: Mapping[str, float] | None = None,
-    free: str | Sequence[str] = (),
-    within: Mapping[str, tuple[float, float]] | None = None,
-    without: str | Sequence[str] = (),
-    sources: str | Sequence[str] = (),
-    asymmetric: Rule | None = None,
-    allow_overlap: Sequence[tuple[str, str]] = (),
-    catalogues: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
-    **settings: Unpack[Overrides],
-) -> Combination:
-    """Read and check files or catalogue ids, which act as one combination that includes them all.
-
-    fix, free: parameters to hold at a value, and ones to release from a combination's `fix`.
-    within: a region `{name: (lo, hi)}` to keep every fit in.
-    without: `measurement` or `measurement:observable` entries to leave out.
-    sources: the error sources to keep, such as `["stat"]`.
-    asymmetric: `mean` or `split`.
-    allow_overlap: pairs of measurements to combine although they share data.
-    catalogues: folders in which to look ids up before the built-in catalogue.
-    settings: the defaults of this combination's methods; see `Settings`.
-
-    Raises `InputError`, with every problem found.
-    """
-    options = Options(
-        fix=dict(fix or {}),
-        free=several(free),
-        within=dict(within or {}),
-        without=several(without),
-        sources=several(sources),
-        asymmetric=asymmetric,
-        allow_overlap=tuple(allow_overlap),
-        catalogues=several(catalogues),
-    )
-    names = tuple(name for target in targets for name in several(target))
-    return Combination(build_model(names, options), names, options, Settings(**settings))
-
-
 def _method(name: Literal["plugin", "berger-boos"], toys: int | None, **options: Any) -> Method:
     given = {key: value for key, value in options.items() if value is not None}
     if name != "plugin" and toys is None:
-        raise refusal(f"the method {name} needs toys", "Give their number, as in --toys 2000")
+        raise input_error(f"the method {name} needs toys", "Give their number, as in --toys 2000")
     if given and name == "plugin":
-        raise refusal(f"'{next(iter(given))}' is for Berger-Boos intervals", "Add --method berger-boos")
+        raise input_error(f"'{next(iter(given))}' is for Berger-Boos intervals", "Add --method berger-boos")
     return Method(name, **given)
 
 
 def _axes(variables: Sequence[str], ranges: Any, points: Any, at: Any) -> list[Axis]:
     count = len(variables)
     if count not in (1, 2):
-        raise refusal(f"a scan takes one or two variables, not {count}", "Name them, as in --var gamma")
+        raise input_error(f"a scan takes one or two variables, not {count}", "Name them, as in --var gamma")
 
     def each(value: Any, what: str, depth: int, shared: bool = False) -> list[Any]:
         """One entry per variable, from one entry (of so many dimensions) or a list of them."""
@@ -214,7 +169,7 @@ def _axes(variables: Sequence[str], ranges: Any, points: Any, at: Any) -> list[A
         entries = list(value) if is_list else [value]
         entries *= count if shared and len(entries) == 1 else 1
         if len(entries) != count:
-            raise refusal(f"{count} variables have {len(entries)} {what}", "Give one for each variable, in order")
+            raise input_error(f"{count} variables have {len(entries)} {what}", "Give one for each variable, in order")
         return entries
 
     spans = [None if span is None else tuple(map(float, span)) for span in each(ranges, "ranges", 1)]

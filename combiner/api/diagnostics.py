@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
+from combiner.analyses.compatibility import CompatibilityResult, Grouping, compatibility, partition
+from combiner.analyses.graph import GraphResult, structure
+from combiner.analyses.impact import ImpactResult, impact
+from combiner.analyses.prediction import PredictionResult, find_observable, predict
+from combiner.analyses.projection import ProjectionResult, project, projected_model, scenario, true_point
 from combiner.api.base import Loaded
 from combiner.api.results import Presentable
-from combiner.errors import refusal
-from combiner.inference.compatibility import CompatibilityResult, Grouping, compatibility, partition
-from combiner.inference.impact import ImpactResult, impact
-from combiner.inference.prediction import PredictionResult, find_observable, predict
-from combiner.inference.projection import ProjectionResult, project, projected_model, scenario, true_point
-from combiner.inference.settings import Overrides
-from combiner.inference.statistics import levels
-from combiner.inference.structure import GraphResult, structure
+from combiner.distributions import levels
+from combiner.errors import input_error
 from combiner.output import diagnostics as summaries
-from combiner.output.blocks import Block
+from combiner.output.blocks import TextBlock
+from combiner.settings import Overrides
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class Impact(Presentable, ImpactResult):
     """What leaving out each measurement does to a quantity, and its errors by source."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return summaries.impact_summary(self)
 
     def plot(self, **options: Any) -> "Figure":
@@ -36,7 +36,7 @@ class Impact(Presentable, ImpactResult):
 class Compatibility(Presentable, CompatibilityResult):
     """A parameter's value in each group of measurements, and the tension between them."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return summaries.compatibility_summary(self)
 
     def plot(self, ax: Any = None, **options: Any) -> "Figure":
@@ -49,7 +49,7 @@ class Compatibility(Presentable, CompatibilityResult):
 class Projection(Presentable, ProjectionResult):
     """A quantity's interval today, and as it would be with other errors."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return summaries.projection_summary(self)
 
     def plot(self, ax: Any = None, **options: Any) -> "Figure":
@@ -62,7 +62,7 @@ class Projection(Presentable, ProjectionResult):
 class Prediction(Presentable, PredictionResult):
     """What all other observables predict for one, and its tension with them."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return summaries.prediction_summary(self)
 
     def plot(self, ax: Any = None, **options: Any) -> "Figure":
@@ -75,7 +75,7 @@ class Prediction(Presentable, PredictionResult):
 class Graph(Presentable, GraphResult):
     """Which measurement constrains which parameter."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return summaries.graph_summary(self)
 
     def to_dot(self) -> str:
@@ -100,8 +100,8 @@ class Diagnostics(Loaded):
         self.model.quantity(name)
         chosen = levels(0.6827 if cl is None else cl)
         if len(chosen) > 1:
-            raise refusal("impacts are ranked at one confidence level", "Give one")
-        return self._present(Impact, impact(self._landscape(**settings), name, chosen[0]), cl=cl)
+            raise input_error("impacts are ranked at one confidence level", "Give one")
+        return self._present(Impact, impact(self._minima(**settings), name, chosen[0]), cl=cl)
 
     def compatibility(
         self,
@@ -118,7 +118,7 @@ class Diagnostics(Loaded):
         cl: confidence levels; by default 1 and 2 sigma.
         """
         parts, chosen = partition(self.model, name, groups), levels(cl)
-        result = compatibility(self._landscape(**settings), parts, chosen)
+        result = compatibility(self._minima(**settings), parts, chosen)
         return self._present(
             Compatibility, result, groups=dict(groups) if isinstance(groups, Mapping) else groups, cl=cl
         )
@@ -136,7 +136,7 @@ class Diagnostics(Loaded):
         """A quantity's interval today and in a projection. See `projected` for the arguments."""
         self.model.quantity(name)
         plan, chosen = scenario(self.model, luminosity or {}, scale or {}, at or {}), levels(cl)
-        result = project(self._landscape(**settings), name, plan, chosen)
+        result = project(self._minima(**settings), name, plan, chosen)
         return self._present(Projection, result, luminosity=luminosity, scale=scale, at=at, cl=cl)
 
     def projected(
@@ -155,7 +155,7 @@ class Diagnostics(Loaded):
         at: true values of some parameters. The others are fitted to the data with these held.
         """
         plan = scenario(self.model, luminosity or {}, scale or {}, at or {})
-        model = projected_model(self.model, true_point(self._landscape(**settings), plan.at), plan)
+        model = projected_model(self.model, true_point(self._minima(**settings), plan.at), plan)
         return type(self)(model, self.targets, self.options, self.settings)
 
     def predict(
@@ -163,7 +163,7 @@ class Diagnostics(Loaded):
     ) -> Prediction:
         """Predict `measurement:observable` from all other observables. A name that is unique needs no measurement."""
         row, chosen = find_observable(self.model, observable), levels(cl)
-        return self._present(Prediction, predict(self._landscape(**settings), row, chosen), cl=cl)
+        return self._present(Prediction, predict(self._minima(**settings), row, chosen), cl=cl)
 
     def graph(self) -> Graph:
         """Which measurement depends on which free parameter. Nothing is fitted."""

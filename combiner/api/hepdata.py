@@ -14,15 +14,15 @@ import yaml
 
 from combiner.api.writing import Written, check_new
 from combiner.arrays import Floats
-from combiner.errors import InputError, listed, refusal, suggestion
-from combiner.files.atomic import write_output
+from combiner.atomic import write_output
+from combiner.errors import InputError, input_error, listed, suggestion
+from combiner.expressions.parser import free_names
+from combiner.expressions.scope import BUILT_IN
 from combiner.files.catalogue import Catalogue, is_path
 from combiner.files.fields import NAME_PATTERN
 from combiner.files.hepdata import Bin, Record, Table, as_name, matrix_over
 from combiner.model.build import build_model, build_theory
-from combiner.model.scope import BUILT_IN
 from combiner.model.selection import Options
-from combiner.model.syntax import free_names
 
 Sizes: TypeAlias = dict[str, tuple[float, float]]
 Tables: TypeAlias = str | Sequence[str]
@@ -79,7 +79,7 @@ def import_hepdata(
     asked = [("correlations", name) for name in _several(correlation)]
     asked += [("covariances", name) for name in _several(covariance)]
     if percent and not correlation:
-        raise refusal("--percent applies to correlations, and there are none", "For errors, use --percent-errors")
+        raise input_error("--percent applies to correlations, and there are none", "For errors, use --percent-errors")
     for (key, name), own in zip(asked, _sources_of(asked, _several(source), draft), strict=True):
         table = opened.table(name, percent_values=percent and key == "correlations")
         _add_matrix(draft, key, own, table)
@@ -100,7 +100,7 @@ def _several(items: Tables) -> list[str]:
 def _draft(tables: list[Table]) -> _Draft:
     stems = [_identifier(table.name, "table") for table in tables]
     if not tables or len(set(stems)) < len(stems):
-        raise refusal("a table is named twice" if tables else "no table is named", "Give each once, with --table")
+        raise input_error("a table is named twice" if tables else "no table is named", "Give each once, with --table")
     draft, missing, one_way = _Draft(tables, {}, {}), [], []
     for table, stem in zip(tables, stems, strict=True):
         for number, entry in enumerate(table.bins, 1):
@@ -112,7 +112,7 @@ def _draft(tables: list[Table]) -> _Draft:
             draft.errors[name] = {key: (max(0.0, *both), abs(min(0.0, *both))) for key, both in entry.shifts.items()}
             one_way += [name] * any(plus * minus > 0 for plus, minus in entry.shifts.values())
     if not draft.bins:
-        raise refusal("no bin of these tables has a value", "Choose another table", tables[0].where)
+        raise input_error("no bin of these tables has a value", "Choose another table", tables[0].where)
     if missing:
         draft.warnings.append(f"Left out, for lack of a value: {listed(missing)}.")
     if one_way:
@@ -134,10 +134,10 @@ def _sources_of(matrices: Sequence[tuple[str, str]], stated: list[str], draft: _
         return known or ["total"]
     if len(set(names)) != len(matrices) or len(names) != len(matrices):
         cause = f"the bins have the errors {listed(known)}, and each matrix needs its own source among them"
-        raise refusal(cause, "Give one --source NAME for each matrix, or --source total for all errors together")
+        raise input_error(cause, "Give one --source NAME for each matrix, or --source total for all errors together")
     if "total" in names and "total" not in known:
         if len(names) > 1:
-            raise refusal("a matrix of the total error leaves no room for another", "Give it alone")
+            raise input_error("a matrix of the total error leaves no room for another", "Give it alone")
         for name, sizes in draft.errors.items():
             sides = [math.hypot(*(size[side] for size in sizes.values())) for side in (0, 1)]
             draft.errors[name] = {"total": (sides[0], sides[1])} if sizes else {}
@@ -150,7 +150,7 @@ def _sources_of(matrices: Sequence[tuple[str, str]], stated: list[str], draft: _
             remedy = suggestion(
                 name, known, f"Choose from {listed([*known, 'total'])}" if known else "Use --covariance"
             )
-            raise refusal(f"the bins have no error '{name}'", remedy)
+            raise input_error(f"the bins have no error '{name}'", remedy)
     return names
 
 
@@ -162,14 +162,14 @@ def _add_matrix(draft: _Draft, key: str, source: str, table: Table) -> None:
         cause = (
             f"{table.name} has {diagonal[np.abs(diagonal - 1).argmax()]:g} on its diagonal, where a correlation has 1"
         )
-        raise refusal(cause, remedy.rstrip("?"), table.where)
+        raise input_error(cause, remedy.rstrip("?"), table.where)
     draft.matrices.setdefault(key, {})[source] = matrix
     rounded = []
     for (name, sizes), variance in zip(draft.errors.items(), diagonal, strict=True) if key == "covariances" else ():
         listed_size, size = sum(sizes.get(source, ())) / 2, math.sqrt(max(variance, 0))
         if listed_size and not size / 1.5 < listed_size < size * 1.5:
             cause = f"{name} has the '{source}' error {listed_size:g}, but {table.name} gives {size:g}"
-            raise refusal(cause, "Check the --source and the units, and that it is no --correlation", table.where)
+            raise input_error(cause, "Check the --source and the units, and that it is no --correlation", table.where)
         if source in sizes and abs(listed_size - size) > _AGREEMENT * size:
             rounded.append(name)
             del sizes[source]
@@ -205,7 +205,7 @@ def _heading(record: Record, draft: _Draft, matrices: Sequence[str]) -> dict[str
 def _theory(draft: _Draft, texts: list[str], uses: list[str], target: Path, catalogue: Catalogue) -> dict[str, Any]:
     """The keys `uses`, `parameters` and `define`, and under `observables` the theory of each."""
     if len(texts) not in (0, 1, len(draft.tables)):
-        raise refusal(f"{len(draft.tables)} tables have {len(texts)} theories", "Give one for all, or one for each")
+        raise input_error(f"{len(draft.tables)} tables have {len(texts)} theories", "Give one for all, or one for each")
     content: dict[str, Any] = {"parameters": {}, "define": {}, "observables": {}}
     known = set(BUILT_IN)
     new: dict[str, Any] = {}
@@ -220,7 +220,7 @@ def _theory(draft: _Draft, texts: list[str], uses: list[str], target: Path, cata
         text = texts[draft.tables.index(table) % len(texts)]
         edges = {edge: value for edge, value in _edges(entry).items() if edge in names[text]}
         if lacking := [edge for edge, value in edges.items() if value is None]:
-            raise refusal(
+            raise input_error(
                 f"the theory uses {listed(lacking)}, which {name} does not have", "Use x for a point", entry.where
             )
         function = f"theory_of_{_identifier(table.name, 'table')}"

@@ -3,16 +3,17 @@
 from combiner.api.authoring import Check
 from combiner.api.catalogue import Description, Listing, Reproduction, describe, list_catalogue, reproduce
 from combiner.api.checking import check
-from combiner.api.combination import Combination, load
+from combiner.api.combination import Combination
 from combiner.api.diagnostics import Compatibility, Graph, Impact, Prediction, Projection
 from combiner.api.hepdata import import_hepdata
+from combiner.api.load import load
 from combiner.api.publishing import Report, plot
 from combiner.api.results import Fit, Scan, Sheets, load_result
 from combiner.api.toys import Coverage, Limit
 from combiner.api.writing import Written, json_schema, new
-from combiner.inference.results import Interval
-from combiner.inference.settings import Settings
-from combiner.inference.toys.store import merge_stores
+from combiner.profiles.intervals import Interval
+from combiner.settings import Settings
+from combiner.toys.store import merge_stores
 
 __all__ = [
     "Check",

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
+from combiner.analyses.results import Result, origin
 from combiner.api.base import Loaded
 from combiner.api.results import Presentable, Scan, Sheets, chosen
-from combiner.errors import refusal
-from combiner.files.atomic import write_output
-from combiner.inference.results import Result, origin
-from combiner.inference.settings import Overrides
-from combiner.output.blocks import Block
+from combiner.atomic import write_output
+from combiner.errors import input_error
+from combiner.output.blocks import TextBlock
 from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS
+from combiner.settings import Overrides
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,7 +34,7 @@ class ReportResult(Result):
 class Report(Presentable, ReportResult):
     """One self-contained page on a combination."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return [f"{self.title}\nA report on {self.variable}: {', '.join(self.results)}"]
 
     def write(self, path: str | os.PathLike[str]) -> None:
@@ -56,7 +56,7 @@ class Publishing(Loaded):
         if show in FIT_SHEETS:
             return cast("Combination", self).fit(**options).table(show)
         if given := [name for name, value in options.items() if value]:
-            raise refusal(f"the table of {show} needs no fit, so '{given[0]}' has no effect", "Leave it out")
+            raise input_error(f"the table of {show} needs no fit, so '{given[0]}' has no effect", "Leave it out")
         source = Result(kind="table", warnings=self.model.warnings, **origin(self.model, self.settings))
         return Sheets.made(show, MODEL_SHEETS[show](self.model), self._present(Presentable, source))
 
@@ -109,7 +109,9 @@ def plot(*results: Presentable, ax: Any = None, **options: Any) -> "Figure":
 
         return plot_scans(scans, ax, **options)
     if len(results) != 1:
-        raise refusal("only scans can be drawn over each other", "Give one result, or scans of the same variables")
+        raise input_error("only scans can be drawn over each other", "Give one result, or scans of the same variables")
     if not hasattr(results[0], "plot"):
-        raise refusal(f"a result of the kind '{results[0].kind}' has no figure", "Give a scan, a fit or a diagnostic")
+        raise input_error(
+            f"a result of the kind '{results[0].kind}' has no figure", "Give a scan, a fit or a diagnostic"
+        )
     return results[0].plot(**options, **({} if ax is None else {"ax": ax}))

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from combiner.api.results import Fit, Scan
-from combiner.errors import CombinerError, refusal
+from combiner.errors import CombinerError, input_error
 from combiner.model.model import Model
-from combiner.output.blocks import Block
+from combiner.output.blocks import TextBlock
 from combiner.output.numbers import percent, unit_name
 from combiner.output.report import Section, image, page
 from combiner.output.summaries import conventions, quote_piece
@@ -29,7 +29,7 @@ _FIT_SECTIONS = {"correlation": "Correlations", "pulls": "Pulls", "chi2": "Chi2 
 def main_variable(model: Model) -> str:
     """The first parameter whose published value a target states; else the one that most observables depend on."""
     if not model.columns:
-        raise refusal("every parameter is fixed, so there is nothing to report on", "Free one, or use fit")
+        raise input_error("every parameter is fixed, so there is nothing to report on", "Free one, or use fit")
     stated = (model.canonical(name) for target in model.targets for name in getattr(target.content, "published", ()))
     shared = max(model.columns, key=lambda name: sum(model.columns[name] in own for own in model.dependencies))
     return next((name for name in stated if name in model.columns), shared)
@@ -132,7 +132,7 @@ class Draft:
             self.warnings += [] if causes else [f"{title} is left out: {error}"]
 
 
-def _untitled(result: Any) -> list[Block]:
+def _untitled(result: Any) -> list[TextBlock]:
     """A result's summary without the combination's title, which heads the page."""
     first, *rest = result.blocks()
     return [first.removeprefix(f"{result.title}\n") if isinstance(first, str) else first, *rest]

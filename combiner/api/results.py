@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import TypeAdapter, ValidationError
 
-from combiner.errors import Location, listed, refusal, suggestion
-from combiner.files.atomic import write_output
-from combiner.inference.fit import FitResult
-from combiner.inference.results import RESULT_FORMAT, Result
-from combiner.inference.scan import ScanResult
-from combiner.output.blocks import Block, Table, as_html, as_text
+from combiner.analyses.fit import FitResult
+from combiner.analyses.results import RESULT_FORMAT, Result
+from combiner.analyses.scan import ScanResult
+from combiner.atomic import write_output
+from combiner.errors import Location, input_error, listed, suggestion
+from combiner.output.blocks import Table, TextBlock, as_html, as_text
 from combiner.output.summaries import conventions, fit_summary, scan_summary
 from combiner.output.tables import FIT_SHEETS, Sheet, changes
 
@@ -38,7 +38,7 @@ class Presentable(Result):
     def of(cls, result: Result, **changes: Any) -> Self:
         return cls(**{field.name: getattr(result, field.name) for field in fields(result)} | changes)
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         """The summary, as paragraphs and tables."""
         raise NotImplementedError
 
@@ -59,7 +59,7 @@ class Presentable(Result):
     def _repr_html_(self) -> str:
         return as_html(self._with_warnings())
 
-    def _with_warnings(self) -> list[Block]:
+    def _with_warnings(self) -> list[TextBlock]:
         return [*self.blocks(), *(f"Warning: {warning}" for warning in self.warnings)]
 
 
@@ -100,14 +100,14 @@ class Sheets(Presentable, SheetsResult):
         shared |= {"latex": latex, "markdown": as_markdown(tables), "csv": as_csv(sheet.records)}
         return cls(**shared, show=show, tables=tuple(tables))
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return list(self.tables)
 
 
 class Fit(Presentable, FitResult):
     """The best fit, its parabolic errors, the other solutions and the pulls."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return fit_summary(self)
 
     def table(self, show: str = "results") -> Sheets:
@@ -124,7 +124,7 @@ class Fit(Presentable, FitResult):
 class Scan(Presentable, ScanResult):
     """A profile in one or two variables, with its intervals."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return scan_summary(self)
 
     def plot(self, ax: Any = None, **options: Any) -> "Figure":
@@ -145,7 +145,7 @@ class Scan(Presentable, ScanResult):
 
 def chosen(name: str, known: Mapping[str, Any], what: str) -> Any:
     if name not in known:
-        raise refusal(f"'{name}' is not a {what}", suggestion(str(name), known, f"Choose from {listed(known)}"))
+        raise input_error(f"'{name}' is not a {what}", suggestion(str(name), known, f"Choose from {listed(known)}"))
     return known[name]
 
 
@@ -155,17 +155,17 @@ def load_result(path: str | os.PathLike[str]) -> Any:
     try:
         data = json.loads(Path(path).read_bytes())
     except OSError as error:
-        raise refusal(f"the file cannot be read ({error.strerror})", "Check the path", where) from None
+        raise input_error(f"the file cannot be read ({error.strerror})", "Check the path", where) from None
     except (ValueError, RecursionError) as error:
-        raise refusal(f"the file is not JSON ({error})", remedy, where) from None
+        raise input_error(f"the file is not JSON ({error})", remedy, where) from None
     if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > RESULT_FORMAT:
         cause = f"the result is in format {data['format']}, and this version reads format {RESULT_FORMAT}"
-        raise refusal(cause, "Upgrade combiner", where)
+        raise input_error(cause, "Upgrade combiner", where)
     if not isinstance(data, dict) or str(data.get("kind")) not in Presentable.kinds:
-        raise refusal("the file is not a saved result", remedy, where)
+        raise input_error("the file is not a saved result", remedy, where)
     try:
         return _adapter(Presentable.kinds[data["kind"]]).validate_python(data)
     except (ValidationError, TypeError) as error:
         detail = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": str(error)}
         cause = f"the saved result is damaged at '{'.'.join(map(str, detail['loc']))}' ({detail['msg']})"
-        raise refusal(cause, remedy, where) from None
+        raise input_error(cause, remedy, where) from None

@@ -5,18 +5,18 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
+from combiner.analyses.asymmetry import asymmetry_warnings
+from combiner.analyses.coverage import CoverageResult, coverage
+from combiner.analyses.limit import LimitResult, upper_limit
 from combiner.api.base import Loaded
 from combiner.api.results import Presentable
-from combiner.errors import refusal
-from combiner.inference.asymmetry import asymmetry_warnings
-from combiner.inference.grid import Axis
-from combiner.inference.settings import Overrides, whole_number
-from combiner.inference.statistics import levels
-from combiner.inference.toys.coverage import CoverageResult, coverage
-from combiner.inference.toys.farm import Farm, open_farm
-from combiner.inference.toys.limits import LimitResult, upper_limit
-from combiner.output.blocks import Block
+from combiner.distributions import levels
+from combiner.errors import input_error
+from combiner.output.blocks import TextBlock
 from combiner.output.toys import coverage_summary, limit_summary
+from combiner.profiles.axes import Axis
+from combiner.settings import Overrides, whole_number
+from combiner.toys.runner import ToyRunner, open_runner
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,14 +25,14 @@ if TYPE_CHECKING:
 class Coverage(Presentable, CoverageResult):
     """How often the Prob and the Plugin intervals hold the truth."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return coverage_summary(self)
 
 
 class Limit(Presentable, LimitResult):
     """A CLs upper limit, with its expected bands."""
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         return limit_summary(self)
 
     def plot(self, ax: Any = None, **options: Any) -> "Figure":
@@ -63,11 +63,11 @@ class Toys(Loaded):
         name, chosen = self.model.quantity(variable).name, levels(cl)
         given = {self.model.canonical(key): float(value) for key, value in (truth or {}).items()}
         count = whole_number("the number of experiments", experiments, 1)
-        with self._farm(toys, settings, method="coverage", variables=[name], truth=given) as farm:
-            assert farm is not None
-            landscape = self._landscape(**settings)
-            result = coverage(landscape, name, given, count, chosen, farm)
-        result = replace(result, warnings=result.warnings + asymmetry_warnings(landscape, name))
+        with self._runner(toys, settings, method="coverage", variables=[name], truth=given) as runner:
+            assert runner is not None
+            minima = self._minima(**settings)
+            result = coverage(minima, name, given, count, chosen, runner)
+        result = replace(result, warnings=result.warnings + asymmetry_warnings(minima, name))
         return self._present(Coverage, result, truth=given, experiments=count, toys=toys, cl=cl)
 
     def limit(
@@ -86,17 +86,19 @@ class Toys(Loaded):
         The grid is as in `scan`. Unless it is given by `at`, points are added until every limit is bracketed.
         """
         axis, (level,) = Axis(self.model.quantity(variable).name, range, points, at), levels([cl])
-        with self._farm(toys, settings, method="cls", variables=[axis.name]) as farm:
-            assert farm is not None
-            landscape = self._landscape(**settings)
-            result = upper_limit(landscape, axis, level, farm)
-        result = replace(result, warnings=result.warnings + asymmetry_warnings(landscape, axis.name))
+        with self._runner(toys, settings, method="cls", variables=[axis.name]) as runner:
+            assert runner is not None
+            minima = self._minima(**settings)
+            result = upper_limit(minima, axis, level, runner)
+        result = replace(result, warnings=result.warnings + asymmetry_warnings(minima, axis.name))
         return self._present(Limit, result, toys=toys, cl=cl, range=range, points=points, at=at)
 
-    def _farm(self, toys: int | None, overrides: Overrides, **purpose: Any) -> AbstractContextManager[Farm | None]:
+    def _runner(
+        self, toys: int | None, overrides: Overrides, **purpose: Any
+    ) -> AbstractContextManager[ToyRunner | None]:
         """Where toys come from, checked before any work; None if none are wanted."""
         if toys is not None:
-            return open_farm(toys, replace(self.settings, **overrides), self.model.digest, purpose)
+            return open_runner(toys, replace(self.settings, **overrides), self.model.digest, purpose)
         for name in (name for name in ("search", "store", "scheduler", "part") if overrides.get(name) is not None):
-            raise refusal(f"'{name}' is for toys, and none were asked for", "Give their number, as in --toys 10000")
+            raise input_error(f"'{name}' is for toys, and none were asked for", "Give their number, as in --toys 10000")
         return nullcontext()

@@ -7,10 +7,10 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from combiner.errors import listed, refusal, suggestion
-from combiner.files.atomic import check_writable, write_output
+from combiner.atomic import check_writable, write_output
+from combiner.errors import input_error, listed, suggestion
 from combiner.files.catalogue import is_path
-from combiner.files.editors import editor_schema
+from combiner.files.json_schema import editor_schema
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,9 @@ def new(kind: str, output: str | os.PathLike[str] | None = None) -> str:
     """A commented measurement to start from, which is also saved if `output` is given and does not exist."""
     files = {file.name.removesuffix(".yaml"): file for file in (resources.files("combiner") / "templates").iterdir()}
     if kind.lower() not in files:
-        raise refusal(f"there is no template '{kind}'", suggestion(kind, files, f"Choose from {listed(sorted(files))}"))
+        raise input_error(
+            f"there is no template '{kind}'", suggestion(kind, files, f"Choose from {listed(sorted(files))}")
+        )
     text = files[kind.lower()].read_text(encoding="utf-8")
     if output is not None:
         write_output(check_new(output), text)
@@ -50,8 +52,8 @@ def json_schema(output: str | os.PathLike[str] | None = None) -> dict[str, Any]:
 def check_new(output: str | os.PathLike[str], force: bool = False) -> Path:
     """The path of a new input file. One that exists may hold somebody's work."""
     if not is_path(os.fspath(output)):
-        raise refusal(f"{os.fspath(output)} would be taken for a catalogue id", "Give it a name that ends in .yaml")
+        raise input_error(f"{os.fspath(output)} would be taken for a catalogue id", "Give it a name that ends in .yaml")
     if os.path.lexists(output) and not force:
-        raise refusal(f"{os.fspath(output)} exists already", "Choose another name, or remove it first")
+        raise input_error(f"{os.fspath(output)} exists already", "Choose another name, or remove it first")
     check_writable(Path(output))
     return Path(output)

@@ -14,8 +14,8 @@ from combiner.cli.options import (
     with_combination,
     work_options,
 )
-from combiner.cli.terminal import check_outputs, progress_display, say, show, warn
-from combiner.errors import InputError, refusal
+from combiner.cli.terminal import check_outputs, echo, progress_display, show, warn
+from combiner.errors import InputError, input_error
 
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
@@ -41,7 +41,7 @@ def check(targets: Sequence[str], json_path: str | None, **options: Any) -> None
         show(result, json_path)
         return
     if json_path == "-":
-        say(result.to_json())
+        echo(result.to_json())
     elif json_path:
         result.save(json_path)
     raise InputError(*(finding.as_problem() for finding in result.problems))
@@ -59,10 +59,10 @@ def new(kind: str, file: str | None, output: str | None) -> None:
     from combiner.api.writing import new
 
     if file and output:
-        raise refusal(f"both {file} and {output} are named", "Give one file")
+        raise input_error(f"both {file} and {output} are named", "Give one file")
     path = file or output
     text = new(kind, path)
-    say(f"Wrote {path}. Put your numbers in, then run: combiner check {path}" if path else text.rstrip())
+    echo(f"Wrote {path}. Put your numbers in, then run: combiner check {path}" if path else text.rstrip())
 
 
 class _TablesInARow(click.Command):
@@ -99,7 +99,7 @@ def import_hepdata(**options: Any) -> None:
     from combiner.api.hepdata import import_hepdata
 
     written = import_hepdata(**options)
-    say(written.summary)
+    echo(written.summary)
     warn(written.warnings)
 
 
@@ -109,9 +109,9 @@ def import_hepdata(**options: Any) -> None:
 def export(combination: "Combination", hs3: str) -> None:
     """Write the likelihood as HS3, which ROOT reads."""
     if hs3 == "-":
-        raise refusal("--hs3 needs a file", "Give a name such as model.json")
+        raise input_error("--hs3 needs a file", "Give a name such as model.json")
     written = combination.export_hs3(hs3)
-    say(written.summary)
+    echo(written.summary)
     warn(written.warnings)
 
 
@@ -122,7 +122,7 @@ def schema(output: str | None) -> None:
     from combiner.api.writing import json_schema
 
     generated = json_schema(output)
-    say(f"Wrote {output}." if output else json.dumps(generated, indent=1))
+    echo(f"Wrote {output}." if output else json.dumps(generated, indent=1))
 
 
 COMMANDS = [check, new, import_hepdata, export, schema]

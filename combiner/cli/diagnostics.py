@@ -7,8 +7,8 @@ import click
 
 from combiner.cli.options import assignments, cl_option, json_option, with_combination
 from combiner.cli.plotting import Plot, plot_options
-from combiner.cli.terminal import check_outputs, say, show, warn
-from combiner.errors import refusal
+from combiner.cli.terminal import check_outputs, echo, show, warn
+from combiner.errors import input_error
 
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
@@ -41,7 +41,7 @@ def impact(combination: "Combination", json_path: str | None, plot: Plot, top: i
     Each measurement is left out in turn, in a new global fit.
     """
     if top and not plot.path:
-        raise refusal("--top is for a figure", "Add --plot FILE")
+        raise input_error("--top is for a figure", "Add --plot FILE")
     check_outputs(json_path)
     show(result := combination.impact(**options), json_path)
     plot.write(result.plot, top=top)
@@ -65,12 +65,12 @@ def compatibility(
     The parameter gets a value for each group, and all others stay shared.
     """
     if by and groups:
-        raise refusal("--by and --group are two ways to group", "Give one or the other")
+        raise input_error("--by and --group are two ways to group", "Give one or the other")
     named: dict[str, list[str]] = {}
     for entry in groups:
         name, _, patterns = entry.rpartition("=")
         if not name.strip() or not patterns.strip(", "):
-            raise refusal(f"--group {entry} needs a name and its members", "Write --group 'NAME=PATTERN,PATTERN'")
+            raise input_error(f"--group {entry} needs a name and its members", "Write --group 'NAME=PATTERN,PATTERN'")
         named.setdefault(name.strip(), []).extend(pattern for pattern in patterns.split(",") if pattern.strip())
     check_outputs(json_path)
     show(result := combination.compatibility(groups=named or by or "experiment", **options), json_path)
@@ -124,14 +124,14 @@ def predict(combination: "Combination", json_path: str | None, plot: Plot, **opt
 @with_combination
 def graph(combination: "Combination", dot: str | None, json_path: str | None, plot: Plot) -> None:
     """Show which measurement constrains which parameter."""
-    from combiner.files.atomic import write_output
+    from combiner.atomic import write_output
 
     if dot and dot == json_path:
-        raise refusal(f"--dot and --json both write to '{dot}'", "Give each its own file")
+        raise input_error(f"--dot and --json both write to '{dot}'", "Give each its own file")
     check_outputs(json_path, dot)
     result = combination.graph()
     if dot == "-":
-        say(result.to_dot().rstrip("\n"))
+        echo(result.to_dot().rstrip("\n"))
         warn(result.warnings)
         if json_path:
             result.save(json_path)

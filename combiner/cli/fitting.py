@@ -9,9 +9,9 @@ import click
 
 from combiner.cli.options import cl_option, json_option, numbers, stacked, with_combination
 from combiner.cli.plotting import SCAN_LOOKS, Plot, plot_options
-from combiner.cli.terminal import check_outputs, say, show, warn
+from combiner.cli.terminal import check_outputs, echo, show, warn
 from combiner.cli.toys import scan_toy_options, toy_options
-from combiner.errors import InputError, refusal
+from combiner.errors import InputError, input_error
 
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
@@ -40,11 +40,11 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
     from combiner.output.tables import FIT_SHEETS
 
     if plot.path and len(views) > 1:
-        raise refusal("--plot draws one figure", "Give one --show, or save with --json and use combiner plot")
+        raise input_error("--plot draws one figure", "Give one --show, or save with --json and use combiner plot")
     check_outputs(json_path)
     show(result := combination.fit(**options), json_path)
     for view in views if json_path != "-" else ():
-        say(f"\n{as_text(FIT_SHEETS[view](result).tables)}")
+        echo(f"\n{as_text(FIT_SHEETS[view](result).tables)}")
     plot.write(partial(result.plot, *views))
 
 
@@ -91,7 +91,7 @@ def scan(
     for other in others:
         results.append(other.scan(*variables, **grid, cl=options["cl"], unfold=options["unfold"]))
         if json_path != "-":
-            say(f"\n{_summary(results[-1])}")
+            echo(f"\n{_summary(results[-1])}")
         warn(f"{other.title}: {warning}" for warning in results[-1].warnings)
     plot.write(partial(draw, *results))
 
@@ -104,7 +104,7 @@ def _summary(result: Any) -> str:
 
 def _compared(combination: "Combination", target: str, variables: Sequence[str]) -> "Combination":
     """Another target, with the same catalogues, settings and rule for asymmetric errors, and no other option."""
-    from combiner.api.combination import load
+    from combiner.api.load import load
 
     shared = combination.options
     other = load(target, catalogues=shared.catalogues, asymmetric=shared.asymmetric, **vars(combination.settings))
@@ -114,9 +114,9 @@ def _compared(combination: "Combination", target: str, variables: Sequence[str])
             theirs = other.model.quantity(text)
         except InputError as error:
             problem = error.problems[0]
-            raise refusal(f"--compare {target}: {problem.cause}", problem.remedy) from None
+            raise input_error(f"--compare {target}: {problem.cause}", problem.remedy) from None
         if (theirs.name, theirs.unit) != (ours.name, ours.unit):
-            raise refusal(f"--compare {target}: {text} has another name or unit there", "Declare it alike in both")
+            raise input_error(f"--compare {target}: {text} has another name or unit there", "Declare it alike in both")
     return other
 
 
@@ -124,13 +124,13 @@ def _checked(plot: Plot, combinations: Sequence["Combination"], dimensions: int)
     """Refuse plot options that do not suit the scans, before any is made. Aliases become names."""
     if not plot.path:
         return plot
-    from combiner.output.figures.overlay import Look
+    from combiner.output.figures.overlay import ScanPlotOptions
 
     options: dict[str, Any] = plot.options | {
         "nuisances": [*map(combinations[0].model.canonical, plot.options.get("nuisances", ()))]
     }
     parameters = dict.fromkeys(name for combination in combinations for name in combination.parameters)
-    Look(**options).check(len(combinations), dimensions, parameters)
+    ScanPlotOptions(**options).check(len(combinations), dimensions, parameters)
     return replace(plot, options=options)
 
 
@@ -138,7 +138,7 @@ def _control(path: str | None, plot: Plot, options: dict[str, Any]) -> Plot:
     if path is None:
         return Plot(None, {})
     if not options["toys"]:
-        raise refusal("--control-plot draws toys", "Give their number, as in --toys 2000")
+        raise input_error("--control-plot draws toys", "Give their number, as in --toys 2000")
     control = Plot(path, {key: plot.options[key] for key in ("style", "corner") if key in plot.options})
     control.check(path)
     return control

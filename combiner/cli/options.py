@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from combiner.cli.terminal import progress_display
-from combiner.errors import refusal
+from combiner.errors import input_error
 
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
@@ -26,7 +26,7 @@ def number(text: str, option: str) -> float:
     try:
         return to_number(text)
     except BadValue as error:
-        raise refusal(f"{option}: {error.cause}", error.remedy) from None
+        raise input_error(f"{option}: {error.cause}", error.remedy) from None
 
 
 def numbers(text: str, option: str) -> list[float]:
@@ -39,9 +39,9 @@ def assignments(entries: Sequence[str], option: str) -> dict[str, float]:
     for entry in entries:
         name, equals, text = entry.partition("=")
         if not equals:
-            raise refusal(f"{option} {entry} has no value", f"Write {option} NAME=VALUE")
+            raise input_error(f"{option} {entry} has no value", f"Write {option} NAME=VALUE")
         if values.setdefault(name.strip(), number(text, option)) != number(text, option):
-            raise refusal(f"{option} gives {name} two values", "Keep one")
+            raise input_error(f"{option} gives {name} two values", "Keep one")
     return values
 
 
@@ -83,7 +83,7 @@ def load_arguments(options: dict[str, Any]) -> dict[str, Any]:
     """Take the values of `model_options` out of a command's options, as the keywords of `combiner.load`."""
     within = options.pop("within")
     if len({name for name, _, _ in within}) < len(set(within)):
-        raise refusal("--within gives one parameter two regions", "Keep one")
+        raise input_error("--within gives one parameter two regions", "Keep one")
     return {
         "fix": assignments(options.pop("fix"), "--fix"),
         "within": {name: (low, high) for name, low, high in within},
@@ -101,7 +101,7 @@ def with_combination(command: Callable[..., None]) -> Callable[..., None]:
     @stacked(click.argument("targets", nargs=-1, required=True, metavar="TARGET..."), model_options, work_options)
     @functools.wraps(command)
     def run(targets: Sequence[str], **options: Any) -> None:
-        from combiner.api.combination import load
+        from combiner.api.load import load
 
         keywords = load_arguments(options) | {name: options.pop(name) for name in ("seed", "jobs", "starts")}
         with progress_display() as progress:

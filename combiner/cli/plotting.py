@@ -11,7 +11,7 @@ import click
 
 from combiner.cli.options import Decorator, stacked
 from combiner.cli.terminal import warn
-from combiner.errors import refusal
+from combiner.errors import input_error
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,7 +69,7 @@ class Plot:
                 figure_format(path)
             style_settings(self.options.get("style"))
         elif self.options:
-            raise refusal(f"{flag_of(next(iter(self.options)))} is for a figure", "Add --plot FILE")
+            raise input_error(f"{flag_of(next(iter(self.options)))} is for a figure", "Add --plot FILE")
 
 
 @contextmanager

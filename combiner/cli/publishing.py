@@ -12,8 +12,8 @@ import click
 from combiner.cli.fitting import FIT_VIEWS, fit_options
 from combiner.cli.options import json_option, with_combination
 from combiner.cli.plotting import SCAN_LOOKS, Plot, flag_of, given_looks, look_options
-from combiner.cli.terminal import check_outputs, say, show, warn
-from combiner.errors import refusal
+from combiner.cli.terminal import check_outputs, echo, show, warn
+from combiner.errors import input_error
 
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
@@ -42,7 +42,7 @@ def plot(paths: Sequence[str], output: str, view: str | None, **options: Any) ->
     results = [public.load_result(path) for path in paths]
     for result in results:
         for key in sorted(request.options.keys() - {"style", "corner", *_TAKES.get(result.kind, ())}):
-            raise refusal(f"{flag_of(key)} does not apply to a result of the kind '{result.kind}'", "Leave it out")
+            raise input_error(f"{flag_of(key)} does not apply to a result of the kind '{result.kind}'", "Leave it out")
     request.write(partial(publishing.plot, *results))
     warn(f"{path}: {warning}" for path, result in zip(paths, results, strict=True) for warning in result.warnings)
 
@@ -58,22 +58,24 @@ def table(
     combination: "Combination", view: str, form: str | None, output: str | None, json_path: str | None, **options: Any
 ) -> None:
     """Write the inputs or the results as LaTeX, Markdown or CSV."""
-    from combiner.files.atomic import write_output
+    from combiner.atomic import write_output
     from combiner.output.blocks import as_text
 
     output = None if output == "-" else output
     form = form or (_FORMATS.get(Path(output).suffix.lower()) if output else "text")
     if form is None:
-        raise refusal(f"the name '{output}' does not say which format", "End it in .tex, .md or .csv, or give --format")
+        raise input_error(
+            f"the name '{output}' does not say which format", "End it in .tex, .md or .csv, or give --format"
+        )
     check_outputs(output, json_path)
     result = combination.table(view, **options)
     text = f"{as_text(result.blocks())}\n" if form == "text" else getattr(result, form)
     if output:
         write_output(output, text)
     if json_path == "-":
-        say(result.to_json())
+        echo(result.to_json())
     elif not output:
-        say(text.removesuffix("\n"))
+        echo(text.removesuffix("\n"))
     if json_path and json_path != "-":
         result.save(json_path)
     warn(result.warnings)
@@ -92,7 +94,7 @@ def report(
 ) -> None:
     """Write one self-contained HTML page on a combination."""
     if Path(output).suffix.lower() not in (".html", ".htm"):
-        raise refusal(f"the report is a web page, and '{output}' is not the name of one", "End it in .html")
+        raise input_error(f"the report is a web page, and '{output}' is not the name of one", "End it in .html")
     check_outputs(output, json_path)
     result = combination.report(*variables, **looks, command=shlex.join(["combiner", *sys.argv[1:]]))
     result.write(output)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.errors import refusal
+from combiner.errors import input_error
 
 if TYPE_CHECKING:
     from combiner.api.results import Presentable
@@ -67,7 +67,7 @@ def progress_display() -> Iterator[_Display]:
         _displays.pop().clear()
 
 
-def say(text: str, err: bool = False) -> None:
+def echo(text: str, err: bool = False) -> None:
     """Print text that may come from a user's file."""
     from combiner.output.blocks import printable
 
@@ -78,18 +78,20 @@ def say(text: str, err: bool = False) -> None:
 
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        say(f"warning: {warning}", err=True)
+        echo(f"warning: {warning}", err=True)
 
 
 def check_outputs(*paths: str | None) -> None:
     """Refuse output paths that cannot be written, before any work is done."""
-    from combiner.files.atomic import check_writable
+    from combiner.atomic import check_writable
     from combiner.files.catalogue import is_path
 
     for path in paths:
         if path and path != "-":
             if is_path(path) and Path(path).exists():
-                raise refusal(f"{path} looks like an input file, which a result would replace", "Choose another name")
+                raise input_error(
+                    f"{path} looks like an input file, which a result would replace", "Choose another name"
+                )
             check_writable(Path(path))
 
 
@@ -97,7 +99,7 @@ def show(result: "Presentable", json_path: str | None = None) -> None:
     """Print a result and its warnings, and save it. With `--json -`, standard output holds only the JSON."""
     from combiner.output.blocks import as_text
 
-    say(result.to_json() if json_path == "-" else as_text(result.blocks()))
+    echo(result.to_json() if json_path == "-" else as_text(result.blocks()))
     warn(result.warnings)
     if json_path and json_path != "-":
         result.save(json_path)

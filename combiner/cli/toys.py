@@ -9,7 +9,7 @@ import click
 
 from combiner.cli.options import Decorator, assignments, cl_option, json_option, numbers, stacked, with_combination
 from combiner.cli.plotting import Plot, plot_options
-from combiner.cli.terminal import check_outputs, say, show, warn
+from combiner.cli.terminal import check_outputs, echo, show, warn
 
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
@@ -94,10 +94,10 @@ def limit(combination: "Combination", at: str | None, plot: Plot, json_path: str
 @click.option("-o", "--output", required=True, metavar="DIR", help="The store to merge into; it may exist.")
 def merge(stores: Sequence[str], output: str) -> None:
     """Merge stores of toys, such as the parts of one run."""
-    from combiner.inference.toys.store import merge_stores
+    from combiner.toys.store import merge_stores
 
     merged = merge_stores(stores, output)
-    say(f"Copied {merged.copied:,} batches into {output}.")
+    echo(f"Copied {merged.copied:,} batches into {output}.")
     warn(f"{path} is damaged and was left out. The next run makes its toys again." for path in merged.damaged)
 
 

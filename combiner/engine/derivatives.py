@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.errors import refusal
+from combiner.errors import input_error
+from combiner.expressions.graph import Nodes
 from combiner.model.model import Model
-from combiner.model.nodes import Nodes
 
 MOST_DERIVATIVES = 500_000
 
@@ -30,7 +30,7 @@ def gradients(nodes: Nodes, roots: Sequence[int], columns: Mapping[str, int]) ->
                     gradient[column] = nodes.add(gradient[column], term) if column in gradient else term
                 count += len(found[operand])
         if count > MOST_DERIVATIVES:
-            raise refusal(f"the theory's derivatives expand to more than {MOST_DERIVATIVES:,} terms", "Simplify it")
+            raise input_error(f"the theory's derivatives expand to more than {MOST_DERIVATIVES:,} terms", "Simplify it")
     return [{column: node for column, node in found[root].items() if node != nodes.zero} for root in roots]
 
 

@@ -14,7 +14,7 @@ _STEP = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class MinuitResult:
     """Where MIGRAD ended, whether it calls that a minimum, and HESSE's covariance if chi2 is a parabola there."""
 
     point: Floats
@@ -31,7 +31,7 @@ def half_hessian(solver: Solver, data: Floats, point: Floats, directions: Floats
     return (matrix + matrix.T) / 2
 
 
-def confirm(solver: Solver, data: Floats, point: Floats, directions: Floats, inward: Floats) -> Verdict:
+def confirm(solver: Solver, data: Floats, point: Floats, directions: Floats, inward: Floats) -> MinuitResult:
     """Run MIGRAD and HESSE from a minimum.
 
     Minuit works along `directions`, in which chi2 is a unit parabola if all is well, so that neither the parameters'
@@ -39,18 +39,20 @@ def confirm(solver: Solver, data: Floats, point: Floats, directions: Floats, inw
     """
     count, axes = directions.shape[1], np.hstack([directions, inward])
     if not axes.size:
-        return Verdict(point, True, np.zeros((len(point), len(point))))
+        return MinuitResult(point, True, np.zeros((len(point), len(point))))
     minuit = _along(solver, data, point, axes)
     minuit.limits[count:] = [(0, None)] * inward.shape[1]
     minuit.migrad()
     found, valid = point + axes @ np.array(minuit.values), bool(minuit.valid)
     if not count:
-        return Verdict(found, valid, np.zeros((len(point), len(point))))
+        return MinuitResult(found, valid, np.zeros((len(point), len(point))))
     # `directions` came from differences over another step. On a kink, or where chi2 is constant, the two disagree.
     if not np.allclose(np.diag(half_hessian(solver, data, point, directions, _STEP)), 1, atol=0.3):
-        return Verdict(found, valid, None)
+        return MinuitResult(found, valid, None)
     hesse = _along(solver, data, point, directions, with_hessian=True).hesse()
-    return Verdict(found, valid, directions @ np.array(hesse.covariance) @ directions.T if hesse.accurate else None)
+    return MinuitResult(
+        found, valid, directions @ np.array(hesse.covariance) @ directions.T if hesse.accurate else None
+    )
 
 
 def _along(solver: Solver, data: Floats, point: Floats, axes: Floats, with_hessian: bool = False) -> Minuit:

@@ -11,9 +11,9 @@ import numpy as np
 from combiner.arrays import Floats, Ints
 from combiner.engine.records import INSTRUCTION_LENGTH, Code, Operation
 from combiner.engine.residuals import Term, chi2_terms, data_input
+from combiner.expressions.graph import Nodes
+from combiner.expressions.theory import Quantity
 from combiner.model.model import Model
-from combiner.model.nodes import Nodes
-from combiner.model.theory import Quantity
 
 
 @dataclass(frozen=True, eq=False)

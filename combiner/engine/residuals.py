@@ -7,10 +7,10 @@ import numpy as np
 
 from combiner.arrays import Floats
 from combiner.engine.derivatives import gradients
+from combiner.expressions.graph import Nodes
+from combiner.expressions.theory import Quantity
 from combiner.model.model import Model
-from combiner.model.nodes import Nodes
 from combiner.model.parameters import TURN
-from combiner.model.theory import Quantity
 
 # In units of the error: how near to a kink its curvature stops growing, and how far from it that curvature fades.
 _KINK_CORE = 1e-5

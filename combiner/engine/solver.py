@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
-from combiner.engine.machine_code import kernel
+from combiner.engine.kernel_cache import kernel
 from combiner.engine.program import Program
 from combiner.engine.records import CONVERGED, LANES, Batch, Workspace, table
 
@@ -34,7 +34,7 @@ class Domain:
 
 
 @dataclass(frozen=True)
-class Effort:
+class StoppingRule:
     """A fit has converged when its next step would lower chi2 by less than `tolerance`."""
 
     tolerance: float
@@ -67,7 +67,7 @@ class Solver:
         starts: Floats,
         data: Floats,
         domain: Domain,
-        effort: Effort,
+        stopping: StoppingRule,
         held: Sequence[int] = (),
         data_rows: Ints | None = None,
     ) -> Fits:
@@ -75,14 +75,14 @@ class Solver:
 
         `data` is one row of observed values for all fits, or several, of which `data_rows` gives each fit one.
         """
-        batch = self._run(starts, data, data_rows, domain, effort, held, tail=1)
+        batch = self._run(starts, data, data_rows, domain, stopping, held, tail=1)
         return Fits(batch.points, batch.tails[:, 0], batch.status == CONVERGED, batch.iterations)
 
     def evaluate(self, points: Floats, data: Floats, data_rows: Ints | None = None) -> tuple[Floats, Floats]:
         """chi2 and its gradient at each point, whatever the limits."""
         code = self.program.code
         tails = self._run(
-            points, data, data_rows, self._everywhere(), Effort(0.0, 0), (), code.parameter_count + 1
+            points, data, data_rows, self._everywhere(), StoppingRule(0.0, 0), (), code.parameter_count + 1
         ).tails
         gradient = np.empty((len(tails), code.parameter_count))
         gradient[:, code.order] = 2 * tails[:, :-1]
@@ -91,7 +91,9 @@ class Solver:
     def gauss_newton(self, point: Floats, data: Floats) -> Floats:
         """J' C^-1 J at one point: half the Hessian of chi2, if the theory were linear."""
         code = self.program.code
-        stored = self._run(point[None], data, None, self._everywhere(), Effort(0.0, 0), (), code.matrix_size).tails[0]
+        stored = self._run(
+            point[None], data, None, self._everywhere(), StoppingRule(0.0, 0), (), code.matrix_size
+        ).tails[0]
         matrix = np.zeros((code.parameter_count, code.parameter_count))
         for i, column in enumerate(code.order):
             others = code.order[code.first[i] : i + 1]
@@ -108,7 +110,7 @@ class Solver:
         data: Floats,
         data_rows: Ints | None,
         domain: Domain,
-        effort: Effort,
+        stopping: StoppingRule,
         held: Sequence[int],
         tail: int,
     ) -> Batch:
@@ -126,7 +128,7 @@ class Solver:
         results = np.empty((count, tail)), np.empty(count, np.int64), np.empty(count, np.int64)
         worthwhile = count * code.instruction_count >= _LEAST_SHARED_WORK
         threads = max(1, min(self.threads if worthwhile else 1, count // LANES))
-        numbers = (float(effort.tolerance), effort.most_iterations, tail, count, 0, threads)
+        numbers = (float(stopping.tolerance), stopping.most_iterations, tail, count, 0, threads)
         batch = Batch(points, data, rows, *results, *ordered, *numbers)  # type: ignore[call-arg, arg-type]
         others = [_pool(self.threads).submit(self._work, batch._replace(first_job=k)) for k in range(1, threads)]
         self._work(batch)

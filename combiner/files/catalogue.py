@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from combiner.errors import InputError, Location, Problems, refusal, suggestion
+from combiner.errors import InputError, Location, Problems, input_error, suggestion
 from combiner.files.document import FOLDERS, AnyDocument, DamagedFile, Document, MeasurementDocument, read_document
 from combiner.files.reader import read_text
 
@@ -52,7 +52,7 @@ class Catalogue:
             raise found
         return found
 
-    def forgiving(self, damage: Problems) -> "Catalogue":
+    def collecting_errors(self, damage: Problems) -> "Catalogue":
         """A catalogue whose `find` adds a file's wrong entries to `damage`, and goes on with the rest of it."""
         other = copy.copy(self)
         other._damage = damage
@@ -79,14 +79,14 @@ class Catalogue:
             folder = Path(referrer.tree.file).parent if referrer else Path()
             path = folder / os.path.expanduser(reference)
             if not os.path.isfile(path):
-                raise refusal(f"there is no file {path}", "Check the path", where)
+                raise input_error(f"there is no file {path}", "Check the path", where)
             document = self._open(path)
         else:
             document = self._by_id(reference, kinds, self._roots_for(referrer), where)
         if document.kind not in kinds:
             cause = f"{reference} is a {document.kind}, where a {' or '.join(kinds)} is expected"
             remedy = "List measurements under 'measurements', combinations under 'include', the rest under 'uses'"
-            raise refusal(cause, remedy, where or document.at())
+            raise input_error(cause, remedy, where or document.at())
         return document
 
     def paths(self, kind: str, referrer: AnyDocument | None = None) -> dict[str, Path]:
@@ -113,7 +113,7 @@ class Catalogue:
         cause = f"no {' or '.join(kinds)} has the id '{name}'"
         remedy = "See 'combiner list' for the ids; a path must end in .yaml"
         if self._damage is not None and self._misses >= _MOST_SEARCHES:
-            raise refusal(cause, remedy, where)
+            raise input_error(cause, remedy, where)
         for path in _paths(roots, "measurement").values() if "measurement" in kinds else ():
             with suppress(InputError):
                 if name in read_text(path) and name in getattr(self.read(path).content, "aliases", ()):
@@ -123,13 +123,13 @@ class Catalogue:
                 return self.read(path_of_other_kind)
         known = [known for kind in kinds for known in _paths(roots, kind)]
         self._misses += 1
-        raise refusal(cause, suggestion(name, known, remedy), where)
+        raise input_error(cause, suggestion(name, known, remedy), where)
 
 
 def _checked_root(folder: Path) -> Path:
     if not any((folder / name).is_dir() for name in FOLDERS.values()):
         remedy = "Give the folder that holds measurements/, parameterisations/ and combinations/"
-        raise refusal(f"{folder} is not a catalogue", remedy)
+        raise input_error(f"{folder} is not a catalogue", remedy)
     return folder
 
 

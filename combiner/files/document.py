@@ -7,10 +7,10 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 from pydantic import ValidationError
 
-from combiner.errors import InputError, Location, Problem, Problems, refusal, suggestion
+from combiner.errors import InputError, Location, Problem, Problems, input_error, suggestion
 from combiner.files.fields import BadValue
 from combiner.files.reader import MOST_PROBLEMS, Tree, read_tree
-from combiner.files.salvage import patched
+from combiner.files.recovery import patched
 from combiner.files.schema import FORMAT, CombinationFile, Entry, MeasurementFile, ParameterisationFile
 
 FOLDERS = {"measurement": "measurements", "combination": "combinations", "parameterisation": "parameterisations"}
@@ -72,7 +72,7 @@ def read_document(path: Path) -> Document[Any]:
         if not problems.found:
             return Document(path, _id_of(path, kind), kind, content, tree)
     error = DamagedFile(*problems.found)
-    if len(problems.found) < MOST_PROBLEMS and (rest := _salvaged(SCHEMAS[kind], tree.data)):
+    if len(problems.found) < MOST_PROBLEMS and (rest := _recovered(SCHEMAS[kind], tree.data)):
         error.rest = Document(path, _id_of(path, kind), kind, rest, tree)
     raise error
 
@@ -92,7 +92,7 @@ def _validated(schema: type[Content], data: dict[str, Any]) -> Content:
     return schema.model_validate(data, context={"sources": sources if named else ()})
 
 
-def _salvaged(schema: type[Content], data: dict[str, Any]) -> Content | None:
+def _recovered(schema: type[Content], data: dict[str, Any]) -> Content | None:
     for _ in range(4):
         try:
             return _validated(schema, data)
@@ -111,17 +111,17 @@ def _kind_of(tree: Tree) -> str:
 def _check_size(tree: Tree) -> None:
     for key, most in MOST_ENTRIES.items():
         if isinstance(entries := tree.data.get(key), dict) and len(entries) > most:
-            raise refusal(f"'{key}' has more than {most:,} entries", "Combine fewer at once", tree.at(key))
+            raise input_error(f"'{key}' has more than {most:,} entries", "Combine fewer at once", tree.at(key))
     for key, entries in tree.data.items():
         if isinstance(entries, list) and len(entries) > MOST_LISTED:
-            raise refusal(f"'{key}' has more than {MOST_LISTED:,} entries", "Combine fewer at once", tree.at(key))
+            raise input_error(f"'{key}' has more than {MOST_LISTED:,} entries", "Combine fewer at once", tree.at(key))
 
 
 def _check_format(tree: Tree) -> None:
     stated = tree.data.get("format")
     if isinstance(stated, str) and stated != str(FORMAT):
         cause = f"the file is in format {stated}, and this version of combiner reads format {FORMAT}"
-        raise refusal(cause, "Upgrade combiner, or correct the number", tree.at("format"))
+        raise input_error(cause, "Upgrade combiner, or correct the number", tree.at("format"))
 
 
 def _id_of(path: Path, kind: str) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.errors import InputError, Location, listed, refusal, suggestion
+from combiner.errors import InputError, Location, input_error, listed, suggestion
 from combiner.files.fields import BadValue, is_number, plain_signs, to_number
 from combiner.files.reader import Tree, parse_documents, read_text, read_tree
 
@@ -63,20 +63,20 @@ class Record:
         self.path = path / "submission.yaml" if os.path.isdir(path) else path
         if not os.path.isfile(self.path) or self.path.suffix.lower() in (".zip", ".gz", ".tgz"):
             remedy = "Download the record as YAML, unpack it, and give its folder or its single YAML file"
-            raise refusal(f"{self.path} is not a HEPData record", remedy)
+            raise input_error(f"{self.path} is not a HEPData record", remedy)
         trees = [tree for tree in parse_documents(read_text(self.path), str(self.path)) if isinstance(tree.data, dict)]
         tables = [tree for tree in trees if tree.data.keys() & {"data_file", "dependent_variables"}]
         self._entries = {str(tree.data.get("name") or self.path.stem): tree for tree in tables}
         if not tables or len(self._entries) < len(tables):
             cause = "two tables of the record have one name" if tables else "the file holds no HEPData table"
-            raise refusal(cause, "Give a record's folder or its single YAML file", Location(str(self.path)))
+            raise input_error(cause, "Give a record's folder or its single YAML file", Location(str(self.path)))
 
     def table(self, asked: str, percent_errors: bool = False, percent_values: bool = False) -> Table:
         """`asked` is a table's name or file, followed by `:N` to choose its Nth dependent variable."""
         name, _, column = (asked, "", "") if self._name(asked) else asked.rpartition(":")
         if (found := self._name(name)) is None:
             remedy = suggestion(asked, self._entries, f"Choose from {listed(self._entries, 30)}")
-            raise refusal(f"the record has no table '{asked}'", remedy, Location(str(self.path)))
+            raise input_error(f"the record has no table '{asked}'", remedy, Location(str(self.path)))
         entry = tree = self._entries[found]
         if "dependent_variables" not in entry.data:
             tree = read_tree(self.path.parent / Path(str(entry.data["data_file"])).name)
@@ -107,12 +107,14 @@ class _TableReader:
         if (column not in numbers) if column else (len(measured) != 1):
             choices = listed(f"'{name}:{number}' for {header}" for number, header in zip(numbers, headers, strict=True))
             cause = f"{name} has {len(headers)} dependent variables"
-            raise refusal(cause, f"Choose one: {choices}" if headers else "Choose another table", self._tree.at())
+            raise input_error(cause, f"Choose one: {choices}" if headers else "Choose another table", self._tree.at())
         index = int(column or measured[0]) - 1
         rows, axes = self._items("dependent_variables", index, "values"), self._items("independent_variables")
         places = [[self._place(path) for path in self._items(*axis, "values")] for axis in axes]
         if not rows or any(len(own) != len(rows) for own in places):
-            raise refusal(f"the columns of {name} are empty or differ in length", "Check the record", self._tree.at())
+            raise input_error(
+                f"the columns of {name} are empty or differ in length", "Check the record", self._tree.at()
+            )
         order = sorted(range(len(rows)), key=self._numbering(headers, len(rows)).__getitem__)
         bins = tuple(self._bin(rows[row], tuple(own[row] for own in places)) for row in order)
         name += f":{column}" if column and len(measured) > 1 else ""
@@ -135,7 +137,7 @@ class _TableReader:
         for part in path:
             data = data.get(part) if isinstance(data, dict) else data[part] if data else None
         if data is not None and not isinstance(data, kind):
-            raise refusal(f"'{path[-1]}' is not as HEPData writes it", "Check the record", self._tree.at(*path))
+            raise input_error(f"'{path[-1]}' is not as HEPData writes it", "Check the record", self._tree.at(*path))
         return kind() if data is None else data
 
     def _items(self, *path: str | int) -> list[tuple[str | int, ...]]:
@@ -154,7 +156,7 @@ class _TableReader:
         try:
             return Decimal(text) if to_number(text) else Decimal(0)
         except BadValue as error:
-            raise refusal(error.cause, "Only measured numbers can be imported", self._tree.at(*path)) from None
+            raise input_error(error.cause, "Only measured numbers can be imported", self._tree.at(*path)) from None
 
     def _place(self, path: Sequence[str | int]) -> Place:
         low, high, text = (plain_signs(self._get(str, *path, key)).strip() for key in ("low", "high", "value"))
@@ -178,7 +180,9 @@ class _TableReader:
             elif "symerror" in self._get(dict, *error):
                 sides = abs(self._shift(value, *error, "symerror")), -abs(self._shift(value, *error, "symerror"))
             else:
-                raise refusal("an error has no 'symerror' or 'asymerror'", "Check the record", self._tree.at(*error))
+                raise input_error(
+                    "an error has no 'symerror' or 'asymerror'", "Check the record", self._tree.at(*error)
+                )
             shifts[f"{source}_{number}" if source in shifts else source] = sides
         return Bin(places, float(value.scaleb(-2 * self._percent_values)), shifts, self._tree.at(*path))
 
@@ -199,19 +203,21 @@ def matrix_over(table: Table, bins: Sequence[Bin]) -> Floats:
     """A table of cells as a matrix over the bins that have a value. One triangle is enough."""
     if len(table.variables) != 2:
         cause = f"{table.name} is no matrix: it has {len(table.variables)} independent variables, not 2"
-        raise refusal(cause, "Name a table with one row per cell", table.where)
+        raise input_error(cause, "Name a table with one row per cell", table.where)
     index = _indices(table, bins)
     matrix = np.full((len(bins), len(bins)), np.nan)
     for cell in (cell for cell in table.bins if cell.value is not None):
         row, column = (index[place] for place in cell.places)
         if not np.isnan(matrix[row, column]) and matrix[row, column] != cell.value:
-            raise refusal(f"{table.name} gives the cell {row + 1}, {column + 1} twice", "Check the record", cell.where)
+            raise input_error(
+                f"{table.name} gives the cell {row + 1}, {column + 1} twice", "Check the record", cell.where
+            )
         matrix[row, column] = cell.value
     kept = [number for number, entry in enumerate(bins) if entry.value is not None]
     matrix = np.where(np.isnan(matrix), matrix.T, matrix)[np.ix_(kept, kept)]
     for row, column in np.argwhere(np.isnan(matrix)):
         cause = f"{table.name} has no cell for the bins {kept[row] + 1} and {kept[column] + 1}"
-        raise refusal(cause, "Check that it belongs to these tables", table.where)
+        raise input_error(cause, "Check that it belongs to these tables", table.where)
     return matrix
 
 
@@ -248,4 +254,4 @@ def _readings(labels: Sequence[Place], bins: Sequence[Bin], counted: Sequence[in
 
 def _mismatch(table: Table, labels: Sequence[Place], count: int) -> InputError:
     cause = f"the {len(labels)} rows of {table.name} ({listed(map(str, labels), 4)}) do not match the {count} bins"
-    return refusal(cause, "Name every table that the matrix covers, in its order", table.where)
+    return input_error(cause, "Name every table that the matrix covers, in its order", table.where)

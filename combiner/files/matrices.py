@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.errors import Location, listed, refusal, suggestion
+from combiner.errors import Location, input_error, listed, suggestion
 from combiner.files.document import AnyDocument, MeasurementDocument
 from combiner.files.pasted import Pasted, read_pasted
 from combiner.files.reader import KeyPath
@@ -41,14 +41,16 @@ class _Labels:
         for label in labels:
             if (place := self.find(label)) is None:
                 remedy = suggestion(label, self.names, "Label it with the observables' names, or their 'latex'")
-                raise refusal(f"the matrix has the label '{label[:60]}', which names no one observable", remedy, where)
+                raise input_error(
+                    f"the matrix has the label '{label[:60]}', which names no one observable", remedy, where
+                )
             places.append(place)
         counts = Counter(places)
         if twice := [self.names[place] for place, count in counts.items() if count > 1]:
-            raise refusal(f"the labels of the matrix name {listed(twice)} twice", "Correct one", where)
+            raise input_error(f"the labels of the matrix name {listed(twice)} twice", "Correct one", where)
         if missing := [name for place, name in enumerate(self.names) if place not in counts]:
             cause = f"the matrix has the wrong size: its labels leave out {listed(missing)}"
-            raise refusal(cause, "Give every observable a row and a column, with zeros if need be", where)
+            raise input_error(cause, "Give every observable a row and a column, with zeros if need be", where)
         return places
 
 
@@ -57,7 +59,7 @@ def square_matrix(document: MeasurementDocument, key: str, source: str) -> Float
     entry, observables = getattr(document.content, key)[source], document.content.observables
     names = list(observables)
     if entry.percent and key == "covariances":
-        raise refusal("a covariance cannot be in percent", "Is it a correlation?", document.at(key, source))
+        raise input_error("a covariance cannot be in percent", "Is it a correlation?", document.at(key, source))
     labels = _Labels(names, [observable.latex for observable in observables.values()])
     pasted = read_pasted(entry, observables, len(names), document, (key, source))
     rows, columns = _orders(pasted, labels, labels, entry.labels)
@@ -77,11 +79,11 @@ def rectangular_matrix(block: CrossCorrelationEntry, document: AnyDocument, path
     rows, columns = _orders(pasted, sides[0], sides[1], [])
     if [len(row.numbers) for row in pasted.rows] != [width] * height:
         cause = f"the matrix has the wrong size for {height} rows and {width} columns"
-        raise refusal(cause, "Give one line per row, with one number per column", document.at(*path, "matrix"))
+        raise input_error(cause, "Give one line per row, with one number per column", document.at(*path, "matrix"))
     for row in pasted.rows:
         for number in (number for number in row.numbers if abs(number) > 1):
             remedy = "Give a number between -1 and 1, or add 'percent: true'"
-            raise refusal(f"the correlation {number:g} is beyond 1", remedy, row.where)
+            raise input_error(f"the correlation {number:g} is beyond 1", remedy, row.where)
     matrix = np.empty((height, width))
     matrix[np.ix_(rows or range(height), columns or range(width))] = [row.numbers for row in pasted.rows]
     return matrix
@@ -97,7 +99,7 @@ def _orders(pasted: Pasted, down: _Labels, across: _Labels, stated: Sequence[str
     if labels and len(labels) < len(pasted.rows):
         odd = next(row for row in pasted.rows if (row.label is None) == (2 * len(labels) > len(pasted.rows)))
         cause = f"this row starts with '{odd.label[:60]}', which is not a number" if odd.label else "a row has no label"
-        raise refusal(cause, "Label all rows of the matrix, or none", odd.where)
+        raise input_error(cause, "Label all rows of the matrix, or none", odd.where)
     if header and across.find(header[0]) is None and (len(header) > len(across.names) and labels):
         header = header[1:]  # the corner above the row labels
     if not stated:
@@ -108,7 +110,7 @@ def _orders(pasted: Pasted, down: _Labels, across: _Labels, stated: Sequence[str
         for label, place in zip(written, order, strict=False):
             if down.find(label) not in (None, place):
                 cause = f"the matrix has the label '{label}' where 'labels' has {down.names[place]}"
-                raise refusal(cause, "Make them agree, or remove 'labels'", pasted.where)
+                raise input_error(cause, "Make them agree, or remove 'labels'", pasted.where)
     return order, order
 
 
@@ -123,9 +125,11 @@ def _filled(pasted: Pasted, size: int, same_order: bool) -> Floats:
         remedy = "Give the full matrix, or one triangle with the diagonal, and use decimal points"
         if len(lengths) == 1:
             remedy += ". A block of text keeps its lines only after '|'"
-        raise refusal(cause, remedy, pasted.where)
+        raise input_error(cause, remedy, pasted.where)
     if not same_order:
-        raise refusal("the rows and columns of a triangle are in different orders", "Check the labels", pasted.where)
+        raise input_error(
+            "the rows and columns of a triangle are in different orders", "Check the labels", pasted.where
+        )
     matrix = np.zeros((size, size))
     cells = (np.triu_indices if lengths[0] == size else np.tril_indices)(size)
     matrix[cells] = matrix[cells[::-1]] = [number for row in pasted.rows for number in row.numbers]
@@ -134,14 +138,14 @@ def _filled(pasted: Pasted, size: int, same_order: bool) -> Floats:
 
 def _symmetric(matrix: Floats, names: Sequence[str], lines: Mapping[int, Location]) -> Floats:
     if np.abs(matrix).max() > 1e200:
-        raise refusal("the matrix holds a number too large to compute with", "Use another unit", lines[0])
+        raise input_error("the matrix holds a number too large to compute with", "Use another unit", lines[0])
     sizes = np.sqrt(np.abs(np.diag(matrix)))
     for i, j in np.argwhere(np.abs(matrix - matrix.T) > SYMMETRY_TOLERANCE * np.outer(sizes, sizes)):
         cause = (
             f"the matrix is not symmetric: row {names[i]}, column {names[j]} holds {matrix[i, j]:.8g}, "
             f"but row {names[j]}, column {names[i]} holds {matrix[j, i]:.8g}"
         )
-        raise refusal(cause, "Correct one of the two, or give one triangle only", lines[j])
+        raise input_error(cause, "Correct one of the two, or give one triangle only", lines[j])
     return (matrix + matrix.T) / 2
 
 
@@ -151,9 +155,9 @@ def _correlation(matrix: Floats, names: Sequence[str], lines: Mapping[int, Locat
             100: "If it is in percent, write 'percent: true' and put the numbers under 'matrix'",
             0.01: "In percent the diagonal is 100",
         }.get(matrix[i, i], "Include the diagonal; a covariance belongs under 'covariances'")
-        raise refusal(f"the correlation of {names[i]} with itself is {matrix[i, i]:g}, not 1", remedy, lines[i])
+        raise input_error(f"the correlation of {names[i]} with itself is {matrix[i, i]:g}, not 1", remedy, lines[i])
     np.fill_diagonal(matrix, 1)
     for i, j in np.argwhere(np.abs(matrix) > 1 + SYMMETRY_TOLERANCE):
         cause = f"the correlation of {names[i]} and {names[j]} is {matrix[i, j]:g}, beyond 1"
-        raise refusal(cause, "Give a number between -1 and 1", lines[i])
+        raise input_error(cause, "Give a number between -1 and 1", lines[i])
     return matrix

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
-from combiner.errors import InputError, Location, refusal
+from combiner.errors import InputError, Location, input_error
 from combiner.files.document import AnyDocument
 from combiner.files.fields import BadValue, is_number, plain_signs, to_number
 from combiner.files.reader import KeyPath, read_text
@@ -54,14 +54,14 @@ def read_pasted(entry: MatrixEntry, names: Collection[str], size: int, document:
         if not rows and not any(map(_is_numeric, cells)):
             if header:
                 cause = f"the matrix has two lines of text above its numbers, the first '{' '.join(header)[:60]}'"
-                raise refusal(cause, "Keep only the column labels, or start the other line with #", where)
+                raise input_error(cause, "Keep only the column labels, or start the other line with #", where)
             header = cells
             continue
         label = None if _is_numeric(cells[0]) else cells.pop(0)
         try:
             rows.append(Row(label, _numbers(cells, entry.percent), where))
         except BadValue as error:
-            raise refusal(f"in the matrix, {error.cause}", error.remedy, where) from None
+            raise input_error(f"in the matrix, {error.cause}", error.remedy, where) from None
         count += len(cells)
         if len(rows) > 2 * size + 10 or count > (size + 10) ** 2:
             break
@@ -86,7 +86,7 @@ def _lines(
         name = (entry.file or entry.matrix or "").strip()
         file = document.path.parent / name
         if not os.path.isfile(file):
-            raise refusal(f"there is no file {name} beside this one", "Check its name", document.at(*path))
+            raise input_error(f"there is no file {name} beside this one", "Check its name", document.at(*path))
         shown = os.path.join(os.path.dirname(document.tree.file), name)
         yield from _split(read_text(file), names, size, Location(shown, 1))
 
@@ -110,17 +110,17 @@ def _split(text: str, names: Collection[str], size: int, start: Location) -> Ite
 
 def _too_long(size: int, where: Location) -> InputError:
     cause = f"the matrix has the wrong size: it is far too long for {size} observables"
-    return refusal(cause, "Check it; a block of text keeps its lines only after '|'", where)
+    return input_error(cause, "Check it; a block of text keeps its lines only after '|'", where)
 
 
 def _cells(row: str, separator: str | None, names: Collection[str], where: Location) -> Iterator[str]:
     row = row.strip("[], ") if row.startswith("[") else row
     if separator == "," and _DECIMAL_COMMA.search(row) and re.search(r"(^|,)[-+0-9.]+ +[-+]?[0-9]", row):
-        raise refusal("the matrix has a decimal comma", "Write decimal points", where)
+        raise input_error("the matrix has a decimal comma", "Write decimal points", where)
     try:
         fields = next(csv.reader([row], delimiter=separator or " ", skipinitialspace=True), [])
     except csv.Error as error:
-        raise refusal(f"this row of the matrix cannot be read ({error})", "Check its separators", where) from None
+        raise input_error(f"this row of the matrix cannot be read ({error})", "Check its separators", where) from None
     if _PLAIN.fullmatch(" ".join(fields).replace("%", "")) and "- " not in row:
         yield from " ".join(fields).split()
         return

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from combiner.errors import InputError, Location, Problems, refusal
+from combiner.errors import InputError, Location, Problems, input_error
 
 MOST_BYTES = 10_000_000
 MOST_NESTING = 20
@@ -49,13 +49,15 @@ def read_text(path: Path) -> str:
     """The text of a UTF-8 file."""
     try:
         if path.stat().st_size > MOST_BYTES:
-            raise refusal(f"the file is larger than {MOST_BYTES // 10**6} MB", "Split it", Location(str(path)))
+            raise input_error(f"the file is larger than {MOST_BYTES // 10**6} MB", "Split it", Location(str(path)))
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         where = Location(str(path), error.object[: error.start].count(b"\n") + 1)
-        raise refusal("the file's encoding is not UTF-8", "Save it as UTF-8", where) from None
+        raise input_error("the file's encoding is not UTF-8", "Save it as UTF-8", where) from None
     except OSError as error:
-        raise refusal(f"the file cannot be read ({error.strerror})", "Check the path", Location(str(path))) from None
+        raise input_error(
+            f"the file cannot be read ({error.strerror})", "Check the path", Location(str(path))
+        ) from None
 
 
 def parse_documents(text: str, file: str, problems: Problems | None = None) -> list[Tree]:
@@ -101,10 +103,10 @@ def read_tree(path: Path, problems: Problems | None = None) -> Tree:
     """The one document of a YAML file, which must be a mapping."""
     trees = [tree for tree in parse_documents(read_text(path), str(path), problems) if tree.data is not None]
     if len(trees) > 1:
-        raise refusal("the file holds several YAML documents", "Give each its own file", trees[1].at())
+        raise input_error("the file holds several YAML documents", "Give each its own file", trees[1].at())
     if not trees or not isinstance(trees[0].data, dict):
         cause = "the file is not a list of 'key: value' lines" if trees else "the file is empty"
-        raise refusal(cause, "Start with 'observables:' or 'measurements:'", Location(str(path), 1))
+        raise input_error(cause, "Start with 'observables:' or 'measurements:'", Location(str(path), 1))
     return trees[0]
 
 
@@ -112,24 +114,24 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
     mark = getattr(error, "problem_mark", None)
     if mark is None:
         line = text.encode()[: getattr(error, "position", 0)].count(b"\n") + 1
-        return refusal("the file holds a control character", "Save it as plain UTF-8 text", Location(file, line))
+        return input_error("the file holds a control character", "Save it as plain UTF-8 text", Location(file, line))
     problem, where = getattr(error, "problem", ""), Location(file, mark.line + 1)
     line_text = "".join(text.split("\n")[mark.line : mark.line + 1])
     if re.match(r" *\t", line_text):
-        return refusal("the line is indented with a tab, which YAML forbids", "Indent with spaces", where)
+        return input_error("the line is indented with a tab, which YAML forbids", "Indent with spaces", where)
     if pasted := re.search(r"(?m)^ *\xa0|:\xa0", text):
         where = Location(file, text.count("\n", 0, pasted.start()) + 1)
-        return refusal("the line has no-break spaces, which YAML takes for text", "Use ordinary spaces", where)
+        return input_error("the line has no-break spaces, which YAML takes for text", "Use ordinary spaces", where)
     if line_text.startswith("```"):
-        return refusal("the line is a Markdown code fence", "Remove it, and the one that pairs with it", where)
+        return input_error("the line is a Markdown code fence", "Remove it, and the one that pairs with it", where)
     if "nesting" in problem:
-        return refusal(f"the YAML is nested more than {MOST_NESTING} levels deep", "Flatten it", where)
+        return input_error(f"the YAML is nested more than {MOST_NESTING} levels deep", "Flatten it", where)
     if "escape" in problem or "hexdecimal" in problem:
-        return refusal("a backslash in double quotes starts an escape", "Use single quotes: '\\beta'", where)
+        return input_error("a backslash in double quotes starts an escape", "Use single quotes: '\\beta'", where)
     opened = getattr(error, "context_mark", None)
     since = f" from line {opened.line + 1} on" if opened and opened.line != mark.line else ""
     remedy = f"Check the indentation and brackets{since}, and quote text that holds ': ', ',', '{{' or '['"
-    return refusal(f"this is not valid YAML: {problem}", remedy, where)
+    return input_error(f"this is not valid YAML: {problem}", remedy, where)
 
 
 @dataclass
@@ -169,7 +171,9 @@ class _Builder:
             self._end()
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise self._refusal(f"the alias *{event.anchor} has no anchor", "Quote text that starts with *", line)
+                raise self._input_error(
+                    f"the alias *{event.anchor} has no anchor", "Quote text that starts with *", line
+                )
             value, size = self._anchors[event.anchor]
             self._count(size, line)
             self._next_path(line)
@@ -179,7 +183,7 @@ class _Builder:
         if event.anchor:
             self._anchors[event.anchor] = (event.value, 1 + len(event.value) // _CHARACTERS_PER_VALUE)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
-            raise self._refusal(f"the YAML tag {event.tag} is not supported", "Quote text that starts with !", line)
+            raise self._input_error(f"the YAML tag {event.tag} is not supported", "Quote text that starts with !", line)
         top = self._open[-1] if self._open else None
         if top and isinstance(top.content, dict) and top.key is None:
             self._key(top, unicodedata.normalize("NFC", event.value), line)
@@ -191,7 +195,7 @@ class _Builder:
 
     def _key(self, top: _Open, key: str, line: int) -> None:
         if key[:1].isspace() and not key[0].isascii():
-            raise self._refusal("the line is indented with no-break spaces", "Indent with ordinary spaces", line)
+            raise self._input_error("the line is indented with no-break spaces", "Indent with ordinary spaces", line)
         if key in top.content:
             first = self._lines[(*top.path, key)]
             cause = f"the key '{key}' is given twice, on lines {first} and {line}"
@@ -199,7 +203,7 @@ class _Builder:
             if len(self.problems.found) >= MOST_PROBLEMS:
                 self.problems.raise_any()
         if len(top.content) >= MOST_KEYS:
-            raise self._refusal(f"one mapping has more than {MOST_KEYS:,} keys", "Split the file", line)
+            raise self._input_error(f"one mapping has more than {MOST_KEYS:,} keys", "Split the file", line)
         top.key = key
         self._lines[(*top.path, key)] = line
 
@@ -210,17 +214,19 @@ class _Builder:
         if key.isidentifier() and not in_brackets:
             return
         if key[0].isdigit() and not (in_brackets and re.search(r"\w\(", str(before))):
-            raise self._refusal(f"the comma before '{key}' looks like a decimal comma", "Write a decimal point", line)
+            raise self._input_error(
+                f"the comma before '{key}' looks like a decimal comma", "Write a decimal point", line
+            )
         if ":" in key and not in_brackets:
-            raise self._refusal(f"'{key}' has no space after its colon", "Write 'key: value'", line)
+            raise self._input_error(f"'{key}' has no space after its colon", "Write 'key: value'", line)
         cause = f"a comma inside {{...}} ends the entry, which leaves '{key}' on its own"
-        raise self._refusal(cause, "Quote the expression: theory: 'atan2(y, x)'", line)
+        raise self._input_error(cause, "Quote the expression: theory: 'atan2(y, x)'", line)
 
     def _start(self, event: Any, line: int) -> None:
         if len(self._open) >= MOST_NESTING:
-            raise self._refusal(f"the YAML is nested more than {MOST_NESTING} levels deep", "Flatten it", line)
+            raise self._input_error(f"the YAML is nested more than {MOST_NESTING} levels deep", "Flatten it", line)
         if event.tag:
-            raise self._refusal(f"the YAML tag {event.tag} is not supported", "Remove it", line)
+            raise self._input_error(f"the YAML tag {event.tag} is not supported", "Remove it", line)
         content: Any = {} if isinstance(event, yaml.MappingStartEvent) else []
         self._open.append(_Open(content, self._next_path(line), event.anchor, bool(event.flow_style), self._values))
 
@@ -243,7 +249,7 @@ class _Builder:
                 self._lines[path] = line
             return path
         if top.key is None:
-            raise self._refusal("a key must be plain text", "Quote text that holds '{', '[' or '*'", line)
+            raise self._input_error("a key must be plain text", "Quote text that holds '{', '[' or '*'", line)
         return (*top.path, top.key)
 
     def _put(self, value: Any) -> None:
@@ -264,7 +270,7 @@ class _Builder:
         self._values += values
         if self._values > MOST_VALUES:
             cause = f"the file holds more than {MOST_VALUES:,} values, with its aliases expanded"
-            raise self._refusal(cause, "Split it", line)
+            raise self._input_error(cause, "Split it", line)
 
-    def _refusal(self, cause: str, remedy: str, line: int) -> InputError:
-        return refusal(cause, remedy, Location(self.file, line))
+    def _input_error(self, cause: str, remedy: str, line: int) -> InputError:
+        return input_error(cause, remedy, Location(self.file, line))

@@ -7,36 +7,36 @@ from dataclasses import replace
 
 import networkx as nx
 
-from combiner.errors import Problems, refusal
+from combiner.errors import Problems, input_error
+from combiner.expressions.scope import Scope, check_size
+from combiner.expressions.theory import Theory
 from combiner.files.catalogue import Catalogue
 from combiner.files.document import MOST_ENTRIES, AnyDocument, MeasurementDocument
 from combiner.files.reader import MOST_PROBLEMS
+from combiner.model.checks import suspicions
 from combiner.model.directives import settle, settle_rule
-from combiner.model.lints import suspicions
 from combiner.model.model import Model
 from combiner.model.observables import Correlation, Observable, read_cross_correlations, read_errors, read_normalised
 from combiner.model.overlaps import check_overlaps
 from combiner.model.parameters import merge_parameters
-from combiner.model.scope import Scope, check_size
 from combiner.model.selection import Options, Selection, select
-from combiner.model.theory import Theory
 
 
 def build_model(targets: Sequence[str], options: Options, catalogue: Catalogue | None = None) -> Model:
     """Read, check and join the targets. Raises one `InputError` with all the problems found."""
-    with _one_pass(catalogue or Catalogue(options.catalogues)) as (forgiving, damage):
-        return _build(targets, options, forgiving, damage)
+    with _one_pass(catalogue or Catalogue(options.catalogues)) as (collecting_errors, damage):
+        return _build(targets, options, collecting_errors, damage)
 
 
 def build_theory(target: str, catalogue: Catalogue) -> tuple[AnyDocument, Theory]:
     """Check a parameterisation on its own, with those that it uses."""
-    with _one_pass(catalogue) as (forgiving, _):
-        top, files, problems = forgiving.find(target, ("parameterisation",)), nx.DiGraph(), Problems()
+    with _one_pass(catalogue) as (collecting_errors, _):
+        top, files, problems = collecting_errors.find(target, ("parameterisation",)), nx.DiGraph(), Problems()
         files.add_node(top)
         for referrer in (waiting := [top]):
             for index, name in enumerate(referrer.content.uses):
                 with problems.gathering():
-                    used = forgiving.find(name, ("parameterisation",), referrer, referrer.at("uses", index))
+                    used = collecting_errors.find(name, ("parameterisation",), referrer, referrer.at("uses", index))
                     waiting += [] if used in files else [used]
                     files.add_edge(referrer, used)
         if not nx.is_directed_acyclic_graph(files):
@@ -44,7 +44,7 @@ def build_theory(target: str, catalogue: Catalogue) -> tuple[AnyDocument, Theory
             cause = f"these files use each other in a cycle: {' -> '.join(file.id for file in (*cycle, cycle[0]))}"
             problems.add(cause, "Remove one of the references", cycle[-1].at("uses"))
         problems.raise_any()
-        theory = _theory(files, top, forgiving, problems)
+        theory = _theory(files, top, collecting_errors, problems)
         theory.check_unused(top, problems)
         problems.raise_any()
         return top, theory
@@ -55,7 +55,7 @@ def _one_pass(catalogue: Catalogue) -> Iterator[tuple[Catalogue, Problems]]:
     """Go on past the entries that the schema refuses, and raise them with all later problems, by file and line."""
     damage, later = Problems(), Problems()
     with later.gathering():
-        yield catalogue.forgiving(damage), damage
+        yield catalogue.collecting_errors(damage), damage
     if damage.found:
         damage.found += later.found
         damage.found.sort(key=lambda p: (p.where.file, p.where.line or 0) if p.where else ("", 0))
@@ -67,7 +67,7 @@ def _theory(files: nx.DiGraph, top: AnyDocument, catalogue: Catalogue, problems:
     for key, most in MOST_ENTRIES.items():
         entries = [getattr(document.content, key, {}) for document in files]
         if (len(set().union(*entries)) if key == "parameters" else sum(map(len, entries))) > most:
-            raise refusal(f"the files have more than {most:,} entries under '{key}'", "Combine fewer at once")
+            raise input_error(f"the files have more than {most:,} entries under '{key}'", "Combine fewer at once")
     check_size(files)
     return Theory(Scope(files, merge_parameters(files, problems), problems), top, catalogue, problems)
 

@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.errors import Location, Problems, listed, refusal
+from combiner.errors import Location, Problems, input_error, listed
 from combiner.model.observables import Correlation, Observable, check_correlated
 
 _SINGULAR = 1e-9
@@ -17,7 +17,7 @@ _ROUNDED_SUM = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class CovarianceBlock:
     """Observables that are correlated with each other and with no others, in units of their total errors.
 
     chi2 is z' `weight` z for pulls z, and `factor` times unit normal numbers has the covariance `correlation`.
@@ -50,7 +50,7 @@ def covariance_matrix(
 
 def find_blocks(
     observables: Sequence[Observable], correlations: Sequence[Correlation], normalised: Sequence[tuple[str, ...]]
-) -> list[Block]:
+) -> list[CovarianceBlock]:
     """Split the covariance into blocks, and refuse those that are not positive definite."""
     places = {observable.key: place for place, observable in enumerate(observables)}
     sums = [[places[key] for key in keys] for keys in normalised if all(key in places for key in keys)]
@@ -76,9 +76,11 @@ def find_blocks(
     return blocks
 
 
-def _block(indices: Ints, observables: list[Observable], correlations: list[Correlation], sums: Floats) -> Block:
+def _block(
+    indices: Ints, observables: list[Observable], correlations: list[Correlation], sums: Floats
+) -> CovarianceBlock:
     if len(indices) == 1:
-        return Block(indices, np.eye(1), np.eye(1), np.eye(1))
+        return CovarianceBlock(indices, np.eye(1), np.eye(1), np.eye(1))
     errors = np.array([observable.error for observable in observables])
     correlation = covariance_matrix(observables, correlations) / np.outer(errors, errors)
     where = correlations[0].where if correlations else observables[0].where
@@ -90,7 +92,7 @@ def _block(indices: Ints, observables: list[Observable], correlations: list[Corr
     eigenvalues, vectors = np.linalg.eigh(reduced)
     warning = _check_definite(eigenvalues, basis @ vectors, observables, where)
     weight = basis @ np.linalg.inv(reduced) @ basis.T
-    return Block(indices, correlation, (weight + weight.T) / 2, basis @ np.linalg.cholesky(reduced), warning)
+    return CovarianceBlock(indices, correlation, (weight + weight.T) / 2, basis @ np.linalg.cholesky(reduced), warning)
 
 
 def _check_sums(sums: Floats, correlation: Floats, observables: list[Observable], where: Location | None) -> None:
@@ -98,7 +100,7 @@ def _check_sums(sums: Floats, correlation: Floats, observables: list[Observable]
         if abs(weights @ correlation @ weights) > _ROUNDED_SUM * (weights @ weights):
             names = listed(observables[index].name for index in np.flatnonzero(weights))
             cause = f"{names} are declared 'normalised', but their covariance gives their sum an error"
-            raise refusal(cause, "Give the correlations that the normalisation causes, or drop 'normalised'", where)
+            raise input_error(cause, "Give the correlations that the normalisation causes, or drop 'normalised'", where)
 
 
 def _check_definite(
@@ -119,8 +121,8 @@ def _check_definite(
     if lowest < -_NEARLY_SINGULAR:
         cause = f"the total correlation matrix is not positive definite: it has the eigenvalue {lowest:.2g}, in {names}"
         remedy = "Look for a typo, a wrong order of rows, or correlations that were rounded too far"
-        raise refusal(cause, f"{remedy}. {normalise}" if sum_is_fixed or lowest > -0.05 else remedy, where)
+        raise input_error(cause, f"{remedy}. {normalise}" if sum_is_fixed or lowest > -0.05 else remedy, where)
     if lowest < _SINGULAR or sum_is_fixed:
         cause = f"the total covariance is singular: its correlation matrix has the eigenvalue {lowest:.2g}, in {names}"
-        raise refusal(cause, f"{normalise}; otherwise exclude one that follows from the others", where)
+        raise input_error(cause, f"{normalise}; otherwise exclude one that follows from the others", where)
     return f"{where}: the covariance of {names} is nearly singular (eigenvalue {lowest:.2g}), so rounding matters."

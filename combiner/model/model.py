@@ -11,16 +11,16 @@ import networkx as nx
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.errors import listed, refusal, suggestion
+from combiner.errors import input_error, listed, suggestion
+from combiner.expressions.angles import RADIANS_PER_DEGREE, doubts_about_angle
+from combiner.expressions.graph import Nodes
+from combiner.expressions.theory import Quantity, Theory, names_in
 from combiner.files.document import AnyDocument, MeasurementDocument
 from combiner.files.fields import DEGREES
 from combiner.files.schema import Rule
-from combiner.model.angles import RADIANS_PER_DEGREE, doubts_about_angle
-from combiner.model.covariance import Block, covariance_matrix, find_blocks
-from combiner.model.nodes import Nodes
+from combiner.model.covariance import CovarianceBlock, covariance_matrix, find_blocks
 from combiner.model.observables import Correlation, Observable
 from combiner.model.parameters import TURN, Parameter
-from combiner.model.theory import Quantity, Theory, names_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +98,7 @@ class Model:
         return [measurement for measurement in self.measurements if measurement in found]
 
     @cached_property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[CovarianceBlock]:
         return find_blocks(self.observables, self.correlations, self.normalised)
 
     @property
@@ -163,7 +163,7 @@ class Model:
         quantity = self.theory.derived(name)
         if missing := sorted(self.nodes.inputs_of(quantity.node) - self.columns.keys() - self.fixed.keys()):
             remedy = suggestion(missing[0], self.columns, "Add a measurement that does")
-            raise refusal(f"no observable of this combination depends on {listed(missing)}", remedy)
+            raise input_error(f"no observable of this combination depends on {listed(missing)}", remedy)
         if name not in self.theory.scope.shared and not quantity.unit and self._is_sum_of_angles(quantity.node):
             doubts = tuple(
                 f"{name}: {doubt}" for doubt in doubts_about_angle(quantity.node, self.nodes, self.parameters)
@@ -193,7 +193,7 @@ class Model:
         """Keep only some error sources. An observable with none of them keeps its errors, and is listed."""
         for source in (source for source in sources if source not in self.sources):
             remedy = suggestion(source, self.sources, f"Choose from {listed(self.sources)}")
-            raise refusal(f"no observable has the error source '{source}'", remedy)
+            raise input_error(f"no observable has the error source '{source}'", remedy)
         observables, unchanged = [], []
         for observable in self.observables:
             errors = {source: size for source, size in observable.errors.items() if source in sources and any(size)}

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.errors import Location, Problems, listed, refusal, suggestion
+from combiner.errors import Location, Problems, input_error, listed, suggestion
+from combiner.expressions.theory import Formula
 from combiner.files.document import CombinationDocument, MeasurementDocument
 from combiner.files.fields import DEGREES
 from combiner.files.matrices import rectangular_matrix, square_matrix
 from combiner.model.selection import Selection
-from combiner.model.theory import Formula
 
 Errors = Mapping[str, tuple[float, float]]
 
@@ -76,7 +76,7 @@ def read_errors(document: MeasurementDocument, problems: Problems) -> tuple[dict
     keys, correlations = tuple(f"{document.id}:{name}" for name in names), []
     if (len(content.correlations) + len(content.covariances)) * len(names) ** 2 > MOST_MATRIX_CELLS:
         cause = f"the file's matrices have more than {MOST_MATRIX_CELLS:,} cells in all"
-        raise refusal(cause, "Add up the sources, or split the measurement", document.at("observables"))
+        raise input_error(cause, "Add up the sources, or split the measurement", document.at("observables"))
     for source in content.correlations:
         where = document.at("correlations", source)
         with problems.gathering():
@@ -98,11 +98,11 @@ def read_errors(document: MeasurementDocument, problems: Problems) -> tuple[dict
 def _check_source(source: str, document: MeasurementDocument, where: Location) -> None:
     entries = document.content.observables.values()
     if source in document.content.covariances:
-        raise refusal(f"'{source}' has both a correlation and a covariance matrix", "Keep one", where)
+        raise input_error(f"'{source}' has both a correlation and a covariance matrix", "Keep one", where)
     if not any(source in entry.errors for entry in entries):
         known = {name for entry in entries for name in entry.errors}
         remedy = suggestion(source, known, f"Give one matrix for each of {listed(sorted(known)) or 'its sources'}")
-        raise refusal(f"no observable has the error source '{source}'", remedy, where)
+        raise input_error(f"no observable has the error source '{source}'", remedy, where)
 
 
 def _split(
@@ -112,19 +112,19 @@ def _split(
     names = list(errors)
     for name, variance in zip(names, np.diag(covariance), strict=True):
         if variance < 0:
-            raise refusal(f"the variance of {name} is negative", "Correct the diagonal", where)
+            raise input_error(f"the variance of {name} is negative", "Correct the diagonal", where)
         size = math.sqrt(variance)
         up, down = errors[name].get(source, (size, size))
         if abs((up + down) / 2 - size) > _ROUNDING * size:
             cause = f"{name} has the '{source}' error {(up + down) / 2:g}, but the covariance gives {size:g}"
-            raise refusal(cause, "Correct one, or drop the entry in 'errors'; is the matrix a correlation?", where)
+            raise input_error(cause, "Correct one, or drop the entry in 'errors'; is the matrix a correlation?", where)
         stretch = 2 * size / (up + down) if size else 0.0
         errors[name][source] = (size, size) if up == down else (up * stretch, down * stretch)
     sizes = np.sqrt(np.diag(covariance))
     products = np.outer(sizes, sizes)
     for i, j in np.argwhere(np.abs(covariance) > products * (1 + _ROUNDING)):
         cause = f"the covariance of {names[i]} and {names[j]} means a correlation beyond 1"
-        raise refusal(cause, "Check that cell and the two variances", where)
+        raise input_error(cause, "Check that cell and the two variances", where)
     return np.divide(covariance, products, out=np.eye(len(names)), where=products > 0)
 
 
@@ -152,7 +152,7 @@ def read_cross_correlations(selection: Selection, problems: Problems) -> list[Co
                     known, other = cells.setdefault(block.source, {}).setdefault(pair, (value, where))
                     if known != value:
                         cause = f"the correlation of {listed(pair)} is {value:g} here, but {known:g} at {other}"
-                        raise refusal(cause, "Make them agree", where)
+                        raise input_error(cause, "Make them agree", where)
     correlations = []
     for source, stated in cells.items():
         places = {key: place for place, key in enumerate(sorted({key for pair in stated for key in pair}))}
@@ -168,7 +168,7 @@ def read_cross_correlations(selection: Selection, problems: Problems) -> list[Co
 def check_correlated(count: int, where: Location | None) -> None:
     if count > MOST_CORRELATED:
         cause = f"more than {MOST_CORRELATED:,} observables are correlated with each other"
-        raise refusal(cause, "Leave out the correlations that do not matter", where)
+        raise input_error(cause, "Leave out the correlations that do not matter", where)
 
 
 def _cells(
@@ -183,7 +183,7 @@ def _cells(
             yield (min(one, two), max(one, two)), float(value)
         elif value != (one == two):
             cause = f"{one} and {two} belong to one measurement"
-            raise refusal(cause, "Give their correlation in its file", combination.at(*path, "matrix", i))
+            raise input_error(cause, "Give their correlation in its file", combination.at(*path, "matrix", i))
 
 
 def _side(
@@ -194,12 +194,12 @@ def _side(
         where = combination.at("cross_correlations", index, side, place)
         measurement, name = selection.resolve(entry, combination, where)
         if name is None:
-            raise refusal(f"'{entry}' names no observable", "Write 'measurement:observable'", where)
+            raise input_error(f"'{entry}' names no observable", "Write 'measurement:observable'", where)
         content = measurement.content
         entries = content.observables.values()
         if block.source not in content.covariances and not any(block.source in other.errors for other in entries):
             known = {*content.covariances, *(source for other in entries for source in other.errors)}
             remedy = suggestion(block.source, known, f"Use one of {listed(sorted(known))}")
-            raise refusal(f"{measurement.id} has no error source '{block.source}'", remedy, where)
+            raise input_error(f"{measurement.id} has no error source '{block.source}'", remedy, where)
         found.append((measurement, name))
     return found

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TypeAlias
 
 from combiner.errors import InputError, Location, Problems, listed
+from combiner.expressions.scope import Scope
+from combiner.expressions.theory import Theory
 from combiner.files.catalogue import refers_to
 from combiner.files.document import FOLDERS, MeasurementDocument
 from combiner.files.schema import ObservableEntry
 from combiner.model.parameters import merge_parameters
-from combiner.model.scope import Scope
 from combiner.model.selection import Selection
-from combiner.model.theory import Theory
 
 _Pair: TypeAlias = frozenset[MeasurementDocument]
 _Identities: TypeAlias = dict[MeasurementDocument, dict[str, Hashable]]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import networkx as nx
 
-from combiner.errors import Location, Problems, refusal, suggestion
+from combiner.errors import Location, Problems, input_error, suggestion
 from combiner.files.catalogue import Catalogue, refers_to
 from combiner.files.document import AnyDocument, CombinationDocument, Document, MeasurementDocument, validate
 from combiner.files.reader import Tree
@@ -78,7 +78,7 @@ class Selection:
 def select(targets: Sequence[str], options: Options, catalogue: Catalogue, problems: Problems) -> Selection:
     """Read the targets and all that they refer to. Raises if a file is unreadable; other problems are gathered."""
     if not targets:
-        raise refusal("there is nothing to combine", "Name a measurement or a combination")
+        raise input_error("there is nothing to combine", "Name a measurement or a combination")
     top = _options_as_combination(options)
     files = _read_files(top, targets, catalogue, problems)
     problems.raise_any()
@@ -101,7 +101,7 @@ def select(targets: Sequence[str], options: Options, catalogue: Catalogue, probl
 
 def _options_as_combination(options: Options) -> CombinationDocument:
     for name in set(options.fix) & set(options.free):
-        raise refusal(f"{name} is both fixed and freed", "Choose one")
+        raise input_error(f"{name} is both fixed and freed", "Choose one")
     data = {
         "fix": {**options.fix, **dict.fromkeys(options.free)},
         "within": dict(options.within),
@@ -128,7 +128,7 @@ def _read_files(
                 if document.kind == "measurement" and files.has_edge(referrer, document):
                     first = files.edges[referrer, document]["reference"]
                     cause = f"one measurement is given twice, as {first} and as {reference}, and would count double"
-                    raise refusal(cause, "Remove one of the two", where or document.at())
+                    raise input_error(cause, "Remove one of the two", where or document.at())
                 if document not in files:
                     waiting.append(document)
                 files.add_edge(referrer, document, reference=reference, where=where)
@@ -150,7 +150,7 @@ def _refuse_cycles(files: nx.DiGraph) -> None:
         cycle = nx.find_cycle(files)
         names = " -> ".join([*(referrer.id for referrer, _ in cycle), cycle[0][0].id])
         cause = f"these files include or use each other in a cycle: {names}"
-        raise refusal(cause, "Remove one of the references", files.edges[cycle[-1]]["where"])
+        raise input_error(cause, "Remove one of the references", files.edges[cycle[-1]]["where"])
 
 
 def _routes(files: nx.DiGraph, top: CombinationDocument) -> Iterator[Route]:
@@ -164,7 +164,7 @@ def _routes(files: nx.DiGraph, top: CombinationDocument) -> Iterator[Route]:
         else:
             children = [child for child in files.successors(chain[-1]) if child.kind != "parameterisation"]
             waiting.extend((*chain, child) for child in reversed(children))
-    raise refusal(f"the includes expand to more than {MOST_ROUTES:,} entries", "Include each combination once")
+    raise input_error(f"the includes expand to more than {MOST_ROUTES:,} entries", "Include each combination once")
 
 
 def _refuse_shared_ids(reached: Sequence[MeasurementDocument], kept: Iterable[MeasurementDocument]) -> None:
@@ -195,10 +195,10 @@ def _resolve(
             known = measurement.content.observables
             if name.strip() not in known:
                 remedy = suggestion(name, known, f"See 'combiner show {measurement.id}'")
-                raise refusal(f"{measurement.id} has no observable '{name}'", remedy, where)
+                raise input_error(f"{measurement.id} has no observable '{name}'", remedy, where)
             return measurement, name.strip()
     remedy = suggestion(reference or entry, (measurement.id for measurement in among), "Add it, or drop this entry")
-    raise refusal(f"'{reference or entry}' is not a measurement of this combination", remedy, where)
+    raise input_error(f"'{reference or entry}' is not a measurement of this combination", remedy, where)
 
 
 def _kept_observables(

@@ -34,7 +34,7 @@ class Table:
     grouped: bool = False
 
 
-Block: TypeAlias = str | Table
+TextBlock: TypeAlias = str | Table
 
 
 def printable(text: str) -> str:
@@ -42,11 +42,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
-def as_text(blocks: Iterable[Block]) -> str:
+def as_text(blocks: Iterable[TextBlock]) -> str:
     return printable("\n\n".join(block if isinstance(block, str) else _text_table(block) for block in blocks))
 
 
-def as_html(blocks: Iterable[Block]) -> str:
+def as_html(blocks: Iterable[TextBlock]) -> str:
     return "\n".join(_html_paragraph(block) if isinstance(block, str) else _html_table(block) for block in blocks)
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from combiner.analyses.describe import Correlated, Declared, DescriptionResult, FileSummary, ListingResult, Measured
+from combiner.analyses.reproduce import Comparison, Published, ReproductionResult
 from combiner.errors import listed
-from combiner.inference.descriptions import Card, Correlated, Declared, DescriptionResult, ListingResult, Measured
-from combiner.inference.reproduction import Comparison, Published, ReproductionResult
-from combiner.output.blocks import Block, Table
+from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import fixed, plain
 from combiner.output.summaries import piece_text, quote_piece
 
@@ -24,8 +24,8 @@ _CHECKED = {
 }
 
 
-def listing_summary(listing: ListingResult) -> list[Block]:
-    blocks: list[Block] = []
+def listing_summary(listing: ListingResult) -> list[TextBlock]:
+    blocks: list[TextBlock] = []
     for kind in ("combination", "measurement", "parameterisation"):
         cards = [card for card in listing.entries if card.kind == kind]
         if cards and kind == "measurement":
@@ -37,8 +37,8 @@ def listing_summary(listing: ListingResult) -> list[Block]:
     return blocks or [f"Nothing in the catalogue matches '{listing.options.get('text', '')}'."]
 
 
-def description_summary(described: DescriptionResult) -> list[Block]:
-    blocks: list[Block] = [_heading(described)]
+def description_summary(described: DescriptionResult) -> list[TextBlock]:
+    blocks: list[TextBlock] = [_heading(described)]
     blocks += [_wrapped(line) for line in (described.notes or "").splitlines() if line.strip()]
     if described.file.kind == "combination":
         counts = Counter(entry.measurement for entry in described.observables.values())
@@ -62,7 +62,7 @@ def description_summary(described: DescriptionResult) -> list[Block]:
     return blocks
 
 
-def reproduction_summary(reproduction: ReproductionResult) -> list[Block]:
+def reproduction_summary(reproduction: ReproductionResult) -> list[TextBlock]:
     rows, notes = [], []
     for name, target in reproduction.targets.items():
         for place, (quantity, entry) in enumerate(target.quantities.items()):
@@ -121,7 +121,7 @@ def _heading(described: DescriptionResult) -> str:
     return "\n".join([described.title, *lines])
 
 
-def _measurements_table(cards: Sequence[Card], used: Mapping[str, int]) -> Table:
+def _measurements_table(cards: Sequence[FileSummary], used: Mapping[str, int]) -> Table:
     rows = []
     for card in cards:
         count = used.get(card.id, card.observables)
@@ -130,7 +130,7 @@ def _measurements_table(cards: Sequence[Card], used: Mapping[str, int]) -> Table
     return Table(["measurement", "observables", "checked", "title"], rows, "lr")
 
 
-def _observable_blocks(described: DescriptionResult) -> Iterator[Block]:
+def _observable_blocks(described: DescriptionResult) -> Iterator[TextBlock]:
     several = described.file.kind == "combination"
     names = {key: key if several else key.removeprefix(f"{described.file.id}:") for key in described.observables}
     yield _observables_table(described.observables, names, several)

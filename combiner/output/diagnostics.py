@@ -4,15 +4,14 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from combiner.analyses.compatibility import CompatibilityResult
+from combiner.analyses.graph import GraphResult
+from combiner.analyses.impact import ImpactResult, Omission
+from combiner.analyses.prediction import PredictionResult
+from combiner.analyses.projection import ProjectionResult
+from combiner.analyses.variants import Determination, QuantityResult
 from combiner.errors import listed
-from combiner.inference.compatibility import CompatibilityResult
-from combiner.inference.impact import ImpactResult, Omission
-from combiner.inference.prediction import PredictionResult
-from combiner.inference.projection import ProjectionResult
-from combiner.inference.results import Interval
-from combiner.inference.structure import GraphResult
-from combiner.inference.variants import Determination, QuantityResult
-from combiner.output.blocks import Block, Table, printable
+from combiner.output.blocks import Table, TextBlock, printable
 from combiner.output.numbers import (
     Rounding,
     fixed,
@@ -25,6 +24,7 @@ from combiner.output.numbers import (
     unit_name,
 )
 from combiner.output.summaries import conventions, level_text, quote_piece, set_text
+from combiner.profiles.intervals import Interval
 
 UNDETERMINED = "undetermined"
 PROJECTION_ROWS = ("today (data)", "Asimov, today's errors", "projection")
@@ -53,7 +53,7 @@ def tension_text(sigma: float) -> str:
     return fixed(sigma, 1 if sigma >= 1 else 2)
 
 
-def impact_summary(impact: ImpactResult) -> list[Block]:
+def impact_summary(impact: ImpactResult) -> list[TextBlock]:
     piece = impact.full.headline
     assert piece is not None
     headline = f"{impact.variable} = {value_text(impact.full, unit_name(impact.unit))}  at {percent(piece.cl)} CL, Prob"
@@ -103,7 +103,7 @@ def _sources_table(impact: ImpactResult, shown: Rounding) -> Table:
     return Table(header, rows, "lrrrr", "Uncertainty by error source")
 
 
-def compatibility_summary(result: CompatibilityResult) -> list[Block]:
+def compatibility_summary(result: CompatibilityResult) -> list[TextBlock]:
     rows = {name: group.result for name, group in result.groups.items()}
     table = _values_table(result, "group", [*rows.items(), ("all together", result.common)])
     tension = "The data determine no difference between the groups."
@@ -118,17 +118,17 @@ def compatibility_summary(result: CompatibilityResult) -> list[Block]:
         f"(chi2 = {fixed(result.chi2_common, 3)}). Intervals are profiled (Prob)."
     )
     members = [row for name, group in result.groups.items() for row in _wrapped([name], group.measurements)]
-    blocks: list[Block] = [_head(result), table, tension, method]
+    blocks: list[TextBlock] = [_head(result), table, tension, method]
     if any(group.measurements != (name,) for name, group in result.groups.items()):
         blocks.append(Table(["group", f"measurements of {result.variable}"], members))
     return blocks
 
 
-def projection_summary(result: ProjectionResult) -> list[Block]:
+def projection_summary(result: ProjectionResult) -> list[TextBlock]:
     cases = list(zip(PROJECTION_ROWS, (result.today, result.expected, result.projected), strict=True))
     chosen = listed(f"{name} = {plain(value)}" for name, value in result.at.items())
     where = f"{chosen}, with the other parameters fitted to the data" if chosen else "the best fit"
-    blocks: list[Block] = [
+    blocks: list[TextBlock] = [
         _head(result, f"PROJECTION, not a measurement: Asimov data at {where}"),
         _values_table(result, "", cases if result.factors else cases[:2]),
     ]
@@ -143,7 +143,7 @@ def _factors(factors: Mapping[str, float], sources: list[str]) -> Iterator[str]:
     return (f"{factors[source]:.3g}" if source in factors else "" for source in sources)
 
 
-def prediction_summary(result: PredictionResult) -> list[Block]:
+def prediction_summary(result: PredictionResult) -> list[TextBlock]:
     measured = f"{result.variable} is measured as {quote(result.measured, *result.errors, unit_name(result.unit))}"
     cases = [("predicted by all others", result.predicted), ("measured - expected", result.difference)]
     tension = "The other observables say nothing about this one, so there is no tension to quote."
@@ -163,11 +163,11 @@ def prediction_summary(result: PredictionResult) -> list[Block]:
     return [_head(result, measured), _values_table(result, "", cases, "value"), tension, "\n".join(notes)]
 
 
-def graph_summary(graph: GraphResult) -> list[Block]:
+def graph_summary(graph: GraphResult) -> list[TextBlock]:
     counts = f"measurements: {len(graph.measurements)}, free parameters: {len(graph.parameters)}"
     rows = [row for name, node in graph.parameters.items() for row in _wrapped([name], node.measurements)]
     own = [row for name, m in graph.measurements.items() for row in _wrapped([name, str(m.observables)], m.parameters)]
-    blocks: list[Block] = [
+    blocks: list[TextBlock] = [
         f"{graph.title}\n{counts}",
         Table(["parameter", "is constrained by"], rows),
         Table(["measurement", "observables", "parameters"], own, "lr"),

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.errors import refusal
+from combiner.errors import input_error
+from combiner.expressions.angles import RADIANS_PER_DEGREE
+from combiner.expressions.graph import Nodes
 from combiner.files.fields import spelt_out
-from combiner.inference.landscape import Landscape
-from combiner.model.angles import RADIANS_PER_DEGREE
-from combiner.model.covariance import Block
+from combiner.minima.search import Minima
+from combiner.model.covariance import CovarianceBlock
 from combiner.model.model import Model
-from combiner.model.nodes import Nodes
 from combiner.model.parameters import TURN
 from combiner.version import __version__
 
@@ -64,12 +64,12 @@ class _Names:
 def check_exportable(model: Model) -> None:
     if model.asymmetric == "split" and model.has_asymmetric_errors:
         cause = "HS3 has no correlated Gaussian with asymmetric errors, so 'asymmetric: split' cannot be exported"
-        raise refusal(cause, "Export with --asymmetric mean")
+        raise input_error(cause, "Export with --asymmetric mean")
 
 
-def hs3_document(landscape: Landscape) -> tuple[dict[str, Any], list[str]]:
+def hs3_document(minima: Minima) -> tuple[dict[str, Any], list[str]]:
     """The document, whose default values are the best fit, and warnings about it. Angles stay in degrees."""
-    model, names = landscape.model, _Names()
+    model, names = minima.model, _Names()
     fixed = {name: value for name, value in model.fixed.items() if ("parameter", name) in model.graph}
     parameters = {name: names.new(name) for name in (*model.columns, *fixed)}
     gaussians = [_gaussian(model, block) for block in model.blocks]
@@ -85,7 +85,7 @@ def hs3_document(landscape: Landscape) -> tuple[dict[str, Any], list[str]]:
         name, covariance = names.new(f"{observables[0].key}_dist"), gaussian.covariance / np.outer(own, own)
         entries = {"x": xs, "mean": functions, "covariances": covariance.tolist()}
         distributions.append({"name": name, "type": "multivariate_normal_dist", **entries})
-    free = [entry | {"name": parameters[entry["name"]]} for entry in _free_parameters(landscape)]
+    free = [entry | {"name": parameters[entry["name"]]} for entry in _free_parameters(minima)]
     held = [{"name": parameters[name], "value": float(value), "const": True} for name, value in fixed.items()]
     notes = [f"The parameter {name} is called {new}." for name, new in parameters.items() if name != new]
     if (units != 1).any():
@@ -130,18 +130,18 @@ def _variable(name: str, value: float, reach: float) -> dict[str, Any]:
     return {"name": name, "value": float(value), "min": float(value - reach), "max": float(value + reach)}
 
 
-def _free_parameters(landscape: Landscape) -> Iterator[dict[str, Any]]:
+def _free_parameters(minima: Minima) -> Iterator[dict[str, Any]]:
     """HS3 has no open limits and no periodicity, so an open end lies far out, and an angle's a turn away."""
-    best, domain = landscape.best, landscape.space.domain
-    for column, (name, axis) in enumerate(zip(landscape.model.columns, np.eye(len(best.point)), strict=True)):
+    best, domain = minima.best, minima.space.domain
+    for column, (name, axis) in enumerate(zip(minima.model.columns, np.eye(len(best.point)), strict=True)):
         error = best.error(axis) or float(best.unit[column])
-        reach = TURN if landscape.space.periodic[column] else 20 * max(domain.scale[column], error)
+        reach = TURN if minima.space.periodic[column] else 20 * max(domain.scale[column], error)
         entry = _variable(name, best.point[column], reach) | {"err": error}
         limits = {"min": float(domain.lower[column]), "max": float(domain.upper[column])}
         yield entry | {end: limit for end, limit in limits.items() if math.isfinite(limit)}
 
 
-def _gaussian(model: Model, block: Block) -> _Gaussian:
+def _gaussian(model: Model, block: CovarianceBlock) -> _Gaussian:
     indices = block.indices.tolist()
     errors, means = model.sides[0, indices], [_mean(model, index) for index in indices]
     if block.factor.shape[1] == len(indices):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from combiner.inference.results import Interval
+from combiner.profiles.intervals import Interval
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from combiner.output.blocks import Block, Table, as_html, printable
+from combiner.output.blocks import Table, TextBlock, as_html, printable
 from combiner.output.figures.style import figure_bytes
 
 _MOST_ROWS_OPEN = 60
@@ -37,7 +37,7 @@ class Section:
     """`images` come from `image`. Long tables, and with `folded` all tables, open on a click."""
 
     title: str
-    blocks: Sequence[Block]
+    blocks: Sequence[TextBlock]
     images: Sequence[str] = ()
     folded: bool = False
 

@@ -4,24 +4,25 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from combiner.analyses.fit import Estimate, FitResult
+from combiner.analyses.results import Region, Result
+from combiner.analyses.scan import ScanResult
 from combiner.errors import listed
-from combiner.inference.fit import Estimate, FitResult
-from combiner.inference.results import Interval, Region, Result
-from combiner.inference.scan import ScanResult
-from combiner.output.blocks import Block, Table
+from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import fixed, interval_errors, percent, plain, probability, quote, rounding, unit_name
+from combiner.profiles.intervals import Interval
 
 _RULES = {"mean": "the two sides are averaged", "split": "each side is used on its side"}
 _MOST_SOLUTION_COLUMNS = 6
 _MOST_POINTS_LISTED = 12
 
 
-def fit_summary(fit: FitResult) -> list[Block]:
+def fit_summary(fit: FitResult) -> list[TextBlock]:
     lines = [fit.title, _quality(fit.chi2, fit.ndof, fit.p_value, fit.observables, len(fit.parameters))]
     if toys := fit.goodness:
         share = quote(toys.p_value, toys.error, toys.error)
         lines.append(f"From {toys.toys:,} toys ({toys.search} search, {toys.failed} failed): p = {share}")
-    blocks: list[Block] = ["\n".join([*lines, *conventions(fit, fit.local)])]
+    blocks: list[TextBlock] = ["\n".join([*lines, *conventions(fit, fit.local)])]
     blocks += [
         estimates_table(entries, kind)
         for kind, entries in (("parameter", fit.parameters), ("derived", fit.derived))
@@ -34,10 +35,10 @@ def fit_summary(fit: FitResult) -> list[Block]:
     return [*blocks, *map(_ambiguity, fit.ambiguities)]
 
 
-def scan_summary(scan: ScanResult) -> list[Block]:
+def scan_summary(scan: ScanResult) -> list[TextBlock]:
     parameters = len(scan.nuisances) or None
     quality = _quality(scan.chi2_min, scan.ndof, scan.fit_p_value, scan.observables, parameters)
-    blocks: list[Block] = ["\n".join([scan.title, quality, *conventions(scan, scan.local)])]
+    blocks: list[TextBlock] = ["\n".join([scan.title, quality, *conventions(scan, scan.local)])]
     blocks += _line_blocks(scan) if scan.headline else _plane_blocks(scan)
     if scan.plugin or (scan.headline and len(scan.grid[0]) <= _MOST_POINTS_LISTED):
         blocks.append(points_table(scan) if scan.headline else _plane_toys(scan))
@@ -140,7 +141,7 @@ def method_name(scan: ScanResult) -> str:
     return "Prob" if scan.plugin is None else scan.plugin.method.title()
 
 
-def _line_blocks(scan: ScanResult) -> Iterator[Block]:
+def _line_blocks(scan: ScanResult) -> Iterator[TextBlock]:
     name, first = scan.variables[0], scan.headline
     unit = unit_name(scan.labels[name].unit)
     methods = {"Prob": (first, scan.intervals)}
@@ -163,7 +164,7 @@ def _headline(piece: Interval, unit: str | None) -> str:
     return quote_piece(piece, unit)
 
 
-def _plane_blocks(scan: ScanResult) -> Iterator[Block]:
+def _plane_blocks(scan: ScanResult) -> Iterator[TextBlock]:
     pairs = zip(scan.variables, scan.best, strict=True)
     best = ", ".join(f"{name} = {value:.4g} {unit_name(scan.labels[name].unit) or ''}".strip() for name, value in pairs)
     yield f"Best fit: {best}"
@@ -175,7 +176,7 @@ def _plane_blocks(scan: ScanResult) -> Iterator[Block]:
     yield Table(["encloses", "delta chi2", "cells inside"], rows, "rrr", title)
 
 
-def _plane_toys(scan: ScanResult) -> Block:
+def _plane_toys(scan: ScanResult) -> TextBlock:
     toys = scan.plugin
     assert toys is not None
     rows = [[percent(level.cl), str(int((toys.p_value >= level.alpha).sum()))] for level in scan.levels]

@@ -7,14 +7,15 @@ from itertools import combinations
 
 import numpy as np
 
+from combiner.analyses.fit import Estimate, FitResult
+from combiner.analyses.results import Result
 from combiner.errors import listed
-from combiner.inference.fit import Estimate, FitResult
-from combiner.inference.results import Interval, Result
 from combiner.model.model import Model
 from combiner.model.observables import Observable
 from combiner.output.blocks import Cell, Table
 from combiner.output.numbers import Rounding, fixed, interval_errors, percent, plain, probability, quote, rounding
 from combiner.output.summaries import quote_piece, set_text
+from combiner.profiles.intervals import Interval
 
 Record = Sequence[str | float | None]
 

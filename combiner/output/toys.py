@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from combiner.inference.toys.coverage import CoverageResult
-from combiner.inference.toys.limits import Bound, LimitResult
-from combiner.output.blocks import Block, Table
+from combiner.analyses.coverage import CoverageResult
+from combiner.analyses.limit import Bound, LimitResult
+from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import percent, plain, quote, rounding, unit_name
 from combiner.output.summaries import conventions, level_text
 
 
-def coverage_summary(result: CoverageResult) -> list[Block]:
+def coverage_summary(result: CoverageResult) -> list[TextBlock]:
     truth = f"{result.variable} = {plain(result.value)} {unit_name(result.unit) or ''}".strip()
     thrown = f"{result.experiments:,} experiments at {truth}, each with {result.toys:,} toys ({result.search} search)"
     rows = [
@@ -24,7 +24,7 @@ def coverage_summary(result: CoverageResult) -> list[Block]:
     return [heading, Table(["method", "nominal", "holds the truth"], rows, "llr")]
 
 
-def limit_summary(result: LimitResult) -> list[Block]:
+def limit_summary(result: LimitResult) -> list[TextBlock]:
     unit = f" {unit_name(result.unit)}" if result.unit else ""
     value = (
         "The limit is not bracketed"

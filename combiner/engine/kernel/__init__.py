@@ -1,1 +1,1 @@
-"""The numba source of the solver. It is imported only to be compiled: see `combiner.engine.machine_code`."""
+"""The numba source of the solver. It is imported only to be compiled: see `combiner.engine.kernel_cache`."""

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from combiner.analyses.scan import ScanResult
 from combiner.arrays import Floats
-from combiner.inference.scan import ScanResult
-from combiner.inference.statistics import levels
-from combiner.output.figures.overlay import Entry, Look, add_key, is_angle, stretches
+from combiner.distributions import levels
+from combiner.output.figures.overlay import Entry, ScanPlotOptions, add_key, is_angle, stretches
 from combiner.output.numbers import fixed, percent
 from combiner.output.summaries import method_name
 
 _FINE_POINTS = 360
 
 
-def draw_contours(ax: Axes, entries: Sequence[Entry], look: Look, scans: Sequence[ScanResult]) -> str:
+def draw_contours(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, scans: Sequence[ScanResult]) -> str:
     """Draw the entries at the levels of all `scans`, and return the words that say what the contours mean."""
     chosen = levels(sorted({level.cl for scan in scans for level in scan.levels}), 1 if look.contours == "1d" else 2)
     heights = [level.delta_chi2 for level in chosen]

@@ -9,9 +9,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.errors import refusal
-from combiner.inference.fit import FitResult
-from combiner.output.figures.style import GREY, PENS, corner_label, drawing, figure_of, new_figure, plain_text, symbol
+from combiner.analyses.fit import FitResult
+from combiner.errors import input_error
+from combiner.output.figures.style import (
+    GREY,
+    LINE_STYLES,
+    corner_label,
+    drawing,
+    figure_of,
+    new_figure,
+    plain_text,
+    symbol,
+)
 from combiner.output.numbers import fixed, probability
 from combiner.output.tables import pulls_by_measurement
 
@@ -28,7 +37,7 @@ def plot_correlation(fit: FitResult, ax: Axes | None = None, **looks: Any) -> Fi
     """Few parameters get numbers in their cells. With many, a minus marks the negative ones for greyscale."""
     count = len(fit.parameters)
     if not 0 < count <= _MOST_PARAMETERS:
-        raise refusal(f"a correlation matrix of {count} parameters cannot be drawn", "Ask for its table instead")
+        raise input_error(f"a correlation matrix of {count} parameters cannot be drawn", "Ask for its table instead")
     side = max(3.2, count * (0.42 if count <= _MOST_NUMBERED else 0.2))
     names = [symbol(name, entry.latex) for name, entry in fit.parameters.items()]
     with drawing(ax, size=(side + 2.1, side + 1.1), **looks) as ax:
@@ -91,7 +100,7 @@ def _draw_pulls(ax: Axes, rows: Sequence[_Row], length: int, reach: float, size:
     ax.axvline(0, color=GREY, linewidth=0.6)
     bars = [(place, name, pull) for place, (name, pull) in enumerate(rows) if pull is not None]
     places, names, pulls = zip(*bars, strict=True)
-    ax.barh(places, pulls, height=0.68, color=[PENS[abs(pull) > 2].colour for pull in pulls])
+    ax.barh(places, pulls, height=0.68, color=[LINE_STYLES[abs(pull) > 2].colour for pull in pulls])
     ax.set_yticks(places, map(plain_text, names), fontsize=size)
     for place, (name, pull) in enumerate(rows):
         if pull is None:
@@ -111,7 +120,7 @@ def plot_chi2(fit: FitResult, ax: Axes | None = None, **looks: Any) -> Figure:
     ranked = sorted(fit.measurements.items(), key=lambda item: -item[1].chi2)
     places = np.arange(len(ranked))
     with drawing(ax, size=(7.2, 1.7 + 0.19 * len(ranked)), **looks) as ax:
-        bars = ax.barh(places, [share.chi2 for _, share in ranked], height=0.68, color=PENS[6].colour)
+        bars = ax.barh(places, [share.chi2 for _, share in ranked], height=0.68, color=LINE_STYLES[6].colour)
         counts = [share.observables for _, share in ranked]
         (marks,) = ax.plot(counts, places, "D", color="black", markersize=3.5)
         ax.set_yticks(places, [plain_text(name) for name, _ in ranked], fontsize=9)

@@ -9,15 +9,24 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.inference.compatibility import CompatibilityResult
-from combiner.inference.prediction import PredictionResult
-from combiner.inference.projection import ProjectionResult, is_projection
-from combiner.inference.results import Interval
-from combiner.inference.statistics import levels
-from combiner.inference.variants import Determination, QuantityResult
+from combiner.analyses.compatibility import CompatibilityResult
+from combiner.analyses.prediction import PredictionResult
+from combiner.analyses.projection import ProjectionResult, is_projection
+from combiner.analyses.variants import Determination, QuantityResult
+from combiner.distributions import levels
 from combiner.output.diagnostics import PROJECTION_ROWS, tension_text, value_text
-from combiner.output.figures.style import GREY, PENS, Pen, drawing, figure_of, plain_text, symbol, unit_text
+from combiner.output.figures.style import (
+    GREY,
+    LINE_STYLES,
+    LineStyle,
+    drawing,
+    figure_of,
+    plain_text,
+    symbol,
+    unit_text,
+)
 from combiner.output.numbers import percent
+from combiner.profiles.intervals import Interval
 
 _LONGEST_NAME = 44
 _MOST_WIDTHS = 5
@@ -27,7 +36,7 @@ _MOST_WIDTHS = 5
 class Row:
     name: str
     result: Determination
-    pen: Pen = PENS[0]
+    pen: LineStyle = LINE_STYLES[0]
 
 
 def row_name(text: str) -> str:
@@ -127,13 +136,15 @@ def _tension(sigma: float | None) -> str:
 
 def plot_compatibility(result: CompatibilityResult, ax: Axes | None = None, **looks: Any) -> Figure:
     rows = [Row(name, group.result) for name, group in result.groups.items()]
-    rows.append(Row("all together", result.common, Pen("black", "solid", "s")))
+    rows.append(Row("all together", result.common, LineStyle("black", "solid", "s")))
     return _forest(result, rows, result.common, _tension(result.sigma), ax, **looks)
 
 
 def plot_projection(result: ProjectionResult, ax: Axes | None = None, **looks: Any) -> Figure:
     cases = (result.today, result.expected, result.projected)
-    rows = [Row(*row) for row in zip(PROJECTION_ROWS, cases, (PENS[0], PENS[2], PENS[1]), strict=True)]
+    rows = [
+        Row(*row) for row in zip(PROJECTION_ROWS, cases, (LINE_STYLES[0], LINE_STYLES[2], LINE_STYLES[1]), strict=True)
+    ]
     return _forest(result, rows if result.factors else rows[:2], Determination(), "", ax, **looks)
 
 
@@ -144,6 +155,9 @@ def plot_prediction(result: PredictionResult, ax: Axes | None = None, **looks: A
         Interval(cl, value - down * reach, value + up * reach, best=value, headline=True)
         for cl, reach in reaches.items()
     )
-    rows = [Row("measured", Determination(value, pieces[0], pieces)), Row("all others", result.predicted, PENS[1])]
+    rows = [
+        Row("measured", Determination(value, pieces[0], pieces)),
+        Row("all others", result.predicted, LINE_STYLES[1]),
+    ]
     remark = _tension(result.sigma) + ", with correlations" * bool(result.correlated)
     return _forest(result, rows, Determination(), remark, ax, **looks)

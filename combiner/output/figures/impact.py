@@ -6,18 +6,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.inference.impact import ImpactResult, Omission
-from combiner.inference.settings import whole_number
+from combiner.analyses.impact import ImpactResult, Omission
 from combiner.output.diagnostics import UNDETERMINED, omission_note, source_text, value_text
 from combiner.output.figures.forest import caption, draw_band, draw_piece, label_values, name_rows, row_name, span_of
 from combiner.output.figures.style import (
     GREY,
-    PENS,
+    LINE_STYLES,
     corner_label,
     new_figure,
     plain_text,
 )
 from combiner.output.numbers import fixed, percent
+from combiner.settings import whole_number
 
 MOST_ROWS = 20
 
@@ -67,7 +67,7 @@ def _draw_values(ax: Axes, impact: ImpactResult, rows: Sequence[Omission]) -> No
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
             ax.text(0.5, place, note, transform=ax.get_yaxis_transform(), ha="center", va="center", size=9, bbox=box)
             continue
-        pen = PENS[row.other_solution]
+        pen = LINE_STYLES[row.other_solution]
         for piece in row.result.pieces:
             draw_piece(ax, place, piece, pen.colour, 1.8)
         ax.plot(row.result.value, place, marker=pen.marker, color=pen.colour, markersize=5)
@@ -90,7 +90,7 @@ def _draw_key(ax: Axes, impact: ImpactResult, rows: Sequence[Omission]) -> None:
 
 def _draw_widths(ax: Axes, rows: Sequence[Omission]) -> None:
     growth = [100 * (row.width_ratio - 1) if row.width_ratio is not None else 0.0 for row in rows]
-    ax.barh(range(len(rows)), growth, 0.6, color=PENS[0].colour)
+    ax.barh(range(len(rows)), growth, 0.6, color=LINE_STYLES[0].colour)
     for place, (row, change) in enumerate(zip(rows, growth, strict=True)):
         if row.width_ratio is not None:
             text = fixed(change, 1 if abs(change) < 100 else 0).replace("-", "−")
@@ -111,7 +111,7 @@ def _draw_sources(ax: Axes, impact: ImpactResult) -> None:
     total = [None if end is None else abs(end - piece.best) for end in (piece.upper, piece.lower)]
     parts = [*((part.up, part.down) for part in impact.sources.values()), total]
     for place, sides in enumerate(parts):
-        colour = GREY if sides is total else PENS[2].colour
+        colour = GREY if sides is total else LINE_STYLES[2].colour
         for sign, size in zip((1, -1), sides, strict=True):
             look = {"fill": False, "hatch": "////", "edgecolor": colour} if size and size < 0 else {"color": colour}
             ax.barh(place, sign * abs(size or 0.0), 0.6, **look)  # type: ignore[arg-type]

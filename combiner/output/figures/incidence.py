@@ -6,14 +6,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from combiner.inference.structure import GraphResult
+from combiner.analyses.graph import GraphResult
 from combiner.output.figures.forest import name_rows, row_name
-from combiner.output.figures.style import GREY, PENS, Pen, drawing, figure_of, symbol
+from combiner.output.figures.style import GREY, LINE_STYLES, LineStyle, drawing, figure_of, symbol
 
 # In inches.
 _CELL = 0.19
 _LARGEST_SIDE = 40.0
-_OTHER = Pen(GREY, "solid", "h")
+_OTHER = LineStyle(GREY, "solid", "h")
 
 
 def plot_graph(
@@ -45,7 +45,7 @@ def plot_graph(
 def _draw_marks(ax: Axes, graph: GraphResult, size: float) -> list[Line2D]:
     """The experiments with most measurements get a pen each. Returns the legend's entries."""
     counts = Counter(node.experiment for node in graph.measurements.values() if node.experiment)
-    pens = {name: pen for (name, _), pen in zip(counts.most_common(), PENS, strict=False)}
+    pens = {name: pen for (name, _), pen in zip(counts.most_common(), LINE_STYLES, strict=False)}
     columns = {name: column for column, name in enumerate(graph.parameters)}
     cells: dict[str | None, list[tuple[int, int]]] = {name: [] for name in (*pens, None)}
     alone = []

@@ -13,12 +13,12 @@ from matplotlib.axes import Axes
 from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
+from combiner.analyses.scan import ScanResult
 from combiner.arrays import Floats, Ints
-from combiner.errors import listed, refusal, suggestion
+from combiner.errors import input_error, listed, suggestion
 from combiner.files.fields import DEGREES
-from combiner.inference.scan import ScanResult
 from combiner.model.parameters import TURN
-from combiner.output.figures.style import Pen, axis_label, corner_label, figure_of, math_text, pens, plain_text
+from combiner.output.figures.style import LineStyle, axis_label, corner_label, figure_of, math_text, pens, plain_text
 from combiner.output.numbers import fixed
 from combiner.output.tables import changes
 
@@ -33,7 +33,7 @@ _drawn: WeakKeyDictionary[Artist, ScanResult] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
-class Look:
+class ScanPlotOptions:
     """How scans are drawn.
 
     labels, colours: one for each scan, in order; by default its title, and a colour of the house palette.
@@ -62,25 +62,25 @@ class Look:
                 object.__setattr__(self, name, (value,))
         for name, ends in (("xlim", self.xlim), ("ylim", self.ylim)):
             if ends is not None and not (len(ends) == 2 and np.isfinite(ends).all() and ends[0] < ends[1]):
-                raise refusal(f"the range {name} is empty or not finite", "Give its lower end, then its upper end")
+                raise input_error(f"the range {name} is empty or not finite", "Give its lower end, then its upper end")
         if self.log and self.ylim is not None and self.ylim[0] <= 0:
-            raise refusal("a logarithmic axis cannot reach 0", "Start ylim at a value such as 1e-4")
+            raise input_error("a logarithmic axis cannot reach 0", "Start ylim at a value such as 1e-4")
         if self.contours not in (None, "2d", "1d"):
-            raise refusal(f"'{self.contours}' is not a kind of contour", "Choose 2d or 1d")
+            raise input_error(f"'{self.contours}' is not a kind of contour", "Choose 2d or 1d")
 
     def check(self, scans: int, dimensions: int, parameters: Collection[str]) -> None:
         """Refuse what does not suit so many scans, in so many variables."""
         pens(scans, self.colours)
         for name, given in (("labels", self.labels), ("colours", self.colours)):
             if len(given) > scans:
-                raise refusal(f"there are {len(given)} {name} for {scans} to draw", "Give one for each, in order")
+                raise input_error(f"there are {len(given)} {name} for {scans} to draw", "Give one for each, in order")
         if dimensions == 2 and (self.log or self.nuisances):
-            raise refusal("contours have no 1-CL axis and no nuisance parameters to draw", "Scan one variable")
+            raise input_error("contours have no 1-CL axis and no nuisance parameters to draw", "Scan one variable")
         if dimensions == 1 and self.contours:
-            raise refusal("a scan in one variable has no contours", "Scan two variables")
+            raise input_error("a scan in one variable has no contours", "Scan two variables")
         for name in (name for name in self.nuisances if name not in parameters and name != "all"):
             remedy = suggestion(name, parameters, f"Choose from {listed(parameters)}")
-            raise refusal(f"'{name}' is not a fitted parameter", remedy)
+            raise input_error(f"'{name}' is not a fitted parameter", remedy)
 
     def text(self, text: str) -> str:
         return math_text(text, text) if self.math else plain_text(text)
@@ -91,7 +91,7 @@ class Entry:
     """A scan with its pen, and its name as drawable text."""
 
     scan: ScanResult
-    pen: Pen
+    pen: LineStyle
     name: str
 
 
@@ -99,12 +99,12 @@ def scans_on(ax: Axes) -> list[ScanResult]:
     return [_drawn[line] for line in ax.lines if line in _drawn]
 
 
-def entries(scans: Sequence[ScanResult], look: Look, earlier: Sequence[ScanResult]) -> list[Entry]:
+def entries(scans: Sequence[ScanResult], look: ScanPlotOptions, earlier: Sequence[ScanResult]) -> list[Entry]:
     """Name some scans and give them the pens that follow those of `earlier` ones. All must have the same axes."""
     first, *others = ([(name, s.labels[name].unit) for name in s.variables] for s in (*earlier, *scans))
     for other in (other for other in others if other != first):
         texts = [", ".join(f"{name} [{unit}]" if unit else name for name, unit in axes) for axes in (first, other)]
-        raise refusal(f"a scan of ({texts[0]}) and one of ({texts[1]}) have different axes", "Draw them apart")
+        raise input_error(f"a scan of ({texts[0]}) and one of ({texts[1]}) have different axes", "Draw them apart")
     chosen = pens(len(earlier) + len(scans), ["black"] * len(earlier) + list(look.colours))[len(earlier) :]
     found = []
     for index, (scan, pen) in enumerate(zip(scans, chosen, strict=True)):

@@ -8,16 +8,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.errors import refusal
-from combiner.inference.results import Interval
-from combiner.inference.scan import ScanResult
-from combiner.inference.statistics import Level, levels, prob
+from combiner.analyses.scan import ScanResult
+from combiner.distributions import Level, levels, prob
+from combiner.errors import input_error
 from combiner.output.figures import overlay
 from combiner.output.figures.contours import draw_contours
-from combiner.output.figures.overlay import Entry, Look, Span, is_angle, quantity_label, stretches
+from combiner.output.figures.overlay import Entry, ScanPlotOptions, Span, is_angle, quantity_label, stretches
 from combiner.output.figures.style import GREY, SIZE, corner_label, drawing, figure_of, new_figure, symbol, unit_text
 from combiner.output.numbers import percent
 from combiner.output.summaries import method_name, quote_piece
+from combiner.profiles.intervals import Interval
 
 _FEW_POINTS = 25
 _LEVEL_MARK = "combiner-level"
@@ -26,12 +26,12 @@ _PANEL_HEIGHT = 1.35
 
 
 def plot_scans(scans: Sequence[ScanResult], ax: Axes | None = None, **options: Any) -> Figure:
-    """Draw scans of the same variables over each other. The options are the fields of `Look`."""
-    look, earlier = Look(**options), [] if ax is None else overlay.scans_on(ax)
+    """Draw scans of the same variables over each other. The options are the fields of `ScanPlotOptions`."""
+    look, earlier = ScanPlotOptions(**options), [] if ax is None else overlay.scans_on(ax)
     parameters = list(dict.fromkeys(name for scan in scans for name in scan.nuisances))
     look.check(len(scans), len(scans[0].variables), parameters)
     if look.nuisances and ax is not None:
-        raise refusal("nuisance parameters need a figure of their own", "Leave out ax")
+        raise input_error("nuisance parameters need a figure of their own", "Leave out ax")
     entries = overlay.entries(scans, look, earlier)
     every = [name for name in parameters if name not in scans[0].variables]
     if names := list(look.nuisances) if set(look.nuisances) <= set(parameters) else every:
@@ -41,7 +41,7 @@ def plot_scans(scans: Sequence[ScanResult], ax: Axes | None = None, **options: A
     return figure_of(axes)
 
 
-def _draw(ax: Axes, entries: Sequence[Entry], look: Look, grow: bool) -> None:
+def _draw(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, grow: bool) -> None:
     scans = [*overlay.scans_on(ax), *(entry.scan for entry in entries)]
     if look.corner:
         corner_label(ax, look.text(look.corner))
@@ -124,7 +124,7 @@ def _mark_levels(ax: Axes, marked: Sequence[Level]) -> None:
             ax.text(1.012, height, percent(level.cl), transform=ax.transAxes, **text)
 
 
-def _with_nuisances(entries: Sequence[Entry], look: Look, names: Sequence[str]) -> Figure:
+def _with_nuisances(entries: Sequence[Entry], look: ScanPlotOptions, names: Sequence[str]) -> Figure:
     columns = 1 if len(names) <= _MOST_STACKED else _MOST_STACKED
     rows = math.ceil(len(names) / columns)
     with new_figure((SIZE[0] * (1 if columns == 1 else 2), 3.6 + _PANEL_HEIGHT * rows), look.style) as figure:

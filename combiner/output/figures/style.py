@@ -1,7 +1,7 @@
 """What all figures share: their style, their text, their colours, and saving them.
 
 with drawing(ax, style=style, corner=corner) as ax:
-    ax.plot(x, y, color=PENS[0].colour, linestyle=PENS[0].line)
+    ax.plot(x, y, color=LINE_STYLES[0].colour, linestyle=LINE_STYLES[0].line)
     ax.set_xlabel(axis_label(name, latex, unit))
 save_figure(figure_of(ax), path)
 """
@@ -23,8 +23,8 @@ from matplotlib.colors import is_color_like
 from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
 
-from combiner.errors import listed, refusal, suggestion
-from combiner.files.atomic import check_writable, write_output
+from combiner.atomic import check_writable, write_output
+from combiner.errors import input_error, listed, suggestion
 from combiner.output.blocks import printable
 
 SIZE = (6.4, 4.6)
@@ -66,7 +66,7 @@ _HOUSE_STYLE: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Pen:
+class LineStyle:
     """How one result is drawn. Pens differ in line and marker too, so that colour is never needed."""
 
     colour: Any
@@ -75,22 +75,27 @@ class Pen:
 
 
 # Okabe and Ito's colours, which the colour-blind can tell apart.
-PENS = (
-    Pen("#0072B2", "solid", "o"),
-    Pen("#D55E00", (0, (5, 2)), "s"),
-    Pen("#009E73", (0, (6, 1.5, 1, 1.5)), "^"),
-    Pen("#CC79A7", (0, (1, 1.3)), "D"),
-    Pen("#000000", (0, (9, 2.5)), "v"),
-    Pen("#E69F00", (0, (5, 1.5, 1, 1.5, 1, 1.5)), "P"),
-    Pen("#56B4E9", (0, (2.5, 2.5)), "X"),
+LINE_STYLES = (
+    LineStyle("#0072B2", "solid", "o"),
+    LineStyle("#D55E00", (0, (5, 2)), "s"),
+    LineStyle("#009E73", (0, (6, 1.5, 1, 1.5)), "^"),
+    LineStyle("#CC79A7", (0, (1, 1.3)), "D"),
+    LineStyle("#000000", (0, (9, 2.5)), "v"),
+    LineStyle("#E69F00", (0, (5, 1.5, 1, 1.5, 1, 1.5)), "P"),
+    LineStyle("#56B4E9", (0, (2.5, 2.5)), "X"),
 )
 
 
-def pens(count: int, colours: Sequence[Any] = ()) -> list[Pen]:
+def pens(count: int, colours: Sequence[Any] = ()) -> list[LineStyle]:
     """So many pens, of which the first take the given colours."""
     for colour in (colour for colour in colours if not is_color_like(colour)):
-        raise refusal(f"'{colour}' is not a colour", "Give a name such as navy, or a code such as '#0072B2'")
-    chosen = [replace(PENS[i % len(PENS)], colour=PENS[(i + i // len(PENS)) % len(PENS)].colour) for i in range(count)]
+        raise input_error(f"'{colour}' is not a colour", "Give a name such as navy, or a code such as '#0072B2'")
+    chosen = [
+        replace(
+            LINE_STYLES[i % len(LINE_STYLES)], colour=LINE_STYLES[(i + i // len(LINE_STYLES)) % len(LINE_STYLES)].colour
+        )
+        for i in range(count)
+    ]
     return [replace(pen, colour=colour) for pen, colour in zip(chosen, colours, strict=False)] + chosen[len(colours) :]
 
 
@@ -125,7 +130,7 @@ def style_settings(style: str | None) -> dict[str, Any]:
     chosen = next((rc for name, rc in known.items() if name.casefold() == style.casefold()), None)
     if chosen is None:
         remedy = suggestion(style, known, f"Choose from {listed(known, len(known))}")
-        raise refusal(f"'{style}' is not one of the mplhep styles that work without LaTeX", remedy)
+        raise input_error(f"'{style}' is not one of the mplhep styles that work without LaTeX", remedy)
     scale, rc = SIZE[0] / chosen.get("figure.figsize", SIZE)[0], dict(_HOUSE_STYLE)
     for key, value in chosen.items():
         if key.endswith(("labelsize", "titlesize", "fontsize")):
@@ -161,7 +166,7 @@ def drawing(
 ) -> Iterator[Axes]:
     """The axes to draw on inside the block: a new figure's, or the user's own, which keep the user's style."""
     if ax is not None and style is not None:
-        raise refusal("axes that exist already have their style", "Call mplhep.style.use before making them")
+        raise input_error("axes that exist already have their style", "Call mplhep.style.use before making them")
     if ax is None:
         with new_figure(size, style) as figure, drawing(figure.subplots(), corner=corner) as own:
             yield own
@@ -225,7 +230,9 @@ def figure_format(path: str | os.PathLike[str]) -> str:
     """png, pdf or svg. A path with another suffix, or one that cannot be written, is refused."""
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in _METADATA:
-        raise refusal(f"the name '{path}' does not say which kind of figure to write", "End it in .png, .pdf or .svg")
+        raise input_error(
+            f"the name '{path}' does not say which kind of figure to write", "End it in .png, .pdf or .svg"
+        )
     check_writable(Path(path))
     return kind
 

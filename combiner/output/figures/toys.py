@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.errors import refusal
-from combiner.inference.scan import ScanResult
-from combiner.inference.statistics import prob
-from combiner.inference.toys.limits import LimitResult
+from combiner.analyses.limit import LimitResult
+from combiner.analyses.scan import ScanResult
+from combiner.distributions import prob
+from combiner.errors import input_error
 from combiner.output.figures.style import (
     GREY,
-    PENS,
+    LINE_STYLES,
     axis_label,
     drawing,
     figure_of,
@@ -33,7 +33,7 @@ def plot_control(scan: ScanResult, *, style: str | None = None, corner: str | No
     """The toys' statistic against the chi2 distribution at up to twelve points, and the failures at every point."""
     toys = scan.plugin
     if toys is None or not toys.toys.any():
-        raise refusal("a control plot shows toys, and this scan has none", "Scan with --toys N")
+        raise input_error("a control plot shows toys, and this scan has none", "Scan with --toys N")
     thrown = np.flatnonzero(toys.toys)
     shown = thrown[np.unique(np.linspace(0, len(thrown) - 1, _MOST_PANELS).round().astype(int))]
     columns = min(_COLUMNS, len(shown)) if len(shown) != 4 else 2
@@ -56,12 +56,12 @@ def _distribution(ax: Axes, scan: ScanResult, index: int) -> None:
     toys, cell = scan.plugin, np.unravel_index(index, scan.delta_chi2.shape)
     assert toys is not None
     count, edges, dimensions = int(toys.toys[cell]), toys.edges, len(scan.variables)
-    ax.stairs(toys.histogram[cell][:-1], edges, fill=True, color=PENS[0].colour, alpha=0.45, label="toys")
+    ax.stairs(toys.histogram[cell][:-1], edges, fill=True, color=LINE_STYLES[0].colour, alpha=0.45, label="toys")
     expected = -count * np.diff(prob(edges, dimensions))
     ax.plot(
         (edges[1:] + edges[:-1]) / 2, expected, color="black", linewidth=1.2, label=rf"$\chi^2$, {dimensions} d.o.f."
     )
-    ax.axvline(scan.delta_chi2[cell], color=PENS[1].colour, linestyle=PENS[1].line, label="data")
+    ax.axvline(scan.delta_chi2[cell], color=LINE_STYLES[1].colour, linestyle=LINE_STYLES[1].line, label="data")
     ax.set(yscale="log", xlim=(edges[0], edges[-1]), ylim=(0.5, 2 * count))
     where = (
         f"{symbol(name, scan.labels[name].latex)} = {values[place]:.4g}{unit_text(scan.labels[name].unit)}"
@@ -96,7 +96,7 @@ def plot_limit(
         ax.fill_between(limit.grid, bands[1], bands[3], color="#3CB391", linewidth=0, label=r"expected $\pm 1\sigma$")
         ax.plot(limit.grid, bands[2], "k--", linewidth=1.2, label=f"median if {name} = {plain(limit.null)}")
         ax.errorbar(limit.grid, limit.cls, limit.error, fmt="ko-", markersize=3.5, linewidth=1.2, label="observed")
-        ax.axhline(alpha, color=PENS[1].colour, linewidth=1, label=f"{percent(limit.cl)} CL")
+        ax.axhline(alpha, color=LINE_STYLES[1].colour, linewidth=1, label=f"{percent(limit.cl)} CL")
         ax.set(xlabel=axis_label(limit.variable, limit.latex, limit.unit), ylabel=r"$\mathrm{CL}_s$")
         ax.set(yscale="log" if log else "linear", ylim=ylim or (alpha / 30 if log else 0, 1.05))
         ax.margins(x=0)

@@ -1,0 +1,220 @@
+"""Letting one parameter differ between groups of measurements, while all others stay shared."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from combiner.analyses.scan import build_profile
+from combiner.analyses.variants import (
+    Determination,
+    QuantityResult,
+    map_points,
+    matching,
+    nearest_solution,
+    profile_warnings,
+    quantity_fields,
+    search_variant,
+    significance,
+    summarise_profile,
+)
+from combiner.distributions import Level
+from combiner.errors import input_error, listed
+from combiner.minima.search import IMPROVEMENT, Minima
+from combiner.model.model import Model
+
+Pattern: TypeAlias = str | os.PathLike[str]
+Grouping: TypeAlias = Literal["experiment", "measurement"] | Mapping[str, Pattern | Sequence[Pattern]]
+
+OTHERS = "others"
+
+
+@dataclass(frozen=True)
+class Group:
+    """`measurements` are those of the group that depend on the parameter."""
+
+    measurements: tuple[str, ...]
+    result: Determination
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CompatibilityResult(QuantityResult):
+    """`delta_chi2` is `chi2_common`, with one value for all, less `chi2_split`, with one for each group.
+
+    `ndof` counts the differences between groups that the data determine. With none, `p_value` and `sigma` are None.
+    """
+
+    kind: str = "compatibility"
+    common: Determination
+    groups: dict[str, Group]
+    chi2_common: float
+    chi2_split: float
+    delta_chi2: float
+    ndof: int
+    p_value: float | None
+    sigma: float | None
+
+
+@dataclass(frozen=True)
+class Partition:
+    """The measurements that depend on `parameter`, by group."""
+
+    parameter: str
+    members: dict[str, list[str]]
+    warnings: tuple[str, ...]
+
+    def name_in(self, group: str) -> str:
+        """The group's own copy of the parameter. No file can use such a name."""
+        return f"{self.parameter} [{group}]"
+
+
+def partition(model: Model, text: str, grouping: Grouping) -> Partition:
+    """Check the parameter and the groups, before any fit."""
+    name = model.canonical(text.strip())
+    if name in model.fixed:
+        raise input_error(f"{name} is fixed, so it cannot differ between groups", f"Free it with --free {name}")
+    if name not in model.columns:
+        behind = sorted(model.nodes.inputs_of(model.quantity(name).node) & model.columns.keys())
+        remedy = f"Name one of those behind it: {listed(behind)}" if behind else "Name one"
+        raise input_error(f"{name} is not a fitted parameter, and only a parameter can differ between groups", remedy)
+    if not isinstance(grouping, Mapping) and grouping not in ("experiment", "measurement"):
+        raise input_error(f"{grouping!r} is not a way to group", "Give experiment, measurement, or named lists of ids")
+    users, warnings = model.constraining(name), list[str]()
+    if isinstance(grouping, Mapping):
+        members = _named_groups(model, name, users, grouping, warnings)
+    else:
+        members = _groups_by_key(model, users, grouping, warnings)
+    if len(members) < 2:
+        cause = f"all measurements that depend on {name} are in one group, '{next(iter(members))}'"
+        if len(users) == 1:
+            raise input_error(f"only {users[0]} depends on {name}", "Choose a parameter that measurements share")
+        raise input_error(cause, f"Divide {listed(users, 6)} with --group NAME=PATTERN, or use --by measurement")
+    return Partition(name, members, tuple(warnings))
+
+
+def _groups_by_key(model: Model, users: list[str], key: str, warnings: list[str]) -> dict[str, list[str]]:
+    experiments = {user: (model.documents[user].content.experiment or "").strip() for user in users}
+    experiments = _with_partners(experiments)
+    members: dict[str, list[str]] = {}
+    for user in users:
+        members.setdefault(experiments[user] or user if key == "experiment" else user, []).append(user)
+    if key == "experiment" and (unnamed := [user for user in users if not experiments[user]]):
+        warnings.append(f"These measurements name no 'experiment', and each is a group of its own: {listed(unnamed)}.")
+    return members
+
+
+def _with_partners(experiments: dict[str, str]) -> dict[str, str]:
+    """An experiment joins the joint work that it is part of, as 'A' joins 'A and B', unless B has a group too."""
+    names, joined = set(experiments.values()), {}
+    for name in sorted(names):
+        parts = names.intersection(re.split(r", | and ", name)) - {name}
+        if len(parts) == 1:
+            joined[parts.pop()] = name
+    return {user: joined.get(name, name) for user, name in experiments.items()}
+
+
+def _named_groups(
+    model: Model, name: str, users: list[str], groups: Mapping[str, Pattern | Sequence[Pattern]], warnings: list[str]
+) -> dict[str, list[str]]:
+    members: dict[str, list[str]] = {}
+    for group, patterns in groups.items():
+        several = [patterns] if isinstance(patterns, str | os.PathLike) else patterns
+        matched = {measurement for pattern in several for measurement in matching(model, pattern)}
+        if own := [user for user in users if user in matched]:
+            members[str(group)] = own
+        else:
+            warnings.append(f"No measurement of the group '{group}' depends on {name}, so that group is left out.")
+    rest = []
+    for user in users:
+        homes = [f"'{group}'" for group, own in members.items() if user in own]
+        if len(homes) > 1:
+            raise input_error(f"{user} is in the groups {listed(homes)}", "Narrow the patterns, so that it is in one")
+        rest += [] if homes else [user]
+    if rest and OTHERS in members:
+        raise input_error(f"no group holds {listed(rest)}, and the name '{OTHERS}' is taken", "Add them to a group")
+    if rest:
+        warnings.append(
+            f"These measurements depend on {name} and are in no group, so they form '{OTHERS}': {listed(rest)}."
+        )
+    return members | ({OTHERS: rest} if rest else {})
+
+
+def split_model(model: Model, groups: Partition) -> Model:
+    """The model in which each group has its own copy of the parameter."""
+    nodes, original = model.nodes, model.parameters[groups.parameter]
+    observables, copies = list(model.observables), {}
+    for group, measurements in groups.members.items():
+        name = groups.name_in(group)
+        copies[name] = replace(original, name=name, aliases=())
+        rows = [row for row, observable in enumerate(observables) if observable.measurement in measurements]
+        roots = [observables[row].theory.node for row in rows]
+        substituted = nodes.substitute(roots, {nodes.input(original.name): nodes.input(name)})
+        for row, node in zip(rows, substituted, strict=True):
+            observables[row] = replace(observables[row], theory=replace(observables[row].theory, node=node))
+    within = dict.fromkeys(copies, model.within[original.name]) if original.name in model.within else {}
+    parameters = {**copies, **model.parameters}
+    return replace(model, observables=tuple(observables), parameters=parameters, within={**model.within, **within})
+
+
+def compatibility(minima: Minima, groups: Partition, chosen: Sequence[Level]) -> CompatibilityResult:
+    """Each group's value with its profile interval, and the tension between them."""
+    model, name = minima.model, groups.parameter
+    names = {group: groups.name_in(group) for group in groups.members}
+    shared = build_profile(minima, name, chosen)
+    split = search_variant(minima, split_model(model, groups), dict.fromkeys(names.values(), name))
+    before = np.inf
+    while split.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the earlier ones
+        before = split.best.chi2
+        profiles = {group: build_profile(split, own, chosen) for group, own in names.items()}
+    if minima.improve(np.vstack([map_points(split.points, split.model, model, {name: own}) for own in names.values()])):
+        return compatibility(minima, groups, chosen)
+    reference = float(shared.value_at(minima.best.point))
+    point = nearest_solution(split, [profile.variable.quantity for profile in profiles.values()], reference)
+    results = {group: summarise_profile(profile, chosen, reference, point) for group, profile in profiles.items()}
+    bounded = sum(profile.delta_chi2.max() > IMPROVEMENT for profile in profiles.values())
+    ndof = int(max(_determined_differences(split, list(names.values())), bounded - 1))
+    delta = max(0.0, minima.best.chi2 - split.best.chi2)
+    p_value, sigma = significance(delta, ndof) if ndof else (None, None)
+    warnings = [*groups.warnings, *profile_warnings(shared, "one value for all"), *_warnings(name, results, ndof)]
+    warnings += [text for profile in profiles.values() for text in profile_warnings(profile, "a value for each group")]
+    return CompatibilityResult(
+        **quantity_fields(minima, shared.variable.quantity, chosen, warnings),
+        common=summarise_profile(shared, chosen),
+        groups={group: Group(tuple(groups.members[group]), result) for group, result in results.items()},
+        chi2_common=minima.best.chi2,
+        chi2_split=split.best.chi2,
+        delta_chi2=delta,
+        ndof=ndof,
+        p_value=p_value,
+        sigma=sigma,
+    )
+
+
+def _determined_differences(split: Minima, names: list[str]) -> int:
+    """The number of differences between the copies, less those that a flat direction changes."""
+    columns, best = [split.model.columns[name] for name in names], split.best
+    moves = (best.flat * best.is_flat[:, None] * best.unit[:, None])[columns]
+    directions, sizes, _ = np.linalg.svd(moves / best.unit[columns].max(), full_matrices=False)
+    flat = directions[:, sizes > 1e-9]
+    changed = np.linalg.svd(np.diff(flat, axis=0), compute_uv=False) > 1e-3
+    return len(names) - 1 - int(changed.sum())
+
+
+def _warnings(name: str, results: Mapping[str, Determination], ndof: int) -> Iterator[str]:
+    def groups_with(flags: Sequence[bool]) -> str:
+        return listed(f"'{group}'" for group, flag in zip(results, flags, strict=True) if flag)
+
+    if loose := groups_with([result.value is None for result in results.values()]):
+        yield f"The data single out no value of {name} for {loose}."
+    if ndof < len(results) - 1:
+        yield (
+            f"The data determine {ndof} of the {len(results) - 1} differences between the groups"
+            f"{', and only those count as degrees of freedom' if ndof else ', so there is no tension to quote'}."
+        )
+    if several := groups_with([len(result.pieces) > 1 for result in results.values()]):
+        yield f"The interval for {several} has separate pieces. The tension takes all of them into account."
+    if limited := groups_with([bool(r.headline and any(r.headline.at_limit)) for r in results.values()]):
+        yield f"The interval for {limited} reaches a limit, where the chi2 distribution gives only a rough p-value."

@@ -1,0 +1,106 @@
+"""How often the Prob and the Plugin intervals hold the truth."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from combiner.analyses.fit import minimum_warnings, region
+from combiner.analyses.results import Region, Result, origin
+from combiner.arrays import Floats
+from combiner.distributions import Level
+from combiner.errors import FitError, input_error, suggestion
+from combiner.minima.search import Minima
+from combiner.profiles.constraint import make_variable
+from combiner.toys.counting import ToyCounter, binomial_fraction
+from combiner.toys.fitter import CHUNK, ToyEnsemble
+from combiner.toys.planner import ToyPlanner
+from combiner.toys.runner import ToyRunner
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The share of experiments whose interval, by one method at one level, holds the truth, and its error."""
+
+    method: str
+    cl: float
+    coverage: float
+    error: float
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class CoverageResult(Result):
+    """`experiments` were thrown at `truth` and fitted, and `failed` more were not. Each got `toys` of its own."""
+
+    kind: str = "coverage"
+    variable: str
+    value: float
+    unit: str | None
+    truth: dict[str, float]
+    experiments: int
+    failed: int
+    toys: int
+    search: str
+    rates: tuple[Rate, ...]
+    local: Region | None = None
+
+
+def coverage(
+    minima: Minima, name: str, given: Mapping[str, float], experiments: int, chosen: Sequence[Level], runner: ToyRunner
+) -> CoverageResult:
+    """An interval holds the truth if the true value's p is above 1 - CL, so each experiment is tested only there."""
+    model, variable = minima.model, make_variable(minima, name)
+    truth = _truth(minima, given)
+    value = float(variable.inside(model.evaluate([variable.quantity.node], truth))[0])
+    planner = ToyPlanner(minima, [variable])
+    fitter, outer = planner.fitter(), planner.plan(planner.profile([value]), truth, "/experiments")
+    outer = replace(outer, noise=outer.name, free_starts=np.vstack([truth, outer.free_starts]))
+    fits = [fitter.fit(outer, first, min(CHUNK, experiments - first)) for first in range(0, experiments, CHUNK)]
+    statistics, profiled = (np.concatenate(parts) for parts in zip(*fits, strict=True))
+    numbers = np.flatnonzero(~np.isnan(statistics))
+
+    def plans() -> Iterator[ToyEnsemble]:
+        for number, point, expected in zip(numbers, profiled[numbers], model.predict(profiled[numbers]), strict=True):
+            own, starts = f"experiment {number}", np.vstack([point, outer.fixed_starts[1:]])
+            yield replace(outer, name=own, noise=own, expected=expected, fixed_starts=starts)
+
+    if not len(numbers):
+        raise FitError("The fit of every experiment failed.")
+    counter = ToyCounter(statistics[numbers], runner.run(fitter, plans(), len(numbers), "Coverage"))
+    p = binomial_fraction(counter.above, counter.toys)[0]
+    rates = [_rate("prob", level, statistics[numbers] <= level.delta_chi2) for level in chosen]
+    rates += [_rate("plugin", level, p[~np.isnan(p)] >= level.alpha) for level in chosen]
+    failed = experiments - len(numbers)
+    thrown = experiments + int((counter.toys + counter.failed).sum())
+    return CoverageResult(
+        **origin(model, minima.settings),
+        variable=variable.quantity.name,
+        value=value,
+        unit=variable.quantity.unit,
+        truth=dict(zip(model.columns, minima.space.wrap(truth).tolist(), strict=True)),
+        experiments=len(numbers),
+        failed=failed,
+        toys=runner.toys,
+        search=minima.settings.search,
+        rates=tuple(rates),
+        local=region(minima),
+        warnings=(*minimum_warnings(minima), *runner.warnings(failed + int(counter.failed.sum()), thrown)),
+    )
+
+
+def _truth(minima: Minima, given: Mapping[str, float]) -> Floats:
+    """The best fit with the given parameters held."""
+    model = minima.model
+    for name in (name for name in given if model.canonical(name) not in model.columns):
+        raise input_error(f"'{name}' is not a fitted parameter", suggestion(name, model.columns, "Name one that is"))
+    if not given:
+        return minima.best.point
+    profiled = ToyPlanner(minima, [make_variable(minima, name) for name in given]).profile(list(given.values()))
+    if not np.isfinite(profiled.chi2[0]):
+        raise input_error("the true point lies beyond a limit, or where the theory is undefined", "Choose another")
+    return profiled.points[0]
+
+
+def _rate(method: str, level: Level, holds: np.ndarray) -> Rate:
+    rate, error = binomial_fraction(np.array([holds.sum()]), np.array([len(holds)]))
+    return Rate(method, level.cl, float(rate[0]), float(error[0]))

@@ -1,0 +1,178 @@
+"""What the catalogue holds and what one file says, as results. Nothing here is fitted, so their seed is always 0."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from combiner.analyses.reproduce import Published, published_of
+from combiner.analyses.results import Array, Result
+from combiner.files.document import AnyDocument
+from combiner.model.model import Model
+from combiner.model.parameters import Parameter
+
+
+@dataclass(frozen=True)
+class FileSummary:
+    """A file's heading. `observables` counts a measurement's, and `checked` says if they were read in the original."""
+
+    id: str
+    kind: str
+    path: str
+    title: str | None = None
+    experiment: str | None = None
+    reference: str | None = None
+    checked: str | None = None
+    aliases: tuple[str, ...] = ()
+    observables: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ListingResult(Result):
+    kind: str = "listing"
+    seed: int = 0
+    digest: str = ""
+    entries: tuple[FileSummary, ...]
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`errors` has each source's upward and downward size, and `error` is the total with the two averaged."""
+
+    measurement: str
+    value: float
+    errors: dict[str, tuple[float, float]]
+    error: float
+    theory: str
+    unit: str | None = None
+    latex: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Correlated:
+    """One source's correlations within a measurement or, with `between`, those from one measurement to another."""
+
+    source: str
+    observables: tuple[str, ...]
+    matrix: Array
+    between: bool = False
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A parameter. An open limit is None."""
+
+    start: float | None
+    range: tuple[float, float] | None
+    limits: tuple[float | None, float | None]
+    unit: str | None = None
+    latex: str | None = None
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DescriptionResult(Result):
+    """`observables` are keyed `measurement:observable`, and `references` holds the file's own lists of ids and names.
+
+    `suppliers` has each parameterisation that can complete a measurement's theory, with the parameters that it adds.
+    """
+
+    kind: str = "description"
+    seed: int = 0
+    digest: str = ""
+    file: FileSummary
+    notes: str | None = None
+    references: dict[str, tuple[str, ...]]
+    measurements: tuple[FileSummary, ...] = ()
+    observables: dict[str, Measured] = field(default_factory=dict)
+    correlations: tuple[Correlated, ...] = ()
+    normalised: tuple[tuple[str, ...], ...] = ()
+    excluded: tuple[str, ...] = ()
+    parameters: dict[str, Declared]
+    fixed: dict[str, float] = field(default_factory=dict)
+    within: dict[str, tuple[float, float]] = field(default_factory=dict)
+    definitions: dict[str, str]
+    groups: dict[str, dict[str, str]]
+    suppliers: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    published: dict[str, Published] = field(default_factory=dict)
+
+
+def summary_of(document: AnyDocument) -> FileSummary:
+    content = document.content
+    return FileSummary(
+        document.id,
+        document.kind,
+        str(document.path),
+        content.title,
+        content.experiment,
+        content.reference,
+        getattr(content, "checked", None),
+        tuple(getattr(content, "aliases", ())),
+        len(getattr(content, "observables", ())) or None,
+    )
+
+
+def describe_file(document: AnyDocument, parameters: Iterable[Parameter], **more: Any) -> DescriptionResult:
+    """What a file of any kind says itself, with the merged declarations of some parameters."""
+    content = document.content
+    keys = ("include", "uses", "needs", "supersedes", "overlaps")
+    return DescriptionResult(
+        title=content.title or document.id,
+        file=summary_of(document),
+        notes=content.notes,
+        references={key: tuple(names) for key in keys if (names := getattr(content, key, ()))},
+        parameters={parameter.name: _declared(parameter) for parameter in parameters},
+        definitions={name: _one_line(entry.expression) for name, entry in content.define.items()},
+        groups=content.groups,
+        published=published_of(document),
+        **more,
+    )
+
+
+def describe_model(model: Model) -> DescriptionResult:
+    """The one target of a model, with all that it leads to."""
+    observables = {
+        o.key: Measured(o.measurement, o.value, dict(o.errors), o.error, _one_line(o.theory.text), o.unit, o.latex)
+        for o in model.observables
+    }
+    used = (p for name, p in model.parameters.items() if name in model.columns or name in model.fixed)
+    return describe_file(
+        model.targets[0],
+        used,
+        digest=model.digest,
+        warnings=model.notices,
+        asymmetric=model.asymmetric if model.has_asymmetric_errors else None,
+        measurements=tuple(summary_of(model.documents[name]) for name in model.measurements),
+        observables=observables,
+        correlations=tuple(_correlations(model, observables)),
+        normalised=model.normalised,
+        excluded=tuple(_excluded(model, observables)),
+        fixed=dict(model.fixed),
+        within=dict(model.within),
+    )
+
+
+def _declared(parameter: Parameter) -> Declared:
+    low, high = (end if math.isfinite(end) else None for end in parameter.limits)
+    return Declared(parameter.start, parameter.range, (low, high), parameter.unit, parameter.latex, parameter.aliases)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _correlations(model: Model, observables: dict[str, Measured]) -> Iterator[Correlated]:
+    for correlation in model.correlations:
+        kept = [place for place, key in enumerate(correlation.keys) if key in observables]
+        keys = tuple(correlation.keys[place] for place in kept)
+        matrix = correlation.matrix[np.ix_(kept, kept)]
+        if np.triu(matrix, 1).any():
+            yield Correlated(correlation.source, keys, matrix, len({observables[key].measurement for key in keys}) > 1)
+
+
+def _excluded(model: Model, observables: dict[str, Measured]) -> Iterator[str]:
+    for name, document in model.documents.items():
+        keys = (f"{name}:{observable}" for observable in document.content.observables)
+        yield from (key for key in keys if key not in observables) if name in model.measurements else [name]

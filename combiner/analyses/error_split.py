@@ -1,0 +1,105 @@
+"""An interval's errors, split by error source.
+
+An end of a profile interval lies where chi2(end) - chi2(best) reaches its level. Both terms are minima, so the
+derivative of that difference by the data is 2 W (z_end - z_best) / error, with pulls z and weights W, whatever the
+limits and flat directions. The end moves with the data in proportion to that vector g. Source s thus gives it the
+variance g' C_s g, and these add up to g' C g. No single source's matrix is ever inverted.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.errors import listed
+from combiner.model.covariance import covariance_matrix
+from combiner.model.model import Model
+from combiner.model.parameters import distance
+from combiner.profiles.intervals import Interval
+from combiner.profiles.line import Profile
+
+_NO_CHANGE = 1e-4
+
+
+@dataclass(frozen=True)
+class SourceShare:
+    """One source's part of the errors `up` and `down`, and its shares of their squares, which add up to one.
+
+    A source whose matrix is not positive definite can have a negative share; its part is then minus the root of
+    that variance. A side is None where the interval never closes, or where chi2 does not rise on the way to a limit.
+    """
+
+    up: float | None
+    down: float | None
+    share_up: float | None
+    share_down: float | None
+
+
+def split_by_source(profile: Profile, piece: Interval) -> dict[str, SourceShare]:
+    """Split the errors of the piece around the best fit."""
+    (up, up_shares), (down, down_shares) = (_side(profile, piece, end) for end in (piece.upper, piece.lower))
+    model = profile.minima.model
+    present = [source for source in model.sources if any(o.size(source) for o in model.observables)]
+    return {
+        source: SourceShare(
+            _part(up, up_shares.get(source)),
+            _part(down, down_shares.get(source)),
+            up_shares.get(source),
+            down_shares.get(source),
+        )
+        for source in present
+    }
+
+
+def _part(error: float | None, share: float | None) -> float | None:
+    if error is None or share is None:
+        return 0.0 if error == 0 else None
+    return math.copysign(error * math.sqrt(abs(share)), share)
+
+
+def _side(profile: Profile, piece: Interval, end: float | None) -> tuple[float | None, dict[str, float]]:
+    """The error toward one end, and each source's share of its square."""
+    if end is None or piece.best is None:
+        return None, {}
+    error, model = abs(end - piece.best), profile.minima.model
+    if error < _NO_CHANGE * profile.variable.width:
+        return 0.0, {}
+    apart = np.abs(distance(profile.values, end, profile.variable.turn_start is not None))
+    inner = profile.delta_chi2 <= profile.delta_chi2[profile.at(np.array([end]))[0]]
+    at_end = profile.points[np.where(np.isfinite(profile.chi2) & inner, apart, np.inf).argmin()]
+    pulls = model.pulls(at_end)
+    change = pulls - model.pulls(profile.minima.best.point)
+    variances = _variances(model, pulls, change)
+    total = sum(variances.values())
+    return error, {source: variance / total for source, variance in variances.items() if total > _NO_CHANGE**2}
+
+
+def _variances(model: Model, pulls: Floats, change: Floats) -> dict[str, float]:
+    """Under the rule `split`, each observable enters with its sizes on the side on which the end's theory lies."""
+    response = np.empty(len(pulls))
+    for block in model.blocks:
+        response[block.indices] = block.weight @ change[block.indices]
+    response /= np.where(pulls < 0, *model.sides)
+    observables = list(model.observables)
+    if model.asymmetric == "split":
+        observables = [
+            replace(o, errors={source: (sizes[side], sizes[side]) for source, sizes in o.errors.items()})
+            for o, side in zip(observables, (pulls >= 0).astype(int), strict=True)
+        ]
+    return {
+        source: float(response @ covariance_matrix(observables, model.correlations, source) @ response)
+        for source in model.sources
+    }
+
+
+def split_warnings(name: str, piece: Interval, sources: Mapping[str, SourceShare]) -> Iterator[str]:
+    shares = {source: min(part.share_up or 0.0, part.share_down or 0.0) for source, part in sources.items()}
+    if negative := [source for source, share in shares.items() if share < -1e-6]:
+        yield (
+            f"The variance from {listed(negative)} is negative, as its own matrix is not positive definite. "
+            "Its part has a minus sign, and is subtracted in quadrature; quote it together with another source."
+        )
+    if any(piece.at_limit):
+        yield f"The interval of {name} ends at a limit. On that side the parts split the distance to the limit."

@@ -1,0 +1,242 @@
+"""The best fit, as a result."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from combiner.analyses.results import Array, Region, Result, origin
+from combiner.arrays import Floats
+from combiner.distributions import chi2_tail
+from combiner.errors import listed
+from combiner.expressions.theory import Quantity
+from combiner.minima.curvature import Minimum
+from combiner.minima.search import Minima
+from combiner.profiles.intervals import Interval
+
+_RIVAL = 4.0
+_LARGE_PULL = 3.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`error` is the parabolic (HESSE) error: None at a limit or in a flat direction. `intervals` are profiled."""
+
+    value: float
+    error: float | None
+    unit: str | None = None
+    at_limit: bool = False
+    latex: str | None = None
+    intervals: tuple[Interval, ...] = ()
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A minimum of chi2. `copy` marks one that an ambiguity makes of another."""
+
+    chi2: float
+    values: dict[str, float]
+    copy: bool = False
+
+
+@dataclass(frozen=True)
+class Share:
+    """A measurement's number of observables and its part of chi2.
+
+    The part is the sum over its observables of d_i (C^-1 d)_i, so the parts add up to chi2 exactly, also where
+    measurements are correlated.
+    """
+
+    observables: int
+    chi2: float
+
+
+@dataclass(frozen=True)
+class ToyGoodness:
+    """The share of toys, thrown at the best fit, whose chi2 is at least the data's."""
+
+    p_value: float
+    error: float
+    toys: int
+    failed: int
+    search: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FitResult(Result):
+    """`observables` counts the independent ones, and `ndof` is that less the parameters that they determine.
+
+    `correlation` runs over `parameters`, with NaN where an error is None. Each of `ambiguities` lists angles that
+    can all be moved by 180 degrees without changing chi2.
+    """
+
+    kind: str = "fit"
+    chi2: float
+    ndof: int
+    p_value: float | None
+    observables: int
+    parameters: dict[str, Estimate]
+    derived: dict[str, Estimate] = field(default_factory=dict)
+    fixed: dict[str, float]
+    correlation: Array
+    solutions: tuple[Solution, ...]
+    ambiguities: tuple[tuple[str, ...], ...]
+    pulls: dict[str, float]
+    measurements: dict[str, Share]
+    local: Region | None = None
+    goodness: ToyGoodness | None = None
+
+
+def fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -> FitResult:
+    """Report the best minimum, the other solutions, and each definition or expression in `derive`."""
+    model = minima.model
+    quantities = [model.quantity(text) for text in derive]
+    solutions = minima.solutions
+    if minima.improve(np.array([minimum.point for minimum in solutions])):
+        solutions = minima.solutions
+    best, axes = minima.best, np.eye(len(model.free))
+    parameters = {
+        p.name: Estimate(float(best.point[i]), best.error(axes[i]), p.unit, bool(best.at_limit[i]), p.latex)
+        for i, p in enumerate(model.free)
+    }
+    pulls = model.pulls(best.point)
+    return FitResult(
+        **origin(model, minima.settings),
+        chi2=best.chi2,
+        ndof=degrees_of_freedom(minima),
+        p_value=chi2_tail(best.chi2, degrees_of_freedom(minima)),
+        observables=model.independent_observables,
+        parameters=parameters,
+        derived={quantity.name: estimate(minima, quantity) for quantity in quantities},
+        fixed=dict(model.fixed),
+        correlation=_correlation(best, [entry.error for entry in parameters.values()]),
+        solutions=tuple(_solutions(minima, solutions, unfold)),
+        ambiguities=ambiguity_names(minima),
+        pulls={observable.key: float(pull) for observable, pull in zip(model.observables, pulls, strict=True)},
+        measurements=_shares(minima, pulls),
+        local=region(minima),
+        warnings=(*minimum_warnings(minima, quantities), *_fit_warnings(minima, solutions)),
+    )
+
+
+def estimate(minima: Minima, quantity: Quantity) -> Estimate:
+    """A quantity's best value, and its error by linear propagation."""
+    value, error, at_limit = minima.estimate(quantity)
+    return Estimate(value, error, quantity.unit, at_limit, quantity.latex)
+
+
+def degrees_of_freedom(minima: Minima) -> int:
+    model = minima.model
+    return max(0, model.independent_observables - len(model.free) + minima.best.flat.shape[1])
+
+
+def ambiguity_names(minima: Minima) -> tuple[tuple[str, ...], ...]:
+    names = np.array(list(minima.model.columns))
+    return tuple(tuple(names[row].tolist()) for row in minima.ambiguities.generators)
+
+
+def region(minima: Minima) -> Region | None:
+    """For a fit `within` a region, how far its minimum lies above the global one."""
+    model = minima.model
+    within = {name: ends for name, ends in model.within.items() if name in model.columns}
+    if not within:
+        return None
+    everywhere = Minima(replace(model, within={}), minima.settings, hints=minima.points)
+    return Region(within, max(0.0, minima.best.chi2 - everywhere.best.chi2))
+
+
+def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Iterator[str]:
+    """What any result that rests on this minimum should say."""
+    model, best = minima.model, minima.best
+    names = np.array(list(model.columns))
+    yield from (*model.warnings, *minima.warnings, *(warning for q in quantities for warning in q.warnings))
+    for group in best.flat_groups:
+        them = "it" if len(group) == 1 else "them one by one"
+        yield f"chi2 is flat in a direction of {listed(names[group])}, so the fit does not determine {them}."
+    if at_edge := [name for name, column in model.columns.items() if best.point[column] in model.within.get(name, ())]:
+        yield f"The fit ends on the edge of the region in {listed(at_edge)}, so it is no solution of its own."
+    if best.on_edge:
+        yield "The fit ends where the theory stops being defined, and may not be the lowest. Declare 'limits' there."
+    elif not best.valid:
+        yield "Minuit finds no lower chi2, but does not confirm the minimum: chi2 may not be smooth there."
+    if idle := [name for name in model.within if name not in model.columns]:
+        yield f"The region for {listed(idle)} has no effect, since only fitted parameters can be kept in one."
+    roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
+    yield from model.theory.integral_warnings(roots, model.inputs(best.point))
+    yield from _normalisation_warnings(minima)
+    yield from _replaced_limit_warnings(minima)
+
+
+def _replaced_limit_warnings(minima: Minima) -> Iterator[str]:
+    """A definition that replaces a parameter is not held by that parameter's limits."""
+    model = minima.model
+    for name in sorted(model.theory.scope.shared.keys() & model.parameters.keys()):
+        low, high = model.parameters[name].limits
+        if ("definition", name) in model.graph and np.isfinite([low, high]).any():
+            value = model.evaluate([model.theory.derived(name).node], minima.best.point)[0]
+            if not low <= value <= high:
+                yield f"{name} is {value:.4g} at the best fit, outside its limits, which do not hold a definition."
+
+
+def _normalisation_warnings(minima: Minima) -> Iterator[str]:
+    """The fit ignores the sum of a normalised list, which is right only if theory and data agree on it."""
+    model = minima.model
+    places = {observable.key: place for place, observable in enumerate(model.observables)}
+    for keys in (keys for keys in model.normalised if places.keys() >= set(keys)):
+        rows = [places[key] for key in keys]
+        theory, data = model.predict(minima.best.point)[rows].sum(), model.values[rows].sum()
+        if abs(theory - data) > 0.2 * np.linalg.norm(model.sides[0, rows]):
+            yield (
+                f"The normalised list from {keys[0]} sums to {data:.6g}, but its theory to {theory:.6g}. "
+                "The fit ignores that difference: normalise the theory too."
+            )
+
+
+def _fit_warnings(minima: Minima, solutions: Sequence[Minimum]) -> Iterator[str]:
+    model, best = minima.model, minima.best
+    if best.at_limit.any():
+        names = listed(parameter.name for parameter, flag in zip(model.free, best.at_limit, strict=True) if flag)
+        yield f"At a limit: {names}. The other parabolic errors treat that as fixed; a scan does not."
+    pulls = model.pulls(best.point)
+    near = [
+        o.key
+        for o, pull in zip(model.observables, pulls, strict=True)
+        if abs(pull) < 1 and max(o.sides) > 1.2 * min(o.sides)
+    ]
+    if model.asymmetric == "split" and near:
+        yield f"Under 'split', chi2 changes its curvature within one sigma, at {listed(near, 4)}. Quote scans instead."
+    if best.covariance is None:
+        yield "chi2 is not a parabola at its minimum, so there are no parabolic errors. Scan the parameters."
+    if rivals := [minimum.chi2 - best.chi2 for minimum in solutions[1:] if minimum.chi2 < best.chi2 + _RIVAL]:
+        yield (
+            f"Another solution lies only {max(rivals[0], 0):.2f} higher in chi2 ({len(rivals)} within {_RIVAL:g}), "
+            "so profile intervals may be far wider than the parabolic errors. Scan the parameters that you quote."
+        )
+    yield from pull_warnings(minima)
+
+
+def pull_warnings(minima: Minima) -> Iterator[str]:
+    model = minima.model
+    for observable, pull in zip(model.observables, model.pulls(minima.best.point), strict=True):
+        if abs(pull) > _LARGE_PULL:
+            yield f"{observable.where}: {observable.key} has a pull of {pull:+.1f}. Check its value, errors and theory."
+
+
+def _correlation(best: Minimum, errors: Sequence[float | None]) -> Floats:
+    sizes = np.array(errors, dtype=float)
+    return (0.0 if best.covariance is None else best.covariance) / np.outer(sizes, sizes)
+
+
+def _solutions(minima: Minima, solutions: Sequence[Minimum], unfold: bool) -> Iterator[Solution]:
+    for minimum in solutions:
+        points = minima.ambiguities.copies(minimum.point) if unfold else minimum.point[None]
+        for index, point in enumerate(points):
+            yield Solution(minimum.chi2, dict(zip(minima.model.columns, point.tolist(), strict=True)), index > 0)
+
+
+def _shares(minima: Minima, pulls: Floats) -> dict[str, Share]:
+    model, parts = minima.model, np.empty(len(pulls))
+    for block in model.blocks:
+        parts[block.indices] = pulls[block.indices] * (block.weight @ pulls[block.indices])
+    owners = np.array([observable.measurement for observable in model.observables])
+    return {name: Share(int((owners == name).sum()), float(parts[owners == name].sum())) for name in model.measurements}

@@ -1,0 +1,101 @@
+"""Which measurement constrains which parameter."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from combiner.analyses.results import Result, origin
+from combiner.arrays import Flags
+from combiner.model.model import Model
+from combiner.settings import Settings
+
+
+@dataclass(frozen=True)
+class MeasurementNode:
+    """`parameters` gives, for each free parameter, how many of the `observables` depend on it."""
+
+    experiment: str | None
+    observables: int
+    parameters: dict[str, int]
+
+
+@dataclass(frozen=True)
+class ParameterNode:
+    latex: str | None
+    measurements: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GraphResult(Result):
+    """Measurements and free parameters, each in an order that keeps related ones together.
+
+    `correlated` lists the pairs of measurements whose errors are correlated with each other.
+    """
+
+    kind: str = "graph"
+    measurements: dict[str, MeasurementNode]
+    parameters: dict[str, ParameterNode]
+    fixed: dict[str, float]
+    correlated: tuple[tuple[str, str], ...]
+
+
+def structure(model: Model, settings: Settings) -> GraphResult:
+    """Read the dependency graph; nothing is fitted."""
+    places = {measurement: row for row, measurement in enumerate(model.measurements)}
+    counts = np.zeros((len(places), len(model.free)), dtype=int)
+    for observable, own in zip(model.observables, model.dependencies, strict=True):
+        counts[places[observable.measurement], own] += 1
+    rows = _clustered(counts > 0)
+    columns = sorted(range(len(model.free)), key=lambda column: _position(counts[rows, column] > 0))
+    sizes = Counter(observable.measurement for observable in model.observables)
+    measurements = {
+        (name := model.measurements[row]): MeasurementNode(
+            model.documents[name].content.experiment,
+            sizes[name],
+            {model.free[column].name: int(counts[row, column]) for column in columns if counts[row, column]},
+        )
+        for row in rows
+    }
+    parameters = {
+        p.name: ParameterNode(p.latex, tuple(name for name, node in measurements.items() if p.name in node.parameters))
+        for p in (model.free[column] for column in columns)
+    }
+    return GraphResult(
+        **origin(model, settings),
+        measurements=measurements,
+        parameters=parameters,
+        fixed=dict(model.fixed),
+        correlated=_correlated(model),
+        warnings=model.warnings,
+    )
+
+
+def _clustered(incidence: Flags) -> list[int]:
+    """An order of the rows in which neighbours share parameters, the rare ones above all."""
+    if len(incidence) < 3 or not incidence.any():
+        return list(range(len(incidence)))
+    from scipy.cluster.hierarchy import leaves_list, linkage
+    from scipy.spatial.distance import pdist
+
+    weighted = incidence / np.sqrt(incidence.sum(axis=0))
+    weighted /= np.maximum(np.linalg.norm(weighted, axis=1, keepdims=True), 1e-9)
+    order = leaves_list(linkage(pdist(weighted), "average", optimal_ordering=True)).tolist()
+    return order if order.index(0) < len(order) / 2 else order[::-1]
+
+
+def _position(used: Flags) -> tuple[float, float]:
+    """Puts a parameter where its measurements are, so that the matrix gathers along its diagonal."""
+    rows = np.flatnonzero(used)
+    return float(np.median(rows)), float(rows.mean())
+
+
+def _correlated(model: Model) -> tuple[tuple[str, str], ...]:
+    pairs: dict[tuple[str, str], None] = {}
+    for block in model.blocks:
+        owners = np.array([model.observables[row].measurement for row in block.indices])
+        for one, two in combinations(dict.fromkeys(owners.tolist()), 2):
+            if block.correlation[np.ix_(owners == one, owners == two)].any():
+                pairs[one, two] = None
+    return tuple(pairs)

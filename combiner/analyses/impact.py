@@ -1,0 +1,140 @@
+"""What each measurement and each error source contributes to one quantity."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import networkx as nx
+import numpy as np
+
+from combiner.analyses.error_split import SourceShare, split_by_source, split_warnings
+from combiner.analyses.scan import build_profile
+from combiner.analyses.variants import (
+    Determination,
+    QuantityResult,
+    map_points,
+    profile_warnings,
+    quantity_fields,
+    search_variant,
+    summarise_profile,
+)
+from combiner.distributions import Level
+from combiner.errors import FitError, listed
+from combiner.expressions.theory import Quantity
+from combiner.minima.search import FINE, IMPROVEMENT, Minima
+from combiner.model.model import Model
+from combiner.model.parameters import distance
+
+# Each search also starts from the full fit's minima and from a whole profile, so it needs fewer random starts.
+_START_SHARE = 8
+_LEAST_STARTS = 128
+# In widths of the variable: how far the global refit must be from the local one to count as another solution.
+_OTHER_SOLUTION = 0.1
+
+
+@dataclass(frozen=True)
+class Omission:
+    """The fit without one measurement.
+
+    `shift` is its value less the full fit's, and `width_ratio` its headline's width over the full fit's. Each is
+    None where an interval lacks what it needs. `other_solution` says that the value belongs to another minimum than
+    the one that the full fit slides to. `failure` is the reason if the fit gave no result.
+    """
+
+    measurement: str
+    result: Determination
+    shift: float | None = None
+    width_ratio: float | None = None
+    other_solution: bool = False
+    failure: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ImpactResult(QuantityResult):
+    """`omissions` are ranked by the precision that is lost, most first. `sources` splits the errors of `full`."""
+
+    kind: str = "impact"
+    full: Determination
+    omissions: tuple[Omission, ...]
+    sources: dict[str, SourceShare]
+
+
+def impact(minima: Minima, name: str, level: Level) -> ImpactResult:
+    """Refit globally without each measurement in turn, and split the errors by source."""
+    model, profile = minima.model, build_profile(minima, name, [level])
+    quantity, full = profile.variable.quantity, summarise_profile(profile, [level])
+    if full.headline is None or full.value is None:
+        raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
+    warnings = list(profile_warnings(profile, "with all measurements"))
+    connected, omissions = _connected(model, quantity), []
+    for done, measurement in enumerate(model.measurements):
+        minima.settings.report("Leaving out measurements", done, len(model.measurements))
+        if measurement in connected:
+            omissions.append(_omit(minima, measurement, quantity, level, full, warnings))
+        else:
+            omissions.append(Omission(measurement, full, 0.0, full.half_width and 1.0))
+    omissions.sort(key=lambda omission: _rank(omission, full))
+    sources = split_by_source(profile, full.headline)
+    warnings += [*_warnings(quantity.name, full, omissions), *split_warnings(quantity.name, full.headline, sources)]
+    fields = quantity_fields(minima, quantity, [level], warnings)
+    return ImpactResult(**fields, full=full, omissions=tuple(omissions), sources=sources)
+
+
+def _connected(model: Model, quantity: Quantity) -> set[str]:
+    """The measurements that reach a quantity through free parameters and correlations. No other can change it."""
+    linked = nx.utils.UnionFind()
+    linked.union(None, *(model.columns[name] for name in model.nodes.inputs_of(quantity.node) if name in model.columns))
+    for block in model.blocks:
+        owners = (model.observables[row].measurement for row in block.indices)
+        linked.union(*owners, *(column for row in block.indices for column in model.dependencies[row]))
+    return {measurement for measurement in model.measurements if linked[measurement] == linked[None]}
+
+
+def _omit(
+    minima: Minima, measurement: str, quantity: Quantity, level: Level, full: Determination, warnings: list[str]
+) -> Omission:
+    model = minima.model
+    rest = replace(model, observables=tuple(o for o in model.observables if o.measurement != measurement))
+    needed = model.nodes.inputs_of(quantity.node) & model.columns.keys()
+    if not needed <= rest.columns.keys():
+        return Omission(measurement, Determination())
+    quiet = replace(minima.settings, progress=None, starts=max(_LEAST_STARTS, minima.starts // _START_SHARE))
+    try:
+        variant = search_variant(minima, rest, settings=quiet)
+        profile = build_profile(variant, quantity.name, [level])
+    except FitError as error:
+        return Omission(measurement, Determination(), failure=str(error))
+    warnings += profile_warnings(profile, f"without {measurement}")
+    result = summarise_profile(profile, [level], full.value)
+    if result.value is None or full.value is None:
+        return Omission(measurement, result)
+    slid = variant.minimise(map_points(minima.best.point[None], model, rest), FINE)
+    apart = abs(distance(float(profile.value_at(slid.points[0])), result.value, quantity.is_angle))
+    jumped = slid.chi2[0] > variant.best.chi2 + IMPROVEMENT and apart > _OTHER_SOLUTION * profile.variable.width
+    ratio = result.half_width / full.half_width if result.half_width is not None and full.half_width else None
+    return Omission(measurement, result, result.value - full.value, ratio, bool(jumped))
+
+
+def _rank(omission: Omission, full: Determination) -> tuple[float, float]:
+    """By the width of the whole set, so that a measurement that rules out a second solution ranks high."""
+    if omission.result.value is None:
+        return -math.inf, -math.inf
+    growth = _extent(omission.result) / (_extent(full) or 1.0) if math.isfinite(_extent(full)) else 1.0
+    return -float(np.round(growth, 4)), -abs(omission.shift or 0.0)
+
+
+def _extent(result: Determination) -> float:
+    return sum(math.inf if p.lower is None or p.upper is None else p.upper - p.lower for p in result.pieces)
+
+
+def _warnings(name: str, full: Determination, omissions: list[Omission]) -> Iterator[str]:
+    if len(full.pieces) > 1:
+        yield (
+            f"The interval of {name} has {len(full.pieces)} separate pieces. "
+            "Shifts, widths and error sources refer to the one around the best fit."
+        )
+    if jumped := [omission.measurement for omission in omissions if omission.other_solution]:
+        which = "any one of " * (len(jumped) > 1) + listed(jumped)
+        yield f"Without {which}, another solution is the best, so that shift of {name} is a jump."
+    for omission in (omission for omission in omissions if omission.failure):
+        yield f"The fit without {omission.measurement} failed: {omission.failure}"

@@ -1,0 +1,155 @@
+"""What all other observables predict for one.
+
+The observable gets a free offset on its theory. That takes away exactly its own information: the minimum over the
+offset is the chi2 of the others with their covariance cut, and an offset of zero gives the full fit back. So the two
+fits are nested, and the offset's profile is the comparison of measurement and prediction, correlations included.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from combiner.analyses.scan import build_profile
+from combiner.analyses.variants import (
+    Determination,
+    QuantityResult,
+    is_named,
+    map_points,
+    profile_warnings,
+    quantity_fields,
+    search_variant,
+    significance,
+    summarise_profile,
+)
+from combiner.distributions import Level
+from combiner.errors import input_error, listed, suggestion
+from combiner.expressions.theory import Quantity
+from combiner.minima.search import IMPROVEMENT, Minima
+from combiner.model.model import Model
+from combiner.model.observables import Observable
+from combiner.model.parameters import TURN, Parameter
+from combiner.profiles.intervals import Interval
+
+# No file can use this name.
+_OFFSET = "measured - predicted"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PredictionResult(QuantityResult):
+    """`variable` is the observable's key, and `errors` are the upward and downward total errors of `measured`.
+
+    `predicted` is its theory in the fit to all others. `difference` is the measured value less the reading that the
+    others lead one to expect, which differs from `predicted` through the observables in `correlated`; its interval
+    holds the errors of both. `delta_chi2` is the rise on including the observable. `p_value` and `sigma` are None if
+    the others say nothing about it. `normalised` says that the rest of its normalised list gave only its shape.
+    """
+
+    kind: str = "prediction"
+    measured: float
+    errors: tuple[float, float]
+    predicted: Determination
+    difference: Determination
+    correlated: tuple[str, ...]
+    normalised: bool
+    delta_chi2: float
+    p_value: float | None
+    sigma: float | None
+
+
+def find_observable(model: Model, text: str) -> int:
+    """The row of `measurement:observable`, or of a name that only one measurement uses."""
+    reference, colon, name = (part.strip() for part in text.rpartition(":"))
+    rows = [
+        row
+        for row, o in enumerate(model.observables)
+        if text in (o.key, o.name) or (colon and o.name == name and is_named(model, o.measurement, reference))
+    ]
+    if len(rows) > 1:
+        keys = listed(model.observables[row].key for row in rows)
+        raise input_error(f"{len(rows)} measurements have an observable '{text}'", f"Name one of {keys}")
+    if not rows:
+        known = [o.key if colon else o.name for o in model.observables]
+        remedy = suggestion(text, known, "Write MEASUREMENT:OBSERVABLE")
+        raise input_error(f"'{text}' is not an observable of this combination", remedy)
+    _companions(model, rows[0])
+    return rows[0]
+
+
+def _companions(model: Model, row: int) -> list[int]:
+    """The rows of the other members of an observable's normalised list."""
+    places, key = {o.key: place for place, o in enumerate(model.observables)}, model.observables[row].key
+    lists = {frozenset(keys) for keys in model.normalised if key in keys and places.keys() >= set(keys)}
+    if len(lists) > 1:
+        cause = f"{key} is in {len(lists)} normalised lists, whose other members fix its measured value"
+        raise input_error(cause, "Predict an observable that is in one list at most")
+    return sorted(places[other] for keys in lists for other in keys if other != key)
+
+
+def _released(model: Model, row: int) -> Model:
+    """In a normalised list the other members give up the offset in proportion to their values, so that the sum stays.
+
+    Just dropping one member would not do: the sum of the others would still tell the fit its measured value.
+    """
+    nodes, observable, observables = model.nodes, model.observables[row], list(model.observables)
+    companions = _companions(model, row)
+    sizes = np.abs(model.values[companions]) if model.values[companions].any() else np.ones(len(companions))
+    for member, weight in zip([row, *companions], [1.0, *(-sizes / sizes.sum()).tolist()], strict=True):
+        theory = observables[member].theory
+        node = nodes.add(theory.node, nodes.scale(weight, nodes.input(_OFFSET)))
+        observables[member] = replace(observables[member], theory=replace(theory, node=node))
+    reach = TURN / 2 if observable.is_angle else abs(observable.value) + 10 * observable.error
+    offset = Parameter(_OFFSET, 0.0, (-reach, reach), unit=observable.unit)
+    return replace(model, observables=tuple(observables), parameters={**model.parameters, _OFFSET: offset})
+
+
+def _theory(observable: Observable) -> Quantity:
+    return Quantity(observable.key, observable.theory.node, observable.unit, observable.latex)
+
+
+def predict(minima: Minima, row: int, chosen: Sequence[Level]) -> PredictionResult:
+    """An observable's profile interval from all others, and its tension with them."""
+    model, observable = minima.model, minima.model.observables[row]
+    released, warnings = search_variant(minima, _released(model, row)), list[str]()
+    before = math.inf
+    while released.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the other
+        before, offset = released.best.chi2, build_profile(released, _OFFSET, chosen)
+        predicted = _predicted(released, observable, chosen, warnings)
+    minima.improve(map_points(released.points, released.model, model))
+    difference, delta = summarise_profile(offset, chosen, 0.0), max(0.0, minima.best.chi2 - released.best.chi2)
+    p_value, sigma = significance(delta, 1) if max(offset.delta_chi2.max(), delta) > IMPROVEMENT else (None, None)
+    warnings += [*profile_warnings(offset, f"without {observable.key}"), *_warnings(observable.key, predicted)]
+    block = next(block for block in model.blocks if row in block.indices)
+    return PredictionResult(
+        **quantity_fields(minima, _theory(observable), chosen, warnings),
+        measured=observable.value,
+        errors=(float(model.sides[0, row]), float(model.sides[1, row])),
+        predicted=predicted,
+        difference=difference,
+        correlated=tuple(model.observables[other].key for other in block.indices if other != row),
+        normalised=bool(_companions(model, row)),
+        delta_chi2=delta,
+        p_value=p_value,
+        sigma=sigma,
+    )
+
+
+def _predicted(released: Minima, observable: Observable, chosen: Sequence[Level], warnings: list[str]) -> Determination:
+    model, node = released.model, observable.theory.node
+    if not model.nodes.inputs_of(node) & model.columns.keys():
+        value = float(model.evaluate([node], released.best.point)[0])
+        exact = tuple(Interval(level.cl, value, value, best=value, headline=True) for level in chosen)
+        return Determination(value, exact[0], exact)
+    parameter = model.nodes.inputs.get(node)
+    is_direct = parameter is not None and model.parameters[parameter].is_angle == observable.is_angle
+    profile = build_profile(released, parameter if parameter and is_direct else _theory(observable), chosen)
+    warnings += profile_warnings(profile, f"without {observable.key}")
+    return summarise_profile(profile, chosen, observable.value)
+
+
+def _warnings(key: str, predicted: Determination) -> Iterator[str]:
+    if predicted.value is None:
+        yield f"The other observables single out no value of {key}."
+    elif len(predicted.pieces) > 1:
+        yield f"The prediction has {len(predicted.pieces)} separate pieces. The tension takes all of them into account."

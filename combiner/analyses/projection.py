@@ -1,0 +1,209 @@
+"""Projections: Asimov data, and errors scaled to those of a future experiment."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from combiner.analyses.results import Result
+from combiner.analyses.scan import build_profile
+from combiner.analyses.variants import (
+    Determination,
+    QuantityResult,
+    is_named,
+    matching,
+    profile_warnings,
+    quantity_fields,
+    search_variant,
+    summarise_profile,
+)
+from combiner.arrays import Floats
+from combiner.distributions import Level
+from combiner.errors import InputError, input_error, listed, suggestion
+from combiner.files.fields import BadValue, to_number
+from combiner.minima.search import Minima
+from combiner.model.model import Model
+from combiner.model.parameters import TURN
+
+STATISTICAL = "stat"
+
+_NOTICE = "This is a projection, not a measurement"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """`factors` multiply the errors, by measurement and source. `at` holds the true values that were chosen."""
+
+    factors: dict[str, dict[str, float]]
+    at: dict[str, float]
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ProjectionResult(QuantityResult):
+    """`today` is from the data, `expected` from Asimov data with today's errors, `projected` with the scaled ones.
+
+    `truth` is the point at which the Asimov data are made, of which `at` was chosen and the rest fitted to the data.
+    `factors` multiply the errors, by measurement and source.
+    """
+
+    kind: str = "projection"
+    today: Determination
+    expected: Determination
+    projected: Determination
+    factors: dict[str, dict[str, float]]
+    at: dict[str, float]
+    truth: dict[str, float]
+
+
+def is_projection(result: Result) -> bool:
+    """Whether a result of any kind comes from a projected combination."""
+    return any(warning.startswith(_NOTICE) for warning in result.warnings)
+
+
+def scenario(
+    model: Model, luminosity: Mapping[str, float], scale: Mapping[str, float], at: Mapping[str, float]
+) -> Scenario:
+    """Check what is asked for, before any fit. Where entries overlap, their factors multiply."""
+    factors: dict[str, dict[str, float]] = {}
+    warnings: list[str] = []
+    entries: list[tuple[str, float, str | None]] = []
+    entries += [(entry, _number(entry, size, least=1e-100) ** -0.5, STATISTICAL) for entry, size in luminosity.items()]
+    entries += [(entry, _number(entry, size, least=0.0), None) for entry, size in scale.items()]
+    for entry, factor, default in entries:
+        for measurement, source in _reached(model, str(entry), default, warnings):
+            own = factors.setdefault(measurement, {})
+            own[source] = own.get(source, 1.0) * factor
+    chosen = Scenario(factors, _true_values(model, at), tuple(warnings))
+    _scaled(model, chosen.factors)
+    return chosen
+
+
+def _number(entry: str, value: float, least: float = -math.inf) -> float:
+    try:
+        number = to_number(str(value))
+    except BadValue as error:
+        raise input_error(f"{entry}: {error.cause}", error.remedy) from None
+    if number < least:
+        raise input_error(f"the factor for {entry} is {number:g}", "Give a positive one")
+    return number
+
+
+def _reached(model: Model, entry: str, default: str | None, warnings: list[str]) -> list[tuple[str, str]]:
+    """The measurements and sources that `pattern` or `pattern:source` stands for."""
+    pattern, colon, named = entry.rpartition(":")
+    whole = not colon or any(is_named(model, measurement, entry) for measurement in model.measurements)
+    measurements, source = matching(model, entry if whole else pattern), default if whole else named.strip()
+    observables = [observable for observable in model.observables if observable.measurement in measurements]
+    pairs = list(dict.fromkeys((o.measurement, own) for o in observables for own in o.errors if o.size(own)))
+    known = list(dict.fromkeys(own for _, own in pairs))
+    if source is None:
+        return pairs
+    if source not in known:
+        remedy = suggestion(source, known, f"Name one of {listed(known)} after a colon, as in PATTERN:SOURCE")
+        raise input_error(f"no measurement that '{entry}' matches has the error source '{source}'", remedy)
+    if lacking := [measurement for measurement in measurements if (measurement, source) not in pairs]:
+        warnings.append(f"These measurements have no '{source}' error for '{entry}' to scale: {listed(lacking)}.")
+    return [pair for pair in pairs if pair[1] == source]
+
+
+def _true_values(model: Model, at: Mapping[str, float]) -> dict[str, float]:
+    values: dict[str, float] = {}
+    for written, given in at.items():
+        name, value = model.canonical(written), _number(written, given)
+        if name in model.fixed:
+            raise input_error(
+                f"{name} is fixed, so it has its true value already", f"Change it with --fix {name}=VALUE"
+            )
+        if name not in model.columns:
+            raise input_error(
+                f"'{name}' is not a fitted parameter", suggestion(name, model.columns, "Name one that is")
+            )
+        parameter = model.parameters[name]
+        for what, (low, high) in (("limits", parameter.limits), ("region", model.within.get(name, parameter.limits))):
+            if not low <= value <= high:
+                raise input_error(
+                    f"{name} = {value:g} is outside its {what} [{low:g}, {high:g}]", "Choose a value inside"
+                )
+        if values.setdefault(name, value) != value:
+            raise input_error(f"{name} is given two values, one as its alias", "Keep one")
+    return values
+
+
+def _scaled(model: Model, factors: Mapping[str, Mapping[str, float]]) -> Model:
+    """The model with its errors multiplied. Correlation coefficients stay as they are."""
+    observables = []
+    for observable in model.observables:
+        own = factors.get(observable.measurement, {})
+        errors = {s: (up * own.get(s, 1.0), down * own.get(s, 1.0)) for s, (up, down) in observable.errors.items()}
+        observables.append(scaled := replace(observable, errors=errors))
+        if not 1e-100 < (min(scaled.sides) if model.asymmetric == "split" else scaled.error) < 1e100:
+            raise input_error(f"the scaled error of {observable.key} is zero or out of range", "Choose milder factors")
+    result = replace(model, observables=tuple(observables))
+    try:
+        _ = result.blocks
+    except InputError as error:
+        remedy = "One source's matrix is not enough on its own: scale the other sources too, or scale less"
+        problems = (replace(p, cause=f"with the scaled errors, {p.cause}", remedy=remedy) for p in error.problems)
+        raise InputError(*problems) from None
+    return result
+
+
+def true_point(minima: Minima, at: Mapping[str, float]) -> Floats:
+    """The best fit to the data, with the chosen parameters held."""
+    if not at:
+        return minima.best.point
+    model, point = minima.model, minima.best.point.copy()
+    held = search_variant(minima, replace(model, fixed={**model.fixed, **at}))
+    for name, value in held.model.inputs(held.best.point).items():
+        if name in model.columns:
+            point[model.columns[name]] = value
+    return point
+
+
+def projected_model(model: Model, point: Floats, chosen: Scenario) -> Model:
+    """Every value is its theory at the point, where fits start too. The title and a warning mark the projection."""
+    theory = model.predict(point)
+    values = [
+        value - o.is_angle * TURN * round((value - o.value) / TURN)
+        for o, value in zip(model.observables, theory.tolist(), strict=True)
+    ]
+    started = {p.name: replace(p, start=value) for p, value in zip(model.free, point.tolist(), strict=True)}
+    where = listed(f"{name} = {value:g}" for name, value in chosen.at.items()) or "the best fit"
+    scaled = f", and the errors of {listed(chosen.factors, 4)} are scaled" if chosen.factors else ""
+    notice = f"{_NOTICE}: all values are Asimov data at {where}{scaled}."
+    return replace(
+        _scaled(model, chosen.factors).with_values(values),
+        title=f"Projection: {model.title}",
+        parameters={**model.parameters, **started},
+        notices=(notice, *chosen.warnings, *model.notices),
+    )
+
+
+def project(minima: Minima, name: str, plan: Scenario, chosen: Sequence[Level]) -> ProjectionResult:
+    """A quantity's interval today, and from Asimov data with today's errors and with the scaled ones."""
+    model, profile = minima.model, build_profile(minima, name, chosen)
+    quantity, point = profile.variable.quantity, true_point(minima, plan.at)
+    true_value, future = float(profile.value_at(point)), projected_model(model, point, plan)
+    warnings = list(profile_warnings(profile, "today"))
+
+    def asimov(variant: Model, case: str) -> Determination:
+        own = build_profile(search_variant(minima, variant), name, chosen)
+        warnings.extend(profile_warnings(own, case))
+        return summarise_profile(own, chosen, true_value)
+
+    expected = asimov(projected_model(model, point, Scenario({}, plan.at)), "expected")
+    projected = asimov(future, "projected") if plan.factors else expected
+    today = summarise_profile(profile, chosen, true_value, minima.best.point)
+    fields = quantity_fields(minima, quantity, chosen, [*warnings, *_warnings(quantity.name, projected)])
+    fields |= {"title": future.title, "warnings": tuple(dict.fromkeys([*future.warnings, *fields["warnings"]]))}
+    truth = dict(zip(model.columns, point.tolist(), strict=True))
+    return ProjectionResult(
+        **fields, today=today, expected=expected, projected=projected, factors=plan.factors, at=plan.at, truth=truth
+    )
+
+
+def _warnings(name: str, projected: Determination) -> Iterator[str]:
+    if projected.value is None:
+        yield f"The projection singles out no value of {name}."
+    elif len(projected.pieces) > 1:
+        yield f"The projected interval of {name} has {len(projected.pieces)} separate pieces."

@@ -1,0 +1,121 @@
+"""Our profile intervals beside the results that files record as published."""
+
+import math
+from dataclasses import dataclass
+
+from combiner.analyses.fit import fit
+from combiner.analyses.results import Region, Result
+from combiner.analyses.scan import profile_intervals
+from combiner.distributions import levels
+from combiner.errors import FitError, InputError, Problems
+from combiner.files.document import AnyDocument
+from combiner.minima.search import Minima
+from combiner.model.model import Model
+from combiner.model.parameters import TURN
+from combiner.profiles.intervals import Interval
+
+
+@dataclass(frozen=True)
+class Published:
+    """A paper's value. `up` and `down` are the sources of `errors` added in quadrature."""
+
+    value: float
+    up: float
+    down: float
+    errors: dict[str, tuple[float, float]]
+    notes: str | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`value` is our best fit, and `intervals` the pieces at 1 sigma, the one around it first.
+
+    `difference` is ours less the paper's, and `pull` is that over the paper's error on our side, if it has one.
+    """
+
+    published: Published
+    value: float
+    intervals: tuple[Interval, ...]
+    difference: float
+    pull: float | None
+    unit: str | None = None
+    latex: str | None = None
+
+
+@dataclass(frozen=True)
+class Reproduced:
+    """One target's fit, with that fit's own warnings."""
+
+    title: str
+    reference: str | None
+    digest: str
+    chi2: float
+    ndof: int
+    quantities: dict[str, Comparison]
+    asymmetric: str | None = None
+    local: Region | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ReproductionResult(Result):
+    kind: str = "reproduction"
+    targets: dict[str, Reproduced]
+
+
+def published_of(document: AnyDocument) -> dict[str, Published]:
+    """The results that a file records."""
+    found = {}
+    for name, entry in getattr(document.content, "published", {}).items():
+        up, down = (math.hypot(*(sizes[side] for sizes in entry.errors.values())) for side in (0, 1))
+        notes = entry.notes and " ".join(entry.notes.split())
+        found[name] = Published(entry.value, up, down, dict(entry.errors), notes)
+    return found
+
+
+def check_published(model: Model, problems: Problems) -> None:
+    """Each published quantity of the model's one target must be something that it fits."""
+    document = model.targets[0]
+    if not published_of(document):
+        remedy = "Add one, as in 'published: {NAME: {value: 65, errors: {total: 3}}}'"
+        problems.add(f"{document.id} records no published result", remedy, document.at())
+    for name in published_of(document):
+        where = document.at("published", name)
+        try:
+            inputs = model.nodes.inputs_of(model.quantity(name).node)
+        except InputError as error:
+            problems.add(error.problems[0].cause, error.problems[0].remedy, where)
+        else:
+            if not inputs & model.columns.keys():
+                problems.add(f"{name} is fixed here, so there is nothing to compare", "Free it, or remove it", where)
+
+
+def reproduced(minima: Minima) -> Reproduced:
+    """Fit the model's one target, and profile each quantity that it records."""
+    document, best = minima.model.targets[0], fit(minima)
+    quantities = {name: _compare(minima, name, entry) for name, entry in published_of(document).items()}
+    if minima.best.chi2 < best.chi2:
+        return reproduced(minima)
+    return Reproduced(
+        best.title,
+        document.content.reference,
+        best.digest,
+        best.chi2,
+        best.ndof,
+        quantities,
+        best.asymmetric,
+        best.local,
+        best.warnings,
+    )
+
+
+def _compare(minima: Minima, name: str, published: Published) -> Comparison:
+    quantity = minima.model.quantity(name)
+    pieces = sorted(profile_intervals(minima, name, levels(None)[0].cl), key=lambda piece: not piece.headline)
+    if not pieces or pieces[0].best is None:
+        raise FitError(f"{minima.model.title}: the profile of {name} has no interval around the best fit.")
+    difference = pieces[0].best - published.value
+    difference = math.remainder(difference, TURN) if quantity.is_angle else difference
+    error = published.up if difference > 0 else published.down
+    pull = difference / error if error else None
+    return Comparison(published, pieces[0].best, tuple(pieces), difference, pull, quantity.unit, quantity.latex)

@@ -1,0 +1,202 @@
+"""What the diagnostics share: fitting a variant of a model, and what it says about one quantity."""
+
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+import mpmath
+import numpy as np
+
+from combiner.analyses.asymmetry import asymmetry_warnings
+from combiner.analyses.fit import minimum_warnings, region
+from combiner.analyses.results import Region, Result, origin
+from combiner.arrays import Floats
+from combiner.distributions import Level
+from combiner.errors import input_error, suggestion
+from combiner.expressions.theory import Quantity
+from combiner.minima.search import Minima
+from combiner.model.model import Model
+from combiner.model.parameters import TURN, distance
+from combiner.profiles.intervals import Interval, all_pieces, intervals, meets
+from combiner.profiles.line import Profile
+from combiner.settings import Settings
+
+# Minima that differ by less in chi2 are equally good.
+EQUALLY_GOOD = 1e-4
+# A profile that stays below this height over this share of its interval has a flat bottom, and no best value.
+_FLAT = 1e-5
+_FLAT_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Determination:
+    """What one fit says about one quantity.
+
+    `headline` is the piece around `value` at the first level, and `intervals` lists all pieces, level by level.
+    An angle is in the turn nearest to the value that it is compared with. Where the first level excludes no value,
+    or a whole stretch of values fits equally well, the quantity is undetermined: `value` and `headline` are None.
+    """
+
+    value: float | None = None
+    headline: Interval | None = None
+    intervals: tuple[Interval, ...] = ()
+
+    @property
+    def half_width(self) -> float | None:
+        """Of the headline; None unless it has both ends."""
+        piece = self.headline
+        return None if not piece or piece.lower is None or piece.upper is None else (piece.upper - piece.lower) / 2
+
+    @property
+    def pieces(self) -> list[Interval]:
+        """All pieces at the first level."""
+        return [piece for piece in self.intervals if piece.cl == self.intervals[0].cl]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class QuantityResult(Result):
+    """A result about one `variable`. `cls` are the confidence levels of its intervals."""
+
+    variable: str
+    unit: str | None = None
+    latex: str | None = None
+    cls: tuple[float, ...]
+    local: Region | None = None
+
+
+def quantity_fields(
+    minima: Minima, quantity: Quantity, chosen: Sequence[Level], warnings: Sequence[str]
+) -> dict[str, Any]:
+    """The fields of a `QuantityResult`, with the warnings of the full fit before its own."""
+    named = quantity.name if quantity.name in minima.model.columns else None
+    inherited = (*minimum_warnings(minima, [quantity]), *asymmetry_warnings(minima, named))
+    return {
+        **origin(minima.model, minima.settings),
+        "variable": quantity.name,
+        "unit": quantity.unit,
+        "latex": quantity.latex,
+        "cls": tuple(level.cl for level in chosen),
+        "local": region(minima),
+        "warnings": tuple(dict.fromkeys([*inherited, *warnings])),
+    }
+
+
+def map_points(points: Floats, source: Model, target: Model, sources: Mapping[str, str] | None = None) -> Floats:
+    """Points of one model as points of another. A parameter takes the value of its namesake, or of the one that
+    `sources` names; any other takes its start."""
+    moved = np.empty((len(points), len(target.free)))
+    for column, parameter in enumerate(target.free):
+        name = (sources or {}).get(parameter.name, parameter.name)
+        moved[:, column] = points[:, source.columns[name]] if name in source.columns else parameter.start
+    return moved
+
+
+def search_variant(
+    minima: Minima, variant: Model, sources: Mapping[str, str] | None = None, settings: Settings | None = None
+) -> Minima:
+    """The global search for a variant of a model, which also starts from that model's minima."""
+    points = np.vstack([minima.best.point, minima.points])
+    return Minima(variant, settings or minima.settings, hints=map_points(points, minima.model, variant, sources))
+
+
+def nearest_solution(minima: Minima, quantities: Sequence[Quantity], reference: float) -> Floats:
+    """Of the equally good best fits and their copies, the one in which some quantities are nearest to a value."""
+    model, nodes = minima.model, [quantity.node for quantity in quantities]
+    columns = [model.columns[name] for node in nodes for name in model.nodes.inputs_of(node) if name in model.columns]
+    tied = [minima.best.point, *minima.points[minima.chi2 < minima.best.chi2 + EQUALLY_GOOD]]
+    points = np.vstack([minima.ambiguities.copies(point, columns) for point in tied])
+    apart = np.square(distance(model.evaluate(nodes, points), reference, quantities[0].is_angle)).sum(axis=1)
+    # Rounding must not replace the best fit by a less precise twin.
+    return points[np.argmax(apart <= np.fmin.reduce(apart) * (1 + 1e-3))]
+
+
+def summarise_profile(
+    profile: Profile, chosen: Sequence[Level], reference: float | None = None, point: Floats | None = None
+) -> Determination:
+    """Read a sampled profile. With a `reference`, of equally good solutions quote the nearest, or that at `point`."""
+    minima, quantity = profile.minima, profile.variable.quantity
+    if point is None:
+        point = minima.best.point if reference is None else nearest_solution(minima, [quantity], reference)
+    value = float(profile.value_at(point))
+    listed = [piece for level in chosen for piece in _pieces(profile, level, value)]
+    if quantity.is_angle and reference is not None:
+        listed = [_turned(piece, reference) if profile.variable.turn_start is not None else piece for piece in listed]
+    first = next(piece for piece in listed if piece.headline)
+    if (profile.delta_chi2 <= chosen[0].delta_chi2).all() or _is_flat(profile, first):
+        return Determination(intervals=tuple(replace(piece, best=None, headline=False) for piece in listed))
+    return Determination(first.best, first, tuple(listed))
+
+
+def _is_flat(profile: Profile, piece: Interval) -> bool:
+    """Whether the profile has a flat bottom around the best value of a piece."""
+    offsets = distance(profile.values, piece.best, profile.variable.turn_start is not None)
+    walls = offsets[profile.delta_chi2 > _FLAT]
+    left, right = walls[walls < 0].max(initial=-np.inf), walls[walls > 0].min(initial=np.inf)
+    bottom = offsets[(offsets > left) & (offsets < right)]
+    width = 10 * profile.variable.width if piece.lower is None or piece.upper is None else piece.upper - piece.lower
+    return len(bottom) > 1 and bool(np.ptp(bottom) > _FLAT_SHARE * width)
+
+
+def _pieces(profile: Profile, level: Level, value: float) -> Iterator[Interval]:
+    """The piece around a value as the headline, then the others, without the copies that ambiguities make."""
+    periodic = profile.variable.turn_start is not None
+    every = all_pieces(profile, level)
+
+    def holds(piece: Interval, inner: float) -> bool:
+        slack = 1e-6 * profile.variable.width
+        return meets(piece, (inner - slack, inner + slack), periodic)
+
+    own, point = next((pair for pair in every if holds(pair[0], value)), None) or max(
+        every, key=lambda pair: pair[0].headline
+    )
+    value = (own.best or 0.0) + float(distance(value, own.best or 0.0, periodic))
+    yield replace(own, best=value, headline=True)
+    copies = profile.value_at(profile.minima.ambiguities.copies(point))
+    for piece in intervals(profile, level, None, unfold=False):
+        if not any(holds(piece, copy) for copy in copies):
+            yield replace(piece, headline=False)
+
+
+def _turned(piece: Interval, reference: float) -> Interval:
+    turns = TURN * round((reference - (piece.best or 0.0)) / TURN)
+    lower, upper, best = (None if end is None else end + turns for end in (piece.lower, piece.upper, piece.best))
+    return replace(piece, lower=lower, upper=upper, best=best)
+
+
+def profile_warnings(profile: Profile, case: str) -> Iterator[str]:
+    """What casts doubt on an interval. `case` names the fit, as in 'without belle/b_dk'."""
+    if profile.unconverged:
+        name = profile.variable.quantity.name
+        yield f"Some fits along {name} did not converge ({case}), so that interval may be too narrow."
+
+
+def significance(delta_chi2: float, ndof: int) -> tuple[float, float]:
+    """The chi2 tail, and the two-sided Gaussian significance, which stays finite where the tail underflows."""
+    tail = mpmath.gammainc(ndof / 2, delta_chi2 / 2, regularized=True)
+    if ndof == 1:
+        return float(tail), math.sqrt(delta_chi2)
+    from scipy.special import ndtri_exp
+
+    return float(tail), abs(float(ndtri_exp(float(mpmath.log(tail / 2)))))
+
+
+def matching(model: Model, pattern: str | os.PathLike[str]) -> list[str]:
+    """The measurements that an id, an alias, a path or a glob pattern of ids stands for. Refuses if there is none."""
+    text = os.fspath(pattern).strip()
+    found = [name for name in model.measurements if is_named(model, name, text)] or [
+        name for name in model.measurements if fnmatchcase(name, text)
+    ]
+    if not found:
+        remedy = suggestion(text, model.measurements, "Give an id, or a pattern of ids with * and ?")
+        raise input_error(f"'{text}' matches no measurement of this combination", remedy)
+    return found
+
+
+def is_named(model: Model, measurement: str, text: str) -> bool:
+    """Whether a text is a measurement's id, alias or path."""
+    document = model.documents[measurement]
+    path = os.path.realpath(os.path.expanduser(text))
+    return text in (measurement, *document.content.aliases) or path == str(document.path)

@@ -1,0 +1,49 @@
+"""Confidence levels and the chi2 distribution, without the import time of scipy."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import mpmath
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.errors import input_error
+
+# The usual four digits stand for the exact levels.
+_SIGMAS = {0.6827: 1, 0.9545: 2, 0.9973: 3}
+
+
+@dataclass(frozen=True)
+class Level:
+    """A confidence level as it is quoted, the share that it leaves out, and the delta chi2 that encloses it."""
+
+    cl: float
+    alpha: float
+    delta_chi2: float
+
+
+def levels(cls: float | Iterable[float] | None, dimensions: int = 1) -> tuple[Level, ...]:
+    """The levels for one or two scanned variables; by default 1 and 2 sigma."""
+    chosen = [0.6827, 0.9545] if cls is None else np.atleast_1d(cls).tolist()  # type: ignore[arg-type]
+    result = []
+    for cl in dict.fromkeys(chosen or [0.6827, 0.9545]):
+        if not 0 < cl < 1:
+            raise input_error(f"the confidence level {cl:g} is not between 0 and 1", "Write 90% as 0.9")
+        sigma = _SIGMAS.get(cl) or -NormalDist().inv_cdf((1 - cl) / 2)
+        alpha = math.erfc(sigma / math.sqrt(2))
+        result.append(Level(cl, alpha, float(sigma**2) if dimensions == 1 else -2 * math.log(alpha)))
+    return tuple(result)
+
+
+def prob(delta_chi2: Floats, dimensions: int = 1) -> Floats:
+    """The chi2 tail for one or two degrees of freedom."""
+    if dimensions == 2:
+        return np.exp(-delta_chi2 / 2)
+    return np.vectorize(math.erfc, otypes=[float])(np.sqrt(delta_chi2 / 2))
+
+
+def chi2_tail(chi2: float, ndof: int) -> float | None:
+    """The chi2 tail for any number of degrees of freedom; None for none."""
+    return float(mpmath.gammainc(ndof / 2, max(chi2, 0.0) / 2, regularized=True)) if ndof > 0 else None

@@ -1,0 +1,52 @@
+"""Spotting degrees where an expression needs radians."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+from combiner.expressions.graph import Nodes
+from combiner.model.parameters import Parameter
+
+RADIANS_PER_DEGREE = math.pi / 180
+
+_MOST_TERMS = 40
+_RADIANS = "angles are radians inside expressions"
+
+
+def doubts_about_angle(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> Iterator[str]:
+    """What is suspicious in a node that is used as an angle."""
+    terms = linear_terms(node, nodes)
+    offset = abs(terms.pop(None, 0.0))
+    # A multiple of pi or of deg is never a round number.
+    if 2 * math.pi + 0.01 < offset <= 720 and math.isclose(offset, round(offset, 3), rel_tol=1e-12):
+        yield f"the number {offset:g} looks like degrees, but {_RADIANS}. If it is, write {offset:g}*deg."
+    for name, factor in terms.items():
+        parameter = parameters[str(name)]
+        if parameter.is_angle and math.isclose(abs(factor), RADIANS_PER_DEGREE**2):
+            yield f"{name} is converted to radians twice, since {_RADIANS}. Remove the factor deg or pi/180."
+        elif parameter.is_angle and math.isclose(abs(factor), 1):
+            yield f"{name} is converted to degrees, but {_RADIANS}. Remove the factor 180/pi or 1/deg."
+        elif parameter.unit is None and abs(factor) == 1 and _declared_size(parameter) > 20:
+            yield f"{name} is used as an angle, and its 'start' or 'range' looks like degrees. Give it 'unit: deg'."
+
+
+def linear_terms(root: int, nodes: Nodes) -> dict[str | None, float]:
+    """The factors of the parameters that a node simply adds up, and under None the number that it adds."""
+    terms: dict[str | None, float] = {}
+    waiting = [(root, 1.0)]
+    for _ in range(_MOST_TERMS):
+        if not waiting:
+            return terms
+        node, factor = waiting.pop()
+        operands = nodes.operands[node]
+        if node in nodes.constants or node in nodes.inputs:
+            name = nodes.inputs.get(node)
+            terms[name] = terms.get(name, 0.0) + factor * nodes.constants.get(node, 1.0)
+        elif nodes.operations[node] == "add":
+            waiting += [(operand, factor) for operand in operands]
+        elif nodes.operations[node] == "mul" and operands[0] in nodes.constants:
+            waiting.append((operands[1], factor * nodes.constants[operands[0]]))
+    return {}
+
+
+def _declared_size(parameter: Parameter) -> float:
+    return max(map(abs, (parameter.start or 0.0, *(parameter.range or ()))))

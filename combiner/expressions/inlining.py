@@ -1,0 +1,190 @@
+"""From sympy expressions to nodes: calls are inlined, and integrals become weighted sums."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+import sympy
+
+from combiner.arrays import Floats
+from combiner.expressions.angles import RADIANS_PER_DEGREE, doubts_about_angle
+from combiner.expressions.graph import Nodes
+from combiner.expressions.scope import INTEGRAL, SYMPY_FUNCTIONS, LimitPassed, Scope
+from combiner.files.fields import BadValue
+from combiner.model.parameters import Parameter
+
+MOST_STEPS = 1_250_000
+MOST_NODES = 200_000
+INTEGRAL_TOLERANCE = 1e-6
+
+# Steps measure time, so that a refusal comes soon: a function or a power takes longer than a sum, and a visit less.
+_FUNCTION_STEPS = 2
+_VISITS_PER_STEP = 3
+_ORDERS = (12, 16, 24, 32, 48, 64, 96, 128, 192)
+_KINDS = {sympy.Add: "sum", sympy.Mul: "product", sympy.Pow: "power", INTEGRAL: "integral"}
+_FUNCTION_NAMES = {function: name for name, function in SYMPY_FUNCTIONS.items()}
+
+# An expression as (kind, name or number, parts): a body is walked once per call, and sympy's objects are slow to walk.
+_Plan: TypeAlias = tuple[str, Any, tuple["_Plan", ...]]
+_Bound: TypeAlias = Mapping[int, int]
+
+
+@dataclass(frozen=True)
+class Quadrature:
+    """An integral's node, the node of the next finer rule, and that of the integral of its absolute value."""
+
+    node: int
+    finer: int
+    magnitude: int
+
+
+class Inliner:
+    """Builds nodes whose inputs are the parameters in their own units. `doubts` collects what is suspicious."""
+
+    def __init__(self, scope: Scope, bodies: Mapping[str, sympy.Expr]) -> None:
+        self.nodes = Nodes()
+        self.quadratures: dict[int, Quadrature] = {}
+        self.doubts: list[str] = []
+        self._scope = scope
+        self._plan_of = cache(lambda key: self._affordable(_planned(bodies[key])))
+        self._size_of = cache(lambda key: self._size(self._plan_of(key)))
+        self._angles: set[int] = set()
+        self._calls: dict[tuple[str, tuple[int, ...]], int] = {}
+        self._steps = 0.0
+        self._open_integrals = 0
+
+    def inline(self, expression: sympy.Expr) -> int:
+        """The node of an expression, with angles in radians. Raises `BadValue`."""
+        self._open_integrals = 0
+        try:
+            return self._node(self._affordable(_planned(expression)), {})
+        except RecursionError:
+            raise BadValue("the definitions call each other too many levels deep", "Flatten them") from None
+
+    def needed_for(self, roots: list[int]) -> list[int]:
+        """As `Nodes.needed_for`. Walks count as work, or many small uses of a vast definition would pass for small."""
+        needed = self.nodes.needed_for(roots)
+        self._spend(len(needed) / _VISITS_PER_STEP)
+        return needed
+
+    def _affordable(self, plan: _Plan) -> _Plan:
+        """Refuse at once what grows exponentially, instead of after the steps that it takes to find out."""
+        if (size := self._size(plan)) > MOST_STEPS:
+            self._spend(size)
+        return plan
+
+    def _size(self, plan: _Plan) -> int:
+        """The operations of a plan with each function call written out, and each integral at its coarsest."""
+        kind, what, parts = plan
+        own = 1 + sum(map(self._size, parts))
+        if kind == "integral":
+            return own * (_ORDERS[0] + _ORDERS[1])
+        return own + self._size_of(what) if kind == "call" and parts else own
+
+    def _spend(self, steps: float) -> None:
+        self._steps += steps
+        if self._steps > MOST_STEPS or len(self.nodes) > MOST_NODES:
+            cause = f"the theory expands to more than {MOST_STEPS:,} operations, or {MOST_NODES:,} different ones"
+            raise LimitPassed(cause, "Simplify it")
+
+    def _node(self, plan: _Plan, bound: _Bound) -> int:
+        self._steps += 1
+        kind, what, parts = plan
+        if kind == "argument":
+            return bound[what]
+        if kind == "number":
+            return self.nodes.constant(what)
+        if kind == "integral":
+            return self._integral(plan, bound)
+        operands = [self._node(part, bound) for part in parts]
+        if kind == "call":
+            return self._call(what, tuple(operands))
+        if kind == "product":
+            return self.nodes.product(operands)
+        if kind == "sum":
+            return self.nodes.sum(operands)
+        self._steps += _FUNCTION_STEPS
+        if kind == "power":
+            return self.nodes.power(*operands)
+        if what in ("sin", "cos", "tan") and not self._open_integrals and operands[0] not in self._angles:
+            self._angles.add(operands[0])
+            self.doubts.extend(doubts_about_angle(operands[0], self.nodes, self._scope.parameters))
+        return self.nodes.apply(what, *operands)
+
+    def _call(self, key: str, operands: tuple[int, ...]) -> int:
+        if (key, operands) not in self._calls:
+            if key in self._scope.definitions:
+                self._spend(1)
+                arguments = (argument.dummy_index for argument in self._scope.definitions[key].arguments)
+                node = self._node(self._plan_of(key), dict(zip(arguments, operands, strict=True)))
+            else:
+                is_angle = self._scope.parameters[key].is_angle
+                node = self.nodes.scale(RADIANS_PER_DEGREE if is_angle else 1.0, self.nodes.input(key))
+            self._calls[key, operands] = node
+        return self._calls[key, operands]
+
+    def _integral(self, plan: _Plan, bound: _Bound) -> int:
+        """The coarsest rule that agrees with the next one at a few points in the parameters' ranges."""
+        nodes = self.nodes
+        integrand, (_, variable, _), *ends = plan[2]
+        low, high = (self._node(end, bound) for end in ends)
+        width = nodes.subtract(high, low)
+
+        @cache
+        def terms(order: int) -> list[int]:
+            places = [nodes.add(low, nodes.scale(place, width)) for place in _rule(order)[0]]
+            values = []
+            for place in places:
+                self._spend(1)
+                values.append(self._node(integrand, {**bound, variable: place}))
+            return [nodes.scale(weight, value) for weight, value in zip(_rule(order)[1], values, strict=True)]
+
+        self._open_integrals += 1
+        for order, finer in pairwise(_ORDERS):
+            magnitude = nodes.sum(nodes.apply("abs", term) for term in terms(order))
+            sums = [nodes.sum(terms(order)), nodes.sum(terms(finer)), magnitude]
+            quadrature = Quadrature(*(nodes.multiply(width, total) for total in sums))
+            needed = nodes.needed_for([*sums, width])
+            self._spend(len(needed))
+            names = [nodes.inputs[node] for node in needed if node in nodes.inputs]
+            probes = {name: _probes(self._scope.parameters[name]) for name in names}
+            if not np.any(quadrature_error(quadrature, nodes, probes) > INTEGRAL_TOLERANCE / 10):
+                break
+        self._open_integrals -= 1
+        self.quadratures[quadrature.node] = quadrature
+        return quadrature.node
+
+
+def _planned(expression: sympy.Expr) -> _Plan:
+    if expression.is_Symbol:
+        return ("argument", expression.dummy_index, ()) if expression.is_Dummy else ("call", expression.name, ())
+    if not expression.args:
+        return "number", float(expression.p) if expression.is_Integer else float(expression), ()
+    parts = tuple(map(_planned, expression.args))
+    if expression.func in _FUNCTION_NAMES:
+        return "function", _FUNCTION_NAMES[expression.func], parts
+    return _KINDS.get(expression.func, "call"), expression.func.__name__, parts
+
+
+def quadrature_error(quadrature: Quadrature, nodes: Nodes, values: Mapping[str, Floats | float]) -> Floats:
+    """The estimated relative error of an integral at some parameter values."""
+    coarse, fine, magnitude = nodes.evaluate([quadrature.node, quadrature.finer, quadrature.magnitude], values)
+    with np.errstate(all="ignore"):
+        return np.abs(np.divide(coarse - fine, magnitude))
+
+
+@cache
+def _rule(order: int) -> tuple[list[float], list[float]]:
+    """Gauss-Legendre on [0, 1] after substituting x = 3 t^2 - 2 t^3, which smooths a square root at either end."""
+    roots, weights = np.polynomial.legendre.leggauss(order)
+    t = (roots + 1) / 2
+    return (t * t * (3 - 2 * t)).tolist(), (3 * weights * t * (1 - t)).tolist()
+
+
+def _probes(parameter: Parameter) -> Floats:
+    start = parameter.start or 1.0
+    low, high = parameter.range or (start / 2, start * 4)
+    return np.clip([low + (high - low) * share for share in (0.05, 0.5, 0.95)], *parameter.limits)

@@ -1,0 +1,247 @@
+"""The theory of a set of files: each definition built once in sympy, and the graph of which needs which."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import networkx as nx
+import sympy
+from sympy.core.function import AppliedUndef
+
+from combiner.errors import InputError, Location, Problems, input_error, listed
+from combiner.expressions.angles import RADIANS_PER_DEGREE, doubts_about_angle
+from combiner.expressions.inlining import INTEGRAL_TOLERANCE, Inliner, quadrature_error
+from combiner.expressions.parser import parse_signature
+from combiner.expressions.scope import INTEGRAL, Definition, LimitPassed, Scope, UnknownName
+from combiner.files.catalogue import Catalogue
+from combiner.files.document import AnyDocument
+from combiner.files.fields import DEGREES, BadValue
+from combiner.files.reader import MOST_PROBLEMS
+from combiner.model.parameters import Parameter
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A piece of theory as typed, in sympy (angles in radians), and as a node (in the result's own unit)."""
+
+    text: str
+    expression: sympy.Expr
+    node: int
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """Something to report or scan: a parameter, a definition or an expression. `node` gives it in `unit`."""
+
+    name: str
+    node: int
+    unit: str | None = None
+    latex: str | None = None
+    range: tuple[float, float] | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def is_angle(self) -> bool:
+        return self.unit == DEGREES
+
+
+class Theory:
+    """`uses` has an edge from each definition's key to the definitions and parameters in its body."""
+
+    def __init__(self, scope: Scope, top: AnyDocument, catalogue: Catalogue, problems: Problems) -> None:
+        self.scope = scope
+        self.bodies: dict[str, sympy.Expr] = {}
+        self.uses = nx.DiGraph()
+        self.warnings = list(scope.warnings)
+        self._top = top
+        self._derived: dict[str, Quantity] = {}
+        self._limit: InputError | None = None
+        self._blocked_by: dict[str, str] = {}
+        self._catalogue = catalogue
+        self._broken: dict[str, InputError] = {}
+        self._unknown: dict[str, UnknownName] = {}
+        self._inliner = Inliner(scope, self.bodies)
+        self.nodes = self._inliner.nodes
+        self._build_definitions(problems)
+
+    def formula(self, text: str, unit: str | None, document: AnyDocument, where: Location | None) -> Formula:
+        """Check and inline a text that is written in `document`."""
+        if self._limit:
+            raise self._limit
+        with self._located(document, where):
+            expression = self.scope.expression(text, document)
+            for name in sorted(names_in(expression) & self._blocked_by.keys()) if self._blocked_by else ():
+                raise self._failure(self._blocked_by[name])
+            node = self._inliner.inline(expression)
+            if not all(math.isfinite(self.nodes.constants.get(part, 0)) for part in self._inliner.needed_for([node])):
+                remedy = "Look for a division by zero, too large a power, or a root or logarithm of a negative number"
+                raise BadValue(f"'{' '.join(text.split())[:60]}' is not finite anywhere", remedy)
+        if unit == DEGREES:
+            self._inliner.doubts.extend(doubts_about_angle(node, self.nodes, self.scope.parameters))
+        self._note_doubts(where)
+        return Formula(text, expression, self.nodes.scale(1 / RADIANS_PER_DEGREE if unit == DEGREES else 1.0, node))
+
+    def check_unused(self, document: AnyDocument, problems: Problems) -> None:
+        """Check a file's definitions and groups, used or not. Only names that a parameterisation supplies may lack."""
+        entries = [
+            (d.entry.expression, d.arguments, d.where)
+            for d in self.scope.definitions.values()
+            if d.document is document
+        ]
+        for group, members in document.content.groups.items():
+            entries += [(text, (), document.at("groups", group, member)) for member, text in members.items()]
+        for text, arguments, where in entries:
+            if len(problems.found) >= MOST_PROBLEMS:
+                break
+            with problems.gathering(), self._located(document, where):
+                try:
+                    self.scope.expression(text, document, arguments)
+                except UnknownName as error:
+                    if not self._suppliers(error.name, document):
+                        raise
+
+    def derived(self, text: str) -> Quantity:
+        """A shared definition, or an expression in the shared names."""
+        name = self.scope.aliases.get(text.strip(), text.strip())
+        if name not in self._derived:
+            definition, replaced = self.scope.shared.get(name), self.scope.parameters.get(name, Parameter(name))
+            entry, known = definition.entry if definition else replaced, len(self.warnings)
+            unit, latex, span = (
+                replaced.unit or entry.unit,
+                entry.latex or replaced.latex,
+                entry.range or replaced.range,
+            )
+            node = self.formula(name, unit, self._top, None).node
+            self._derived[name] = Quantity(name, node, unit, latex, span, tuple(self.warnings[known:]))
+        return self._derived[name]
+
+    def definitions_behind(self, expressions: Iterable[sympy.Expr]) -> list[str]:
+        """The keys of all definitions that some expressions need."""
+        direct = {name for expression in expressions for name in names_in(expression) if name in self.uses}
+        needed = {key for layer in nx.bfs_layers(self.uses, list(direct)) for key in layer}
+        return sorted(needed & self.scope.definitions.keys())
+
+    def fingerprint(self, expression: sympy.Expr, definition: Definition | None = None) -> str:
+        """An expression, or the definition that has it as its body, as text that depends on no library's printer."""
+        words = [definition.name, *(argument.name for argument in definition.arguments), "="] if definition else []
+        for part in sympy.preorder_traversal(expression):
+            if part.args or part.is_Symbol:
+                name = part.name if part.is_Symbol else part.func.__name__
+                words.append(f"{name.rpartition(':')[2]}/{len(part.args)}")
+            else:
+                words.append(repr(float(part)))
+        return " ".join(words)
+
+    def integral_warnings(self, roots: Iterable[int], values: Mapping[str, float]) -> list[str]:
+        """A warning if an integral behind the roots has not converged at these parameter values."""
+        quadratures = self._inliner.quadratures
+        if not quadratures:
+            return []
+        # Nodes that are the same up to a constant factor are merged, so go by the parameters instead of the nodes.
+        names = frozenset().union(*map(self.nodes.inputs_of, roots))
+        used = [rule for rule in quadratures.values() if self.nodes.inputs_of(rule.node) <= names]
+        errors = [float(quadrature_error(rule, self.nodes, values)) for rule in used]
+        worst = max((error for error in errors if error > INTEGRAL_TOLERANCE), default=None)
+        if worst is None:
+            return []
+        return [
+            f"An integral has not converged: its relative error is about {worst:.0e} at the best fit. "
+            "Split it at the integrand's kinks or peaks, and give its parameters a 'range'."
+        ]
+
+    def _build_definitions(self, problems: Problems) -> None:
+        """An unknown name in a shared definition counts only once it is needed: a combination may supply it."""
+        for key, definition in self.scope.definitions.items():
+            self.uses.add_node(key)
+            try:
+                body = self.scope.expression(definition.entry.expression, definition.document, definition.arguments)
+            except (BadValue, RecursionError) as error:
+                if len(self._broken) >= MOST_PROBLEMS or isinstance(error, LimitPassed):
+                    problems.found.extend(problem for broken in self._broken.values() for problem in broken.problems)
+                    problems.found.extend(self._input_error(error, definition.document, definition.where).problems)
+                    problems.raise_any()
+                if isinstance(error, UnknownName) and definition.document.kind != "measurement":
+                    self._unknown[key] = error
+                else:
+                    self._broken[key] = self._input_error(error, definition.document, definition.where)
+            else:
+                self.bodies[key] = body
+                self.uses.add_edges_from((key, name) for name in sorted(names_in(body)))
+        for members in nx.strongly_connected_components(self.uses):
+            if len(members) > 1 or self.uses.has_edge(min(members), min(members)):
+                self._broken |= dict.fromkeys(members, self._cycle(members))
+        for failure in self._broken.values():
+            problems.found.extend(failure.problems)
+        self._blocked_by = {key: key for key in (*self._broken, *self._unknown)}
+        for layer in nx.bfs_layers(self.uses.reverse(copy=False), list(self._blocked_by)):
+            for key in layer:
+                for user in self.uses.predecessors(key):
+                    self._blocked_by.setdefault(user, self._blocked_by[key])
+        if not self._broken:
+            self._inline_in_order()
+
+    def _failure(self, key: str) -> InputError:
+        definition = self.scope.definitions[key]
+        return self._broken.get(key) or self._input_error(self._unknown[key], definition.document, definition.where)
+
+    def _note_doubts(self, where: Location | None) -> None:
+        self.warnings += [f"{where or 'In the expression'}: {doubt}" for doubt in dict.fromkeys(self._inliner.doubts)]
+        self._inliner.doubts.clear()
+
+    def _inline_in_order(self) -> None:
+        """Inline plain definitions after those that they need, so that a long chain of them needs no deep stack."""
+        for key in reversed(list(nx.topological_sort(self.uses))):
+            body = self.bodies.get(key)
+            if body is None or key in self._blocked_by or self.scope.definitions[key].arguments:
+                continue
+            if body.atoms(AppliedUndef):  # it may hold an integral, which is costly and perhaps not needed
+                continue
+            with suppress(BadValue):  # reported by `formula`, if anything needs it
+                self._inliner.inline(sympy.Symbol(key, real=True))
+            self._note_doubts(self.scope.definitions[key].where)
+
+    def _cycle(self, members: set[str]) -> InputError:
+        cycle = [self.scope.definitions[key] for key, _ in nx.find_cycle(self.uses.subgraph(members), min(members))]
+        names = " -> ".join(definition.name for definition in (*cycle[:20], cycle[0]))
+        return input_error(
+            f"the definitions form a cycle: {names}", "Define one of them without the others", cycle[0].where
+        )
+
+    @contextmanager
+    def _located(self, document: AnyDocument, where: Location | None) -> Iterator[None]:
+        try:
+            yield
+        except LimitPassed as error:
+            self._limit = self._limit or self._input_error(error, document, where)
+            raise self._limit from None
+        except (BadValue, RecursionError) as error:
+            raise self._input_error(error, document, where) from None
+
+    def _input_error(self, error: Exception, document: AnyDocument, where: Location | None) -> InputError:
+        if not isinstance(error, BadValue):
+            return input_error("groups of arguments refer to each other in a cycle", "Write one of them out", where)
+        if isinstance(error, UnknownName) and (suppliers := self._suppliers(error.name, document)):
+            remedy = f"It comes from the parameterisation{'s' * (len(suppliers) > 1)} {listed(suppliers)}"
+            return input_error(error.cause, f"{remedy}: name one under 'uses', in this file or in a combination", where)
+        return input_error(error.cause, error.remedy, where)
+
+    def _suppliers(self, name: str, document: AnyDocument) -> list[str]:
+        suppliers = []
+        for other in self._catalogue.documents("parameterisation", document):
+            with suppress(BadValue):
+                defined = [parse_signature(key)[0] for key in other.content.define]
+                if name in (*defined, *other.content.parameters, *other.content.groups):
+                    suppliers.append(other.id)
+        return suppliers
+
+
+def names_in(expression: sympy.Expr) -> set[str]:
+    """The parameters and the keys of the definitions that an expression names."""
+    names = set()
+    for part in sympy.preorder_traversal(expression):
+        if part.is_Symbol and not part.is_Dummy:
+            names.add(part.name)
+        elif isinstance(part, AppliedUndef) and part.func is not INTEGRAL:
+            names.add(part.func.__name__)
+    return names

@@ -1,1 +1,0 @@
-"""Minima, profiles, intervals and toys. Results are frozen, and progress is a callback."""

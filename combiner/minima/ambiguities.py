@@ -1,0 +1,91 @@
+"""Sets of angles that can all be moved by half a turn without changing any observable."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import networkx as nx
+import numpy as np
+
+from combiner.arrays import Flags, Floats
+from combiner.minima.space import Space, same_pulls
+from combiner.model.model import Model
+from combiner.model.parameters import TURN
+from combiner.settings import rng_for
+
+# Beyond this many independent sets at once, their 2^n combinations are not all tried. No result depends on it:
+# a copy that goes unrecognised is listed as a solution of its own.
+_MOST_COMBINED = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Ambiguities:
+    """`generators` has a row for each independent set. Any combination of them is an ambiguity too."""
+
+    generators: Flags
+    space: Space
+
+    @cached_property
+    def shifts(self) -> Floats:
+        """What each generator adds to a point."""
+        return np.where(self.generators, TURN / 2, 0.0)
+
+    def fold(self, points: Floats) -> Floats:
+        """Of each point's copies, the one that lies in the parameters' ranges."""
+        shared = nx.from_numpy_array(self.generators.astype(int) @ self.generators.T)
+        for group in nx.connected_components(shared):
+            copies = points + _span(self.generators[sorted(group)])[:, None] * (TURN / 2)
+            points = copies[self.space.distance_from_hints(copies).argmin(axis=0), np.arange(len(points))]
+        return self.space.wrap(points)
+
+    def copies(self, point: Floats, columns: list[int] | None = None) -> Floats:
+        """A point, and then its copies: all, or those made by sets that hold one of some columns."""
+        generators = self.generators if columns is None else self.generators[self.generators[:, columns].any(axis=1)]
+        return self.space.wrap(point + _span(generators) * (TURN / 2))
+
+
+def find_ambiguities(model: Model, space: Space) -> Ambiguities:
+    """Start from all angles on their own, and keep the combinations that each observable in turn allows."""
+    generators = np.eye(len(model.free), dtype=bool)[space.periodic]
+    points = space.draw(rng_for(0, "ambiguities"), 64, wide_share=0)
+    by_angles: dict[tuple[int, ...], list[int]] = {}
+    for index, columns in enumerate(model.dependencies):
+        by_angles.setdefault(tuple(column for column in columns if space.periodic[column]), []).append(index)
+    for angles in sorted(by_angles, key=len):
+        generators = _reduced(generators, angles)
+        touching = generators[:, angles].any(axis=1)
+        if touching.any():
+            candidates = _span(generators[touching])
+            allowed = candidates[_unchanged(model, by_angles[angles], points, candidates)]
+            generators = np.vstack([generators[~touching], _reduced(allowed, angles)])
+    return Ambiguities(_reduced(generators, tuple(range(len(model.free)))), space)
+
+
+def _unchanged(model: Model, indices: list[int], points: Floats, candidates: Flags) -> Flags:
+    observables = [model.observables[index] for index in indices]
+    roots = [observable.theory.node for observable in observables]
+    defined = points[np.isfinite(model.evaluate(roots, points)).all(axis=1)][:4]
+    theory = model.evaluate(roots, defined + candidates[:, None] * (TURN / 2))
+    with np.errstate(invalid="ignore"):
+        turns = np.rint((theory - theory[0]) / TURN) * [observable.is_angle for observable in observables]
+        pulls = (theory - TURN * turns) / [observable.error for observable in observables]
+    return np.logical_and(same_pulls(pulls, pulls[0]).all(axis=(1, 2)), len(defined) > 0)
+
+
+def _span(generators: Flags) -> Flags:
+    """All combinations, starting with the empty one."""
+    combinations = np.zeros((1, generators.shape[1]), dtype=bool)
+    for generator in generators[:_MOST_COMBINED]:
+        combinations = np.vstack([combinations, combinations ^ generator])
+    return np.vstack([combinations, generators[_MOST_COMBINED:]])
+
+
+def _reduced(rows: Flags, columns: tuple[int, ...]) -> Flags:
+    """Gaussian elimination modulo 2 on some columns, without the rows that become empty."""
+    rows, done = rows.copy(), 0
+    for column in columns:
+        holding = np.flatnonzero(rows[done:, column])
+        if len(holding):
+            rows[[done, done + holding[0]]] = rows[[done + holding[0], done]]
+            rows[rows[:, column] & (np.arange(len(rows)) != done)] ^= rows[done]
+            done += 1
+    return rows[rows.any(axis=1)]

@@ -1,0 +1,209 @@
+"""All minima of a model's chi2, found with no hand-tuned starts."""
+
+from functools import cached_property
+
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.engine.derivatives import jacobian
+from combiner.engine.program import compile_model
+from combiner.engine.solver import Fits, Solver, StoppingRule
+from combiner.errors import FitError, input_error
+from combiner.expressions.theory import Quantity
+from combiner.minima.ambiguities import find_ambiguities
+from combiner.minima.curvature import Minimum, check_flatness, examine, natural_units
+from combiner.minima.space import into_turn, make_space, start_of_turn
+from combiner.model.model import Model
+from combiner.settings import Settings, rng_for
+
+ROUGH = StoppingRule(1e-4, 150)
+FINE = StoppingRule(1e-9, 1000)
+EXACT = StoppingRule(1e-13, 3000)
+
+# Differences in chi2: a lower minimum and not noise; equally good; too high to matter to any interval.
+IMPROVEMENT = 1e-3
+TIE = 1e-6
+RELEVANT = 36.0
+
+_MOST_KEPT = 96
+_MOST_TIED = 16
+_QUIET_ROUNDS = 2
+
+
+class Minima:
+    """The distinct minima found so far: `points`, folded into the parameters' ranges, by rising `chi2`.
+
+    `hints` are points of the same parameters to try as well, such as the minima of a similar model.
+    """
+
+    def __init__(self, model: Model, settings: Settings, hints: Floats | None = None) -> None:
+        self.model = model
+        self.settings = settings
+        self.solver = Solver(compile_model(model), settings.threads)
+        self.starts = settings.starts or int(np.clip(15e6 // self.solver.program.code.instruction_count, 600, 4000))
+        self._rng = rng_for(settings.seed, "minima")
+        self._explore(np.empty((0, len(model.free))) if hints is None else hints)
+        if self.space.scale_is_wrong(self.best.point):
+            self._explore(self.points, known=self.best.point)
+        check_flatness(model, self.best, self.space.domain)
+
+    def _explore(self, hints: Floats, known: Floats | None = None) -> None:
+        self.space, self.warnings = make_space(self.model, self.solver, known)
+        self.ambiguities = find_ambiguities(self.model, self.space)
+        self.points: Floats = hints[:0]
+        self.chi2: Floats = np.empty(0)
+        self.best = self._search(np.vstack([hints, self.space.start, self.space.draw(self._rng, self.starts)]))
+
+    def improve(self, starts: Floats) -> bool:
+        """Fit from more starts. If one leads below the best minimum, redo the search from there and say so."""
+        fits = self.minimise(starts, FINE)
+        if not (fits.chi2 < self.best.chi2 - TIE * 100).any():
+            return False
+        self.best = self._search(fits.points)
+        vars(self).pop("solutions", None)
+        return True
+
+    def minimise(self, starts: Floats, stopping: StoppingRule) -> Fits:
+        return self.solver.minimise(starts, self.model.values, self.space.domain, stopping)
+
+    def estimate(self, quantity: Quantity) -> tuple[float, float | None, bool]:
+        """A quantity's best value, its error by linear propagation, and whether it rests on a parameter at a limit."""
+        model, best = self.model, self.best
+        value = model.evaluate([quantity.node], best.point)[0]
+        if not np.isfinite(value):
+            raise input_error(f"{quantity.name} is not finite at the best fit", "Check the expression")
+        gradient = jacobian(model, [quantity.node], best.point)[0]
+        if quantity.is_angle and quantity.name not in model.columns:
+            value = into_turn(value, start_of_turn(quantity.range))
+        is_constant = not model.nodes.inputs_of(quantity.node) & model.columns.keys()
+        return float(value), 0.0 if is_constant else best.error(gradient), bool(gradient[best.at_limit].any())
+
+    def seeds(self, count: int, within: float = RELEVANT) -> Floats:
+        """Up to `count` of the lowest minima, with few of any one depth: a flat valley must not crowd out the rest."""
+        rank = np.arange(len(self.chi2)) - np.searchsorted(self.chi2, self.chi2 - TIE)
+        wanted = (rank < max(2, count // 3)) & (self.chi2 < self.chi2[0] + within)
+        return self.points[wanted][:count]
+
+    @cached_property
+    def solutions(self) -> list[Minimum]:
+        """The best minimum and the next distinct ones within 4 sigma, each confirmed by Minuit."""
+        found, most = [self.best], 20 if len(self.model.free) <= 100 else 5
+        for point in self.points[self.chi2 < self.best.chi2 + 16]:
+            if len(found) < most and not any(self._is_same(point, known) for known in found):
+                minimum = self._settle(point)
+                if (
+                    minimum.lower is None
+                    and not minimum.on_edge
+                    and not any(self._is_same(minimum.point, known) for known in found)
+                ):
+                    found.append(minimum)
+        return [self.best, *sorted(found[1:], key=lambda minimum: round(minimum.chi2, 6))]
+
+    def _search(self, starts: Floats) -> Minimum:
+        """Hop from the lowest minima until that stops helping, and until Minuit finds nothing lower."""
+        self._keep(self.minimise(starts, ROUGH))
+        for _ in range(10):
+            quiet = rounds = 0
+            while quiet < _QUIET_ROUNDS and rounds < 200 and self.model.free:
+                self.settings.report("Searching for minima", rounds := rounds + 1)
+                quiet = 0 if self._hop() else quiet + 1
+            best = self._settle(self.points[0])
+            if best.lower is None and best.chi2 > self.chi2[0] - IMPROVEMENT:
+                return best
+            self._keep(self.minimise(best.point[None] if best.lower is None else best.lower[None], FINE))
+        raise FitError("chi2 keeps falling and has no minimum. Give the parameters that run away 'limits'.")
+
+    def _hop(self) -> bool:
+        before, seeds = self.chi2[0], self.seeds(8)
+        count = max(self.starts // 6, 4 * len(self.model.free))
+        origins = np.where(np.arange(count) % 2, self._rng.integers(len(seeds), size=count), 0)
+        fits = self.minimise(self.space.hop(self._rng, seeds[origins]), ROUGH)
+        better = fits.chi2 < before - IMPROVEMENT
+        if better.any():
+            self._keep(self.minimise(self._crossed(fits.points[better][fits.chi2[better].argsort()]), ROUGH))
+        self._keep(fits)
+        return bool(self.chi2[0] < before - IMPROVEMENT)
+
+    def _crossed(self, improved: Floats) -> Floats:
+        """Starts that join ever more of the improvements, which in a large model lie in different parameters."""
+        best, improved = self.points[0], self.ambiguities.fold(improved)
+        moved = np.abs(self.space.difference(improved, best)) > 0.05 * self.space.domain.scale
+        starts, taken = [best], np.zeros(len(best), dtype=bool)
+        for point, own in zip(improved, moved, strict=True):
+            if not (own & taken).any():
+                starts.append(np.where(own, point, starts[-1]))
+                taken |= own
+        return np.array(starts)
+
+    def _keep(self, fits: Fits) -> None:
+        lowest = min(fits.chi2.min(), self.chi2.min(initial=np.inf))
+        if not np.isfinite(lowest):
+            raise FitError("No fit found a finite chi2. Give the parameters a 'range' in which the theory is defined.")
+        near = fits.chi2 < lowest + RELEVANT + 1e-12 * lowest
+        if not near.any():
+            return
+        unit = natural_units(
+            self.solver.gauss_newton(fits.points[fits.chi2.argmin()], self.model.values), self.space.domain
+        )
+        unit = np.minimum(unit, 0.05 * self.space.domain.scale)
+        distinct = self._distinct(fits.points[near], fits.chi2[near], unit, 20 * ROUGH.tolerance)[0]
+        polished = self._polish(distinct, unit)
+        points, chi2 = np.vstack([self.points, polished.points]), np.append(self.chi2, polished.chi2)
+        near = chi2 < chi2.min() + RELEVANT + 1e-12 * lowest
+        self.points, self.chi2 = self._distinct(points[near], chi2[near], unit, TIE)
+
+    def _polish(self, points: Floats, unit: Floats) -> Fits:
+        """Fit finely, also from a little inside the limits.
+
+        Where an amplitude is zero, and its coherence too or its phase just across, chi2 has no slope although it has
+        no minimum.
+        """
+        domain, fits = self.space.domain, self.minimise(points, FINE)
+        inside = np.clip(fits.points, domain.lower + unit, domain.upper - unit)
+        stuck = np.flatnonzero((inside != fits.points).any(axis=1))
+        again = self.minimise(inside[stuck], FINE)
+        lower = again.chi2 < fits.chi2[stuck] - IMPROVEMENT
+        fits.points[stuck[lower]], fits.chi2[stuck[lower]] = again.points[lower], again.chi2[lower]
+        return fits
+
+    def _distinct(self, points: Floats, chi2: Floats, unit: Floats, tie: float) -> tuple[Floats, Floats]:
+        """One point for each minimum, and its chi2. Among equally deep ones the least strange comes first."""
+        order = chi2.argsort(kind="stable")
+        points, chi2 = self.ambiguities.fold(points[order]), chi2[order]
+        kept: list[int] = []
+        depths: list[float] = []
+        begin = 0
+        while begin < len(chi2) and len(kept) < _MOST_KEPT:
+            end = int(np.searchsorted(chi2, chi2[begin] + tie, side="right"))
+            left = begin + self.space.distance_from_hints(points[begin:end]).argsort(kind="stable")
+            for _ in range(_MOST_TIED):
+                if len(left):
+                    kept.append(left[0])
+                    depths.append(chi2[begin])
+                    left = left[(np.abs(self.space.difference(points[left], points[left[0]])) > unit).any(axis=1)]
+            begin = end
+        return points[kept], np.array(depths)
+
+    def _settle(self, point: Floats) -> Minimum:
+        """Polish a minimum, and follow Minuit for as long as it finds a lower point."""
+        for _ in range(4):
+            point = self.ambiguities.fold(self.minimise(point[None], EXACT).points)[0]
+            minimum = examine(self.solver, self.model.values, self.space.domain, point)
+            if minimum.lower is None:
+                break
+            point = minimum.lower
+        return minimum
+
+    def _is_same(self, point: Floats, known: Minimum) -> bool:
+        """Whether a point is a known minimum, a copy of it, or in the same flat valley."""
+        if abs(self.solver.evaluate(point[None], self.model.values)[0][0] - known.chi2) > IMPROVEMENT:
+            return False
+        between = known.point + np.linspace(0, 1, 9)[:, None] * self.space.difference(point, known.point)
+        if (
+            known.covariance is None
+            and self.solver.evaluate(between, self.model.values)[0].max() < known.chi2 + IMPROVEMENT
+        ):
+            return True
+        errors = np.zeros(len(point)) if known.covariance is None else np.sqrt(np.diag(known.covariance))
+        apart = np.abs(self.space.difference(self.ambiguities.copies(point), known.point))
+        return bool(((apart < 0.1 * np.maximum(errors, known.unit)) | known.is_flat).all(axis=1).any())

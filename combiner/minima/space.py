@@ -1,0 +1,183 @@
+"""The space of the free parameters: its limits, its scales, its periodic angles, and random points in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from combiner.arrays import Flags, Floats
+from combiner.engine.solver import Domain, Solver
+from combiner.errors import listed
+from combiner.minima.scales import boxes_from_data, check_finite
+from combiner.model.model import Model
+from combiner.model.parameters import TURN, Parameter, distance
+from combiner.settings import rng_for
+
+# The share of random starts that ignore `range`: it is a hint, and the global minimum may lie outside it.
+_WIDE_SHARE = 0.25
+# In those, about two parameters also take either sign and up to this many times their usual size. A range that the
+# minimum misses by more is taken for a mistake.
+_FAR = 30.0
+_TRIALS = 256
+# In degrees. A best fit of 359.99999 is 0.
+_SEAM = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Arrays over the free parameters. Two-row arrays hold lower and upper ends.
+
+    `box` is where most random starts fall, `wide` where the others do, and `preferred` the declared `range`.
+    `from_data` marks the boxes that no file gave, and `start_weight` weighs each `start` in a tie of solutions.
+    `neighbourhoods` has a row for each set of parameters that an observable or a measurement depends on.
+    """
+
+    domain: Domain
+    start: Floats
+    start_weight: Floats
+    box: Floats
+    from_data: Flags
+    wide: Floats
+    preferred: Floats
+    periodic: Flags
+    turn_start: Floats
+    neighbourhoods: Flags
+
+    def draw(self, rng: np.random.Generator, count: int, wide_share: float = _WIDE_SHARE) -> Floats:
+        shape, wide = (count, len(self.start)), rng.random((count, 1)) < wide_share
+        low, high = (np.where(wide, self.wide[end], self.box[end]) for end in (0, 1))
+        points = low + (high - low) * rng.random(shape)
+        far = wide & ~self.periodic & (rng.random(shape) * (shape[1] + 1) < 2)
+        points[far] = (np.abs(self.box).max(axis=0) * np.ones(shape))[far] * rng.standard_cauchy(far.sum()).clip(
+            -_FAR, _FAR
+        )
+        return np.clip(points, self.domain.lower, self.domain.upper)
+
+    def hop(self, rng: np.random.Generator, points: Floats) -> Floats:
+        """The points, each with some parameters of one neighbourhood drawn anew."""
+        chosen = self.neighbourhoods[rng.integers(len(self.neighbourhoods), size=len(points))]
+        chosen &= rng.random(points.shape) < rng.choice([0.5, 1.0], (len(points), 1))
+        return np.where(chosen, self.draw(rng, len(points)), points)
+
+    def scale_is_wrong(self, point: Floats) -> bool:
+        """Whether a minimum shows that some scale is wrong."""
+        outside = (point < self.box[0]) | (point > self.box[1])
+        return bool(((outside & self.from_data) | (_far_from(self.box, point) & ~self.periodic)).any())
+
+    def wrap(self, points: Floats) -> Floats:
+        """The points with each periodic angle in the turn in which it is reported."""
+        return np.where(self.periodic, into_turn(points, self.turn_start), points)
+
+    def difference(self, a: Floats, b: Floats) -> Floats:
+        return distance(a, b, self.periodic)
+
+    def distance_from_hints(self, points: Floats) -> Floats:
+        """Which of equally good points to report: first the fewest parameters out of range, then nearest the start."""
+        wrapped = self.wrap(points)
+        outside = (wrapped < self.preferred[0] - _SEAM * self.periodic) | (wrapped > self.preferred[1])
+        apart = np.square(self.difference(points, self.start) / self.domain.scale) @ self.start_weight
+        return outside.sum(axis=-1) + apart / (1 + apart)
+
+
+def _far_from(box: Floats, point: Floats) -> Flags:
+    return np.abs(point - box.mean(axis=0)) > _FAR * (box[1] - box[0])
+
+
+def into_turn(angles: Floats, turn_start: Floats | float) -> Floats:
+    return np.maximum((angles - turn_start + _SEAM) % TURN - _SEAM, 0) + turn_start
+
+
+def start_of_turn(hint: tuple[float, float] | None) -> float:
+    """Where the turn begins that is centred on an angle's range."""
+    return sum(hint or (0, TURN)) / 2 - TURN / 2
+
+
+def make_space(model: Model, solver: Solver, known: Floats | None = None) -> tuple[Space, list[str]]:
+    """The space, and warnings about it. Refuses a theory that is nowhere finite.
+
+    Parameters with no `range` take their scale from the data, at the `known` minimum if there is one.
+    """
+    bounds = np.array([_bounds(parameter, model) for parameter in model.free]).reshape(-1, 2).T
+    hints = [_hint(parameter, *bounds[:, column]) for column, parameter in enumerate(model.free)]
+    angles = np.array([parameter.is_angle for parameter in model.free], dtype=bool)
+    starts = np.array([np.nan if parameter.start is None else parameter.start for parameter in model.free])
+    box = np.array([hint or (np.nan, np.nan) for hint in hints]).reshape(-1, 2).T
+    if known is not None:
+        box[:, _far_from(box, known) & ~angles] = np.nan
+    from_data = np.isnan(box[0])
+    if from_data.any():
+        box, starts = boxes_from_data(model, solver, bounds, box, starts, known)
+    # Where nothing says which of equal solutions to report, the first angle decides, by lying in [0, 180].
+    silent = angles & np.isnan(starts) & np.array([parameter.range is None for parameter in model.free], dtype=bool)
+    starts = np.where(silent, box[0] + (box[1] - box[0]) / 4, starts)
+    whole_turn = angles & (bounds[1] - bounds[0] >= TURN)
+    periodic = _repeats(model, box, whole_turn, TURN)
+    middle, width = box.mean(axis=0), box[1] - box[0]
+    halved = _repeats(model, box, whole_turn & ~periodic, 2 * TURN)  # as for sin(phi/2): two turns hold everything
+    bounds = np.where(halved, np.clip([middle - TURN, middle + TURN], bounds[0], bounds[1]), bounds)
+    bounds = np.where(periodic, [[-np.inf], [np.inf]], bounds)
+    reach = np.where(angles, np.maximum(TURN, width), 3 * width) / 2
+    turn_start = np.array([start_of_turn(p.range or hint) for p, hint in zip(model.free, hints, strict=True)])
+    space = Space(
+        domain=Domain(
+            bounds[0], bounds[1], np.where(angles, np.minimum(width, TURN / 2), width), periodic * TURN / 2, middle
+        ),
+        start=np.clip(np.where(np.isnan(starts), middle, starts), *bounds),
+        start_weight=np.where(silent, 0.01 ** np.cumsum(silent), 1.0),
+        box=box,
+        from_data=from_data,
+        wide=np.clip([middle - reach, middle + reach], *bounds),
+        preferred=np.array([parameter.range or (-np.inf, np.inf) for parameter in model.free]).reshape(-1, 2).T,
+        periodic=periodic,
+        turn_start=turn_start,
+        neighbourhoods=_neighbourhoods(model),
+    )
+    check_finite(model, solver, np.vstack([space.start, space.draw(rng_for(0, "finite"), _TRIALS)]))
+    odd = listed(model.free[column].name for column in np.flatnonzero(whole_turn & ~periodic))
+    return space, [f"The theory does not repeat after a full turn of {odd}, which is fitted as a plain number."] * bool(
+        odd
+    )
+
+
+def _bounds(parameter: Parameter, model: Model) -> tuple[float, float]:
+    low, high = model.within.get(parameter.name, parameter.limits)
+    return max(low, parameter.limits[0]), min(high, parameter.limits[1])
+
+
+def _hint(parameter: Parameter, lower: float, upper: float) -> tuple[float, float] | None:
+    """The box that the declarations give, inside the bounds."""
+    if parameter.is_angle and np.isfinite(upper - lower):
+        return (parameter.range or (lower, upper)) if upper - lower >= TURN else (lower, upper)
+    low, high = parameter.range or ((0.0, TURN) if parameter.is_angle else (np.nan, np.nan))
+    low, high = max(low, lower), min(high, upper)
+    if low < high:
+        return low, high
+    return (lower, upper) if np.isfinite(upper - lower) and parameter.range else None
+
+
+def _repeats(model: Model, box: Floats, angles: Flags, period: float) -> Flags:
+    """Which of the angles leave every pull unchanged after a period."""
+    if not angles.any():
+        return angles
+    points = box[0] + (box[1] - box[0]) * rng_for(0, "turns").random((6, box.shape[1]))
+    turns = period * np.vstack([np.zeros(len(angles)), np.eye(len(angles))[angles]])
+    pulls = model.pulls(points + turns[:, None])
+    repeats = np.zeros_like(angles)
+    repeats[angles] = same_pulls(pulls[1:], pulls[0]).all(axis=(1, 2))
+    return repeats
+
+
+def same_pulls(a: Floats, b: Floats) -> Flags:
+    return np.isclose(a, b, rtol=1e-9, atol=1e-7, equal_nan=True)
+
+
+def _neighbourhoods(model: Model) -> Flags:
+    by_measurement: dict[str, set[int]] = {}
+    for observable, columns in zip(model.observables, model.dependencies, strict=True):
+        by_measurement.setdefault(observable.measurement, set()).update(columns)
+    sets = {tuple(sorted(columns)) for columns in (*model.dependencies, *by_measurement.values())}
+    several = sorted(columns for columns in sets if len(columns) > 1) or [tuple(range(len(model.free)))]
+    alone = [(column,) for column in set(range(len(model.free))).difference(*several)]
+    rows = np.zeros((len(several) + len(alone), len(model.free)), dtype=bool)
+    for row, members in zip(rows, (*several, *alone), strict=True):
+        row[list(members)] = True
+    return rows

@@ -1,0 +1,178 @@
+"""Local fits in which some quantities are held at given values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.engine.program import compile_model
+from combiner.engine.solver import Domain, Fits, Solver, StoppingRule
+from combiner.errors import input_error
+from combiner.expressions.theory import Quantity
+from combiner.minima.search import Minima
+from combiner.minima.space import into_turn, start_of_turn
+from combiner.model.parameters import TURN
+from combiner.settings import rng_for
+
+_FIRST_STIFFNESS = 10.0
+_MOST_STIFFNESS = 1e7
+_PROBE_STIFFNESS = 1e3
+_ROUNDS = 16
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A quantity to scan. `column` is None unless it is a parameter, and `width` is about its error.
+
+    A periodic one has a `turn_start`: it is reported from there to 360 degrees further.
+    """
+
+    quantity: Quantity
+    column: int | None
+    width: float
+    bounds: tuple[float, float]
+    turn_start: float | None
+
+    def inside(self, values: Any) -> Any:
+        """Values as the fits take them: an angle in its turn, or in its bounds if some turn puts it there."""
+        if self.turn_start is not None:
+            return into_turn(values, self.turn_start)
+        if self.quantity.is_angle and self.bounds[1] - self.bounds[0] < TURN:
+            return values - TURN * np.rint((values - sum(self.bounds) / 2) / TURN)
+        return values
+
+
+def make_variable(minima: Minima, what: str | Quantity) -> Variable:
+    model, space = minima.model, minima.space
+    if isinstance(what, str) and (name := model.canonical(what)) in model.fixed:
+        raise input_error(f"{name} is fixed, so it cannot be scanned", f"Free it with --free {name}")
+    quantity = model.quantity(what) if isinstance(what, str) else what
+    error = minima.estimate(quantity)[1]
+    if error == 0:
+        raise input_error(f"{quantity.name} depends on no fitted parameter", "Scan a quantity that does")
+    column = model.columns.get(quantity.name)
+    if column is not None:
+        bounds = float(space.domain.lower[column]), float(space.domain.upper[column])
+        scale = float(space.domain.scale[column])
+        width = error or max(float(minima.best.unit[column]), 1e-3 * scale)
+        width = min(width, scale) if quantity.is_angle or np.isfinite(bounds).all() else width
+        return Variable(quantity, column, width, bounds, space.turn_start[column] if space.periodic[column] else None)
+    quantity = _with_angles_in_their_turns(minima, quantity)
+    values = model.evaluate([quantity.node], space.draw(rng_for(0, "spread"), 64, wide_share=0))
+    spread = np.ptp(np.percentile(values[np.isfinite(values)], [25, 75])) if np.isfinite(values).any() else 0
+    turn_start = start_of_turn(quantity.range) if quantity.is_angle else None
+    return Variable(quantity, None, float(error or spread / 10 or 1.0), (-np.inf, np.inf), turn_start)
+
+
+def _with_angles_in_their_turns(minima: Minima, quantity: Quantity) -> Quantity:
+    """An expression that does not repeat with an angle, such as its half, takes that angle as it is reported."""
+    model, space, nodes = minima.model, minima.space, minima.model.nodes
+    points, wrapped = space.draw(rng_for(0, "turns"), 6, wide_share=0), {}
+    for name in sorted(nodes.inputs_of(quantity.node) & model.columns.keys()):
+        column = model.columns[name]
+        before, after = model.evaluate(
+            [quantity.node], points + TURN * np.multiply.outer([0, 1], np.eye(len(model.free))[[column]])
+        )
+        turns = np.rint((after - before) / TURN) if quantity.is_angle else 0
+        if space.periodic[column] and not np.allclose(after - TURN * turns, before, rtol=1e-6, atol=0, equal_nan=True):
+            offset = nodes.add(nodes.input(name), nodes.constant(-space.turn_start[column] - TURN / 2))
+            whole = nodes.apply("round", nodes.scale(1 / TURN, offset))
+            wrapped[nodes.input(name)] = nodes.add(nodes.input(name), nodes.scale(-TURN, whole))
+    return replace(quantity, node=nodes.substitute([quantity.node], wrapped)[0]) if wrapped else quantity
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """A parameter is simply held. Any other quantity gets a penalty, whose target is moved until the quantity sits
+    on the wanted value (the method of multipliers). chi2 is then reported without the penalty, and is infinite
+    where the value cannot be reached.
+
+    `columns` gives each variable's column, or None for one with a penalty; those have the `widths`.
+    """
+
+    solver: Solver
+    domain: Domain
+    columns: tuple[int | None, ...]
+    widths: Floats
+
+    def minimise(
+        self, starts: Floats, values: Floats, data: Floats, stopping: StoppingRule, rows: Ints | None = None
+    ) -> Fits:
+        """A fit from each start, with the variables at its row of `values`. See `Solver.minimise` for the data."""
+        direct = [place for place, column in enumerate(self.columns) if column is not None]
+        held = [column for column in self.columns if column is not None]
+        values = np.broadcast_to(values, (len(starts), len(self.columns)))
+        starts = starts.copy()
+        starts[:, held] = values[:, direct]
+        if len(self.widths):
+            own_data = np.atleast_2d(data)[np.zeros(len(starts), int) if rows is None else rows]
+            fits = self._penalised(starts, np.delete(values, direct, axis=1), own_data, stopping, held)
+        else:
+            fits = self.solver.minimise(starts, data, self.domain, stopping, held, rows)
+        fits.chi2[(fits.points[:, held] != values[:, direct]).any(axis=1)] = np.inf  # beyond a limit
+        return fits
+
+    def _penalised(self, starts: Floats, wanted: Floats, data: Floats, stopping: StoppingRule, held: list[int]) -> Fits:
+        count = len(starts)
+        result = Fits(starts.copy(), np.full(count, np.inf), np.zeros(count, bool), np.zeros(count, np.int64))
+        offset, stiffness = np.zeros_like(wanted), np.full(wanted.shape, _FIRST_STIFFNESS)
+        missed, open_ = np.full(wanted.shape, np.inf), np.arange(count)
+        for _ in range(_ROUNDS):
+            own = np.arange(len(open_))
+            penalised = self._with_penalty(data[open_], wanted[open_] - offset[open_] * self.widths, stiffness[open_])
+            fits = self.solver.minimise(result.points[open_], penalised, self.domain, stopping, held, own)
+            chi2, miss = self._measure(fits.points, data[open_], wanted[open_])
+            offset[open_] += miss
+            # The slope of the profile is -2 stiffness^2 offset, which corrects chi2 for what is still missed.
+            change = (2 * stiffness[open_] ** 2 * offset[open_] * miss).sum(axis=1)
+            done = (np.abs(change) < max(10 * stopping.tolerance, 1e-6)) & (
+                np.abs(miss) < max(stopping.tolerance, 1e-6)
+            ).all(axis=1)
+            # At the edge of what a quantity can be, such as 0 for a square, the slope is infinite.
+            exact = ~done & (np.abs(miss) < 1e-9).all(axis=1)
+            done, change = done | exact, np.where(exact, 0.0, change)
+            result.points[open_] = fits.points
+            result.chi2[open_[done]] = (chi2 + change)[done]
+            result.converged[open_[done]] = fits.converged[done]
+            # A slow approach gets a stiffer penalty. A fit that has not moved begins again, far stiffer.
+            stuck = ~done & ((np.abs(miss) > 0.9 * missed[open_]) & (np.abs(miss) > 1e-6)).any(axis=1)
+            harder = np.where(stuck[:, None], 100.0, np.where(np.abs(miss) > 0.1 * missed[open_], 10.0, 1.0))
+            result.points[open_[stuck]], offset[open_[stuck]] = starts[open_[stuck]], 0.0
+            offset[open_] /= harder**2
+            stiffness[open_] *= harder
+            missed[open_] = np.abs(miss)
+            open_ = open_[~done & np.isfinite(fits.chi2) & (stiffness[open_] <= _MOST_STIFFNESS).all(axis=1)]
+            if not len(open_):
+                break
+        return result
+
+    def _with_penalty(self, data: Floats, targets: Floats, stiffness: Floats) -> Floats:
+        return np.hstack([data, np.stack([targets, stiffness / self.widths], axis=2).reshape(len(data), -1)])
+
+    def _measure(self, points: Floats, data: Floats, wanted: Floats) -> tuple[Floats, Floats]:
+        """chi2 with no penalty, and by how many widths each quantity exceeds its wanted value.
+
+        The program gives only chi2, but two stiff penalties on either side of a value differ linearly in the excess.
+        """
+
+        def chi2(targets: Floats, stiffness: Floats) -> Floats:
+            penalised = self._with_penalty(data, targets, np.broadcast_to(stiffness, wanted.shape))
+            return self.solver.evaluate(points, penalised, np.arange(len(points)))[0]
+
+        probes, step = _PROBE_STIFFNESS * np.eye(len(self.widths)), 0.1
+        with np.errstate(invalid="ignore"):
+            sides = [chi2(wanted - step * self.widths, k) - chi2(wanted + step * self.widths, k) for k in probes]
+        return chi2(wanted, np.zeros(1)), np.nan_to_num(np.transpose(sides), nan=1e9, posinf=1e9, neginf=1e9) / (
+            4 * step * _PROBE_STIFFNESS**2
+        )
+
+
+def make_constraint(minima: Minima, variables: Sequence[Variable]) -> Constraint:
+    derived = [variable for variable in variables if variable.column is None]
+    solver = minima.solver
+    if derived:
+        solver = Solver(compile_model(minima.model, [variable.quantity for variable in derived]), solver.threads)
+    columns = tuple(variable.column for variable in variables)
+    return Constraint(solver, minima.space.domain, columns, np.array([variable.width for variable in derived]))

@@ -1,0 +1,134 @@
+"""From a sampled profile to the pieces of a confidence set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import networkx as nx
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.distributions import Level
+from combiner.model.parameters import TURN
+from combiner.profiles.line import Profile
+from combiner.profiles.sampling import crossing
+
+_NARROWEST_GAP = 1e-4
+
+
+@dataclass(frozen=True)
+class Interval:
+    """One piece of a confidence set. An end is None where the piece never closes, and lower <= upper.
+
+    `best` is the piece's most likely value. `headline` marks the piece around the best fit, `copy` one that an
+    ambiguity makes of another, and `whole_turn` an angle that is allowed everywhere. From toys, `errors` holds
+    the Monte Carlo error of each end, and `unresolved` marks an end that is None because no two points bracket it.
+    """
+
+    cl: float
+    lower: float | None
+    upper: float | None
+    at_limit: tuple[bool, bool] = (False, False)
+    best: float | None = None
+    headline: bool = False
+    copy: bool = False
+    whole_turn: bool = False
+    errors: tuple[float | None, float | None] | None = None
+    unresolved: tuple[bool, bool] = (False, False)
+
+
+def intervals(
+    profile: Profile, level: Level, span: tuple[float, float] | None, unfold: bool, delta: Floats | None = None
+) -> list[Interval]:
+    """Every piece that meets `span` (None: everywhere), once for each ambiguity unless they are to be unfolded."""
+    pieces = all_pieces(profile, level, delta)
+    periodic = profile.variable.turn_start is not None
+    if span is not None and not periodic:
+        turns = profile.variable.inside(sum(span) / 2) - sum(span) / 2
+        span = span[0] + turns, span[1] + turns
+    listed = []
+    for copies in _copies(profile, pieces):
+        meeting = [piece for piece in copies if span is None or meets(piece, span, periodic)]
+        if meeting:
+            listed += [replace(piece, copy=piece is not copies[0]) for piece in (copies if unfold else meeting[:1])]
+    return sorted(listed, key=lambda piece: -np.inf if piece.lower is None else piece.lower)
+
+
+def headline(profile: Profile, level: Level) -> Interval:
+    """The piece around the best fit."""
+    return next(piece for piece, _ in all_pieces(profile, level) if piece.headline)
+
+
+def meets(piece: Interval, span: Sequence[float], periodic: bool) -> bool:
+    lower, upper = -np.inf if piece.lower is None else piece.lower, np.inf if piece.upper is None else piece.upper
+    turns = TURN * np.ceil((span[0] - upper) / TURN) if periodic and not piece.whole_turn else 0
+    return bool(lower + turns <= span[1] and upper + turns >= span[0])
+
+
+def all_pieces(profile: Profile, level: Level, delta: Floats | None = None) -> list[tuple[Interval, Floats]]:
+    """Each piece, and the point in parameter space at which it is lowest. `delta` replaces the profile's own."""
+    values, delta, count = profile.values, profile.delta_chi2 if delta is None else delta, len(profile.values)
+    best_point, best = profile.minima.best.point, profile.best
+    at_best = int(profile.at(np.array([best]))[0])
+    inside, order = delta <= level.delta_chi2, np.arange(count)
+    inside[at_best] = True
+    # A singular point, such as a = 0 where only a b is measured, does not cut a piece in two.
+    kept = np.flatnonzero(inside)
+    for gap in np.flatnonzero((np.diff(kept) > 1) & (np.diff(values[kept]) < _NARROWEST_GAP * profile.variable.width)):
+        inside[kept[gap] : kept[gap + 1]] = True
+    if profile.variable.turn_start is not None:
+        if inside.all():
+            return [(Interval(level.cl, None, None, best=best, headline=True, whole_turn=True), best_point)]
+        # Cut the circle at a value outside the set, and repeat that value at the far end.
+        unrolled = inside.argmin() + np.arange(count + 1)
+        order = unrolled % count
+        values = values[order] + TURN * (unrolled // count)
+    pieces = []
+    edges = np.flatnonzero(np.diff(np.r_[False, inside[order], False]))
+    for begin, end in zip(edges[::2], edges[1::2] - 1, strict=True):
+        members: Ints = order[begin : end + 1]
+        is_headline = at_best in members
+        lowest = int(np.argmax(members == at_best) if is_headline else delta[members].argmin())
+        turns = profile.values[members[lowest]] - values[begin + lowest]
+        lower, lower_limited = _end(profile, values + turns, delta[order], begin, -1, level)
+        upper, upper_limited = _end(profile, values + turns, delta[order], end, +1, level)
+        centre = float(best if is_headline else profile.values[members[lowest]])
+        piece = Interval(level.cl, lower, upper, (lower_limited, upper_limited), centre, is_headline)
+        pieces.append((piece, best_point if is_headline else profile.points[members[lowest]]))
+    return pieces
+
+
+def _end(
+    profile: Profile, values: Floats, delta: Floats, last: int, outward: int, level: Level
+) -> tuple[float | None, bool]:
+    """A piece's end beyond its last sample, and whether that is a limit."""
+    if not 0 <= last + outward < len(values):
+        bound = profile.variable.bounds[outward > 0]
+        return (bound, True) if np.isfinite(bound) else (None, False)
+    pair = [last, last + outward]
+    end, width = crossing(values[pair], delta[pair], level.delta_chi2), profile.variable.width
+    # A derived quantity is held only to a tolerance, so its edge is blurred; 0 and the best value are exact edges.
+    just_beyond = (outward * (values - values[last]) > 0) & (np.abs(values - end) < _NARROWEST_GAP * width)
+    is_limit = (
+        delta[last] < level.delta_chi2 - 1e-3
+        and not np.isfinite(delta[[last + outward, *np.flatnonzero(just_beyond)]]).all()
+    )
+    if is_limit:
+        end = next((edge for edge in (profile.best, 0.0) if abs(end - edge) < 2e-6 * width), end)
+    return end, bool(is_limit)
+
+
+def _copies(profile: Profile, pieces: Sequence[tuple[Interval, Floats]]) -> list[list[Interval]]:
+    """The pieces, grouped with their copies. The copy that lies in the parameters' ranges comes first."""
+    ambiguities, periodic = profile.minima.ambiguities, profile.variable.turn_start is not None
+    same = nx.utils.UnionFind(range(len(pieces)))
+    for index, (_, point) in enumerate(pieces):
+        for value in profile.value_at(point + ambiguities.shifts):
+            same.union(index, *(i for i, (other, _) in enumerate(pieces) if meets(other, (value, value), periodic)))
+
+    def rank(index: int) -> tuple[bool, float]:
+        piece, point = pieces[index]
+        folded = profile.value_at(ambiguities.fold(point[None]))[0]
+        distance_from_hints = float(profile.minima.space.distance_from_hints(point))
+        return not piece.headline, distance_from_hints - len(point) * meets(piece, (folded, folded), periodic)
+
+    return [[pieces[index][0] for index in sorted(group, key=rank)] for group in same.to_sets()]

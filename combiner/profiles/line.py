@@ -1,0 +1,134 @@
+"""The profile of chi2 in one variable, sampled wherever it is asked for."""
+
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.minima.search import Minima
+from combiner.model.parameters import TURN
+from combiner.profiles.constraint import Variable
+from combiner.profiles.points import ProfilePoints
+
+_STRIDES = np.array([1, -1, 3, -3])
+_CHEAP_MODEL = 3000
+
+
+class Profile:
+    """`values` rise, and `chi2` and `points` go with them. A periodic variable's values lie in its turn.
+
+    Where an ambiguity moves the variable by half a turn, only the first half is fitted and the second is its copy.
+    """
+
+    def __init__(self, minima: Minima, variable: Variable) -> None:
+        self.minima = minima
+        self.variable = variable
+        self.cells = ProfilePoints(minima, [variable])
+        shifts = minima.ambiguities.shifts
+        moving = shifts[:0] if variable.column is None else shifts[shifts[:, variable.column] > 0]
+        self._mirror = moving[0] if len(moving) else None
+        self.values: Floats = np.empty(0)
+        self.chi2: Floats = np.empty(0)
+        self.points = self.cells.points
+        # Where gaps and pieces between the samples are looked for.
+        self.span = -np.inf, np.inf
+        self._best: tuple[object, float] = None, np.nan
+
+    @property
+    def delta_chi2(self) -> Floats:
+        return np.maximum(self.chi2 - self.minima.best.chi2, 0)
+
+    @property
+    def period(self) -> float | None:
+        """After how much the profile repeats itself."""
+        return None if self.variable.turn_start is None else TURN if self._mirror is None else TURN / 2
+
+    @property
+    def best(self) -> float:
+        """The variable's value at the best fit."""
+        if self._best[0] is not self.minima.best:
+            self._best = self.minima.best, float(self.value_at(self.minima.best.point))
+        return self._best[1]
+
+    @property
+    def unconverged(self) -> int:
+        """How many samples that could matter to an interval come from a fit that did not converge."""
+        return int((~self.cells.converged & (self.cells.chi2 < self.minima.best.chi2 + 25)).sum())
+
+    def value_at(self, points: Floats) -> Floats:
+        """The variable's value at some points of the parameter space."""
+        return self.variable.inside(self.minima.model.evaluate([self.variable.quantity.node], points)[..., 0])
+
+    def add(self, values: Floats, thorough: bool = False, starts: Floats | None = None) -> None:
+        """Sample more values. Unless the search is `thorough` it leans on the neighbours, which should be near."""
+        cells, values = self.cells, self._fitted(values)
+        new = np.unique(values[np.isfinite(values)])
+        new = new[self._distance(new) > self._resolution(new)]
+        fresh = cells.append(new[np.diff(new, prepend=-np.inf) > self._resolution(new), None])
+        neighbours, changed = self._neighbours(), [fresh]
+        if starts is not None:
+            known = np.isfinite(values)
+            changed.append(cells.offer(self._nearest(values[known]), self._turned(starts[known], values[known])))
+        row, place = np.nonzero((neighbours[fresh, :2] >= 0) & np.isfinite(cells.chi2[neighbours[fresh, :2]]))
+        cells.offer(fresh[row], self._turned(cells.points[neighbours[fresh[row], place]], cells.values[fresh[row], 0]))
+        if thorough:
+            many = 3 if self.minima.solver.program.code.instruction_count < _CHEAP_MODEL else 1
+            hops = max(6 * many, len(self.minima.model.free) // 10)
+            cells.search(fresh, neighbours, known=4 * many, random=3 * many, hops=hops)
+        else:
+            cells.from_minima(fresh[~np.isfinite(cells.chi2[fresh])], 4)
+        cells.spread(np.unique(np.concatenate(changed)), neighbours[:, :2])
+        cells.polish()
+        self._arrange()
+
+    def at(self, values: Floats) -> Ints:
+        """The indices of the samples at values that have been added."""
+        return _nearest(self.values, self.variable.inside(values))
+
+    def _fitted(self, values: Floats) -> Floats:
+        values = self.variable.inside(np.asarray(values, dtype=float))
+        start = self.variable.turn_start
+        return values if self._mirror is None or start is None else start + (values - start) % (TURN / 2)
+
+    def _turned(self, points: Floats, values: Floats) -> Floats:
+        """Of each point and its copy, the one nearer to a value."""
+        if self._mirror is None:
+            return points
+        far = np.abs((points[:, self.variable.column] - values + TURN / 2) % TURN - TURN / 2) > TURN / 4
+        return points + far[:, None] * self._mirror
+
+    def _resolution(self, values: Floats) -> Floats:
+        return 1e-10 * self.variable.width + 1e-15 * np.abs(values)
+
+    def _nearest(self, values: Floats) -> Ints:
+        order = self.cells.values[:, 0].argsort()
+        return order[_nearest(self.cells.values[order, 0], values)]
+
+    def _distance(self, values: Floats) -> Floats:
+        known = self.cells.values[:, 0]
+        return np.abs(known[self._nearest(values)] - values) if len(known) else np.full(len(values), np.inf)
+
+    def _neighbours(self) -> Ints:
+        order = self.cells.values[:, 0].argsort()
+        places = order.argsort()[:, None] + _STRIDES
+        inside = (places >= 0) & (places < len(order)) | (self.variable.turn_start is not None and self._mirror is None)
+        return np.where(inside, order[places % len(order)], -1)
+
+    def _arrange(self) -> None:
+        cells = self.cells
+        order = cells.values[:, 0].argsort()
+        self.values, self.chi2, self.points = cells.values[order, 0], cells.chi2[order], cells.points[order]
+        if self._mirror is not None:
+            self.values = np.append(self.values, self.values + TURN / 2)
+            self.chi2 = np.tile(self.chi2, 2)
+            self.points = np.vstack([self.points, self.points + self._mirror])
+
+    def close_seam(self) -> None:
+        """Let the two ends of a mirrored half turn improve each other, as all other neighbours have."""
+        if self._mirror is not None:
+            ends = self.cells.values[:, 0].argsort()[[0, -1]]
+            self.add(self.cells.values[ends, 0], starts=self.cells.points[ends[::-1]])
+
+
+def _nearest(rising: Floats, values: Floats) -> Ints:
+    above = np.minimum(np.searchsorted(rising, values), len(rising) - 1)
+    below = np.maximum(above - 1, 0)
+    return np.where(np.abs(rising[below] - values) < np.abs(rising[above] - values), below, above)

@@ -1,0 +1,102 @@
+"""The global minimum over all other parameters, at each of many values of the scanned variables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.engine.solver import StoppingRule
+from combiner.minima.search import FINE, IMPROVEMENT, ROUGH, Minima
+from combiner.profiles.constraint import Variable, make_constraint
+from combiner.settings import rng_for
+
+_MOST_NUMBERS = 2_000_000
+
+
+class ProfilePoints:
+    """The lowest chi2 found so far for each row of `values`, and its point.
+
+    Random starts alone miss minima that few of them reach. So a cell is tried from the known minima, from random
+    starts, from hops off its own best point and from its neighbours' best points, until nothing improves.
+    """
+
+    def __init__(self, minima: Minima, variables: Sequence[Variable]) -> None:
+        self.minima = minima
+        self.constraint = make_constraint(minima, variables)
+        self.task = f"Scanning {' and '.join(variable.quantity.name for variable in variables)}"
+        self.values: Floats = np.empty((0, len(variables)))
+        self.points: Floats = np.empty((0, len(minima.model.free)))
+        self.chi2: Floats = np.empty(0)
+        self.converged = np.empty(0, dtype=bool)
+        self._rng = rng_for(minima.settings.seed, self.task)
+        self._fits = 0
+
+    def append(self, values: Floats) -> Ints:
+        """Add cells that have not been fitted yet, and return their indices."""
+        count, known = len(values), len(self.values)
+        self.values = np.vstack([self.values, values])
+        self.points = np.vstack([self.points, np.tile(self.minima.best.point, (count, 1))])
+        self.chi2 = np.append(self.chi2, np.full(count, np.inf))
+        self.converged = np.append(self.converged, np.zeros(count, dtype=bool))
+        return np.arange(known, known + count)
+
+    def offer(self, cells: Ints, starts: Floats, stopping: StoppingRule = ROUGH) -> Ints:
+        """Fit each cell from its start, keep what is lower, and return the cells that clearly improved."""
+        before, size = self.chi2.copy(), max(1, _MOST_NUMBERS // len(self.minima.model.observables))
+        for begin in range(0, len(cells), size):
+            part = cells[begin : begin + size]
+            fits = self.constraint.minimise(
+                starts[begin : begin + size], self.values[part], self.minima.model.values, stopping
+            )
+            order = fits.chi2.argsort(kind="stable")
+            lowest = order[np.unique(part[order], return_index=True)[1]]
+            lowest = lowest[fits.chi2[lowest] < self.chi2[part[lowest]] - stopping.tolerance]
+            self.chi2[part[lowest]], self.points[part[lowest]] = fits.chi2[lowest], fits.points[lowest]
+            self.converged[part[lowest]] = fits.converged[lowest] & (stopping is FINE)
+            self._fits += len(part)
+            self.minima.settings.report(self.task, self._fits)
+        return np.flatnonzero(self.chi2 < before - IMPROVEMENT)
+
+    def from_minima(self, cells: Ints, count: int) -> Ints:
+        """Start from the lowest known minima, and from those copies of them that differ in the variables."""
+        columns = self.constraint.columns
+        moved = None if None in columns else [column for column in columns if column is not None]
+        seeds = np.vstack([self.minima.ambiguities.copies(seed, moved)[:4] for seed in self.minima.seeds(count)])
+        return self.offer(np.repeat(cells, len(seeds)), np.tile(seeds, (len(cells), 1)))
+
+    def from_random(self, cells: Ints, count: int) -> Ints:
+        return self.offer(np.repeat(cells, count), self.minima.space.draw(self._rng, len(cells) * count))
+
+    def from_hops(self, cells: Ints, count: int) -> Ints:
+        repeated = np.repeat(cells, count)
+        return self.offer(repeated, self.minima.space.hop(self._rng, self.points[repeated]))
+
+    def spread(self, changed: Ints, neighbours: Ints) -> None:
+        """Offer each changed cell's point to its neighbours, and so on until nothing improves.
+
+        `neighbours` has a row for every cell, with -1 where there is none.
+        """
+        while len(changed := changed[np.isfinite(self.chi2[changed])]):
+            row, place = np.nonzero(neighbours[changed] >= 0)
+            changed = self.offer(neighbours[changed[row], place], self.points[changed[row]])
+
+    def search(self, cells: Ints, neighbours: Ints, *, known: int, random: int, hops: int) -> None:
+        """Everything, with so many starts of each kind for each cell."""
+        self.from_minima(cells, known)
+        self.from_random(cells, random)
+        self.spread(cells, neighbours)
+        for _ in range(20):
+            cells = self.from_hops(cells, hops)
+            before = self.chi2.copy()
+            self.spread(cells, neighbours)
+            cells = np.union1d(cells, np.flatnonzero(self.chi2 < before - IMPROVEMENT))
+            if not len(cells):
+                break
+
+    def polish(self) -> None:
+        cells = np.flatnonzero(~self.converged & np.isfinite(self.chi2))
+        self.chi2[cells] = np.inf  # a value that only a rough fit seemed to reach is out of reach
+        self.offer(cells, self.points[cells], FINE)
+        lost = np.repeat(cells[~np.isfinite(self.chi2[cells])], 4)  # unless it only sat where the quantity has no slope
+        nudges = self._rng.standard_normal(self.points[lost].shape) * self.minima.best.unit
+        self.offer(lost, self.points[lost] + nudges, FINE)

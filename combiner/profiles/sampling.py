@@ -1,0 +1,174 @@
+"""Sampling a profile until every piece of every interval is known, whatever grid the user asked for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.errors import FitError
+from combiner.minima.search import TIE
+from combiner.model.parameters import TURN
+from combiner.profiles.line import Profile
+from combiner.settings import rng_for
+
+_COARSE_POINTS = 61
+_MOST_ROUNDS = 120
+_MOST_ADDED = 10_000
+_MOST_STRAYS = 4
+# In chi2: how near a sample must be to a level. In units of the variable's width: the narrowest bracket, the
+# narrowest gap or piece that is looked for, and how far a piece is followed before it is said never to close,
+# unless its profile still rises.
+_ON_LEVEL = 1e-5
+_NARROWEST_BRACKET = 1e-7
+_NARROWEST_FEATURE = 1e-3
+_FARTHEST = 1e6
+_FARTHEST_DERIVED = 300.0
+
+
+def sample_profile(profile: Profile, span: tuple[float, float] | None) -> None:
+    """Search thoroughly at a coarse grid over `span`, or an angle's whole turn, and around every known minimum.
+
+    Each piece of an interval holds a minimum, so this also finds pieces much narrower than the grid.
+    """
+    minima, variable = profile.minima, profile.variable
+    best = profile.value_at(minima.best.point)
+    coarse = [best + variable.width * np.array([-5, -3, -2, -1, 1, 2, 3, 5])]
+    if variable.turn_start is not None:
+        coarse.append(variable.turn_start + np.arange(0, TURN, 3.0))
+    else:
+        coarse += [np.linspace(*ends, _COARSE_POINTS) for ends in (span, variable.quantity.range) if ends]
+        coarse.append(
+            np.linspace(*variable.bounds, _COARSE_POINTS) if np.isfinite(variable.bounds).all() else best[None]
+        )
+    values = np.concatenate(coarse)
+    if variable.turn_start is None:
+        profile.span = variable.inside(values).min(), variable.inside(values).max()
+    profile.add(
+        values if variable.turn_start is not None else np.clip(variable.inside(values), *variable.bounds), thorough=True
+    )
+    profile.close_seam()
+    if variable.column is None:
+        _add_surroundings(profile)
+    add_minima(profile)
+
+
+def _add_surroundings(profile: Profile) -> None:
+    """Where a derived quantity jumps or has a pole, a piece need hold no minimum. Points near the best fit find it."""
+    minima, best = profile.minima, profile.minima.best
+    covariance = np.diag(best.unit**2) if best.covariance is None else best.covariance
+    steps = rng_for(minima.settings.seed, "surroundings").multivariate_normal(
+        0 * best.point, covariance, 48, check_valid="ignore"
+    )
+    points = np.clip(best.point + 1.5 * steps, minima.space.domain.lower, minima.space.domain.upper)
+    values = profile.value_at(points)
+    far = np.abs(values - profile.best) > 5 * profile.variable.width
+    if far.any():
+        profile.add(values[far], thorough=True, starts=points[far])
+
+
+def add_minima(profile: Profile) -> None:
+    """Sample at the known minima and between them. A dip that leads below the best fit redoes the fit."""
+    minima = profile.minima
+    for _ in range(10):
+        # A theory that oscillates has minima without end outside the ranges; the nearest must do.
+        wide = minima.space.wide
+        stray = ((minima.points < wide[0]) | (minima.points > wide[1]))[:, ~minima.space.periodic].any(axis=1)
+        strays = minima.points[stray]
+        strays = strays[np.abs(profile.value_at(strays) - profile.best).argsort()[:_MOST_STRAYS]]
+        points = np.vstack([minima.best.point, minima.points[~stray], strays])
+        if profile.variable.column is None:
+            points = np.vstack([minima.ambiguities.copies(point)[:8] for point in points])
+        values = profile.value_at(points)
+        profile.add(values, starts=points)
+        apart = np.unique(values[np.isfinite(values)])
+        profile.add(((apart[1:] + apart[:-1]) / 2)[np.diff(apart) > _NARROWEST_FEATURE * profile.variable.width])
+        chi2 = profile.chi2
+        dips = np.isfinite(chi2) & (chi2 <= np.roll(chi2, 1)) & (chi2 <= np.roll(chi2, -1))
+        if not minima.improve(profile.points[dips]):
+            return
+    raise FitError("The scan keeps finding a lower chi2 than the fit. Give the parameters that run away 'limits'.")
+
+
+def refine(profile: Profile, heights: Sequence[float]) -> None:
+    """Find by root finding where delta chi2 crosses each height, beyond the sampled range too."""
+    most = len(profile.values) + _MOST_ADDED
+    for _ in range(_MOST_ROUNDS):
+        if profile.chi2.min() < profile.minima.best.chi2 - 100 * TIE:
+            add_minima(profile)
+        values, delta = closed_curve(profile)
+        near = [_near_crossings(values, delta, height, profile.variable.width) for height in heights]
+        turning = [_near_turning_points(values, delta, height, profile.variable.width) for height in heights]
+        near += [found[(found >= profile.span[0]) & (found <= profile.span[1])] for found in turning]
+        beyond, count = _beyond(profile, heights), len(profile.values)
+        if len(beyond):
+            profile.add(beyond, thorough=True)
+        profile.add(np.concatenate(near))
+        if len(profile.values) == count:
+            return
+        if len(profile.values) > most:
+            break
+    name = profile.variable.quantity.name
+    raise FitError(f"The profile of {name} is too rough, or has too many pieces, to find their ends. Give it 'limits'.")
+
+
+def closed_curve(profile: Profile) -> tuple[Floats, Floats]:
+    """The samples' values and delta chi2; for a periodic variable, with one more from the next turn on each side."""
+    values, delta = profile.values, profile.delta_chi2
+    if profile.variable.turn_start is None:
+        return values, delta
+    return np.r_[values[-1] - TURN, values, values[0] + TURN], np.r_[delta[-1], delta, delta[0]]
+
+
+def crossing(values: Floats, delta: Floats, height: float) -> float:
+    """Where delta chi2 passes a height between two samples, by a straight line in its square root."""
+    if not np.isfinite(delta).all():
+        return float(values[delta.argmin()])
+    roots = np.sqrt(delta)
+    return float(values[0] + (values[1] - values[0]) * (np.sqrt(height) - roots[0]) / (roots[1] - roots[0]))
+
+
+def _near_crossings(values: Floats, delta: Floats, height: float, width: float) -> Floats:
+    wanted: list[float] = []
+    for i in np.flatnonzero(np.diff(delta <= height)):
+        pair, gap = slice(i, i + 2), values[i + 1] - values[i]
+        if gap < _NARROWEST_BRACKET * width or np.abs(delta[pair] - height).min() < _ON_LEVEL:
+            continue
+        guess = crossing(values[pair], delta[pair], height)
+        wanted += [guess, guess - 0.02 * (guess - values[i]), guess + 0.02 * (values[i + 1] - guess)]
+        wanted += list(values[i] + gap * (np.array([0.5]) if np.isfinite(delta[pair]).all() else np.arange(1, 8) / 8))
+    return np.array(wanted)
+
+
+def _near_turning_points(values: Floats, delta: Floats, height: float, width: float) -> Floats:
+    """Beside a peak below the height or a dip above it, if the curve could cross the height between the samples."""
+    delta = np.minimum(delta, 1e6)
+    toward = np.sign(height - delta[1:-1])
+    rises = toward * np.array([delta[1:-1] - delta[:-2], delta[1:-1] - delta[2:]])
+    gaps = np.array([values[1:-1] - values[:-2], values[2:] - values[1:-1]])
+    # The slope on one side, continued over the gap on the other.
+    reach = (rises / np.maximum(gaps, _NARROWEST_FEATURE * width))[::-1] * gaps
+    open_ = (
+        (rises >= 0).all(axis=0) & (2 * reach > np.abs(height - delta[1:-1])) & (gaps > 2 * _NARROWEST_FEATURE * width)
+    )
+    return (values[1:-1] + gaps * [[-0.5], [0.5]])[open_]
+
+
+def _beyond(profile: Profile, heights: Sequence[float]) -> Floats:
+    """Further out, on each side on which the outermost sample is still inside the interval."""
+    variable, values = profile.variable, profile.values
+    if variable.turn_start is not None:
+        return np.empty(0)
+    best, wanted = profile.value_at(profile.minima.best.point), []
+    for end, outward in ((0, -1), (-1, 1)):
+        distance = max(abs(values[end] - best), variable.width)
+        inner = profile.delta_chi2[profile.at(np.array([best + outward * distance / 7]))[0]]
+        room = min(
+            (height - profile.delta_chi2[end] for height in heights if height >= profile.delta_chi2[end]), default=None
+        )
+        if room is None:
+            continue
+        # A penalty cannot hold a derived quantity as far out as a parameter, so there a slight rise counts as none.
+        farthest, rise = (_FARTHEST_DERIVED, 0.1 * room) if variable.column is None else (_FARTHEST, _ON_LEVEL / 10)
+        if distance < (_FARTHEST**5 if profile.delta_chi2[end] > inner + rise else farthest) * variable.width:
+            wanted += list(best + outward * distance * np.array([1.5, 2.5, 4, 7]))
+    return np.clip(wanted, *variable.bounds)

@@ -1,0 +1,129 @@
+"""The p-value from toys at each of some points: Plugin, or Berger-Boos."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.errors import input_error
+from combiner.minima.curvature import natural_units
+from combiner.minima.search import FINE
+from combiner.settings import rng_for, whole_number
+from combiner.toys.counting import EDGES, ToyCounter, binomial_fraction
+from combiner.toys.fitter import ToyEnsemble
+from combiner.toys.planner import Profiled, ToyPlanner
+from combiner.toys.runner import ToyRunner
+
+
+@dataclass(frozen=True)
+class Method:
+    """Plugin throws toys at the profiled nuisance parameters. Berger-Boos takes the largest p over `nuisance_points`
+    points of their 1 - `beta` confidence region, the profiled one among them, and adds `beta`.
+    """
+
+    name: Literal["plugin", "berger-boos"] = "plugin"
+    beta: float = 0.001
+    nuisance_points: int = 20
+
+    def __post_init__(self) -> None:
+        if self.name not in ("plugin", "berger-boos"):
+            raise input_error(f"'{self.name}' is not a method", "Choose plugin or berger-boos")
+        if not 0 < self.beta < 1:
+            raise input_error(f"beta is {self.beta:g}", "Give a probability well below 1 - CL, such as 0.001")
+        whole_number("the number of nuisance points", self.nuisance_points, 1)
+
+    @property
+    def floor(self) -> float:
+        """What is added to every p."""
+        return self.beta if self.name == "berger-boos" else 0.0
+
+    @property
+    def purpose(self) -> dict[str, Any]:
+        """For a store. More nuisance points only add toys, so their number is not part of it."""
+        return {"method": self.name, "beta": self.floor}
+
+
+@dataclass(frozen=True, eq=False)
+class ToyCounts:
+    """A row for each point. `above` of `toys` lie at or above the data; `failed` counts over all nuisance points."""
+
+    values: Floats
+    above: Ints
+    toys: Ints
+    failed: Ints
+    thrown: Ints
+    histogram: Ints
+
+    def p_value(self, method: Method) -> tuple[Floats, Floats]:
+        """p and its error."""
+        p, error = binomial_fraction(self.above, self.toys)
+        return np.minimum(p + method.floor, 1), error
+
+    def joined(self, other: "ToyCounts") -> "ToyCounts":
+        return ToyCounts(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
+
+
+def toy_points(planner: ToyPlanner, runner: ToyRunner, method: Method, values: Floats, known: Floats) -> ToyCounts:
+    """Toys at each row of `values`. `known` has the scan's points there, and NaN where no toys are wanted."""
+    has_nuisances = len(planner.minima.model.free) > len(planner.variables)
+    each = method.nuisance_points if method.name == "berger-boos" and has_nuisances else 1
+    rows = np.flatnonzero(np.isfinite(known).all(axis=1))
+    observed = np.zeros(max(1, len(rows) * each))
+
+    def plans() -> Iterator[ToyEnsemble]:
+        for place, row in enumerate(rows):
+            profiled = planner.profile(values[row], known[row])
+            observed[place * each : (place + 1) * each] = planner.statistic(profiled)
+            yield planner.plan(profiled)
+            for number in range(1, each):
+                yield planner.plan(profiled, _nuisance_point(planner, profiled, method.beta, number), f"/{number}")
+
+    counter = ToyCounter(observed, runner.run(planner.fitter(), plans(), len(rows) * each, "Toys"))
+    counts = np.zeros((4, len(values)), dtype=np.int64)
+    histogram = np.zeros((len(values), len(EDGES)), dtype=np.int64)
+    if len(rows):
+        largest = each * np.arange(len(rows)) + (counter.above / np.maximum(counter.toys, 1)).reshape(-1, each).argmax(
+            axis=1
+        )
+        failed, fitted = (column.reshape(-1, each).sum(axis=1) for column in (counter.failed, counter.toys))
+        counts[:, rows] = counter.above[largest], counter.toys[largest], failed, failed + fitted
+        histogram[rows] = counter.histogram[largest]
+    return ToyCounts(values, counts[0], counts[1], counts[2], counts[3], histogram)
+
+
+def _nuisance_point(planner: ToyPlanner, profiled: Profiled, beta: float, number: int) -> Floats:
+    """A point of the nuisance parameters' confidence region at the tested values.
+
+    The first are the data's other minima inside it. The rest lie in random directions from the profiled point, drawn
+    like the parabolic covariance: alternately on the region's edge, and anywhere on the way there.
+    """
+    from scipy.special import chdtri
+
+    minima, centre = planner.minima, profiled.points[0]
+    ceiling = profiled.chi2[0] + chdtri(len(centre) - len(planner.variables), beta)
+    if number < np.count_nonzero(profiled.chi2 < ceiling):
+        return profiled.points[number]
+    rng, domain, data = (
+        rng_for(minima.settings.seed, "nuisances", profiled.name, number),
+        minima.space.domain,
+        minima.model.values,
+    )
+    loose = np.setdiff1d(
+        np.arange(len(centre)), [column for column in planner.constraint.columns if column is not None]
+    )
+    curvature = minima.solver.gauss_newton(centre, data)
+    unit = natural_units(curvature, domain)[loose]
+    scaled = curvature[np.ix_(loose, loose)] * np.outer(unit, unit) + np.diag((unit / domain.scale[loose]) ** 2 + 1e-12)
+    direction = np.zeros(len(centre))
+    direction[loose] = unit * np.linalg.solve(np.linalg.cholesky(scaled).T, rng.standard_normal(len(loose)))
+    ray = np.clip(centre + np.geomspace(0.02, 30, 200)[:, None] * direction, domain.lower, domain.upper)
+    if len(planner.constraint.widths):
+        # A derived variable has moved along the ray. Fitting each point's own predictions brings it back.
+        own = np.nan_to_num(minima.model.predict(ray))
+        fits = planner.constraint.minimise(ray, profiled.values, own, FINE, np.arange(len(ray)))
+        ray = np.where(np.isfinite(fits.chi2)[:, None], fits.points, centre)
+    inside = np.vstack([centre, ray[np.logical_and.accumulate(minima.solver.evaluate(ray, data)[0] < ceiling)]])
+    reach = np.linalg.norm((inside - centre)[:, loose] / unit, axis=1)
+    return inside[-1 if number % 2 else np.argmin(np.abs(reach - rng.random() * reach[-1]))]

@@ -1,0 +1,160 @@
+"""A folder that keeps each toy's statistic, so that a run can be resumed, extended, split and merged.
+
+    store.json                        {"format": 1, "run": what the toys were made from, "version": who began it}
+    batches/PLAN/FIRST-COUNT.toys     a SHA-256 checksum, then COUNT little-endian doubles (NaN: the fit failed)
+
+PLAN is the start of the SHA-256 of the plan's name. The checksum also covers the run, PLAN and the file's name, so a
+batch that is damaged, renamed or copied from another run is noticed. Batches may overlap: a toy counts once.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.atomic import check_writable, write_atomically
+from combiner.errors import Location, input_error, listed
+from combiner.version import __version__
+
+STORE_FORMAT = 1
+
+_BATCH = re.compile(r"([0-9]{1,15})-([0-9]{1,15})\.toys")
+_CHECKSUM_BYTES = 32
+
+
+class Store:
+    """`damaged` lists the batches that could not be used."""
+
+    def __init__(self, folder: str | os.PathLike[str], run: Mapping[str, Any]) -> None:
+        """Open or begin a store. One that was made for another `run`, or cannot be written, is refused."""
+        self.folder = Path(folder)
+        self.run = json.loads(json.dumps(run))
+        self.damaged: list[Path] = []
+        manifest = self.folder / "store.json"
+        if os.path.exists(manifest) or os.path.exists(self.folder / "batches"):
+            _check_same_run(self.folder, read_run(self.folder), self.run)
+        with self._writing():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            if not manifest.exists():
+                content = {"format": STORE_FORMAT, "run": self.run, "version": __version__}
+                write_atomically(manifest, json.dumps(content, indent=2).encode() + b"\n")
+            (self.folder / "batches").mkdir(exist_ok=True)
+        check_writable(self.folder / "batches" / "batch")
+
+    def save(self, plan: str, first: int, statistics: Floats) -> None:
+        path = self._plan_folder(plan) / f"{first}-{len(statistics)}.toys"
+        self._write(path, statistics.astype("<f8").tobytes())
+
+    def batches(self, plan: str) -> Iterator[tuple[int, Floats]]:
+        """The first toy's number and the statistics of each sound batch. A damaged one is set aside."""
+        for path in sorted(self._plan_folder(plan).glob("*.toys")):
+            if (payload := _verified(path, self.run)) is not None:
+                yield int(path.name.partition("-")[0]), np.frombuffer(payload, "<f8")
+            else:
+                self.damaged.append(path)
+                with suppress(OSError):
+                    path.replace(path.with_suffix(".damaged"))
+
+    def take_from(self, folder: Path) -> int:
+        """Copy another store's sound batches that are not here yet, and count them."""
+        copied = 0
+        for path in sorted((folder / "batches").glob("*/*.toys")):
+            payload, own = _verified(path, self.run), self.folder / path.relative_to(folder)
+            if payload is None:
+                self.damaged.append(path)
+            elif _verified(own, self.run) is None:
+                self._write(own, payload)
+                copied += 1
+        return copied
+
+    def _plan_folder(self, plan: str) -> Path:
+        return self.folder / "batches" / hashlib.sha256(plan.encode()).hexdigest()[:16]
+
+    def _write(self, path: Path, payload: bytes) -> None:
+        with self._writing():
+            path.parent.mkdir(exist_ok=True)
+            write_atomically(path, _checksum(path, self.run, payload) + payload)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = f"the store {self.folder} cannot be written ({error.strerror})"
+            raise input_error(cause, "Choose another folder, or make room; finished batches are kept") from None
+
+
+@dataclass(frozen=True)
+class Merged:
+    """How many batches a merge copied, and which it left out as damaged."""
+
+    copied: int
+    damaged: tuple[str, ...]
+
+
+def merge_stores(sources: Sequence[str | os.PathLike[str]], into: str | os.PathLike[str]) -> Merged:
+    """Copy the toys of some stores into another, which may exist. All must come from the same inputs and options."""
+    folders = [Path(sources)] if isinstance(sources, str | os.PathLike) else [Path(source) for source in sources]
+    if not folders:
+        raise input_error("there is no store to merge", "Name one or more")
+    run = read_run(folders[0])
+    for folder in folders[1:]:
+        _check_same_run(folder, read_run(folder), run)
+    store = Store(into, run)
+    copied = sum(store.take_from(folder) for folder in folders)
+    return Merged(copied, tuple(map(str, store.damaged)))
+
+
+def read_run(folder: Path) -> dict[str, Any]:
+    """What a store's toys were made from."""
+    manifest = folder / "store.json"
+    try:
+        content = json.loads(manifest.read_bytes())
+        stated, run = content["format"], dict(content["run"])
+    except OSError as error:
+        raise input_error(
+            f"{folder} is not a toy store: store.json cannot be read ({error.strerror})", "Check the path"
+        ) from None
+    except (ValueError, KeyError, TypeError):
+        remedy = "Copy it from another part of the same run, or begin a new store"
+        raise input_error("the store's description is damaged", remedy, Location(str(manifest))) from None
+    if stated != STORE_FORMAT:
+        cause = f"the store is in format {stated}, and this version of combiner reads format {STORE_FORMAT}"
+        raise input_error(cause, "Upgrade combiner", Location(str(manifest)))
+    return run
+
+
+def _check_same_run(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    differences = [
+        "the inputs differ" if key == "inputs" else f"its {key} is {_shown(stored[key])}, not {_shown(wanted[key])}"
+        for key in stored
+        if key in wanted and stored[key] != wanted[key]
+    ]
+    if stored != wanted:
+        cause = f"the store {folder} was made from other inputs or options: {listed(differences)}"
+        raise input_error(cause, "Use the same ones, or another folder")
+
+
+def _shown(value: Any) -> str:
+    return "the default" if value is None else listed(value) if isinstance(value, list) else str(value)
+
+
+def _checksum(path: Path, run: Mapping[str, Any], payload: bytes) -> bytes:
+    return hashlib.sha256(json.dumps([run, path.parent.name, path.name], sort_keys=True).encode() + payload).digest()
+
+
+def _verified(path: Path, run: Mapping[str, Any]) -> bytes | None:
+    with suppress(OSError):
+        content = path.read_bytes()
+        payload = content[_CHECKSUM_BYTES:]
+        if _BATCH.fullmatch(path.name) and content[:_CHECKSUM_BYTES] == _checksum(path, run, payload):
+            return payload
+    return None

@@ -1,0 +1,141 @@
+"""The tape against numpy, its derivatives against finite differences, and the solver against Minuit."""
+
+import os
+import pickle
+
+import numpy as np
+import pytest
+from iminuit import Minuit
+
+import combiner
+from combiner.engine.kernel_cache import cache_folder, kernel
+from combiner.engine.program import compile_model
+from combiner.engine.solver import Solver, StoppingRule
+from combiner.minima.search import FINE
+
+UNARY = ["sin({})", "cos({})", "tan(0.3*sin({}))", "asin(0.9*sin({}))", "acos(0.9*cos({}))", "atan({})", "tanh({})"]
+UNARY += ["sinh(sin({}))", "cosh(cos({}))", "sqrt(1 + ({})**2)", "exp(sin({}))", "log(2 + cos({}))", "abs({} + 0.1)"]
+UNARY += ["({})**3", "(2 + sin({}))**-1.5", "(2 + sin({}))**0.37", "-({})", "sign({} + 0.1)*a"]
+BINARY = ["({} + {})", "({} - {})", "({})*({})", "({})/(2 + sin({}))", "atan2({}, 0.1 + {})", "(2 + sin({}))**cos({})"]
+
+
+def random_expression(rng, depth):
+    if depth == 0:
+        return str(rng.choice(["a", "b", "c", "phi", "held", "0.7"]))
+    form = str(rng.choice(BINARY if rng.random() < 0.5 else UNARY))
+    return form.format(*(random_expression(rng, depth - 1) for _ in range(form.count("{}"))))
+
+
+def random_model(write, seed, **options):
+    rng = np.random.default_rng(seed)
+    mixing = rng.normal(size=(6, 9))
+    correlation = np.corrcoef(mixing)
+    lines = [
+        f"  o{i}: {{value: {rng.normal():.3f}, errors: {{stat: [{rng.uniform(0.3, 1):.2f}, -0.5], syst: 0.2}}, "
+        f"theory: '{random_expression(rng, 4)}'{', unit: deg' * (i == 0)}}}"
+        for i in range(6)
+    ]
+    text = "parameters: {a: {range: [-1, 1]}, b: {range: [0, 2]}, c: {range: [-2, 0]}, phi: {unit: deg}, held: {}}\n"
+    text += "observables:\n" + "\n".join(lines) + f"\ncorrelations: {{stat: {correlation.round(6).tolist()}}}\n"
+    return combiner.load(write(text), fix={"held": 0.4}, **options).model
+
+
+def reference_chi2(model, points):
+    """From numpy's own functions, and the inverse of the whole covariance."""
+    covariance = model.covariance()
+    errors = np.sqrt(np.diag(covariance))
+    pulls = model.pulls(points)
+    return np.einsum("...i,ij,...j", pulls, np.linalg.inv(covariance / np.outer(errors, errors)), pulls)
+
+
+def check_against_differences(model, points, steps):
+    chi2, gradient = Solver(compile_model(model)).evaluate(points, model.values)
+    assert chi2 == pytest.approx(reference_chi2(model, points), rel=1e-9)
+    shifts = np.diag(steps)[:, None]
+    differences = (reference_chi2(model, points + shifts) - reference_chi2(model, points - shifts)).T / 2
+    assert gradient * steps == pytest.approx(differences, rel=2e-5, abs=1e-11 * chi2.max())
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_random_theory_and_its_derivatives(write, seed):
+    model = random_model(write, seed, asymmetric="split" if seed % 2 else "mean")
+    points = np.random.default_rng(seed).uniform(-1, 1, (19, len(model.free)))
+    check_against_differences(model, points, np.full(len(model.free), 1e-6))
+
+
+@pytest.mark.parametrize("target", ["belle_lhcb", "charm_2024_dispersive"])
+def test_published_theory_and_its_derivatives(loaded, target):
+    space = loaded(target)._minima().space
+    check_against_differences(
+        loaded(target).model, space.draw(np.random.default_rng(1), 3, 0), 1e-6 * space.domain.scale
+    )
+
+
+def test_sine_and_cosine_are_exact_to_rounding(write):
+    text = "parameters: {x: {}}\nobservables: {s: {value: 0, errors: {e: 1}, theory: 2 + sin(x) + cos(x)/2}}"
+    model = combiner.load(write(text)).model
+    x = np.concatenate([np.linspace(-7, 7, 2001), np.random.default_rng(0).uniform(-1e6, 1e6, 2000)])
+    chi2, _ = Solver(compile_model(model)).evaluate(x[:, None], model.values)
+    assert np.sqrt(chi2) == pytest.approx(2 + np.sin(x) + np.cos(x) / 2, abs=3e-15)
+
+
+@pytest.mark.parametrize(("target", "rule"), [("lhcb_hhpi0_2022", "mean"), ("belle_multibody_2019", "split")])
+def test_minuit_cannot_improve_on_the_solver(target, rule):
+    combination = combiner.load(target, asymmetric=rule, starts=50)
+    model, minima = combination.model, combination._minima()
+    domain = minima.space.domain
+    fits = minima.minimise(minima.space.draw(np.random.default_rng(5), 6), FINE)
+    assert fits.converged.all()
+    for point, chi2 in zip(fits.points, fits.chi2, strict=True):
+        minuit = Minuit(lambda x: reference_chi2(model, np.array(x)), point)
+        minuit.limits, minuit.errors = list(zip(domain.lower, domain.upper, strict=True)), 1e-3 * domain.scale
+        assert minuit.migrad(iterate=1).fval == pytest.approx(chi2, abs=2e-3)
+
+
+def test_a_fit_does_not_depend_on_its_lane_batch_or_thread(loaded):
+    minima = loaded("lhcb_hhpi0_2022")._minima()
+    starts, rest = minima.space.draw(np.random.default_rng(2), 203), (minima.model.values, minima.space.domain)
+    together = Solver(minima.solver.program, 2).minimise(starts, *rest, StoppingRule(1e-6, 100))
+    copy = pickle.loads(pickle.dumps(Solver(minima.solver.program)))
+    assert np.array_equal(copy.minimise(starts[::-1], *rest, StoppingRule(1e-6, 100)).points[::-1], together.points)
+    assert np.array_equal(copy.minimise(starts[77:78], *rest, StoppingRule(1e-6, 100)).points[0], together.points[77])
+
+
+def test_an_amplitude_stuck_at_zero_turns_its_phase(write):
+    combination = combiner.load(
+        write("""
+        parameters: {r: {limits: [0, null], range: [0, 1]}, d: {unit: deg}}
+        observables:
+          x: {value: 0.3, errors: {e: 0.1}, theory: r*cos(d)}
+          y: {value: 0.4, errors: {e: 0.1}, theory: r*sin(d)}
+        """)
+    )
+    starts = np.column_stack([np.zeros(36), np.arange(0, 360, 10)])
+    assert combination._minima().minimise(starts, FINE).chi2 == pytest.approx(np.zeros(36), abs=1e-6)
+
+
+def test_the_kernel_is_loaded_from_its_cache_without_numba(run, gaussian):
+    kernel()
+    imports = run("scan", gaussian(1, 1), "--var", "mu", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert "llvmlite" in loaded
+    assert not loaded & {"numba", "scipy", "matplotlib", "rich", "distributed"}
+
+
+def test_an_unwritable_cache_only_costs_time(run, gaussian):
+    done = run("fit", path := gaussian(1, 0.2), env={"COMBINER_CACHE": os.fspath(path / "cache")})
+    assert "1.00 ± 0.20" in done.stdout
+    assert "Set COMBINER_CACHE" in done.stderr
+
+
+def test_a_damaged_cache_is_compiled_again(run, gaussian, tmp_path):
+    kernel()
+    (tmp_path / "cache").mkdir()
+    for stored in cache_folder().glob("kernel-*.bin"):
+        (tmp_path / "cache" / stored.name).write_bytes(stored.read_bytes()[:-100])
+    environment = {"COMBINER_CACHE": os.fspath(tmp_path / "cache")}
+    first, second = (run("fit", gaussian(1, 0.2), env=environment) for _ in range(2))
+    assert "Compiling" in first.stderr
+    assert "Compiling" not in second.stderr
+    assert "1.00 ± 0.20" in first.stdout
+    assert first.stdout == second.stdout
