@@ -6,6 +6,7 @@ nothing is writable. So numba runs only to compile, and later runs load the obje
 
 import ctypes
 import hashlib
+import importlib.metadata
 import logging
 import os
 import re
@@ -21,6 +22,7 @@ import llvmlite.binding as llvm
 import platformdirs
 
 from combiner.atomic import write_atomically
+from combiner.errors import input_error
 
 _ENTRY = "combiner_run_batch"
 _PROTOTYPE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
@@ -47,15 +49,7 @@ def kernel() -> Kernel:
         if not _loaded:
             llvm.initialize_native_target()
             llvm.initialize_native_asmprinter()
-            path = cache_folder() / f"kernel-{_fingerprint()}.bin"
-            stored = b""
-            with suppress(OSError):
-                stored = path.read_bytes()
-            if hashlib.sha256(stored[_CHECKSUM_BYTES:]).digest() == stored[:_CHECKSUM_BYTES]:
-                _loaded.append(_link(stored[_CHECKSUM_BYTES:]))
-            else:
-                _log.warning("Compiling the solver. This takes about 10 s, and is done once.")
-                _loaded.append(_compile(path))
+            _loaded.append(_load_or_compile())
         return _loaded[0]
 
 
@@ -73,7 +67,8 @@ def _processor() -> tuple[str, str]:
 def _fingerprint() -> str:
     here = Path(__file__).parent
     sources = [here / "records.py", Path(__file__), *sorted((here / "kernel").glob("*.py"))]
-    machine = repr((llvm.get_process_triple(), _processor(), llvmlite.__version__)).encode()
+    versions = llvmlite.__version__, importlib.metadata.version("numba")
+    machine = repr((llvm.get_process_triple(), _processor(), versions)).encode()
     return hashlib.sha256(b"".join([machine, *(source.read_bytes() for source in sources)])).hexdigest()[:24]
 
 
@@ -83,22 +78,31 @@ def _target_machine() -> Any:
     return target.create_target_machine(cpu=name, features=features, opt=3, jit=True)
 
 
-def _compile(path: Path) -> Kernel:
-    from numba import cfunc, types
+def _load_or_compile() -> Kernel:
+    if os.environ.get("COMBINER_NO_CACHE"):
+        return _numba_kernel(_compile("is done in every run while COMBINER_NO_CACHE is set"))
+    path = cache_folder() / f"kernel-{_fingerprint()}.bin"
+    if (stored := _read(path)) and (linked := _link(stored)):
+        return linked
+    function = _compile("is done once")
+    # Only code that has been linked is stored: later runs would otherwise fail on it again and again.
+    if (code := _object_code(function)) and (linked := _link(code)):
+        _store(path, code)
+        return linked
+    _log.warning("It cannot be kept with this version of numba on this machine, so every run will compile it.")
+    return _numba_kernel(function)
 
-    from combiner.engine.kernel.fits import run_batch
 
-    table = types.CPointer(types.int64)
-    function = cfunc(types.none(table, table, table), error_model="numpy")(run_batch)
-    module, machine = llvm.parse_assembly(function.inspect_llvm()), _target_machine()
-    for defined in (candidate for candidate in module.functions if not candidate.is_declaration):
-        defined.linkage = "external" if defined.name == function.native_name else "internal"
-    module.get_function(function.native_name).name = _ENTRY
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
-    passes.getModulePassManager().run(module, passes)
-    if not all(_MATH_LIBRARY.fullmatch(other.name) for other in module.functions if other.is_declaration):
-        return Kernel(_PROTOTYPE(function.address), function)  # it needs numba's runtime, so it cannot be stored
-    code = machine.emit_object(module)
+def _read(path: Path) -> bytes | None:
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return code if hashlib.sha256(code).digest() == checksum else None
+
+
+def _store(path: Path, code: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, hashlib.sha256(code).digest() + code)
@@ -106,11 +110,43 @@ def _compile(path: Path) -> Kernel:
         _log.warning(
             "It cannot be kept in %s (%s). Set COMBINER_CACHE to a writable folder.", path.parent, error.strerror
         )
-    return _link(code)
 
 
-def _link(code: bytes) -> Kernel:
+def _compile(how_often: str) -> Any:
+    """The kernel as a numba `cfunc`."""
+    from numba import cfunc, config, types
+
+    if config.DISABLE_JIT:
+        cause = "NUMBA_DISABLE_JIT is set, but the solver must be compiled and cannot run as Python"
+        raise input_error(cause, "Unset it for one run, which compiles the solver and keeps it")
+    from combiner.engine.kernel.fits import run_batch
+
+    _log.warning("Compiling the solver. This takes about 10 s, and %s.", how_often)
+    table = types.CPointer(types.int64)
+    return cfunc(types.none(table, table, table), error_model="numpy")(run_batch)
+
+
+def _numba_kernel(function: Any) -> Kernel:
+    return Kernel(_PROTOTYPE(function.address), function)
+
+
+def _object_code(function: Any) -> bytes | None:
+    """An object file that runs without numba, or None if the function needs numba's runtime."""
+    module, machine = llvm.parse_assembly(function.inspect_llvm()), _target_machine()
+    for defined in (candidate for candidate in module.functions if not candidate.is_declaration):
+        defined.linkage = "external" if defined.name == function.native_name else "internal"
+    module.get_function(function.native_name).name = _ENTRY
+    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
+    passes.getModulePassManager().run(module, passes)
+    if not all(_MATH_LIBRARY.fullmatch(other.name) for other in module.functions if other.is_declaration):
+        return None
+    return machine.emit_object(module)
+
+
+def _link(code: bytes) -> Kernel | None:
+    """None if the code has no entry point: a call to the address zero would crash the process."""
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    return Kernel(_PROTOTYPE(engine.get_function_address(_ENTRY)), (engine, code))
+    address = engine.get_function_address(_ENTRY)
+    return Kernel(_PROTOTYPE(address), (engine, code)) if address else None
