@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from combiner.analyses.fit import FitResult
 from combiner.analyses.results import RESULT_FORMAT, Result
 from combiner.analyses.scan import ScanResult
+from combiner.api.consistency import first_fault
 from combiner.atomic import write_output
 from combiner.errors import Location, input_error, listed, suggestion
 from combiner.output.blocks import Table, TextBlock, as_html, as_text
@@ -164,8 +165,12 @@ def load_result(path: str | os.PathLike[str]) -> Any:
     if not isinstance(data, dict) or str(data.get("kind")) not in Presentable.kinds:
         raise input_error("the file is not a saved result", remedy, where)
     try:
-        return _adapter(Presentable.kinds[data["kind"]]).validate_python(data)
-    except (ValidationError, TypeError) as error:
-        detail = error.errors()[0] if isinstance(error, ValidationError) else {"loc": (), "msg": str(error)}
-        cause = f"the saved result is damaged at '{'.'.join(map(str, detail['loc']))}' ({detail['msg']})"
-        raise input_error(cause, remedy, where) from None
+        result = _adapter(Presentable.kinds[data["kind"]]).validate_python(data)
+        fault = first_fault(result)
+    except ValidationError as error:
+        fault = ".".join(map(str, error.errors()[0]["loc"])), error.errors()[0]["msg"]
+    except (TypeError, OverflowError) as error:
+        raise input_error(f"the saved result is damaged ({error})", remedy, where) from None
+    if fault:
+        raise input_error(f"the saved result is damaged at '{fault[0]}' ({fault[1]})", remedy, where)
+    return result
