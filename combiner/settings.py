@@ -13,6 +13,10 @@ from combiner.errors import input_error
 Progress: TypeAlias = Callable[[str, int, int | None], None]
 Search: TypeAlias = Literal["global", "local"]
 
+MOST_JOBS = 1_024
+# All starts are held in memory at once, each with a value for every parameter.
+MOST_STARTS = 1_000_000
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -38,9 +42,10 @@ class Settings:
     part: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
-        for name, least in (("seed", 0), ("jobs", 1), ("starts", 1)):
-            if (value := getattr(self, name)) is not None or name == "seed":
-                object.__setattr__(self, name, whole_number(name, value, least))
+        object.__setattr__(self, "seed", whole_number("seed", self.seed, 0))
+        for name, most in (("jobs", MOST_JOBS), ("starts", MOST_STARTS)):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, whole_number(name, value, 1, most))
         if self.search not in ("global", "local"):
             raise input_error(f"'{self.search}' is not a kind of search", "Choose global or local")
         if self.part and (not 1 <= self.part[0] <= self.part[1] or self.store is None):
@@ -69,9 +74,10 @@ class Overrides(TypedDict, total=False):
     part: tuple[int, int] | None
 
 
-def whole_number(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, int | np.integer) or value < least:
-        raise input_error(f"{name} is {value!r}", f"Give a whole number from {least} up")
+def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
+    if not isinstance(value, int | np.integer) or value < least or (most is not None and value > most):
+        end = "up" if most is None else f"to {most:,}"
+        raise input_error(f"{name} is {value!r}", f"Give a whole number from {least} {end}")
     return int(value)
 
 

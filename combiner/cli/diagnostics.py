@@ -14,23 +14,14 @@ if TYPE_CHECKING:
     from combiner.api.combination import Combination
 
 
-def _one(context: click.Context, option: click.Parameter, values: Sequence[Any]) -> Any:
-    """Other commands repeat this option, so a second one here must not silently replace the first."""
-    if len(values) > 1:
-        raise click.UsageError(f"{context.info_name} takes one {option.opts[0]}. Run it once for each.")
-    return values[0] if values else None
-
-
-def _single_option(flag: str, name: str, metavar: str, help: str, **more: Any) -> Any:
-    return click.option(flag, name, multiple=True, callback=_one, metavar=metavar, help=help, **more)
-
-
-_variable_option = _single_option("--var", "name", "NAME", "A parameter, definition or expression.", required=True)
+_variable_option = click.option(
+    "--var", "name", required=True, metavar="NAME", help="A parameter, definition or expression."
+)
 
 
 @click.command()
 @_variable_option
-@_single_option("--cl", "cl", "LEVEL", "The confidence level, such as 0.9 [1 sigma].", type=float)
+@click.option("--cl", type=float, metavar="LEVEL", help="The confidence level, such as 0.9 [1 sigma].")
 @json_option
 @plot_options()
 @click.option("--top", type=click.IntRange(1), metavar="N", help="The most measurements to draw [20].")
@@ -48,7 +39,7 @@ def impact(combination: "Combination", json_path: str | None, plot: Plot, top: i
 
 
 @click.command()
-@_single_option("--var", "name", "NAME", "The parameter that may differ between the groups.", required=True)
+@click.option("--var", "name", required=True, metavar="NAME", help="The parameter that may differ between the groups.")
 @click.option("--by", type=click.Choice(["experiment", "measurement"]), help="How to group [experiment].")
 @click.option(
     "--group", "groups", multiple=True, metavar="NAME=ID,...", help="A group of ids or patterns, such as 'Bs=*/bs_*'."
@@ -105,7 +96,7 @@ def project(combination: "Combination", json_path: str | None, plot: Plot, **opt
 
 
 @click.command()
-@_single_option("--observable", "observable", "[ID:]NAME", "The observable to predict.", required=True)
+@click.option("--observable", required=True, metavar="[ID:]NAME", help="The observable to predict.")
 @cl_option
 @json_option
 @plot_options("xlim")
@@ -126,8 +117,6 @@ def graph(combination: "Combination", dot: str | None, json_path: str | None, pl
     """Show which measurement constrains which parameter."""
     from combiner.atomic import write_output
 
-    if dot and dot == json_path:
-        raise input_error(f"--dot and --json both write to '{dot}'", "Give each its own file")
     check_outputs(json_path, dot)
     result = combination.graph()
     if dot == "-":

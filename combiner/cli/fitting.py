@@ -43,8 +43,9 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
         raise input_error("--plot draws one figure", "Give one --show, or save with --json and use combiner plot")
     check_outputs(json_path)
     show(result := combination.fit(**options), json_path)
-    for view in views if json_path != "-" else ():
-        echo(f"\n{as_text(FIT_SHEETS[view](result).tables)}")
+    if json_path != "-":
+        for view in views:
+            echo(f"\n{as_text(FIT_SHEETS[view](result).tables)}")
     plot.write(partial(result.plot, *views))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from combiner.cli import authoring, catalogue, diagnostics, fitting, publishing, toys
+from combiner.cli.conflicts import refuse_conflicts
 from combiner.errors import CombinerError, InputError
 from combiner.version import __version__
 
@@ -16,7 +17,13 @@ _INTERRUPTED = 130
 
 
 class _Commands(click.Group):
-    """Turns the package's errors into a message and an exit status."""
+    """Refuses options that conflict, and turns the package's errors into a message and an exit status."""
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            refuse_conflicts(command, arguments, ctx)
+        return name, command, arguments
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -71,7 +71,9 @@ model_options = stacked(
     catalogue_option,
 )
 work_options = stacked(
-    click.option("--seed", type=click.IntRange(0), default=0, metavar="S", help="Of random starts and toys [0]."),
+    click.option(
+        "--seed", type=click.IntRange(0), default=0, metavar="S", help="Random seed for starting points and toys [0]."
+    ),
     click.option("--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use [all]."),
     click.option(
         "--starts", type=click.IntRange(1), metavar="N", help="Random starts in the search for minima [by size]."

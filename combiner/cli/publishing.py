@@ -41,8 +41,9 @@ def plot(paths: Sequence[str], output: str, view: str | None, **options: Any) ->
     request.check(output)
     results = [public.load_result(path) for path in paths]
     for result in results:
-        for key in sorted(request.options.keys() - {"style", "corner", *_TAKES.get(result.kind, ())}):
-            raise input_error(f"{flag_of(key)} does not apply to a result of the kind '{result.kind}'", "Leave it out")
+        if unused := sorted(request.options.keys() - {"style", "corner", *_TAKES.get(result.kind, ())}):
+            flag = flag_of(unused[0])
+            raise input_error(f"{flag} does not apply to a result of the kind '{result.kind}'", "Leave it out")
     request.write(partial(publishing.plot, *results))
     warn(f"{path}: {warning}" for path, result in zip(paths, results, strict=True) for warning in result.warnings)
 
