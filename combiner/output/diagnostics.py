@@ -77,7 +77,9 @@ def impact_summary(impact: ImpactResult) -> list[TextBlock]:
 def omission_note(omission: Omission, intervals: bool = False) -> str:
     """What the numbers of a row do not say."""
     result = omission.result
-    notes = ["the fit failed"] * bool(omission.failure) + ["another solution"] * omission.other_solution
+    notes = ["the fit failed"] if omission.failure else []
+    if omission.other_solution:
+        notes.append("another solution")
     if result.headline and any(result.headline.at_limit):
         notes.append("reaches a limit")
     if result.headline and len(result.pieces) > 1:
@@ -155,8 +157,8 @@ def prediction_summary(result: PredictionResult) -> list[TextBlock]:
     notes = ["Method: a global fit without this observable, with profile intervals (Prob)."]
     if count := len(result.correlated):
         notes.append(
-            f"Its errors are correlated with those of {count} other{'s' * (count > 1)}, whose pulls move the expected "
-            "reading away from the prediction.\nThe difference and the tension allow for that."
+            f"Its errors are correlated with those of {count} other{'s' if count > 1 else ''}, whose pulls move "
+            "the expected reading away from the prediction.\nThe difference and the tension allow for that."
         )
     if result.normalised:
         notes.append("The rest of its normalised list gives only a shape, since their sum would give its value away.")
@@ -222,7 +224,7 @@ def _centred(result: Determination) -> Interval | None:
 def _wrapped(first: list[str], names: Iterable[str]) -> list[list[str]]:
     """Rows for some cells and a list, which continues below them where it is long."""
     lines = textwrap.wrap(", ".join(names), _LIST_WIDTH, break_long_words=False, break_on_hyphens=False) or [""]
-    return [[*(cell * (index == 0) for cell in first), line] for index, line in enumerate(lines)]
+    return [[*(cell if index == 0 else "" for cell in first), line] for index, line in enumerate(lines)]
 
 
 def _with_unit(text: str, result: QuantityResult) -> str:

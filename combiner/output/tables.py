@@ -20,6 +20,7 @@ from combiner.profiles.intervals import Interval
 Record = Sequence[str | float | None]
 
 _MATRIX_COLUMNS = 7
+_INTERVAL_COLUMNS = ["cl", "lower", "upper", "lower_at_limit", "upper_at_limit", "headline"]
 _CHI2 = Cell("chi2", r"\chi^2")
 
 
@@ -54,11 +55,13 @@ def results_sheet(fit: FitResult) -> Sheet:
         rows.append([Cell(name, entry.latex), _value_cell(entry, best), entry.unit or "", *sets])
         own: Record = [name, entry.value, entry.error, entry.unit, _flag(entry.at_limit)]
         pieces = [[p.cl, p.lower, p.upper, *map(_flag, (*p.at_limit, p.headline))] for p in entry.intervals]
-        records += [[*own, *piece] for piece in pieces] or [[*own, *[None] * 6 * bool(cls)]]
+        blank = [None] * len(_INTERVAL_COLUMNS) if cls else []
+        records += [[*own, *piece] for piece in pieces] or [[*own, *blank]]
     header = ["parameter", "value", "parabolic_error", "unit", "at_limit"]
-    header += ["cl", "lower", "upper", "lower_at_limit", "upper_at_limit", "headline"] * bool(cls)
     title = f"Results: chi2 = {fixed(fit.chi2, 2)}, ndof = {fit.ndof}, p = {probability(fit.p_value)}"
-    title += ", with profile intervals" * bool(cls)
+    if cls:
+        header += _INTERVAL_COLUMNS
+        title += ", with profile intervals"
     table = Table(["parameter", first, "unit", *(f"{percent(cl)} CL" for cl in cls)], rows, title=title)
     return Sheet([table], [header, *records])
 
@@ -106,7 +109,7 @@ def correlation_sheet(fit: FitResult) -> Sheet:
             [names[row], *(_number(fit.correlation[row, column], 2) if column <= row else "" for column in columns)]
             for row in range(start, len(names))
         ]
-        title = "Correlations of the parameters" + ", continued" * bool(start)
+        title = "Correlations of the parameters, continued" if start else "Correlations of the parameters"
         tables.append(Table(["", *(names[column] for column in columns)], rows, "l" + "r" * len(columns), title))
     matrix = [[name, *row] for name, row in zip(names, fit.correlation.tolist(), strict=True)]
     return Sheet(tables, [["parameter", *names], *matrix])

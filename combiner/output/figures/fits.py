@@ -55,7 +55,7 @@ def plot_correlation(fit: FitResult, ax: Axes | None = None, **looks: Any) -> Fi
                 text = fixed(value, 2).replace("-", "−") if count <= _MOST_NUMBERED else "−"
                 colour = "white" if abs(value) > 0.6 else "black"
                 ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=8, color=colour)
-        label = "Correlation" + " (grey: no parabolic error)" * bool(np.isnan(fit.correlation).any())
+        label = "Correlation (grey: no parabolic error)" if np.isnan(fit.correlation).any() else "Correlation"
         figure_of(ax).colorbar(cells, ax=ax, label=label, shrink=0.8, aspect=30, pad=0.02)
         _mark_local(ax, fit)
     return figure_of(ax)

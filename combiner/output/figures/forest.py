@@ -95,12 +95,15 @@ def label_values(ax: Axes, result: QuantityResult, template: str = "{}", **font:
     ax.ticklabel_format(axis="x", style="sci" if power else "plain", scilimits=(power, power), useOffset=False)
     ax.xaxis.get_offset_text().set_visible(False)
     unit = " ".join(filter(None, [f"$10^{{{power}}}$" if power else "", unit_text(result.unit)]))
-    ax.set_xlabel(template.format(symbol(result.variable, result.latex)) + f" [{unit}]" * bool(unit), **font)
+    label = template.format(symbol(result.variable, result.latex))
+    ax.set_xlabel(f"{label} [{unit}]" if unit else label, **font)
 
 
 def caption(ax: Axes, result: QuantityResult, *parts: str) -> None:
     """Remarks on the frame's top right corner, where they can hide nothing."""
-    marks = [r"$\bf{Projection}$ from Asimov data"] * is_projection(result) + ["local solution"] * bool(result.local)
+    marks = [r"$\bf{Projection}$ from Asimov data"] if is_projection(result) else []
+    if result.local:
+        marks.append("local solution")
     text = "\n".join(filter(None, [*marks, *parts]))
     ax.set_title(text, loc="right", fontsize="small", fontweight="normal")
 
@@ -159,5 +162,7 @@ def plot_prediction(result: PredictionResult, ax: Axes | None = None, **looks: A
         Row("measured", Determination(value, pieces[0], pieces)),
         Row("all others", result.predicted, LINE_STYLES[1]),
     ]
-    remark = _tension(result.sigma) + ", with correlations" * bool(result.correlated)
+    remark = _tension(result.sigma)
+    if result.correlated:
+        remark += ", with correlations"
     return _forest(result, rows, Determination(), remark, ax, **looks)

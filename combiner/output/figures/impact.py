@@ -40,7 +40,7 @@ def plot_impact(
         _draw_sources(sources, impact)
         _draw_key(key, impact, rows)
         part = f"{len(rows)} of {len(impact.omissions)} shown"
-        caption(widths, impact, *[part] * (len(rows) < len(impact.omissions)))
+        caption(widths, impact, part if len(rows) < len(impact.omissions) else "")
         if corner:
             corner_label(values, plain_text(corner))
     return figure
@@ -81,7 +81,8 @@ def _draw_key(ax: Axes, impact: ImpactResult, rows: Sequence[Omission]) -> None:
         "Band: all measurements,",
         f"  ${value_text(impact.full, latex=True)}$",
     ]
-    lines += ["Square: another solution"] * any(row.other_solution for row in rows)
+    if any(row.other_solution for row in rows):
+        lines.append("Square: another solution")
     if any((size or 0) < 0 for part in impact.sources.values() for size in (part.up, part.down)):
         lines.append("Hatched: negative variance")
     ax.text(0, 1, "\n".join(lines), va="top", size=9, linespacing=1.4, in_layout=False)

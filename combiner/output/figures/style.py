@@ -25,6 +25,7 @@ from matplotlib.mathtext import MathTextParser
 
 from combiner.atomic import check_writable, write_output
 from combiner.errors import input_error, listed, suggestion
+from combiner.notices import Notice
 from combiner.output.blocks import printable
 
 SIZE = (6.4, 4.6)
@@ -67,7 +68,7 @@ _HOUSE_STYLE: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class LineStyle:
-    """How one result is drawn. Pens differ in line and marker too, so that colour is never needed."""
+    """How one result is drawn. Styles differ in line and marker too, so that colour is never needed."""
 
     colour: Any
     line: Any
@@ -87,9 +88,10 @@ LINE_STYLES = (
 
 
 def pens(count: int, colours: Sequence[Any] = ()) -> list[LineStyle]:
-    """So many pens, of which the first take the given colours."""
-    for colour in (colour for colour in colours if not is_color_like(colour)):
-        raise input_error(f"'{colour}' is not a colour", "Give a name such as navy, or a code such as '#0072B2'")
+    """`count` line styles, of which the first take the given colours."""
+    for colour in colours:
+        if not is_color_like(colour):
+            raise input_error(f"'{colour}' is not a colour", "Give a name such as navy, or a code such as '#0072B2'")
     chosen = [
         replace(
             LINE_STYLES[i % len(LINE_STYLES)], colour=LINE_STYLES[(i + i // len(LINE_STYLES)) % len(LINE_STYLES)].colour
@@ -198,7 +200,7 @@ def math_text(text: str, otherwise: str) -> str:
     message = (
         f"The label {text} cannot be drawn, so '{otherwise}' stands in for it. Use standard LaTeX, without macros."
     )
-    warnings.warn(message, stacklevel=2)
+    warnings.warn(Notice("label-not-drawn", message), stacklevel=2)
     return plain_text(otherwise)
 
 
