@@ -4,8 +4,13 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TypeAlias
 
 MOST_PROBLEMS_SHOWN = 40
+# Past so many, looking for more problems and their remedies would only keep the user waiting.
+MOST_PROBLEMS = 100
+
+KeyPath: TypeAlias = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
@@ -21,11 +26,12 @@ class Location:
 
 @dataclass(frozen=True)
 class Problem:
-    """One thing wrong or suspicious in the input."""
+    """One thing wrong or suspicious in the input. `entry` holds the keys of a value that the schema refused."""
 
     cause: str
     remedy: str
     where: Location | None = None
+    entry: KeyPath = ()
 
     def __str__(self) -> str:
         text = f"{self.cause}. {self.remedy}."

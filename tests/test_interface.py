@@ -16,8 +16,8 @@ import pytest
 import combiner
 from combiner.api.results import Presentable
 from combiner.cli.main import cli
+from combiner.declarations.schema import FOLDERS
 from combiner.files.catalogue import Catalogue
-from combiner.files.document import FOLDERS
 
 DATA = Path(__file__).parent / "data"
 PINNED, RELEASE = DATA / "interface.txt", DATA / "release_1"
@@ -56,14 +56,12 @@ def interface():
     for name, kind in Presentable.kinds.items():
         yield from keys(f"json {name}", kind)
     for kind in FOLDERS:
-        for document in Catalogue().documents(kind):
-            names = (document.id, *getattr(document.content, "aliases", ()))
+        for document in Catalogue().declarations(kind):
+            names = (document.id, *getattr(document, "aliases", ()))
             yield from (f"{kind} {name}" for name in names)
-            yield from (f"parameter {name}" for name in document.content.parameters)
+            yield from (f"parameter {name}" for name in document.parameters)
             if kind == "parameterisation":
-                yield from (
-                    f"definition {document.id} {key}" for key in (*document.content.define, *document.content.groups)
-                )
+                yield from (f"definition {document.id} {key}" for key in (*document.define, *document.groups))
 
 
 def test_nothing_public_is_lost_and_nothing_is_added_unpinned():

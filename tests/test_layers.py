@@ -5,7 +5,20 @@ import ast
 import pytest
 from helpers import ROOT
 
-LAYERS = ["files", "model", "engine", "minima", "profiles", "toys", "analyses", "output", "api", "cli"]
+LAYERS = [
+    "declarations",
+    "expressions",
+    "model",
+    "files",
+    "engine",
+    "minima",
+    "profiles",
+    "toys",
+    "analyses",
+    "output",
+    "api",
+    "cli",
+]
 MODULES = sorted(path for layer in LAYERS for path in (ROOT / "combiner" / layer).rglob("*.py"))
 
 
@@ -31,6 +44,17 @@ def test_each_layer_imports_only_from_those_below(trees):
     ]
     assert len(trees) > 50
     assert upward == []
+
+
+def test_no_layer_is_left_out():
+    assert {path.parent.name for path in (ROOT / "combiner").glob("*/__init__.py")} == set(LAYERS)
+
+
+def test_only_the_file_layer_and_the_api_know_of_files(trees):
+    """Everything else sees declarations, and cannot tell whether YAML or Python made them."""
+    for path, nodes in trees.items():
+        if path.parts[0] not in ("files", "hepdata", "api", "cli"):
+            assert not any(name.startswith(("yaml", "combiner.files")) for name in imported(nodes)), path
 
 
 def test_only_the_command_line_prints_or_exits_and_nothing_evaluates_text(trees):

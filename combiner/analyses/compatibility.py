@@ -25,6 +25,7 @@ from combiner.distributions import Level
 from combiner.errors import input_error, listed
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
+from combiner.notices import Notice
 
 Pattern: TypeAlias = str | os.PathLike[str]
 Grouping: TypeAlias = Literal["experiment", "measurement"] | Mapping[str, Pattern | Sequence[Pattern]]
@@ -96,13 +97,14 @@ def partition(model: Model, text: str, grouping: Grouping) -> Partition:
 
 
 def _groups_by_key(model: Model, users: list[str], key: str, warnings: list[str]) -> dict[str, list[str]]:
-    experiments = {user: (model.documents[user].content.experiment or "").strip() for user in users}
+    experiments = {user: (model.declarations[user].experiment or "").strip() for user in users}
     experiments = _with_partners(experiments)
     members: dict[str, list[str]] = {}
     for user in users:
         members.setdefault(experiments[user] or user if key == "experiment" else user, []).append(user)
     if key == "experiment" and (unnamed := [user for user in users if not experiments[user]]):
-        warnings.append(f"These measurements name no 'experiment', and each is a group of its own: {listed(unnamed)}.")
+        text = f"These measurements name no 'experiment', and each is a group of its own: {listed(unnamed)}."
+        warnings.append(Notice("no-experiment", text))
     return members
 
 
@@ -126,19 +128,20 @@ def _named_groups(
         if own := [user for user in users if user in matched]:
             members[str(group)] = own
         else:
-            warnings.append(f"No measurement of the group '{group}' depends on {name}, so that group is left out.")
+            text = f"No measurement of the group '{group}' depends on {name}, so that group is left out."
+            warnings.append(Notice("empty-group", text))
     rest = []
     for user in users:
         homes = [f"'{group}'" for group, own in members.items() if user in own]
         if len(homes) > 1:
             raise input_error(f"{user} is in the groups {listed(homes)}", "Narrow the patterns, so that it is in one")
-        rest += [] if homes else [user]
+        if not homes:
+            rest.append(user)
     if rest and OTHERS in members:
         raise input_error(f"no group holds {listed(rest)}, and the name '{OTHERS}' is taken", "Add them to a group")
     if rest:
-        warnings.append(
-            f"These measurements depend on {name} and are in no group, so they form '{OTHERS}': {listed(rest)}."
-        )
+        text = f"These measurements depend on {name} and are in no group, so they form '{OTHERS}': {listed(rest)}."
+        warnings.append(Notice("ungrouped-measurements", text))
     return members | ({OTHERS: rest} if rest else {})
 
 
@@ -178,7 +181,8 @@ def compatibility(minima: Minima, groups: Partition, chosen: Sequence[Level]) ->
     ndof = int(max(_determined_differences(split, list(names.values())), bounded - 1))
     delta = max(0.0, minima.best.chi2 - split.best.chi2)
     p_value, sigma = significance(delta, ndof) if ndof else (None, None)
-    warnings = [*groups.warnings, *profile_warnings(shared, "one value for all"), *_warnings(name, results, ndof)]
+    warnings = [*groups.warnings, *profile_warnings(shared, "one value for all")]
+    warnings += _group_warnings(name, results, ndof)
     warnings += [text for profile in profiles.values() for text in profile_warnings(profile, "a value for each group")]
     return CompatibilityResult(
         **quantity_fields(minima, shared.variable.quantity, chosen, warnings),
@@ -203,18 +207,22 @@ def _determined_differences(split: Minima, names: list[str]) -> int:
     return len(names) - 1 - int(changed.sum())
 
 
-def _warnings(name: str, results: Mapping[str, Determination], ndof: int) -> Iterator[str]:
+def _group_warnings(name: str, results: Mapping[str, Determination], ndof: int) -> Iterator[Notice]:
     def groups_with(flags: Sequence[bool]) -> str:
         return listed(f"'{group}'" for group, flag in zip(results, flags, strict=True) if flag)
 
     if loose := groups_with([result.value is None for result in results.values()]):
-        yield f"The data single out no value of {name} for {loose}."
+        text = f"The data single out no value of {name} for {loose}."
+        yield Notice("undetermined", text)
     if ndof < len(results) - 1:
-        yield (
+        yield Notice(
+            "undetermined-differences",
             f"The data determine {ndof} of the {len(results) - 1} differences between the groups"
-            f"{', and only those count as degrees of freedom' if ndof else ', so there is no tension to quote'}."
+            f"{', and only those count as degrees of freedom' if ndof else ', so there is no tension to quote'}.",
         )
     if several := groups_with([len(result.pieces) > 1 for result in results.values()]):
-        yield f"The interval for {several} has separate pieces. The tension takes all of them into account."
+        text = f"The interval for {several} has separate pieces. The tension takes all of them into account."
+        yield Notice("several-pieces", text)
     if limited := groups_with([bool(r.headline and any(r.headline.at_limit)) for r in results.values()]):
-        yield f"The interval for {limited} reaches a limit, where the chi2 distribution gives only a rough p-value."
+        text = f"The interval for {limited} reaches a limit, where the chi2 distribution gives only a rough p-value."
+        yield Notice("interval-at-limit", text)

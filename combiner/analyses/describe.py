@@ -9,9 +9,10 @@ import numpy as np
 
 from combiner.analyses.reproduce import Published, published_of
 from combiner.analyses.results import Array, Result
-from combiner.files.document import AnyDocument
+from combiner.declarations.parameter import Parameter
+from combiner.declarations.references import ObservableKey
+from combiner.declarations.schema import Declaration
 from combiner.model.model import Model
-from combiner.model.parameters import Parameter
 
 
 @dataclass(frozen=True)
@@ -99,52 +100,50 @@ class DescriptionResult(Result):
     published: dict[str, Published] = field(default_factory=dict)
 
 
-def summary_of(document: AnyDocument) -> FileSummary:
-    content = document.content
+def summary_of(declaration: Declaration) -> FileSummary:
     return FileSummary(
-        document.id,
-        document.kind,
-        str(document.path),
-        content.title,
-        content.experiment,
-        content.reference,
-        getattr(content, "checked", None),
-        tuple(getattr(content, "aliases", ())),
-        len(getattr(content, "observables", ())) or None,
+        declaration.id,
+        declaration.kind,
+        str(declaration.origin.path or ""),
+        declaration.title,
+        declaration.experiment,
+        declaration.reference,
+        getattr(declaration, "checked", None),
+        tuple(getattr(declaration, "aliases", ())),
+        len(getattr(declaration, "observables", ())) or None,
     )
 
 
-def describe_file(document: AnyDocument, parameters: Iterable[Parameter], **more: Any) -> DescriptionResult:
+def describe_file(declaration: Declaration, parameters: Iterable[Parameter], **more: Any) -> DescriptionResult:
     """What a file of any kind says itself, with the merged declarations of some parameters."""
-    content = document.content
     keys = ("include", "uses", "needs", "supersedes", "overlaps")
     return DescriptionResult(
-        title=content.title or document.id,
-        file=summary_of(document),
-        notes=content.notes,
-        references={key: tuple(names) for key in keys if (names := getattr(content, key, ()))},
+        title=declaration.title or declaration.id,
+        file=summary_of(declaration),
+        notes=declaration.notes,
+        references={key: tuple(names) for key in keys if (names := getattr(declaration, key, ()))},
         parameters={parameter.name: _declared(parameter) for parameter in parameters},
-        definitions={name: _one_line(entry.expression) for name, entry in content.define.items()},
-        groups=content.groups,
-        published=published_of(document),
+        definitions={name: _one_line(entry.expression) for name, entry in declaration.define.items()},
+        groups=declaration.groups,
+        published=published_of(declaration),
         **more,
     )
 
 
-def describe_model(model: Model) -> DescriptionResult:
-    """The one target of a model, with all that it leads to."""
+def describe_model(target: Declaration, model: Model) -> DescriptionResult:
+    """A measurement or a combination, with all that its model holds."""
     observables = {
         o.key: Measured(o.measurement, o.value, dict(o.errors), o.error, _one_line(o.theory.text), o.unit, o.latex)
         for o in model.observables
     }
     used = (p for name, p in model.parameters.items() if name in model.columns or name in model.fixed)
     return describe_file(
-        model.targets[0],
+        target,
         used,
         digest=model.digest,
         warnings=model.notices,
         asymmetric=model.asymmetric if model.has_asymmetric_errors else None,
-        measurements=tuple(summary_of(model.documents[name]) for name in model.measurements),
+        measurements=tuple(summary_of(model.declarations[name]) for name in model.measurements),
         observables=observables,
         correlations=tuple(_correlations(model, observables)),
         normalised=model.normalised,
@@ -173,6 +172,9 @@ def _correlations(model: Model, observables: dict[str, Measured]) -> Iterator[Co
 
 
 def _excluded(model: Model, observables: dict[str, Measured]) -> Iterator[str]:
-    for name, document in model.documents.items():
-        keys = (f"{name}:{observable}" for observable in document.content.observables)
-        yield from (key for key in keys if key not in observables) if name in model.measurements else [name]
+    for name, declaration in model.declarations.items():
+        if name not in model.measurements:
+            yield name
+            continue
+        keys = (str(ObservableKey(name, observable)) for observable in declaration.observables)
+        yield from (key for key in keys if key not in observables)

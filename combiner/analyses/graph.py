@@ -52,7 +52,7 @@ def structure(model: Model, settings: Settings) -> GraphResult:
     sizes = Counter(observable.measurement for observable in model.observables)
     measurements = {
         (name := model.measurements[row]): MeasurementNode(
-            model.documents[name].content.experiment,
+            model.declarations[name].experiment,
             sizes[name],
             {model.free[column].name: int(counts[row, column]) for column in columns if counts[row, column]},
         )

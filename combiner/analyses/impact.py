@@ -65,7 +65,7 @@ def impact(minima: Minima, name: str, level: Level) -> ImpactResult:
     quantity, full = profile.variable.quantity, summarise_profile(profile, [level])
     if full.headline is None or full.value is None:
         raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
-    warnings = list(profile_warnings(profile, "with all measurements"))
+    warnings = list[str](profile_warnings(profile, "with all measurements"))
     connected, omissions = _connected(model, quantity), []
     for done, measurement in enumerate(model.measurements):
         minima.settings.report("Leaving out measurements", done, len(model.measurements))

@@ -15,7 +15,6 @@ from combiner.analyses.scan import build_profile
 from combiner.analyses.variants import (
     Determination,
     QuantityResult,
-    is_named,
     map_points,
     profile_warnings,
     quantity_fields,
@@ -23,13 +22,15 @@ from combiner.analyses.variants import (
     significance,
     summarise_profile,
 )
+from combiner.declarations.parameter import Parameter
 from combiner.distributions import Level
-from combiner.errors import input_error, listed, suggestion
+from combiner.errors import input_error
 from combiner.expressions.theory import Quantity
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
 from combiner.model.observables import Observable
-from combiner.model.parameters import TURN, Parameter
+from combiner.model.parameters import TURN
+from combiner.notices import Notice
 from combiner.profiles.intervals import Interval
 
 # No file can use this name.
@@ -59,22 +60,10 @@ class PredictionResult(QuantityResult):
 
 
 def find_observable(model: Model, text: str) -> int:
-    """The row of `measurement:observable`, or of a name that only one measurement uses."""
-    reference, colon, name = (part.strip() for part in text.rpartition(":"))
-    rows = [
-        row
-        for row, o in enumerate(model.observables)
-        if text in (o.key, o.name) or (colon and o.name == name and is_named(model, o.measurement, reference))
-    ]
-    if len(rows) > 1:
-        keys = listed(model.observables[row].key for row in rows)
-        raise input_error(f"{len(rows)} measurements have an observable '{text}'", f"Name one of {keys}")
-    if not rows:
-        known = [o.key if colon else o.name for o in model.observables]
-        remedy = suggestion(text, known, "Write MEASUREMENT:OBSERVABLE")
-        raise input_error(f"'{text}' is not an observable of this combination", remedy)
-    _companions(model, rows[0])
-    return rows[0]
+    """The row of an observable, checked to be one that can be predicted."""
+    row = model.row_of(text)
+    _companions(model, row)
+    return row
 
 
 def _companions(model: Model, row: int) -> list[int]:
@@ -119,7 +108,10 @@ def predict(minima: Minima, row: int, chosen: Sequence[Level]) -> PredictionResu
     minima.improve(map_points(released.points, released.model, model))
     difference, delta = summarise_profile(offset, chosen, 0.0), max(0.0, minima.best.chi2 - released.best.chi2)
     p_value, sigma = significance(delta, 1) if max(offset.delta_chi2.max(), delta) > IMPROVEMENT else (None, None)
-    warnings += [*profile_warnings(offset, f"without {observable.key}"), *_warnings(observable.key, predicted)]
+    warnings += [
+        *profile_warnings(offset, f"without {observable.key}"),
+        *_prediction_warnings(observable.key, predicted),
+    ]
     block = next(block for block in model.blocks if row in block.indices)
     return PredictionResult(
         **quantity_fields(minima, _theory(observable), chosen, warnings),
@@ -148,8 +140,12 @@ def _predicted(released: Minima, observable: Observable, chosen: Sequence[Level]
     return summarise_profile(profile, chosen, observable.value)
 
 
-def _warnings(key: str, predicted: Determination) -> Iterator[str]:
+def _prediction_warnings(key: str, predicted: Determination) -> Iterator[Notice]:
     if predicted.value is None:
-        yield f"The other observables single out no value of {key}."
+        text = f"The other observables single out no value of {key}."
+        yield Notice("undetermined", text)
     elif len(predicted.pieces) > 1:
-        yield f"The prediction has {len(predicted.pieces)} separate pieces. The tension takes all of them into account."
+        text = (
+            f"The prediction has {len(predicted.pieces)} separate pieces. The tension takes all of them into account."
+        )
+        yield Notice("several-pieces", text)

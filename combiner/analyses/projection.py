@@ -9,7 +9,6 @@ from combiner.analyses.scan import build_profile
 from combiner.analyses.variants import (
     Determination,
     QuantityResult,
-    is_named,
     matching,
     profile_warnings,
     quantity_fields,
@@ -17,16 +16,19 @@ from combiner.analyses.variants import (
     summarise_profile,
 )
 from combiner.arrays import Floats
+from combiner.declarations.fields import BadValue, to_number
+from combiner.declarations.references import ObservableKey
 from combiner.distributions import Level
 from combiner.errors import InputError, input_error, listed, suggestion
-from combiner.files.fields import BadValue, to_number
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.parameters import TURN
+from combiner.notices import Notice
 
 STATISTICAL = "stat"
 
-_NOTICE = "This is a projection, not a measurement"
+# All that marks a result of a projected combination in the files that release 1 saved.
+_RELEASE_1_MARK = "This is a projection, not a measurement"
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Scenario:
 
     factors: dict[str, dict[str, float]]
     at: dict[str, float]
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,7 +59,14 @@ class ProjectionResult(QuantityResult):
 
 def is_projection(result: Result) -> bool:
     """Whether a result of any kind comes from a projected combination."""
-    return any(warning.startswith(_NOTICE) for warning in result.warnings)
+    if result.kind == "projection" or result.options.get("projected"):
+        return True
+    return result.version == "1.0.0" and any(warning.startswith(_RELEASE_1_MARK) for warning in result.warnings)
+
+
+def is_projected(model: Model) -> bool:
+    """Whether a model holds Asimov data in place of what was measured."""
+    return any(notice.code == "projection" for notice in model.notices)
 
 
 def scenario(
@@ -65,7 +74,7 @@ def scenario(
 ) -> Scenario:
     """Check what is asked for, before any fit. Where entries overlap, their factors multiply."""
     factors: dict[str, dict[str, float]] = {}
-    warnings: list[str] = []
+    warnings: list[Notice] = []
     entries: list[tuple[str, float, str | None]] = []
     entries += [(entry, _number(entry, size, least=1e-100) ** -0.5, STATISTICAL) for entry, size in luminosity.items()]
     entries += [(entry, _number(entry, size, least=0.0), None) for entry, size in scale.items()]
@@ -88,11 +97,11 @@ def _number(entry: str, value: float, least: float = -math.inf) -> float:
     return number
 
 
-def _reached(model: Model, entry: str, default: str | None, warnings: list[str]) -> list[tuple[str, str]]:
+def _reached(model: Model, entry: str, default: str | None, warnings: list[Notice]) -> list[tuple[str, str]]:
     """The measurements and sources that `pattern` or `pattern:source` stands for."""
-    pattern, colon, named = entry.rpartition(":")
-    whole = not colon or any(is_named(model, measurement, entry) for measurement in model.measurements)
-    measurements, source = matching(model, entry if whole else pattern), default if whole else named.strip()
+    pattern, named = ObservableKey.parse(entry, model.measurements)
+    whole = not pattern or model.measurements_named(entry)
+    measurements, source = matching(model, entry if whole else pattern), default if whole else named
     observables = [observable for observable in model.observables if observable.measurement in measurements]
     pairs = list(dict.fromkeys((o.measurement, own) for o in observables for own in o.errors if o.size(own)))
     known = list(dict.fromkeys(own for _, own in pairs))
@@ -102,7 +111,8 @@ def _reached(model: Model, entry: str, default: str | None, warnings: list[str])
         remedy = suggestion(source, known, f"Name one of {listed(known)} after a colon, as in PATTERN:SOURCE")
         raise input_error(f"no measurement that '{entry}' matches has the error source '{source}'", remedy)
     if lacking := [measurement for measurement in measurements if (measurement, source) not in pairs]:
-        warnings.append(f"These measurements have no '{source}' error for '{entry}' to scale: {listed(lacking)}.")
+        text = f"These measurements have no '{source}' error for '{entry}' to scale: {listed(lacking)}."
+        warnings.append(Notice("source-missing", text))
     return [pair for pair in pairs if pair[1] == source]
 
 
@@ -170,12 +180,12 @@ def projected_model(model: Model, point: Floats, chosen: Scenario) -> Model:
     started = {p.name: replace(p, start=value) for p, value in zip(model.free, point.tolist(), strict=True)}
     where = listed(f"{name} = {value:g}" for name, value in chosen.at.items()) or "the best fit"
     scaled = f", and the errors of {listed(chosen.factors, 4)} are scaled" if chosen.factors else ""
-    notice = f"{_NOTICE}: all values are Asimov data at {where}{scaled}."
+    text = f"This is a projection, not a measurement: all values are Asimov data at {where}{scaled}."
     return replace(
         _scaled(model, chosen.factors).with_values(values),
         title=f"Projection: {model.title}",
         parameters={**model.parameters, **started},
-        notices=(notice, *chosen.warnings, *model.notices),
+        notices=(Notice("projection", text), *chosen.warnings, *model.notices),
     )
 
 
@@ -194,7 +204,8 @@ def project(minima: Minima, name: str, plan: Scenario, chosen: Sequence[Level]) 
     expected = asimov(projected_model(model, point, Scenario({}, plan.at)), "expected")
     projected = asimov(future, "projected") if plan.factors else expected
     today = summarise_profile(profile, chosen, true_value, minima.best.point)
-    fields = quantity_fields(minima, quantity, chosen, [*warnings, *_warnings(quantity.name, projected)])
+    warnings += _projection_warnings(quantity.name, projected)
+    fields = quantity_fields(minima, quantity, chosen, warnings)
     fields |= {"title": future.title, "warnings": tuple(dict.fromkeys([*future.warnings, *fields["warnings"]]))}
     truth = dict(zip(model.columns, point.tolist(), strict=True))
     return ProjectionResult(
@@ -202,8 +213,10 @@ def project(minima: Minima, name: str, plan: Scenario, chosen: Sequence[Level]) 
     )
 
 
-def _warnings(name: str, projected: Determination) -> Iterator[str]:
+def _projection_warnings(name: str, projected: Determination) -> Iterator[Notice]:
     if projected.value is None:
-        yield f"The projection singles out no value of {name}."
+        text = f"The projection singles out no value of {name}."
+        yield Notice("undetermined", text)
     elif len(projected.pieces) > 1:
-        yield f"The projected interval of {name} has {len(projected.pieces)} separate pieces."
+        text = f"The projected interval of {name} has {len(projected.pieces)} separate pieces."
+        yield Notice("several-pieces", text)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from combiner.analyses.fit import fit
 from combiner.analyses.results import Region, Result
 from combiner.analyses.scan import profile_intervals
+from combiner.declarations.schema import Declaration
 from combiner.distributions import levels
 from combiner.errors import FitError, InputError, Problems
-from combiner.files.document import AnyDocument
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.parameters import TURN
@@ -63,24 +63,23 @@ class ReproductionResult(Result):
     targets: dict[str, Reproduced]
 
 
-def published_of(document: AnyDocument) -> dict[str, Published]:
+def published_of(declaration: Declaration) -> dict[str, Published]:
     """The results that a file records."""
     found = {}
-    for name, entry in getattr(document.content, "published", {}).items():
+    for name, entry in getattr(declaration, "published", {}).items():
         up, down = (math.hypot(*(sizes[side] for sizes in entry.errors.values())) for side in (0, 1))
         notes = entry.notes and " ".join(entry.notes.split())
         found[name] = Published(entry.value, up, down, dict(entry.errors), notes)
     return found
 
 
-def check_published(model: Model, problems: Problems) -> None:
-    """Each published quantity of the model's one target must be something that it fits."""
-    document = model.targets[0]
-    if not published_of(document):
+def check_published(declaration: Declaration, model: Model, problems: Problems) -> None:
+    """Each quantity that a target records must be something that its model fits."""
+    if not published_of(declaration):
         remedy = "Add one, as in 'published: {NAME: {value: 65, errors: {total: 3}}}'"
-        problems.add(f"{document.id} records no published result", remedy, document.at())
-    for name in published_of(document):
-        where = document.at("published", name)
+        problems.add(f"{declaration.id} records no published result", remedy, declaration.at())
+    for name in published_of(declaration):
+        where = declaration.at("published", name)
         try:
             inputs = model.nodes.inputs_of(model.quantity(name).node)
         except InputError as error:
@@ -90,15 +89,15 @@ def check_published(model: Model, problems: Problems) -> None:
                 problems.add(f"{name} is fixed here, so there is nothing to compare", "Free it, or remove it", where)
 
 
-def reproduced(minima: Minima) -> Reproduced:
-    """Fit the model's one target, and profile each quantity that it records."""
-    document, best = minima.model.targets[0], fit(minima)
-    quantities = {name: _compare(minima, name, entry) for name, entry in published_of(document).items()}
+def reproduced(declaration: Declaration, minima: Minima) -> Reproduced:
+    """Fit a target's model, and profile each quantity that the target records."""
+    best = fit(minima)
+    quantities = {name: _compare(minima, name, entry) for name, entry in published_of(declaration).items()}
     if minima.best.chi2 < best.chi2:
-        return reproduced(minima)
+        return reproduced(declaration, minima)
     return Reproduced(
         best.title,
-        document.content.reference,
+        declaration.reference,
         best.digest,
         best.chi2,
         best.ndof,

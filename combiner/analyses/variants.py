@@ -20,6 +20,7 @@ from combiner.expressions.theory import Quantity
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.parameters import TURN, distance
+from combiner.notices import Notice
 from combiner.profiles.intervals import Interval, all_pieces, intervals, meets
 from combiner.profiles.line import Profile
 from combiner.settings import Settings
@@ -46,7 +47,7 @@ class Determination:
 
     @property
     def half_width(self) -> float | None:
-        """Of the headline; None unless it has both ends."""
+        """Half the width of the interval around the best fit, or None if it is open."""
         piece = self.headline
         return None if not piece or piece.lower is None or piece.upper is None else (piece.upper - piece.lower) / 2
 
@@ -166,11 +167,12 @@ def _turned(piece: Interval, reference: float) -> Interval:
     return replace(piece, lower=lower, upper=upper, best=best)
 
 
-def profile_warnings(profile: Profile, case: str) -> Iterator[str]:
+def profile_warnings(profile: Profile, case: str) -> Iterator[Notice]:
     """What casts doubt on an interval. `case` names the fit, as in 'without belle/b_dk'."""
     if profile.unconverged:
         name = profile.variable.quantity.name
-        yield f"Some fits along {name} did not converge ({case}), so that interval may be too narrow."
+        text = f"Some fits along {name} did not converge ({case}), so that interval may be too narrow."
+        yield Notice("profile-not-converged", text)
 
 
 def significance(delta_chi2: float, ndof: int) -> tuple[float, float]:
@@ -186,17 +188,8 @@ def significance(delta_chi2: float, ndof: int) -> tuple[float, float]:
 def matching(model: Model, pattern: str | os.PathLike[str]) -> list[str]:
     """The measurements that an id, an alias, a path or a glob pattern of ids stands for. Refuses if there is none."""
     text = os.fspath(pattern).strip()
-    found = [name for name in model.measurements if is_named(model, name, text)] or [
-        name for name in model.measurements if fnmatchcase(name, text)
-    ]
+    found = model.measurements_named(text) or [name for name in model.measurements if fnmatchcase(name, text)]
     if not found:
         remedy = suggestion(text, model.measurements, "Give an id, or a pattern of ids with * and ?")
         raise input_error(f"'{text}' matches no measurement of this combination", remedy)
     return found
-
-
-def is_named(model: Model, measurement: str, text: str) -> bool:
-    """Whether a text is a measurement's id, alias or path."""
-    document = model.documents[measurement]
-    path = os.path.realpath(os.path.expanduser(text))
-    return text in (measurement, *document.content.aliases) or path == str(document.path)

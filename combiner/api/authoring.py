@@ -13,7 +13,7 @@ from combiner.api.results import Presentable
 from combiner.api.writing import Written
 from combiner.atomic import check_writable, write_output
 from combiner.errors import Location, Problem, listed
-from combiner.model.checks import loose_ends
+from combiner.model.checks import no_effect_warnings
 from combiner.output.blocks import TextBlock
 from combiner.output.hs3 import check_exportable, hs3_document
 from combiner.settings import Overrides
@@ -56,11 +56,13 @@ class Check(Presentable, CheckResult):
         if self.measurements:
             counts = {"measurements": len(self.measurements), "observables": self.observables}
             lines += [self.title, _counted(counts | {"parameters": len(self.parameters)})]
-            lines += [f"Fitted: {listed(self.parameters)}"] * bool(self.parameters)
-            lines += [f"Fixed: {listed(self.fixed)}"] * bool(self.fixed)
+            if self.parameters:
+                lines.append(f"Fitted: {listed(self.parameters)}")
+            if self.fixed:
+                lines.append(f"Fixed: {listed(self.fixed)}")
         lines += [f"{name}: {_counted(counts)}" for name, counts in self.parameterisations.items()]
-        doubts = f", but {_counted({'warnings': len(self.warnings)})}" if self.warnings else ""
-        return ["\n".join([*lines, f"No problems{doubts}."])]
+        but = f", but {_counted({'warnings': len(self.warnings)})}" if self.warnings else ""
+        return ["\n".join([*lines, f"No problems{but}."])]
 
 
 def _counted(counts: dict[str, int]) -> str:
@@ -79,7 +81,7 @@ class Authoring(Loaded):
             observables=len(model.observables),
             parameters=tuple(model.columns),
             fixed=dict(model.fixed),
-            warnings=(*minimum_warnings(minima), *loose_ends(model), *pull_warnings(minima)),
+            warnings=(*minimum_warnings(minima), *no_effect_warnings(model), *pull_warnings(minima)),
         )
         return self._present(Check, result)
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, TypeVar, Unpack
 
+from combiner.analyses.projection import is_projected
 from combiner.analyses.results import Result
 from combiner.api.results import Presentable
 from combiner.minima.search import Minima
 from combiner.model.model import Model
-from combiner.model.selection import Options
+from combiner.model.options import Options
 from combiner.settings import Overrides, Settings
 
 Shown = TypeVar("Shown", bound=Presentable)
@@ -39,6 +40,8 @@ class Loaded:
     def _present(self, kind: type[Shown], result: Result, **arguments: Any) -> Shown:
         """A result that can show itself, and that records all that was asked for."""
         asked = {"targets": self.targets, **asdict(self.options), **result.options, **arguments}
+        if is_projected(self.model):
+            asked["projected"] = True
         return kind.of(result, options=json.loads(json.dumps(asked, default=_jsonable)))
 
 

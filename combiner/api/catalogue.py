@@ -11,13 +11,14 @@ from combiner.analyses.describe import DescriptionResult, ListingResult, describ
 from combiner.analyses.reproduce import ReproductionResult, check_published, published_of, reproduced
 from combiner.api.base import several
 from combiner.api.results import Presentable
+from combiner.declarations.schema import FOLDERS, Declaration
 from combiner.errors import InputError, Problems, input_error
 from combiner.files.catalogue import Catalogue
-from combiner.files.document import FOLDERS, AnyDocument
 from combiner.minima.search import Minima
 from combiner.model.build import build_model, build_theory
 from combiner.model.model import Model
-from combiner.model.selection import Options, OptionsWithUses
+from combiner.model.options import Options
+from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
 from combiner.output.catalogue import description_summary, listing_summary, reproduction_summary
 from combiner.settings import Overrides, Settings
@@ -51,10 +52,10 @@ class Reproduction(Presentable, ReproductionResult):
 def list_catalogue(text: str = "", *, catalogues: Folders = ()) -> Listing:
     """The files whose id, aliases, kind, title, experiment and reference hold every word of `text`, in any case."""
     folders, warnings, found = several(catalogues), list[str](), []
-    for card in map(summary_of, _documents(Catalogue(folders), warnings)):
-        searched = [card.id, *card.aliases, card.kind, card.title, card.experiment, card.reference]
+    for entry in map(summary_of, _declarations(Catalogue(folders), warnings)):
+        searched = [entry.id, *entry.aliases, entry.kind, entry.title, entry.experiment, entry.reference]
         if all(word in " ".join(filter(None, searched)).casefold() for word in text.casefold().split()):
-            found.append(card)
+            found.append(entry)
     options = {"text": text, "catalogues": folders}
     return Listing.of(ListingResult(title="Catalogue", entries=tuple(found), warnings=tuple(warnings), options=options))
 
@@ -63,17 +64,18 @@ def describe(target: str | os.PathLike[str], *, catalogues: Folders = ()) -> Des
     """The numbers, theory and origin of a file or a catalogue id, of any kind. Nothing is fitted."""
     folders, name = several(catalogues), os.fspath(target)
     catalogue = Catalogue(folders)
-    document = catalogue.find(name, _KINDS)
-    if document.kind == "parameterisation":
-        declared = build_theory(name, catalogue)[1].scope.parameters
-        described = describe_file(document, (declared[own] for own in document.content.parameters))
+    declaration = catalogue.find(name, _KINDS)
+    if declaration.kind == "parameterisation":
+        theory = build_theory(name, catalogue)[1]
+        declared = (theory.scope.parameters[own] for own in declaration.parameters)
+        described = describe_file(declaration, declared, warnings=tuple(theory.warnings))
     else:
         try:
-            described = describe_model(build_model([name], Options(), catalogue))
+            described = describe_model(declaration, build_model([name], Options(), catalogue))
         except InputError:
-            if not (completed := dict(_completions(name, document, catalogue))):
+            if not (completed := dict(_completions(declaration, catalogue))):
                 raise
-            described = _describe_incomplete(completed)
+            described = _describe_incomplete(declaration, completed)
     return Description.of(described, options={"targets": [name], "catalogues": folders})
 
 
@@ -86,14 +88,16 @@ def reproduce(
     """
     folders, chosen, warnings = several(catalogues), Settings(**settings), list[str]()
     catalogue, names = Catalogue(folders), list(dict.fromkeys(several(targets)))
-    models = _recorded(names or [d.id for d in _documents(catalogue, warnings) if published_of(d)], catalogue)
+    models = _recorded(names or [d.id for d in _declarations(catalogue, warnings) if published_of(d)], catalogue)
     results = {}
     for done, (name, model) in enumerate(models.items()):
         chosen.report("Reproducing", done, len(models))
-        results[name] = reproduced(Minima(model, replace(chosen, progress=None)))
-        warnings += [f"{name}: {warning}" for warning in (results[name].warnings if names else model.warnings)]
+        results[name] = reproduced(catalogue.find(name), Minima(model, replace(chosen, progress=None)))
+        for warning in results[name].warnings if names else model.warnings:
+            warnings.append(Notice(getattr(warning, "code", "fit"), warning).about(name))
     if not names and (count := sum(bool(result.warnings) for result in results.values())):
-        warnings.append(f"{count} of these fits have warnings of their own. Reproduce a target by name to see them.")
+        text = f"{count} of these fits have warnings of their own. Reproduce a target by name to see them."
+        warnings.append(Notice("fits-have-warnings", text))
     result = ReproductionResult(
         title="Published results",
         targets=results,
@@ -105,19 +109,21 @@ def reproduce(
     return Reproduction.of(result)
 
 
-def _documents(catalogue: Catalogue, warnings: list[str]) -> Iterator[AnyDocument]:
+def _declarations(catalogue: Catalogue, warnings: list[str]) -> Iterator[Declaration]:
     """Every file that an id leads to. Each other file in those folders adds a warning."""
     for kind in _KINDS:
         for name, path in sorted(catalogue.paths(kind).items()):
             try:
-                document = catalogue.read(path)
+                declaration = catalogue.read(path)
             except InputError as error:
-                warnings.append(f"{name} is left out: {error.problems[0]}")
+                text = f"{name} is left out: {error.problems[0]}"
+                warnings.append(Notice("invalid-file", text))
                 continue
-            if document.kind == kind:
-                yield replace(document, id=name)
+            if declaration.kind == kind:
+                yield declaration.placed(declaration.origin, name)
             else:
-                warnings.append(f"{path} is left out: it is a {document.kind}, and lies in {FOLDERS[kind]}/.")
+                text = f"{path} is left out: it is a {declaration.kind}, and lies in {FOLDERS[kind]}/."
+                warnings.append(Notice("file-in-wrong-folder", text))
 
 
 def _recorded(names: Sequence[str], catalogue: Catalogue) -> dict[str, Model]:
@@ -128,26 +134,28 @@ def _recorded(names: Sequence[str], catalogue: Catalogue) -> dict[str, Model]:
     for name in names:
         with problems.gathering():
             models[name] = build_model([name], Options(), catalogue)
-            check_published(models[name], problems)
+            check_published(catalogue.find(name), models[name], problems)
     problems.raise_any()
     return models
 
 
-def _completions(name: str, document: AnyDocument, catalogue: Catalogue) -> Iterator[tuple[AnyDocument, Model]]:
+def _completions(declaration: Declaration, catalogue: Catalogue) -> Iterator[tuple[Declaration, Model]]:
     """A measurement's model under each parameterisation that builds on one of its own and completes its theory."""
-    for other in catalogue.documents("parameterisation", document) if document.kind == "measurement" else ():
-        if set(other.content.uses) & set(document.content.uses):
+    if declaration.kind != "measurement":
+        return
+    for other in catalogue.declarations("parameterisation", declaration):
+        if set(other.uses) & set(declaration.uses):
             with suppress(InputError):
-                yield other, build_model([name], OptionsWithUses(uses=[str(other.path)]), catalogue)
+                yield other, build_model([declaration, other], Options(), catalogue)
 
 
-def _describe_incomplete(completed: dict[AnyDocument, Model]) -> DescriptionResult:
+def _describe_incomplete(declaration: Declaration, completed: dict[Declaration, Model]) -> DescriptionResult:
     """The numbers are the same under every supplier; the parameters that they add are set apart."""
     suppliers = {
-        other.id: tuple(name for name in model.columns if name in other.content.parameters)
+        other.id: tuple(name for name in model.columns if name in other.parameters)
         for other, model in completed.items()
     }
-    described = describe_model(next(iter(completed.values())))
+    described = describe_model(declaration, next(iter(completed.values())))
     added = {name for names in suppliers.values() for name in names}
     own = {name: entry for name, entry in described.parameters.items() if name not in added}
     return replace(described, parameters=own, suppliers=suppliers, digest="")

@@ -8,9 +8,9 @@ from typing import Any
 from combiner.api.authoring import Check, Finding
 from combiner.api.base import several
 from combiner.api.load import load
+from combiner.declarations.schema import FOLDERS, Declaration
 from combiner.errors import InputError, Problem, Problems, input_error
 from combiner.files.catalogue import Catalogue
-from combiner.files.document import FOLDERS, AnyDocument
 from combiner.model.build import build_theory
 
 
@@ -23,7 +23,7 @@ def check(*targets: str | os.PathLike[str], **options: Any) -> Check:
         raise input_error("there is nothing to check", "Name a file or a catalogue id")
     names, folders, problems = [os.fspath(target) for target in targets], options.get("catalogues", ()), Problems()
     catalogue = Catalogue(several(folders))
-    alone = {name: document for name in names if (document := _parameterisation(name, catalogue))}
+    alone = {name: declaration for name in names if (declaration := _parameterisation(name, catalogue))}
     result = Check(title=" + ".join(names), seed=options.get("seed", 0), digest="")
     if combined := [name for name in names if name not in alone]:
         with problems.gathering():
@@ -34,20 +34,23 @@ def check(*targets: str | os.PathLike[str], **options: Any) -> Check:
     return replace(result, ok=not problems.found, problems=tuple(map(_finding, dict.fromkeys(problems.found))))
 
 
-def _parameterisation(name: str, catalogue: Catalogue) -> AnyDocument | None:
+def _parameterisation(name: str, catalogue: Catalogue) -> Declaration | None:
     with suppress(InputError):
-        document = catalogue.collecting_errors(Problems()).find(name, tuple(FOLDERS))
-        return document if document.kind == "parameterisation" else None
+        declaration = catalogue.collecting_errors(Problems()).find(name, tuple(FOLDERS))
+        return declaration if declaration.kind == "parameterisation" else None
     return None
 
 
 def _with_parameterisation(result: Check, name: str, catalogue: Catalogue) -> Check:
-    document, theory = build_theory(name, catalogue)
-    content = document.content
-    counts = {"parameters": len(content.parameters), "definitions": len(content.define), "groups": len(content.groups)}
+    declaration, theory = build_theory(name, catalogue)
+    counts = {
+        "parameters": len(declaration.parameters),
+        "definitions": len(declaration.define),
+        "groups": len(declaration.groups),
+    }
     return replace(
         result,
-        parameterisations=result.parameterisations | {document.id: counts},
+        parameterisations=result.parameterisations | {declaration.id: counts},
         warnings=(*result.warnings, *theory.warnings),
     )
 

@@ -134,8 +134,7 @@ class Combination(Authoring, Diagnostics, Publishing, Toys):
     def _blocks(self) -> list[TextBlock]:
         owners = [observable.measurement for observable in self.model.observables]
         rows = [
-            [name, str(owners.count(name)), self.model.documents[name].content.title or ""]
-            for name in self.measurements
+            [name, str(owners.count(name)), self.model.declarations[name].title or ""] for name in self.measurements
         ]
         counts = f"{len(self.observables)} observables, {len(self.parameters)} parameters"
         return [f"{self.title}\n{counts}", Table(["measurement", "observables", "title"], rows, "lr")]

@@ -15,14 +15,14 @@ import yaml
 from combiner.api.writing import Written, check_new
 from combiner.arrays import Floats
 from combiner.atomic import write_output
+from combiner.declarations.fields import NAME_PATTERN, is_path
 from combiner.errors import InputError, input_error, listed, suggestion
 from combiner.expressions.parser import free_names
 from combiner.expressions.scope import BUILT_IN
-from combiner.files.catalogue import Catalogue, is_path
-from combiner.files.fields import NAME_PATTERN
+from combiner.files.catalogue import Catalogue
 from combiner.files.hepdata import Bin, Record, Table, as_name, matrix_over
 from combiner.model.build import build_model, build_theory
-from combiner.model.selection import Options
+from combiner.model.options import Options
 
 Sizes: TypeAlias = dict[str, tuple[float, float]]
 Tables: TypeAlias = str | Sequence[str]

@@ -6,9 +6,10 @@ from typing import Unpack
 
 from combiner.api.base import several
 from combiner.api.combination import Combination
-from combiner.files.schema import Rule
+from combiner.declarations.schema import Rule
+from combiner.files.catalogue import Catalogue
 from combiner.model.build import build_model
-from combiner.model.selection import Options
+from combiner.model.options import Options
 from combiner.settings import Overrides, Settings
 
 
@@ -48,4 +49,4 @@ def load(
         catalogues=several(catalogues),
     )
     names = tuple(name for target in targets for name in several(target))
-    return Combination(build_model(names, options), names, options, Settings(**settings))
+    return Combination(build_model(names, options, Catalogue(options.catalogues)), names, options, Settings(**settings))

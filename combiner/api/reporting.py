@@ -30,7 +30,7 @@ def main_variable(model: Model) -> str:
     """The first parameter whose published value a target states; else the one that most observables depend on."""
     if not model.columns:
         raise input_error("every parameter is fixed, so there is nothing to report on", "Free one, or use fit")
-    stated = (model.canonical(name) for target in model.targets for name in getattr(target.content, "published", ()))
+    stated = (model.canonical(name) for name in model.published)
     shared = max(model.columns, key=lambda name: sum(model.columns[name] in own for own in model.dependencies))
     return next((name for name in stated if name in model.columns), shared)
 

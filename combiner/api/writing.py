@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from combiner.atomic import check_writable, write_output
+from combiner.declarations.fields import is_path
 from combiner.errors import input_error, listed, suggestion
-from combiner.files.catalogue import is_path
 from combiner.files.json_schema import editor_schema
 
 

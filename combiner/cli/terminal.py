@@ -84,7 +84,7 @@ def warn(warnings: Iterable[str]) -> None:
 def check_outputs(*paths: str | None) -> None:
     """Refuse output paths that cannot be written, before any work is done."""
     from combiner.atomic import check_writable
-    from combiner.files.catalogue import is_path
+    from combiner.declarations.fields import is_path
 
     for path in paths:
         if path and path != "-":

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator, Mapping
 
+from combiner.declarations.parameter import Parameter
 from combiner.expressions.graph import Nodes
-from combiner.model.parameters import Parameter
+from combiner.notices import Notice
 
 RADIANS_PER_DEGREE = math.pi / 180
 
@@ -12,21 +13,25 @@ _MOST_TERMS = 40
 _RADIANS = "angles are radians inside expressions"
 
 
-def doubts_about_angle(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> Iterator[str]:
+def angle_warnings(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> Iterator[Notice]:
     """What is suspicious in a node that is used as an angle."""
     terms = linear_terms(node, nodes)
     offset = abs(terms.pop(None, 0.0))
     # A multiple of pi or of deg is never a round number.
     if 2 * math.pi + 0.01 < offset <= 720 and math.isclose(offset, round(offset, 3), rel_tol=1e-12):
-        yield f"the number {offset:g} looks like degrees, but {_RADIANS}. If it is, write {offset:g}*deg."
+        text = f"the number {offset:g} looks like degrees, but {_RADIANS}. If it is, write {offset:g}*deg."
+        yield Notice("number-in-degrees", text)
     for name, factor in terms.items():
         parameter = parameters[str(name)]
         if parameter.is_angle and math.isclose(abs(factor), RADIANS_PER_DEGREE**2):
-            yield f"{name} is converted to radians twice, since {_RADIANS}. Remove the factor deg or pi/180."
+            text = f"{name} is converted to radians twice, since {_RADIANS}. Remove the factor deg or pi/180."
+            yield Notice("angle-converted-twice", text)
         elif parameter.is_angle and math.isclose(abs(factor), 1):
-            yield f"{name} is converted to degrees, but {_RADIANS}. Remove the factor 180/pi or 1/deg."
+            text = f"{name} is converted to degrees, but {_RADIANS}. Remove the factor 180/pi or 1/deg."
+            yield Notice("angle-converted-to-degrees", text)
         elif parameter.unit is None and abs(factor) == 1 and _declared_size(parameter) > 20:
-            yield f"{name} is used as an angle, and its 'start' or 'range' looks like degrees. Give it 'unit: deg'."
+            text = f"{name} is used as an angle, and its 'start' or 'range' looks like degrees. Give it 'unit: deg'."
+            yield Notice("angle-without-unit", text)
 
 
 def linear_terms(root: int, nodes: Nodes) -> dict[str | None, float]:

@@ -10,11 +10,12 @@ import numpy as np
 import sympy
 
 from combiner.arrays import Floats
-from combiner.expressions.angles import RADIANS_PER_DEGREE, doubts_about_angle
+from combiner.declarations.fields import BadValue
+from combiner.declarations.parameter import Parameter
+from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
 from combiner.expressions.graph import Nodes
 from combiner.expressions.scope import INTEGRAL, SYMPY_FUNCTIONS, LimitPassed, Scope
-from combiner.files.fields import BadValue
-from combiner.model.parameters import Parameter
+from combiner.notices import Notice
 
 MOST_STEPS = 1_250_000
 MOST_NODES = 200_000
@@ -42,12 +43,12 @@ class Quadrature:
 
 
 class Inliner:
-    """Builds nodes whose inputs are the parameters in their own units. `doubts` collects what is suspicious."""
+    """Builds nodes whose inputs are the parameters in their own units. `warnings` collects what is suspicious."""
 
     def __init__(self, scope: Scope, bodies: Mapping[str, sympy.Expr]) -> None:
         self.nodes = Nodes()
         self.quadratures: dict[int, Quadrature] = {}
-        self.doubts: list[str] = []
+        self.warnings: list[Notice] = []
         self._scope = scope
         self._plan_of = cache(lambda key: self._affordable(_planned(bodies[key])))
         self._size_of = cache(lambda key: self._size(self._plan_of(key)))
@@ -111,7 +112,7 @@ class Inliner:
             return self.nodes.power(*operands)
         if what in ("sin", "cos", "tan") and not self._open_integrals and operands[0] not in self._angles:
             self._angles.add(operands[0])
-            self.doubts.extend(doubts_about_angle(operands[0], self.nodes, self._scope.parameters))
+            self.warnings.extend(angle_warnings(operands[0], self.nodes, self._scope.parameters))
         return self.nodes.apply(what, *operands)
 
     def _call(self, key: str, operands: tuple[int, ...]) -> int:

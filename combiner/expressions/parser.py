@@ -6,8 +6,8 @@ import unicodedata
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from combiner.declarations.fields import NAME_PATTERN, BadValue, plain_signs
 from combiner.errors import input_error
-from combiner.files.fields import NAME_PATTERN, BadValue, plain_signs
 
 MOST_DEPTH = 50
 MOST_CHARACTERS = 100_000

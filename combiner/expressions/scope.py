@@ -13,13 +13,13 @@ from typing import Any
 import networkx as nx
 import sympy
 
+from combiner.declarations.fields import BadValue
+from combiner.declarations.parameter import Parameter
+from combiner.declarations.schema import FOLDERS, Declaration, DefinitionEntry
 from combiner.errors import Location, Problems, input_error, listed, suggestion
 from combiner.expressions.graph import FUNCTIONS
 from combiner.expressions.parser import MOST_CHARACTERS, Call, Operation, Syntax, parse, parse_signature, tokens
-from combiner.files.document import AnyDocument
-from combiner.files.fields import BadValue
-from combiner.files.schema import DefinitionEntry
-from combiner.model.parameters import Parameter
+from combiner.notices import Notice
 
 MOST_TOKENS = 300_000
 MOST_ARGUMENTS = 100
@@ -56,7 +56,7 @@ class Definition:
     name: str
     arguments: tuple[sympy.Dummy, ...]
     entry: DefinitionEntry
-    document: AnyDocument
+    declaration: Declaration
     where: Location
 
 
@@ -68,25 +68,25 @@ class Scope:
         self.aliases = {alias: name for name, parameter in parameters.items() for alias in parameter.aliases}
         self.definitions: dict[str, Definition] = {}
         self.shared: dict[str, Definition] = {}
-        self.group_names = {group for document in files for group in document.content.groups}
-        self.warnings: list[str] = []
+        self.group_names = {group for declaration in files for group in declaration.groups}
+        self.warnings: list[Notice] = []
         self._tokens = self._comparisons = 0
-        self._own: dict[AnyDocument, dict[str, Definition]] = {document: {} for document in files}
+        self._own: dict[Declaration, dict[str, Definition]] = {declaration: {} for declaration in files}
         self._function = cache(sympy.Function)
-        self._used = cache(lambda document: list(nx.bfs_tree(files, document)) if document.id else list(files))
-        for document in files:
-            for key, entry in document.content.define.items():
+        self._used = cache(lambda declaration: list(nx.bfs_tree(files, declaration)) if declaration.id else list(files))
+        for declaration in files:
+            for key, entry in declaration.define.items():
                 with problems.gathering():
-                    self._declare(document, key, entry)
-            self._check_names(document, problems)
+                    self._declare(declaration, key, entry)
+            self._check_names(declaration, problems)
 
-    def expression(self, text: str, document: AnyDocument, arguments: tuple[sympy.Dummy, ...] = ()) -> sympy.Expr:
-        """The sympy form of a text that is written in `document`. Raises `BadValue`."""
+    def expression(self, text: str, declaration: Declaration, arguments: tuple[sympy.Dummy, ...] = ()) -> sympy.Expr:
+        """The sympy form of a text that is written in `declaration`. Raises `BadValue`."""
         self._tokens = _counted(self._tokens, text)
-        return self._build(parse(text), document, {argument.name: argument for argument in arguments})
+        return self._build(parse(text), declaration, {argument.name: argument for argument in arguments})
 
-    def _declare(self, document: AnyDocument, written: str, entry: DefinitionEntry) -> None:
-        where = document.at("define", written)
+    def _declare(self, declaration: Declaration, written: str, entry: DefinitionEntry) -> None:
+        where = declaration.at("define", written)
         try:
             name, arguments = parse_signature(written)
         except BadValue as error:
@@ -95,76 +95,82 @@ class Scope:
             raise input_error(f"{name} has more than {MOST_ARGUMENTS} arguments", "Split it into definitions", where)
         if name in BUILT_IN or (arguments and name in self.parameters) or name in self.aliases:
             raise input_error(f"'{name}' already names a built-in or a parameter", "Choose another name", where)
-        local = document.kind == "measurement"
-        other = self._own[document].get(name) or (None if local else self.shared.get(name))
+        local = declaration.kind == "measurement"
+        other = self._own[declaration].get(name) or (None if local else self.shared.get(name))
         # A file from another catalogue brings its own copy of a parameterisation, and is read with that copy.
-        if other and (other.document is document or other.document.id != document.id or not _in_catalogue(document)):
+        if other and (
+            other.declaration is declaration or other.declaration.id != declaration.id or not _in_catalogue(declaration)
+        ):
             raise input_error(f"'{name}' is defined twice, here and at {other.where}", "Remove or rename one", where)
-        key = f"{document.id}:{name}" if local else f"{document.path}:{name}" if other else name
-        definition = Definition(key, name, tuple(map(sympy.Dummy, arguments)), entry, document, where)
-        self.definitions[key] = self._own[document][name] = definition
+        key = f"{declaration.id}:{name}" if local else f"{declaration.origin.path}:{name}" if other else name
+        definition = Definition(key, name, tuple(map(sympy.Dummy, arguments)), entry, declaration, where)
+        self.definitions[key] = self._own[declaration][name] = definition
         if other and _text(other) != _text(definition):
-            self.warnings.append(f"{where}: '{name}' differs from {other.where}; each file gets the one that it uses.")
+            text = f"'{name}' differs from {other.where}; each file gets the one that it uses."
+            self.warnings.append(Notice("definitions-differ", text).about(where))
         if not local:
             self.shared.setdefault(name, definition)
         elif name in self.parameters:
-            self.warnings.append(f"{where}: this definition hides the shared parameter {name} from this file.")
+            text = f"this definition hides the shared parameter {name} from this file."
+            self.warnings.append(Notice("parameter-hidden", text).about(where))
         for argument in (argument for argument in arguments if argument in self.parameters):
-            if local or argument in document.content.parameters:
-                self.warnings.append(f"{where}: the argument {argument} of {name} hides the shared parameter.")
+            if local or argument in declaration.parameters:
+                text = f"the argument {argument} of {name} hides the shared parameter."
+                self.warnings.append(Notice("argument-hides-parameter", text).about(where))
 
-    def _check_names(self, document: AnyDocument, problems: Problems) -> None:
-        content = document.content
-        for name in _CONSTANTS.keys() & content.parameters.keys():
-            problems.add(f"'{name}' is a built-in constant", "Choose another name", document.at("parameters", name))
-        for name in content.groups.keys() & {*content.parameters, *self._own[document], *_CONSTANTS}:
-            problems.add(f"'{name}' names both a group and a value", "Rename one", document.at("groups", name))
+    def _check_names(self, declaration: Declaration, problems: Problems) -> None:
+        for name in _CONSTANTS.keys() & declaration.parameters.keys():
+            problems.add(f"'{name}' is a built-in constant", "Choose another name", declaration.at("parameters", name))
+        for name in declaration.groups.keys() & {*declaration.parameters, *self._own[declaration], *_CONSTANTS}:
+            problems.add(f"'{name}' names both a group and a value", "Rename one", declaration.at("groups", name))
 
-    def _definition(self, name: str, document: AnyDocument) -> Definition | None:
+    def _definition(self, name: str, declaration: Declaration) -> Definition | None:
         shared = self.shared.get(name)
-        if document.id and name in self._own[document]:
-            return self._own[document][name]
+        if declaration.id and name in self._own[declaration]:
+            return self._own[declaration][name]
         copies = (
-            self._own[file].get(name) for file in self._used(document) if shared and file.id == shared.document.id
+            self._own[file].get(name) for file in self._used(declaration) if shared and file.id == shared.declaration.id
         )
         return next(filter(None, copies), shared)
 
-    def _build(self, tree: Syntax, document: AnyDocument, bound: Mapping[str, sympy.Dummy]) -> sympy.Expr:
+    def _build(self, tree: Syntax, declaration: Declaration, bound: Mapping[str, sympy.Dummy]) -> sympy.Expr:
         if isinstance(tree, float):
             return sympy.Integer(tree) if tree.is_integer() and abs(tree) < 1e15 else sympy.Float(tree)
         if isinstance(tree, str):
-            return bound[tree] if tree in bound else self._value(tree, document)
+            return bound[tree] if tree in bound else self._value(tree, declaration)
         if isinstance(tree, Operation):
-            operands = [self._build(operand, document, bound) for operand in tree.operands]
+            operands = [self._build(operand, declaration, bound) for operand in tree.operands]
             return _OPERATORS[tree.operator](*operands, evaluate=False)
         if tree.function in FUNCTIONS or tree.function == "integral":
-            return self._built_in(tree, document, bound)
-        definition = self._definition(tree.function, document)
+            return self._built_in(tree, declaration, bound)
+        definition = self._definition(tree.function, declaration)
         if definition is None and tree.function not in (*self.parameters, *bound, *_CONSTANTS):
-            known = chain(FUNCTIONS, (other.name for other in self._visible(document) if other.arguments))
+            known = chain(FUNCTIONS, (other.name for other in self._visible(declaration) if other.arguments))
             remedy = self.suggestion(tree.function, known, "Define it, or add its parameterisation to 'uses'")
             if tree.function in _OTHER_SPELLINGS:
                 remedy = f"Write {_OTHER_SPELLINGS[tree.function]}"
             raise UnknownName(tree.function, f"the function '{tree.function}' is not defined", remedy)
         if definition is None or not definition.arguments:
             raise BadValue(f"'{tree.function}' is not a function", "Write '*' before the bracket for a product")
-        return self._function(definition.key)(*self._arguments(tree, definition, document, bound), evaluate=False)
+        return self._function(definition.key)(*self._arguments(tree, definition, declaration, bound), evaluate=False)
 
-    def _value(self, name: str, document: AnyDocument) -> sympy.Expr:
+    def _value(self, name: str, declaration: Declaration) -> sympy.Expr:
         if name in _CONSTANTS:
             return _CONSTANTS[name]
         name = self.aliases.get(name, name)
-        definition = self._definition(name, document)
+        definition = self._definition(name, declaration)
         if definition and not definition.arguments:
             return sympy.Symbol(definition.key, real=True)
         if definition or (name in FUNCTIONS and name not in self.parameters):
             raise BadValue(f"'{name}' is a function", "Give its arguments in brackets")
         if name in self.parameters:
             return sympy.Symbol(name, real=True)
-        if self._group(name, document):
+        if self._group(name, declaration):
             raise BadValue(f"'{name}' is a group of arguments", "Pass it, on its own, to a defined function")
-        groups = (group for file in self._used(document) for group in file.content.groups)
-        known = chain(self.parameters, groups, (other.name for other in self._visible(document) if not other.arguments))
+        groups = (group for file in self._used(declaration) for group in file.groups)
+        known = chain(
+            self.parameters, groups, (other.name for other in self._visible(declaration) if not other.arguments)
+        )
         remedy = self.suggestion(name, known, "Declare it under 'parameters', or add its parameterisation to 'uses'")
         raise UnknownName(name, f"the name '{name}' is not declared", remedy)
 
@@ -174,11 +180,11 @@ class Scope:
         self._comparisons += len(names)
         return suggestion(name, names, otherwise)
 
-    def _visible(self, document: AnyDocument) -> Iterator[Definition]:
-        yield from self._own[document].values()
+    def _visible(self, declaration: Declaration) -> Iterator[Definition]:
+        yield from self._own[declaration].values()
         yield from self.shared.values()
 
-    def _built_in(self, call: Call, document: AnyDocument, bound: Mapping[str, sympy.Dummy]) -> sympy.Expr:
+    def _built_in(self, call: Call, declaration: Declaration, bound: Mapping[str, sympy.Dummy]) -> sympy.Expr:
         count = {"integral": 4, "atan2": 2}.get(call.function, 1)
         if len(call.arguments) != count or call.keywords:
             cause = f"{call.function} takes {count} unnamed argument{'s' * (count > 1)}, not {len(call.arguments)}"
@@ -188,26 +194,26 @@ class Scope:
             if not isinstance(name, str):
                 raise BadValue("the variable of an integral must be a name", "Write integral(f(w), w, lo, hi)")
             variable = sympy.Dummy(name)
-            inner = self._build(integrand, document, {**bound, name: variable})
-            return INTEGRAL(inner, variable, *(self._build(end, document, bound) for end in ends))
-        arguments = [self._build(argument, document, bound) for argument in call.arguments]
+            inner = self._build(integrand, declaration, {**bound, name: variable})
+            return INTEGRAL(inner, variable, *(self._build(end, declaration, bound) for end in ends))
+        arguments = [self._build(argument, declaration, bound) for argument in call.arguments]
         if call.function == "sqrt":
             return sympy.Pow(arguments[0], sympy.S.Half, evaluate=False)
         return SYMPY_FUNCTIONS[call.function](*arguments, evaluate=False)
 
-    def _group(self, name: Syntax, document: AnyDocument) -> AnyDocument | None:
+    def _group(self, name: Syntax, declaration: Declaration) -> Declaration | None:
         """The file whose group a name means: the nearest one used, unless a nearer one declares a value."""
-        for file in self._used(document) if isinstance(name, str) else ():
-            if file is not document and file.kind == "measurement":
+        for file in self._used(declaration) if isinstance(name, str) else ():
+            if file is not declaration and file.kind == "measurement":
                 continue
-            if name in file.content.parameters or name in self._own[file]:
+            if name in file.parameters or name in self._own[file]:
                 return None
-            if name in file.content.groups:
+            if name in file.groups:
                 return file
         return None
 
     def _arguments(
-        self, call: Call, definition: Definition, document: AnyDocument, bound: Mapping[str, sympy.Dummy]
+        self, call: Call, definition: Definition, declaration: Declaration, bound: Mapping[str, sympy.Dummy]
     ) -> list[sympy.Expr]:
         """Named arguments go first; each other one takes the next open place, and a group as many as it has."""
         names = [argument.name for argument in definition.arguments]
@@ -216,14 +222,14 @@ class Scope:
         for name, tree in call.keywords:
             if name not in names or name in values:
                 raise BadValue(f"{signature} has no open argument '{name}'", suggestion(name, names, "Remove it"))
-            values[name] = self._build(tree, document, bound)
+            values[name] = self._build(tree, declaration, bound)
         places, surplus = [name for name in names if name not in values], 0
         for tree in call.arguments:
-            home = None if isinstance(tree, str) and tree in bound else self._group(tree, document)
+            home = None if isinstance(tree, str) and tree in bound else self._group(tree, declaration)
             if not places:
                 surplus += 1
             elif home is None:
-                values[places.pop(0)] = self._build(tree, document, bound)
+                values[places.pop(0)] = self._build(tree, declaration, bound)
             else:
                 values |= self._spread(str(tree), home, places, signature)
         if places or surplus:
@@ -231,9 +237,9 @@ class Scope:
             raise BadValue(cause, "Give one value for each")
         return [values[name] for name in names]
 
-    def _spread(self, group: str, home: AnyDocument, places: list[str], signature: str) -> dict[str, sympy.Expr]:
+    def _spread(self, group: str, home: Declaration, places: list[str], signature: str) -> dict[str, sympy.Expr]:
         """Take open places for as long as each is named `member` or `member_suffix`, for an unused member."""
-        members, values = dict(home.content.groups[group]), {}
+        members, values = dict(home.groups[group]), {}
         while places:
             fitting = [member for member in members if f"{places[0]}_".startswith(f"{member}_")]
             if not fitting:
@@ -252,19 +258,17 @@ class Scope:
         return values
 
 
-def check_size(files: Iterable[AnyDocument]) -> None:
+def check_size(files: Iterable[Declaration]) -> None:
     """Refuse too much theory before any of it is built."""
     count = 0
-    for document in files:
-        texts = {("define", key): entry.expression for key, entry in document.content.define.items()}
-        texts |= {
-            ("observables", key): entry.theory for key, entry in getattr(document.content, "observables", {}).items()
-        }
+    for declaration in files:
+        texts = {("define", key): entry.expression for key, entry in declaration.define.items()}
+        texts |= {("observables", key): entry.theory for key, entry in getattr(declaration, "observables", {}).items()}
         for path, text in texts.items():
             try:
                 count = _counted(count, text)
             except LimitPassed as error:
-                raise input_error(error.cause, error.remedy, document.at(*path)) from None
+                raise input_error(error.cause, error.remedy, declaration.at(*path)) from None
 
 
 def _counted(count: int, text: str) -> int:
@@ -275,8 +279,8 @@ def _counted(count: int, text: str) -> int:
     return count
 
 
-def _in_catalogue(document: AnyDocument) -> bool:
-    return any(folder.name == f"{document.kind}s" for folder in document.path.parents)
+def _in_catalogue(declaration: Declaration) -> bool:
+    return FOLDERS[declaration.kind] in declaration.origin.folder.parts
 
 
 def _text(definition: Definition) -> Any:

@@ -9,16 +9,16 @@ import networkx as nx
 import sympy
 from sympy.core.function import AppliedUndef
 
-from combiner.errors import InputError, Location, Problems, input_error, listed
-from combiner.expressions.angles import RADIANS_PER_DEGREE, doubts_about_angle
+from combiner.declarations.fields import DEGREES, BadValue
+from combiner.declarations.parameter import Parameter
+from combiner.declarations.references import Lookup
+from combiner.declarations.schema import Declaration
+from combiner.errors import MOST_PROBLEMS, InputError, Location, Problems, input_error, listed
+from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
 from combiner.expressions.inlining import INTEGRAL_TOLERANCE, Inliner, quadrature_error
 from combiner.expressions.parser import parse_signature
 from combiner.expressions.scope import INTEGRAL, Definition, LimitPassed, Scope, UnknownName
-from combiner.files.catalogue import Catalogue
-from combiner.files.document import AnyDocument
-from combiner.files.fields import DEGREES, BadValue
-from combiner.files.reader import MOST_PROBLEMS
-from combiner.model.parameters import Parameter
+from combiner.notices import Notice
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Quantity:
     unit: str | None = None
     latex: str | None = None
     range: tuple[float, float] | None = None
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
     @property
     def is_angle(self) -> bool:
@@ -49,7 +49,7 @@ class Quantity:
 class Theory:
     """`uses` has an edge from each definition's key to the definitions and parameters in its body."""
 
-    def __init__(self, scope: Scope, top: AnyDocument, catalogue: Catalogue, problems: Problems) -> None:
+    def __init__(self, scope: Scope, top: Declaration, catalogue: Lookup, problems: Problems) -> None:
         self.scope = scope
         self.bodies: dict[str, sympy.Expr] = {}
         self.uses = nx.DiGraph()
@@ -65,40 +65,40 @@ class Theory:
         self.nodes = self._inliner.nodes
         self._build_definitions(problems)
 
-    def formula(self, text: str, unit: str | None, document: AnyDocument, where: Location | None) -> Formula:
-        """Check and inline a text that is written in `document`."""
+    def formula(self, text: str, unit: str | None, declaration: Declaration, where: Location | None) -> Formula:
+        """Check and inline a text that is written in `declaration`."""
         if self._limit:
             raise self._limit
-        with self._located(document, where):
-            expression = self.scope.expression(text, document)
-            for name in sorted(names_in(expression) & self._blocked_by.keys()) if self._blocked_by else ():
-                raise self._failure(self._blocked_by[name])
+        with self._located(declaration, where):
+            expression = self.scope.expression(text, declaration)
+            if self._blocked_by and (blocked := names_in(expression) & self._blocked_by.keys()):
+                raise self._failure(self._blocked_by[min(blocked)])
             node = self._inliner.inline(expression)
             if not all(math.isfinite(self.nodes.constants.get(part, 0)) for part in self._inliner.needed_for([node])):
                 remedy = "Look for a division by zero, too large a power, or a root or logarithm of a negative number"
                 raise BadValue(f"'{' '.join(text.split())[:60]}' is not finite anywhere", remedy)
         if unit == DEGREES:
-            self._inliner.doubts.extend(doubts_about_angle(node, self.nodes, self.scope.parameters))
-        self._note_doubts(where)
+            self._inliner.warnings.extend(angle_warnings(node, self.nodes, self.scope.parameters))
+        self._collect_warnings(where)
         return Formula(text, expression, self.nodes.scale(1 / RADIANS_PER_DEGREE if unit == DEGREES else 1.0, node))
 
-    def check_unused(self, document: AnyDocument, problems: Problems) -> None:
+    def check_unused(self, declaration: Declaration, problems: Problems) -> None:
         """Check a file's definitions and groups, used or not. Only names that a parameterisation supplies may lack."""
         entries = [
             (d.entry.expression, d.arguments, d.where)
             for d in self.scope.definitions.values()
-            if d.document is document
+            if d.declaration is declaration
         ]
-        for group, members in document.content.groups.items():
-            entries += [(text, (), document.at("groups", group, member)) for member, text in members.items()]
+        for group, members in declaration.groups.items():
+            entries += [(text, (), declaration.at("groups", group, member)) for member, text in members.items()]
         for text, arguments, where in entries:
             if len(problems.found) >= MOST_PROBLEMS:
                 break
-            with problems.gathering(), self._located(document, where):
+            with problems.gathering(), self._located(declaration, where):
                 try:
-                    self.scope.expression(text, document, arguments)
+                    self.scope.expression(text, declaration, arguments)
                 except UnknownName as error:
-                    if not self._suppliers(error.name, document):
+                    if not self._suppliers(error.name, declaration):
                         raise
 
     def derived(self, text: str) -> Quantity:
@@ -133,7 +133,7 @@ class Theory:
                 words.append(repr(float(part)))
         return " ".join(words)
 
-    def integral_warnings(self, roots: Iterable[int], values: Mapping[str, float]) -> list[str]:
+    def integral_warnings(self, roots: Iterable[int], values: Mapping[str, float]) -> list[Notice]:
         """A warning if an integral behind the roots has not converged at these parameter values."""
         quadratures = self._inliner.quadratures
         if not quadratures:
@@ -145,26 +145,27 @@ class Theory:
         worst = max((error for error in errors if error > INTEGRAL_TOLERANCE), default=None)
         if worst is None:
             return []
-        return [
+        text = (
             f"An integral has not converged: its relative error is about {worst:.0e} at the best fit. "
             "Split it at the integrand's kinks or peaks, and give its parameters a 'range'."
-        ]
+        )
+        return [Notice("integral-not-converged", text)]
 
     def _build_definitions(self, problems: Problems) -> None:
         """An unknown name in a shared definition counts only once it is needed: a combination may supply it."""
         for key, definition in self.scope.definitions.items():
             self.uses.add_node(key)
             try:
-                body = self.scope.expression(definition.entry.expression, definition.document, definition.arguments)
+                body = self.scope.expression(definition.entry.expression, definition.declaration, definition.arguments)
             except (BadValue, RecursionError) as error:
                 if len(self._broken) >= MOST_PROBLEMS or isinstance(error, LimitPassed):
                     problems.found.extend(problem for broken in self._broken.values() for problem in broken.problems)
-                    problems.found.extend(self._input_error(error, definition.document, definition.where).problems)
+                    problems.found.extend(self._input_error(error, definition.declaration, definition.where).problems)
                     problems.raise_any()
-                if isinstance(error, UnknownName) and definition.document.kind != "measurement":
+                if isinstance(error, UnknownName) and definition.declaration.kind != "measurement":
                     self._unknown[key] = error
                 else:
-                    self._broken[key] = self._input_error(error, definition.document, definition.where)
+                    self._broken[key] = self._input_error(error, definition.declaration, definition.where)
             else:
                 self.bodies[key] = body
                 self.uses.add_edges_from((key, name) for name in sorted(names_in(body)))
@@ -183,11 +184,13 @@ class Theory:
 
     def _failure(self, key: str) -> InputError:
         definition = self.scope.definitions[key]
-        return self._broken.get(key) or self._input_error(self._unknown[key], definition.document, definition.where)
+        return self._broken.get(key) or self._input_error(self._unknown[key], definition.declaration, definition.where)
 
-    def _note_doubts(self, where: Location | None) -> None:
-        self.warnings += [f"{where or 'In the expression'}: {doubt}" for doubt in dict.fromkeys(self._inliner.doubts)]
-        self._inliner.doubts.clear()
+    def _collect_warnings(self, where: Location | None) -> None:
+        self.warnings += [
+            notice.about(where or "In the expression") for notice in dict.fromkeys(self._inliner.warnings)
+        ]
+        self._inliner.warnings.clear()
 
     def _inline_in_order(self) -> None:
         """Inline plain definitions after those that they need, so that a long chain of them needs no deep stack."""
@@ -199,7 +202,7 @@ class Theory:
                 continue
             with suppress(BadValue):  # reported by `formula`, if anything needs it
                 self._inliner.inline(sympy.Symbol(key, real=True))
-            self._note_doubts(self.scope.definitions[key].where)
+            self._collect_warnings(self.scope.definitions[key].where)
 
     def _cycle(self, members: set[str]) -> InputError:
         cycle = [self.scope.definitions[key] for key, _ in nx.find_cycle(self.uses.subgraph(members), min(members))]
@@ -209,29 +212,29 @@ class Theory:
         )
 
     @contextmanager
-    def _located(self, document: AnyDocument, where: Location | None) -> Iterator[None]:
+    def _located(self, declaration: Declaration, where: Location | None) -> Iterator[None]:
         try:
             yield
         except LimitPassed as error:
-            self._limit = self._limit or self._input_error(error, document, where)
+            self._limit = self._limit or self._input_error(error, declaration, where)
             raise self._limit from None
         except (BadValue, RecursionError) as error:
-            raise self._input_error(error, document, where) from None
+            raise self._input_error(error, declaration, where) from None
 
-    def _input_error(self, error: Exception, document: AnyDocument, where: Location | None) -> InputError:
+    def _input_error(self, error: Exception, declaration: Declaration, where: Location | None) -> InputError:
         if not isinstance(error, BadValue):
             return input_error("groups of arguments refer to each other in a cycle", "Write one of them out", where)
-        if isinstance(error, UnknownName) and (suppliers := self._suppliers(error.name, document)):
+        if isinstance(error, UnknownName) and (suppliers := self._suppliers(error.name, declaration)):
             remedy = f"It comes from the parameterisation{'s' * (len(suppliers) > 1)} {listed(suppliers)}"
             return input_error(error.cause, f"{remedy}: name one under 'uses', in this file or in a combination", where)
         return input_error(error.cause, error.remedy, where)
 
-    def _suppliers(self, name: str, document: AnyDocument) -> list[str]:
+    def _suppliers(self, name: str, declaration: Declaration) -> list[str]:
         suppliers = []
-        for other in self._catalogue.documents("parameterisation", document):
+        for other in self._catalogue.declarations("parameterisation", declaration):
             with suppress(BadValue):
-                defined = [parse_signature(key)[0] for key in other.content.define]
-                if name in (*defined, *other.content.parameters, *other.content.groups):
+                defined = [parse_signature(key)[0] for key in other.define]
+                if name in (*defined, *other.parameters, *other.groups):
                     suppliers.append(other.id)
         return suppliers
 

@@ -1,1 +1,1 @@
-"""Reading and validating YAML files, and finding them in catalogues."""
+"""From YAML files to declarations, and finding the files in catalogues."""

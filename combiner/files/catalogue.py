@@ -5,13 +5,14 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from combiner.errors import InputError, Location, Problems, input_error, suggestion
-from combiner.files.document import FOLDERS, AnyDocument, DamagedFile, Document, MeasurementDocument, read_document
-from combiner.files.reader import read_text
-
-SUFFIXES = (".yaml", ".yml")
+from combiner.declarations.fields import YAML_SUFFIXES, is_path
+from combiner.declarations.origin import read_text
+from combiner.declarations.schema import FOLDERS, Declaration
+from combiner.declarations.validation import SchemaError
+from combiner.errors import InputError, Location, Problems, input_error, listed, suggestion
+from combiner.files.declaration import read_declaration
+from combiner.notices import Notice
 
 # One pass that has missed so many ids stops searching the whole catalogue for what may be meant.
 _MOST_SEARCHES = 20
@@ -20,110 +21,125 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 BUILT_IN = _PACKAGE / "catalogue" if (_PACKAGE / "catalogue").is_dir() else _PACKAGE.parent
 
 
-def is_path(reference: str) -> bool:
-    return reference.lower().endswith(SUFFIXES)
-
-
-def refers_to(reference: str, referrer: AnyDocument, measurement: MeasurementDocument) -> bool:
-    """Whether an id, alias or path written in `referrer` means this measurement."""
-    if is_path(reference):
-        return os.path.realpath(referrer.path.parent / os.path.expanduser(reference)) == str(measurement.path)
-    return reference == measurement.id or reference in measurement.content.aliases
-
-
 class Catalogue:
-    """Looks ids up in the referring file's own catalogue, then `folders`, `COMBINER_PATH` and the built-in one."""
+    """Looks ids up in `folders`, then in those of `COMBINER_PATH`, then in the built-in catalogue.
+
+    For an id that a user's file names, that file's own catalogue comes before all of them.
+    """
 
     def __init__(self, folders: Iterable[str | os.PathLike[str]] = ()) -> None:
         from_environment = filter(None, os.environ.get("COMBINER_PATH", "").split(os.pathsep))
         self.roots = [*(_checked_root(Path(folder)) for folder in (*folders, *from_environment)), BUILT_IN]
-        self._documents: dict[Path, Document[Any] | InputError] = {}
-        self._damage: Problems | None = None
+        self._read: dict[Path, Declaration | InputError] = {}
+        self._schema_errors: Problems | None = None
         self._misses = 0
 
-    def read(self, path: Path) -> Document[Any]:
+    def read(self, path: Path) -> Declaration:
         key = path.resolve()
-        if key not in self._documents:
+        if key not in self._read:
             try:
-                self._documents[key] = read_document(path)
+                self._read[key] = read_declaration(path)
             except InputError as error:
-                self._documents[key] = error
-        if isinstance(found := self._documents[key], InputError):
+                self._read[key] = error
+        if isinstance(found := self._read[key], InputError):
             raise found
         return found
 
-    def collecting_errors(self, damage: Problems) -> "Catalogue":
-        """A catalogue whose `find` adds a file's wrong entries to `damage`, and goes on with the rest of it."""
+    def collecting_errors(self, schema_errors: Problems) -> "Catalogue":
+        """A catalogue whose `find` adds a file's wrong entries to `schema_errors`, and goes on with the rest of it."""
         other = copy.copy(self)
-        other._damage = damage
+        other._schema_errors = schema_errors
         return other
 
-    def _open(self, path: Path) -> Document[Any]:
+    def _open(self, path: Path) -> Declaration:
         try:
             return self.read(path)
-        except DamagedFile as error:
-            if self._damage is None or error.rest is None:
+        except SchemaError as error:
+            if self._schema_errors is None or error.rest is None:
                 raise
-            self._damage.found.extend(error.problems)
+            self._schema_errors.found.extend(error.problems)
             return error.rest
 
     def find(
         self,
         reference: str,
         kinds: tuple[str, ...] = ("combination", "measurement"),
-        referrer: AnyDocument | None = None,
+        referrer: Declaration | None = None,
         where: Location | None = None,
-    ) -> Document[Any]:
+    ) -> Declaration:
         """The file that a path or an id names, which must be of one of `kinds`."""
         if is_path(reference):
-            folder = Path(referrer.tree.file).parent if referrer else Path()
-            path = folder / os.path.expanduser(reference)
+            path = referrer.origin.beside(reference) if referrer else Path(os.path.expanduser(reference))
             if not os.path.isfile(path):
                 raise input_error(f"there is no file {path}", "Check the path", where)
-            document = self._open(path)
+            declaration = self._open(path)
         else:
-            document = self._by_id(reference, kinds, self._roots_for(referrer), where)
-        if document.kind not in kinds:
-            cause = f"{reference} is a {document.kind}, where a {' or '.join(kinds)} is expected"
+            declaration = self._by_id(reference, kinds, self._roots_for(referrer), where)
+        if declaration.kind not in kinds:
+            cause = f"{reference} is a {declaration.kind}, where a {' or '.join(kinds)} is expected"
             remedy = "List measurements under 'measurements', combinations under 'include', the rest under 'uses'"
-            raise input_error(cause, remedy, where or document.at())
-        return document
+            raise input_error(cause, remedy, where or declaration.at())
+        return declaration
 
-    def paths(self, kind: str, referrer: AnyDocument | None = None) -> dict[str, Path]:
+    def paths(self, kind: str, referrer: Declaration | None = None) -> dict[str, Path]:
         """Every id of one kind, with the file that it leads to."""
         return _paths(self._roots_for(referrer), kind)
 
-    def documents(self, kind: str, referrer: AnyDocument | None = None) -> Iterator[Document[Any]]:
+    def declarations(self, kind: str, referrer: Declaration | None = None) -> Iterator[Declaration]:
         """Every valid file of one kind."""
         for path in self.paths(kind, referrer).values():
             with suppress(InputError):
                 yield self.read(path)
 
-    def _roots_for(self, referrer: AnyDocument | None) -> list[Path]:
-        if referrer is None or not referrer.id:
-            return self.roots
-        own = next((folder.parent for folder in referrer.path.parents if folder.name in FOLDERS.values()), None)
-        return [own or referrer.path.parent, *self.roots]
+    def shadow_warnings(self, found: Iterable[Declaration]) -> Iterator[Notice]:
+        """Say which of the declarations that were found by id are used in place of others with that id."""
+        shadowing: dict[tuple[Path, Path], list[str]] = {}
+        for declaration in found:
+            own = _root_of(declaration)
+            for root in self.roots:
+                if own and own != root.resolve():
+                    other = _file_in(root, declaration.id, (declaration.kind,))
+                    if other and other.resolve() != declaration.origin.path:
+                        shadowing.setdefault((own, root.resolve()), []).append(declaration.id)
+        for (own, root), names in shadowing.items():
+            other_name = "the built-in catalogue" if root == BUILT_IN else root
+            yield Notice("shadowed-file", f"Read from {own}, and not from {other_name}: {listed(names, len(names))}.")
 
-    def _by_id(self, name: str, kinds: tuple[str, ...], roots: list[Path], where: Location | None) -> Document[Any]:
+    def _roots_for(self, referrer: Declaration | None) -> list[Path]:
+        own = _root_of(referrer) if referrer else None
+        return [own, *self.roots] if own and own != BUILT_IN else self.roots
+
+    def _by_id(self, name: str, kinds: tuple[str, ...], roots: list[Path], where: Location | None) -> Declaration:
         for root in roots:
-            for path in (root / FOLDERS[kind] / f"{name}{suffix}" for kind in kinds for suffix in SUFFIXES):
-                if os.path.isfile(path):
-                    return self._open(path)
+            if path := _file_in(root, name, kinds):
+                return self._open(path)
         cause = f"no {' or '.join(kinds)} has the id '{name}'"
         remedy = "See 'combiner list' for the ids; a path must end in .yaml"
-        if self._damage is not None and self._misses >= _MOST_SEARCHES:
+        if self._schema_errors is not None and self._misses >= _MOST_SEARCHES:
             raise input_error(cause, remedy, where)
-        for path in _paths(roots, "measurement").values() if "measurement" in kinds else ():
-            with suppress(InputError):
-                if name in read_text(path) and name in getattr(self.read(path).content, "aliases", ()):
-                    return self.read(path)
+        if "measurement" in kinds:
+            for path in _paths(roots, "measurement").values():
+                with suppress(InputError):
+                    if name in read_text(path) and name in getattr(self.read(path), "aliases", ()):
+                        return self.read(path)
         for kind in FOLDERS:
             if path_of_other_kind := _paths(roots, kind).get(name):
                 return self.read(path_of_other_kind)
         known = [known for kind in kinds for known in _paths(roots, kind)]
         self._misses += 1
         raise input_error(cause, suggestion(name, known, remedy), where)
+
+
+def _root_of(declaration: Declaration) -> Path | None:
+    """The catalogue that a file lies in, or else its folder. What is declared in Python has none."""
+    if (path := declaration.origin.path) is None:
+        return None
+    return next((folder.parent for folder in path.parents if folder.name in FOLDERS.values()), path.parent)
+
+
+def _file_in(root: Path, name: str, kinds: tuple[str, ...]) -> Path | None:
+    paths = (root / FOLDERS[kind] / f"{name}{suffix}" for kind in kinds for suffix in YAML_SUFFIXES)
+    return next(filter(os.path.isfile, paths), None)
 
 
 def _checked_root(folder: Path) -> Path:
@@ -137,6 +153,6 @@ def _paths(roots: list[Path], kind: str) -> dict[str, Path]:
     found: dict[str, Path] = {}
     for folder in (root / FOLDERS[kind] for root in roots):
         for path in sorted(folder.rglob("*")):
-            if path.suffix in SUFFIXES:
+            if path.suffix in YAML_SUFFIXES:
                 found.setdefault(path.relative_to(folder).with_suffix("").as_posix(), path)
     return found

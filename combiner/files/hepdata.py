@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from combiner.arrays import Floats
+from combiner.declarations.fields import BadValue, is_number, plain_signs, to_number
+from combiner.declarations.origin import read_text
 from combiner.errors import InputError, Location, input_error, listed, suggestion
-from combiner.files.fields import BadValue, is_number, plain_signs, to_number
-from combiner.files.reader import Tree, parse_documents, read_text, read_tree
+from combiner.files.reader import Tree, parse_documents, read_tree
 
 _BIN_NUMBER = r"bin(_(number|index|no|id))?"
 _MISSING = (None, "", "-")

@@ -4,8 +4,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from combiner.files.document import SCHEMAS
-from combiner.files.schema import FORMAT
+from combiner.declarations.schema import FORMAT, SCHEMAS
 
 
 class _ForTypedYaml(GenerateJsonSchema):

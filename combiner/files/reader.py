@@ -8,20 +8,16 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import yaml
 
-from combiner.errors import InputError, Location, Problems, input_error
+from combiner.declarations.origin import Origin, read_text
+from combiner.errors import MOST_PROBLEMS, InputError, KeyPath, Location, Problems, input_error
 
-MOST_BYTES = 10_000_000
 MOST_NESTING = 20
 MOST_VALUES = 400_000
 MOST_KEYS = 20_000
-# Past so many, looking for more problems and their remedies would only keep the user waiting.
-MOST_PROBLEMS = 100
-
-KeyPath: TypeAlias = tuple[str | int, ...]
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _CHARACTERS_PER_VALUE = 30
@@ -39,25 +35,7 @@ class Tree:
 
     def at(self, *path: str | int) -> Location:
         """Where an entry is written or, if it is absent, the entry that should hold it."""
-        for length in range(len(path), -1, -1):
-            if path[:length] in self.lines:
-                return Location(self.file, self.lines[path[:length]])
-        return Location(self.file)
-
-
-def read_text(path: Path) -> str:
-    """The text of a UTF-8 file."""
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise input_error(f"the file is larger than {MOST_BYTES // 10**6} MB", "Split it", Location(str(path)))
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        where = Location(str(path), error.object[: error.start].count(b"\n") + 1)
-        raise input_error("the file's encoding is not UTF-8", "Save it as UTF-8", where) from None
-    except OSError as error:
-        raise input_error(
-            f"the file cannot be read ({error.strerror})", "Check the path", Location(str(path))
-        ) from None
+        return Origin(self.file, Path(), lines=self.lines).at(*path)
 
 
 def parse_documents(text: str, file: str, problems: Problems | None = None) -> list[Tree]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from combiner.arrays import Flags, Floats
+from combiner.declarations.parameter import Parameter
 from combiner.engine.solver import Domain, Solver
 from combiner.errors import listed
 from combiner.minima.scales import boxes_from_data, check_finite
 from combiner.model.model import Model
-from combiner.model.parameters import TURN, Parameter, distance
+from combiner.model.parameters import TURN, distance
 from combiner.settings import rng_for
 
 # The share of random starts that ignore `range`: it is a hint, and the global minimum may lie outside it.

@@ -1,1 +1,1 @@
-"""From validated files to a model: observables, covariance, parameters and theory."""
+"""From declarations to a model: observables, covariance, parameters and theory."""

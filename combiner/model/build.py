@@ -1,137 +1,140 @@
 """From targets and options to a checked model."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 import networkx as nx
 
-from combiner.errors import Problems, input_error
+from combiner.declarations.fields import is_path
+from combiner.declarations.references import Lookup
+from combiner.declarations.schema import Declaration, MeasurementDeclaration
+from combiner.declarations.validation import MOST_ENTRIES
+from combiner.errors import MOST_PROBLEMS, Problem, Problems, input_error
 from combiner.expressions.scope import Scope, check_size
 from combiner.expressions.theory import Theory
-from combiner.files.catalogue import Catalogue
-from combiner.files.document import MOST_ENTRIES, AnyDocument, MeasurementDocument
-from combiner.files.reader import MOST_PROBLEMS
-from combiner.model.checks import suspicions
-from combiner.model.directives import settle, settle_rule
+from combiner.model.checks import input_warnings
+from combiner.model.directives import resolve_directive, resolve_rule, resolve_sources
+from combiner.model.links import Reader, found_by_id
 from combiner.model.model import Model
 from combiner.model.observables import Correlation, Observable, read_cross_correlations, read_errors, read_normalised
+from combiner.model.options import Options
 from combiner.model.overlaps import check_overlaps
 from combiner.model.parameters import merge_parameters
-from combiner.model.selection import Options, Selection, select
+from combiner.model.selection import Selection, Target, repetition_warnings, select
 
 
-def build_model(targets: Sequence[str], options: Options, catalogue: Catalogue | None = None) -> Model:
+def build_model(targets: Sequence[Target], options: Options, catalogue: Lookup) -> Model:
     """Read, check and join the targets. Raises one `InputError` with all the problems found."""
-    with _one_pass(catalogue or Catalogue(options.catalogues)) as (collecting_errors, damage):
-        return _build(targets, options, collecting_errors, damage)
+    with _one_pass(catalogue) as (lookup, schema_errors):
+        return _build(targets, options, lookup, schema_errors)
 
 
-def build_theory(target: str, catalogue: Catalogue) -> tuple[AnyDocument, Theory]:
+def build_theory(target: str, catalogue: Lookup) -> tuple[Declaration, Theory]:
     """Check a parameterisation on its own, with those that it uses."""
-    with _one_pass(catalogue) as (collecting_errors, _):
-        top, files, problems = collecting_errors.find(target, ("parameterisation",)), nx.DiGraph(), Problems()
-        files.add_node(top)
-        for referrer in (waiting := [top]):
-            for index, name in enumerate(referrer.content.uses):
-                with problems.gathering():
-                    used = collecting_errors.find(name, ("parameterisation",), referrer, referrer.at("uses", index))
-                    waiting += [] if used in files else [used]
-                    files.add_edge(referrer, used)
-        if not nx.is_directed_acyclic_graph(files):
-            cycle = [referrer for referrer, _ in nx.find_cycle(files)]
-            cause = f"these files use each other in a cycle: {' -> '.join(file.id for file in (*cycle, cycle[0]))}"
-            problems.add(cause, "Remove one of the references", cycle[-1].at("uses"))
-        problems.raise_any()
-        theory = _theory(files, top, collecting_errors, problems)
+    with _one_pass(catalogue) as (lookup, _):
+        top, problems = lookup.find(target, ("parameterisation",)), Problems()
+        files = Reader(lookup, problems).graph(top)
+        theory = _theory(files, top, lookup, problems)
         theory.check_unused(top, problems)
         problems.raise_any()
+        theory.warnings += lookup.shadow_warnings([*([] if is_path(target) else [top]), *found_by_id(files)])
         return top, theory
 
 
 @contextmanager
-def _one_pass(catalogue: Catalogue) -> Iterator[tuple[Catalogue, Problems]]:
+def _one_pass(catalogue: Lookup) -> Iterator[tuple[Lookup, Problems]]:
     """Go on past the entries that the schema refuses, and raise them with all later problems, by file and line."""
-    damage, later = Problems(), Problems()
+    schema_errors, later = Problems(), Problems()
     with later.gathering():
-        yield catalogue.collecting_errors(damage), damage
-    if damage.found:
-        damage.found += later.found
-        damage.found.sort(key=lambda p: (p.where.file, p.where.line or 0) if p.where else ("", 0))
-    damage.raise_any()
+        yield catalogue.collecting_errors(schema_errors), schema_errors
+    if schema_errors.found:
+        schema_errors.found += later.found
+        schema_errors.found.sort(key=lambda p: (p.where.file, p.where.line or 0) if p.where else ("", 0))
+    schema_errors.raise_any()
     later.raise_any()
 
 
-def _theory(files: nx.DiGraph, top: AnyDocument, catalogue: Catalogue, problems: Problems) -> Theory:
+def _theory(files: nx.DiGraph, top: Declaration, catalogue: Lookup, problems: Problems) -> Theory:
     for key, most in MOST_ENTRIES.items():
-        entries = [getattr(document.content, key, {}) for document in files]
+        entries = [getattr(declaration, key, {}) for declaration in files]
         if (len(set().union(*entries)) if key == "parameters" else sum(map(len, entries))) > most:
             raise input_error(f"the files have more than {most:,} entries under '{key}'", "Combine fewer at once")
     check_size(files)
     return Theory(Scope(files, merge_parameters(files, problems), problems), top, catalogue, problems)
 
 
-def _build(targets: Sequence[str], options: Options, catalogue: Catalogue, damage: Problems) -> Model:
+def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schema_errors: Problems) -> Model:
     problems = Problems()
     selection = select(targets, options, catalogue, problems)
-    allowed_overlaps = check_overlaps(selection, problems)
+    overlap_warnings = check_overlaps(selection, catalogue, problems)
     model = _join(selection, _theory(selection.files, selection.top, catalogue, problems), problems)
     model = replace(
         model,
-        fixed=settle("fix", selection, model, problems),
-        within=settle("within", selection, model, problems),
-        asymmetric=settle_rule(selection, model, problems),
-        notices=(*selection.warnings, *allowed_overlaps, *dict.fromkeys(model.theory.warnings)),
+        fixed=resolve_directive("fix", selection, model, problems),
+        within=resolve_directive("within", selection, model, problems),
+        asymmetric=resolve_rule(selection, model, problems),
+        notices=(
+            *catalogue.shadow_warnings(found_by_id(selection.files)),
+            *repetition_warnings(selection.routes),
+            *overlap_warnings,
+            *dict.fromkeys(model.theory.warnings),
+        ),
     )
     with problems.gathering():
-        model = model.with_sources(options.sources) if options.sources else model
+        for sources, measurements in resolve_sources(selection).items():
+            model = model.with_sources(sources, measurements)
+        if not problems.found and not schema_errors.found:
+            model = replace(model, notices=(*model.notices, *input_warnings(model)))
         # Stand-ins for refused errors would make a sound covariance look wrong.
-        if not any(re.match(r"observables\..*\.(value|errors)", problem.cause) for problem in damage.found):
+        if not any(map(_is_about_numbers, schema_errors.found)):
             _check_numbers(model, problems)
     problems.raise_any()
-    if damage.found:
-        return model
-    checked = replace(model, notices=(*model.notices, *suspicions(model, selection.files)))
-    # Notices change none of what the model has worked out so far.
-    vars(checked).update(vars(model) | vars(checked))
-    return checked
+    return model
+
+
+def _is_about_numbers(problem: Problem) -> bool:
+    return problem.entry[:1] == ("observables",) and problem.entry[2:3] in (("value",), ("errors",))
 
 
 def _join(selection: Selection, theory: Theory, problems: Problems) -> Model:
     observables: list[Observable] = []
     correlations: list[Correlation] = []
-    for document, names in selection.observables.items():
-        errors, own = read_errors(document, problems)
+    for declaration, names in selection.observables.items():
+        errors, own = read_errors(declaration, problems)
         correlations += own
-        _check_needs(document, theory.scope, problems)
+        _check_needs(declaration, theory.scope, problems)
         for name in names:
             if len(problems.found) >= MOST_PROBLEMS:
                 problems.raise_any()
-            entry, where = document.content.observables[name], document.at("observables", name)
+            entry, where = declaration.observables[name], declaration.at("observables", name)
             with problems.gathering():
-                formula = theory.formula(entry.theory, entry.unit, document, document.at("observables", name, "theory"))
-                observable = Observable(
-                    document.id, name, entry.value, errors[name], formula, entry.unit, entry.latex, where
+                formula = theory.formula(
+                    entry.theory, entry.unit, declaration, declaration.at("observables", name, "theory")
                 )
-                observables += [observable] if observable.error else []
+                observable = Observable(
+                    declaration.id, name, entry.value, errors[name], formula, entry.unit, entry.latex, where
+                )
+                if observable.error:
+                    observables.append(observable)
     return Model(
-        title=" + ".join(target.content.title or target.id for target in selection.targets),
-        targets=selection.targets,
-        documents={document.id: document for document in selection.reached},
+        title=" + ".join(target.title or target.id for target in selection.targets),
+        selection=selection,
         observables=tuple(observables),
         correlations=(*correlations, *read_cross_correlations(selection, problems)),
-        normalised=tuple(keys for document in selection.observables for keys in read_normalised(document, problems)),
+        normalised=tuple(
+            keys for declaration in selection.observables for keys in read_normalised(declaration, problems)
+        ),
         parameters=theory.scope.parameters,
         theory=theory,
     )
 
 
-def _check_needs(document: MeasurementDocument, scope: Scope, problems: Problems) -> None:
-    for index, name in enumerate(document.content.needs):
+def _check_needs(declaration: MeasurementDeclaration, scope: Scope, problems: Problems) -> None:
+    for index, name in enumerate(declaration.needs):
         if name not in scope.parameters and name not in scope.aliases:
             remedy = scope.suggestion(name, scope.parameters, "Declare it, or remove it")
-            problems.add(f"'needs' names '{name}', which is no parameter", remedy, document.at("needs", index))
+            problems.add(f"'needs' names '{name}', which is no parameter", remedy, declaration.at("needs", index))
 
 
 def _check_numbers(model: Model, problems: Problems) -> None:

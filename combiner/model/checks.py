@@ -3,72 +3,82 @@
 import math
 from collections.abc import Iterator
 
-import networkx as nx
 import numpy as np
 
+from combiner.declarations.fields import spelt_out
+from combiner.declarations.references import ObservableKey
+from combiner.declarations.schema import Declaration
 from combiner.errors import listed
 from combiner.expressions.angles import RADIANS_PER_DEGREE, linear_terms
-from combiner.files.document import AnyDocument
-from combiner.files.fields import spelt_out
 from combiner.model.model import Model
+from combiner.notices import Notice
 
 _SHORTEST_MISSPELT = 4
 _LONGEST_MISSPELT = 40
 
 
-def suspicions(model: Model, files: nx.DiGraph) -> Iterator[str]:
-    """Those that need no fit, and that every result should carry."""
-    yield from _near_duplicates(model, files)
-    yield from _isolated(model)
-    yield from _angles_without_unit(model)
-    yield from _idle_correlations(model)
-    yield from _mismatched_units(model)
+def input_warnings(model: Model) -> Iterator[Notice]:
+    """The warnings about the input that can be found without fitting. Every result carries them."""
+    yield from _near_duplicate_warnings(model)
+    yield from _isolation_warnings(model)
+    yield from _missing_unit_warnings(model)
+    yield from _idle_correlation_warnings(model)
+    yield from _unit_mismatch_warnings(model)
 
 
-def _mismatched_units(model: Model) -> Iterator[str]:
+def _unit_mismatch_warnings(model: Model) -> Iterator[Notice]:
     """Units other than degrees are labels, and convert nothing."""
     for observable in model.observables:
         name = model.nodes.inputs.get(observable.theory.node)
         unit = model.parameters[name].unit if name else None
         if unit and observable.unit and unit != observable.unit:
-            yield f"{observable.where}: {observable.name} is in {observable.unit}, but {name} in {unit}. Convert one."
+            text = f"{observable.name} is in {observable.unit}, but {name} in {unit}. Convert one."
+            yield Notice("unit-mismatch", text).about(observable.where)
 
 
-def loose_ends(model: Model) -> Iterator[str]:
+def no_effect_warnings(model: Model) -> Iterator[Notice]:
     """What has no effect on the fit. Only a check mentions these."""
     for observable in model.observables:
         if not model.nodes.inputs_of(observable.theory.node):
-            yield f"{observable.where}: the theory of {observable.name} depends on no parameter, and only adds to chi2."
+            text = f"the theory of {observable.name} depends on no parameter, and only adds to chi2."
+            yield Notice("constant-theory", text).about(observable.where)
     named = {name for key in model.theory.uses for name in model.theory.uses.successors(key)}
-    for target in (target for target in model.targets if target.kind == "measurement"):
-        for name in target.content.parameters:
+    for target in (target for target in model.selection.targets if target.kind == "measurement"):
+        for name in target.parameters:
             if ("parameter", name) not in model.graph and name not in named and name not in model.theory.scope.shared:
-                yield f"{target.at('parameters', name)}: no observable depends on {name}, so it is not fitted."
+                text = f"no observable depends on {name}, so it is not fitted."
+                yield Notice("unused-parameter", text).about(target.at("parameters", name))
     for parameter in model.free:
         if parameter.start is not None and not parameter.limits[0] <= parameter.start <= parameter.limits[1]:
-            yield f"{parameter.where}: the start of {parameter.name} lies outside its limits."
+            text = f"the start of {parameter.name} lies outside its limits."
+            yield Notice("start-outside-limits", text).about(parameter.where)
 
 
-def _near_duplicates(model: Model, files: nx.DiGraph) -> Iterator[str]:
+def _near_duplicate_warnings(model: Model) -> Iterator[Notice]:
     """A parameter that one measurement alone declares, with nearly the name of one that another file declares."""
-    homes: dict[str, list[AnyDocument]] = {}
-    for document in files:
-        for name, entry in document.content.parameters.items():
+    homes: dict[str, list[Declaration]] = {}
+    for declaration in model.selection.files:
+        for name, entry in declaration.parameters.items():
             for spelling in (name, *entry.aliases):
-                homes.setdefault(spelling, []).append(document)
-    own = {name for name, documents in homes.items() if len(documents) == 1 and documents[0].kind == "measurement"}
+                homes.setdefault(spelling, []).append(declaration)
+    own = {
+        name for name, declarations in homes.items() if len(declarations) == 1 and declarations[0].kind == "measurement"
+    }
     by_skeleton: dict[str, list[str]] = {}
     for name in homes:
         for skeleton in [_folded(name)] if name in own else _skeletons(name):
             by_skeleton.setdefault(skeleton, []).append(name)
-    for name in (name for name in model.columns if name in own):
+    needed = {name for observable in model.observables for name in model.nodes.inputs_of(observable.theory.node)}
+    fitted = own & needed - model.fixed.keys()
+    for name in (name for name in model.parameters if name in fitted):
         candidates = (other for skeleton in _skeletons(name) for other in by_skeleton.get(skeleton, ())[:20])
         for other in sorted(set(candidates), key=lambda other: (_folded(other) != _folded(name), other)):
             is_near = _folded(name) == _folded(other) or (other not in own and _is_misspelling(name, other))
             if is_near and homes[name][0] not in homes[other] and len(_folded(name)) > 1:
-                yield (
+                yield Notice(
+                    "similar-name",
                     f"{model.parameters[name].where}: the new parameter {name} has nearly the name of {other} in "
-                    f"{homes[other][0].id}, and is fitted apart from it. If they are one quantity, write {other}."
+                    f"{homes[other][0].id}, and is fitted apart from it. If they are one quantity, write {other}.",
                 )
                 break
 
@@ -90,50 +100,68 @@ def _is_misspelling(name: str, other: str) -> bool:
     return letters[0] != letters[1] and min(map(len, letters)) >= _SHORTEST_MISSPELT - 1
 
 
-def _isolated(model: Model) -> Iterator[str]:
+def _isolation_warnings(model: Model) -> Iterator[Notice]:
     if len(model.measurements) < 2:
         return
     users: dict[str, set[str]] = {}
     for observable in model.observables:
         for name in model.nodes.inputs_of(observable.theory.node):
             users.setdefault(name, set()).add(observable.measurement)
-    correlated = ({model.observables[index].measurement for index in block.indices} for block in model.blocks)
-    linked = {measurement for group in (*users.values(), *correlated) if len(group) > 1 for measurement in group}
+    linked = {
+        measurement for group in (*users.values(), *_correlated(model)) if len(group) > 1 for measurement in group
+    }
     if alone := [measurement for measurement in model.measurements if measurement not in linked]:
-        yield (
-            f"{listed(alone)} share{'s' * (len(alone) == 1)} no parameter with any other measurement here. "
-            "If that is not meant, check the names in the theory."
+        yield Notice(
+            "isolated-measurement",
+            f"{listed(alone)} {'shares' if len(alone) == 1 else 'share'} no parameter with any other measurement here. "
+            "If that is not meant, check the names in the theory.",
         )
 
 
-def _angles_without_unit(model: Model) -> Iterator[str]:
+def _correlated(model: Model) -> Iterator[set[str]]:
+    """The pairs of measurements whose errors are correlated with each other."""
+    observables = {observable.key: observable for observable in model.observables}
+    for correlation in model.correlations:
+        owners = {
+            place: observables[key].measurement
+            for place, key in enumerate(correlation.keys)
+            if key in observables and observables[key].size(correlation.source)
+        }
+        if len(set(owners.values())) > 1:
+            cells = np.argwhere(correlation.matrix).tolist()
+            yield from ({owners[i], owners[j]} for i, j in cells if i in owners and j in owners)
+
+
+def _missing_unit_warnings(model: Model) -> Iterator[Notice]:
     for observable in model.observables:
         if observable.is_angle or abs(observable.value) <= 2 * math.pi + 0.01:
             continue
         for name, factor in linear_terms(observable.theory.node, model.nodes).items():
             if name and model.parameters[name].is_angle and math.isclose(abs(factor), RADIANS_PER_DEGREE):
-                yield (
+                yield Notice(
+                    "angle-without-unit",
                     f"{observable.where}: the value of {observable.name} looks like degrees, but its theory is "
-                    "an angle in radians. Give it 'unit: deg'."
+                    "an angle in radians. Give it 'unit: deg'.",
                 )
                 break
 
 
-def _idle_correlations(model: Model) -> Iterator[str]:
+def _idle_correlation_warnings(model: Model) -> Iterator[Notice]:
     """A correlation of an observable that lacks its error source, as when `stat` is spelt `total` once."""
     entries = {
-        f"{document.id}:{name}": (entry, document)
-        for document in model.documents.values()
-        for name, entry in document.content.observables.items()
+        str(ObservableKey(declaration.id, name)): (entry, declaration)
+        for declaration in model.declarations.values()
+        for name, entry in declaration.observables.items()
     }
     for correlation in model.correlations:
         source, idle = correlation.source, []
         for place in np.flatnonzero(np.count_nonzero(correlation.matrix, axis=1) > 1):
-            entry, document = entries[correlation.keys[place]]
-            if source not in entry.errors and source not in document.content.covariances:
+            entry, declaration = entries[correlation.keys[place]]
+            if source not in entry.errors and source not in declaration.covariances:
                 idle.append(correlation.keys[place])
         if idle:
-            yield (
-                f"{correlation.where}: {listed(idle)} ha{'s' if len(idle) == 1 else 've'} no '{source}' error, so "
-                "these correlations are not applied there. Check the names of the error sources."
+            yield Notice(
+                "idle-correlation",
+                f"{correlation.where}: {listed(idle)} {'has' if len(idle) == 1 else 'have'} no '{source}' error, so "
+                "these correlations are not applied there. Check the names of the error sources.",
             )

@@ -9,6 +9,7 @@ import numpy as np
 from combiner.arrays import Floats, Ints
 from combiner.errors import Location, Problems, input_error, listed
 from combiner.model.observables import Correlation, Observable, check_correlated
+from combiner.notices import Notice
 
 _SINGULAR = 1e-9
 _NEARLY_SINGULAR = 1e-4
@@ -28,7 +29,7 @@ class CovarianceBlock:
     correlation: Floats
     weight: Floats
     factor: Floats
-    warning: str | None = None
+    warning: Notice | None = None
 
 
 def covariance_matrix(
@@ -105,7 +106,7 @@ def _check_sums(sums: Floats, correlation: Floats, observables: list[Observable]
 
 def _check_definite(
     eigenvalues: Floats, vectors: Floats, observables: list[Observable], where: Location | None
-) -> str | None:
+) -> Notice | None:
     """Refuse a total correlation matrix that is negative or singular, and warn of one that nearly is."""
     lowest = eigenvalues[0]
     if lowest > _NEARLY_SINGULAR:
@@ -125,4 +126,5 @@ def _check_definite(
     if lowest < _SINGULAR or sum_is_fixed:
         cause = f"the total covariance is singular: its correlation matrix has the eigenvalue {lowest:.2g}, in {names}"
         raise input_error(cause, f"{normalise}; otherwise exclude one that follows from the others", where)
-    return f"{where}: the covariance of {names} is nearly singular (eigenvalue {lowest:.2g}), so rounding matters."
+    text = f"the covariance of {names} is nearly singular (eigenvalue {lowest:.2g}), so rounding matters."
+    return Notice("nearly-singular", text).about(where)

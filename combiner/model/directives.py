@@ -1,15 +1,15 @@
-"""`fix`, `within` and `asymmetric` as nested combinations state them. Including a combination must leak none."""
+"""`fix`, `within`, `asymmetric` and `sources` in nested combinations. None may reach beyond the one that states it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from combiner.errors import Location, Problems, suggestion
-from combiner.files.document import CombinationDocument
-from combiner.files.schema import Rule
+from combiner.declarations.parameter import Parameter
+from combiner.declarations.schema import CombinationDeclaration, Rule
+from combiner.errors import Location, Problems, input_error, suggestion
 from combiner.model.model import Model
-from combiner.model.parameters import TURN, Parameter
-from combiner.model.selection import Route, Selection, outside
+from combiner.model.parameters import TURN
+from combiner.model.selection import Route, Selection, by_measurement, outside
 
 _RESTATE = {
     "fix": "'fix: {{{name}: VALUE}}' or 'fix: {{{name}: null}}', or --fix {name}=VALUE or --free {name}",
@@ -23,12 +23,12 @@ class _Statement:
     where: Location
 
 
-def settle(key: str, selection: Selection, model: Model, problems: Problems) -> dict[str, Any]:
+def resolve_directive(key: str, selection: Selection, model: Model, problems: Problems) -> dict[str, Any]:
     """The entries of `fix` or `within` that hold: on each route to a measurement, the outermost statement."""
     stated = {
         combination: _statements(key, combination, selection, model, problems) for combination in selection.combinations
     }
-    settled, fixed = {}, settle("fix", selection, model, Problems()) if key == "within" else {}
+    resolved, fixed = {}, resolve_directive("fix", selection, model, Problems()) if key == "within" else {}
     for name in dict.fromkeys(name for statements in stated.values() for name in statements):
         found = {route: _outermost(name, route, stated) for route in selection.routes}
         holding = next((statement for statement in found.values() if statement and statement.value is not None), None)
@@ -38,7 +38,7 @@ def settle(key: str, selection: Selection, model: Model, problems: Problems) -> 
             remedy = f"Name a parameter behind it; '{key}: {{{name}: null}}' lifts an included entry"
             problems.add(f"{name} is a definition here, not a parameter", remedy, holding.where)
             continue
-        settled[name] = holding.value
+        resolved[name] = holding.value
         _check_limits(key, name, holding, model, problems)
         if name in fixed and not _inside(fixed[name], holding.value, model.parameters[name]):
             cause = f"{name} is fixed to {fixed[name]:g}, outside its region 'within'"
@@ -46,7 +46,7 @@ def settle(key: str, selection: Selection, model: Model, problems: Problems) -> 
         if leak := _leak(name, holding, found, model):
             remedy = f"Restate it at the top level, as {_RESTATE[key].format(name=name)}"
             problems.add(f"'{key}' sets {name} here, but {leak}", remedy, holding.where)
-    return settled
+    return resolved
 
 
 def _inside(value: float, region: tuple[float, float], parameter: Parameter) -> bool:
@@ -67,16 +67,16 @@ def _leak(name: str, holding: _Statement, found: Mapping[Route, _Statement | Non
 
 
 def _outermost(
-    name: str, route: Route, stated: Mapping[CombinationDocument, dict[str, _Statement]]
+    name: str, route: Route, stated: Mapping[CombinationDeclaration, dict[str, _Statement]]
 ) -> _Statement | None:
     return next((stated[combination][name] for combination in route.chain if name in stated[combination]), None)
 
 
 def _statements(
-    key: str, combination: CombinationDocument, selection: Selection, model: Model, problems: Problems
+    key: str, combination: CombinationDeclaration, selection: Selection, model: Model, problems: Problems
 ) -> dict[str, _Statement]:
     statements: dict[str, _Statement] = {}
-    for written, value in getattr(combination.content, key).items():
+    for written, value in getattr(combination, key).items():
         name, where = model.canonical(written), combination.at(key, written)
         if name in statements and statements[name].value != value:
             problems.add(f"{name} is set twice, once as its alias", "Remove one", where)
@@ -97,15 +97,15 @@ def _check_limits(key: str, name: str, statement: _Statement, model: Model, prob
         problems.add(f"the region for {name} lies outside {limits}", "Choose one inside them", statement.where)
 
 
-def settle_rule(selection: Selection, model: Model, problems: Problems) -> Rule:
+def resolve_rule(selection: Selection, model: Model, problems: Problems) -> Rule:
     """The rule for asymmetric errors. For a measurement that has some, to state no rule means `mean`."""
     sided = {o.measurement for o in model.observables if any(up != down for up, down in o.errors.values())}
-    stating: dict[Rule, CombinationDocument] = {}
+    stating: dict[Rule, CombinationDeclaration] = {}
     unstated = []
     for route in selection.routes:
-        first = next((combination for combination in route.chain if combination.content.asymmetric), None)
-        if first is not None and first.content.asymmetric:
-            stating.setdefault(first.content.asymmetric, first)
+        first = next((combination for combination in route.chain if combination.asymmetric), None)
+        if first is not None and first.asymmetric:
+            stating.setdefault(first.asymmetric, first)
         elif route.measurement.id in sided:
             unstated.append(route)
     if "split" in stating and ("mean" in stating or unstated):
@@ -116,3 +116,16 @@ def settle_rule(selection: Selection, model: Model, problems: Problems) -> Rule:
         remedy = "Restate it at the top level, as 'asymmetric: mean' or 'split', or --asymmetric"
         problems.add(f"'asymmetric' is 'split' here, but {other}", remedy, stating["split"].at("asymmetric"))
     return next(iter(stating), "mean")
+
+
+def resolve_sources(selection: Selection) -> dict[tuple[str, ...], set[str]]:
+    """Each choice of error sources, with the measurements for which it is the outermost one."""
+    resolved: dict[tuple[str, ...], set[str]] = {}
+    for measurement, routes in by_measurement(selection.routes).items():
+        chosen = [tuple(next(filter(None, map(selection.sources.get, route.chain)), ())) for route in routes]
+        if len(set(map(frozenset, chosen))) > 1:
+            cause = f"{measurement.id} is reached in two ways, which keep different error sources"
+            raise input_error(cause, "Restate 'sources' at the top level")
+        if chosen[0]:
+            resolved.setdefault(chosen[0], set()).add(measurement.id)
+    return resolved

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,16 +11,19 @@ import networkx as nx
 import numpy as np
 
 from combiner.arrays import Floats
+from combiner.declarations.fields import DEGREES
+from combiner.declarations.parameter import Parameter
+from combiner.declarations.references import ObservableKey, refers_to
+from combiner.declarations.schema import MeasurementDeclaration, PublishedEntry, Rule
 from combiner.errors import input_error, listed, suggestion
-from combiner.expressions.angles import RADIANS_PER_DEGREE, doubts_about_angle
+from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
 from combiner.expressions.graph import Nodes
 from combiner.expressions.theory import Quantity, Theory, names_in
-from combiner.files.document import AnyDocument, MeasurementDocument
-from combiner.files.fields import DEGREES
-from combiner.files.schema import Rule
 from combiner.model.covariance import CovarianceBlock, covariance_matrix, find_blocks
 from combiner.model.observables import Correlation, Observable
-from combiner.model.parameters import TURN, Parameter
+from combiner.model.parameters import TURN
+from combiner.model.selection import Selection
+from combiner.notices import Notice
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +34,7 @@ class Model:
     """
 
     title: str
-    targets: tuple[AnyDocument, ...]
-    documents: Mapping[str, MeasurementDocument]
+    selection: Selection
     observables: tuple[Observable, ...]
     correlations: tuple[Correlation, ...]
     normalised: tuple[tuple[str, ...], ...]
@@ -41,7 +43,7 @@ class Model:
     fixed: Mapping[str, float] = field(default_factory=dict)
     within: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     asymmetric: Rule = "mean"
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
     @property
     def nodes(self) -> Nodes:
@@ -70,8 +72,44 @@ class Model:
 
     @cached_property
     def measurements(self) -> tuple[str, ...]:
-        """The ids of the measurements that have an observable here; `documents` holds their files."""
+        """The ids of the measurements that have an observable here; `declarations` has what each says."""
         return tuple(dict.fromkeys(observable.measurement for observable in self.observables))
+
+    @cached_property
+    def declarations(self) -> dict[str, MeasurementDeclaration]:
+        """Every measurement, excluded or not, by its id: its title, reference, experiment, aliases and so on."""
+        return {measurement.id: measurement for measurement in self.selection.reached}
+
+    @property
+    def published(self) -> dict[str, PublishedEntry]:
+        """The results that the targets record. Where two record one quantity, the first target's."""
+        found: dict[str, PublishedEntry] = {}
+        for target in self.selection.targets:
+            for name, entry in getattr(target, "published", {}).items():
+                found.setdefault(name, entry)
+        return found
+
+    def measurements_named(self, text: str) -> list[str]:
+        """The measurements that have a text as their id, alias or path."""
+        return [name for name in self.measurements if refers_to(text, self.declarations[name])]
+
+    def row_of(self, text: str) -> int:
+        """The place in `observables` of `measurement:observable`, or of a name that only one measurement uses."""
+        reference, name = ObservableKey.parse(text, self.measurements)
+        owners = self.measurements_named(reference)
+        rows = [
+            row
+            for row, o in enumerate(self.observables)
+            if text in (o.key, o.name) or (o.name == name and o.measurement in owners)
+        ]
+        if len(rows) > 1:
+            keys = listed(self.observables[row].key for row in rows)
+            raise input_error(f"{len(rows)} measurements have an observable '{text}'", f"Name one of {keys}")
+        if not rows:
+            known = [o.key if reference else o.name for o in self.observables]
+            remedy = suggestion(text, known, "Write MEASUREMENT:OBSERVABLE")
+            raise input_error(f"'{text}' is not an observable of this combination", remedy)
+        return rows[0]
 
     @cached_property
     def free(self) -> tuple[Parameter, ...]:
@@ -165,11 +203,11 @@ class Model:
             remedy = suggestion(missing[0], self.columns, "Add a measurement that does")
             raise input_error(f"no observable of this combination depends on {listed(missing)}", remedy)
         if name not in self.theory.scope.shared and not quantity.unit and self._is_sum_of_angles(quantity.node):
-            doubts = tuple(
-                f"{name}: {doubt}" for doubt in doubts_about_angle(quantity.node, self.nodes, self.parameters)
+            warnings = tuple(
+                warning.about(name) for warning in angle_warnings(quantity.node, self.nodes, self.parameters)
             )
             node = self.nodes.scale(1 / RADIANS_PER_DEGREE, quantity.node)
-            return replace(quantity, node=node, unit=DEGREES, warnings=quantity.warnings + doubts)
+            return replace(quantity, node=node, unit=DEGREES, warnings=quantity.warnings + warnings)
         return quantity
 
     def _is_sum_of_angles(self, node: int) -> bool:
@@ -189,25 +227,35 @@ class Model:
         pairs = zip(self.observables, values, strict=True)
         return replace(self, observables=tuple(replace(observable, value=float(value)) for observable, value in pairs))
 
-    def with_sources(self, sources: Sequence[str]) -> "Model":
-        """Keep only some error sources. An observable with none of them keeps its errors, and is listed."""
-        for source in (source for source in sources if source not in self.sources):
-            remedy = suggestion(source, self.sources, f"Choose from {listed(self.sources)}")
-            raise input_error(f"no observable has the error source '{source}'", remedy)
-        observables, unchanged = [], []
-        for observable in self.observables:
-            errors = {source: size for source, size in observable.errors.items() if source in sources and any(size)}
-            observables.append(replace(observable, errors=errors) if errors else observable)
-            unchanged += [] if errors else [observable.key]
-        notice = f"These observables have no {' or '.join(sources)} error, and keep all theirs: {', '.join(unchanged)}."
-        return replace(self, observables=tuple(observables), notices=self.notices + (notice,) * bool(unchanged))
+    def with_sources(self, sources: Sequence[str], measurements: Collection[str] | None = None) -> "Model":
+        """Keep only some error sources, in all measurements or in some. An observable with none keeps its errors."""
+        if unknown := [source for source in sources if source not in self.sources]:
+            remedy = suggestion(unknown[0], self.sources, f"Choose from {listed(self.sources)}")
+            raise input_error(f"no observable has the error source '{unknown[0]}'", remedy)
+        observables, unchanged, notices = list(self.observables), [], self.notices
+        for row, observable in enumerate(observables):
+            if measurements is not None and observable.measurement not in measurements:
+                continue
+            if errors := {name: size for name, size in observable.errors.items() if name in sources and any(size)}:
+                observables[row] = replace(observable, errors=errors)
+            else:
+                unchanged.append(observable.key)
+        if unchanged:
+            text = (
+                f"These observables have no {' or '.join(sources)} error, and keep all theirs: {', '.join(unchanged)}."
+            )
+            notices += (Notice("source-missing", text),)
+        return replace(self, observables=tuple(observables), notices=notices)
 
     @cached_property
-    def warnings(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[Notice, ...]:
         """What a user should know about the inputs, whatever is done with them."""
         singular = [block.warning for block in self.blocks if block.warning]
         unmet = [
-            f"{measurement} needs another measurement to constrain {listed(names)}, and none here does."
+            Notice(
+                "unmet-need",
+                f"{measurement} needs another measurement to constrain {listed(names)}, and none here does.",
+            )
             for measurement in self.measurements
             if (names := self._unmet_needs(measurement))
         ]
@@ -215,7 +263,7 @@ class Model:
 
     def _unmet_needs(self, measurement: str) -> list[str]:
         def needs(name: str) -> list[str]:
-            return [self.canonical(need) for need in self.documents[name].content.needs]
+            return [self.canonical(need) for need in self.declarations[name].needs]
 
         own = [name for name in needs(measurement) if name in self.columns and measurement in self.constraining(name)]
         return [name for name in own if all(name in needs(other) for other in self.constraining(name))]

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from combiner.arrays import Floats
+from combiner.declarations.fields import DEGREES
+from combiner.declarations.matrices import first_cell, rectangular_matrix, square_matrix
+from combiner.declarations.references import ObservableKey
+from combiner.declarations.schema import CombinationDeclaration, MeasurementDeclaration
 from combiner.errors import Location, Problems, input_error, listed, suggestion
 from combiner.expressions.theory import Formula
-from combiner.files.document import CombinationDocument, MeasurementDocument
-from combiner.files.fields import DEGREES
-from combiner.files.matrices import rectangular_matrix, square_matrix
 from combiner.model.selection import Selection
 
 Errors = Mapping[str, tuple[float, float]]
@@ -37,7 +38,7 @@ class Observable:
 
     @property
     def key(self) -> str:
-        return f"{self.measurement}:{self.name}"
+        return str(ObservableKey(self.measurement, self.name))
 
     @property
     def is_angle(self) -> bool:
@@ -69,35 +70,37 @@ class Correlation:
     where: Location
 
 
-def read_errors(document: MeasurementDocument, problems: Problems) -> tuple[dict[str, Errors], list[Correlation]]:
+def read_errors(declaration: MeasurementDeclaration, problems: Problems) -> tuple[dict[str, Errors], list[Correlation]]:
     """Each observable's sources, and their correlations. A covariance is split into sizes and a correlation."""
-    content, names = document.content, list(document.content.observables)
-    errors = {name: dict(entry.errors) for name, entry in content.observables.items()}
-    keys, correlations = tuple(f"{document.id}:{name}" for name in names), []
-    if (len(content.correlations) + len(content.covariances)) * len(names) ** 2 > MOST_MATRIX_CELLS:
+    names = list(declaration.observables)
+    errors = {name: dict(entry.errors) for name, entry in declaration.observables.items()}
+    keys, correlations = tuple(str(ObservableKey(declaration.id, name)) for name in names), []
+    if (len(declaration.correlations) + len(declaration.covariances)) * len(names) ** 2 > MOST_MATRIX_CELLS:
         cause = f"the file's matrices have more than {MOST_MATRIX_CELLS:,} cells in all"
-        raise input_error(cause, "Add up the sources, or split the measurement", document.at("observables"))
-    for source in content.correlations:
-        where = document.at("correlations", source)
+        raise input_error(cause, "Add up the sources, or split the measurement", declaration.at("observables"))
+    for source in declaration.correlations:
+        where = declaration.at("correlations", source)
         with problems.gathering():
-            _check_source(source, document, where)
-            correlations.append(Correlation(source, keys, square_matrix(document, "correlations", source), where))
+            _check_source(source, declaration, where)
+            correlations.append(Correlation(source, keys, square_matrix(declaration, "correlations", source), where))
     complete = len(problems.found)
-    for source in content.covariances:
-        where = document.at("covariances", source)
+    for source in declaration.covariances:
+        where = declaration.at("covariances", source)
         with problems.gathering():
-            covariance = square_matrix(document, "covariances", source)
+            covariance = square_matrix(declaration, "covariances", source)
             correlations.append(Correlation(source, keys, _split(covariance, source, errors, where), where))
-    for name in names if len(problems.found) == complete else ():
+    if len(problems.found) > complete:  # a refused covariance may have held the missing errors
+        return dict(errors), correlations
+    for name in names:
         if not any(map(any, errors[name].values())):
             remedy = "Give it 'errors', such as {stat: 0.1}; to hold a parameter exactly, use 'fix'"
-            problems.add(f"the total error of {name} is zero", remedy, document.at("observables", name, "errors"))
+            problems.add(f"the total error of {name} is zero", remedy, declaration.at("observables", name, "errors"))
     return dict(errors), correlations
 
 
-def _check_source(source: str, document: MeasurementDocument, where: Location) -> None:
-    entries = document.content.observables.values()
-    if source in document.content.covariances:
+def _check_source(source: str, declaration: MeasurementDeclaration, where: Location) -> None:
+    entries = declaration.observables.values()
+    if source in declaration.covariances:
         raise input_error(f"'{source}' has both a correlation and a covariance matrix", "Keep one", where)
     if not any(source in entry.errors for entry in entries):
         known = {name for entry in entries for name in entry.errors}
@@ -122,30 +125,31 @@ def _split(
         errors[name][source] = (size, size) if up == down else (up * stretch, down * stretch)
     sizes = np.sqrt(np.diag(covariance))
     products = np.outer(sizes, sizes)
-    for i, j in np.argwhere(np.abs(covariance) > products * (1 + _ROUNDING)):
+    if cell := first_cell(np.abs(covariance) > products * (1 + _ROUNDING)):
+        i, j = cell
         cause = f"the covariance of {names[i]} and {names[j]} means a correlation beyond 1"
         raise input_error(cause, "Check that cell and the two variances", where)
     return np.divide(covariance, products, out=np.eye(len(names)), where=products > 0)
 
 
-def read_normalised(document: MeasurementDocument, problems: Problems) -> Iterator[tuple[str, ...]]:
+def read_normalised(declaration: MeasurementDeclaration, problems: Problems) -> Iterator[tuple[str, ...]]:
     """The keys of each list of observables that sums to a constant."""
-    known = document.content.observables
-    for index, names in enumerate(document.content.normalised):
-        where = document.at("normalised", index)
+    known = declaration.observables
+    for index, names in enumerate(declaration.normalised):
+        where = declaration.at("normalised", index)
         if unknown := [name for name in names if name not in known]:
             remedy = suggestion(unknown[0], known if len(problems.found) < 10 else (), "Remove it")
             problems.add(f"there is no observable {listed(map(repr, unknown))}", remedy, where)
         if len(set(names)) != len(names) or len(names) < 2:
             problems.add("a normalised list needs two or more observables, each once", "Correct the list", where)
-        yield tuple(f"{document.id}:{name}" for name in names)
+        yield tuple(str(ObservableKey(declaration.id, name)) for name in names)
 
 
 def read_cross_correlations(selection: Selection, problems: Problems) -> list[Correlation]:
     """One matrix per source, over all observables that combinations correlate between measurements."""
     cells: dict[str, dict[tuple[str, str], tuple[float, Location]]] = {}
     for combination in selection.combinations:
-        for index, block in enumerate(combination.content.cross_correlations):
+        for index, block in enumerate(combination.cross_correlations):
             where = combination.at("cross_correlations", index)
             with problems.gathering():
                 for pair, value in _cells(selection, combination, index):
@@ -172,34 +176,31 @@ def check_correlated(count: int, where: Location | None) -> None:
 
 
 def _cells(
-    selection: Selection, combination: CombinationDocument, index: int
+    selection: Selection, combination: CombinationDeclaration, index: int
 ) -> Iterator[tuple[tuple[str, str], float]]:
-    block, path = combination.content.cross_correlations[index], ("cross_correlations", index)
+    block, path = combination.cross_correlations[index], ("cross_correlations", index)
     rows, columns = (_side(selection, combination, index, side) for side in ("rows", "columns"))
     matrix = rectangular_matrix(block, combination, path)
     for (i, j), value in np.ndenumerate(matrix):
-        one, two = f"{rows[i][0].id}:{rows[i][1]}", f"{columns[j][0].id}:{columns[j][1]}"
-        if rows[i][0] is not columns[j][0]:
+        one, two = str(rows[i]), str(columns[j])
+        if rows[i].measurement != columns[j].measurement:
             yield (min(one, two), max(one, two)), float(value)
         elif value != (one == two):
             cause = f"{one} and {two} belong to one measurement"
             raise input_error(cause, "Give their correlation in its file", combination.at(*path, "matrix", i))
 
 
-def _side(
-    selection: Selection, combination: CombinationDocument, index: int, side: str
-) -> list[tuple[MeasurementDocument, str]]:
-    block, found = combination.content.cross_correlations[index], []
+def _side(selection: Selection, combination: CombinationDeclaration, index: int, side: str) -> list[ObservableKey]:
+    block, found = combination.cross_correlations[index], []
     for place, entry in enumerate(getattr(block, side)):
         where = combination.at("cross_correlations", index, side, place)
         measurement, name = selection.resolve(entry, combination, where)
         if name is None:
             raise input_error(f"'{entry}' names no observable", "Write 'measurement:observable'", where)
-        content = measurement.content
-        entries = content.observables.values()
-        if block.source not in content.covariances and not any(block.source in other.errors for other in entries):
-            known = {*content.covariances, *(source for other in entries for source in other.errors)}
+        entries = measurement.observables.values()
+        if block.source not in measurement.covariances and not any(block.source in other.errors for other in entries):
+            known = {*measurement.covariances, *(source for other in entries for source in other.errors)}
             remedy = suggestion(block.source, known, f"Use one of {listed(sorted(known))}")
             raise input_error(f"{measurement.id} has no error source '{block.source}'", remedy, where)
-        found.append((measurement, name))
+        found.append(ObservableKey(measurement.id, name))
     return found

@@ -8,26 +8,26 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+from combiner.declarations.references import Lookup, refers_to
+from combiner.declarations.schema import FOLDERS, MeasurementDeclaration, ObservableEntry
 from combiner.errors import InputError, Location, Problems, listed
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
-from combiner.files.catalogue import refers_to
-from combiner.files.document import FOLDERS, MeasurementDocument
-from combiner.files.schema import ObservableEntry
 from combiner.model.parameters import merge_parameters
 from combiner.model.selection import Selection
+from combiner.notices import Notice
 
-_Pair: TypeAlias = frozenset[MeasurementDocument]
-_Identities: TypeAlias = dict[MeasurementDocument, dict[str, Hashable]]
+_Pair: TypeAlias = frozenset[MeasurementDeclaration]
+_Identities: TypeAlias = dict[MeasurementDeclaration, dict[str, Hashable]]
 
 _RELATIONS = {"supersedes": "supersedes", "overlaps": "shares data with"}
 
 
 @dataclass(frozen=True)
 class _Conflict:
-    one: MeasurementDocument
+    one: MeasurementDeclaration
     relation: str
-    other: MeasurementDocument
+    other: MeasurementDeclaration
     where: Location
 
     @property
@@ -38,93 +38,98 @@ class _Conflict:
         return f"{self.one.id} {self.relation} {self.other.id}"
 
 
-def check_overlaps(selection: Selection, problems: Problems) -> list[str]:
+def check_overlaps(selection: Selection, catalogue: Lookup, problems: Problems) -> list[Notice]:
     """Gather a problem for each pair of measurements that share data; return warnings for allowed and likely pairs."""
-    allowed, identities = _allowed_pairs(selection, problems), _identities(selection)
+    allowed, identities = _allowed_pairs(selection, problems), _identities(selection, catalogue)
     conflicts: dict[_Pair, _Conflict] = {}
-    for conflict in (*_declared(selection), *_copies(identities)):
+    for conflict in (*_declared(selection, catalogue), *_copies(identities)):
         conflicts.setdefault(conflict.pair, conflict)
     refused = [conflict for pair, conflict in conflicts.items() if pair not in allowed]
     options = {measurement: f"--without {shlex.quote(measurement.id)}" for measurement in _to_leave_out(refused)}
     for conflict in refused:
         remedy = f"Leave one out, as with {options.get(conflict.other) or options[conflict.one]}"
         if conflict is refused[-1]:
-            remedy += f". All conflicts are mended by {' '.join(options.values())}" if len(refused) > 1 else ""
+            if len(refused) > 1:
+                remedy += f". All conflicts are mended by {' '.join(options.values())}"
             remedy += ". To keep a pair all the same, name it under 'allow_overlap' or --allow-overlap"
         problems.add(f"double counting: {conflict}", remedy, conflict.where)
+    kept = [conflict for pair, conflict in conflicts.items() if pair in allowed]
     return [
-        *(f"Double counting is allowed: {conflict}." for pair, conflict in conflicts.items() if pair in allowed),
-        *_partial_copies(selection, identities, allowed | conflicts.keys()),
-        *_near_misses(selection),
+        *(Notice("overlap-allowed", f"Double counting is allowed: {conflict}.") for conflict in kept),
+        *_partial_copy_warnings(selection, identities, allowed | conflicts.keys()),
+        *_near_miss_warnings(selection),
     ]
 
 
 def _allowed_pairs(selection: Selection, problems: Problems) -> set[_Pair]:
     allowed = set()
     for combination in selection.combinations:
-        for index, pair in enumerate(combination.content.allow_overlap):
+        for index, pair in enumerate(combination.allow_overlap):
             where = combination.at("allow_overlap", index)
             with problems.gathering():
                 allowed.add(frozenset(selection.resolve(entry, combination, where)[0] for entry in pair))
     return allowed
 
 
-def _to_leave_out(conflicts: Collection[_Conflict]) -> list[MeasurementDocument]:
+def _to_leave_out(conflicts: Collection[_Conflict]) -> list[MeasurementDeclaration]:
     """All that is superseded or a copy; then those in most conflicts, and of equals the one that holds less."""
     out = dict.fromkeys(conflict.other for conflict in conflicts if conflict.relation != _RELATIONS["overlaps"])
     while left := [conflict for conflict in conflicts if conflict.one not in out and conflict.other not in out]:
         counts = Counter(measurement for conflict in left for measurement in (conflict.other, conflict.one))
-        out[max(counts, key=lambda measurement: (counts[measurement], -len(measurement.content.observables)))] = None
+        out[max(counts, key=lambda measurement: (counts[measurement], -len(measurement.observables)))] = None
     return list(out)
 
 
-def _references(selection: Selection) -> Iterator[tuple[MeasurementDocument, str, str, Location]]:
+def _references(selection: Selection) -> Iterator[tuple[MeasurementDeclaration, str, str, Location]]:
     for key, relation in _RELATIONS.items():
         for measurement in selection.observables:
-            for index, reference in enumerate(getattr(measurement.content, key)):
+            for index, reference in enumerate(getattr(measurement, key)):
                 yield measurement, relation, reference, measurement.at(key, index)
 
 
-def _declared(selection: Selection) -> Iterator[_Conflict]:
+def _declared(selection: Selection, catalogue: Lookup) -> Iterator[_Conflict]:
     # Another catalogue may hold the file that a reference means under a former id, which only that file knows.
     mixed = len({_catalogue_of(measurement) for measurement in selection.observables}) > 1
     for measurement, relation, reference, where in _references(selection):
         names = [reference]
         if mixed:
             with suppress(InputError):
-                meant = selection.catalogue.find(reference, ("measurement",), measurement)
-                names += [meant.id, *meant.content.aliases] if _catalogue_of(meant) else []
+                meant = catalogue.find(reference, ("measurement",), measurement)
+                if isinstance(meant, MeasurementDeclaration) and _catalogue_of(meant):
+                    names += [meant.id, *meant.aliases]
         for other in selection.observables:
-            if other is not measurement and any(refers_to(name, measurement, other) for name in names):
+            if other is not measurement and any(refers_to(name, other, measurement) for name in names):
                 yield _Conflict(measurement, relation, other, where)
 
 
-def _catalogue_of(measurement: MeasurementDocument) -> Path | None:
-    return next((folder for folder in measurement.path.parents if folder.name == FOLDERS["measurement"]), None)
+def _catalogue_of(measurement: MeasurementDeclaration) -> Path | None:
+    folders = measurement.origin.path.parents if measurement.origin.path else ()
+    return next((folder for folder in folders if folder.name == FOLDERS["measurement"]), None)
 
 
-def _near_misses(selection: Selection) -> Iterator[str]:
+def _near_miss_warnings(selection: Selection) -> Iterator[Notice]:
     """An id that is not in the combination is ignored, so one that only lacks its folder would guard nothing."""
     ids = [measurement.id for measurement in selection.observables]
     for measurement, _, reference, where in _references(selection):
         meant = [name for name in ids if name.endswith(f"/{reference}") and name != measurement.id]
-        if meant and not any(refers_to(reference, measurement, other) for other in selection.reached):
-            yield f"{where}: '{reference}' is not an id here, and is ignored. If it means {' or '.join(meant)}, say so."
+        if meant and not any(refers_to(reference, other, measurement) for other in selection.reached):
+            text = f"'{reference}' is not an id here, and is ignored. If it means {' or '.join(meant)}, say so."
+            yield Notice("unknown-overlap", text).about(where)
 
 
 def _numbers(entry: ObservableEntry) -> Hashable:
     return entry.value, tuple(sorted(entry.errors.values()))
 
 
-def _identities(selection: Selection) -> _Identities:
+def _identities(selection: Selection, catalogue: Lookup) -> _Identities:
     """For each observable whose numbers another file has too: those, and its theory however it is spelt."""
-    entries = {measurement: measurement.content.observables for measurement in selection.observables}
+    entries = {measurement: measurement.observables for measurement in selection.observables}
     holders = Counter(numbers for own in entries.values() for numbers in set(map(_numbers, own.values())))
     if max(holders.values()) == 1:
         return {}
     unreported = Problems()  # building the model meets the same ones
     scope = Scope(selection.files, merge_parameters(selection.files, unreported), unreported)
-    theory = Theory(scope, selection.top, selection.catalogue, unreported)
+    theory = Theory(scope, selection.top, catalogue, unreported)
     identities: _Identities = {measurement: {} for measurement in entries}
     for measurement, own in entries.items():
         for name, entry in own.items():
@@ -138,24 +143,25 @@ def _identities(selection: Selection) -> _Identities:
 
 def _copies(identities: _Identities) -> Iterator[_Conflict]:
     """Files with the same numbers about the same theory, whatever the observables are called."""
-    first_with: dict[Hashable, MeasurementDocument] = {}
+    first_with: dict[Hashable, MeasurementDeclaration] = {}
     for measurement, own in identities.items():
-        if len(own) == len(measurement.content.observables):
+        if len(own) == len(measurement.observables):
             first = first_with.setdefault(frozenset(Counter(own.values()).items()), measurement)
             if first is not measurement:
                 yield _Conflict(first, "has the same observables as", measurement, measurement.at("observables"))
 
 
-def _partial_copies(selection: Selection, identities: _Identities, known: Collection[_Pair]) -> Iterator[str]:
-    first_with: dict[Hashable, MeasurementDocument] = {}
-    repeated: dict[tuple[MeasurementDocument, MeasurementDocument], list[str]] = {}
+def _partial_copy_warnings(selection: Selection, identities: _Identities, known: Collection[_Pair]) -> Iterator[Notice]:
+    first_with: dict[Hashable, MeasurementDeclaration] = {}
+    repeated: dict[tuple[MeasurementDeclaration, MeasurementDeclaration], list[str]] = {}
     for measurement, own in identities.items():
         for name in (name for name in selection.observables[measurement] if name in own):
             first = first_with.setdefault(own[name], measurement)
             if first is not measurement and frozenset((first, measurement)) not in known:
                 repeated.setdefault((first, measurement), []).append(name)
     for (first, measurement), names in repeated.items():
-        yield (
+        yield Notice(
+            "partial-copy",
             f"{measurement.id} has the same value, errors and theory as {first.id} for {listed(names)}. "
-            "If these are the same data they count double: exclude them from one."
+            "If these are the same data they count double: exclude them from one.",
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from combiner.analyses.describe import Correlated, Declared, DescriptionResult, FileSummary, ListingResult, Measured
 from combiner.analyses.reproduce import Comparison, Published, ReproductionResult
+from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import fixed, plain
@@ -27,12 +28,12 @@ _CHECKED = {
 def listing_summary(listing: ListingResult) -> list[TextBlock]:
     blocks: list[TextBlock] = []
     for kind in ("combination", "measurement", "parameterisation"):
-        cards = [card for card in listing.entries if card.kind == kind]
-        if cards and kind == "measurement":
-            blocks.append(_measurements_table(cards, {}))
-        elif cards:
+        files = [file for file in listing.entries if file.kind == kind]
+        if files and kind == "measurement":
+            blocks.append(_measurements_table(files, {}))
+        elif files:
             blocks.append(
-                Table([kind, "reference", "title"], [[c.id, c.reference or "", c.title or ""] for c in cards])
+                Table([kind, "reference", "title"], [[c.id, c.reference or "", c.title or ""] for c in files])
             )
     return blocks or [f"Nothing in the catalogue matches '{listing.options.get('text', '')}'."]
 
@@ -69,9 +70,12 @@ def reproduction_summary(reproduction: ReproductionResult) -> list[TextBlock]:
             heading = ["", ""] if place else [name, f"{fixed(target.chi2, 2)}/{target.ndof}"]
             rows.append([*heading, quantity, *comparison_cells(entry)])
         said = [entry.published.notes for entry in target.quantities.values() if entry.published.notes]
-        said += [f"This is a LOCAL result, {fixed(target.local.height, 2)} higher in chi2."] if target.local else []
-        said += ["Asymmetric errors are split."] if target.asymmetric == "split" else []
-        notes += [_wrapped(f"{name}: {' '.join(said)}", "", "    ")] if said else []
+        if target.local:
+            said.append(f"This is a LOCAL result, {fixed(target.local.height, 2)} higher in chi2.")
+        if target.asymmetric == "split":
+            said.append("Asymmetric errors are split.")
+        if said:
+            notes.append(_wrapped(f"{name}: {' '.join(said)}", "", "    "))
     header = ["target", "chi2/ndof", "quantity", "ours", "published", "shift", "also allowed"]
     legend = (
         "Ours is the profile interval at 1 sigma (Prob), with asymmetric errors averaged unless noted. Angles are in "
@@ -109,30 +113,32 @@ def _wrapped(text: str, first: str = "", later: str = "") -> str:
 
 
 def _heading(described: DescriptionResult) -> str:
-    card = described.file
-    facts = {card.kind: card.id, "aliases": ", ".join(card.aliases), "experiment": card.experiment}
-    facts |= {"reference": card.reference, "checked": _CHECKED[card.checked] if card.kind == "measurement" else None}
-    if card.kind == "combination":
+    file = described.file
+    facts = {file.kind: file.id, "aliases": ", ".join(file.aliases), "experiment": file.experiment}
+    facts |= {"reference": file.reference, "checked": _CHECKED[file.checked] if file.kind == "measurement" else None}
+    if file.kind == "combination":
         counts = Counter(measurement.checked for measurement in described.measurements)
         facts["checked"] = ", ".join(f"{key or 'not stated'}: {counts[key]}" for key in _CHECKED if counts[key])
-    facts |= {key: ", ".join(names) for key, names in described.references.items()} | {"file": card.path}
+    facts |= {key: ", ".join(names) for key, names in described.references.items()} | {"file": file.path}
     width = max(map(len, facts)) + 2
     lines = [_wrapped(text, f"  {key:<{width}}", " " * (width + 2)) for key, text in facts.items() if text]
     return "\n".join([described.title, *lines])
 
 
-def _measurements_table(cards: Sequence[FileSummary], used: Mapping[str, int]) -> Table:
+def _measurements_table(files: Sequence[FileSummary], used: Mapping[str, int]) -> Table:
     rows = []
-    for card in cards:
-        count = used.get(card.id, card.observables)
-        shown = str(count) if count == card.observables else f"{count} of {card.observables}"
-        rows.append([card.id, shown, card.checked or "", card.title or ""])
+    for file in files:
+        count = used.get(file.id, file.observables)
+        shown = str(count) if count == file.observables else f"{count} of {file.observables}"
+        rows.append([file.id, shown, file.checked or "", file.title or ""])
     return Table(["measurement", "observables", "checked", "title"], rows, "lr")
 
 
 def _observable_blocks(described: DescriptionResult) -> Iterator[TextBlock]:
     several = described.file.kind == "combination"
-    names = {key: key if several else key.removeprefix(f"{described.file.id}:") for key in described.observables}
+    names = {
+        key: key if several else ObservableKey.parse(key, [described.file.id]).name for key in described.observables
+    }
     yield _observables_table(described.observables, names, several)
     if described.excluded:
         yield _wrapped(f"Excluded: {', '.join(described.excluded)}", "", "  ")
@@ -152,20 +158,18 @@ def _observable_blocks(described: DescriptionResult) -> Iterator[TextBlock]:
 def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, str], several: bool) -> Table:
     """A measurement's errors by source; those of a combination, which has many sources, in total."""
     sources = [] if several else list(dict.fromkeys(name for entry in observables.values() for name in entry.errors))
-    units = ["unit"] * any(entry.unit for entry in observables.values())
-    rows = [
-        [
-            names[key],
-            _number(entry.value),
-            *(_size(entry.errors[source]) if source in entry.errors else "" for source in sources),
-            *[f"{entry.error:.3g}"] * several,
-            *[entry.unit or ""] * len(units),
-            entry.theory,
-        ]
-        for key, entry in observables.items()
-    ]
-    errors = sources or ["total error"]
-    return Table(["observable", "value", *errors, *units, "theory"], rows, "lr" + "r" * len(errors))
+    has_units = any(entry.unit for entry in observables.values())
+    rows = []
+    for key, entry in observables.items():
+        row = [names[key], _number(entry.value)]
+        row += [_size(entry.errors[source]) if source in entry.errors else "" for source in sources]
+        if several:
+            row.append(f"{entry.error:.3g}")
+        if has_units:
+            row.append(entry.unit or "")
+        rows.append([*row, entry.theory])
+    errors, last = sources or ["total error"], ["unit", "theory"] if has_units else ["theory"]
+    return Table(["observable", "value", *errors, *last], rows, "lr" + "r" * len(errors))
 
 
 def _number(number: float) -> str:
@@ -195,8 +199,9 @@ def _strongest(entry: Correlated, names: Mapping[str, str]) -> Table:
     pairs = sorted(np.argwhere(np.triu(entry.matrix, 1)).tolist(), key=lambda pair: -abs(entry.matrix[*pair]))
     keys = [names[key] for key in entry.observables]
     rows = [[keys[i], keys[j], _correlation(entry.matrix[i, j])] for i, j in pairs[:_STRONGEST]]
-    title = f"Correlations{' between measurements' * entry.between}, {entry.source}"
-    title += f": the strongest {_STRONGEST} of {len(pairs):,}; the JSON has all" * (len(pairs) > _STRONGEST)
+    title = f"Correlations{' between measurements' if entry.between else ''}, {entry.source}"
+    if len(pairs) > _STRONGEST:
+        title += f": the strongest {_STRONGEST} of {len(pairs):,}; the JSON has all"
     return Table(["observable", "with", "correlation"], rows, "llr", title)
 
 

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from combiner.arrays import Floats
+from combiner.declarations.fields import spelt_out
 from combiner.errors import input_error
 from combiner.expressions.angles import RADIANS_PER_DEGREE
 from combiner.expressions.graph import Nodes
-from combiner.files.fields import spelt_out
 from combiner.minima.search import Minima
 from combiner.model.covariance import CovarianceBlock
 from combiner.model.model import Model

@@ -9,6 +9,7 @@ import numpy as np
 
 from combiner.analyses.fit import Estimate, FitResult
 from combiner.analyses.results import Result
+from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
 from combiner.model.model import Model
 from combiner.model.observables import Observable
@@ -119,8 +120,8 @@ def pulls_by_measurement(fit: FitResult) -> dict[str, dict[str, float]]:
     """An id and a name may both hold a colon, so the keys are cut at the measurements' known ids."""
     groups: dict[str, dict[str, float]] = {name: {} for name in fit.measurements}
     for key, pull in fit.pulls.items():
-        owner = max((name for name in groups if key.startswith(f"{name}:")), key=len)
-        groups[owner][key[len(owner) + 1 :]] = pull
+        owner, name = ObservableKey.parse(key, groups)
+        groups[owner][name] = pull
     return groups
 
 
@@ -142,7 +143,7 @@ def chi2_sheet(fit: FitResult) -> Sheet:
 def inputs_sheet(model: Model) -> Sheet:
     rows, records = [], list[Record]()
     for entry in model.observables:
-        name, paper = Cell(entry.name, entry.latex), model.documents[entry.measurement].content
+        name, paper = Cell(entry.name, entry.latex), model.declarations[entry.measurement]
         rows.append([entry.measurement, name, _measured(entry), entry.unit or "", ", ".join(entry.errors)])
         sizes = [size for source in model.sources for size in entry.errors.get(source, (None, None))]
         records.append([entry.measurement, name, entry.value, entry.unit, *sizes, paper.title, paper.reference])
@@ -188,7 +189,7 @@ def input_correlations_sheet(model: Model) -> Sheet:
 
 
 def references_sheet(model: Model) -> Sheet:
-    papers = {name: model.documents[name].content for name in model.measurements}
+    papers = {name: model.declarations[name] for name in model.measurements}
     header = ["measurement", "reference", "title"]
     rows = [[name, paper.reference or "", paper.title or ""] for name, paper in papers.items()]
     return Sheet([Table(header, rows, title="References", grouped=True)], [header, *rows])

@@ -5,9 +5,9 @@ import pytest
 import combiner
 from combiner.api.checking import check
 from combiner.api.writing import json_schema, new
+from combiner.declarations.schema import FOLDERS
 from combiner.files.catalogue import BUILT_IN, Catalogue
-from combiner.files.document import FOLDERS
-from combiner.model.checks import loose_ends
+from combiner.model.checks import no_effect_warnings
 
 MANY_SLIPS = """\
     Uses: [b_to_dh]
@@ -149,7 +149,7 @@ def test_lints_reach_a_fit(write):
 @pytest.mark.parametrize("target", ["belle_lhcb", "lhcb_2021", "charm_2024_dispersive", "belle_kspipipi0_yields"])
 def test_the_catalogue_draws_no_lint(loaded, target):
     model = loaded(target).model
-    assert (*model.notices, *loose_ends(model)) == ()
+    assert (*model.notices, *no_effect_warnings(model)) == ()
 
 
 @pytest.mark.parametrize("kind", ["ads", "glw", "xy", "free"])

@@ -9,7 +9,8 @@ from matplotlib.mathtext import MathTextParser
 
 import combiner
 from combiner.files.catalogue import BUILT_IN, Catalogue
-from combiner.files.document import read_document
+from combiner.files.declaration import read_declaration
+from combiner.files.reader import read_tree
 
 CATALOGUE = Catalogue()
 MEASUREMENTS = list(CATALOGUE.paths("measurement"))
@@ -31,7 +32,7 @@ def originals(shared, folder):
 
 def model_of(document, write, *catalogues):
     """The model of one measurement, with form factors if it needs them."""
-    uses = "[dstar_bgl]" if "b_to_dstar_l_nu" in document.content.uses else "[]"
+    uses = "[dstar_bgl]" if "b_to_dstar_l_nu" in document.uses else "[]"
     text = f"uses: {uses}\nmeasurements: [{document.id}]"
     return combiner.load(write(text, "c.yaml"), catalogues=catalogues).model
 
@@ -57,20 +58,21 @@ def assert_same_numbers(new, old, order):
 def test_every_measurement_has_the_numbers_and_theory_of_its_original(shared, write):
     found = []
     for name, path in originals(shared, "measurements").items():
-        ours, theirs = CATALOGUE.find(name), read_document(path)
+        ours, theirs = CATALOGUE.find(name), read_declaration(path)
+        new_text, old_text = read_tree(ours.origin.path).data, read_tree(path).data
         found.append(ours.id)
         for key in ("correlations", "covariances"):
-            assert ours.tree.data.get(key) == theirs.tree.data.get(key), name
-        assert [(key, e["value"], e["errors"]) for key, e in ours.tree.data["observables"].items()] == [
-            (key, e["value"], e["errors"]) for key, e in theirs.tree.data["observables"].items()
+            assert new_text.get(key) == old_text.get(key), name
+        assert [(key, e["value"], e["errors"]) for key, e in new_text["observables"].items()] == [
+            (key, e["value"], e["errors"]) for key, e in old_text["observables"].items()
         ]
-        if ours.content.normalised:
+        if ours.normalised:
             # The original's covariance is singular, so it only loads once it is declared to be.
-            text = f"{path.read_text()}normalised: {ours.content.normalised}\n"
+            text = f"{path.read_text()}normalised: {ours.normalised}\n"
             path = write(text, f"old/measurements/{name}.yaml")
         old = model_of(theirs, write, path.parents[2], shared / "published")
         new = model_of(ours, write)
-        assert not old.documents[name].path.is_relative_to(BUILT_IN)
+        assert not old.declarations[name].origin.path.is_relative_to(BUILT_IN)
         order = list(range(len(old.observables)))
         assert_same_numbers(new, old, order)
         assert_same_theory(new, old, order)
@@ -79,11 +81,11 @@ def test_every_measurement_has_the_numbers_and_theory_of_its_original(shared, wr
 
 def test_the_same_pairs_share_data_as_in_the_originals(shared):
     def pairs(documents):
-        named = ((d.id, other) for d in documents for other in d.content.supersedes + d.content.overlaps)
+        named = ((d.id, other) for d in documents for other in d.supersedes + d.overlaps)
         return {frozenset(CATALOGUE.find(name).id for name in pair) for pair in named}
 
-    theirs = map(read_document, originals(shared, "measurements").values())
-    assert pairs(CATALOGUE.documents("measurement")) == pairs(theirs) != set()
+    theirs = map(read_declaration, originals(shared, "measurements").values())
+    assert pairs(CATALOGUE.declarations("measurement")) == pairs(theirs) != set()
 
 
 def test_every_combination_has_the_numbers_and_theory_of_its_original(shared, loaded):
@@ -105,10 +107,10 @@ def test_no_number_or_source_of_the_original_notes_is_lost(shared):
     for folder in ("measurements", "combinations", "parameterisations"):
         for name, path in originals(shared, folder).items():
             ours = CATALOGUE.find(name, (folder[:-1],))
-            named = [other for other in COMBINATIONS if other in (ours.content.notes or "")]
-            texts = [document.path.read_text() for document in (ours, *map(CATALOGUE.find, named))]
+            named = [other for other in COMBINATIONS if other in (ours.notes or "")]
+            texts = [document.origin.path.read_text() for document in (ours, *map(CATALOGUE.find, named))]
             kept = " ".join(" ".join(texts).split())
-            notes = " ".join((read_document(path).content.notes or "").split())
+            notes = " ".join((read_declaration(path).notes or "").split())
             assert not [fact for fact in facts(notes) if fact not in kept], name
 
 
@@ -120,7 +122,7 @@ def test_the_original_parameterisations_work_beside_ours_without_a_warning(share
 
 @pytest.mark.parametrize("name", MEASUREMENTS)
 def test_a_measurement_follows_the_scheme(name):
-    content = CATALOGUE.find(name).content
+    content = CATALOGUE.find(name)
     folder, stem = name.split("/")
     assert content.experiment in EXPERIMENTS[folder]
     assert re.fullmatch(r"[a-z0-9_]+_20\d\d(_yields)?", stem)
@@ -135,15 +137,15 @@ def test_a_measurement_follows_the_scheme(name):
 
 def test_ids_in_notes_exist():
     for kind in ("measurement", "combination", "parameterisation"):
-        for document in CATALOGUE.documents(kind):
-            named = re.findall(r"\b[a-z]+/[a-z0-9_]+_20\d\d\w*", document.content.notes or "")
+        for document in CATALOGUE.declarations(kind):
+            named = re.findall(r"\b[a-z]+/[a-z0-9_]+_20\d\d\w*", document.notes or "")
             assert set(named) <= set(MEASUREMENTS), document.id
 
 
 def test_every_label_can_be_drawn():
     labels = set()
     for kind in ("measurement", "parameterisation"):
-        for content in (document.content for document in CATALOGUE.documents(kind)):
+        for content in (document for document in CATALOGUE.declarations(kind)):
             assert all(entry.latex for entry in content.parameters.values())
             entries = [*content.parameters.values(), *content.define.values()]
             labels |= {entry.latex for entry in (*entries, *getattr(content, "observables", {}).values())}

@@ -8,6 +8,7 @@ from scipy.optimize import brentq, minimize
 
 import combiner
 from combiner.files.catalogue import Catalogue
+from combiner.files.reader import read_tree
 
 KSPIPIPI0 = "belle/b_dk_kspipipi0_2019"
 SECOND = {"within": {"gamma": (0, 90), "r_B_Dpi": (0, 0.02)}}
@@ -48,8 +49,8 @@ def load(request, loaded):
 
     def load(target, **options):
         combination = combiner.load(target, catalogues=folders, **options) if options else plain(target)
-        for document in combination.model.documents.values():
-            assert all(document.path.is_relative_to(folder) for folder in folders)
+        for document in combination.model.declarations.values():
+            assert all(document.origin.path.is_relative_to(folder) for folder in folders)
         return combination
 
     return load
@@ -135,7 +136,7 @@ def test_a_replaced_parameter_is_derived_as_it_was_fitted(loaded):
 
 def test_split_errors_against_a_likelihood_written_out_here():
     """The table's row is from a grid, whose best point is gamma = 6. Between its points chi2 is lower."""
-    data = Catalogue().find(KSPIPIPI0).tree.data
+    data = read_tree(Catalogue().find(KSPIPIPI0).origin.path).data
     entries = data["observables"].values()
     values = np.array([entry["value"] for entry in entries], dtype=float)
     sizes = np.abs(
@@ -169,7 +170,7 @@ def test_split_errors_against_a_likelihood_written_out_here():
 
 
 def test_spectra_that_are_not_declared_normalised_are_refused(write):
-    text = Catalogue().find("belle/b_dstar_l_nu_spectra_2023").path.read_text()
+    text = Catalogue().find("belle/b_dstar_l_nu_spectra_2023").origin.path.read_text()
     text = text[: text.index("\nnormalised:")] + text[text.index("\ncorrelations:") :]
     with pytest.raises(combiner.InputError, match="'normalised'"):
         combiner.load(write(text.replace("uses: [b_to_dstar_l_nu]", "uses: [dstar_cln]")))

@@ -91,7 +91,8 @@ def test_the_wheel_holds_the_catalogue_and_runs_from_any_folder(tmp_path):
     )
     (wheel,) = tmp_path.glob("gamma_combiner-*.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
-    program = "import combiner; c = combiner.load('belle_multibody_2019'); print(c.model.targets[0].path, c.fit().chi2)"
+    program = "import combiner; c = combiner.load('belle_multibody_2019'); "
+    program += "print(c.model.selection.targets[0].origin.path, c.fit().chi2)"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     done = subprocess.run(
         [sys.executable, "-c", program], cwd=tmp_path, env=environment, capture_output=True, text=True, check=True

@@ -278,7 +278,7 @@ class TestIncluding:
 
     @pytest.mark.parametrize("old", ["lhcb/b_dh_kshh_2021", "besiii/d_kpi_2022"])
     def test_three_lines_replace_an_input_by_an_edited_copy(self, old, write, loaded):
-        write(Catalogue().find(old).path.read_text().replace("stat: 0.0", "stat: 0.00"), "newer.yaml")
+        write(Catalogue().find(old).origin.path.read_text().replace("stat: 0.0", "stat: 0.00"), "newer.yaml")
         replaced = combiner.load(write(f"include: [belle_lhcb]\nexclude: [{old}]\nmeasurements: [newer.yaml]"))
         expected = [key.replace(f"{old}:", "newer:") for key in loaded("belle_lhcb").observables]
         assert sorted(replaced.observables) == sorted(expected)

@@ -1,9 +1,10 @@
 import pytest
 
 import combiner
+from combiner.declarations.origin import MOST_BYTES
 from combiner.expressions.inlining import MOST_NODES, MOST_STEPS
 from combiner.expressions.scope import MOST_TOKENS
-from combiner.files.reader import MOST_BYTES, MOST_KEYS
+from combiner.files.reader import MOST_KEYS
 
 
 def observables(count, theory="a"):

@@ -4,9 +4,9 @@ from decimal import Decimal
 import pytest
 
 import combiner
-from combiner.files.document import read_document
-from combiner.files.fields import BadValue
-from combiner.files.values import read_printed
+from combiner.declarations.fields import BadValue
+from combiner.declarations.values import read_printed
+from combiner.files.declaration import read_declaration
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_a_file_with_printed_values_is_the_file_typed_out(write):
     typed = head + "  x: {value: 196, errors: {stat: [+11, -12], syst: 2, model: 1}, unit: deg, theory: a}"
     one, two = write(printed, "one/m.yaml"), write(typed, "two/m.yaml")
     assert combiner.load(one).model.digest == combiner.load(two).model.digest
-    published = read_document(one).content.published
+    published = read_declaration(one).published
     assert published["a"].errors == {"stat": (3, 3), "syst": (2, 2), "model": (1, 1)}
     assert (published["b"].value, published["b"].errors) == (5, {"total": (1, 1)})
 

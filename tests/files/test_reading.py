@@ -3,7 +3,7 @@ import random
 import pytest
 
 import combiner
-from combiner.files.document import read_document
+from combiner.files.declaration import read_declaration
 
 CLEAN = """\
 title: Désintégration γ
@@ -106,7 +106,7 @@ def test_yaml_typing_changes_nothing(write):
     combination = combiner.load(path)
     assert combination.model.values.tolist() == [0.001, 1000, -0.5, 10]
     assert (combination.parameters, combination.observables[-1]) == (("no", "y", "on"), "m:010")
-    assert read_document(path).content.reference == "2110.02350"
+    assert read_declaration(path).reference == "2110.02350"
     assert combination.model.parameters["no"].latex == r"\Bz"
 
 

@@ -1,18 +1,15 @@
 """The cells of a matrix as it was pasted: from a paper, LaTeX, a spreadsheet or a CSV file."""
 
 import csv
-import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 
-from combiner.errors import InputError, Location, input_error
-from combiner.files.document import AnyDocument
-from combiner.files.fields import BadValue, is_number, plain_signs, to_number
-from combiner.files.reader import KeyPath, read_text
-from combiner.files.schema import TABLE_SUFFIXES, MatrixEntry
+from combiner.declarations.fields import BadValue, is_number, plain_signs, to_number
+from combiner.declarations.schema import TABLE_SUFFIXES, Declaration, MatrixEntry
+from combiner.errors import InputError, KeyPath, Location, input_error
 
 _MOST_CHARACTERS_PER_CELL = 60
 _LATEX_LAYOUT = re.compile(
@@ -42,12 +39,14 @@ class Pasted:
     where: Location
 
 
-def read_pasted(entry: MatrixEntry, names: Collection[str], size: int, document: AnyDocument, path: KeyPath) -> Pasted:
+def read_pasted(
+    entry: MatrixEntry, names: Collection[str], size: int, declaration: Declaration, path: KeyPath
+) -> Pasted:
     """The labels and numbers at `path` of a file. `names` may be labels; `size` is the longer side expected."""
     header: list[str] = []
     rows: list[Row] = []
     count = 0
-    for cells, where in _lines(entry, names, size, document, path):
+    for cells, where in _lines(entry, names, size, declaration, path):
         cells = [cell for cell in cells if cell not in _BLANKS]
         if not cells:
             continue
@@ -65,30 +64,29 @@ def read_pasted(entry: MatrixEntry, names: Collection[str], size: int, document:
         count += len(cells)
         if len(rows) > 2 * size + 10 or count > (size + 10) ** 2:
             break
-    return Pasted(header, rows, document.at(*path))
+    return Pasted(header, rows, declaration.at(*path))
 
 
 def _lines(
-    entry: MatrixEntry, names: Collection[str], size: int, document: AnyDocument, path: KeyPath
+    entry: MatrixEntry, names: Collection[str], size: int, declaration: Declaration, path: KeyPath
 ) -> Iterator[tuple[list[str], Location]]:
     if isinstance(entry.matrix, list):
         for index, row in enumerate(entry.matrix):
-            where = max(document.at(*path, index), document.at(*path, "matrix", index), key=lambda at: at.line or 0)
+            where = max(
+                declaration.at(*path, index), declaration.at(*path, "matrix", index), key=lambda at: at.line or 0
+            )
             if isinstance(row, str):
                 yield from ((cells, where) for cells, _ in _split(row, names, size, where))
             else:
                 yield [plain_signs(cell or "").strip() for cell in row], where
     elif entry.matrix is not None and not entry.matrix.strip().lower().endswith(TABLE_SUFFIXES):
-        where = document.at(*path, "matrix")
-        first = (where.line or 0) + ("\n" in entry.matrix)
+        where = declaration.at(*path, "matrix")
+        first = where.line and where.line + ("\n" in entry.matrix)
         yield from _split(entry.matrix, names, size, Location(where.file, first))
     else:
         name = (entry.file or entry.matrix or "").strip()
-        file = document.path.parent / name
-        if not os.path.isfile(file):
-            raise input_error(f"there is no file {name} beside this one", "Check its name", document.at(*path))
-        shown = os.path.join(os.path.dirname(document.tree.file), name)
-        yield from _split(read_text(file), names, size, Location(shown, 1))
+        text = declaration.origin.text_of(name, declaration.at(*path))
+        yield from _split(text, names, size, Location(str(declaration.origin.beside(name)), 1))
 
 
 def _split(text: str, names: Collection[str], size: int, start: Location) -> Iterator[tuple[list[str], Location]]:
@@ -100,7 +98,7 @@ def _split(text: str, names: Collection[str], size: int, start: Location) -> Ite
     line = start.line or 1
     is_latex = "\\\\" in text
     for row in _ROW_END.split(text) if is_latex else text.split("\n"):
-        where = Location(start.file, line + row[: len(row) - len(row.lstrip())].count("\n"))
+        where = Location(start.file, start.line and line + row[: len(row) - len(row.lstrip())].count("\n"))
         line += row.count("\n") + (not is_latex)
         if not _RULE.fullmatch(row):
             if len(row) > _MOST_CHARACTERS_PER_CELL * (size + 20):

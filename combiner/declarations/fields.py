@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
 NAME_PATTERN = r"[^\W\d]\w*"
 DEGREES = "deg"
+YAML_SUFFIXES = (".yaml", ".yml")
 
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 # Text copied from a PDF or a web page has other minus signs and spaces.
@@ -39,6 +40,11 @@ def plain_signs(text: str) -> str:
 def spelt_out(name: str) -> str:
     """A name with its Greek letters in Latin ones, as `gamma` for `γ`."""
     return re.sub("[Α-Ωα-ω]", lambda letter: unicodedata.name(letter[0], "_").split()[-1].lower(), name)
+
+
+def is_path(reference: str) -> bool:
+    """Whether a reference is the path of a file, and not an id."""
+    return reference.lower().endswith(YAML_SUFFIXES)
 
 
 def is_number(text: str) -> bool:
@@ -91,6 +97,12 @@ def _to_name(typed: str) -> str:
     return name
 
 
+def _to_id(typed: str) -> str:
+    if not typed or typed != typed.strip() or is_path(typed):
+        raise BadValue(f"'{typed[:60]}' cannot be an id", "Give a name such as my_mode, which does not end in .yaml")
+    return typed
+
+
 def _to_unit(unit: str) -> str:
     hint = _REFUSED_UNITS.get(unit.strip().lower())
     if hint and unit != DEGREES:
@@ -109,5 +121,6 @@ Size = Annotated[tuple[float, float], BeforeValidator(_to_size, json_schema_inpu
 Range = Annotated[tuple[Number, Number], BeforeValidator(_to_pair), AfterValidator(_in_order)]
 Limits = Annotated[tuple[Number | None, Number | None], BeforeValidator(_to_pair), AfterValidator(_in_order)]
 Name = Annotated[str, AfterValidator(_to_name)]
+Id = Annotated[str, AfterValidator(_to_id)]
 Unit = Annotated[str, AfterValidator(_to_unit)]
 Label = Annotated[str, AfterValidator(_to_label)]

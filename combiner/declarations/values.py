@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from combiner.declarations.fields import BadValue, plain_signs
 from combiner.errors import listed
-from combiner.files.fields import BadValue, plain_signs
 
 MOST_LENGTH = 1000
 
@@ -133,7 +133,7 @@ def _scaled(number: Decimal, exponent: int) -> float:
 
 def _names(errors: Sequence[_Error], sources: Sequence[str], typed: str) -> Sequence[str]:
     labels = [error.label.strip(". ") for error in errors if error.label]
-    count = f"'{typed[:80]}' has {len(errors)} error{'s' * (len(errors) > 1)}"
+    count = f"'{typed[:80]}' has {len(errors)} error{'s' if len(errors) > 1 else ''}"
     if labels:
         names = [label if label in sources else label.lower() for label in labels]
         if len(set(names)) != len(errors):

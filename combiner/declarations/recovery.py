@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable
 from typing import Any
 
-from combiner.files.reader import KeyPath
+from combiner.errors import KeyPath
 
 
 def patched(data: dict[str, Any], details: Iterable[Any], keys: Iterable[str]) -> dict[str, Any]:

@@ -7,12 +7,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from combiner.arrays import Floats
-from combiner.errors import Location, input_error, listed, suggestion
-from combiner.files.document import AnyDocument, MeasurementDocument
-from combiner.files.pasted import Pasted, read_pasted
-from combiner.files.reader import KeyPath
-from combiner.files.schema import CrossCorrelationEntry
+from combiner.arrays import Flags, Floats
+from combiner.declarations.pasted import Pasted, read_pasted
+from combiner.declarations.references import ObservableKey
+from combiner.declarations.schema import CrossCorrelationEntry, Declaration, MeasurementDeclaration
+from combiner.errors import KeyPath, Location, input_error, listed, suggestion
 
 SYMMETRY_TOLERANCE = 1e-6
 DIAGONAL_TOLERANCE = 1e-4
@@ -54,14 +53,14 @@ class _Labels:
         return places
 
 
-def square_matrix(document: MeasurementDocument, key: str, source: str) -> Floats:
+def square_matrix(declaration: MeasurementDeclaration, key: str, source: str) -> Floats:
     """The symmetric matrix of a source under `correlations` or `covariances`, written in full or as a triangle."""
-    entry, observables = getattr(document.content, key)[source], document.content.observables
+    entry, observables = getattr(declaration, key)[source], declaration.observables
     names = list(observables)
     if entry.percent and key == "covariances":
-        raise input_error("a covariance cannot be in percent", "Is it a correlation?", document.at(key, source))
+        raise input_error("a covariance cannot be in percent", "Is it a correlation?", declaration.at(key, source))
     labels = _Labels(names, [observable.latex for observable in observables.values()])
-    pasted = read_pasted(entry, observables, len(names), document, (key, source))
+    pasted = read_pasted(entry, observables, len(names), declaration, (key, source))
     rows, columns = _orders(pasted, labels, labels, entry.labels)
     rows, columns = rows or columns or list(range(len(names))), columns or rows or list(range(len(names)))
     matrix = np.empty((len(names), len(names)))
@@ -71,22 +70,27 @@ def square_matrix(document: MeasurementDocument, key: str, source: str) -> Float
     return _correlation(matrix, names, lines) if key == "correlations" else matrix
 
 
-def rectangular_matrix(block: CrossCorrelationEntry, document: AnyDocument, path: KeyPath) -> Floats:
+def rectangular_matrix(block: CrossCorrelationEntry, declaration: Declaration, path: KeyPath) -> Floats:
     """The correlations between two lists of observables."""
-    sides = [_Labels(keys, [key.rpartition(":")[2] for key in keys]) for keys in (block.rows, block.columns)]
+    sides = [_Labels(keys, [ObservableKey.parse(key).name for key in keys]) for keys in (block.rows, block.columns)]
     height, width = len(block.rows), len(block.columns)
-    pasted = read_pasted(block, {*block.rows, *block.columns}, max(height, width), document, path)
+    pasted = read_pasted(block, {*block.rows, *block.columns}, max(height, width), declaration, path)
     rows, columns = _orders(pasted, sides[0], sides[1], [])
     if [len(row.numbers) for row in pasted.rows] != [width] * height:
         cause = f"the matrix has the wrong size for {height} rows and {width} columns"
-        raise input_error(cause, "Give one line per row, with one number per column", document.at(*path, "matrix"))
+        raise input_error(cause, "Give one line per row, with one number per column", declaration.at(*path, "matrix"))
     for row in pasted.rows:
-        for number in (number for number in row.numbers if abs(number) > 1):
+        if beyond := [number for number in row.numbers if abs(number) > 1]:
             remedy = "Give a number between -1 and 1, or add 'percent: true'"
-            raise input_error(f"the correlation {number:g} is beyond 1", remedy, row.where)
+            raise input_error(f"the correlation {beyond[0]:g} is beyond 1", remedy, row.where)
     matrix = np.empty((height, width))
     matrix[np.ix_(rows or range(height), columns or range(width))] = [row.numbers for row in pasted.rows]
     return matrix
+
+
+def first_cell(flags: Flags) -> list[int]:
+    """The indices of the first cell that is set; an empty list if none is."""
+    return np.argwhere(flags)[:1].ravel().tolist()
 
 
 def _bare(label: str) -> str:
@@ -140,7 +144,8 @@ def _symmetric(matrix: Floats, names: Sequence[str], lines: Mapping[int, Locatio
     if np.abs(matrix).max() > 1e200:
         raise input_error("the matrix holds a number too large to compute with", "Use another unit", lines[0])
     sizes = np.sqrt(np.abs(np.diag(matrix)))
-    for i, j in np.argwhere(np.abs(matrix - matrix.T) > SYMMETRY_TOLERANCE * np.outer(sizes, sizes)):
+    if cell := first_cell(np.abs(matrix - matrix.T) > SYMMETRY_TOLERANCE * np.outer(sizes, sizes)):
+        i, j = cell
         cause = (
             f"the matrix is not symmetric: row {names[i]}, column {names[j]} holds {matrix[i, j]:.8g}, "
             f"but row {names[j]}, column {names[i]} holds {matrix[j, i]:.8g}"
@@ -150,14 +155,16 @@ def _symmetric(matrix: Floats, names: Sequence[str], lines: Mapping[int, Locatio
 
 
 def _correlation(matrix: Floats, names: Sequence[str], lines: Mapping[int, Location]) -> Floats:
-    for (i,) in np.argwhere(np.abs(np.diag(matrix) - 1) > DIAGONAL_TOLERANCE):
+    if cell := first_cell(np.abs(np.diag(matrix) - 1) > DIAGONAL_TOLERANCE):
+        (i,) = cell
         remedy = {
             100: "If it is in percent, write 'percent: true' and put the numbers under 'matrix'",
             0.01: "In percent the diagonal is 100",
         }.get(matrix[i, i], "Include the diagonal; a covariance belongs under 'covariances'")
         raise input_error(f"the correlation of {names[i]} with itself is {matrix[i, i]:g}, not 1", remedy, lines[i])
     np.fill_diagonal(matrix, 1)
-    for i, j in np.argwhere(np.abs(matrix) > 1 + SYMMETRY_TOLERANCE):
+    if cell := first_cell(np.abs(matrix) > 1 + SYMMETRY_TOLERANCE):
+        i, j = cell
         cause = f"the correlation of {names[i]} and {names[j]} is {matrix[i, j]:g}, beyond 1"
         raise input_error(cause, "Give a number between -1 and 1", lines[i])
     return matrix

@@ -1,6 +1,9 @@
-"""What a file may hold (format 1). Checks that need more than one entry belong to the model."""
+"""What a declaration may hold (format 1). Checks that need more than one entry belong to the model.
 
-from typing import Annotated, Any, Literal, TypeAlias
+A new key of the format is a new field here. The model keeps the declarations, so every analysis can then read it.
+"""
+
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import (
     AfterValidator,
@@ -8,14 +11,16 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     ValidationInfo,
     WithJsonSchema,
     model_validator,
 )
 
-from combiner.files.fields import (
+from combiner.declarations.fields import (
     DEGREES,
     BadValue,
+    Id,
     Label,
     Limits,
     Name,
@@ -26,7 +31,9 @@ from combiner.files.fields import (
     is_number,
     plain_signs,
 )
-from combiner.files.values import read_printed
+from combiner.declarations.origin import Origin
+from combiner.declarations.values import read_printed
+from combiner.errors import Location
 
 FORMAT = 1
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -158,10 +165,14 @@ Published = Annotated[PublishedEntry, _short_for("value", str | PublishedEntry)]
 Matrix = Annotated[SquareMatrixEntry, _short_for("matrix", Cells | SquareMatrixEntry)]
 
 
-class ParameterisationFile(Entry):
-    """The keys that any file may have."""
+class Declaration(Entry):
+    """A parameterisation, with the keys that measurements and combinations have too."""
+
+    kind: ClassVar[str] = "parameterisation"
+    _origin: Origin = PrivateAttr()
 
     format: Literal["1"] | None = None
+    id: Id = ""
     title: str | None = None
     reference: str | None = None
     experiment: str | None = None
@@ -171,8 +182,30 @@ class ParameterisationFile(Entry):
     define: dict[str, Defined] = Field(default_factory=dict)
     groups: dict[Name, dict[Name, str]] = Field(default_factory=dict)
 
+    @property
+    def origin(self) -> Origin:
+        return self._origin
 
-class MeasurementFile(ParameterisationFile):
+    def at(self, *entry: str | int) -> Location:
+        return self._origin.at(*entry)
+
+    def placed(self, origin: Origin, name: str) -> Self:
+        """A copy with this origin, and `name` as its id."""
+        copy = self.model_copy(update={"id": name})
+        copy._origin = origin
+        return copy
+
+    # Two declarations with the same content are still two, and would count double.
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __hash__(self) -> int:
+        return id(self)
+
+
+class MeasurementDeclaration(Declaration):
+    kind: ClassVar[str] = "measurement"
+
     sources: Annotated[list[str], AfterValidator(_distinct)] = Field(default_factory=list)
     observables: dict[str, ObservableEntry] = Field(min_length=1)
     correlations: dict[str, Matrix] = Field(default_factory=dict)
@@ -186,7 +219,9 @@ class MeasurementFile(ParameterisationFile):
     published: dict[Name, Published] = Field(default_factory=dict)
 
 
-class CombinationFile(ParameterisationFile):
+class CombinationDeclaration(Declaration):
+    kind: ClassVar[str] = "combination"
+
     measurements: list[str] = Field(default_factory=list)
     include: list[str] = Field(default_factory=list)
     exclude: list[str] = Field(default_factory=list)
@@ -196,3 +231,8 @@ class CombinationFile(ParameterisationFile):
     asymmetric: Rule | None = None
     allow_overlap: list[tuple[str, str]] = Field(default_factory=list)
     published: dict[Name, Published] = Field(default_factory=dict)
+
+
+SCHEMAS = {schema.kind: schema for schema in (MeasurementDeclaration, CombinationDeclaration, Declaration)}
+# The folder of each kind in a catalogue.
+FOLDERS = {kind: f"{kind}s" for kind in SCHEMAS}

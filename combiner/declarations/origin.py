@@ -1,0 +1,63 @@
+"""Where a declaration was written: for messages, and for finding the files that it names."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from combiner.errors import KeyPath, Location, input_error
+
+MOST_BYTES = 10_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """`name` is what messages call it, and relative paths start at `folder`.
+
+    A file also has its absolute `path`, and the `lines` of its entries. Without `lines`, messages name the entry.
+    """
+
+    name: str
+    folder: Path = field(default_factory=Path.cwd)
+    path: Path | None = None
+    lines: Mapping[KeyPath, int] | None = None
+    _texts: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def at(self, *entry: str | int) -> Location:
+        """Where an entry is written or, if it is absent, the entry that should hold it."""
+        if self.lines is None:
+            return Location(f"{self.name}, {'.'.join(map(str, entry))}" if entry else self.name)
+        for length in range(len(entry), -1, -1):
+            if entry[:length] in self.lines:
+                return Location(self.name, self.lines[entry[:length]])
+        return Location(self.name)
+
+    def beside(self, name: str) -> Path:
+        """The file that a path written here means, by a short way to it if there is one."""
+        path = self.folder / os.path.expanduser(name)
+        short = Path(self.name if self.path else "").parent / os.path.expanduser(name)
+        return short if os.path.realpath(short) == os.path.realpath(path) else path
+
+    def text_of(self, name: str, where: Location) -> str:
+        """The text of a file named here, such as a matrix. It is read once, so a declaration keeps its numbers."""
+        if name not in self._texts:
+            if not os.path.isfile(self.beside(name)):
+                place = "beside this one" if self.path else f"in {self.folder}"
+                raise input_error(f"there is no file {name} {place}", "Check its name", where)
+            self._texts[name] = read_text(self.beside(name))
+        return self._texts[name]
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file."""
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise input_error(f"the file is larger than {MOST_BYTES // 10**6} MB", "Split it", Location(str(path)))
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        where = Location(str(path), error.object[: error.start].count(b"\n") + 1)
+        raise input_error("the file's encoding is not UTF-8", "Save it as UTF-8", where) from None
+    except OSError as error:
+        raise input_error(
+            f"the file cannot be read ({error.strerror})", "Check the path", Location(str(path))
+        ) from None

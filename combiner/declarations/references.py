@@ -1,0 +1,57 @@
+"""How declarations name each other, and their observables."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol, Self
+
+from combiner.declarations.fields import is_path
+from combiner.declarations.schema import Declaration, MeasurementDeclaration
+from combiner.errors import Location, Problems
+from combiner.notices import Notice
+
+
+class ObservableKey(NamedTuple):
+    """An observable of a measurement. As text, it is `measurement:name`."""
+
+    measurement: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.measurement}:{self.name}"
+
+    @classmethod
+    def parse(cls, text: str, ids: Iterable[str] = ()) -> Self:
+        """Split a text after the longest of `ids` that it starts with, or else at its last colon.
+
+        Both an id and a name may hold a colon. Without any, `measurement` is empty.
+        """
+        if known := max((name for name in ids if text.startswith(f"{name}:")), key=len, default=None):
+            return cls(known, text[len(known) + 1 :].strip())
+        measurement, _, name = text.rpartition(":")
+        return cls(measurement.strip(), name.strip())
+
+
+def refers_to(reference: str, measurement: MeasurementDeclaration, referrer: Declaration | None = None) -> bool:
+    """Whether an id, an alias or a path means this measurement. A path starts at `referrer`, or the working folder."""
+    if is_path(reference):
+        folder = referrer.origin.folder if referrer else ""
+        return os.path.realpath(os.path.join(folder, os.path.expanduser(reference))) == str(measurement.origin.path)
+    return reference == measurement.id or reference in measurement.aliases
+
+
+class Lookup(Protocol):
+    """What a model needs of a catalogue."""
+
+    def find(
+        self, reference: str, kinds: tuple[str, ...], referrer: Declaration | None = None, where: Location | None = None
+    ) -> Declaration:
+        """The declaration that a path or an id names, which must be of one of `kinds`."""
+
+    def declarations(self, kind: str, referrer: Declaration | None = None) -> Iterator[Declaration]:
+        """All valid ones of a kind."""
+
+    def collecting_errors(self, schema_errors: Problems) -> "Lookup":
+        """A lookup whose `find` adds a file's wrong entries to `schema_errors`, and goes on with the rest of it."""
+
+    def shadow_warnings(self, found: Iterable[Declaration]) -> Iterator[Notice]:
+        """Say which of the declarations that were found by id are used in place of others with that id."""

@@ -1,0 +1,96 @@
+"""Following `include`, `measurements` and `uses`, to the graph of all declarations that a model is made from."""
+
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+import networkx as nx
+
+from combiner.declarations.fields import is_path
+from combiner.declarations.references import Lookup
+from combiner.declarations.schema import Declaration
+from combiner.errors import Location, Problems, input_error
+
+_KINDS = {"include": "combination", "measurements": "measurement", "uses": "parameterisation"}
+
+
+class Reader:
+    """Builds the graph breadth first. Its order is that of the parameters, and so enters a model's digest.
+
+    Each edge holds `where` its reference is written, and whether that was looked up `by_id`.
+    """
+
+    def __init__(self, catalogue: Lookup, problems: Problems) -> None:
+        self._catalogue = catalogue
+        self._problems = problems
+        self._graph = nx.DiGraph()
+        self._first_read: dict[Path, Declaration] = {}
+        self._listed: dict[tuple[Declaration, Declaration], str] = {}
+        self._seen: set[tuple[Declaration, nx.DiGraph | None]] = set()
+        self._waiting: deque[tuple[Declaration, nx.DiGraph | None]] = deque()
+
+    def link(
+        self, referrer: Declaration, target: str | Declaration, kinds: tuple[str, ...], where: Location | None = None
+    ) -> Declaration | None:
+        """Add what a reference names, and return it. If that fails, the problem is gathered."""
+        with self._problems.gathering():
+            reference = target if isinstance(target, str) else target.id
+            found = self._catalogue.find(target, kinds, referrer, where) if isinstance(target, str) else target
+            if found.kind == "measurement" and (first := self._listed.get((referrer, found))):
+                cause = f"one measurement is given twice, as {first} and as {reference}, and would count double"
+                raise input_error(cause, "Remove one of the two", where or found.at())
+            self._listed[referrer, found] = reference
+            self._add(referrer, found, None, where=where, by_id=isinstance(target, str) and not is_path(target))
+            return found
+        return None
+
+    def include(self, referrer: Declaration, top: Declaration, earlier: nx.DiGraph) -> None:
+        """Add the graph of an earlier model. Its files are neither looked up nor read again."""
+        self._add(referrer, top, earlier, where=None, by_id=False)
+
+    def graph(self, top: Declaration) -> nx.DiGraph:
+        """Follow all references. Raises if one leads nowhere, or in a cycle."""
+        self._graph.add_node(self.unique(top))
+        self._seen.add((top, None))
+        self._follow(top)
+        while self._waiting:
+            referrer, earlier = self._waiting.popleft()
+            if earlier is None:
+                self._follow(referrer)
+                continue
+            for found, edge in earlier[referrer].items():
+                with self._problems.gathering():
+                    self._add(referrer, found, earlier, **edge)
+        self._problems.raise_any()
+        if not nx.is_directed_acyclic_graph(self._graph):
+            cycle = nx.find_cycle(self._graph)
+            names = " -> ".join([*(referrer.id for referrer, _ in cycle), cycle[0][0].id])
+            cause = f"these files include or use each other in a cycle: {names}"
+            raise input_error(cause, "Remove one of the references", self._graph.edges[cycle[-1]]["where"])
+        return self._graph
+
+    def unique(self, declaration: Declaration) -> Declaration:
+        """The one node of a file that several earlier models may each have read."""
+        if declaration.origin.path is None:
+            return declaration
+        first = self._first_read.setdefault(declaration.origin.path, declaration)
+        if first is not declaration and repr(first) != repr(declaration):
+            cause = "the file has changed since a combination that is given here was loaded"
+            raise input_error(cause, "Load that combination again", declaration.at())
+        return first
+
+    def _follow(self, referrer: Declaration) -> None:
+        for key, kind in _KINDS.items():
+            for index, reference in enumerate(getattr(referrer, key, ())):
+                self.link(referrer, reference, (kind,), referrer.at(key, index))
+
+    def _add(self, referrer: Declaration, found: Declaration, earlier: nx.DiGraph | None, **edge: object) -> None:
+        self._graph.add_edge(self.unique(referrer), self.unique(found), **edge)
+        if (found, earlier) not in self._seen:
+            self._seen.add((found, earlier))
+            self._waiting.append((found, earlier))
+
+
+def found_by_id(graph: nx.DiGraph) -> Iterator[Declaration]:
+    """The declarations that were looked up in a catalogue."""
+    return (node for node in graph if any(edge["by_id"] for edge in graph.pred[node].values()))
