@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint benchmark
+.PHONY: demo install test lint oldest benchmark
 
 demo: install
 	$(BIN)/combiner scan belle_lhcb --var gamma --plot gamma.png
@@ -16,6 +16,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+oldest: .venv-oldest/installed
+	.venv-oldest/bin/python tests/oldest.py run
+
 benchmark: install
 	$(BIN)/python -m benchmarks
 
@@ -27,4 +30,10 @@ benchmark: install
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv-oldest/installed: pyproject.toml tests/oldest.py
+	$(PYTHON) -m venv --clear .venv-oldest
+	$(PYTHON) tests/oldest.py pins > .venv-oldest/pins.txt
+	.venv-oldest/bin/pip install --quiet --no-compile --requirement .venv-oldest/pins.txt --editable .
 	touch $@
