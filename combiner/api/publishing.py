@@ -48,8 +48,8 @@ class Publishing(Loaded):
     def table(self, show: str = "results", **options: Any) -> Sheets:
         """A table as text, LaTeX, Markdown and CSV.
 
-        show: `inputs`, `input-correlations` or `references`, which need no fit, or `results`, `correlation`, `pulls`
-            or `chi2`.
+        show: `inputs`, `input-correlations`, `theory` or `references`, which need no fit, or `results`, `correlation`,
+            `pulls` or `chi2`.
         options: those of `fit`, such as `intervals=True`.
         """
         chosen(show, FIT_SHEETS | MODEL_SHEETS, "table")

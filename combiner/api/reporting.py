@@ -1,6 +1,5 @@
 """Gathering the results that go into a report."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from combiner.api.results import Fit, Scan
+from combiner.api.results import Fit, Scan, collecting_warnings
 from combiner.errors import CombinerError, input_error
 from combiner.model.model import Model
+from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
 from combiner.output.numbers import percent, unit_name
 from combiner.output.report import Section, image, page
@@ -63,16 +63,17 @@ class Draft:
         fit = self._keep("fit", combination.fit(intervals=True, derive=derive, **self.settings))
         scan = self._keep("scan", combination.scan(name, **self.settings))
         others = list(variables[1:]) or partners(combination.model, fit, name)
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
+        with collecting_warnings(self.warnings):
             self._scans(scan, others)
             self.sections.append(Section("Intervals", _untitled(fit)))
             for key, title in _FIT_SECTIONS.items():
                 self._optional(title, partial(self._fit_section, fit, key))
             self._diagnostics(fit, name)
-        for key in ("inputs", "references"):
-            self.sections.append(Section(key.title(), MODEL_SHEETS[key](combination.model).tables))
-        self.warnings = list(dict.fromkeys([*self.warnings, *(str(warning.message) for warning in caught)]))
+        for key in ("inputs", "theory", "references"):
+            sheet = MODEL_SHEETS[key](combination.model)
+            self.sections.append(Section(key.title(), sheet.tables))
+            self.warnings += sheet.warnings
+        self.warnings = list(dict.fromkeys(self.warnings))
         first = [Section("Warnings", self.warnings)] if self.warnings else []
         origin = f"combiner {fit.version}, seed {fit.seed}, digest of the inputs {fit.digest}"
         return page(fit.title, _headline(scan), first + self.sections, command, origin)
@@ -129,7 +130,8 @@ class Draft:
         except CombinerError as error:
             causes = [problem.cause for problem in getattr(error, "problems", ())]
             self.sections.append(Section(title, [f"Left out: {'; '.join(causes) or str(error).rstrip('.')}."]))
-            self.warnings += [] if causes else [f"{title} is left out: {error}"]
+            if not causes:
+                self.warnings.append(Notice("report-part-failed", f"{title} is left out: {error}"))
 
 
 def _untitled(result: Any) -> list[TextBlock]:

@@ -3,7 +3,8 @@
 import json
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,7 @@ from combiner.analyses.scan import ScanResult
 from combiner.api.consistency import first_fault
 from combiner.atomic import write_output
 from combiner.errors import Location, input_error, listed, suggestion
+from combiner.notices import Notice
 from combiner.output.blocks import Table, TextBlock, as_html, as_text
 from combiner.output.summaries import conventions, fit_summary, scan_summary
 from combiner.output.tables import FIT_SHEETS, Sheet, changes
@@ -82,7 +84,8 @@ class Sheets(Presentable, SheetsResult):
     @classmethod
     def made(cls, show: str, sheet: Sheet, source: Result) -> Self:
         """The caption names the combination, and all that sets this result apart from its plain one."""
-        from combiner.output.typeset import as_csv, as_latex, as_markdown
+        from combiner.output.latex import as_latex
+        from combiner.output.typeset import as_csv, as_markdown
 
         local = getattr(source, "local", None)
         notes = [
@@ -91,11 +94,11 @@ class Sheets(Presentable, SheetsResult):
         ]
         tables = [replace(table, title=". ".join([table.title or "", *notes])) for table in sheet.tables[:1]]
         tables += sheet.tables[1:]
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
+        said = [*source.warnings, *sheet.warnings]
+        with collecting_warnings(said):
             latex = as_latex(tables)
-        said = [*source.warnings, *(str(warning.message) for warning in caught)]
-        said += list(conventions(source, local))[-1:] if local else []
+        if local:
+            said.append(Notice("local-result", list(conventions(source, local))[-1]))
         shared = {field.name: getattr(source, field.name) for field in fields(Result)}
         shared |= {"kind": cls.kind, "warnings": tuple(dict.fromkeys(said))}
         shared |= {"latex": latex, "markdown": as_markdown(tables), "csv": as_csv(sheet.records)}
@@ -142,6 +145,17 @@ class Scan(Presentable, ScanResult):
         from combiner.output.figures.toys import plot_control
 
         return plot_control(self, **options)
+
+
+@contextmanager
+def collecting_warnings(found: list[str]) -> Iterator[None]:
+    """Add to `found` what Python would show as a warning, such as a label that cannot be drawn."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    for warning in caught:
+        text = next(iter(getattr(warning.message, "args", ())), None)
+        found.append(text if isinstance(text, Notice) else Notice("library-warning", str(warning.message)))
 
 
 def chosen(name: str, known: Mapping[str, Any], what: str) -> Any:

@@ -18,7 +18,7 @@ from combiner.errors import input_error
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
 
-_TABLES = ("results", *FIT_VIEWS, "inputs", "input-correlations", "references")
+_TABLES = ("results", *FIT_VIEWS, "inputs", "input-correlations", "theory", "references")
 _FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".csv": "csv"}
 # What the figure of each kind of result takes, beyond a style and a corner label.
 _TAKES = {"scan": SCAN_LOOKS, "fit": ("show",), "limit": ("log", "xlim", "ylim")}
@@ -58,7 +58,7 @@ def plot(paths: Sequence[str], output: str, view: str | None, **options: Any) ->
 def table(
     combination: "Combination", view: str, form: str | None, output: str | None, json_path: str | None, **options: Any
 ) -> None:
-    """Write the inputs or the results as LaTeX, Markdown or CSV."""
+    """Write the inputs, the theory or the results as LaTeX, Markdown or CSV."""
     from combiner.atomic import write_output
     from combiner.output.blocks import as_text
 

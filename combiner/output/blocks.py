@@ -20,6 +20,13 @@ class Cell(str):
         return cell
 
 
+class Mathematics(Cell):
+    """A formula as typed, with its typeset forms. `runs` is its LaTeX, cut wherever a line may break."""
+
+    runs: Sequence[str]
+    mathml: str
+
+
 @dataclass(frozen=True)
 class Table:
     """`align` has an `l` or `r` for each column; missing ones are `l`.
@@ -40,6 +47,10 @@ TextBlock: TypeAlias = str | Table
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
 
 
 def as_text(blocks: Iterable[TextBlock]) -> str:
@@ -66,14 +77,17 @@ def _html_paragraph(text: str) -> str:
     return f"<p>{'<br>'.join(map(html.escape, printable(text).splitlines()))}</p>"
 
 
+def _html_cell(cell: str) -> str:
+    text = html.escape(printable(cell))
+    return f'<span title="{text}">{cell.mathml}</span>' if isinstance(cell, Mathematics) else text
+
+
 def _html_table(table: Table) -> str:
     sides = ["right" if side == "r" else "left" for side in table.align.ljust(len(table.header))]
 
     def row(cells: Sequence[str], tag: str) -> str:
         pairs = zip(cells, sides, strict=False)
-        return "".join(
-            f'<{tag} style="text-align:{side}">{html.escape(printable(cell))}</{tag}>' for cell, side in pairs
-        )
+        return "".join(f'<{tag} style="text-align:{side}">{_html_cell(cell)}</{tag}>' for cell, side in pairs)
 
     caption = f"<caption>{html.escape(printable(table.title))}</caption>" if table.title else ""
     body = "\n".join(f"<tr>{row(cells, 'td')}</tr>" for cells in table.rows)

@@ -26,6 +26,7 @@ caption { text-align: left; font-weight: 600; }
 th, td { padding: .12rem .6rem; vertical-align: top; }
 thead { border-bottom: 1px solid #555; }
 tbody tr:nth-child(even) { background: #f3f5f7; }
+math { font-size: 1.15em; margin: .15em 0; }
 summary { cursor: pointer; color: #0072B2; }
 pre { background: #f3f5f7; padding: .6rem; white-space: pre-wrap; }
 #warnings p { border-left: 4px solid #D55E00; padding-left: .7rem; }
@@ -75,6 +76,6 @@ def _section(section: Section) -> str:
     body = as_html(section.blocks)
     if tables and (section.folded or max(len(table.rows) for table in tables) > _MOST_ROWS_OPEN):
         words = as_html(block for block in section.blocks if isinstance(block, str))
-        body = f"{words}\n<details><summary>Show the numbers</summary>\n{as_html(tables)}</details>"
+        body = f"{words}\n<details><summary>Show the details</summary>\n{as_html(tables)}</details>"
     parts = [f"<h2>{_text(section.title)}</h2>", *section.images, body]
     return "\n".join([f'<section id="{_anchor(section)}">', *parts, "</section>"])

@@ -13,6 +13,7 @@ from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
 from combiner.model.model import Model
 from combiner.model.observables import Observable
+from combiner.notices import Notice
 from combiner.output.blocks import Cell, Table
 from combiner.output.numbers import Rounding, fixed, interval_errors, percent, plain, probability, quote, rounding
 from combiner.output.summaries import quote_piece, set_text
@@ -31,6 +32,7 @@ class Sheet:
 
     tables: list[Table]
     records: list[Record]
+    warnings: tuple[Notice, ...] = ()
 
 
 def changes(result: Result) -> Iterator[str]:
@@ -195,6 +197,12 @@ def references_sheet(model: Model) -> Sheet:
     return Sheet([Table(header, rows, title="References", grouped=True)], [header, *rows])
 
 
+def _theory_sheet(model: Model) -> Sheet:
+    from combiner.output.theory import theory_sheet
+
+    return theory_sheet(model)
+
+
 FIT_SHEETS: dict[str, Callable[[FitResult], Sheet]] = {
     "results": results_sheet,
     "correlation": correlation_sheet,
@@ -204,5 +212,6 @@ FIT_SHEETS: dict[str, Callable[[FitResult], Sheet]] = {
 MODEL_SHEETS: dict[str, Callable[[Model], Sheet]] = {
     "inputs": inputs_sheet,
     "input-correlations": input_correlations_sheet,
+    "theory": _theory_sheet,
     "references": references_sheet,
 }

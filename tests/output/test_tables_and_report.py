@@ -23,7 +23,7 @@ MEASUREMENT = f"""
       '[γ]|y~*': {{value: 0.220, errors: {{stat: [+0.182, -0.141]}}, theory: r_B}}
     correlations: {{stat: [[1, -0.5], [-0.5, 1]]}}
 """
-EVERY_TABLE = ["results", "correlation", "pulls", "chi2", "inputs", "input-correlations", "references"]
+EVERY_TABLE = ["results", "correlation", "pulls", "chi2", "inputs", "input-correlations", "theory", "references"]
 
 
 @pytest.fixture
@@ -115,6 +115,7 @@ def test_latex_compiles(awkward, loaded, tmp_path):
     (tmp_path / "t.tex").write_text(source, encoding="utf-8")
     done = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, input=b"")
     assert done.returncode == 0, done.stdout[-2000:]
+    assert b"Overfull" not in done.stdout
 
 
 def test_the_table_command(write, run, tmp_path):
@@ -146,6 +147,7 @@ def test_the_report_is_whole_and_self_contained(write, run, tmp_path):
     done = run("report", "m.yaml", "n.yaml", "-o", "r.html", "--json", "-")
     page, results = Page((tmp_path / "r.html").read_text(encoding="utf-8")), json.loads(done.stdout)["results"]
     assert all(link.startswith(("data:", "#")) for link in page.links) and not {"b", "script", "link"} & page.tags
+    assert "math" in page.tags and "#theory" in page.links
     assert sum(link.startswith("data:") for link in page.links) == 11 and "Left out" not in page.text
     for words in (
         TITLE,
