@@ -1,6 +1,7 @@
 """From sympy expressions to nodes: calls are inlined, and integrals become weighted sums."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -14,7 +15,8 @@ from combiner.declarations.fields import BadValue
 from combiner.declarations.parameter import Parameter
 from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
 from combiner.expressions.graph import Nodes
-from combiner.expressions.scope import INTEGRAL, SYMPY_FUNCTIONS, LimitPassed, Scope
+from combiner.expressions.limits import LimitPassed
+from combiner.expressions.scope import INTEGRAL, SYMPY_FUNCTIONS, Scope
 from combiner.notices import Notice
 
 MOST_STEPS = 1_250_000
@@ -50,18 +52,19 @@ class Inliner:
         self.quadratures: dict[int, Quadrature] = {}
         self.warnings: list[Notice] = []
         self._scope = scope
-        self._plan_of = cache(lambda key: self._affordable(_planned(bodies[key])))
-        self._size_of = cache(lambda key: self._size(self._plan_of(key)))
+        self._bodies = bodies
+        self._plans: dict[str, tuple[_Plan, int]] = {}
         self._angles: set[int] = set()
         self._calls: dict[tuple[str, tuple[int, ...]], int] = {}
         self._steps = 0.0
+        self._earlier_nodes = 0
         self._open_integrals = 0
 
     def inline(self, expression: sympy.Expr) -> int:
         """The node of an expression, with angles in radians. Raises `BadValue`."""
         self._open_integrals = 0
         try:
-            return self._node(self._affordable(_planned(expression)), {})
+            return self._node(self._sized_plan(expression)[0], {})
         except RecursionError:
             raise BadValue("the definitions call each other too many levels deep", "Flatten them") from None
 
@@ -71,11 +74,30 @@ class Inliner:
         self._spend(len(needed) / _VISITS_PER_STEP)
         return needed
 
-    def _affordable(self, plan: _Plan) -> _Plan:
-        """Refuse at once what grows exponentially, instead of after the steps that it takes to find out."""
+    @contextmanager
+    def separately(self) -> Iterator[None]:
+        """Give what is inlined in the block limits of its own. If it is refused, only unused nodes are left of it."""
+        self._steps, self._earlier_nodes = 0.0, len(self.nodes)
+        self._angles.clear()
+        self.warnings.clear()
+        before = dict(self._calls), dict(self.quadratures)
+        try:
+            yield
+        except BaseException:
+            self._calls, self.quadratures = before
+            raise
+
+    def _plan_of(self, key: str) -> tuple[_Plan, int]:
+        if key not in self._plans:
+            self._plans[key] = self._sized_plan(self._bodies[key])
+        return self._plans[key]
+
+    def _sized_plan(self, expression: sympy.Expr) -> tuple[_Plan, int]:
+        """Refuses at once what grows exponentially, instead of after the steps that it takes to find out."""
+        plan = _planned(expression)
         if (size := self._size(plan)) > MOST_STEPS:
             self._spend(size)
-        return plan
+        return plan, size
 
     def _size(self, plan: _Plan) -> int:
         """The operations of a plan with each function call written out, and each integral at its coarsest."""
@@ -83,11 +105,11 @@ class Inliner:
         own = 1 + sum(map(self._size, parts))
         if kind == "integral":
             return own * (_ORDERS[0] + _ORDERS[1])
-        return own + self._size_of(what) if kind == "call" and parts else own
+        return own + self._plan_of(what)[1] if kind == "call" and parts else own
 
     def _spend(self, steps: float) -> None:
         self._steps += steps
-        if self._steps > MOST_STEPS or len(self.nodes) > MOST_NODES:
+        if self._steps > MOST_STEPS or len(self.nodes) - self._earlier_nodes > MOST_NODES:
             cause = f"the theory expands to more than {MOST_STEPS:,} operations, or {MOST_NODES:,} different ones"
             raise LimitPassed(cause, "Simplify it")
 
@@ -120,7 +142,7 @@ class Inliner:
             if key in self._scope.definitions:
                 self._spend(1)
                 arguments = (argument.dummy_index for argument in self._scope.definitions[key].arguments)
-                node = self._node(self._plan_of(key), dict(zip(arguments, operands, strict=True)))
+                node = self._node(self._plan_of(key)[0], dict(zip(arguments, operands, strict=True)))
             else:
                 is_angle = self._scope.parameters[key].is_angle
                 node = self.nodes.scale(RADIANS_PER_DEGREE if is_angle else 1.0, self.nodes.input(key))

@@ -5,6 +5,7 @@ parameter is a `Symbol`, a definition a `Symbol` or an applied `Function` named 
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -17,11 +18,12 @@ from combiner.declarations.fields import BadValue
 from combiner.declarations.parameter import Parameter
 from combiner.declarations.schema import FOLDERS, Declaration, DefinitionEntry
 from combiner.errors import Location, Problems, input_error, listed, suggestion
+from combiner.expressions.arguments import Member, place_arguments
 from combiner.expressions.graph import FUNCTIONS
+from combiner.expressions.limits import LimitPassed, counted
 from combiner.expressions.parser import MOST_CHARACTERS, Call, Operation, Syntax, parse, parse_signature, tokens
 from combiner.notices import Notice
 
-MOST_TOKENS = 300_000
 MOST_ARGUMENTS = 100
 
 INTEGRAL = sympy.Function("integral")
@@ -34,10 +36,7 @@ _OTHER_SPELLINGS = {"ln": "log", "log10": "log(x)/log(10)", "pow": "x**y", "fabs
     f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan")
 }
 _OPERATORS = {"+": sympy.Add, "*": sympy.Mul, "**": sympy.Pow}
-
-
-class LimitPassed(BadValue):
-    """The theory as a whole is too large, so that looking at more of it is of no use."""
+_function = cache(sympy.Function)
 
 
 class UnknownName(BadValue):
@@ -46,6 +45,7 @@ class UnknownName(BadValue):
     def __init__(self, name: str, cause: str, remedy: str) -> None:
         super().__init__(cause, remedy)
         self.name = name
+        self.args = (name, cause, remedy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class Definition:
 
 
 class Scope:
-    """The parameters, definitions and groups of a set of files."""
+    """The parameters, definitions and groups of a set of declarations. `Theory` collects its `warnings`."""
 
     def __init__(self, files: nx.DiGraph, parameters: Mapping[str, Parameter], problems: Problems) -> None:
         self.parameters = parameters
@@ -72,8 +72,8 @@ class Scope:
         self.warnings: list[Notice] = []
         self._tokens = self._comparisons = 0
         self._own: dict[Declaration, dict[str, Definition]] = {declaration: {} for declaration in files}
-        self._function = cache(sympy.Function)
-        self._used = cache(lambda declaration: list(nx.bfs_tree(files, declaration)) if declaration.id else list(files))
+        self._files = files
+        self._reached: dict[Declaration, list[Declaration]] = {}
         for declaration in files:
             for key, entry in declaration.define.items():
                 with problems.gathering():
@@ -82,8 +82,63 @@ class Scope:
 
     def expression(self, text: str, declaration: Declaration, arguments: tuple[sympy.Dummy, ...] = ()) -> sympy.Expr:
         """The sympy form of a text that is written in `declaration`. Raises `BadValue`."""
-        self._tokens = _counted(self._tokens, text)
+        self._tokens = counted(self._tokens, text)
         return self._build(parse(text), declaration, {argument.name: argument for argument in arguments})
+
+    def restart_limits(self) -> None:
+        """Count what follows on its own."""
+        self._tokens = self._comparisons = 0
+
+    def named(self, name: str) -> Definition | None:
+        """The definition that a user means by a key, by a shared name, or by the name of a measurement's own."""
+        if name in self.definitions or name in self.parameters:
+            return self.definitions.get(name)
+        owner = self._owner(name)
+        return self._own[owner].get(name) if owner else None
+
+    def shared_name_warnings(self, text: str) -> Iterator[Notice]:
+        """In a user's expression a shared name keeps its shared meaning, although a measurement gives it another."""
+        for name in dict.fromkeys(tokens(text[:MOST_CHARACTERS])):
+            holders = self._holders(name)
+            own = [file.id for file in holders if file.kind == "measurement"]
+            if own and (name in self.parameters or len(own) < len(holders)):
+                yield Notice("shared-name-used", f"{name} is the shared one here, and not that of {listed(own, 4)}.")
+
+    def _holders(self, name: str) -> list[Declaration]:
+        return [file for file in self._files if name in self._own[file] or name in file.groups]
+
+    def _owner(self, name: str) -> Declaration | None:
+        """The measurement whose own definition or group an outsider means. A shared name comes first."""
+        holders = self._holders(name)
+        if not holders or name in self.parameters or any(file.kind != "measurement" for file in holders):
+            return None
+        if any(self._meaning(name, file) != self._meaning(name, holders[0]) for file in holders[1:]):
+            remedy = "Write it out, or move it to a parameterisation that they share"
+            if (own := self._own[holders[0]].get(name)) and not own.arguments:
+                remedy = f"Ask for one on its own, as {own.key}, or write it out"
+            raise BadValue(f"'{name}' means different things in {listed(file.id for file in holders)}", remedy)
+        return holders[0]
+
+    def _meaning(self, name: str, measurement: Declaration) -> dict[str, Any]:
+        """What a measurement says about a name, and about each of its own names behind that."""
+        meaning: dict[str, Any] = {}
+        waiting = [name]
+        while waiting:
+            if (word := waiting.pop()) in meaning:
+                continue
+            if definition := self._own[measurement].get(word):
+                meaning[word] = _text(definition), definition.entry.unit
+                waiting += tokens(definition.entry.expression)
+            elif word in measurement.groups:
+                meaning[word] = {member: tokens(text) for member, text in measurement.groups[word].items()}
+                waiting += chain.from_iterable(meaning[word].values())
+        return meaning
+
+    def _used(self, declaration: Declaration) -> list[Declaration]:
+        """A declaration and all below it, the nearest first."""
+        if declaration not in self._reached:
+            self._reached[declaration] = list(nx.bfs_tree(self._files, declaration) if declaration.id else self._files)
+        return self._reached[declaration]
 
     def _declare(self, declaration: Declaration, written: str, entry: DefinitionEntry) -> None:
         where = declaration.at("define", written)
@@ -110,9 +165,6 @@ class Scope:
             self.warnings.append(Notice("definitions-differ", text).about(where))
         if not local:
             self.shared.setdefault(name, definition)
-        elif name in self.parameters:
-            text = f"this definition hides the shared parameter {name} from this file."
-            self.warnings.append(Notice("parameter-hidden", text).about(where))
         for argument in (argument for argument in arguments if argument in self.parameters):
             if local or argument in declaration.parameters:
                 text = f"the argument {argument} of {name} hides the shared parameter."
@@ -126,7 +178,9 @@ class Scope:
 
     def _definition(self, name: str, declaration: Declaration) -> Definition | None:
         shared = self.shared.get(name)
-        if declaration.id and name in self._own[declaration]:
+        if not declaration.id:
+            return self.named(name)
+        if name in self._own[declaration]:
             return self._own[declaration][name]
         copies = (
             self._own[file].get(name) for file in self._used(declaration) if shared and file.id == shared.declaration.id
@@ -152,7 +206,7 @@ class Scope:
             raise UnknownName(tree.function, f"the function '{tree.function}' is not defined", remedy)
         if definition is None or not definition.arguments:
             raise BadValue(f"'{tree.function}' is not a function", "Write '*' before the bracket for a product")
-        return self._function(definition.key)(*self._arguments(tree, definition, declaration, bound), evaluate=False)
+        return _function(definition.key)(*self._arguments(tree, definition, declaration, bound), evaluate=False)
 
     def _value(self, name: str, declaration: Declaration) -> sympy.Expr:
         if name in _CONSTANTS:
@@ -182,12 +236,14 @@ class Scope:
 
     def _visible(self, declaration: Declaration) -> Iterator[Definition]:
         yield from self._own[declaration].values()
-        yield from self.shared.values()
+        yield from (self.shared if declaration.id else self.definitions).values()
 
     def _built_in(self, call: Call, declaration: Declaration, bound: Mapping[str, sympy.Dummy]) -> sympy.Expr:
         count = {"integral": 4, "atan2": 2}.get(call.function, 1)
         if len(call.arguments) != count or call.keywords:
-            cause = f"{call.function} takes {count} unnamed argument{'s' * (count > 1)}, not {len(call.arguments)}"
+            cause = (
+                f"{call.function} takes {count} unnamed argument{'s' if count > 1 else ''}, not {len(call.arguments)}"
+            )
             raise BadValue(cause, "Correct the call; a decimal comma must be a point")
         if call.function == "integral":
             integrand, name, *ends = call.arguments
@@ -203,80 +259,51 @@ class Scope:
 
     def _group(self, name: Syntax, declaration: Declaration) -> Declaration | None:
         """The file whose group a name means: the nearest one used, unless a nearer one declares a value."""
-        for file in self._used(declaration) if isinstance(name, str) else ():
+        if not isinstance(name, str):
+            return None
+        for file in self._used(declaration):
             if file is not declaration and file.kind == "measurement":
                 continue
             if name in file.parameters or name in self._own[file]:
                 return None
             if name in file.groups:
                 return file
-        return None
+        owner = None if declaration.id else self._owner(name)
+        return owner if owner and name in owner.groups else None
 
     def _arguments(
         self, call: Call, definition: Definition, declaration: Declaration, bound: Mapping[str, sympy.Dummy]
     ) -> list[sympy.Expr]:
-        """Named arguments go first; each other one takes the next open place, and a group as many as it has."""
+        def home_of(tree: Syntax) -> Declaration | None:
+            return None if isinstance(tree, str) and tree in bound else self._group(tree, declaration)
+
         names = [argument.name for argument in definition.arguments]
-        signature = f"{definition.name}({', '.join(names)})"
-        values: dict[str, sympy.Expr] = {}
-        for name, tree in call.keywords:
-            if name not in names or name in values:
-                raise BadValue(f"{signature} has no open argument '{name}'", suggestion(name, names, "Remove it"))
-            values[name] = self._build(tree, declaration, bound)
-        places, surplus = [name for name in names if name not in values], 0
-        for tree in call.arguments:
-            home = None if isinstance(tree, str) and tree in bound else self._group(tree, declaration)
-            if not places:
-                surplus += 1
-            elif home is None:
-                values[places.pop(0)] = self._build(tree, declaration, bound)
-            else:
-                values |= self._spread(str(tree), home, places, signature)
-        if places or surplus:
-            cause = f"wrong number of arguments: {signature} takes {len(names)}, not {len(values) + surplus}"
-            raise BadValue(cause, "Give one value for each")
+        placed, dropped = place_arguments(call, names, home_of)
+        values = {
+            name: self._member(value) if isinstance(value, Member) else self._build(value, declaration, bound)
+            for name, value in placed.items()
+        }
+        for member, name in dropped:
+            with suppress(BadValue):
+                if self._member(member) == values[name]:
+                    continue
+            used = placed[name]
+            given = f"{used.text} from the group {used.group}" if isinstance(used, Member) else values[name]
+            text = (
+                f"{call.function} takes {name} = {given}, and drops {member.name} = {member.text} of the group "
+                f"{member.group}. To choose, name it in the call, as in {name}={member.text}."
+            )
+            self.warnings.append(Notice("group-member-dropped", text))
         return [values[name] for name in names]
 
-    def _spread(self, group: str, home: Declaration, places: list[str], signature: str) -> dict[str, sympy.Expr]:
-        """Take open places for as long as each is named `member` or `member_suffix`, for an unused member."""
-        members, values = dict(home.groups[group]), {}
-        while places:
-            fitting = [member for member in members if f"{places[0]}_".startswith(f"{member}_")]
-            if not fitting:
-                break
-            text = members.pop(max(fitting, key=len))
-            try:
-                values[places.pop(0)] = self.expression(text, home)
-            except BadValue as error:
-                if isinstance(error, LimitPassed) or error.key:
-                    raise
-                cause = f"in the group {group} at {home.at('groups', group)}, {error.cause}"
-                raise BadValue(cause, error.remedy, key=group) from None
-        if not values:
-            cause = f"the group {group} has {listed(members)}, but {signature} takes {places[0]} in its place"
-            raise BadValue(cause, "Check the order of the arguments")
-        return values
-
-
-def check_size(files: Iterable[Declaration]) -> None:
-    """Refuse too much theory before any of it is built."""
-    count = 0
-    for declaration in files:
-        texts = {("define", key): entry.expression for key, entry in declaration.define.items()}
-        texts |= {("observables", key): entry.theory for key, entry in getattr(declaration, "observables", {}).items()}
-        for path, text in texts.items():
-            try:
-                count = _counted(count, text)
-            except LimitPassed as error:
-                raise input_error(error.cause, error.remedy, declaration.at(*path)) from None
-
-
-def _counted(count: int, text: str) -> int:
-    """A short text costs as much as a longer one, when groups make it be read again and again."""
-    count += 3 + len(tokens(text[:MOST_CHARACTERS]))
-    if count > MOST_TOKENS:
-        raise LimitPassed(f"the theory has more than {MOST_TOKENS:,} names, numbers and signs", "Simplify it")
-    return count
+    def _member(self, member: Member) -> sympy.Expr:
+        try:
+            return self.expression(member.text, member.home)
+        except BadValue as error:
+            if isinstance(error, LimitPassed) or error.key:
+                raise
+            cause = f"in the group {member.group} at {member.home.at('groups', member.group)}, {error.cause}"
+            raise BadValue(cause, error.remedy, key=member.group) from None
 
 
 def _in_catalogue(declaration: Declaration) -> bool:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import Any
 
 import networkx as nx
 import sympy
@@ -16,8 +17,10 @@ from combiner.declarations.schema import Declaration
 from combiner.errors import MOST_PROBLEMS, InputError, Location, Problems, input_error, listed
 from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
 from combiner.expressions.inlining import INTEGRAL_TOLERANCE, Inliner, quadrature_error
+from combiner.expressions.limits import LimitPassed
 from combiner.expressions.parser import parse_signature
-from combiner.expressions.scope import INTEGRAL, Definition, LimitPassed, Scope, UnknownName
+from combiner.expressions.pickling import Bodies, Unevaluated
+from combiner.expressions.scope import INTEGRAL, Definition, Scope, UnknownName
 from combiner.notices import Notice
 
 
@@ -28,6 +31,9 @@ class Formula:
     text: str
     expression: sympy.Expr
     node: int
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Formula, (self.text, Unevaluated(self.expression), self.node)
 
 
 @dataclass(frozen=True)
@@ -51,9 +57,9 @@ class Theory:
 
     def __init__(self, scope: Scope, top: Declaration, catalogue: Lookup, problems: Problems) -> None:
         self.scope = scope
-        self.bodies: dict[str, sympy.Expr] = {}
+        self.bodies = Bodies()
         self.uses = nx.DiGraph()
-        self.warnings = list(scope.warnings)
+        self.warnings, scope.warnings = scope.warnings, []
         self._top = top
         self._derived: dict[str, Quantity] = {}
         self._limit: InputError | None = None
@@ -69,6 +75,7 @@ class Theory:
         """Check and inline a text that is written in `declaration`."""
         if self._limit:
             raise self._limit
+        self.scope.warnings.clear()
         with self._located(declaration, where):
             expression = self.scope.expression(text, declaration)
             if self._blocked_by and (blocked := names_in(expression) & self._blocked_by.keys()):
@@ -100,21 +107,34 @@ class Theory:
                 except UnknownName as error:
                     if not self._suppliers(error.name, declaration):
                         raise
+            self._collect_warnings(where)
 
     def derived(self, text: str) -> Quantity:
-        """A shared definition, or an expression in the shared names."""
+        """A definition or an expression that a user asks for. Whether it is refused depends on no earlier one."""
         name = self.scope.aliases.get(text.strip(), text.strip())
         if name not in self._derived:
-            definition, replaced = self.scope.shared.get(name), self.scope.parameters.get(name, Parameter(name))
-            entry, known = definition.entry if definition else replaced, len(self.warnings)
+            self._limit, known = None, len(self.warnings)
+            self.scope.restart_limits()
+            with self._located(self._top, None):
+                definition = self.scope.named(name)
+            replaced = self.scope.parameters.get(name, Parameter(name))
+            entry = definition.entry if definition else replaced
             unit, latex, span = (
                 replaced.unit or entry.unit,
                 entry.latex or replaced.latex,
                 entry.range or replaced.range,
             )
-            node = self.formula(name, unit, self._top, None).node
+            written, home = (definition.name, definition.declaration) if definition else (name, self._top)
+            with self._inliner.separately():
+                node = self.formula(written, unit, home, None).node
+            if not definition or definition.declaration.kind != "measurement":
+                self.warnings += [notice.about(name) for notice in self.scope.shared_name_warnings(name)]
             self._derived[name] = Quantity(name, node, unit, latex, span, tuple(self.warnings[known:]))
         return self._derived[name]
+
+    def in_order(self, keys: Iterable[str]) -> list[str]:
+        """Each definition after those that it needs."""
+        return list(nx.topological_sort(self.uses.subgraph(keys)))[::-1]
 
     def definitions_behind(self, expressions: Iterable[sympy.Expr]) -> list[str]:
         """The keys of all definitions that some expressions need."""
@@ -155,6 +175,7 @@ class Theory:
         """An unknown name in a shared definition counts only once it is needed: a combination may supply it."""
         for key, definition in self.scope.definitions.items():
             self.uses.add_node(key)
+            self.scope.warnings.clear()
             try:
                 body = self.scope.expression(definition.entry.expression, definition.declaration, definition.arguments)
             except (BadValue, RecursionError) as error:
@@ -168,6 +189,7 @@ class Theory:
                     self._broken[key] = self._input_error(error, definition.declaration, definition.where)
             else:
                 self.bodies[key] = body
+                self._collect_warnings(definition.where)
                 self.uses.add_edges_from((key, name) for name in sorted(names_in(body)))
         for members in nx.strongly_connected_components(self.uses):
             if len(members) > 1 or self.uses.has_edge(min(members), min(members)):
@@ -187,10 +209,9 @@ class Theory:
         return self._broken.get(key) or self._input_error(self._unknown[key], definition.declaration, definition.where)
 
     def _collect_warnings(self, where: Location | None) -> None:
-        self.warnings += [
-            notice.about(where or "In the expression") for notice in dict.fromkeys(self._inliner.warnings)
-        ]
-        self._inliner.warnings.clear()
+        for found in (self.scope.warnings, self._inliner.warnings):
+            self.warnings += [notice.about(where or "In the expression") for notice in dict.fromkeys(found)]
+            found.clear()
 
     def _inline_in_order(self) -> None:
         """Inline plain definitions after those that they need, so that a long chain of them needs no deep stack."""
@@ -225,7 +246,7 @@ class Theory:
         if not isinstance(error, BadValue):
             return input_error("groups of arguments refer to each other in a cycle", "Write one of them out", where)
         if isinstance(error, UnknownName) and (suppliers := self._suppliers(error.name, declaration)):
-            remedy = f"It comes from the parameterisation{'s' * (len(suppliers) > 1)} {listed(suppliers)}"
+            remedy = f"It comes from the parameterisation{'s' if len(suppliers) > 1 else ''} {listed(suppliers)}"
             return input_error(error.cause, f"{remedy}: name one under 'uses', in this file or in a combination", where)
         return input_error(error.cause, error.remedy, where)
 
@@ -245,6 +266,6 @@ def names_in(expression: sympy.Expr) -> set[str]:
     for part in sympy.preorder_traversal(expression):
         if part.is_Symbol and not part.is_Dummy:
             names.add(part.name)
-        elif isinstance(part, AppliedUndef) and part.func is not INTEGRAL:
+        elif isinstance(part, AppliedUndef) and part.func != INTEGRAL:
             names.add(part.func.__name__)
     return names

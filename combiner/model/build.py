@@ -11,7 +11,8 @@ from combiner.declarations.references import Lookup
 from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.declarations.validation import MOST_ENTRIES
 from combiner.errors import MOST_PROBLEMS, Problem, Problems, input_error
-from combiner.expressions.scope import Scope, check_size
+from combiner.expressions.limits import check_size
+from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
 from combiner.model.checks import input_warnings
 from combiner.model.directives import resolve_directive, resolve_rule, resolve_sources

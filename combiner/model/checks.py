@@ -3,13 +3,17 @@
 import math
 from collections.abc import Iterator
 
+import networkx as nx
 import numpy as np
+import sympy
 
 from combiner.declarations.fields import spelt_out
 from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import Declaration
 from combiner.errors import listed
 from combiner.expressions.angles import RADIANS_PER_DEGREE, linear_terms
+from combiner.expressions.parser import tokens
+from combiner.expressions.theory import names_in
 from combiner.model.model import Model
 from combiner.notices import Notice
 
@@ -19,11 +23,59 @@ _LONGEST_MISSPELT = 40
 
 def input_warnings(model: Model) -> Iterator[Notice]:
     """The warnings about the input that can be found without fitting. Every result carries them."""
+    yield from _hidden_name_warnings(model)
     yield from _near_duplicate_warnings(model)
     yield from _isolation_warnings(model)
     yield from _missing_unit_warnings(model)
     yield from _idle_correlation_warnings(model)
     yield from _unit_mismatch_warnings(model)
+
+
+def _hidden_name_warnings(model: Model) -> Iterator[Notice]:
+    """A measurement's own definition or group holds in its own text, and not in the shared theory that it calls."""
+    scope = model.theory.scope
+    shared_groups = {name for file in model.selection.files if file.kind != "measurement" for name in file.groups}
+    for own in scope.definitions.values():
+        if own.declaration.kind != "measurement" or not (own.name in scope.parameters or own.name in scope.shared):
+            continue
+        if users := _shared_users(model, own.declaration, own.name):
+            text = (
+                f"this definition of {own.name} has no effect inside {listed(users, 4)}, where {own.name} stays the "
+                "shared one. To replace it there too, and for every measurement, move the definition to a combination "
+                "or a parameterisation. To replace it for this measurement alone, write that theory out in this file."
+            )
+            yield Notice("definition-not-shared", text).about(own.where)
+        elif own.name in scope.parameters:
+            text = f"this definition hides the shared parameter {own.name} from this file."
+            yield Notice("parameter-hidden", text).about(own.where)
+    for measurement in model.selection.observables:
+        for name in sorted(measurement.groups.keys() & shared_groups):
+            behind = (scope.definitions[key] for key in model.theory.definitions_behind(_theory_of(model, measurement)))
+            users = [d.name for d in behind if d.declaration is not measurement and name in tokens(d.entry.expression)]
+            if users:
+                text = (
+                    f"this group {name} has no effect inside {listed(users, 4)}, where {name} stays the shared group. "
+                    "To replace it for this measurement, write that theory out in this file."
+                )
+                yield Notice("definition-not-shared", text).about(measurement.at("groups", name))
+
+
+def _theory_of(model: Model, measurement: Declaration) -> list[sympy.Expr]:
+    return [o.theory.expression for o in model.observables if o.measurement == measurement.id]
+
+
+def _shared_users(model: Model, measurement: Declaration, name: str) -> list[str]:
+    """The shared definitions and groups through which a measurement's theory reaches the shared meaning of a name."""
+    theory, definitions = model.theory, model.theory.scope.definitions
+    expressions = _theory_of(model, measurement)
+    own = [key for key in theory.definitions_behind(expressions) if definitions[key].declaration is measurement]
+    named = set[str]().union(*map(names_in, expressions), *(theory.uses[key] for key in own)) - set(own)
+    meant = {name, *(key for key, d in definitions.items() if d.name == name and d.declaration.kind != "measurement")}
+    users = [
+        definitions[key].name for key in sorted(named & definitions.keys()) if meant & nx.descendants(theory.uses, key)
+    ]
+    # The measurement's own text cannot name the shared meaning, so only a shared group can have put it there.
+    return [*users, "shared groups"] if meant & named else users
 
 
 def _unit_mismatch_warnings(model: Model) -> Iterator[Notice]:

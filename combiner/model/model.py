@@ -193,7 +193,7 @@ class Model:
         return self.theory.scope.aliases.get(name, name)
 
     def quantity(self, text: str) -> Quantity:
-        """A free parameter, a shared definition or an expression, checked to follow from the fitted parameters."""
+        """A free parameter, a definition or an expression, checked to follow from the fitted parameters."""
         name = self.canonical(text.strip())
         if name in self.columns:
             parameter = self.parameters[name]
@@ -202,7 +202,7 @@ class Model:
         if missing := sorted(self.nodes.inputs_of(quantity.node) - self.columns.keys() - self.fixed.keys()):
             remedy = suggestion(missing[0], self.columns, "Add a measurement that does")
             raise input_error(f"no observable of this combination depends on {listed(missing)}", remedy)
-        if name not in self.theory.scope.shared and not quantity.unit and self._is_sum_of_angles(quantity.node):
+        if not self.theory.scope.named(name) and not quantity.unit and self._is_sum_of_angles(quantity.node):
             warnings = tuple(
                 warning.about(name) for warning in angle_warnings(quantity.node, self.nodes, self.parameters)
             )

@@ -3,7 +3,7 @@ import pytest
 import combiner
 from combiner.declarations.origin import MOST_BYTES
 from combiner.expressions.inlining import MOST_NODES, MOST_STEPS
-from combiner.expressions.scope import MOST_TOKENS
+from combiner.expressions.limits import MOST_TOKENS
 from combiner.files.reader import MOST_KEYS
 
 
