@@ -1,10 +1,12 @@
-"""The methods of a combination that check and export its inputs."""
+"""The methods of a combination that check, show and export its inputs."""
 
 import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Unpack
+
+import sympy
 
 from combiner.analyses.fit import minimum_warnings, pull_warnings
 from combiner.analyses.results import Result, origin
@@ -13,6 +15,7 @@ from combiner.api.results import Presentable
 from combiner.api.writing import Written
 from combiner.atomic import check_writable, write_output
 from combiner.errors import Location, Problem, listed
+from combiner.expressions.symbolic import written_out
 from combiner.model.checks import no_effect_warnings
 from combiner.output.blocks import TextBlock
 from combiner.output.hs3 import check_exportable, hs3_document
@@ -84,6 +87,21 @@ class Authoring(Loaded):
             warnings=(*minimum_warnings(minima), *no_effect_warnings(model), *pull_warnings(minima)),
         )
         return self._present(Check, result)
+
+    def theory(self, observable: str) -> sympy.Expr:
+        """The theory of `measurement:observable` as a sympy expression, with all definitions written out.
+
+        Each parameter, fixed or not, is `sympy.Symbol(name)`. Angles are in radians, both the parameters and the
+        result, although fits report degrees. The expression can serve as the theory of a `Measurement`.
+
+        Raises `InputError` if there is no such observable. A name that is unique needs no measurement.
+
+        >>> import combiner
+        >>> combiner.load("belle/b_dk_kspipi_2012").theory("x_plus")
+        r_B_DK*cos(delta_B_DK + gamma)
+        """
+        formula = self.model.observables[self.model.row_of(observable)].theory
+        return written_out(formula.expression, self.model.theory)
 
     def export_hs3(self, path: str | os.PathLike[str], **settings: Unpack[Overrides]) -> Written:
         """Write the likelihood as HS3 JSON, which ROOT reads. Its default values are the best fit, in degrees."""

@@ -27,6 +27,10 @@ class Loaded:
         self.settings = settings
         self._searches: dict[tuple[int, int | None], Minima] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The minima hold the compiled solver, so a copy searches for them again."""
+        return vars(self) | {"_searches": {}}
+
     def _minima(self, **overrides: Unpack[Overrides]) -> Minima:
         """The minima, searched for once for each seed, with the settings of this call."""
         settings = replace(self.settings, **overrides)

@@ -1,31 +1,30 @@
 """Checking input files: every problem in one pass, and warnings of what is legal but suspicious."""
 
-import os
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from combiner.api.authoring import Check, Finding
 from combiner.api.base import several
-from combiner.api.load import load
-from combiner.declarations.schema import FOLDERS, Declaration
+from combiner.api.load import Loadable, each_target, load, name_of
+from combiner.declarations.schema import FOLDERS
 from combiner.errors import InputError, Problem, Problems, input_error
 from combiner.files.catalogue import Catalogue
 from combiner.model.build import build_theory
 
 
-def check(*targets: str | os.PathLike[str], **options: Any) -> Check:
-    """Check files or catalogue ids, with the options of `load`. Parameterisations are checked on their own.
+def check(*targets: Loadable, **options: Any) -> Check:
+    """Check whatever `load` takes, with its options. Parameterisations are checked on their own.
 
     Unlike `load`, this returns what is wrong, in the result's `problems`.
     """
     if not targets:
         raise input_error("there is nothing to check", "Name a file or a catalogue id")
-    names, folders, problems = [os.fspath(target) for target in targets], options.get("catalogues", ()), Problems()
+    given, folders, problems = list(each_target(targets)), options.get("catalogues", ()), Problems()
     catalogue = Catalogue(several(folders))
-    alone = {name: declaration for name in names if (declaration := _parameterisation(name, catalogue))}
-    result = Check(title=" + ".join(names), seed=options.get("seed", 0), digest="")
-    if combined := [name for name in names if name not in alone]:
+    alone = dict.fromkeys(name for name in given if isinstance(name, str) and _is_parameterisation(name, catalogue))
+    result = Check(title=" + ".join(map(name_of, given)), seed=options.get("seed", 0), digest="")
+    if combined := [target for target in given if target not in alone]:
         with problems.gathering():
             result = load(*combined, **options).check()
     for name in alone:
@@ -34,11 +33,10 @@ def check(*targets: str | os.PathLike[str], **options: Any) -> Check:
     return replace(result, ok=not problems.found, problems=tuple(map(_finding, dict.fromkeys(problems.found))))
 
 
-def _parameterisation(name: str, catalogue: Catalogue) -> Declaration | None:
+def _is_parameterisation(name: str, catalogue: Catalogue) -> bool:
     with suppress(InputError):
-        declaration = catalogue.collecting_errors(Problems()).find(name, tuple(FOLDERS))
-        return declaration if declaration.kind == "parameterisation" else None
-    return None
+        return catalogue.collecting_errors(Problems()).find(name, tuple(FOLDERS)).kind == "parameterisation"
+    return False
 
 
 def _with_parameterisation(result: Check, name: str, catalogue: Catalogue) -> Check:

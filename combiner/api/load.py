@@ -1,20 +1,26 @@
 """Loading a combination."""
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import Unpack
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias, Unpack
 
+from combiner.analyses.projection import is_projected
 from combiner.api.base import several
 from combiner.api.combination import Combination
+from combiner.api.measurement import Measurement
 from combiner.declarations.schema import Rule
+from combiner.errors import input_error
 from combiner.files.catalogue import Catalogue
 from combiner.model.build import build_model
 from combiner.model.options import Options
+from combiner.model.selection import Target
 from combiner.settings import Overrides, Settings
+
+Loadable: TypeAlias = str | os.PathLike[str] | Measurement | Combination
 
 
 def load(
-    *targets: str | os.PathLike[str],
+    *targets: Loadable | Iterable[Loadable],
     fix: Mapping[str, float] | None = None,
     free: str | Sequence[str] = (),
     within: Mapping[str, tuple[float, float]] | None = None,
@@ -25,7 +31,10 @@ def load(
     catalogues: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
     **settings: Unpack[Overrides],
 ) -> Combination:
-    """Read and check files or catalogue ids, which act as one combination that includes them all.
+    """Read and check files, catalogue ids, `Measurement`s and `Combination`s, and return one that includes them all.
+
+    A `Combination` brings its inputs as they were when it was loaded, and its options as an included file does. Its
+    settings stay behind.
 
     fix, free: parameters to hold at a value, and ones to release from a combination's `fix`.
     within: a region `{name: (lo, hi)}` to keep every fit in.
@@ -37,6 +46,9 @@ def load(
     settings: the defaults of this combination's methods; see `Settings`.
 
     Raises `InputError`, with every problem found.
+
+    >>> load("belle_multibody_2019", fix={"delta_B_DK": 130}).parameters[0]
+    'gamma'
     """
     options = Options(
         fix=dict(fix or {}),
@@ -48,5 +60,34 @@ def load(
         allow_overlap=tuple(allow_overlap),
         catalogues=several(catalogues),
     )
-    names = tuple(name for target in targets for name in several(target))
-    return Combination(build_model(names, options, Catalogue(options.catalogues)), names, options, Settings(**settings))
+    given = list(each_target(targets))
+    model = build_model([_for_model(target) for target in given], options, Catalogue(options.catalogues))
+    return Combination(model, [name_of(target) for target in given], options, Settings(**settings))
+
+
+def each_target(targets: Iterable[Any]) -> Iterator[str | Measurement | Combination]:
+    """The targets one by one, with paths as text. Each may also be a list of targets."""
+    for entry in targets:
+        is_list = isinstance(entry, Iterable) and not isinstance(entry, str | bytes | Mapping)
+        for target in entry if is_list else [entry]:
+            if not isinstance(target, str | os.PathLike | Measurement | Combination):
+                remedy = "Give a path, a catalogue id, a combiner.Measurement or a Combination"
+                raise input_error(f"a value of the type {type(target).__name__} cannot be loaded", remedy)
+            yield os.fspath(target) if isinstance(target, os.PathLike) else target
+
+
+def name_of(target: str | Measurement | Combination) -> str:
+    """How a result records a target: a measurement by its id, and a combination by the call that made it."""
+    if isinstance(target, Combination):
+        keywords = (f"{key}={value!r}" for key, value in vars(target.options).items() if value)
+        return f"load({', '.join([*map(repr, target.targets), *keywords])})"
+    return target if isinstance(target, str) else target.id
+
+
+def _for_model(target: str | Measurement | Combination) -> Target:
+    if not isinstance(target, Combination):
+        return target if isinstance(target, str) else target._declaration
+    if is_projected(target.model):
+        cause = f"'{target.title}' holds Asimov data, and cannot be part of another combination"
+        raise input_error(cause, "Load the original with the other targets, and project that")
+    return target.model.selection

@@ -7,6 +7,7 @@ from combiner.api.combination import Combination
 from combiner.api.diagnostics import Compatibility, Graph, Impact, Prediction, Projection
 from combiner.api.hepdata import import_hepdata
 from combiner.api.load import load
+from combiner.api.measurement import Measurement
 from combiner.api.publishing import Report, plot
 from combiner.api.results import Fit, Scan, Sheets, load_result
 from combiner.api.toys import Coverage, Limit
@@ -27,6 +28,7 @@ __all__ = [
     "Interval",
     "Limit",
     "Listing",
+    "Measurement",
     "Prediction",
     "Projection",
     "Report",

@@ -90,7 +90,7 @@ def _in_order(pair: tuple[float | None, float | None]) -> tuple[float | None, fl
     return pair
 
 
-def _to_name(typed: str) -> str:
+def to_name(typed: str) -> str:
     name = unicodedata.normalize("NFC", typed)
     if not re.fullmatch(NAME_PATTERN, name):
         raise BadValue(f"'{name}' cannot be a name", "Use letters, digits and underscores, and start with a letter")
@@ -120,7 +120,7 @@ Number = Annotated[float, BeforeValidator(to_number), WithJsonSchema(_JSON_NUMBE
 Size = Annotated[tuple[float, float], BeforeValidator(_to_size, json_schema_input_type=Number | tuple[Number, Number])]
 Range = Annotated[tuple[Number, Number], BeforeValidator(_to_pair), AfterValidator(_in_order)]
 Limits = Annotated[tuple[Number | None, Number | None], BeforeValidator(_to_pair), AfterValidator(_in_order)]
-Name = Annotated[str, AfterValidator(_to_name)]
+Name = Annotated[str, AfterValidator(to_name)]
 Id = Annotated[str, AfterValidator(_to_id)]
 Unit = Annotated[str, AfterValidator(_to_unit)]
 Label = Annotated[str, AfterValidator(_to_label)]

@@ -1,0 +1,99 @@
+"""A measurement that is declared in Python."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict, Unpack
+
+from combiner.api.writing import check_new
+from combiner.atomic import write_output
+from combiner.declarations.from_python import plain_data
+from combiner.declarations.origin import Origin
+from combiner.declarations.schema import MeasurementDeclaration
+from combiner.declarations.validation import declare
+from combiner.files.writer import as_yaml
+from combiner.output.blocks import Table, TextBlock, as_html, as_text
+
+Reference = str | os.PathLike[str]
+
+
+class MeasurementKeys(TypedDict, total=False):
+    """The keys of a measurement's file, for editors. The schema alone decides what is accepted."""
+
+    format: int
+    title: str
+    reference: str
+    experiment: str
+    notes: str
+    uses: Sequence[Reference]
+    parameters: Mapping[Any, Mapping[str, Any] | None]
+    define: Mapping[Any, Any]
+    groups: Mapping[str, Mapping[str, Any]]
+    sources: Sequence[str]
+    observables: Mapping[str, Mapping[str, Any]]
+    correlations: Mapping[str, Any]
+    covariances: Mapping[str, Any]
+    normalised: Sequence[Sequence[str]]
+    supersedes: Sequence[Reference]
+    overlaps: Sequence[Reference]
+    needs: Sequence[str]
+    aliases: Sequence[str]
+    checked: Literal["yes", "partly", "no"]
+    published: Mapping[str, Any]
+
+
+class Measurement:
+    """A measurement with the keys of a file, for `load` and `check`. It keeps a copy of all that it is given.
+
+    Numbers may be Python's or numpy's, matrices numpy arrays or labelled data frames, and theory and definitions sympy
+    expressions, in which angles are in radians. Paths start at the working folder.
+
+    Raises `InputError` for a wrong key or value. Theory and matrices are checked when it is loaded.
+
+    >>> import combiner
+    >>> mass = {"value": 125.1, "errors": {"stat": 0.2}, "theory": "m"}
+    >>> mine = combiner.Measurement("mine", parameters={"m": {}}, observables={"mass": mass})
+    >>> combiner.load(mine).observables
+    ('mine:mass',)
+    """
+
+    def __init__(self, id: str, **keys: Unpack[MeasurementKeys]) -> None:
+        origin = Origin(f"Measurement({id!r})")
+        self._data = plain_data(keys, origin)
+        data = {"id": plain_data(id, origin) or "", **self._data}
+        self._declaration = declare(MeasurementDeclaration, data, origin, "")
+
+    @property
+    def id(self) -> str:
+        return self._declaration.id
+
+    @property
+    def observables(self) -> tuple[str, ...]:
+        """Their names, in order."""
+        return tuple(self._declaration.observables)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a YAML file that loads to the same model, with the same digest. An existing file is replaced."""
+        target = check_new(path, force=True)
+        write_output(target, as_yaml(self._data, self._declaration, target))
+
+    def _blocks(self) -> list[TextBlock]:
+        declaration, rows = self._declaration, []
+        for name, entry in declaration.observables.items():
+            sizes = (f"{_size(up, down)} ({source})" for source, (up, down) in entry.errors.items())
+            value = " ".join([f"{entry.value:.10g}", *sizes, entry.unit or ""])
+            rows.append([name, value.strip(), " ".join(entry.theory.split())])
+        lines = [f"Measurement {self.id}: {declaration.title}" if declaration.title else f"Measurement {self.id}"]
+        for key in ("uses", "correlations", "covariances"):
+            if names := getattr(declaration, key):
+                lines.append(f"{key}: {', '.join(names)}")
+        return ["\n".join(lines), Table(["observable", "value", "theory"], rows)]
+
+    def __repr__(self) -> str:
+        return as_text(self._blocks())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._blocks())
+
+
+def _size(up: float, down: float) -> str:
+    return f"± {up:g}" if up == down else f"+{up:g} -{down:g}"

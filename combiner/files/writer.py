@@ -1,0 +1,47 @@
+"""From the plain data of a declaration to the text of a file that declares the same."""
+
+import os
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+
+from combiner.declarations.fields import YAML_SUFFIXES
+from combiner.declarations.schema import TABLE_SUFFIXES, Declaration
+from combiner.files.declaration import id_of
+
+_PROSE = ("title", "reference", "experiment", "notes", "latex")
+
+
+class _Dumper(yaml.SafeDumper):
+    """Our reader keeps every scalar as text, so only text that it would take for null needs quotes."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith(":null")]
+        for first, resolvers in yaml.SafeDumper.yaml_implicit_resolvers.items()
+    }
+
+
+def as_yaml(data: dict[str, Any], declaration: Declaration, path: Path) -> str:
+    """The text to save at `path`. It states the id if the path gives another, since the id is part of the digest."""
+    path = path.resolve()
+    stated = {} if id_of(path, declaration.kind) == declaration.id else {"id": declaration.id}
+    moved = _with_moved_paths(data, declaration.origin.folder, path.parent)
+    return yaml.dump(
+        stated | moved, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120
+    )
+
+
+def _with_moved_paths(data: Any, old: Path, new: Path) -> Any:
+    """Paths start at the file that holds them, so rewrite those that started at `old`."""
+    if isinstance(data, dict):
+        return {
+            key: value if key in _PROSE and isinstance(value, str) else _with_moved_paths(value, old, new)
+            for key, value in data.items()
+        }
+    if isinstance(data, list):
+        return [_with_moved_paths(value, old, new) for value in data]
+    is_file = isinstance(data, str) and data.lower().endswith(YAML_SUFFIXES + TABLE_SUFFIXES)
+    if is_file and not os.path.isabs(os.path.expanduser(data)):
+        return os.path.relpath(old / data, new)
+    return data
