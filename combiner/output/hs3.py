@@ -1,8 +1,6 @@
 """A combination in HS3, the HEP Statistics Serialization Standard, in the form that ROOT reads."""
 
 import math
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.fields import spelt_out
 from combiner.errors import input_error
 from combiner.expressions.angles import RADIANS_PER_DEGREE
 from combiner.expressions.graph import Nodes
@@ -18,23 +15,15 @@ from combiner.minima.search import Minima
 from combiner.model.covariance import CovarianceBlock
 from combiner.model.model import Model
 from combiner.model.parameters import TURN
+from combiner.notices import Notice
+from combiner.output.hs3_formulas import Names, write_functions
 from combiner.version import __version__
 
 # ROOT normalises a Gaussian analytically only while its mean is far inside the observable's range.
 _REACH_IN_ERRORS = 1e6
-_LONGEST_FORMULA = 1500
-_LONGEST_REPEAT = 200
 _MOST_DECADES = 150
 _SMALLEST_ERROR = 1e-6
-_FORMS = {
-    "add": "({}+{})",
-    "mul": "({}*{})",
-    "reciprocal": "(1.0/{})",
-    "atan2": "atan2({},{})",
-    "pow": "pow({},{})",
-    "sign": "(({0}>0.0)-({0}<0.0))",
-}
-_RESERVED = {"combination", "combination_data", "likelihood", "fit", "default_domain", "default_values"}
+_OWN_NAMES = {"combination", "combination_data", "likelihood", "fit", "default_domain", "default_values"}
 
 
 @dataclass(frozen=True)
@@ -46,35 +35,19 @@ class _Gaussian:
     covariance: Floats
 
 
-class _Names:
-    """Distinct names of ASCII letters, digits and underscores."""
-
-    def __init__(self) -> None:
-        self._taken = set(_RESERVED)
-
-    def new(self, wanted: str) -> str:
-        name = re.sub(r"\W", "_", spelt_out(wanted).replace("+", "_plus"), flags=re.ASCII)
-        name = name if name[0].isalpha() else f"p{name}"
-        while name in self._taken:
-            name += "_"
-        self._taken.add(name)
-        return name
-
-
 def check_exportable(model: Model) -> None:
     if model.asymmetric == "split" and model.has_asymmetric_errors:
         cause = "HS3 has no correlated Gaussian with asymmetric errors, so 'asymmetric: split' cannot be exported"
         raise input_error(cause, "Export with --asymmetric mean")
 
 
-def hs3_document(minima: Minima) -> tuple[dict[str, Any], list[str]]:
+def hs3_document(minima: Minima) -> tuple[dict[str, Any], list[Notice]]:
     """The document, whose default values are the best fit, and warnings about it. Angles stay in degrees."""
-    model, names = minima.model, _Names()
+    model, names = minima.model, Names(_OWN_NAMES)
     fixed = {name: value for name, value in model.fixed.items() if ("parameter", name) in model.graph}
     parameters = {name: names.new(name) for name in (*model.columns, *fixed)}
     gaussians = [_gaussian(model, block) for block in model.blocks]
     units = _units(model, gaussians)
-    formulas = _Formulas(model.nodes, parameters, names)
     distributions, observed, means = [], [], {}
     for gaussian in gaussians:
         observables, own = [model.observables[index] for index in gaussian.indices], units[gaussian.indices]
@@ -87,14 +60,22 @@ def hs3_document(minima: Minima) -> tuple[dict[str, Any], list[str]]:
         distributions.append({"name": name, "type": "multivariate_normal_dist", **entries})
     free = [entry | {"name": parameters[entry["name"]]} for entry in _free_parameters(minima)]
     held = [{"name": parameters[name], "value": float(value), "const": True} for name, value in fixed.items()]
-    notes = [f"The parameter {name} is called {new}." for name, new in parameters.items() if name != new]
-    if (units != 1).any():
-        notes.append("Observables are rescaled to errors near 0.4, so that the density stays within double precision.")
-    if len(observed) < len(model.observables):
-        notes.append("One observable of each normalised list is left out, since it follows from the others.")
+    notes = list(_change_warnings(parameters, any(units != 1), len(observed) < len(model.observables)))
     description = " ".join([f"{model.title}. Angles are in degrees. The default values are the best fit.", *notes])
-    document = _assembled(description, formulas.functions(means), distributions, observed, free, held)
-    return document, notes
+    formulas = write_functions(model.nodes, means, parameters, names)
+    return _assembled(description, formulas, distributions, observed, free, held), notes
+
+
+def _change_warnings(parameters: dict[str, str], rescaled: bool, shortened: bool) -> Iterator[Notice]:
+    for name, new in parameters.items():
+        if name != new:
+            yield Notice("hs3-renamed", f"The parameter {name} is called {new}.")
+    if rescaled:
+        text = "Observables are rescaled to errors near 0.4, so that the density stays within double precision."
+        yield Notice("hs3-rescaled", text)
+    if shortened:
+        text = "One observable of each normalised list is left out, since it follows from the others."
+        yield Notice("hs3-normalised", text)
 
 
 def _assembled(
@@ -110,7 +91,9 @@ def _assembled(
 
     product = {"name": "combination", "type": "product_dist", "factors": [entry["name"] for entry in distributions]}
     data = {"axes": only(observed, "min", "max"), "entries": [[entry["value"] for entry in observed]]}
-    analysis = {"parameters_of_interest": [entry["name"] for entry in free], "domains": ["default_domain"]}
+    # The standard has the key `domain`, and ROOT looks for `domains`.
+    domain = {"domain": "default_domain", "domains": ["default_domain"]}
+    analysis = {"parameters_of_interest": [entry["name"] for entry in free], **domain}
     packages = [{"name": "gamma-combiner", "version": __version__}]
     return {
         "metadata": {"hs3_version": "0.2", "description": description, "packages": packages},
@@ -168,9 +151,8 @@ def _mean(model: Model, index: int) -> int:
     if not observable.is_angle:
         return observable.theory.node
     value = nodes.constant(observable.value)
-    apart = nodes.scale(RADIANS_PER_DEGREE, nodes.subtract(observable.theory.node, value))
-    wrapped = nodes.apply("atan2", nodes.apply("sin", apart), nodes.apply("cos", apart))
-    return nodes.add(value, nodes.scale(1 / RADIANS_PER_DEGREE, wrapped))
+    half = nodes.scale(RADIANS_PER_DEGREE / 2, nodes.subtract(observable.theory.node, value))
+    return nodes.add(value, nodes.scale(2 / RADIANS_PER_DEGREE, nodes.apply("atan", nodes.apply("tan", half))))
 
 
 def _units(model: Model, gaussians: Sequence[_Gaussian]) -> Floats:
@@ -183,36 +165,3 @@ def _units(model: Model, gaussians: Sequence[_Gaussian]) -> Floats:
         errors = np.sqrt(np.diag(gaussian.covariance))
         units[gaussian.indices] = errors * math.exp(log / 2 / len(errors) - np.log(errors).mean())
     return units
-
-
-class _Formulas:
-    """Writes nodes as text. What is long, or is used again and is not short, becomes a function of its own."""
-
-    def __init__(self, nodes: Nodes, parameters: dict[str, str], names: _Names) -> None:
-        self._nodes = nodes
-        self._parameters = parameters
-        self._names = names
-
-    def functions(self, means: dict[str, int]) -> list[dict[str, str]]:
-        nodes = self._nodes
-        texts: dict[int, str] = {}
-        named: dict[str, str] = {}
-        needed = nodes.needed_for(means.values())
-        uses = Counter(operand for node in needed for operand in nodes.operands[node])
-        for node in needed:
-            texts[node] = self._text(node, [texts[operand] for operand in nodes.operands[node]])
-            if len(texts[node]) > (_LONGEST_REPEAT if uses[node] > 1 else _LONGEST_FORMULA):
-                name = self._names.new(f"term_{len(named) + 1}")
-                named[name], texts[node] = texts[node], name
-        named |= {name: texts[node] for name, node in means.items()}
-        return [{"name": name, "type": "generic_function", "expression": text} for name, text in named.items()]
-
-    def _text(self, node: int, operands: Sequence[str]) -> str:
-        nodes = self._nodes
-        if node in nodes.inputs:
-            return self._parameters[nodes.inputs[node]]
-        if node in nodes.constants:
-            # ROOT divides whole numbers as C++ does, and takes the e of an exponent for a name.
-            digits = np.format_float_positional(nodes.constants[node], trim="0")
-            return f"({digits})" if digits.startswith("-") else digits
-        return _FORMS.get(nodes.operations[node], f"{nodes.operations[node]}({{}})").format(*operands)

@@ -1,13 +1,17 @@
+import itertools
 import json
 import math
 import re
 
+import helpers
 import numpy as np
 import pytest
 
 import combiner
 
-FUNCTIONS = {name: getattr(math, name) for name in dir(math) if callable(getattr(math, name))} | {"abs": abs}
+# All that the standard calls portable.
+PORTABLE = ["sin", "cos", "tan", "asin", "acos", "atan", "sqrt", "exp", "log", "pow"]
+FUNCTIONS = {name: getattr(math, name) for name in PORTABLE} | {"abs": abs}
 
 
 def chi2_of(document, **changes):
@@ -17,7 +21,11 @@ def chi2_of(document, **changes):
     values |= zip((axis["name"] for axis in data["axes"]), data["entries"][0], strict=True)
     for function in document["functions"]:
         assert not re.search(r"(?<![\w.])[0-9]+(?![\w.])", function["expression"]), "a whole number"
+        words = set(re.findall(r"[A-Za-z]\w*", function["expression"]))
+        short = [word for word in words if word in values and len(word) < 5]
+        assert not [name for name in short for word in words if name in word and name != word], "ROOT overlooks it"
         values[function["name"]] = eval(function["expression"], FUNCTIONS, values)
+    assert not values.keys() & {"PI", "EULER", "TRUE", "FALSE", *FUNCTIONS}
     distributions = {entry["name"]: entry for entry in document["distributions"]}
     chi2 = peak = 0
     for name in distributions[document["likelihoods"][0]["distributions"][0]]["factors"]:
@@ -69,3 +77,44 @@ def test_split_errors_are_refused(gaussian, tmp_path):
     with pytest.raises(combiner.InputError, match="--asymmetric mean"):
         combiner.load(gaussian(1, "[+1, -2]"), asymmetric="split").export_hs3(tmp_path / "model.json")
     assert not (tmp_path / "model.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "theory", "expected"),
+    [
+        ("x", "exp(x)", math.exp(0.3)),
+        ("r", "sqrt(r)", math.sqrt(0.3)),
+        ("rt", "sqrt(rt)", math.sqrt(0.3)),
+        ("s", "cos(s)", math.cos(0.3)),
+    ],
+)
+def test_a_short_name_inside_a_function_name_is_kept_out_of_its_formula(write, tmp_path, name, theory, expected):
+    document = exported(helpers.model(write, f"{{{name}: }}", (theory, 0.6, 0.1)), tmp_path)
+    assert document["analyses"][0]["parameters_of_interest"] == [name]
+    assert document["analyses"][0]["domain"] == "default_domain"
+    assert chi2_of(document, **{name: 0.3})[0] == pytest.approx(((expected - 0.6) / 0.1) ** 2)
+
+
+def test_a_short_name_inside_another_name(write, tmp_path):
+    observables = [("sqrt(r)*e + ab*b", 1, 1), ("r", 1, 1), ("e", 1, 1), ("b", 1, 1)]
+    document = exported(helpers.model(write, "{r: , e: , ab: , b: }", *observables), tmp_path)
+    assert chi2_of(document, r=4, e=1, ab=3, b=1)[0] == pytest.approx(4**2 + 3**2)
+
+
+def test_reserved_names_are_changed_with_a_warning(write, tmp_path):
+    combination = helpers.model(write, "{PI: , EULER: }", ("PI", 1, 1), ("EULER", 2, 1))
+    written = combination.export_hs3(tmp_path / "model.json")
+    assert [warning.code for warning in written.warnings] == ["hs3-renamed"] * 2
+    assert chi2_of(json.loads(written.path.read_text()), PI_=3, EULER_=2)[0] == pytest.approx(4)
+
+
+@pytest.mark.parametrize("function", ["sinh", "cosh", "tanh", "atan2"])
+def test_functions_that_are_not_portable_are_written_out(write, tmp_path, function):
+    arguments = ["one", "two"] if function == "atan2" else ["one"]
+    observables = [(f"{function}({', '.join(arguments)})", 0, 1), ("one", 0.1, 1), ("two", 1, 1)]
+    document = exported(helpers.model(write, "{one: , two: }", *observables), tmp_path)
+    chi2_of(document)
+    numbers = [sign * size for sign in (1, -1) for size in (1e-12, 0.00099, 0.00101, 0.7, 30.0)] + [0.0]
+    for point in itertools.product(numbers, repeat=len(arguments)):
+        value = eval(document["functions"][0]["expression"], FUNCTIONS, dict(zip(arguments, point, strict=True)))
+        assert value == pytest.approx(getattr(math, function)(*point), rel=1e-12, abs=0)
