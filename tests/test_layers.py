@@ -16,6 +16,7 @@ LAYERS = [
     "toys",
     "analyses",
     "output",
+    "hepdata",
     "api",
     "cli",
 ]

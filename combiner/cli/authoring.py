@@ -82,9 +82,12 @@ class _TablesInARow(click.Command):
 @click.option("--correlation", multiple=True, metavar="NAME", help="A table that holds their correlation matrix.")
 @click.option("--covariance", multiple=True, metavar="NAME", help="A table that holds their covariance matrix.")
 @click.option("--source", multiple=True, metavar="ERROR", help="The error that each matrix belongs to, or 'total'.")
+@click.option("--correlated", multiple=True, metavar="ERROR", help="An error that is fully correlated, with its signs.")
+@click.option("--total", multiple=True, metavar="ERROR", help="An error that is the sum of others, or 'none'.")
 @click.option("--percent", is_flag=True, help="The correlations are in percent.")
 @click.option("--percent-errors", is_flag=True, help="The errors are percentages, even without a % sign.")
-@click.option("--normalised", is_flag=True, help="The bins of each table sum to a constant.")
+@click.option("--unsigned-minus", is_flag=True, help="A positive 'minus' is the size of the downward error.")
+@click.option("--normalised", is_flag=True, help="Each table's values, or values times bin widths, sum to a constant.")
 @click.option("--theory", multiple=True, metavar="EXPRESSION", help="In low, high and x; once, or for each table.")
 @click.option("--uses", multiple=True, metavar="ID", help="A parameterisation for the theory.")
 @catalogue_option
@@ -93,8 +96,8 @@ class _TablesInARow(click.Command):
 def import_hepdata(**options: Any) -> None:
     """Write tables of a HEPData record as a measurement.
 
-    RECORD is a folder with submission.yaml, or a single YAML file. A matrix counts the bins in the order of the
-    tables. NAME:2 is the second dependent variable of a table.
+    RECORD is a .zip or .tar.gz download, a folder with submission.yaml, or a single YAML file. A matrix counts the
+    bins in the order of the tables. NAME:2 is the second dependent variable of a table.
     """
     from combiner.api.hepdata import import_hepdata
 

@@ -1,0 +1,1 @@
+"""Turning tables of a HEPData record into a measurement file."""

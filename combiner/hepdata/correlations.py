@@ -1,0 +1,105 @@
+"""Giving the sources of error their correlations between bins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.errors import input_error, listed, suggestion
+from combiner.hepdata.draft import Draft
+from combiner.hepdata.sources import in_quadrature
+from combiner.hepdata.tables import Bin, Table
+
+_AGREEMENT = 0.05
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A table of correlations or covariances, and its cells by their bins."""
+
+    table: Table
+    is_covariance: bool
+    cells: dict[tuple[Bin, Bin], float]
+
+
+def sources_of(draft: Draft, matrices: Sequence[Matrix], stated: Sequence[str], correlated: Sequence[str]) -> list[str]:
+    """The source of each matrix. A record never says which it is, so only a lone error needs none stated."""
+    known, names = draft.sources, list(stated)
+    if not names and len(matrices) == 1 and len(known) <= 1:
+        names = known or ["total"]
+    if len(set(names)) != len(matrices) or len(names) != len(matrices):
+        cause = f"the bins have the errors {listed(known)}, and each matrix needs its own source among them"
+        raise input_error(cause, "Give one --source NAME for each matrix, or --source total for all errors together")
+    if both := [source for source in correlated if source in names]:
+        raise input_error(f"{listed(both)} cannot both have a matrix and be --correlated", "Leave out one of the two")
+    unsummed = [shifts for shifts in draft.errors.values() if shifts and "total" not in shifts]
+    if "total" in names and unsummed:
+        if len(names) > 1 or correlated:
+            raise input_error("a matrix of the total error leaves no room for other correlations", "Give it alone")
+        for shifts in unsummed:
+            total = in_quadrature(shifts.values())
+            shifts.clear()
+            shifts["total"] = total
+    for matrix, name in zip(matrices, names, strict=True):
+        if name not in draft.sources and (known or not matrix.is_covariance):
+            choices = f"Choose from {listed(dict.fromkeys([*known, 'total']))}" if known else "Use --covariance"
+            raise input_error(f"the bins have no error '{name}'", suggestion(name, known, choices))
+    return names
+
+
+def add_correlation(draft: Draft, source: str, table: Table, matrix: Floats) -> None:
+    """`matrix` is NaN for the bins that it does not cover. Those that lack the error may have anything."""
+    diagonal = np.diag(matrix)
+    used = ~np.isnan(diagonal) & (draft.sizes(source) > 0)
+    if not np.allclose(diagonal[used], 1, atol=1e-3):
+        worst = diagonal[used][np.abs(diagonal[used] - 1).argmax()]
+        remedy = "Check that it is no --covariance, and whether it is in percent"
+        if np.allclose(diagonal[used], 100, atol=0.1):
+            remedy = "Add --percent"
+        raise input_error(f"{table.name} has {worst:g} on its diagonal, where a correlation has 1", remedy, table.where)
+    _warn_of_uncovered(draft, source, table, diagonal)
+    draft.correlations[source] = np.where(np.outer(used, used), matrix, 0.0)
+    np.fill_diagonal(draft.correlations[source], 1)
+
+
+def add_covariance(draft: Draft, source: str, table: Table, matrix: Floats) -> None:
+    """`matrix` is NaN for the bins that it does not cover, which keep their listed errors."""
+    _warn_of_uncovered(draft, source, table, np.diag(matrix))
+    errors, replaced = draft.sizes(source), []
+    draft.covariances[source] = np.where(np.isnan(matrix), np.diag(errors**2), matrix)
+    sizes = np.sqrt(np.diag(draft.covariances[source]).clip(0))
+    for (entry, shifts), error, size in zip(draft.errors.items(), errors, sizes, strict=True):
+        if error and not size / 1.5 < error < size * 1.5:
+            cause = f"{entry.name} has the '{source}' error {error:g}, but {table.name} gives {size:g}"
+            raise input_error(cause, "Check the --source and the units, and that it is no --correlation", table.where)
+        if source in shifts and abs(error - size) > _AGREEMENT * size:
+            replaced.append(entry.name)
+            del shifts[source]
+    if replaced:
+        text = f"The covariance replaces '{source}' errors that differ from it: {listed(replaced)}."
+        draft.warn("hepdata-errors-replaced", text)
+
+
+def _warn_of_uncovered(draft: Draft, source: str, table: Table, diagonal: Floats) -> None:
+    if left := [entry.name for entry, cell in zip(draft.errors, diagonal, strict=True) if np.isnan(cell)]:
+        text = f"{table.name} covers only some bins. The '{source}' error is taken as uncorrelated in {listed(left)}."
+        draft.warn("hepdata-partial-matrix", text)
+
+
+def correlate_fully(draft: Draft, source: str) -> None:
+    """One cause moves all bins, each in the direction of its sign."""
+    signs = [shifts[source].sign if source in shifts else 1 for shifts in draft.errors.values()]
+    draft.correlations[source] = np.outer(signs, signs).astype(float)
+
+
+def warn_of_uncorrelated(draft: Draft) -> None:
+    plain = [source for source in draft.sources if source not in draft.correlations | draft.covariances]
+    if len(draft.errors) < 2 or not plain:
+        return
+    text = f"With no matrix, these errors are taken as uncorrelated between bins: {listed(plain)}."
+    draft.warn("hepdata-uncorrelated", text)
+    signed = [name for name in plain if any(name in own and own[name].sign < 0 for own in draft.errors.values())]
+    if signed:
+        text = f"The signs of these errors are not used: {listed(signed)}."
+        draft.warn("hepdata-signs-unused", f"{text} If one cause moves all bins, add --correlated {signed[0]}.")
