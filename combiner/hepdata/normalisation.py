@@ -15,6 +15,8 @@ _ROUNDED = 0.02
 _SINGULAR = 1e-9
 
 
+# An open last bin may end at 1e300. A sum that overflows is not constant.
+@np.errstate(all="ignore")
 def normalise(draft: Draft, normalised: bool) -> None:
     """Where the covariance shows a density, note its widths, so that the bins as written have a constant sum."""
     covariance, rows = draft.covariance(), {entry: row for row, entry in enumerate(draft.errors)}

@@ -114,3 +114,9 @@ def test_the_option_and_the_covariance_must_agree(load_record):
         load_record(table(ROWS, TWO), normalised=True)
     nearly = matrix([[1, -0.99], [-0.99, 1]], [1, 2])
     assert "hepdata-looks-normalised" in load_record(table(ROWS, TWO), nearly, covariance="M")[1]
+
+
+@pytest.mark.parametrize("end", [1e300, float("inf")])
+def test_an_open_last_bin(load_record, end):
+    combination, _ = load_record(table(ROWS, [(0, 10), (10, end)]), matrix(HALF, [(0, 10), (10, end)]), covariance="M")
+    assert combination.model.covariance().tolist() == HALF
