@@ -15,7 +15,6 @@ from pydantic import TypeAdapter, ValidationError
 from combiner.analyses.fit import FitResult
 from combiner.analyses.results import RESULT_FORMAT, Result
 from combiner.analyses.scan import ScanResult
-from combiner.api.consistency import first_fault
 from combiner.atomic import write_output
 from combiner.errors import Location, input_error, listed, suggestion
 from combiner.notices import Notice
@@ -166,6 +165,8 @@ def chosen(name: str, known: Mapping[str, Any], what: str) -> Any:
 
 def load_result(path: str | os.PathLike[str]) -> Any:
     """Open a result that `save` or `--json` wrote."""
+    from combiner.api.consistency import first_fault
+
     where, remedy = Location(os.fspath(path)), "Give a file that --json wrote"
     try:
         data = json.loads(Path(path).read_bytes())
