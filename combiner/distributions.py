@@ -25,7 +25,7 @@ class Level:
 
 
 def levels(cls: float | Iterable[float] | None, dimensions: int = 1) -> tuple[Level, ...]:
-    """The levels for one or two scanned variables; by default 1 and 2 sigma."""
+    """The levels for a number of scanned variables; by default 1 and 2 sigma."""
     chosen = [0.6827, 0.9545] if cls is None else np.atleast_1d(cls).tolist()  # type: ignore[arg-type]
     result = []
     for cl in dict.fromkeys(chosen or [0.6827, 0.9545]):
@@ -33,15 +33,28 @@ def levels(cls: float | Iterable[float] | None, dimensions: int = 1) -> tuple[Le
             raise input_error(f"the confidence level {cl:g} is not between 0 and 1", "Write 90% as 0.9")
         sigma = _SIGMAS.get(cl) or -NormalDist().inv_cdf((1 - cl) / 2)
         alpha = math.erfc(sigma / math.sqrt(2))
-        result.append(Level(cl, alpha, float(sigma**2) if dimensions == 1 else -2 * math.log(alpha)))
+        result.append(Level(cl, alpha, float(sigma**2) if dimensions == 1 else critical_chi2(alpha, dimensions)))
     return tuple(result)
 
 
 def prob(delta_chi2: Floats, dimensions: int = 1) -> Floats:
-    """The chi2 tail for one or two degrees of freedom."""
+    """The chi2 tail for a number of degrees of freedom."""
+    if dimensions == 1:
+        return np.vectorize(math.erfc, otypes=[float])(np.sqrt(delta_chi2 / 2))
     if dimensions == 2:
         return np.exp(-delta_chi2 / 2)
-    return np.vectorize(math.erfc, otypes=[float])(np.sqrt(delta_chi2 / 2))
+    from scipy.special import chdtrc
+
+    return chdtrc(dimensions, delta_chi2)
+
+
+def critical_chi2(alpha: float, dimensions: int) -> float:
+    """The chi2 whose tail is `alpha`."""
+    if dimensions == 2:
+        return -2 * math.log(alpha)
+    from scipy.special import chdtri
+
+    return float(chdtri(dimensions, alpha))
 
 
 def chi2_tail(chi2: float, ndof: int) -> float | None:
