@@ -5,6 +5,7 @@ from pathlib import Path
 import combiner
 
 ROOT = Path(__file__).resolve().parent.parent
+FAULTS = ROOT / "tests" / "data" / "faults"
 ONE_SIGMA, TWO_SIGMA = 0.6827, 0.9545
 
 

@@ -1,19 +1,21 @@
 """The warning that averaging lopsided errors matters, with what the rule `split` would give."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
+from combiner.analyses.scan import rounded
 from combiner.distributions import levels
 from combiner.errors import listed
 from combiner.minima.search import Minima
+from combiner.notices import Notice
 from combiner.profiles.constraint import make_variable
-from combiner.profiles.intervals import headline
+from combiner.profiles.intervals import intervals
 from combiner.profiles.line import Profile
 from combiner.profiles.sampling import add_minima, refine
 
 _LOPSIDED = 1.5
+_CODE = "asymmetric-errors-averaged"
 
 
 def asymmetry_warnings(minima: Minima, name: str | None = None) -> tuple[str, ...]:
@@ -27,11 +29,11 @@ def asymmetry_warnings(minima: Minima, name: str | None = None) -> tuple[str, ..
         "and 'asymmetric: mean' averages them"
     )
     if not all(side for observable in model.observables for side in observable.sides):
-        return (f"{text}. 'split' needs an error on both sides.",)
+        return (Notice(_CODE, f"{text}. 'split' needs an error on both sides."),)
     settings = replace(minima.settings, starts=max(64, minima.starts // 8))
     split = Minima(replace(model, asymmetric="split"), settings, hints=minima.points)
     if not model.free:
-        return (f"{text}. 'split' would give chi2 = {split.best.chi2:.2f}.",)
+        return (Notice(_CODE, f"{text}. 'split' would give chi2 = {split.best.chi2:.2f}."),)
     shifts = np.abs(minima.space.difference(split.best.point, minima.best.point)) / minima.best.unit
     affected = model.dependencies[model.observables.index(lopsided[0])] or [0]
     variable = make_variable(split, name or model.free[max(affected, key=shifts.__getitem__)].name)
@@ -41,12 +43,13 @@ def asymmetry_warnings(minima: Minima, name: str | None = None) -> tuple[str, ..
     profile.add(np.clip(np.append(values, turn), *variable.bounds), thorough=True)
     add_minima(profile)
     refine(profile, [level.delta_chi2])
-    piece = headline(profile, level)
-    sizes = [abs(end - profile.best) for end in (piece.lower, piece.upper) if end is not None and end != profile.best]
-    decimals = 1 - math.floor(math.log10(min(sizes, default=variable.width)))
-    form = f".{decimals}f" if 0 <= decimals <= 8 else ".12g"
-    best, lower, upper = (
-        "open" if x is None else f"{round(x, decimals) + 0.0:{form}}" for x in (profile.best, piece.lower, piece.upper)
-    )
-    outcome = f"{variable.quantity.name} = {best} in [{lower}, {upper}] at 1 sigma"
-    return (f"{text}. 'split' would give chi2 = {split.best.chi2:.2f} and {outcome}.",)
+    pieces = intervals(profile, level, None, unfold=False)
+    main = next(piece for piece in pieces if piece.headline)
+    sizes = [abs(end - profile.best) for end in (main.lower, main.upper) if end is not None and end != profile.best]
+
+    def number(value: float | None) -> str:
+        return "open" if value is None else rounded(value, min(sizes, default=variable.width))
+
+    ranges = " and ".join(f"[{number(piece.lower)}, {number(piece.upper)}]" for piece in pieces)
+    outcome = f"{variable.quantity.name} = {number(profile.best)} in {ranges} at 1 sigma"
+    return (Notice(_CODE, f"{text}. 'split' would give chi2 = {split.best.chi2:.2f} and {outcome}."),)

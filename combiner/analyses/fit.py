@@ -10,8 +10,10 @@ from combiner.arrays import Floats
 from combiner.distributions import chi2_tail
 from combiner.errors import listed
 from combiner.expressions.theory import Quantity
+from combiner.minima.conditioning import vanishing_divisors
 from combiner.minima.curvature import Minimum
 from combiner.minima.search import Minima
+from combiner.notices import Notice
 from combiner.profiles.intervals import Interval
 
 _RIVAL = 4.0
@@ -149,25 +151,47 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Ite
     """What any result that rests on this minimum should say."""
     model, best = minima.model, minima.best
     names = np.array(list(model.columns))
-    yield from (*model.warnings, *minima.warnings, *(warning for q in quantities for warning in q.warnings))
+    yield from (*model.warnings, *(warning for quantity in quantities for warning in quantity.warnings))
+    if odd := listed(names[minima.space.not_repeating]):
+        text = f"The theory does not repeat after a full turn of {odd}, which is fitted as a plain number."
+        yield Notice("not-periodic", text)
     for group in best.flat_groups:
         them = "it" if len(group) == 1 else "them one by one"
-        yield f"chi2 is flat in a direction of {listed(names[group])}, so the fit does not determine {them}."
+        text = f"chi2 is flat in a direction of {listed(names[group])}, so the fit does not determine {them}."
+        yield Notice("flat-direction", text)
     if at_edge := [name for name, column in model.columns.items() if best.point[column] in model.within.get(name, ())]:
-        yield f"The fit ends on the edge of the region in {listed(at_edge)}, so it is no solution of its own."
+        text = f"The fit ends on the edge of the region in {listed(at_edge)}, so this is not a local minimum."
+        yield Notice("edge-of-region", f"{text} Widen the region.")
+    wide = minima.space.wide
+    strays = ((best.point < wide[0]) | (best.point > wide[1])) & ~minima.space.periodic & ~minima.space.from_data
+    if strays.any() and len(minima.undetermined):
+        yield Notice(
+            "runaway",
+            f"The best fit lies far outside the range of {listed(names[strays])}, and the data leave parameters "
+            "undetermined. A lower chi2 may lie further out, and another seed may find it. Constrain or fix them.",
+        )
+    if dividing := vanishing_divisors(model, best.point, minima.space.defined):
+        yield Notice(
+            "vanishing-divisor",
+            f"At the best fit the theory of {listed(o.key for o in dividing)} divides by nearly zero. If it is a ratio "
+            "that runs to 0/0, chi2 has no minimum there and the errors mean nothing: make that ratio a parameter.",
+        )
     if best.on_edge:
-        yield "The fit ends where the theory stops being defined, and may not be the lowest. Declare 'limits' there."
+        text = "The fit ends where the theory stops being defined, and may not be the lowest. Declare 'limits' there."
+        yield Notice("edge-of-theory", text)
     elif not best.valid:
-        yield "Minuit finds no lower chi2, but does not confirm the minimum: chi2 may not be smooth there."
+        text = "Minuit finds no lower chi2, but does not confirm the minimum: chi2 may not be smooth there."
+        yield Notice("minimum-not-confirmed", text)
     if idle := [name for name in model.within if name not in model.columns]:
-        yield f"The region for {listed(idle)} has no effect, since only fitted parameters can be kept in one."
+        text = f"The region for {listed(idle)} has no effect, since only fitted parameters can be kept in one."
+        yield Notice("idle-region", text)
     roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
     yield from model.theory.integral_warnings(roots, model.inputs(best.point))
     yield from _normalisation_warnings(minima)
     yield from _replaced_limit_warnings(minima)
 
 
-def _replaced_limit_warnings(minima: Minima) -> Iterator[str]:
+def _replaced_limit_warnings(minima: Minima) -> Iterator[Notice]:
     """A definition that replaces a parameter is not held by that parameter's limits."""
     model = minima.model
     for name in sorted(model.theory.scope.shared.keys() & model.parameters.keys()):
@@ -175,10 +199,14 @@ def _replaced_limit_warnings(minima: Minima) -> Iterator[str]:
         if ("definition", name) in model.graph and np.isfinite([low, high]).any():
             value = model.evaluate([model.theory.derived(name).node], minima.best.point)[0]
             if not low <= value <= high:
-                yield f"{name} is {value:.4g} at the best fit, outside its limits, which do not hold a definition."
+                yield Notice(
+                    "outside-limits",
+                    f"{name} is {value:.4g} at the best fit, outside its limits. "
+                    "It is defined by an expression here, so its limits are not enforced.",
+                )
 
 
-def _normalisation_warnings(minima: Minima) -> Iterator[str]:
+def _normalisation_warnings(minima: Minima) -> Iterator[Notice]:
     """The fit ignores the sum of a normalised list, which is right only if theory and data agree on it."""
     model = minima.model
     places = {observable.key: place for place, observable in enumerate(model.observables)}
@@ -186,17 +214,19 @@ def _normalisation_warnings(minima: Minima) -> Iterator[str]:
         rows = [places[key] for key in keys]
         theory, data = model.predict(minima.best.point)[rows].sum(), model.values[rows].sum()
         if abs(theory - data) > 0.2 * np.linalg.norm(model.sides[0, rows]):
-            yield (
+            yield Notice(
+                "theory-not-normalised",
                 f"The normalised list from {keys[0]} sums to {data:.6g}, but its theory to {theory:.6g}. "
-                "The fit ignores that difference: normalise the theory too."
+                "The fit ignores that difference: normalise the theory too.",
             )
 
 
-def _fit_warnings(minima: Minima, solutions: Sequence[Minimum]) -> Iterator[str]:
+def _fit_warnings(minima: Minima, solutions: Sequence[Minimum]) -> Iterator[Notice]:
     model, best = minima.model, minima.best
     if best.at_limit.any():
         names = listed(parameter.name for parameter, flag in zip(model.free, best.at_limit, strict=True) if flag)
-        yield f"At a limit: {names}. The other parabolic errors treat that as fixed; a scan does not."
+        text = f"At a limit: {names}. The other parabolic errors treat that as fixed; a scan does not."
+        yield Notice("at-limit", text)
     pulls = model.pulls(best.point)
     near = [
         o.key
@@ -204,22 +234,26 @@ def _fit_warnings(minima: Minima, solutions: Sequence[Minimum]) -> Iterator[str]
         if abs(pull) < 1 and max(o.sides) > 1.2 * min(o.sides)
     ]
     if model.asymmetric == "split" and near:
-        yield f"Under 'split', chi2 changes its curvature within one sigma, at {listed(near, 4)}. Quote scans instead."
-    if best.covariance is None:
-        yield "chi2 is not a parabola at its minimum, so there are no parabolic errors. Scan the parameters."
+        text = f"Under 'split', chi2 changes its curvature within one sigma, at {listed(near, 4)}. Quote scans instead."
+        yield Notice("split-curvature", text)
+    if best.covariance_root is None:
+        text = "chi2 is not a parabola at its minimum, so there are no parabolic errors. Scan the parameters."
+        yield Notice("not-parabolic", text)
     if rivals := [minimum.chi2 - best.chi2 for minimum in solutions[1:] if minimum.chi2 < best.chi2 + _RIVAL]:
-        yield (
+        yield Notice(
+            "other-solution",
             f"Another solution lies only {max(rivals[0], 0):.2f} higher in chi2 ({len(rivals)} within {_RIVAL:g}), "
-            "so profile intervals may be far wider than the parabolic errors. Scan the parameters that you quote."
+            "so profile intervals may be far wider than the parabolic errors. Scan the parameters that you quote.",
         )
     yield from pull_warnings(minima)
 
 
-def pull_warnings(minima: Minima) -> Iterator[str]:
+def pull_warnings(minima: Minima) -> Iterator[Notice]:
     model = minima.model
     for observable, pull in zip(model.observables, model.pulls(minima.best.point), strict=True):
         if abs(pull) > _LARGE_PULL:
-            yield f"{observable.where}: {observable.key} has a pull of {pull:+.1f}. Check its value, errors and theory."
+            text = f"{observable.key} has a pull of {pull:+.1f}. Check its value, errors and theory."
+            yield Notice("large-pull", text).about(observable.where or observable.measurement)
 
 
 def _correlation(best: Minimum, errors: Sequence[float | None]) -> Floats:

@@ -15,19 +15,33 @@ _STEP = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class MinuitResult:
-    """Where MIGRAD ended, whether it calls that a minimum, and HESSE's covariance if chi2 is a parabola there."""
+    """Where MIGRAD ended, whether it calls that a minimum, and a root F of HESSE's covariance F F'.
+
+    That is None unless chi2 is a parabola there.
+    """
 
     point: Floats
     valid: bool
-    covariance: Floats | None
+    covariance_root: Floats | None
 
 
 def half_hessian(solver: Solver, data: Floats, point: Floats, directions: Floats, step: float) -> Floats:
     """Half the Hessian of chi2 along the columns of `directions`, from central differences of exact gradients."""
-    count = directions.shape[1]
-    chi2, gradients = solver.evaluate(point + step * np.vstack([directions.T, -directions.T]), data)
+    count, probes = directions.shape[1], point + step * np.vstack([directions.T, -directions.T])
+    chi2, gradients = solver.evaluate(probes, data)
     gradients[~np.isfinite(chi2)] = np.nan
-    matrix = (gradients[:count] - gradients[count:]) @ directions / (4 * step)
+    if solver.is_ill_conditioned:
+        # A probe leaves a narrow, curved valley, so only the Jacobian is taken there, with the point's own residuals.
+        # The part of those that a step could still remove is rounding, which a tight observable would magnify.
+        jacobians, residuals = solver.linearised(np.vstack([point, probes]), data)
+        slopes = np.where(np.isfinite(jacobians), jacobians, 0) @ directions
+        left, sizes, _ = np.linalg.svd(slopes[0], full_matrices=False)
+        removable = left[:, sizes > 0.5]
+        pulls = (residuals[0] - removable @ (removable.T @ residuals[0])) @ slopes[1:]
+        matrix = slopes[0].T @ slopes[0] + (pulls[:count] - pulls[count:]) / (2 * step)
+    else:
+        matrix = (gradients[:count] - gradients[count:]) @ directions / (4 * step)
+    matrix[~np.isfinite(chi2[:count] + chi2[count:])] = np.nan
     return (matrix + matrix.T) / 2
 
 
@@ -39,20 +53,20 @@ def confirm(solver: Solver, data: Floats, point: Floats, directions: Floats, inw
     """
     count, axes = directions.shape[1], np.hstack([directions, inward])
     if not axes.size:
-        return MinuitResult(point, True, np.zeros((len(point), len(point))))
+        return MinuitResult(point, True, directions)
     minuit = _along(solver, data, point, axes)
     minuit.limits[count:] = [(0, None)] * inward.shape[1]
     minuit.migrad()
     found, valid = point + axes @ np.array(minuit.values), bool(minuit.valid)
     if not count:
-        return MinuitResult(found, valid, np.zeros((len(point), len(point))))
+        return MinuitResult(found, valid, directions)
     # `directions` came from differences over another step. On a kink, or where chi2 is constant, the two disagree.
     if not np.allclose(np.diag(half_hessian(solver, data, point, directions, _STEP)), 1, atol=0.3):
         return MinuitResult(found, valid, None)
     hesse = _along(solver, data, point, directions, with_hessian=True).hesse()
-    return MinuitResult(
-        found, valid, directions @ np.array(hesse.covariance) @ directions.T if hesse.accurate else None
-    )
+    if not hesse.accurate:
+        return MinuitResult(found, valid, None)
+    return MinuitResult(found, valid, directions @ np.linalg.cholesky(np.array(hesse.covariance)))
 
 
 def _along(solver: Solver, data: Floats, point: Floats, axes: Floats, with_hessian: bool = False) -> Minuit:

@@ -1,14 +1,14 @@
 """A model as data for the kernel: an instruction tape, and the layout of a sparse matrix."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import networkx as nx
 import numpy as np
 
-from combiner.arrays import Floats, Ints
+from combiner.arrays import Flags, Floats, Ints
 from combiner.engine.records import INSTRUCTION_LENGTH, Code, Operation
 from combiner.engine.residuals import Term, chi2_terms, data_input
 from combiner.expressions.graph import Nodes
@@ -18,24 +18,36 @@ from combiner.model.model import Model
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """Plain arrays, so that it can be sent to another machine. `registers` holds their first values."""
+    """Plain arrays, so that it can be sent to another machine. `registers` holds their first values.
+
+    `outputs` are the entries of the matrix's storage that hold each constrained quantity's difference from its target.
+    `true_rows` marks the rows of an ill-conditioned model's [J r] that are part of chi2, and do not only help the step.
+    """
 
     code: Code
     registers: Floats
     largest_term: int
+    outputs: Ints
+    true_rows: Flags
 
 
-def compile_model(model: Model, constrained: Sequence[Quantity] = ()) -> Program:
-    """The program for a model's chi2, with a penalty term for each constrained quantity."""
+def compile_model(model: Model, constrained: Sequence[Quantity] = (), softening: Floats | None = None) -> Program:
+    """The program for a model's chi2, with a penalty term for each constrained quantity.
+
+    An ill-conditioned model has a `softening`: a factor on each observable's residual that would make it benign.
+    """
     nodes, count = model.nodes, len(model.free)
-    terms = chi2_terms(model, constrained)
+    terms, misses = chi2_terms(model, constrained, softening)
     order, first = _matrix_layout(terms, count)
-    ends = np.cumsum(np.arange(count + 1) - first + 1)
+    jacobian = [] if softening is None else [row for term in terms for row in _whitened_rows(nodes, term, order)]
+    outputs = [*(node for row in jacobian for node in row), *misses]
+    ends = len(outputs) + np.cumsum(np.arange(count + 1) - first + 1)
     rows = ends - 1 - np.arange(count + 1)
-    data_count = len(model.observables) + 2 * len(constrained)
+    data_count = len(model.observables) + 2 * len(constrained) + (softening is not None)
     inputs = [nodes.input(model.free[column].name) for column in order]
     inputs += [data_input(nodes, index) for index in range(data_count)]
-    tape = _Tape(nodes, inputs, {nodes.input(name): value for name, value in model.fixed.items()}, terms)
+    fixed = {nodes.input(name): value for name, value in model.fixed.items()}
+    tape = _Tape(nodes, inputs, fixed, [*(node for term in terms for node in _outputs(term)), *outputs])
     places = {column: place for place, column in enumerate(order)}
     descriptions: list[int] = []
     weights: list[float] = []
@@ -44,11 +56,41 @@ def compile_model(model: Model, constrained: Sequence[Quantity] = ()) -> Program
         tape.instructions += [Operation.term, 0, len(descriptions), len(weights), 0]
         _describe(term, registers, places, rows.tolist(), descriptions, weights)
         tape.release(_outputs(term))
-    arrays = (np.array(values, dtype=np.int64) for values in (tape.instructions, descriptions, order, first, rows))
-    instructions, *rest = arrays
-    sizes = (len(instructions) // INSTRUCTION_LENGTH, count, data_count, int(ends[-1]))
-    code = Code(instructions, rest[0], np.array(weights), rest[1], rest[2], rest[3], *sizes)
-    return Program(code, np.array(tape.values), max(len(term.residuals) for term in terms))
+    for entry, node in enumerate(outputs):
+        if node != nodes.zero:
+            register = tape.compute([node])[node]
+            tape.instructions += [Operation.output, entry, register, 0, 0]
+            tape.release([node])
+    code = Code(
+        instructions=np.array(tape.instructions, dtype=np.int64),
+        terms=np.array(descriptions, dtype=np.int64),
+        weights=np.array(weights),
+        order=np.array(order, dtype=np.int64),
+        first=first,
+        rows=rows.astype(np.int64),
+        instruction_count=len(tape.instructions) // INSTRUCTION_LENGTH,
+        parameter_count=count,
+        data_count=data_count,
+        matrix_size=int(ends[-1]),
+        jacobian_rows=len(jacobian),
+    )
+    return Program(
+        code,
+        np.array(tape.values),
+        largest_term=max(len(term.residuals) for term in terms),
+        outputs=np.arange(len(outputs) - len(misses), len(outputs), dtype=np.int64),
+        true_rows=np.array([row[-1] != nodes.zero for row in jacobian], dtype=bool),
+    )
+
+
+def _whitened_rows(nodes: Nodes, term: Term, order: Sequence[int]) -> Iterator[list[int]]:
+    """Rows of nodes, over the parameters in `order` and then the residual, whose squares add up to the term's."""
+    sizes = np.sqrt(np.diag(term.weight))
+    eigenvalues, vectors = np.linalg.eigh(term.weight / np.outer(sizes, sizes))
+    kept = eigenvalues > 1e-13 * eigenvalues[-1]
+    columns = [[gradient.get(column, nodes.zero) for gradient in term.gradients] for column in order]
+    for factors in (np.sqrt(eigenvalues[kept]) * vectors[:, kept]).T * sizes:
+        yield [nodes.sum(map(nodes.scale, factors.tolist(), column)) for column in (*columns, term.residuals)]
 
 
 def _outputs(term: Term) -> list[int]:
@@ -122,10 +164,9 @@ def _describe(
 class _Tape:
     """Writes instructions term by term, and reuses a register as soon as its value has been read for the last time."""
 
-    def __init__(self, nodes: Nodes, inputs: list[int], fixed: dict[int, float], terms: Sequence[Term]) -> None:
+    def __init__(self, nodes: Nodes, inputs: list[int], fixed: dict[int, float], outputs: list[int]) -> None:
         self.instructions: list[int] = []
         self._nodes = nodes
-        outputs = [node for term in terms for node in _outputs(term)]
         needed = nodes.needed_for([*outputs, nodes.zero, nodes.one])
         self._reads = Counter([*outputs, *(operand for node in needed for operand in nodes.operands[node])])
         known = dict.fromkeys(inputs, 0.0) | fixed

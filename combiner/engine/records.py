@@ -12,7 +12,7 @@ LANES = 16
 
 Operation = IntEnum(  # type: ignore[misc]
     "Operation",
-    "fma term sincos reciprocal sqrt abs sign round pow atan2 tan asin acos atan sinh cosh tanh exp log",
+    "fma term output sincos reciprocal sqrt abs sign round pow atan2 tan asin acos atan sinh cosh tanh exp log",
     start=0,
 )
 INSTRUCTION_LENGTH = 5
@@ -25,10 +25,14 @@ class Code(NamedTuple):
     """A model. Parameters are in `order`, and fill the first registers; a fit's data fill the next.
 
     An instruction is (operation, result, a, b, c) in registers, and `fma` is a b + c. `term` adds one term of chi2 to
-    the matrix: its a and b point into `terms` and `weights`, as `program._describe` lays them out.
+    the matrix: its a and b point into `terms` and `weights`, as `program._describe` lays them out. `output` copies the
+    register a to the entry `result` of the matrix's storage.
 
     The matrix is [J r]' W [J r], so its last row holds half the gradient, and then chi2. Of its lower triangle, row i
     is stored from column `first[i]` to the diagonal, with column j at `rows[i] + j`.
+
+    The storage begins with the outputs. For an ill-conditioned model the first of them are the `jacobian_rows` rows of
+    the whitened [J r] itself, and steps are found from those.
     """
 
     instructions: Ints
@@ -41,20 +45,23 @@ class Code(NamedTuple):
     parameter_count: int
     data_count: int
     matrix_size: int
+    jacobian_rows: int
 
 
 class Batch(NamedTuple):
     """Fits that share their limits and damping. Job k starts at `points[k]`, and fits the row `data[data_rows[k]]`.
 
     A parameter is damped by `stiffness` plus `relative` times its own curvature, and not moved if it is `held`.
-    The results overwrite `points` and fill `status`, `iterations` and `tails`: the matrix's last `tail` entries.
+    The results overwrite `points` and fill `status`, `iterations` and `entries`: those of the matrix's storage
+    that `wanted` lists.
     This call does the jobs `first_job`, `first_job + stride`, ...
     """
 
     points: Floats
     data: Floats
     data_rows: Ints
-    tails: Floats
+    wanted: Ints
+    entries: Floats
     status: Ints
     iterations: Ints
     lower: Floats
@@ -66,7 +73,7 @@ class Batch(NamedTuple):
     middle: Floats
     tolerance: float
     most_iterations: int
-    tail: int
+    wanted_count: int
     job_count: int
     first_job: int
     stride: int
@@ -83,6 +90,7 @@ class Workspace(NamedTuple):
     point: Floats
     step: Floats
     pressed: Floats
+    moves: Floats
     job: Floats
     iteration: Floats
     damping: Floats

@@ -29,8 +29,12 @@ def data_input(nodes: Nodes, index: int) -> int:
     return nodes.input(f"#{index}")
 
 
-def chi2_terms(model: Model, constrained: Sequence[Quantity]) -> list[Term]:
-    """A fit's data are the observed values, then a target and a stiffness for each constrained quantity."""
+def chi2_terms(model: Model, constrained: Sequence[Quantity], softening: Floats | None) -> tuple[list[Term], list[int]]:
+    """The terms, and the node of each constrained quantity's difference from its target.
+
+    A fit's data are the observed values, then a target and a stiffness for each constrained quantity. With a
+    `softening`, they end with the power to which it is raised before it multiplies the residuals.
+    """
     nodes, count = model.nodes, len(model.observables)
     errors = np.array([observable.error for observable in model.observables])
     # Under `split` a residual is d (even + odd sign(d)), so that it can be divided by the mean error.
@@ -43,9 +47,12 @@ def chi2_terms(model: Model, constrained: Sequence[Quantity]) -> list[Term]:
         else d
         for i, d in enumerate(differences)
     ]
-    for index, quantity in enumerate(constrained):
-        difference = _difference(nodes, quantity.node, count + 2 * index, quantity.is_angle)
-        residuals.append(nodes.multiply(data_input(nodes, count + 2 * index + 1), difference))
+    if softening is not None:
+        power = data_input(nodes, count + 2 * len(constrained))
+        for i in np.flatnonzero(softening < 1):
+            residuals[i] = nodes.multiply(nodes.apply("exp", nodes.scale(np.log(softening[i]), power)), residuals[i])
+    misses = [_difference(nodes, q.node, count + 2 * index, q.is_angle) for index, q in enumerate(constrained)]
+    residuals += [nodes.multiply(data_input(nodes, count + 2 * index + 1), miss) for index, miss in enumerate(misses)]
     slopes = gradients(nodes, [*residuals, *differences], model.columns)
     terms = [Term([residuals[i]], [slopes[i]], np.eye(1)) for i in range(count, len(residuals))]
     for block in model.blocks:
@@ -57,7 +64,7 @@ def chi2_terms(model: Model, constrained: Sequence[Quantity]) -> list[Term]:
                 (place, differences[i], slopes[len(residuals) + i], odd[i], errors[i]) for place, i in enumerate(rows)
             ]
             terms.extend(_kink_terms(nodes, term, kinks))
-    return terms
+    return terms, misses
 
 
 def _difference(nodes: Nodes, theory: int, index: int, is_angle: bool) -> int:

@@ -17,6 +17,9 @@ from combiner.engine.records import CONVERGED, LANES, Batch, Workspace, table
 _CACHE_LINE = 64
 # Below this many instructions in all, a second thread costs more than it saves.
 _LEAST_SHARED_WORK = 30_000
+# A fit would crawl along a narrow, curved valley. So that of an ill-conditioned model first runs with its tightest
+# errors inflated, and then with less and less of that: these are the powers of the softening.
+_SOFTENING_STAGES = (1.0, 0.75, 0.5, 0.25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +46,16 @@ class StoppingRule:
 
 @dataclass(frozen=True, eq=False)
 class Fits:
-    """Where fits ended. `chi2` is infinite for a start at which the theory is not finite."""
+    """Where fits ended. `chi2` is infinite for a start at which the theory is not finite.
+
+    `outputs` has a column for each of the program's outputs.
+    """
 
     points: Floats
     chi2: Floats
     converged: Flags
     iterations: Ints
+    outputs: Floats
 
 
 @dataclass(eq=False)
@@ -75,61 +82,100 @@ class Solver:
 
         `data` is one row of observed values for all fits, or several, of which `data_rows` gives each fit one.
         """
-        batch = self._run(starts, data, data_rows, domain, stopping, held, tail=1)
-        return Fits(batch.points, batch.tails[:, 0], batch.status == CONVERGED, batch.iterations)
+        wanted = np.append(self.program.code.matrix_size - 1, self.program.outputs)
+        if self.is_ill_conditioned:
+            for power in _SOFTENING_STAGES:
+                starts = self._run(starts, data, data_rows, wanted, domain, stopping, held, power).points
+        batch = self._run(starts, data, data_rows, wanted, domain, stopping, held)
+        converged = batch.status == CONVERGED
+        return Fits(batch.points, batch.entries[:, 0], converged, batch.iterations, batch.entries[:, 1:])
+
+    @property
+    def is_ill_conditioned(self) -> bool:
+        return self.program.code.jacobian_rows > 0
 
     def evaluate(self, points: Floats, data: Floats, data_rows: Ints | None = None) -> tuple[Floats, Floats]:
         """chi2 and its gradient at each point, whatever the limits."""
         code = self.program.code
-        tails = self._run(
-            points, data, data_rows, self._everywhere(), StoppingRule(0.0, 0), (), code.parameter_count + 1
-        ).tails
-        gradient = np.empty((len(tails), code.parameter_count))
-        gradient[:, code.order] = 2 * tails[:, :-1]
-        return tails[:, -1], gradient
+        last_row = self._entries(points, data, data_rows, code.rows[-1] + np.arange(code.parameter_count + 1))
+        gradient = np.empty((len(points), code.parameter_count))
+        with np.errstate(over="ignore"):
+            gradient[:, code.order] = 2 * last_row[:, :-1]
+        return last_row[:, -1], gradient
 
     def gauss_newton(self, point: Floats, data: Floats) -> Floats:
         """J' C^-1 J at one point: half the Hessian of chi2, if the theory were linear."""
         code = self.program.code
-        stored = self._run(
-            point[None], data, None, self._everywhere(), StoppingRule(0.0, 0), (), code.matrix_size
-        ).tails[0]
+        stored = self._entries(point[None], data, None, np.arange(code.matrix_size))[0]
         matrix = np.zeros((code.parameter_count, code.parameter_count))
         for i, column in enumerate(code.order):
             others = code.order[code.first[i] : i + 1]
             matrix[column, others] = matrix[others, column] = stored[code.rows[i] + code.first[i] :][: len(others)]
         return matrix
 
-    def _everywhere(self) -> Domain:
+    def linearised(self, points: Floats, data: Floats) -> tuple[Floats, Floats]:
+        """For an ill-conditioned model, the whitened Jacobian [point, row, parameter] and residuals [point, row]."""
+        code = self.program.code
+        entries = self._entries(points, data, None, np.arange(code.jacobian_rows * (code.parameter_count + 1)))
+        rows = entries.reshape(len(points), code.jacobian_rows, -1)[:, self.program.true_rows]
+        return rows[..., code.order.argsort()], rows[..., -1]
+
+    def _entries(self, points: Floats, data: Floats, data_rows: Ints | None, wanted: Ints) -> Floats:
+        """Some entries of the matrix's storage at each point, with no fit."""
         infinite = np.full(self.program.code.parameter_count, np.inf)
-        return Domain(-infinite, infinite, infinite, infinite, infinite)
+        everywhere = Domain(-infinite, infinite, infinite, infinite, infinite)
+        return self._run(points, data, data_rows, wanted, everywhere, StoppingRule(0.0, 0)).entries
 
     def _run(
         self,
         starts: Floats,
         data: Floats,
         data_rows: Ints | None,
+        wanted: Ints,
         domain: Domain,
         stopping: StoppingRule,
-        held: Sequence[int],
-        tail: int,
+        held: Sequence[int] = (),
+        softening_power: float = 0.0,
     ) -> Batch:
         code, count = self.program.code, len(starts)
         points = np.array(starts, dtype=np.float64, order="C")
-        data = np.ascontiguousarray(np.atleast_2d(data), dtype=np.float64)
+        data = np.atleast_2d(data)
+        if self.is_ill_conditioned:
+            data = np.column_stack([data, np.full(len(data), softening_power)])
         rows = np.zeros(count, np.int64) if data_rows is None else np.ascontiguousarray(data_rows, dtype=np.int64)
         shapes_fit = points.shape == (len(rows), code.parameter_count) and data.shape[1] == code.data_count
         if not shapes_fit or (count and not 0 <= rows.min() <= rows.max() < len(data)):
             raise ValueError("the starts or the data do not fit the program")
         is_held = np.zeros(code.parameter_count)
         is_held[list(held)] = 1
-        limits = (domain.lower, domain.upper, is_held, domain.scale**-2.0, np.isinf(domain.scale))
-        ordered = [values[code.order].astype(np.float64) for values in (*limits, domain.half_turn, domain.middle)]
-        results = np.empty((count, tail)), np.empty(count, np.int64), np.empty(count, np.int64)
         worthwhile = count * code.instruction_count >= _LEAST_SHARED_WORK
         threads = max(1, min(self.threads if worthwhile else 1, count // LANES))
-        numbers = (float(stopping.tolerance), stopping.most_iterations, tail, count, 0, threads)
-        batch = Batch(points, data, rows, *results, *ordered, *numbers)  # type: ignore[call-arg, arg-type]
+
+        def ordered(values: Floats | Flags) -> Floats:
+            return values[code.order].astype(np.float64)
+
+        batch = Batch(
+            points=points,
+            data=np.ascontiguousarray(data, dtype=np.float64),
+            data_rows=rows,
+            wanted=wanted.astype(np.int64),
+            entries=np.empty((count, len(wanted))),
+            status=np.empty(count, np.int64),
+            iterations=np.empty(count, np.int64),
+            lower=ordered(domain.lower),
+            upper=ordered(domain.upper),
+            held=ordered(is_held),
+            stiffness=ordered(domain.scale**-2.0),
+            relative=ordered(np.isinf(domain.scale)),
+            half_turn=ordered(domain.half_turn),
+            middle=ordered(domain.middle),
+            tolerance=float(stopping.tolerance),
+            most_iterations=stopping.most_iterations,
+            wanted_count=len(wanted),
+            job_count=count,
+            first_job=0,
+            stride=threads,
+        )
         others = [_pool(self.threads).submit(self._work, batch._replace(first_job=k)) for k in range(1, threads)]
         self._work(batch)
         for other in others:
@@ -154,8 +200,8 @@ def _workspace(program: Program) -> Workspace:
     code = program.code
     sizes = dict.fromkeys(Workspace._fields, 1)
     sizes |= dict.fromkeys(["trial", "matrix", "factor"], code.matrix_size)
-    sizes |= dict.fromkeys(["point", "step", "pressed"], code.parameter_count + 1)
-    sizes |= {"registers": len(program.registers), "products": program.largest_term + 1}
+    sizes |= dict.fromkeys(["point", "step", "pressed", "moves"], code.parameter_count + 1)
+    sizes |= {"registers": len(program.registers), "products": max(program.largest_term, code.parameter_count) + 1}
     memory = np.zeros(sum(sizes.values()) * LANES + _CACHE_LINE)
     aligned = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :][: len(memory) - _CACHE_LINE]
     workspace = Workspace(*np.split(aligned.reshape(-1, LANES), np.cumsum(list(sizes.values()))[:-1]))

@@ -10,7 +10,6 @@ from combiner.arrays import Flags, Floats
 from combiner.minima.space import Space, same_pulls
 from combiner.model.model import Model
 from combiner.model.parameters import TURN
-from combiner.settings import rng_for
 
 # Beyond this many independent sets at once, their 2^n combinations are not all tried. No result depends on it:
 # a copy that goes unrecognised is listed as a solution of its own.
@@ -46,7 +45,6 @@ class Ambiguities:
 def find_ambiguities(model: Model, space: Space) -> Ambiguities:
     """Start from all angles on their own, and keep the combinations that each observable in turn allows."""
     generators = np.eye(len(model.free), dtype=bool)[space.periodic]
-    points = space.draw(rng_for(0, "ambiguities"), 64, wide_share=0)
     by_angles: dict[tuple[int, ...], list[int]] = {}
     for index, columns in enumerate(model.dependencies):
         by_angles.setdefault(tuple(column for column in columns if space.periodic[column]), []).append(index)
@@ -55,7 +53,7 @@ def find_ambiguities(model: Model, space: Space) -> Ambiguities:
         touching = generators[:, angles].any(axis=1)
         if touching.any():
             candidates = _span(generators[touching])
-            allowed = candidates[_unchanged(model, by_angles[angles], points, candidates)]
+            allowed = candidates[_unchanged(model, by_angles[angles], space.defined[:4], candidates)]
             generators = np.vstack([generators[~touching], _reduced(allowed, angles)])
     return Ambiguities(_reduced(generators, tuple(range(len(model.free)))), space)
 
@@ -63,12 +61,11 @@ def find_ambiguities(model: Model, space: Space) -> Ambiguities:
 def _unchanged(model: Model, indices: list[int], points: Floats, candidates: Flags) -> Flags:
     observables = [model.observables[index] for index in indices]
     roots = [observable.theory.node for observable in observables]
-    defined = points[np.isfinite(model.evaluate(roots, points)).all(axis=1)][:4]
-    theory = model.evaluate(roots, defined + candidates[:, None] * (TURN / 2))
+    theory = model.evaluate(roots, points + candidates[:, None] * (TURN / 2))
     with np.errstate(invalid="ignore"):
         turns = np.rint((theory - theory[0]) / TURN) * [observable.is_angle for observable in observables]
         pulls = (theory - TURN * turns) / [observable.error for observable in observables]
-    return np.logical_and(same_pulls(pulls, pulls[0]).all(axis=(1, 2)), len(defined) > 0)
+    return same_pulls(pulls, pulls[0]).all(axis=(1, 2))
 
 
 def _span(generators: Flags) -> Flags:

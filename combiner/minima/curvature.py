@@ -10,6 +10,7 @@ from combiner.engine.derivatives import jacobian
 from combiner.engine.minuit import confirm, half_hessian
 from combiner.engine.solver import Domain, Solver
 from combiner.errors import FitError
+from combiner.minima.conditioning import BENIGN, ROUNDING, parameter_errors, singular_directions
 from combiner.model.model import Model
 
 # Curvatures are in units in which each parameter alone has 1, or less if it is not measured within its range.
@@ -24,9 +25,10 @@ _REAL_GAIN = 1e-5
 class Minimum:
     """A minimum that Minuit has examined.
 
-    `covariance` treats parameters at a limit as fixed there, and ignores flat directions, which are the columns of
-    `flat` in units of `unit`. It is None where chi2 is not a parabola. `lower` is a nearby point with a lower chi2,
-    if this is no minimum after all. `on_edge` says that the theory is undefined right beside it.
+    The covariance is F F' for the `covariance_root` F, which is None where chi2 is not a parabola. It treats parameters
+    at a limit as fixed there, and ignores flat directions, which are the columns of `flat` in units of `unit`.
+    `lower` is a nearby point with a lower chi2, if this is no minimum after all. `on_edge` says that the theory is
+    undefined right beside it.
     """
 
     point: Floats
@@ -34,10 +36,14 @@ class Minimum:
     unit: Floats
     at_limit: Flags
     flat: Floats
-    covariance: Floats | None
+    covariance_root: Floats | None
     valid: bool
     lower: Floats | None
     on_edge: bool = False
+
+    @property
+    def covariance(self) -> Floats | None:
+        return None if self.covariance_root is None else self.covariance_root @ self.covariance_root.T
 
     @property
     def is_flat(self) -> Flags:
@@ -50,13 +56,21 @@ class Minimum:
         linked = nx.from_numpy_array(np.abs(self.flat @ self.flat.T)[np.ix_(columns, columns)] > _INVOLVED**2)
         return [columns[sorted(group)].tolist() for group in nx.connected_components(linked)]
 
+    def surroundings(self, rng: np.random.Generator, domain: Domain, sigmas: float = 1.0, count: int = 48) -> Floats:
+        """Random points that scatter around the minimum by about so many errors."""
+        root = np.diag(self.unit)
+        if self.covariance_root is not None:
+            root = np.hstack([self.covariance_root, root[:, self.at_limit], root @ self.flat])
+        steps = rng.standard_normal((count, root.shape[1])) @ root.T
+        return np.clip(self.point + sigmas * steps, domain.lower, domain.upper)
+
     def error(self, gradient: Floats) -> float | None:
         """The parabolic error of a quantity with this gradient; None at a limit or in a flat direction."""
         scaled = gradient * self.unit
         loose = max(np.linalg.norm(scaled @ self.flat), np.linalg.norm(scaled[self.at_limit]))
-        if self.covariance is None or not loose < _INVOLVED * np.linalg.norm(scaled):
+        if self.covariance_root is None or not loose < _INVOLVED * np.linalg.norm(scaled):
             return None
-        return float(np.sqrt(gradient @ self.covariance @ gradient))
+        return float(np.linalg.norm(gradient @ self.covariance_root))
 
 
 def natural_units(gauss_newton: Floats, domain: Domain) -> Floats:
@@ -64,35 +78,46 @@ def natural_units(gauss_newton: Floats, domain: Domain) -> Floats:
     return np.maximum(np.diag(gauss_newton), domain.scale**-2.0) ** -0.5
 
 
+def units_at(solver: Solver, data: Floats, domain: Domain, point: Floats) -> Floats:
+    """`natural_units` at a point. In an ill-conditioned model they are not far below the parameters' full errors."""
+    unit = natural_units(solver.gauss_newton(point, data), domain)
+    if solver.is_ill_conditioned:
+        errors = parameter_errors(solver.linearised(point[None], data)[0][0])[0]
+        return np.maximum(unit, np.minimum(errors, domain.scale) / BENIGN)
+    return unit
+
+
 def examine(solver: Solver, data: Floats, domain: Domain, point: Floats) -> Minimum:
     """Find the directions in which chi2 is curved, and let MIGRAD and HESSE work in those."""
-    gauss_newton = solver.gauss_newton(point, data)
-    unit = natural_units(gauss_newton, domain)
+    unit = units_at(solver, data, domain, point)
     inward = (point - domain.lower < _AT_LIMIT * unit).astype(float) - (domain.upper - point < _AT_LIMIT * unit)
-    point = np.where(inward > 0, domain.lower, np.where(inward < 0, domain.upper, point))
-    chi2 = float(solver.evaluate(point[None], data)[0][0])
+    snapped = np.where(inward > 0, domain.lower, np.where(inward < 0, domain.upper, point))
+    chi2, snapped_chi2 = solver.evaluate(np.array([point, snapped]), data)[0].tolist()
+    if snapped_chi2 < chi2 + _REAL_GAIN:
+        point, chi2 = snapped, snapped_chi2
     at_limit = inward != 0
     axes = np.eye(len(point))[:, ~at_limit]
-    scaled = np.outer(unit, unit) * gauss_newton
-    hessian = half_hessian(solver, data, point, unit[:, None] * axes, step=1e-4)
+    basis, level = _principal_directions(solver, data, domain, point, unit, axes)
+    hessian = half_hessian(solver, data, point, unit[:, None] * basis, step=1e-4)
     if not np.isfinite(hessian).all():
         return Minimum(point, chi2, unit, at_limit, axes[:, :0], None, False, None, on_edge=True)
-    flat, curved = _separate(axes.T @ scaled @ axes, hessian)
+    flat, curved = _flat_and_curved(hessian, level)
+    sizes = np.sqrt(np.abs(np.diag(curved.T @ hessian @ curved)))
+    curved = curved / np.where(sizes > 0, sizes, 1)
     curvatures, rotation = np.linalg.eigh(curved.T @ hessian @ curved)
-    directions = unit[:, None] * (axes @ curved @ rotation) / np.sqrt(np.abs(curvatures) + 1e-300)
-    limits = (unit * inward * np.eye(len(point)))[:, at_limit]
-    outcome = confirm(solver, data, point, directions, limits) if (curvatures > 0).all() else None
-    tries = (
-        [point + step * directions[:, 0] for step in (1, -1, 0.1, -0.1, 0.01, -0.01)]
-        if outcome is None
-        else [outcome.point]
-    )
+    directions = unit[:, None] * (basis @ curved @ rotation) / np.sqrt(np.abs(curvatures) + 1e-300)
+    if (curvatures > 0).all():
+        outcome = confirm(solver, data, point, directions, (unit * inward * np.eye(len(point)))[:, at_limit])
+        tries, root, valid = [outcome.point], outcome.covariance_root, outcome.valid
+    else:
+        tries, root, valid = [point + step * directions[:, 0] for step in (1, -1, 0.1, -0.1, 0.01, -0.01)], None, False
     trials = np.clip(tries, domain.lower, domain.upper)
     heights = solver.evaluate(trials, data)[0]
     lower = trials[heights.argmin()] if heights.min() < chi2 - _REAL_GAIN else None
-    flat = np.hstack([axes @ flat, _flat_through_limits(solver, data, point, unit, scaled, at_limit, axes @ flat)])
-    covariance, valid = (outcome.covariance, outcome.valid) if outcome else (None, False)
-    return Minimum(point, chi2, unit, at_limit, flat, covariance, valid, lower)
+    flat = np.linalg.qr(basis @ flat)[0]
+    if at_limit.any():
+        flat = _with_flat_through_limits(solver, data, domain, point, unit, flat)
+    return Minimum(point, chi2, unit, at_limit, flat, root, valid, lower)
 
 
 def check_flatness(model: Model, minimum: Minimum, domain: Domain) -> None:
@@ -106,29 +131,40 @@ def check_flatness(model: Model, minimum: Minimum, domain: Domain) -> None:
     if feels.any():
         tightest = model.observables[int(np.argmax(np.abs(scaled[:, minimum.is_flat]).max(axis=1) / model.sides[0]))]
         raise FitError(
-            f"{tightest.key} is over a million times more precise than {model.observables[int(feels.argmax())].key} "
-            "in the same parameters, which the fit cannot resolve. Write an exact relation as a definition; and where "
-            "a theory stops being defined, declare 'limits'."
+            f"{tightest.key} is over 1e12 times more precise than {model.observables[int(feels.argmax())].key} "
+            "in the same parameters, which the fit cannot resolve. Write an exact relation as a definition."
         )
 
 
-def _separate(gauss_newton: Floats, hessian: Floats) -> tuple[Floats, Floats]:
-    """Orthonormal bases of the flat directions and of the rest. Flat means that neither theory nor chi2 changes."""
-    slopes, vectors = np.linalg.eigh(gauss_newton)
-    level = vectors[:, slopes < _NO_SLOPE]
-    curvatures, rotation = np.linalg.eigh(level.T @ hessian @ level)
-    flat = np.abs(curvatures) < _NO_CURVATURE
-    return level @ rotation[:, flat], np.hstack([level @ rotation[:, ~flat], vectors[:, slopes >= _NO_SLOPE]])
+def _principal_directions(
+    solver: Solver, data: Floats, domain: Domain, point: Floats, unit: Floats, axes: Floats
+) -> tuple[Floats, Flags]:
+    """Directions that span the `axes`, in units of `unit`, and which of them are level: the theory has no slope."""
+    if not solver.is_ill_conditioned or not axes.size:
+        slopes, vectors = np.linalg.eigh(axes.T @ (np.outer(unit, unit) * solver.gauss_newton(point, data)) @ axes)
+        return axes @ vectors, slopes < _NO_SLOPE
+    slopes, vectors = singular_directions(solver.linearised(point[None], data)[0][0] * unit @ axes)
+    # Each direction is as long as its error, and no longer than the parameters' scales.
+    longest = 1 / np.linalg.norm((unit / domain.scale)[:, None] * (axes @ vectors), axis=0)
+    level = (slopes <= ROUNDING * slopes[0]) | (np.square(slopes * longest) < _NO_SLOPE)
+    return axes @ vectors / np.maximum(slopes, 1 / longest), level
 
 
-def _flat_through_limits(
-    solver: Solver, data: Floats, point: Floats, unit: Floats, gauss_newton: Floats, at_limit: Flags, known: Floats
+def _flat_and_curved(hessian: Floats, level: Flags) -> tuple[Floats, Floats]:
+    """Bases of the flat directions and of the rest. Flat means that neither the theory nor chi2 changes."""
+    axes = np.eye(len(level))
+    curvatures, rotation = np.linalg.eigh(np.nan_to_num(hessian[np.ix_(level, level)], nan=1.0, posinf=1.0, neginf=1.0))
+    rotated, flat = axes[:, level] @ rotation, np.abs(curvatures) < _NO_CURVATURE
+    return rotated[:, flat], np.hstack([rotated[:, ~flat], axes[:, ~level]])
+
+
+def _with_flat_through_limits(
+    solver: Solver, data: Floats, domain: Domain, point: Floats, unit: Floats, known: Floats
 ) -> Floats:
-    """Flat directions that lead away from a limit: a fit may end anywhere in a flat valley, also at its end."""
-    if not at_limit.any():
-        return known[:, :0]
-    slopes, vectors = np.linalg.eigh(gauss_newton + known @ known.T)
-    level = vectors[:, slopes < _NO_SLOPE]
-    hessian = half_hessian(solver, data, point, unit[:, None] * level, step=1e-4)
-    curvatures, rotation = np.linalg.eigh(np.nan_to_num(hessian, nan=1.0, posinf=1.0, neginf=1.0))
-    return level @ rotation[:, np.abs(curvatures) < _NO_CURVATURE]
+    """Add the flat directions that lead away from a limit: a fit may end anywhere in a valley, also at its end."""
+    others = np.linalg.qr(known, mode="complete")[0][:, known.shape[1] :]
+    basis, level = _principal_directions(solver, data, domain, point, unit, others)
+    if not level.any():
+        return known
+    flat = _flat_and_curved(half_hessian(solver, data, point, unit[:, None] * basis, step=1e-4), level)[0]
+    return np.linalg.qr(np.hstack([known, basis @ flat]))[0]

@@ -1,18 +1,20 @@
 """All minima of a model's chi2, found with no hand-tuned starts."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from combiner.arrays import Floats
+from combiner.arrays import Floats, Ints
 from combiner.engine.derivatives import jacobian
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Fits, Solver, StoppingRule
 from combiner.errors import FitError, input_error
 from combiner.expressions.theory import Quantity
 from combiner.minima.ambiguities import find_ambiguities
-from combiner.minima.curvature import Minimum, check_flatness, examine, natural_units
-from combiner.minima.space import into_turn, make_space, start_of_turn
+from combiner.minima.conditioning import IllConditioning, ill_conditioning, vanishing_divisors
+from combiner.minima.curvature import Minimum, check_flatness, examine, units_at
+from combiner.minima.space import into_turn, made_finite, make_space, start_of_turn
 from combiner.model.model import Model
 from combiner.settings import Settings, rng_for
 
@@ -20,7 +22,7 @@ ROUGH = StoppingRule(1e-4, 150)
 FINE = StoppingRule(1e-9, 1000)
 EXACT = StoppingRule(1e-13, 3000)
 
-# Differences in chi2: a lower minimum and not noise; equally good; too high to matter to any interval.
+# Differences in chi2: a lower minimum and not noise; equally good; too high to matter to a usual interval.
 IMPROVEMENT = 1e-3
 TIE = 1e-6
 RELEVANT = 36.0
@@ -28,6 +30,7 @@ RELEVANT = 36.0
 _MOST_KEPT = 96
 _MOST_TIED = 16
 _QUIET_ROUNDS = 2
+_MOST_LEAPS = 3
 
 
 class Minima:
@@ -41,25 +44,80 @@ class Minima:
         self.settings = settings
         self.solver = Solver(compile_model(model), settings.threads)
         self.starts = settings.starts or int(np.clip(15e6 // self.solver.program.code.instruction_count, 600, 4000))
+        self.conditioning: IllConditioning | None = None
+        self._height = RELEVANT
         self._rng = rng_for(settings.seed, "minima")
-        self._explore(np.empty((0, len(model.free))) if hints is None else hints)
-        if self.space.scale_is_wrong(self.best.point):
-            self._explore(self.points, known=self.best.point)
-        check_flatness(model, self.best, self.space.domain)
+        self._begin(np.empty((0, len(model.free))) if hints is None else hints)
+        if self._turn_careful(self.points[0]):
+            self._begin(self.points, known=self.points[0])
+        self.best = self._search()
+        if self._turn_careful(self.best.point) or self.space.scale_is_wrong(self.best.point):
+            self._begin(self.points, known=self.best.point)
+            self.best = self._search()
+        self._leap()
+        if not vanishing_divisors(model, self.best.point, self.space.defined):
+            check_flatness(model, self.best, self.space.domain)
 
-    def _explore(self, hints: Floats, known: Floats | None = None) -> None:
-        self.space, self.warnings = make_space(self.model, self.solver, known)
-        self.ambiguities = find_ambiguities(self.model, self.space)
+    def _begin(self, hints: Floats, known: Floats | None = None) -> None:
+        """Lay out the space, around a `known` minimum if there is one, and fit from the hints and random starts."""
+        model, errors = self.model, self.conditioning.errors if self.conditioning else None
+        self.space = space = make_space(model, self.solver, known, errors)
+        self.ambiguities = find_ambiguities(model, space)
         self.points: Floats = hints[:0]
         self.chi2: Floats = np.empty(0)
-        self.best = self._search(np.vstack([hints, self.space.start, self.space.draw(self._rng, self.starts)]))
+        draws = made_finite(model, self.solver, space.draw(self._rng, self.starts), space.defined)
+        self._keep(self.minimise(np.vstack([hints, space.start, space.known_minima, draws]), ROUGH))
+
+    def _turn_careful(self, point: Floats) -> bool:
+        """If the model turns out to be ill-conditioned, change to the solver for that, and say so."""
+        if self.conditioning:
+            return False
+        self.conditioning = ill_conditioning(self.model, self.solver, self.space.domain, point)
+        if self.conditioning:
+            self.solver = self.solver_holding([])
+        return self.conditioning is not None
+
+    def _leap(self) -> None:
+        """Where the data leave parameters undetermined, lower minima may lie far outside their ranges."""
+        for _ in range(_MOST_LEAPS):
+            if not len(self.undetermined):
+                return
+            count, seeds = self.starts // 8, self.seeds(8)
+            origins = np.vstack([seeds[np.arange(count) % len(seeds)], self.space.draw(self._rng, count)])
+            fits = self.minimise(self.space.leap(self._rng, origins, self.undetermined), ROUGH)
+            lowest = fits.chi2.argsort()[:16]
+            if not self.improve(fits.points[lowest[fits.chi2[lowest] < self.best.chi2 - IMPROVEMENT]]):
+                return
+
+    @property
+    def undetermined(self) -> Ints:
+        """The columns of the parameters that may go anywhere: neither the data nor limits keep them near their box."""
+        best, domain = self.best, self.space.domain
+        errors = 0.0 if best.covariance_root is None else np.linalg.norm(best.covariance_root, axis=1)
+        unbounded = np.isinf(domain.upper - domain.lower) & ~self.space.periodic
+        return np.flatnonzero(unbounded & (best.is_flat | (errors > domain.scale)))
+
+    def solver_holding(self, quantities: Sequence[Quantity]) -> Solver:
+        """A solver of chi2 with a penalty on each of some quantities."""
+        softening = self.conditioning.softening if self.conditioning else None
+        return Solver(compile_model(self.model, quantities, softening), self.solver.threads)
+
+    def reach(self, height: float) -> None:
+        """Know the minima up to this far above the best in chi2."""
+        if height > self._height:
+            self._height = height
+            starts = np.vstack([self.space.known_minima, self.space.draw(self._rng, self.starts)])
+            self._keep(self.minimise(starts, ROUGH))
+            self._hop()
+            self.improve(self.points[:1])
 
     def improve(self, starts: Floats) -> bool:
         """Fit from more starts. If one leads below the best minimum, redo the search from there and say so."""
         fits = self.minimise(starts, FINE)
         if not (fits.chi2 < self.best.chi2 - TIE * 100).any():
             return False
-        self.best = self._search(fits.points)
+        self._keep(fits)
+        self.best = self._search()
         vars(self).pop("solutions", None)
         return True
 
@@ -78,7 +136,7 @@ class Minima:
         is_constant = not model.nodes.inputs_of(quantity.node) & model.columns.keys()
         return float(value), 0.0 if is_constant else best.error(gradient), bool(gradient[best.at_limit].any())
 
-    def seeds(self, count: int, within: float = RELEVANT) -> Floats:
+    def seeds(self, count: int, within: float = np.inf) -> Floats:
         """Up to `count` of the lowest minima, with few of any one depth: a flat valley must not crowd out the rest."""
         rank = np.arange(len(self.chi2)) - np.searchsorted(self.chi2, self.chi2 - TIE)
         wanted = (rank < max(2, count // 3)) & (self.chi2 < self.chi2[0] + within)
@@ -99,9 +157,8 @@ class Minima:
                     found.append(minimum)
         return [self.best, *sorted(found[1:], key=lambda minimum: round(minimum.chi2, 6))]
 
-    def _search(self, starts: Floats) -> Minimum:
+    def _search(self) -> Minimum:
         """Hop from the lowest minima until that stops helping, and until Minuit finds nothing lower."""
-        self._keep(self.minimise(starts, ROUGH))
         for _ in range(10):
             quiet = rounds = 0
             while quiet < _QUIET_ROUNDS and rounds < 200 and self.model.free:
@@ -139,17 +196,15 @@ class Minima:
         lowest = min(fits.chi2.min(), self.chi2.min(initial=np.inf))
         if not np.isfinite(lowest):
             raise FitError("No fit found a finite chi2. Give the parameters a 'range' in which the theory is defined.")
-        near = fits.chi2 < lowest + RELEVANT + 1e-12 * lowest
+        near = fits.chi2 < lowest + self._height + 1e-12 * lowest
         if not near.any():
             return
-        unit = natural_units(
-            self.solver.gauss_newton(fits.points[fits.chi2.argmin()], self.model.values), self.space.domain
-        )
+        unit = units_at(self.solver, self.model.values, self.space.domain, fits.points[fits.chi2.argmin()])
         unit = np.minimum(unit, 0.05 * self.space.domain.scale)
         distinct = self._distinct(fits.points[near], fits.chi2[near], unit, 20 * ROUGH.tolerance)[0]
         polished = self._polish(distinct, unit)
         points, chi2 = np.vstack([self.points, polished.points]), np.append(self.chi2, polished.chi2)
-        near = chi2 < chi2.min() + RELEVANT + 1e-12 * lowest
+        near = chi2 < chi2.min() + self._height + 1e-12 * lowest
         self.points, self.chi2 = self._distinct(points[near], chi2[near], unit, TIE)
 
     def _polish(self, points: Floats, unit: Floats) -> Fits:
@@ -159,7 +214,8 @@ class Minima:
         no minimum.
         """
         domain, fits = self.space.domain, self.minimise(points, FINE)
-        inside = np.clip(fits.points, domain.lower + unit, domain.upper - unit)
+        margin = np.maximum(unit, 1e-3 * domain.scale)
+        inside = np.clip(fits.points, domain.lower + margin, domain.upper - margin)
         stuck = np.flatnonzero((inside != fits.points).any(axis=1))
         again = self.minimise(inside[stuck], FINE)
         lower = again.chi2 < fits.chi2[stuck] - IMPROVEMENT
@@ -167,7 +223,7 @@ class Minima:
         return fits
 
     def _distinct(self, points: Floats, chi2: Floats, unit: Floats, tie: float) -> tuple[Floats, Floats]:
-        """One point for each minimum, and its chi2. Among equally deep ones the least strange comes first."""
+        """One point for each minimum, and its chi2. Among equally deep ones those inside the ranges come first."""
         order = chi2.argsort(kind="stable")
         points, chi2 = self.ambiguities.fold(points[order]), chi2[order]
         kept: list[int] = []
@@ -176,6 +232,9 @@ class Minima:
         while begin < len(chi2) and len(kept) < _MOST_KEPT:
             end = int(np.searchsorted(chi2, chi2[begin] + tie, side="right"))
             left = begin + self.space.distance_from_hints(points[begin:end]).argsort(kind="stable")
+            if kept:  # a fit that stalled on its way to a lower minimum is no minimum of its own
+                apart = np.abs(self.space.difference(points[left[: 4 * _MOST_KEPT], None], points[kept])) > unit
+                left = left[: 4 * _MOST_KEPT][apart.any(axis=2).all(axis=1)]
             for _ in range(_MOST_TIED):
                 if len(left):
                     kept.append(left[0])
@@ -200,10 +259,12 @@ class Minima:
             return False
         between = known.point + np.linspace(0, 1, 9)[:, None] * self.space.difference(point, known.point)
         if (
-            known.covariance is None
+            known.covariance_root is None
             and self.solver.evaluate(between, self.model.values)[0].max() < known.chi2 + IMPROVEMENT
         ):
             return True
-        errors = np.zeros(len(point)) if known.covariance is None else np.sqrt(np.diag(known.covariance))
+        errors = (
+            np.zeros(len(point)) if known.covariance_root is None else np.linalg.norm(known.covariance_root, axis=1)
+        )
         apart = np.abs(self.space.difference(self.ambiguities.copies(point), known.point))
         return bool(((apart < 0.1 * np.maximum(errors, known.unit)) | known.is_flat).all(axis=1).any())

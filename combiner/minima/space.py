@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from combiner.arrays import Flags, Floats
+from combiner.arrays import Flags, Floats, Ints
 from combiner.declarations.parameter import Parameter
 from combiner.engine.solver import Domain, Solver
-from combiner.errors import listed
-from combiner.minima.scales import boxes_from_data, check_finite
+from combiner.minima.scales import check_finite, scales_from_data
 from combiner.model.model import Model
 from combiner.model.parameters import TURN, distance
 from combiner.settings import rng_for
@@ -18,7 +17,9 @@ _WIDE_SHARE = 0.25
 # In those, about two parameters also take either sign and up to this many times their usual size. A range that the
 # minimum misses by more is taken for a mistake.
 _FAR = 30.0
+_LEAP_DECADES = 3
 _TRIALS = 256
+_PROBES = 6
 # In degrees. A best fit of 359.99999 is 0.
 _SEAM = 1e-4
 
@@ -30,6 +31,8 @@ class Space:
     `box` is where most random starts fall, `wide` where the others do, and `preferred` the declared `range`.
     `from_data` marks the boxes that no file gave, and `start_weight` weighs each `start` in a tie of solutions.
     `neighbourhoods` has a row for each set of parameters that an observable or a measurement depends on.
+    `not_repeating` marks angles that are fitted as plain numbers. `defined` holds a few random points at which the
+    theory is finite, and `known_minima` those that were met while finding the scales.
     """
 
     domain: Domain
@@ -40,8 +43,11 @@ class Space:
     wide: Floats
     preferred: Floats
     periodic: Flags
+    not_repeating: Flags
     turn_start: Floats
     neighbourhoods: Flags
+    defined: Floats
+    known_minima: Floats
 
     def draw(self, rng: np.random.Generator, count: int, wide_share: float = _WIDE_SHARE) -> Floats:
         shape, wide = (count, len(self.start)), rng.random((count, 1)) < wide_share
@@ -58,6 +64,13 @@ class Space:
         chosen = self.neighbourhoods[rng.integers(len(self.neighbourhoods), size=len(points))]
         chosen &= rng.random(points.shape) < rng.choice([0.5, 1.0], (len(points), 1))
         return np.where(chosen, self.draw(rng, len(points)), points)
+
+    def leap(self, rng: np.random.Generator, points: Floats, columns: Ints) -> Floats:
+        """The points, each with one of some parameters thrown far beyond its box, to either side."""
+        points, chosen = points.copy(), rng.choice(columns, len(points))
+        sizes = np.abs(self.box).max(axis=0)[chosen] * 10 ** rng.uniform(0, _LEAP_DECADES, len(points))
+        points[np.arange(len(points)), chosen] = sizes * rng.choice([-1, 1], len(points))
+        return np.clip(points, self.domain.lower, self.domain.upper)
 
     def scale_is_wrong(self, point: Floats) -> bool:
         """Whether a minimum shows that some scale is wrong."""
@@ -92,33 +105,39 @@ def start_of_turn(hint: tuple[float, float] | None) -> float:
     return sum(hint or (0, TURN)) / 2 - TURN / 2
 
 
-def make_space(model: Model, solver: Solver, known: Floats | None = None) -> tuple[Space, list[str]]:
-    """The space, and warnings about it. Refuses a theory that is nowhere finite.
+def make_space(model: Model, solver: Solver, known: Floats | None = None, errors: Floats | None = None) -> Space:
+    """Refuses a theory that is nowhere finite.
 
-    Parameters with no `range` take their scale from the data, at the `known` minimum if there is one.
+    Parameters with no `range` take their scale from the data, as do those whose range misses a `known` minimum by far,
+    or is far narrower than their `errors`.
     """
     bounds = np.array([_bounds(parameter, model) for parameter in model.free]).reshape(-1, 2).T
     hints = [_hint(parameter, *bounds[:, column]) for column, parameter in enumerate(model.free)]
     angles = np.array([parameter.is_angle for parameter in model.free], dtype=bool)
     starts = np.array([np.nan if parameter.start is None else parameter.start for parameter in model.free])
     box = np.array([hint or (np.nan, np.nan) for hint in hints]).reshape(-1, 2).T
+    errors = np.zeros(len(starts)) if errors is None else errors
     if known is not None:
-        box[:, _far_from(box, known) & ~angles] = np.nan
-    from_data = np.isnan(box[0])
+        box[:, (_far_from(box, known) | (errors > _FAR * (box[1] - box[0]))) & ~angles] = np.nan
+    from_data, minima = np.isnan(box[0]), box[:0]
     if from_data.any():
-        box, starts = boxes_from_data(model, solver, bounds, box, starts, known)
+        scales = scales_from_data(model, solver, bounds, box, starts, known, errors)
+        box, minima, starts = scales.box, scales.minima, np.where(from_data & np.isnan(starts), scales.best, starts)
+    defined = _defined_points(
+        model, solver, bounds, box, np.vstack([minima, np.where(np.isnan(starts), box[0], starts)])
+    )
     # Where nothing says which of equal solutions to report, the first angle decides, by lying in [0, 180].
     silent = angles & np.isnan(starts) & np.array([parameter.range is None for parameter in model.free], dtype=bool)
     starts = np.where(silent, box[0] + (box[1] - box[0]) / 4, starts)
     whole_turn = angles & (bounds[1] - bounds[0] >= TURN)
-    periodic = _repeats(model, box, whole_turn, TURN)
+    periodic = _repeats(model, defined, whole_turn, TURN)
     middle, width = box.mean(axis=0), box[1] - box[0]
-    halved = _repeats(model, box, whole_turn & ~periodic, 2 * TURN)  # as for sin(phi/2): two turns hold everything
+    halved = _repeats(model, defined, whole_turn & ~periodic, 2 * TURN)  # as for sin(phi/2): two turns hold everything
     bounds = np.where(halved, np.clip([middle - TURN, middle + TURN], bounds[0], bounds[1]), bounds)
     bounds = np.where(periodic, [[-np.inf], [np.inf]], bounds)
     reach = np.where(angles, np.maximum(TURN, width), 3 * width) / 2
     turn_start = np.array([start_of_turn(p.range or hint) for p, hint in zip(model.free, hints, strict=True)])
-    space = Space(
+    return Space(
         domain=Domain(
             bounds[0], bounds[1], np.where(angles, np.minimum(width, TURN / 2), width), periodic * TURN / 2, middle
         ),
@@ -129,14 +148,35 @@ def make_space(model: Model, solver: Solver, known: Floats | None = None) -> tup
         wide=np.clip([middle - reach, middle + reach], *bounds),
         preferred=np.array([parameter.range or (-np.inf, np.inf) for parameter in model.free]).reshape(-1, 2).T,
         periodic=periodic,
+        not_repeating=whole_turn & ~periodic,
         turn_start=turn_start,
         neighbourhoods=_neighbourhoods(model),
+        defined=defined,
+        known_minima=minima,
     )
-    check_finite(model, solver, np.vstack([space.start, space.draw(rng_for(0, "finite"), _TRIALS)]))
-    odd = listed(model.free[column].name for column in np.flatnonzero(whole_turn & ~periodic))
-    return space, [f"The theory does not repeat after a full turn of {odd}, which is fitted as a plain number."] * bool(
-        odd
-    )
+
+
+def _defined_points(model: Model, solver: Solver, bounds: Floats, box: Floats, known: Floats) -> Floats:
+    """Some random points at which the theory is finite, also if that holds in a small corner of the box only."""
+    rng = rng_for(0, "finite")
+    draws = box[0] + (box[1] - box[0]) * rng.random((_TRIALS, box.shape[1]))
+    small = draws * np.geomspace(1, 1e-4, _TRIALS)[:, None]
+    large = np.abs(box).max(axis=0) * rng.standard_cauchy(draws.shape).clip(-_FAR, _FAR)
+    anchors = np.clip(np.vstack([draws, small, large, box.mean(axis=0), known]), *bounds)
+    check_finite(model, solver, anchors)
+    anchors = anchors[np.isfinite(solver.evaluate(anchors, model.values)[0])]
+    points = np.vstack([made_finite(model, solver, np.clip(draws[:32], *bounds), anchors), anchors])
+    return points[np.isfinite(solver.evaluate(points, model.values)[0])][:_PROBES]
+
+
+def made_finite(model: Model, solver: Solver, points: Floats, anchors: Floats) -> Floats:
+    """The points, with those at which the theory is undefined moved toward anchors at which it is not."""
+    points, anchors = points.copy(), anchors[np.arange(len(points)) % len(anchors)]
+    undefined = np.arange(len(points))
+    for _ in range(10):
+        undefined = undefined[~np.isfinite(solver.evaluate(points[undefined], model.values)[0])]
+        points[undefined] = (points[undefined] + anchors[undefined]) / 2
+    return points
 
 
 def _bounds(parameter: Parameter, model: Model) -> tuple[float, float]:
@@ -155,11 +195,10 @@ def _hint(parameter: Parameter, lower: float, upper: float) -> tuple[float, floa
     return (lower, upper) if np.isfinite(upper - lower) and parameter.range else None
 
 
-def _repeats(model: Model, box: Floats, angles: Flags, period: float) -> Flags:
+def _repeats(model: Model, points: Floats, angles: Flags, period: float) -> Flags:
     """Which of the angles leave every pull unchanged after a period."""
     if not angles.any():
         return angles
-    points = box[0] + (box[1] - box[0]) * rng_for(0, "turns").random((6, box.shape[1]))
     turns = period * np.vstack([np.zeros(len(angles)), np.eye(len(angles))[angles]])
     pulls = model.pulls(points + turns[:, None])
     repeats = np.zeros_like(angles)

@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.engine.program import compile_model
+from combiner.engine.derivatives import jacobian
 from combiner.engine.solver import Domain, Fits, Solver, StoppingRule
 from combiner.errors import input_error
 from combiner.expressions.theory import Quantity
 from combiner.minima.search import Minima
 from combiner.minima.space import into_turn, start_of_turn
-from combiner.model.parameters import TURN
+from combiner.model.parameters import TURN, distance
 from combiner.settings import rng_for
 
 _FIRST_STIFFNESS = 10.0
 _MOST_STIFFNESS = 1e7
-_PROBE_STIFFNESS = 1e3
 _ROUNDS = 16
 
 
@@ -26,7 +25,8 @@ _ROUNDS = 16
 class Variable:
     """A quantity to scan. `column` is None unless it is a parameter, and `width` is about its error.
 
-    A periodic one has a `turn_start`: it is reported from there to 360 degrees further.
+    A periodic one has a `turn_start`: it is reported from there to 360 degrees further. `resolution` is by how much
+    rounding in the parameters blurs a derived one.
     """
 
     quantity: Quantity
@@ -34,6 +34,7 @@ class Variable:
     width: float
     bounds: tuple[float, float]
     turn_start: float | None
+    resolution: float = 0.0
 
     def inside(self, values: Any) -> Any:
         """Values as the fits take them: an angle in its turn, or in its bounds if some turn puts it there."""
@@ -60,10 +61,32 @@ def make_variable(minima: Minima, what: str | Quantity) -> Variable:
         width = min(width, scale) if quantity.is_angle or np.isfinite(bounds).all() else width
         return Variable(quantity, column, width, bounds, space.turn_start[column] if space.periodic[column] else None)
     quantity = _with_angles_in_their_turns(minima, quantity)
-    values = model.evaluate([quantity.node], space.draw(rng_for(0, "spread"), 64, wide_share=0))
-    spread = np.ptp(np.percentile(values[np.isfinite(values)], [25, 75])) if np.isfinite(values).any() else 0
     turn_start = start_of_turn(quantity.range) if quantity.is_angle else None
-    return Variable(quantity, None, float(error or spread / 10 or 1.0), (-np.inf, np.inf), turn_start)
+    sizes = np.abs(jacobian(model, [quantity.node], minima.best.point)[0] * minima.best.point)
+    resolution = 2 * np.finfo(float).eps * float(sizes[np.isfinite(sizes)].sum())
+    width = _derived_width(minima, quantity, error)
+    return Variable(quantity, None, width, (-np.inf, np.inf), turn_start, min(resolution, 1e-2 * width))
+
+
+def _derived_width(minima: Minima, quantity: Quantity, error: float | None) -> float:
+    """The error by linear propagation, unless the quantity is so far from linear that this says nothing.
+
+    At an extreme, as for sin(90 degrees), that error is zero. The spread over points near the best fit is not.
+    """
+    model, best = minima.model, minima.best
+    nearby = model.evaluate([quantity.node], best.surroundings(rng_for(0, "spread"), minima.space.domain))[:, 0]
+    shifts = np.abs(
+        distance(nearby[np.isfinite(nearby)], model.evaluate([quantity.node], best.point)[0], quantity.is_angle)
+    )
+    shifts = shifts[shifts > 0]
+    spread = float(np.percentile(shifts, 68)) if len(shifts) else 0.0
+    if error:
+        return error if error > spread / 10 or minima.conditioning else spread
+    values = model.evaluate([quantity.node], minima.space.draw(rng_for(0, "spread"), 64, wide_share=0))
+    overall = np.ptp(np.percentile(values[np.isfinite(values)], [25, 75])) / 10 if np.isfinite(values).any() else 0
+    if best.flat.size or spread < 1e-6 * overall:
+        return float(overall or spread or 1.0)
+    return spread or 1.0
 
 
 def _with_angles_in_their_turns(minima: Minima, quantity: Quantity) -> Quantity:
@@ -89,13 +112,15 @@ class Constraint:
     on the wanted value (the method of multipliers). chi2 is then reported without the penalty, and is infinite
     where the value cannot be reached.
 
-    `columns` gives each variable's column, or None for one with a penalty; those have the `widths`.
+    `columns` gives each variable's column, or None for one with a penalty; those have the `widths`, and
+    rounding blurs them by their `resolutions`.
     """
 
     solver: Solver
     domain: Domain
     columns: tuple[int | None, ...]
     widths: Floats
+    resolutions: Floats
 
     def minimise(
         self, starts: Floats, values: Floats, data: Floats, stopping: StoppingRule, rows: Ints | None = None
@@ -116,63 +141,44 @@ class Constraint:
 
     def _penalised(self, starts: Floats, wanted: Floats, data: Floats, stopping: StoppingRule, held: list[int]) -> Fits:
         count = len(starts)
-        result = Fits(starts.copy(), np.full(count, np.inf), np.zeros(count, bool), np.zeros(count, np.int64))
+        chi2, converged, points = np.full(count, np.inf), np.zeros(count, bool), starts.copy()
         offset, stiffness = np.zeros_like(wanted), np.full(wanted.shape, _FIRST_STIFFNESS)
         missed, open_ = np.full(wanted.shape, np.inf), np.arange(count)
+        near = np.maximum(max(stopping.tolerance, 1e-6), self.resolutions / self.widths)
         for _ in range(_ROUNDS):
-            own = np.arange(len(open_))
-            penalised = self._with_penalty(data[open_], wanted[open_] - offset[open_] * self.widths, stiffness[open_])
-            fits = self.solver.minimise(result.points[open_], penalised, self.domain, stopping, held, own)
-            chi2, miss = self._measure(fits.points, data[open_], wanted[open_])
-            offset[open_] += miss
+            penalty = np.stack([wanted[open_] - offset[open_] * self.widths, stiffness[open_] / self.widths], axis=2)
+            penalised = np.hstack([data[open_], penalty.reshape(len(open_), -1)])
+            fits = self.solver.minimise(points[open_], penalised, self.domain, stopping, held, np.arange(len(open_)))
+            # In widths: how far each quantity lies above its penalty's target, and above its wanted value.
+            above = np.where(np.isfinite(fits.chi2)[:, None], fits.outputs / self.widths, 0.0)
+            miss, offset[open_], points[open_] = above - offset[open_], above, fits.points
             # The slope of the profile is -2 stiffness^2 offset, which corrects chi2 for what is still missed.
-            change = (2 * stiffness[open_] ** 2 * offset[open_] * miss).sum(axis=1)
-            done = (np.abs(change) < max(10 * stopping.tolerance, 1e-6)) & (
-                np.abs(miss) < max(stopping.tolerance, 1e-6)
-            ).all(axis=1)
+            change = (2 * stiffness[open_] ** 2 * above * miss).sum(axis=1)
+            done = (np.abs(change) < max(10 * stopping.tolerance, 1e-6)) & (np.abs(miss) < near).all(axis=1)
             # At the edge of what a quantity can be, such as 0 for a square, the slope is infinite.
-            exact = ~done & (np.abs(miss) < 1e-9).all(axis=1)
+            exact = ~done & (np.abs(miss) < np.maximum(1e-9, self.resolutions / self.widths)).all(axis=1)
             done, change = done | exact, np.where(exact, 0.0, change)
-            result.points[open_] = fits.points
-            result.chi2[open_[done]] = (chi2 + change)[done]
-            result.converged[open_[done]] = fits.converged[done]
+            chi2[open_[done]] = (fits.chi2 - np.square(stiffness[open_] * above).sum(axis=1) + change)[done]
+            converged[open_[done]] = fits.converged[done]
             # A slow approach gets a stiffer penalty. A fit that has not moved begins again, far stiffer.
-            stuck = ~done & ((np.abs(miss) > 0.9 * missed[open_]) & (np.abs(miss) > 1e-6)).any(axis=1)
+            stuck = ~done & ((np.abs(miss) > 0.9 * missed[open_]) & (np.abs(miss) > near)).any(axis=1)
             harder = np.where(stuck[:, None], 100.0, np.where(np.abs(miss) > 0.1 * missed[open_], 10.0, 1.0))
-            result.points[open_[stuck]], offset[open_[stuck]] = starts[open_[stuck]], 0.0
+            points[open_[stuck]], offset[open_[stuck]] = starts[open_[stuck]], 0.0
             offset[open_] /= harder**2
             stiffness[open_] *= harder
             missed[open_] = np.abs(miss)
             open_ = open_[~done & np.isfinite(fits.chi2) & (stiffness[open_] <= _MOST_STIFFNESS).all(axis=1)]
             if not len(open_):
                 break
-        return result
-
-    def _with_penalty(self, data: Floats, targets: Floats, stiffness: Floats) -> Floats:
-        return np.hstack([data, np.stack([targets, stiffness / self.widths], axis=2).reshape(len(data), -1)])
-
-    def _measure(self, points: Floats, data: Floats, wanted: Floats) -> tuple[Floats, Floats]:
-        """chi2 with no penalty, and by how many widths each quantity exceeds its wanted value.
-
-        The program gives only chi2, but two stiff penalties on either side of a value differ linearly in the excess.
-        """
-
-        def chi2(targets: Floats, stiffness: Floats) -> Floats:
-            penalised = self._with_penalty(data, targets, np.broadcast_to(stiffness, wanted.shape))
-            return self.solver.evaluate(points, penalised, np.arange(len(points)))[0]
-
-        probes, step = _PROBE_STIFFNESS * np.eye(len(self.widths)), 0.1
-        with np.errstate(invalid="ignore"):
-            sides = [chi2(wanted - step * self.widths, k) - chi2(wanted + step * self.widths, k) for k in probes]
-        return chi2(wanted, np.zeros(1)), np.nan_to_num(np.transpose(sides), nan=1e9, posinf=1e9, neginf=1e9) / (
-            4 * step * _PROBE_STIFFNESS**2
-        )
+        return Fits(points, chi2, converged, np.zeros(count, np.int64), wanted[:, :0])
 
 
 def make_constraint(minima: Minima, variables: Sequence[Variable]) -> Constraint:
     derived = [variable for variable in variables if variable.column is None]
-    solver = minima.solver
-    if derived:
-        solver = Solver(compile_model(minima.model, [variable.quantity for variable in derived]), solver.threads)
-    columns = tuple(variable.column for variable in variables)
-    return Constraint(solver, minima.space.domain, columns, np.array([variable.width for variable in derived]))
+    return Constraint(
+        solver=minima.solver_holding([variable.quantity for variable in derived]) if derived else minima.solver,
+        domain=minima.space.domain,
+        columns=tuple(variable.column for variable in variables),
+        widths=np.array([variable.width for variable in derived]),
+        resolutions=np.array([variable.resolution for variable in derived]),
+    )

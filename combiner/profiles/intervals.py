@@ -8,11 +8,15 @@ import numpy as np
 
 from combiner.arrays import Floats, Ints
 from combiner.distributions import Level
-from combiner.model.parameters import TURN
+from combiner.model.parameters import TURN, distance
 from combiner.profiles.line import Profile
-from combiner.profiles.sampling import crossing
+from combiner.profiles.sampling import crossing, refine
 
 _NARROWEST_GAP = 1e-4
+# A profile that stays below this height over this share of its interval has a flat bottom, and no best value.
+_FLAT = 1e-5
+_FLAT_SHARE = 0.1
+_LOW = (0.0025, 0.01)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,30 @@ def intervals(
 def headline(profile: Profile, level: Level) -> Interval:
     """The piece around the best fit."""
     return next(piece for piece, _ in all_pieces(profile, level) if piece.headline)
+
+
+def has_flat_bottom(profile: Profile, piece: Interval) -> bool:
+    """Whether a whole stretch of values around the best one of a piece fits equally well."""
+    offsets = distance(profile.values, piece.best, profile.variable.turn_start is not None)
+    walls = offsets[profile.delta_chi2 > _FLAT]
+    left, right = walls[walls < 0].max(initial=-np.inf), walls[walls > 0].min(initial=np.inf)
+    bottom = offsets[(offsets > left) & (offsets < right)]
+    width = 10 * profile.variable.width if piece.lower is None or piece.upper is None else piece.upper - piece.lower
+    return len(bottom) > 1 and bool(np.ptp(bottom) > _FLAT_SHARE * width)
+
+
+def plateau(profile: Profile, level: Level) -> tuple[float | None, float | None] | None:
+    """The ends of the flat bottom around the best fit, if there is one. An end is None where it goes on for ever."""
+    if not has_flat_bottom(profile, headline(profile, level)):
+        return None
+    refine(profile, _LOW)
+    inner, outer = (headline(profile, replace(level, delta_chi2=height)) for height in _LOW)
+
+    def end(near: float | None, far: float | None, is_limit: bool) -> float | None:
+        """Beyond the plateau, the root of delta chi2 rises in a straight line."""
+        return near if near is None or far is None or is_limit else 2 * near - far
+
+    return end(inner.lower, outer.lower, outer.at_limit[0]), end(inner.upper, outer.upper, outer.at_limit[1])
 
 
 def meets(piece: Interval, span: Sequence[float], periodic: bool) -> bool:

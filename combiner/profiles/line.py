@@ -3,13 +3,17 @@
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.minima.search import Minima
+from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.parameters import TURN
 from combiner.profiles.constraint import Variable
 from combiner.profiles.points import ProfilePoints
 
 _STRIDES = np.array([1, -1, 3, -3])
 _CHEAP_MODEL = 3000
+# How many times more starts the end of an interval gets than a point of the coarse grid.
+_VERIFYING = 6
+# In units of a parameter's error: so near to a limit or to zero that chi2 cannot tell.
+_BESIDE = 1e-5
 
 
 class Profile:
@@ -30,6 +34,7 @@ class Profile:
         self.points = self.cells.points
         # Where gaps and pieces between the samples are looked for.
         self.span = -np.inf, np.inf
+        self._verified: Ints = np.empty(0, dtype=np.int64)
         self._best: tuple[object, float] = None, np.nan
 
     @property
@@ -70,14 +75,29 @@ class Profile:
         row, place = np.nonzero((neighbours[fresh, :2] >= 0) & np.isfinite(cells.chi2[neighbours[fresh, :2]]))
         cells.offer(fresh[row], self._turned(cells.points[neighbours[fresh[row], place]], cells.values[fresh[row], 0]))
         if thorough:
-            many = 3 if self.minima.solver.program.code.instruction_count < _CHEAP_MODEL else 1
-            hops = max(6 * many, len(self.minima.model.free) // 10)
-            cells.search(fresh, neighbours, known=4 * many, random=3 * many, hops=hops)
+            self._search(fresh, neighbours, 1)
         else:
             cells.from_minima(fresh[~np.isfinite(cells.chi2[fresh])], 4)
         cells.spread(np.unique(np.concatenate(changed)), neighbours[:, :2])
-        cells.polish()
+        cells.polish(neighbours[:, :2])
         self._arrange()
+
+    def verify(self, values: Floats) -> bool:
+        """Search hard at those of some sampled values that have not had that yet. Returns whether chi2 fell."""
+        cells, neighbours, before = self.cells, self._neighbours(), self.cells.chi2.copy()
+        wanted = np.setdiff1d(self._nearest(self._fitted(values)), self._verified)
+        if not len(wanted):
+            return False
+        self._verified = np.append(self._verified, wanted)
+        self._search(wanted, neighbours, _VERIFYING)
+        cells.polish(neighbours[:, :2])
+        self._arrange()
+        return bool((cells.chi2 < before - IMPROVEMENT).any())
+
+    def _search(self, cells: Ints, neighbours: Ints, effort: int) -> None:
+        many = effort * (3 if self.minima.solver.program.code.instruction_count < _CHEAP_MODEL else 1)
+        hops = max(6 * many, effort * len(self.minima.model.free) // 10)
+        self.cells.search(cells, neighbours, known=4 * many, random=3 * many, hops=hops)
 
     def at(self, values: Floats) -> Ints:
         """The indices of the samples at values that have been added."""
@@ -96,7 +116,7 @@ class Profile:
         return points + far[:, None] * self._mirror
 
     def _resolution(self, values: Floats) -> Floats:
-        return 1e-10 * self.variable.width + 1e-15 * np.abs(values)
+        return 1e-10 * self.variable.width + 1e-15 * np.abs(values) + self.variable.resolution
 
     def _nearest(self, values: Floats) -> Ints:
         order = self.cells.values[:, 0].argsort()
@@ -116,10 +136,28 @@ class Profile:
         cells = self.cells
         order = cells.values[:, 0].argsort()
         self.values, self.chi2, self.points = cells.values[order, 0], cells.chi2[order], cells.points[order]
+        if self.variable.column is None and self.variable.turn_start is None:
+            self._continue_to_poles()
         if self._mirror is not None:
             self.values = np.append(self.values, self.values + TURN / 2)
             self.chi2 = np.tile(self.chi2, 2)
             self.points = np.vstack([self.points, self.points + self._mirror])
+
+    def _continue_to_poles(self) -> None:
+        """Fill in the values that no fit can reach because they lie too near a pole, as log(a) = -1000 does.
+
+        If a sample lies right beside one, at a limit or at zero of a parameter, chi2 stays as it is from there on.
+        """
+        minima, domain = self.minima, self.minima.space.domain
+        moved = self.points
+        for edge in (np.zeros_like(domain.lower), domain.lower, domain.upper):
+            moved = np.where(np.abs(self.points - edge) < _BESIDE * minima.best.unit, edge, moved)
+        poles = np.where(np.isfinite(self.chi2), self.value_at(moved), 0)
+        for sample in np.flatnonzero(np.isinf(poles)):
+            chi2 = minima.solver.evaluate(moved[[sample]], minima.model.values)[0][0]
+            if abs(chi2 - self.chi2[sample]) < IMPROVEMENT:
+                beyond = (np.sign(self.values - self.values[sample]) == np.sign(poles[sample])) & (self.chi2 > chi2)
+                self.chi2[beyond], self.points[beyond] = chi2, moved[sample]
 
     def close_seam(self) -> None:
         """Let the two ends of a mirrored half turn improve each other, as all other neighbours have."""

@@ -23,8 +23,9 @@ def profile_plane(minima: Minima, variables: Sequence[Variable], grid: Sequence[
     indices = cells.append(np.stack(np.meshgrid(*inside, indexing="ij"), axis=-1).reshape(-1, 2))
     many = 2 if minima.solver.program.code.instruction_count < _INSTRUCTIONS else 1
     each = int(np.clip(many * _STARTS // len(indices), 2, 200))
-    cells.search(indices, _neighbours(variables, grid), known=max(4, each // 2), random=each // 2, hops=each)
-    cells.polish()
+    neighbours = _neighbours(variables, grid)
+    cells.search(indices, neighbours, known=max(4, each // 2), random=each // 2, hops=each)
+    cells.polish(neighbours)
     lowest = np.argsort(cells.chi2)[:64]
     minima.improve(cells.points[lowest])
     unconverged = int((~cells.converged & (cells.chi2 < minima.best.chi2 + 25)).sum())

@@ -57,12 +57,12 @@ class ProfilePoints:
             self.minima.settings.report(self.task, self._fits)
         return np.flatnonzero(self.chi2 < before - IMPROVEMENT)
 
-    def from_minima(self, cells: Ints, count: int) -> Ints:
+    def from_minima(self, cells: Ints, count: int, stopping: StoppingRule = ROUGH) -> Ints:
         """Start from the lowest known minima, and from those copies of them that differ in the variables."""
         columns = self.constraint.columns
         moved = None if None in columns else [column for column in columns if column is not None]
         seeds = np.vstack([self.minima.ambiguities.copies(seed, moved)[:4] for seed in self.minima.seeds(count)])
-        return self.offer(np.repeat(cells, len(seeds)), np.tile(seeds, (len(cells), 1)))
+        return self.offer(np.repeat(cells, len(seeds)), np.tile(seeds, (len(cells), 1)), stopping)
 
     def from_random(self, cells: Ints, count: int) -> Ints:
         return self.offer(np.repeat(cells, count), self.minima.space.draw(self._rng, len(cells) * count))
@@ -71,19 +71,27 @@ class ProfilePoints:
         repeated = np.repeat(cells, count)
         return self.offer(repeated, self.minima.space.hop(self._rng, self.points[repeated]))
 
-    def spread(self, changed: Ints, neighbours: Ints) -> None:
+    def spread(self, changed: Ints, neighbours: Ints, stopping: StoppingRule = ROUGH) -> None:
         """Offer each changed cell's point to its neighbours, and so on until nothing improves.
 
         `neighbours` has a row for every cell, with -1 where there is none.
         """
         while len(changed := changed[np.isfinite(self.chi2[changed])]):
             row, place = np.nonzero(neighbours[changed] >= 0)
-            changed = self.offer(neighbours[changed[row], place], self.points[changed[row]])
+            changed = self.offer(neighbours[changed[row], place], self.points[changed[row]], stopping)
+
+    def from_leaps(self, cells: Ints, count: int) -> None:
+        """Starts far out in the parameters that the data leave undetermined, for the points above the minimum."""
+        minima, held = self.minima, [column for column in self.constraint.columns if column is not None]
+        if len(columns := np.setdiff1d(minima.undetermined, held)):
+            above = np.repeat(cells[self.chi2[cells] > minima.best.chi2 + IMPROVEMENT], count)
+            self.offer(above, minima.space.leap(self._rng, minima.space.draw(self._rng, len(above), 0), columns))
 
     def search(self, cells: Ints, neighbours: Ints, *, known: int, random: int, hops: int) -> None:
-        """Everything, with so many starts of each kind for each cell."""
+        """Minimise at each point from known minima, random starts and hops, with so many starts of each kind."""
         self.from_minima(cells, known)
         self.from_random(cells, random)
+        self.from_leaps(cells, random)
         self.spread(cells, neighbours)
         for _ in range(20):
             cells = self.from_hops(cells, hops)
@@ -93,10 +101,19 @@ class ProfilePoints:
             if not len(cells):
                 break
 
-    def polish(self) -> None:
+    def polish(self, neighbours: Ints) -> None:
+        """Fit finely where only a rough fit was made.
+
+        A rough fit holds a derived quantity only roughly. So it may have won on a branch that cannot quite reach the
+        value, or that sits where the quantity has no slope. Such a point is fitted finely from other starts too.
+        """
         cells = np.flatnonzero(~self.converged & np.isfinite(self.chi2))
-        self.chi2[cells] = np.inf  # a value that only a rough fit seemed to reach is out of reach
+        rough, self.chi2[cells] = self.chi2[cells], np.inf
         self.offer(cells, self.points[cells], FINE)
-        lost = np.repeat(cells[~np.isfinite(self.chi2[cells])], 4)  # unless it only sat where the quantity has no slope
-        nudges = self._rng.standard_normal(self.points[lost].shape) * self.minima.best.unit
-        self.offer(lost, self.points[lost] + nudges, FINE)
+        lost = cells[self.chi2[cells] > rough + 10 * IMPROVEMENT]
+        if len(lost):
+            repeated = np.repeat(lost, 4)
+            nudges = self._rng.standard_normal(self.points[repeated].shape) * self.minima.best.unit
+            self.offer(repeated, self.points[repeated] + nudges, FINE)
+            self.from_minima(lost, 8, FINE)
+            self.spread(np.setdiff1d(neighbours[lost], [-1]), np.where(np.isin(neighbours, lost), neighbours, -1), FINE)

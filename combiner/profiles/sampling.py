@@ -8,6 +8,7 @@ from combiner.arrays import Floats
 from combiner.errors import FitError
 from combiner.minima.search import TIE
 from combiner.model.parameters import TURN
+from combiner.profiles.constraint import Variable
 from combiner.profiles.line import Profile
 from combiner.settings import rng_for
 
@@ -15,6 +16,7 @@ _COARSE_POINTS = 61
 _MOST_ROUNDS = 120
 _MOST_ADDED = 10_000
 _MOST_STRAYS = 4
+_MOST_VERIFIED = 64
 # In chi2: how near a sample must be to a level. In units of the variable's width: the narrowest bracket, the
 # narrowest gap or piece that is looked for, and how far a piece is followed before it is said never to close,
 # unless its profile still rises.
@@ -40,6 +42,8 @@ def sample_profile(profile: Profile, span: tuple[float, float] | None) -> None:
         coarse.append(
             np.linspace(*variable.bounds, _COARSE_POINTS) if np.isfinite(variable.bounds).all() else best[None]
         )
+        if variable.column is not None and minima.space.from_data[variable.column]:
+            coarse.append(np.linspace(*minima.space.box[:, variable.column], _COARSE_POINTS))
     values = np.concatenate(coarse)
     if variable.turn_start is None:
         profile.span = variable.inside(values).min(), variable.inside(values).max()
@@ -54,12 +58,8 @@ def sample_profile(profile: Profile, span: tuple[float, float] | None) -> None:
 
 def _add_surroundings(profile: Profile) -> None:
     """Where a derived quantity jumps or has a pole, a piece need hold no minimum. Points near the best fit find it."""
-    minima, best = profile.minima, profile.minima.best
-    covariance = np.diag(best.unit**2) if best.covariance is None else best.covariance
-    steps = rng_for(minima.settings.seed, "surroundings").multivariate_normal(
-        0 * best.point, covariance, 48, check_valid="ignore"
-    )
-    points = np.clip(best.point + 1.5 * steps, minima.space.domain.lower, minima.space.domain.upper)
+    minima = profile.minima
+    points = minima.best.surroundings(rng_for(minima.settings.seed, "surroundings"), minima.space.domain, sigmas=1.5)
     values = profile.value_at(points)
     far = np.abs(values - profile.best) > 5 * profile.variable.width
     if far.any():
@@ -96,19 +96,26 @@ def refine(profile: Profile, heights: Sequence[float]) -> None:
         if profile.chi2.min() < profile.minima.best.chi2 - 100 * TIE:
             add_minima(profile)
         values, delta = closed_curve(profile)
-        near = [_near_crossings(values, delta, height, profile.variable.width) for height in heights]
+        near = [_near_crossings(values, delta, height, profile.variable) for height in heights]
         turning = [_near_turning_points(values, delta, height, profile.variable.width) for height in heights]
         near += [found[(found >= profile.span[0]) & (found <= profile.span[1])] for found in turning]
         beyond, count = _beyond(profile, heights), len(profile.values)
         if len(beyond):
             profile.add(beyond, thorough=True)
         profile.add(np.concatenate(near))
-        if len(profile.values) == count:
+        if len(profile.values) == count and not profile.verify(_just_outside(profile, heights)):
             return
         if len(profile.values) > most:
             break
     name = profile.variable.quantity.name
     raise FitError(f"The profile of {name} is too rough, or has too many pieces, to find their ends. Give it 'limits'.")
+
+
+def _just_outside(profile: Profile, heights: Sequence[float]) -> Floats:
+    """The sample beyond each end of an interval. If a global search finds no lower chi2 there, the end stands."""
+    values, delta = closed_curve(profile)
+    ends = np.flatnonzero(np.diff(np.less_equal.outer(delta, heights), axis=0).any(axis=1))
+    return values[ends + (delta[ends + 1] > delta[ends])][:_MOST_VERIFIED]
 
 
 def closed_curve(profile: Profile) -> tuple[Floats, Floats]:
@@ -127,11 +134,14 @@ def crossing(values: Floats, delta: Floats, height: float) -> float:
     return float(values[0] + (values[1] - values[0]) * (np.sqrt(height) - roots[0]) / (roots[1] - roots[0]))
 
 
-def _near_crossings(values: Floats, delta: Floats, height: float, width: float) -> Floats:
+def _near_crossings(values: Floats, delta: Floats, height: float, variable: Variable) -> Floats:
     wanted: list[float] = []
     for i in np.flatnonzero(np.diff(delta <= height)):
         pair, gap = slice(i, i + 2), values[i + 1] - values[i]
-        if gap < _NARROWEST_BRACKET * width or np.abs(delta[pair] - height).min() < _ON_LEVEL:
+        if (
+            gap < max(_NARROWEST_BRACKET * variable.width, 10 * variable.resolution)
+            or np.abs(delta[pair] - height).min() < _ON_LEVEL
+        ):
             continue
         guess = crossing(values[pair], delta[pair], height)
         wanted += [guess, guess - 0.02 * (guess - values[i]), guess + 0.02 * (values[i + 1] - guess)]

@@ -218,14 +218,6 @@ def test_a_constant_chi2_has_no_error(write):
     assert (fit.chi2, fit.parameters["a"].error) == (pytest.approx(1), None)
 
 
-def test_a_constraint_too_tight_to_resolve_is_no_result(write, run):
-    assert model(write, "{a: {}, b: {}}", ("a - b", 0, 1e-5), ("b", 1, 1)).fit().parameters["a"].error == pytest.approx(
-        1, rel=1e-4
-    )
-    model(write, "{a: {}, b: {}}", ("a - b", 0, 1e-9), ("b", 1, 1))
-    assert "m:o0 is over a million times more precise than m:o1" in run("fit", "m.yaml", status=1).stderr
-
-
 def test_a_sum_of_angles_is_reported_as_an_angle(write):
     combination = model(write, "{a: {unit: deg}, b: {unit: deg}}", ("a/deg", 80, 3), ("b/deg", 20, 2))
     derived = combination.fit(derive=["a + 2*b", "a/deg", "sin(a)"]).derived

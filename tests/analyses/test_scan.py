@@ -129,10 +129,10 @@ def test_copies_are_listed_once_unless_unfolded_and_the_curve_keeps_them(loaded)
 
 
 def test_a_scan_that_finds_a_lower_minimum_redoes_the_fit(write):
-    well = ("3 - 3*exp(-((x - 700)/20)**2)", 0, 1)
-    combination = model(write, "{x: {range: [-1, 1]}}", well, ("x", 0, 1000))
+    well = ("3 - 3*exp(-((x - 7e5)/2e4)**2)", 0, 1)
+    combination = model(write, "{x: {range: [-1, 1]}}", well, ("x", 0, 1e6))
     assert combination.fit().chi2 == pytest.approx(9)
-    scan = combination.scan("x", range=(600, 800), points=11)
+    scan = combination.scan("x", range=(6e5, 8e5), points=11)
     assert scan.chi2_min == pytest.approx(0.49, abs=0.01)
     assert combination.fit().chi2 == scan.chi2_min
 

@@ -4,7 +4,7 @@ import math
 
 from combiner.arrays import Ints
 from combiner.engine.kernel.lanes import compiled, if_less, inlined, load, reader, splat, store
-from combiner.engine.kernel.step import factorise, propose
+from combiner.engine.kernel.step import factorise, factorise_rows, find_moving, propose
 from combiner.engine.kernel.tape import run_tape
 from combiner.engine.records import CONVERGED, LANES, UNDEFINED, UNFINISHED, Batch, Code, Workspace
 
@@ -31,7 +31,11 @@ def run_batch(code_table: Ints, batch_table: Ints, workspace_table: Ints) -> Non
         run_tape(code, work)
         _judge(code, work)
         if batch.most_iterations:
-            factorise(code, batch, work)
+            find_moving(code, batch, work)
+            if code.jacobian_rows:
+                factorise_rows(code, batch, work)
+            else:
+                factorise(code, batch, work)
             propose(code, batch, work)
         for lane in range(LANES):
             if work.job[lane] != _IDLE and _ended(code, batch, work, lane):
@@ -109,6 +113,6 @@ def _ended(code: Code, batch: Batch, work: Workspace, lane: int) -> bool:
     batch.iterations[job] = int(iteration) + 1
     for i in range(code.parameter_count):
         batch.points[job * code.parameter_count + code.order[i]] = work.point[i * LANES + lane]
-    for i in range(batch.tail):
-        batch.tails[job * batch.tail + i] = work.matrix[(code.matrix_size - batch.tail + i) * LANES + lane]
+    for i in range(batch.wanted_count):
+        batch.entries[job * batch.wanted_count + i] = work.matrix[batch.wanted[i] * LANES + lane]
     return True

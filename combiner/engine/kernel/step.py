@@ -1,7 +1,8 @@
 """One damped Gauss-Newton step in every lane, inside the limits."""
 
-from combiner.engine.kernel.lanes import Lanes, compiled, fma, if_less, inlined, load, splat, sqrt, store
-from combiner.engine.records import Batch, Code, Workspace
+from combiner.arrays import Floats
+from combiner.engine.kernel.lanes import Lanes, absolute, compiled, fma, if_less, inlined, load, splat, sqrt, store
+from combiner.engine.records import LANES, Batch, Code, Workspace
 
 # The least damping, as a share of a parameter's own curvature: rounding must not make a flat direction negative.
 _LEAST_DAMPING = 1e-14
@@ -16,14 +17,31 @@ def _metric(batch: Batch, x: Lanes, curvature: Lanes, i: int) -> Lanes:
 
 
 @compiled
+def find_moving(code: Code, batch: Batch, work: Workspace) -> None:
+    """Set `moves` to 1 for each parameter that may move in this step, and to 0 for the others.
+
+    Those are held, or sit at a limit and are pushed outwards by the gradient, or were so by the last step.
+    """
+    count, unsure, limited = code.parameter_count, splat(0.0), splat(0.0)
+    for i in range(count):
+        gradient, x, pressed = load(work.matrix, code.rows[count] + i), load(work.point, i), load(work.pressed, i)
+        outward = if_less(batch.lower[i], x, if_less(x, batch.upper[i], 0.0, 0.0 - gradient), gradient)
+        at_limit = if_less(batch.lower[i], x, if_less(x, batch.upper[i], 0.0, 1.0), 1.0)
+        store(work.moves, i, if_less(0.0, outward, 0.0, 1.0 - pressed) * (1.0 - batch.held[i]))
+        unsure = unsure + if_less(outward, 0.0, pressed, 0.0)
+        limited = limited + at_limit * (1.0 - batch.held[i])
+    store(work.moves, count, 1.0)
+    store(work.unsure, 0, unsure)
+    store(work.step, count, limited)
+
+
+@compiled
 def factorise(code: Code, batch: Batch, work: Workspace) -> None:
     """The Cholesky factor of the damped matrix, with each diagonal entry inverted.
 
-    That entry is zero for a parameter that must not move: it is held, or sits at a limit and is pushed outwards by
-    the gradient, or was so by the last step. The last row comes out as the forward-substituted gradient.
+    That entry is zero for a parameter that must not move. The last row comes out as the forward-substituted gradient.
     """
-    count, matrix, factor = code.parameter_count, work.matrix, work.factor
-    damping, unsure, limited = load(work.damping, 0), splat(0.0), splat(0.0)
+    count, matrix, factor, damping = code.parameter_count, work.matrix, work.factor, load(work.damping, 0)
     for i in range(count + 1):
         row, first, squares = code.rows[i], code.first[i], splat(0.0)
         for j in range(first, i):
@@ -34,19 +52,50 @@ def factorise(code: Code, batch: Batch, work: Workspace) -> None:
             store(factor, row + j, entry)
             squares = fma(entry, entry, squares)
         if i < count:
-            curvature, gradient, x = load(matrix, row + i), load(matrix, code.rows[count] + i), load(work.point, i)
+            curvature = load(matrix, row + i)
             least = fma(curvature, _LEAST_DAMPING, _TINY)
-            pivot = fma(damping, _metric(batch, x, curvature, i), curvature - squares)
-            outward = if_less(batch.lower[i], x, if_less(x, batch.upper[i], 0.0, 0.0 - gradient), gradient)
-            pressed = load(work.pressed, i)
-            moves = if_less(0.0, outward, 0.0, 1.0 - pressed) * (1.0 - batch.held[i])
-            store(factor, row + i, moves / sqrt(if_less(0.0, pivot, pivot, 0.0) + least))
-            unsure = unsure + if_less(outward, 0.0, pressed, 0.0)
-            limited = limited + if_less(batch.lower[i], x, if_less(x, batch.upper[i], 0.0, 1.0), 1.0) * (
-                1.0 - batch.held[i]
-            )
-    store(work.unsure, 0, unsure)
-    store(work.step, count, limited)
+            pivot = fma(damping, _metric(batch, load(work.point, i), curvature, i), curvature - squares)
+            store(factor, row + i, load(work.moves, i) / sqrt(if_less(0.0, pivot, pivot, 0.0) + least))
+
+
+@compiled
+def factorise_rows(code: Code, batch: Batch, work: Workspace) -> None:
+    """The same factor by Givens rotations of the rows of [J r], which does not square the condition number."""
+    count, factor, row = code.parameter_count, work.factor, work.products
+    for i in range(count + 1):
+        for j in range(code.first[i], i):
+            store(factor, code.rows[i] + j, 0.0)
+    for i in range(count):
+        curvature = load(work.matrix, code.rows[i] + i)
+        least = fma(curvature, _LEAST_DAMPING**2, _TINY)
+        metric = _metric(batch, load(work.point, i), curvature, i)
+        store(factor, code.rows[i] + i, sqrt(fma(load(work.damping, 0), metric, least)))
+    for number in range(code.jacobian_rows):
+        for i in range(count + 1):
+            store(row, i, load(work.matrix, number * (count + 1) + i) * load(work.moves, i))
+        for j in range(count):
+            if _is_zero(row, j):
+                continue
+            x, diagonal = load(row, j), load(factor, code.rows[j] + j)
+            length = if_less(0.0, absolute(x), sqrt(fma(x, x, diagonal * diagonal)), diagonal)
+            cosine, sine = diagonal / length, x / length
+            store(factor, code.rows[j] + j, length)
+            for i in range(j + 1, count + 1):
+                if code.first[i] <= j:
+                    a, b = load(factor, code.rows[i] + j), load(row, i)
+                    store(factor, code.rows[i] + j, fma(cosine, a, sine * b))
+                    store(row, i, cosine * b - sine * a)
+    for i in range(count):
+        store(factor, code.rows[i] + i, load(work.moves, i) / load(factor, code.rows[i] + i))
+
+
+@inlined
+def _is_zero(array: Floats, entry: int) -> bool:
+    """Whether an entry is zero in every lane, so that rotating it would change nothing."""
+    for lane in range(LANES):  # noqa: SIM110 (numba has no generators)
+        if array[entry * LANES + lane] != 0:
+            return False
+    return True
 
 
 @compiled

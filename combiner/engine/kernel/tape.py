@@ -38,6 +38,8 @@ def run_tape(code: Code, work: Workspace) -> None:
             store(registers, result, fma(load(registers, a), load(registers, b), load(registers, tape[at + 4])))
         elif operation == Operation.term:
             _add_term(code.terms, a, code.weights, b, registers, work.products, work.trial)
+        elif operation == Operation.output:
+            store(work.trial, result, load(registers, a))
         else:
             _function(operation, registers, result, a, b)
 
