@@ -21,15 +21,12 @@ from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.parameters import TURN, distance
 from combiner.notices import Notice
-from combiner.profiles.intervals import Interval, all_pieces, intervals, meets
+from combiner.profiles.intervals import Interval, all_pieces, has_flat_bottom, intervals, meets
 from combiner.profiles.line import Profile
 from combiner.settings import Settings
 
 # Minima that differ by less in chi2 are equally good.
 EQUALLY_GOOD = 1e-4
-# A profile that stays below this height over this share of its interval has a flat bottom, and no best value.
-_FLAT = 1e-5
-_FLAT_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -126,19 +123,9 @@ def summarise_profile(
     if quantity.is_angle and reference is not None:
         listed = [_turned(piece, reference) if profile.variable.turn_start is not None else piece for piece in listed]
     first = next(piece for piece in listed if piece.headline)
-    if (profile.delta_chi2 <= chosen[0].delta_chi2).all() or _is_flat(profile, first):
+    if (profile.delta_chi2 <= chosen[0].delta_chi2).all() or has_flat_bottom(profile, first):
         return Determination(intervals=tuple(replace(piece, best=None, headline=False) for piece in listed))
     return Determination(first.best, first, tuple(listed))
-
-
-def _is_flat(profile: Profile, piece: Interval) -> bool:
-    """Whether the profile has a flat bottom around the best value of a piece."""
-    offsets = distance(profile.values, piece.best, profile.variable.turn_start is not None)
-    walls = offsets[profile.delta_chi2 > _FLAT]
-    left, right = walls[walls < 0].max(initial=-np.inf), walls[walls > 0].min(initial=np.inf)
-    bottom = offsets[(offsets > left) & (offsets < right)]
-    width = 10 * profile.variable.width if piece.lower is None or piece.upper is None else piece.upper - piece.lower
-    return len(bottom) > 1 and bool(np.ptp(bottom) > _FLAT_SHARE * width)
 
 
 def _pieces(profile: Profile, level: Level, value: float) -> Iterator[Interval]:
