@@ -7,7 +7,6 @@ from typing import NamedTuple, Protocol, Self
 from combiner.declarations.fields import is_path
 from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.errors import Location, Problems
-from combiner.notices import Notice
 
 
 class ObservableKey(NamedTuple):
@@ -53,5 +52,5 @@ class Lookup(Protocol):
     def collecting_errors(self, schema_errors: Problems) -> "Lookup":
         """A lookup whose `find` adds a file's wrong entries to `schema_errors`, and goes on with the rest of it."""
 
-    def shadow_warnings(self, found: Iterable[Declaration]) -> Iterator[Notice]:
-        """Say which of the declarations that were found by id are used in place of others with that id."""
+    def shadowing(self, reference: str, found: Declaration) -> tuple[str, ...]:
+        """For each other declaration that a reference could have meant, words that say which one is used."""

@@ -10,9 +10,8 @@ from combiner.declarations.fields import YAML_SUFFIXES, is_path
 from combiner.declarations.origin import read_text
 from combiner.declarations.schema import FOLDERS, Declaration
 from combiner.declarations.validation import SchemaError
-from combiner.errors import InputError, Location, Problems, input_error, listed, suggestion
+from combiner.errors import InputError, Location, Problems, input_error, suggestion
 from combiner.files.declaration import read_declaration
-from combiner.notices import Notice
 
 # One pass that has missed so many ids stops searching the whole catalogue for what may be meant.
 _MOST_SEARCHES = 20
@@ -91,19 +90,19 @@ class Catalogue:
             with suppress(InputError):
                 yield self.read(path)
 
-    def shadow_warnings(self, found: Iterable[Declaration]) -> Iterator[Notice]:
-        """Say which of the declarations that were found by id are used in place of others with that id."""
-        shadowing: dict[tuple[Path, Path], list[str]] = {}
-        for declaration in found:
-            own = _root_of(declaration)
-            for root in self.roots:
-                if own and own != root.resolve():
-                    other = _file_in(root, declaration.id, (declaration.kind,))
-                    if other and other.resolve() != declaration.origin.path:
-                        shadowing.setdefault((own, root.resolve()), []).append(declaration.id)
-        for (own, root), names in shadowing.items():
-            other_name = "the built-in catalogue" if root == BUILT_IN else root
-            yield Notice("shadowed-file", f"Read from {own}, and not from {other_name}: {listed(names, len(names))}.")
+    def shadowing(self, reference: str, found: Declaration) -> tuple[str, ...]:
+        """For each catalogue whose file of that id is passed over, words that say so.
+
+        A file's own catalogue is expected to come before the built-in one, so that alone is not mentioned.
+        """
+        if len(self.roots) == 1 or is_path(reference):
+            return ()
+        own, roots = _root_of(found), [root.resolve() for root in self.roots]
+        return tuple(
+            f"Read from {own}, and not from {'the built-in catalogue' if root == BUILT_IN else root}"
+            for root in dict.fromkeys(roots if own in roots else roots[:-1])
+            if (other := _file_in(root, reference, (found.kind,))) and other.resolve() != found.origin.path
+        )
 
     def _roots_for(self, referrer: Declaration | None) -> list[Path]:
         own = _root_of(referrer) if referrer else None

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import networkx as nx
 
-from combiner.declarations.fields import is_path
 from combiner.declarations.references import Lookup
 from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.declarations.validation import MOST_ENTRIES
@@ -16,7 +15,7 @@ from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
 from combiner.model.checks import input_warnings
 from combiner.model.directives import resolve_directive, resolve_rule, resolve_sources
-from combiner.model.links import Reader, found_by_id
+from combiner.model.links import Reader, shadow_warnings
 from combiner.model.model import Model
 from combiner.model.observables import Correlation, Observable, read_cross_correlations, read_errors, read_normalised
 from combiner.model.options import Options
@@ -34,13 +33,16 @@ def build_model(targets: Sequence[Target], options: Options, catalogue: Lookup) 
 def build_theory(target: str, catalogue: Lookup) -> tuple[Declaration, Theory]:
     """Check a parameterisation on its own, with those that it uses."""
     with _one_pass(catalogue) as (lookup, _):
-        top, problems = lookup.find(target, ("parameterisation",)), Problems()
-        files = Reader(lookup, problems).graph(top)
+        top, problems = Options().declaration(), Problems()
+        reader = Reader(lookup, problems)
+        found = reader.link(top, target, ("parameterisation",))
+        files = reader.graph(top)
+        assert found, "a reference that leads nowhere is refused"
         theory = _theory(files, top, lookup, problems)
-        theory.check_unused(top, problems)
+        theory.check_unused(found, problems)
         problems.raise_any()
-        theory.warnings += lookup.shadow_warnings([*([] if is_path(target) else [top]), *found_by_id(files)])
-        return top, theory
+        theory.warnings += shadow_warnings(files)
+        return found, theory
 
 
 @contextmanager
@@ -76,7 +78,7 @@ def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schem
         within=resolve_directive("within", selection, model, problems),
         asymmetric=resolve_rule(selection, model, problems),
         notices=(
-            *catalogue.shadow_warnings(found_by_id(selection.files)),
+            *shadow_warnings(selection.files),
             *repetition_warnings(selection.routes),
             *overlap_warnings,
             *dict.fromkeys(model.theory.warnings),

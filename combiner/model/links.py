@@ -6,10 +6,10 @@ from pathlib import Path
 
 import networkx as nx
 
-from combiner.declarations.fields import is_path
 from combiner.declarations.references import Lookup
 from combiner.declarations.schema import Declaration
-from combiner.errors import Location, Problems, input_error
+from combiner.errors import Location, Problems, input_error, listed
+from combiner.notices import Notice
 
 _KINDS = {"include": "combination", "measurements": "measurement", "uses": "parameterisation"}
 
@@ -17,7 +17,7 @@ _KINDS = {"include": "combination", "measurements": "measurement", "uses": "para
 class Reader:
     """Builds the graph breadth first. Its order is that of the parameters, and so enters a model's digest.
 
-    Each edge holds `where` its reference is written, and whether that was looked up `by_id`.
+    Each edge holds `where` its reference is written, and what `Lookup.shadowing` says about it.
     """
 
     def __init__(self, catalogue: Lookup, problems: Problems) -> None:
@@ -40,13 +40,14 @@ class Reader:
                 cause = f"one measurement is given twice, as {first} and as {reference}, and would count double"
                 raise input_error(cause, "Remove one of the two", where or found.at())
             self._listed[referrer, found] = reference
-            self._add(referrer, found, None, where=where, by_id=isinstance(target, str) and not is_path(target))
+            shadowing = self._catalogue.shadowing(target, found) if isinstance(target, str) else ()
+            self._add(referrer, found, None, where=where, shadowing=shadowing)
             return found
         return None
 
     def include(self, referrer: Declaration, top: Declaration, earlier: nx.DiGraph) -> None:
         """Add the graph of an earlier model. Its files are neither looked up nor read again."""
-        self._add(referrer, top, earlier, where=None, by_id=False)
+        self._add(referrer, top, earlier, where=None, shadowing=())
 
     def graph(self, top: Declaration) -> nx.DiGraph:
         """Follow all references. Raises if one leads nowhere, or in a cycle."""
@@ -91,6 +92,11 @@ class Reader:
             self._waiting.append((found, earlier))
 
 
-def found_by_id(graph: nx.DiGraph) -> Iterator[Declaration]:
-    """The declarations that were looked up in a catalogue."""
-    return (node for node in graph if any(edge["by_id"] for edge in graph.pred[node].values()))
+def shadow_warnings(graph: nx.DiGraph) -> Iterator[Notice]:
+    """Say which files are used in place of others with the same id."""
+    ids: dict[str, dict[str, None]] = {}
+    for _, found, sentences in graph.edges(data="shadowing"):
+        for sentence in sentences:
+            ids.setdefault(sentence, {})[found.id] = None
+    for sentence, names in ids.items():
+        yield Notice("shadowed-file", f"{sentence}: {listed(names, len(names))}.")

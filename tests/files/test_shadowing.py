@@ -33,6 +33,7 @@ def test_a_parameterisation_that_a_built_in_one_uses(write, tmp_path):
     combination = combiner.load("lhcb/b_dh_hhpi0_2022", catalogues=tmp_path)
     assert combination.model.parameters["x_D"].start == 0.003
     assert said(combination).endswith(": charm.")
+    assert said(combiner.load(combination)) == said(combination)
     assert said(combination) in combiner.check("b_to_dh", catalogues=tmp_path).warnings
     assert said(combination) in combiner.describe("charm", catalogues=tmp_path).warnings
 
@@ -55,4 +56,5 @@ def test_a_file_that_loses_to_another_catalogue_is_mentioned(write, tmp_path):
 def test_nothing_is_said_where_nothing_is_replaced(write, tmp_path):
     path = write(DIRECT, f"measurements/{MEASUREMENT}.yaml")
     assert combiner.load(path).model.warnings == ()
+    assert combiner.load(write(f"measurements: [{MEASUREMENT}]", "combinations/c.yaml")).model.warnings == ()
     assert combiner.load("belle_multibody_2019", catalogues=[tmp_path, BUILT_IN]).model.warnings == ()
