@@ -24,7 +24,7 @@ class ObservableKey(NamedTuple):
 
         Both an id and a name may hold a colon. Without any, `measurement` is empty.
         """
-        if known := max((name for name in ids if text.startswith(f"{name}:")), key=len, default=None):
+        if text.count(":") > 1 and (known := max((i for i in ids if text.startswith(f"{i}:")), key=len, default="")):
             return cls(known, text[len(known) + 1 :].strip())
         measurement, _, name = text.rpartition(":")
         return cls(measurement.strip(), name.strip())

@@ -1,7 +1,7 @@
 """Which argument of a defined function gets which value, when a call has named arguments and groups."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from combiner.declarations.fields import BadValue
 from combiner.declarations.schema import Declaration
@@ -9,8 +9,7 @@ from combiner.errors import listed, suggestion
 from combiner.expressions.parser import Call, Syntax
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     """One entry of a group, which `home` declares."""
 
     home: Declaration

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 from combiner.declarations.fields import NAME_PATTERN, BadValue, plain_signs
@@ -36,10 +37,12 @@ class Operation:
 Syntax: TypeAlias = float | str | Call | Operation
 
 
-def tokens(text: str) -> list[str]:
-    return _TOKEN.findall(plain_signs(unicodedata.normalize("NFC", text)))
+@lru_cache(maxsize=1024)
+def tokens(text: str) -> tuple[str, ...]:
+    return tuple(_TOKEN.findall(plain_signs(unicodedata.normalize("NFC", text))))
 
 
+@lru_cache(maxsize=1024)  # the members of groups are read again for every call
 def parse(text: str) -> Syntax:
     """The syntax tree of an expression. Raises `BadValue`."""
     if len(text) > MOST_CHARACTERS:
@@ -88,7 +91,7 @@ def _negated(operand: Syntax) -> Syntax:
 class _Parser:
     """Recursive descent with Python's precedence, except that `^` is exactly `**`."""
 
-    def __init__(self, tokens: list[str]) -> None:
+    def __init__(self, tokens: tuple[str, ...]) -> None:
         self._tokens = [*tokens, _END, _END]
         self._position = 0
         self._depth = 0

@@ -73,6 +73,7 @@ class Scope:
         self._tokens = self._comparisons = 0
         self._own: dict[Declaration, dict[str, Definition]] = {declaration: {} for declaration in files}
         self._files = files
+        self._copied: set[str] = set()
         self._reached: dict[Declaration, list[Declaration]] = {}
         for declaration in files:
             for key, entry in declaration.define.items():
@@ -160,6 +161,8 @@ class Scope:
         key = f"{declaration.id}:{name}" if local else f"{declaration.origin.path}:{name}" if other else name
         definition = Definition(key, name, tuple(map(sympy.Dummy, arguments)), entry, declaration, where)
         self.definitions[key] = self._own[declaration][name] = definition
+        if other:
+            self._copied.add(name)
         if other and _text(other) != _text(definition):
             text = f"'{name}' differs from {other.where}; each file gets the one that it uses."
             self.warnings.append(Notice("definitions-differ", text).about(where))
@@ -182,9 +185,9 @@ class Scope:
             return self.named(name)
         if name in self._own[declaration]:
             return self._own[declaration][name]
-        copies = (
-            self._own[file].get(name) for file in self._used(declaration) if shared and file.id == shared.declaration.id
-        )
+        if shared is None or name not in self._copied:
+            return shared
+        copies = (self._own[file].get(name) for file in self._used(declaration) if file.id == shared.declaration.id)
         return next(filter(None, copies), shared)
 
     def _build(self, tree: Syntax, declaration: Declaration, bound: Mapping[str, sympy.Dummy]) -> sympy.Expr:

@@ -81,7 +81,8 @@ class Theory:
             if self._blocked_by and (blocked := names_in(expression) & self._blocked_by.keys()):
                 raise self._failure(self._blocked_by[min(blocked)])
             node = self._inliner.inline(expression)
-            if not all(math.isfinite(self.nodes.constants.get(part, 0)) for part in self._inliner.needed_for([node])):
+            numbers = self.nodes.constants.keys() & self._inliner.needed_for([node])
+            if not all(math.isfinite(self.nodes.constants[part]) for part in numbers):
                 remedy = "Look for a division by zero, too large a power, or a root or logarithm of a negative number"
                 raise BadValue(f"'{' '.join(text.split())[:60]}' is not finite anywhere", remedy)
         if unit == DEGREES:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class Observable:
     latex: str | None = None
     where: Location | None = None
 
-    @property
+    @cached_property
     def key(self) -> str:
         return str(ObservableKey(self.measurement, self.name))
 
@@ -48,7 +49,7 @@ class Observable:
         """The mean of a source's two sizes."""
         return sum(self.errors.get(source, ())) / 2
 
-    @property
+    @cached_property
     def error(self) -> float:
         """The total error under the rule `mean`."""
         return math.hypot(*map(self.size, self.errors))

@@ -62,7 +62,8 @@ def _not_overridden(name: str, key: str, declarations: list[Declaration], files:
     """The values given to one key that no enclosing combination overrides."""
     values = {declaration: getattr(declaration.parameters[name], key) for declaration in declarations}
     values = {declaration: value for declaration, value in values.items() if value is not None}
-    overridden = {below for file in values if file.kind == "combination" for below in nx.descendants(files, file)}
+    combinations = [file for file in values if file.kind == "combination" and len(values) > 1]
+    overridden = {below for file in combinations for below in nx.descendants(files, file)}
     return {value: file.at("parameters", name, key) for file, value in values.items() if file not in overridden}
 
 

@@ -131,7 +131,7 @@ def _resolve(
     entry: str, referrer: Declaration, among: Sequence[MeasurementDeclaration], where: Location
 ) -> tuple[MeasurementDeclaration, str | None]:
     reference, name = ObservableKey.parse(entry, (measurement.id for measurement in among))
-    for measurement in sorted(among, key=lambda measurement: measurement.id not in (entry, reference)):
+    for measurement in [measurement for measurement in among if measurement.id in (entry, reference)] or among:
         if refers_to(entry, measurement, referrer):
             return measurement, None
         if reference and refers_to(reference, measurement, referrer):
