@@ -73,6 +73,7 @@ class Scope:
         self._tokens = self._comparisons = 0
         self._own: dict[Declaration, dict[str, Definition]] = {declaration: {} for declaration in files}
         self._files = files
+        self._plain_members: dict[Member, sympy.Expr] = {}
         self._copied: set[str] = set()
         self._reached: dict[Declaration, list[Declaration]] = {}
         for declaration in files:
@@ -300,13 +301,18 @@ class Scope:
         return [values[name] for name in names]
 
     def _member(self, member: Member) -> sympy.Expr:
+        if member in self._plain_members:
+            return self._plain_members[member]
         try:
-            return self.expression(member.text, member.home)
+            value = self.expression(member.text, member.home)
         except BadValue as error:
             if isinstance(error, LimitPassed) or error.key:
                 raise
             cause = f"in the group {member.group} at {member.home.at('groups', member.group)}, {error.cause}"
             raise BadValue(cause, error.remedy, key=member.group) from None
+        if not value.args:  # larger ones must count towards the limit each time
+            self._plain_members[member] = value
+        return value
 
 
 def _in_catalogue(declaration: Declaration) -> bool:

@@ -263,8 +263,10 @@ class Theory:
 
 def names_in(expression: sympy.Expr) -> set[str]:
     """The parameters and the keys of the definitions that an expression names."""
-    names = set()
-    for part in sympy.preorder_traversal(expression):
+    names, waiting = set(), [expression]
+    while waiting:
+        part = waiting.pop()
+        waiting += part.args
         if part.is_Symbol and not part.is_Dummy:
             names.add(part.name)
         elif isinstance(part, AppliedUndef) and part.func != INTEGRAL:

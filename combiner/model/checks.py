@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import networkx as nx
 import numpy as np
@@ -135,6 +136,7 @@ def _near_duplicate_warnings(model: Model) -> Iterator[Notice]:
                 break
 
 
+@lru_cache(maxsize=4096)
 def _folded(name: str) -> str:
     return spelt_out(name).casefold().replace("_", "")
 
