@@ -65,7 +65,7 @@ def _unchanged(model: Model, indices: list[int], points: Floats, candidates: Fla
     with np.errstate(invalid="ignore"):
         turns = np.rint((theory - theory[0]) / TURN) * [observable.is_angle for observable in observables]
         pulls = (theory - TURN * turns) / [observable.error for observable in observables]
-    return same_pulls(pulls, pulls[0]).all(axis=(1, 2))
+    return np.asarray(same_pulls(pulls, pulls[0]).all(axis=(1, 2)))
 
 
 def _span(generators: Flags) -> Flags:

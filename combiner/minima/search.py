@@ -234,7 +234,7 @@ class Minima:
             left = begin + self.space.distance_from_hints(points[begin:end]).argsort(kind="stable")
             if kept:  # a fit that stalled on its way to a lower minimum is no minimum of its own
                 apart = np.abs(self.space.difference(points[left[: 4 * _MOST_KEPT], None], points[kept])) > unit
-                left = left[: 4 * _MOST_KEPT][apart.any(axis=2).all(axis=1)]
+                left = left[: 4 * _MOST_KEPT][np.all(np.any(apart, axis=2), axis=1)]
             for _ in range(_MOST_TIED):
                 if len(left):
                     kept.append(left[0])

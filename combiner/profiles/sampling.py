@@ -43,7 +43,8 @@ def sample_profile(profile: Profile, span: tuple[float, float] | None) -> None:
             np.linspace(*variable.bounds, _COARSE_POINTS) if np.isfinite(variable.bounds).all() else best[None]
         )
         if variable.column is not None and minima.space.from_data[variable.column]:
-            coarse.append(np.linspace(*minima.space.box[:, variable.column], _COARSE_POINTS))
+            low, high = minima.space.box[:, variable.column]
+            coarse.append(np.linspace(low, high, _COARSE_POINTS))
     values = np.concatenate(coarse)
     if variable.turn_start is None:
         profile.span = variable.inside(values).min(), variable.inside(values).max()
@@ -164,21 +165,22 @@ def _near_turning_points(values: Floats, delta: Floats, height: float, width: fl
 
 
 def _beyond(profile: Profile, heights: Sequence[float]) -> Floats:
-    """Further out, on each side on which the outermost sample is still inside the interval."""
-    variable, values = profile.variable, profile.values
+    """Further out, on each side on which the outermost sample is still inside an interval."""
+    variable, wanted = profile.variable, []
     if variable.turn_start is not None:
         return np.empty(0)
-    best, wanted = profile.value_at(profile.minima.best.point), []
-    for end, outward in ((0, -1), (-1, 1)):
-        distance = max(abs(values[end] - best), variable.width)
-        inner = profile.delta_chi2[profile.at(np.array([best + outward * distance / 7]))[0]]
-        room = min(
-            (height - profile.delta_chi2[end] for height in heights if height >= profile.delta_chi2[end]), default=None
-        )
-        if room is None:
+    for outward in (-1, 1):
+        values, delta = profile.values[::-outward], profile.delta_chi2[::-outward]  # from the outside in
+        if delta[0] > max(heights):
             continue
+        room = min(height - delta[0] for height in heights if height >= delta[0])
+        # Distances count from the best value or, in another piece, from its inner end.
+        innermost = values[np.logical_and.accumulate(delta <= delta[0] + room)][-1]
+        origin = profile.best if outward * (profile.best - innermost) >= 0 else innermost
+        distance = max(abs(values[0] - origin), variable.width)
+        inner = profile.delta_chi2[profile.at(np.array([origin + outward * distance / 7]))[0]]
         # A penalty cannot hold a derived quantity as far out as a parameter, so there a slight rise counts as none.
         farthest, rise = (_FARTHEST_DERIVED, 0.1 * room) if variable.column is None else (_FARTHEST, _ON_LEVEL / 10)
-        if distance < (_FARTHEST**5 if profile.delta_chi2[end] > inner + rise else farthest) * variable.width:
-            wanted += list(best + outward * distance * np.array([1.5, 2.5, 4, 7]))
+        if distance < (_FARTHEST**5 if delta[0] > inner + rise else farthest) * variable.width:
+            wanted += list(origin + outward * distance * np.array([1.5, 2.5, 4, 7]))
     return np.clip(wanted, *variable.bounds)
