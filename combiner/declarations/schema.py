@@ -184,10 +184,10 @@ class Declaration(Entry):
 
     @property
     def origin(self) -> Origin:
-        return self._origin
+        return self.__pydantic_private__["_origin"]  # type: ignore[index]  # `self._origin` is ten times slower
 
     def at(self, *entry: str | int) -> Location:
-        return self._origin.at(*entry)
+        return self.origin.at(*entry)
 
     def placed(self, origin: Origin, name: str) -> Self:
         """A copy with this origin, and `name` as its id."""

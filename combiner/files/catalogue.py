@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from combiner.declarations.fields import YAML_SUFFIXES, is_path
@@ -133,7 +134,12 @@ def _root_of(declaration: Declaration) -> Path | None:
     """The catalogue that a file lies in, or else its folder. What is declared in Python has none."""
     if (path := declaration.origin.path) is None:
         return None
-    return next((folder.parent for folder in path.parents if folder.name in FOLDERS.values()), path.parent)
+    return _root_above(path.parent)
+
+
+@lru_cache(maxsize=256)
+def _root_above(start: Path) -> Path:
+    return next((folder.parent for folder in (start, *start.parents) if folder.name in FOLDERS.values()), start)
 
 
 def _file_in(root: Path, name: str, kinds: tuple[str, ...]) -> Path | None:

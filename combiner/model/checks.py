@@ -121,9 +121,7 @@ def _near_duplicate_warnings(model: Model) -> Iterator[Notice]:
     for name in homes:
         for skeleton in [_folded(name)] if name in own else _skeletons(name):
             by_skeleton.setdefault(skeleton, []).append(name)
-    needed = {name for observable in model.observables for name in model.nodes.inputs_of(observable.theory.node)}
-    fitted = own & needed - model.fixed.keys()
-    for name in (name for name in model.parameters if name in fitted):
+    for name in (name for name in model.columns if name in own):
         candidates = (other for skeleton in _skeletons(name) for other in by_skeleton.get(skeleton, ())[:20])
         for other in sorted(set(candidates), key=lambda other: (_folded(other) != _folded(name), other)):
             is_near = _folded(name) == _folded(other) or (other not in own and _is_misspelling(name, other))

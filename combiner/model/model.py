@@ -112,9 +112,18 @@ class Model:
         return rows[0]
 
     @cached_property
+    def _users(self) -> dict[str, set[str]]:
+        """For each parameter that any observable depends on, the measurements that do."""
+        users: dict[str, set[str]] = {}
+        for observable in self.observables:
+            for name in self.nodes.inputs_of(observable.theory.node):
+                users.setdefault(name, set()).add(observable.measurement)
+        return users
+
+    @cached_property
     def free(self) -> tuple[Parameter, ...]:
         """The parameters that are fitted: those that an observable depends on, and that are not fixed."""
-        used = (parameter for name, parameter in self.parameters.items() if ("parameter", name) in self.graph)
+        used = (parameter for name, parameter in self.parameters.items() if name in self._users)
         return tuple(parameter for parameter in used if parameter.name not in self.fixed)
 
     @cached_property
@@ -125,15 +134,12 @@ class Model:
     @cached_property
     def dependencies(self) -> list[list[int]]:
         """For each observable, the columns of the free parameters that it depends on."""
-        needed = (self.graph.successors(("observable", observable.key)) for observable in self.observables)
-        columns = self.columns
-        return [[columns[name] for kind, name in own if kind == "parameter" and name in columns] for own in needed]
+        needed = (sorted(self.nodes.inputs_of(observable.theory.node)) for observable in self.observables)
+        return [[self.columns[name] for name in names if name in self.columns] for names in needed]
 
     def constraining(self, parameter: str) -> list[str]:
         """The measurements that depend on a parameter."""
-        users = self.graph.predecessors(("parameter", parameter)) if ("parameter", parameter) in self.graph else ()
-        found = {name for user in users if user[0] == "observable" for _, name in self.graph.predecessors(user)}
-        return [measurement for measurement in self.measurements if measurement in found]
+        return [measurement for measurement in self.measurements if measurement in self._users.get(parameter, ())]
 
     @cached_property
     def blocks(self) -> list[CovarianceBlock]:
