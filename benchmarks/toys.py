@@ -27,7 +27,7 @@ def seconds(work: Callable[[], object], clock: Callable[[], float] = time.proces
 def planned(combination: combiner.Combination, gamma: float) -> tuple[ToyFitter, ToyEnsemble]:
     minima = combination._minima()
     planner = ToyPlanner(minima, [make_variable(minima, "gamma")])
-    return planner.fitter(), planner.plan(planner.profile([gamma]))
+    return planner.fitter(), planner.ensemble(planner.profile([gamma]))
 
 
 def toy_seconds(
@@ -44,11 +44,11 @@ def rates() -> Iterator[str]:
     yield "|---|---|---|---|---|---|"
     for target, (gamma, *counts) in CASES.items():
         combination = combiner.load(target, jobs=1)
-        fitter, plan = planned(combination, gamma)
+        fitter, ensemble = planned(combination, gamma)
         steps, column = combination._minima().best.unit, combination.model.columns["gamma"]
         baseline, data = (
-            Baseline(combination.model, plan.fixed_starts[0], steps, column),
-            fitter.throw(plan, 0, counts[0]),
+            Baseline(combination.model, ensemble.fixed_starts[0], steps, column),
+            fitter.throw(ensemble, 0, counts[0]),
         )
         rounds = [
             [
@@ -68,14 +68,16 @@ def accuracy() -> Iterator[str]:
     yield "|---|---|---|---|---|"
     for target, count in (("lhcb_hhpi0_2022", 3000), ("belle_lhcb", 500)):
         gamma = CASES[target][0]
-        fitter, plan = planned(combiner.load(target), gamma)
-        data, rows, effort = fitter.throw(plan, 0, count), np.repeat(np.arange(count), 200), StoppingRule(1e-5, 200)
+        fitter, ensemble = planned(combiner.load(target), gamma)
+        data, rows, effort = fitter.throw(ensemble, 0, count), np.repeat(np.arange(count), 200), StoppingRule(1e-5, 200)
         starts = fitter.space.draw(np.random.default_rng(1), 200 * count)
-        fixed = fitter.constraint.minimise(starts, plan.values, data, effort, rows).chi2.reshape(count, -1).min(axis=1)
+        fixed = (
+            fitter.constraint.minimise(starts, ensemble.values, data, effort, rows).chi2.reshape(count, -1).min(axis=1)
+        )
         free = fitter.solver.minimise(starts, data, fitter.space.domain, effort, data_rows=rows).chi2.reshape(count, -1)
         exhaustive = fixed - np.minimum(fixed, free.min(axis=1))
         local = planned(combiner.load(target, search="local"), gamma)[0]
-        shares = [np.mean(np.abs(each.statistics(plan, 0, count) - exhaustive) < 0.05) for each in (fitter, local)]
+        shares = [np.mean(np.abs(each.statistics(ensemble, 0, count) - exhaustive) < 0.05) for each in (fitter, local)]
         yield f"| `{target}` | {gamma} | {count:,} | {shares[0]:.1%} | {shares[1]:.1%} |"
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from combiner.analyses.fit import minimum_warnings, region
 from combiner.analyses.results import Region, Result, origin
-from combiner.arrays import Floats
+from combiner.arrays import Flags, Floats
 from combiner.distributions import Level
 from combiner.errors import FitError, input_error, suggestion
 from combiner.minima.search import Minima
 from combiner.profiles.constraint import make_variable
-from combiner.toys.counting import ToyCounter, binomial_fraction
+from combiner.toys.counting import ToyCounter, binomial_fraction, fraction_bounds, widest_bounds
 from combiner.toys.fitter import CHUNK, ToyEnsemble
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import ToyRunner
@@ -20,12 +20,16 @@ from combiner.toys.runner import ToyRunner
 
 @dataclass(frozen=True)
 class Rate:
-    """The share of experiments whose interval, by one method at one level, holds the truth, and its error."""
+    """The fraction of experiments whose interval, by one method at one level, holds the truth, and its error.
+
+    If fits failed, `bounds` has the lowest and the highest coverage that they allow.
+    """
 
     method: str
     cl: float
     coverage: float
     error: float
+    bounds: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -53,24 +57,36 @@ def coverage(
     truth = _truth(minima, given)
     value = float(variable.inside(model.evaluate([variable.quantity.node], truth))[0])
     planner = ToyPlanner(minima, [variable])
-    fitter, outer = planner.fitter(), planner.plan(planner.profile([value]), truth, "/experiments")
+    fitter, outer = planner.fitter(), planner.ensemble(planner.profile([value]), truth, "/experiments")
     outer = replace(outer, noise=outer.name, free_starts=np.vstack([truth, outer.free_starts]))
     fits = [fitter.fit(outer, first, min(CHUNK, experiments - first)) for first in range(0, experiments, CHUNK)]
     statistics, profiled = (np.concatenate(parts) for parts in zip(*fits, strict=True))
     numbers = np.flatnonzero(~np.isnan(statistics))
 
-    def plans() -> Iterator[ToyEnsemble]:
+    def ensembles() -> Iterator[ToyEnsemble]:
         for number, point, expected in zip(numbers, profiled[numbers], model.predict(profiled[numbers]), strict=True):
             own, starts = f"experiment {number}", np.vstack([point, outer.fixed_starts[1:]])
-            yield replace(outer, name=own, noise=own, expected=expected, fixed_starts=starts)
+            yield replace(
+                outer, name=own, noise=own, expected=expected, fixed_starts=starts, observed=statistics[number]
+            )
 
     if not len(numbers):
         raise FitError("The fit of every experiment failed.")
-    counter = ToyCounter(statistics[numbers], runner.run(fitter, plans(), len(numbers), "Coverage"))
-    p = binomial_fraction(counter.above, counter.toys)[0]
-    rates = [_rate("prob", level, statistics[numbers] <= level.delta_chi2) for level in chosen]
-    rates += [_rate("plugin", level, p[~np.isnan(p)] >= level.alpha) for level in chosen]
+    counter = ToyCounter(len(numbers), runner.run(fitter, ensembles(), len(numbers), "Coverage"))
     failed = experiments - len(numbers)
+    p = binomial_fraction(counter.above, counter.toys)[0]
+    p_bounds = fraction_bounds(counter.above, counter.toys, counter.failed)
+    rates = []
+    for level in chosen:
+        holds = statistics[numbers] <= level.delta_chi2
+        rates.append(_rate("prob", level, holds, np.column_stack([holds, holds]), failed))
+    for level in chosen:
+        rates.append(_rate("plugin", level, p[~np.isnan(p)] >= level.alpha, p_bounds >= level.alpha, failed))
+    bounds = widest_bounds(
+        "the coverage",
+        np.array([rate.bounds or (rate.coverage, rate.coverage) for rate in rates]),
+        [f"{100 * rate.cl:g}% CL ({rate.method.title()})" for rate in rates],
+    )
     thrown = experiments + int((counter.toys + counter.failed).sum())
     return CoverageResult(
         **origin(model, minima.settings),
@@ -84,15 +100,17 @@ def coverage(
         search=minima.settings.search,
         rates=tuple(rates),
         local=region(minima),
-        warnings=(*minimum_warnings(minima), *runner.warnings(failed + int(counter.failed.sum()), thrown)),
+        warnings=(*minimum_warnings(minima), *runner.warnings(failed + int(counter.failed.sum()), thrown, bounds)),
     )
 
 
 def _truth(minima: Minima, given: Mapping[str, float]) -> Floats:
     """The best fit with the given parameters held."""
     model = minima.model
-    for name in (name for name in given if model.canonical(name) not in model.columns):
-        raise input_error(f"'{name}' is not a fitted parameter", suggestion(name, model.columns, "Name one that is"))
+    for name in given:
+        if model.canonical(name) not in model.columns:
+            remedy = suggestion(name, model.columns, "Name one that is")
+            raise input_error(f"'{name}' is not a fitted parameter", remedy)
     if not given:
         return minima.best.point
     profiled = ToyPlanner(minima, [make_variable(minima, name) for name in given]).profile(list(given.values()))
@@ -101,6 +119,10 @@ def _truth(minima: Minima, given: Mapping[str, float]) -> Floats:
     return profiled.points[0]
 
 
-def _rate(method: str, level: Level, holds: np.ndarray) -> Rate:
+def _rate(method: str, level: Level, holds: Flags, extremes: Flags, failed: int) -> Rate:
+    """`extremes` says of each experiment whether it holds the truth at its lowest p and at its highest."""
     rate, error = binomial_fraction(np.array([holds.sum()]), np.array([len(holds)]))
-    return Rate(method, level.cl, float(rate[0]), float(error[0]))
+    least, most = int(extremes[:, 0].sum()), int(extremes[:, 1].sum()) + failed
+    thrown = len(extremes) + failed
+    bounds = (least / thrown, most / thrown) if least < most else None
+    return Rate(method, level.cl, float(rate[0]), float(error[0]), bounds)

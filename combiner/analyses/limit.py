@@ -1,9 +1,8 @@
 """CLs upper limits, with the bands expected if the parameter sits at its lower limit."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from statistics import NormalDist
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,24 +13,23 @@ from combiner.arrays import Floats
 from combiner.distributions import Level
 from combiner.errors import FitError, input_error
 from combiner.minima.search import Minima
+from combiner.notices import Notice
 from combiner.profiles.axes import Axis, round_step
 from combiner.profiles.constraint import Variable
 from combiner.profiles.intervals import intervals
-from combiner.settings import rng_for
-from combiner.toys.counting import ROUNDING, binomial_fraction
-from combiner.toys.planner import Profiled, ToyPlanner
+from combiner.toys.brackets import AIMED_ROUNDS, MOST_ROUNDS
+from combiner.toys.cls import SIGMAS, ClsCurves, ClsPoint, cls_points
+from combiner.toys.counting import binomial_fraction, widest_bounds
+from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import ToyRunner
-
-SIGMAS = (-2, -1, 0, 1, 2)
 
 _POINTS = 20
 _MOST_ADDED = 30
-_REPLICAS = 200
 
 
 @dataclass(frozen=True)
 class Bound:
-    """An upper limit and its Monte Carlo error; None if the points do not bracket it."""
+    """An upper limit and its error, from Monte Carlo and interpolation; None unless points closely bracket it."""
 
     value: float | None
     error: float | None
@@ -42,7 +40,8 @@ class LimitResult(Result):
     """`cls` is `clsb` over `clb` at each value of `grid`, and `error` its binomial error.
 
     `expected` and the rows of `expected_cls` belong to the quantiles `sigmas` of experiments in which the parameter
-    is at `null`, its lower limit. `toys` and `failed` count both hypotheses together.
+    is at `null`, its lower limit. `toys` and `failed` count both hypotheses together. If any fit failed, the two
+    columns of `cls_bounds` hold the lowest and the highest CLs that the failed toys allow.
     """
 
     kind: str = "limit"
@@ -65,20 +64,7 @@ class LimitResult(Result):
     failed: Counts
     search: str
     local: Region | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class _Point:
-    """For the data and then each quantile: the toys at or above it, under the tested value (row 0) and the null."""
-
-    value: float
-    above: np.ndarray
-    toys: np.ndarray
-    failed: int
-
-    def cls(self, above: np.ndarray | None = None) -> Floats:
-        shares = (self.above if above is None else above) / self.toys[:, None]
-        return np.minimum(shares[0] / np.where(shares[1] > 0, shares[1], np.nan), 1)
+    cls_bounds: Array | None = None
 
 
 def upper_limit(minima: Minima, axis: Axis, level: Level, runner: ToyRunner) -> LimitResult:
@@ -94,15 +80,24 @@ def upper_limit(minima: Minima, axis: Axis, level: Level, runner: ToyRunner) -> 
     if not np.isfinite(background.chi2[0]):
         raise input_error(f"the theory is undefined at the lower limit of {variable.quantity.name}", "Raise that limit")
     reach = max(piece.upper or null + 10 * variable.width for piece in intervals(profile, wide, None, unfold=False))
-    grid = _grid(axis, variable, reach)
-    points = list(_throw(planner, background, runner, best, grid))
-    for _ in range(_MOST_ADDED if axis.at is None and not runner.is_partial else 0):
-        value = _next_value(points, level, variable, null)
-        if value is None or not (added := list(_throw(planner, background, runner, best, np.array([value])))):
-            break
-        points = sorted([*points, *added], key=lambda point: point.value)
+
+    def added(points: list[ClsPoint], values: Sequence[float]) -> list[ClsPoint]:
+        new = np.setdiff1d(values, [point.value for point in points]).tolist()
+        return sorted([*points, *cls_points(planner, background, runner, best, new)], key=lambda point: point.value)
+
+    points = added([], _grid(axis, variable, reach).tolist())
     if not points:
         raise FitError("No toy was fitted, so there is no limit.")
+    if axis.at is None and not runner.is_partial:
+        close_rounds = 0
+        for _ in range(_MOST_ADDED + MOST_ROUNDS):
+            count, values = len(points), _outer_values(points, level, variable)
+            if not values and close_rounds < MOST_ROUNDS:
+                values = ClsCurves(points, level.alpha, variable).next_values(close_rounds < AIMED_ROUNDS)
+                close_rounds += 1
+            points = added(points, values)
+            if len(points) == count:
+                break
     return _result(minima, variable, level, best, points, runner)
 
 
@@ -117,93 +112,33 @@ def _grid(axis: Axis, variable: Variable, reach: float) -> Floats:
     return np.unique(np.minimum(null + step * np.arange(math.ceil((reach - null) / step) + 1), top))
 
 
-def _throw(planner: ToyPlanner, background: Profiled, runner: ToyRunner, best: float, grid: Floats) -> Iterator[_Point]:
-    fitter = planner.fitter()
-    for value in grid:
-        profiled = planner.profile([value])
-        if not np.isfinite(profiled.chi2[0]):
-            continue
-        tested, null = planner.plan(profiled), planner.plan(profiled, background.points[0], "/null")
-        plans = [replace(tested, one_sided=True), replace(null, noise=null.name, one_sided=True)]
-        batches = list(runner.run(fitter, plans, 2, f"Toys at {value:.4g}"))
-        thrown = [np.concatenate([part for index, part in batches if index == own] or [np.empty(0)]) for own in (0, 1)]
-        fitted = [np.sort(statistics[~np.isnan(statistics)]) for statistics in thrown]
-        toys = np.array([len(statistics) for statistics in fitted])
-        if toys.all():
-            observed = planner.statistic(profiled) if best <= value else 0.0
-            # A low limit comes from a high statistic.
-            cuts = [observed, *np.quantile(fitted[1], [NormalDist().cdf(-sigma) for sigma in SIGMAS], method="lower")]
-            above = [
-                len(statistics) - np.searchsorted(statistics, np.subtract(cuts, ROUNDING)) for statistics in fitted
-            ]
-            yield _Point(float(value), np.array(above), toys, sum(map(len, thrown)) - int(toys.sum()))
-
-
-def _next_value(points: list[_Point], level: Level, variable: Variable, null: float) -> float | None:
+def _outer_values(points: list[ClsPoint], level: Level, variable: Variable) -> list[float]:
     """Further out while a curve has not yet fallen below the level; further in if one starts below it."""
-    if not points:
-        return None
-    last, first = points[-1], points[0]
-    if (last.cls() >= level.alpha).any() and last.value < variable.bounds[1]:
-        return min(last.value + round_step(max(last.value - null, variable.width) / 6), variable.bounds[1])
+    (null, top), last, first = variable.bounds, points[-1], points[0]
+    if (last.cls >= level.alpha).any() and last.value < top:
+        return [min(last.value + round_step(max(last.value - null, variable.width) / 3), top)]
     inner = next((point for point in points if point.value > null), first)
-    if (inner.cls() < level.alpha).any() and inner.value - null > 1e-3 * variable.width:
-        return (inner.value + null) / 2
-    return None
-
-
-def _crossings(values: Floats, curves: Floats, least: Floats, alpha: float) -> Floats:
-    """Where each column of CLs falls below alpha for the last time, by a straight line in significance."""
-    from scipy.special import ndtri
-
-    result = np.full(curves.shape[1], np.nan)
-    for column, curve in enumerate(curves.T):
-        allowed = np.flatnonzero(curve >= alpha)
-        if len(allowed) and allowed[-1] + 1 < len(values):
-            pair = slice(allowed[-1], allowed[-1] + 2)
-            significance = -ndtri(np.maximum(curve[pair], np.minimum(least[pair, column], alpha / 2)) / 2)
-            result[column] = (
-                np.interp(-ndtri(alpha / 2), significance, values[pair]) if np.isfinite(significance).all() else np.nan
-            )
-    return result
-
-
-def _bounds(points: list[_Point], alpha: float, seed: int) -> list[Bound]:
-    values, rng = np.array([point.value for point in points]), rng_for(seed, "limits")
-    least = np.array([0.5 / np.maximum(point.above[1], 1) for point in points])
-    found = _crossings(values, np.array([point.cls() for point in points]), least, alpha)
-    replicas = []
-    for _ in range(_REPLICAS):
-        redrawn = [point.cls(rng.binomial(point.toys[:, None], point.above / point.toys[:, None])) for point in points]
-        replicas.append(_crossings(values, np.array(redrawn), least, alpha))
-    bounds = []
-    for value, others in zip(found, np.transpose(replicas), strict=True):
-        spread = (
-            np.ptp(np.percentile(others[np.isfinite(others)], [15.87, 84.13])) / 2
-            if np.isfinite(others).any()
-            else None
-        )
-        bounds.append(
-            Bound(float(value), None if spread is None else float(spread)) if np.isfinite(value) else Bound(None, None)
-        )
-    return bounds
+    if not (inner.cls >= level.alpha).all() and inner.value - null > 1e-3 * variable.width:
+        return [(inner.value + null) / 2]
+    return []
 
 
 def _result(
-    minima: Minima, variable: Variable, level: Level, best: float, points: list[_Point], runner: ToyRunner
+    minima: Minima, variable: Variable, level: Level, best: float, points: list[ClsPoint], runner: ToyRunner
 ) -> LimitResult:
-    toys, failed = np.array([point.toys for point in points]), np.array([point.failed for point in points])
-    (clsb, clb), (clsb_error, clb_error) = binomial_fraction(
-        np.array([point.above[:, 0] for point in points]).T, toys.T
-    )
-    curves, quantity = np.array([point.cls() for point in points]), variable.quantity
-    bounds = (
-        [Bound(None, None)] * (1 + len(SIGMAS))
-        if runner.is_partial
-        else _bounds(points, level.alpha, minima.settings.seed)
-    )
-    warnings = [*minimum_warnings(minima), *runner.warnings(int(failed.sum()), int(failed.sum() + toys.sum()))]
+    toys, failed = np.array([point.toys for point in points]), np.array([point.failed.sum() for point in points])
+    above = np.array([point.above[:, 0] for point in points])
+    (clsb, clb), (clsb_error, clb_error) = binomial_fraction(above.T, toys.T)
+    curves, quantity = np.array([point.cls for point in points]), variable.quantity
+    cls_bounds = np.array([point.cls_bounds for point in points])
+    extremes = widest_bounds("CLs", cls_bounds, [f"{quantity.name} = {point.value:.6g}" for point in points])
+    warnings = [
+        *minimum_warnings(minima),
+        *runner.warnings(int(failed.sum()), int(failed.sum() + toys.sum()), extremes),
+    ]
+    bounds = [Bound(None, None)] * (1 + len(SIGMAS))
     if not runner.is_partial:
+        bounds = [Bound(*limit) for limit in ClsCurves(points, level.alpha, variable).limits()]
         warnings += _limit_warnings(bounds, points, level)
     return LimitResult(
         **origin(minima.model, minima.settings),
@@ -225,17 +160,19 @@ def _result(
         failed=failed,
         search=minima.settings.search,
         local=region(minima),
+        cls_bounds=cls_bounds if failed.any() else None,
         warnings=tuple(warnings),
     )
 
 
-def _limit_warnings(bounds: list[Bound], points: list[_Point], level: Level) -> Iterator[str]:
+def _limit_warnings(bounds: list[Bound], points: list[ClsPoint], level: Level) -> Iterator[Notice]:
     names = [
         "the observed limit",
         *(f"the expected limit at {sigma:+d} sigma" if sigma else "the median expected limit" for sigma in SIGMAS),
     ]
     for column, (name, bound) in enumerate(zip(names, bounds, strict=True)):
         if bound.value is None:
-            yield f"There is no value for {name}: no two points with enough toys bracket it."
+            text = f"There is no value for {name}: no two nearby points with enough toys bracket it."
+            yield Notice("toy-end-unresolved", text)
         elif level.alpha * min(points, key=lambda point: abs(point.value - (bound.value or 0))).above[1, column] < 5:
-            yield f"Fewer than 5 toys decide {name}, so it is rough. Throw more."
+            yield Notice("too-few-toys", f"Fewer than 5 toys decide {name}, so it is rough. Throw more.")

@@ -10,15 +10,17 @@ from combiner.analyses.plugin_result import Beyond, Plugin
 from combiner.analyses.scan import Curve, ScanResult, build_profile, line_result, scan_plane
 from combiner.arrays import Floats
 from combiner.distributions import Level
-from combiner.errors import FitError, input_error
+from combiner.errors import FitError, input_error, listed
 from combiner.minima.search import Minima
-from combiner.profiles.axes import Axis, default_span, round_step, smooth_grid, where_p_matters
+from combiner.notices import Notice
+from combiner.profiles.axes import Axis, default_span, smooth_grid, where_p_matters
 from combiner.profiles.constraint import make_variable
 from combiner.profiles.intervals import Interval, intervals
 from combiner.profiles.line import Profile
 from combiner.profiles.sampling import refine
+from combiner.toys.brackets import AIMED_ROUNDS, MOST_ROUNDS
 from combiner.toys.calibration import Calibration
-from combiner.toys.counting import EDGES
+from combiner.toys.counting import EDGES, widest_bounds
 from combiner.toys.p_values import Method, ToyCounts, toy_points
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import ToyRunner
@@ -26,7 +28,6 @@ from combiner.toys.runner import ToyRunner
 _PLANE_POINTS = 16
 # In sigma: how far beyond the widest Prob interval toys are thrown if no grid is given.
 _MARGIN = 0.8
-_MOST_FOLLOWED = 8
 _ENOUGH_ABOVE = 10
 
 
@@ -46,7 +47,8 @@ def toy_scan(
     planner = ToyPlanner(minima, [make_variable(minima, axis.name) for axis in axes])
     points = toy_points(planner, runner, method, values, known.reshape(len(values), -1))
     plugin = _plugin(points, result.delta_chi2.shape, method, minima)
-    return replace(result, plugin=plugin, warnings=(*result.warnings, *_warnings(points, chosen, method, runner)))
+    warnings = (*result.warnings, *_toy_warnings(result.variables, points, chosen, method, runner))
+    return replace(result, plugin=plugin, warnings=warnings)
 
 
 def _line(
@@ -59,35 +61,28 @@ def _line(
         profile, span if span[0] < span[1] else default_span(profile.variable, intervals(profile, wide, None, False))
     )
     if axis.at is None and axis.points is None:
-        grid, reach = where_p_matters(profile, wide, axis.span)
+        grid = where_p_matters(profile, wide, axis.span)[0]
         span = min(span[0], grid[0]), max(span[1], grid[-1])
     else:
         grid = axis.values(span, 0)
-        reach = _spacing(grid, profile.period)
     result = line_result(profile, grid, span, chosen, unfold)
     planner = ToyPlanner(minima, [profile.variable])
-    calibration = Calibration(profile, _throw(profile, planner, runner, method, grid), method.floor, reach)
+    points = _throw(profile, planner, runner, method, grid)
+    usable = [level for level in chosen if (level.alpha - method.floor) * runner.toys >= 1]
     pieces: list[Interval] = []
-    if calibration.points.toys.any() and not runner.is_partial:
-        usable = [level for level in chosen if (level.alpha - method.floor) * runner.toys >= 1]
-        if axis.at is None and usable:
-            calibration = _follow(calibration, planner, runner, method, usable, span)
-        pieces = calibration.with_errors(calibration.intervals(usable, span, unfold), usable)
-    points = calibration.points
+    warnings = list(result.warnings)
+    if usable and points.toys.any() and not runner.is_partial:
+        if axis.at is None:
+            points = _bracket_ends(profile, points, planner, runner, method, usable, span)
+        calibration = Calibration(profile, points, method.floor)
+        for level in usable:
+            own = calibration.intervals(level, span, unfold)
+            warnings += _interval_warnings(own, calibration.marginal_points(level, span), level, axis)
+            pieces += own
     plugin = replace(_plugin(points, grid.shape, method, minima), intervals=tuple(pieces))
-    warnings = [*result.warnings, *_warnings(points, chosen, method, runner)]
-    if any(any(piece.unresolved) for piece in pieces):
-        warnings.append("The toys' points do not bracket every end of their intervals, and such ends are left open.")
+    warnings += _toy_warnings(result.variables, points, chosen, method, runner)
     curve = Curve(smooth, profile.delta_chi2[profile.at(smooth)])
     return replace(result, plugin=plugin, curve=curve, warnings=tuple(warnings))
-
-
-def _spacing(grid: Floats, period: float | None) -> float:
-    """The widest gap inside a grid. If it goes round a circle, the widest of all is its outside."""
-    if period is None or np.ptp(grid) < period:
-        return np.diff(np.sort(grid)).max(initial=0)
-    folded = np.sort(grid % period)
-    return np.sort(np.diff(folded, append=folded[0] + period))[-2]
 
 
 def _reach(chosen: Sequence[Level], margin: float) -> Level:
@@ -101,36 +96,45 @@ def _throw(profile: Profile, planner: ToyPlanner, runner: ToyRunner, method: Met
     return toy_points(planner, runner, method, values[:, None], known)
 
 
-def _follow(
-    calibration: Calibration,
+def _bracket_ends(
+    profile: Profile,
+    points: ToyCounts,
     planner: ToyPlanner,
     runner: ToyRunner,
     method: Method,
     chosen: Sequence[Level],
     span: tuple[float, float],
-) -> Calibration:
-    """Throw toys around each end that the grid does not bracket: a range's edge is never a result."""
-    profile = calibration.profile
-    step = round_step(float(np.clip(calibration.reach, profile.variable.width / 4, profile.variable.width)))
-    calibration = replace(calibration, reach=max(calibration.reach, step))
-    for _ in range(_MOST_FOLLOWED):
-        refine(profile, [1.1 * max(level.delta_chi2 for level in chosen) / max(calibration.least_ratio(), 0.3) ** 2])
-        pieces = calibration.intervals(chosen, span, unfold=False)
-        cells = np.floor(np.array([end for piece in pieces for end in calibration.open_ends(piece)]) / step)
-        values = np.unique(np.clip(step * np.concatenate([cells, cells + 1]), *profile.variable.bounds))
-        values = values[
-            ~np.isclose(values[:, None], calibration.points.values[:, 0], rtol=0, atol=1e-9 * step).any(axis=1)
-        ]
+) -> ToyCounts:
+    """The points, with more until toys closely bracket every end, beyond the range too."""
+    variable, sampled = profile.variable, 0.0
+    for done in range(MOST_ROUNDS):
+        calibration = Calibration(profile, points, method.floor)
+        # The profile must be known out to where the toys' p may cross the widest level.
+        height = 1.1 * max(level.delta_chi2 for level in chosen) / max(calibration.outer_ratio, 0.3) ** 2
+        if height > sampled:
+            refine(profile, [sampled := 1.3 * height])
+            calibration = Calibration(profile, points, method.floor)
+        wanted = [value for level in chosen for value in calibration.next_values(level, span, done < AIMED_ROUNDS)]
+        values = np.unique(np.clip(wanted, *variable.bounds))
+        apart = np.abs(variable.inside(values)[:, None] - variable.inside(points.values[:, 0]))
+        values = values[apart.min(axis=1) > 1e-9 * variable.width]
         if not len(values):
             break
-        calibration = replace(
-            calibration, points=calibration.points.joined(_throw(profile, planner, runner, method, values))
-        )
-    return calibration
+        points = points.joined(_throw(profile, planner, runner, method, values))
+    return points
 
 
 def _plugin(points: ToyCounts, shape: tuple[int, ...], method: Method, minima: Minima) -> Plugin:
-    count, (p, error) = math.prod(shape), points.p_value(method)
+    count, (p, error), bounds = math.prod(shape), points.p_value(method), points.p_bounds(method)
+    beyond = None
+    if len(p) > count:
+        added = count + points.values[count:, 0].argsort()
+        beyond = Beyond(
+            values=points.values[added, 0],
+            p_value=p[added],
+            error=error[added],
+            p_bounds=bounds[added] if points.failed.any() else None,
+        )
     return Plugin(
         p_value=p[:count].reshape(shape),
         error=error[:count].reshape(shape),
@@ -139,18 +143,41 @@ def _plugin(points: ToyCounts, shape: tuple[int, ...], method: Method, minima: M
         method=method.name,
         search=minima.settings.search,
         beta=method.floor or None,
-        beyond=Beyond(values=points.values[count:, 0], p_value=p[count:], error=error[count:])
-        if len(p) > count
-        else None,
+        beyond=beyond,
+        p_bounds=bounds[:count].reshape(*shape, 2) if points.failed.any() else None,
         edges=EDGES,
         histogram=points.histogram[:count].reshape(*shape, -1),
     )
 
 
-def _warnings(points: ToyCounts, chosen: Sequence[Level], method: Method, runner: ToyRunner) -> Iterator[str]:
+def _interval_warnings(
+    pieces: Sequence[Interval], marginal: Sequence[float], level: Level, axis: Axis
+) -> Iterator[Notice]:
+    if any(any(piece.unresolved) for piece in pieces):
+        text = "The toys' points do not bracket every end of their intervals closely, and such ends are shown as '?'."
+        if axis.at is not None:
+            text += " List more values, or leave out --at so that points are added."
+        yield Notice("toy-end-unresolved", text)
+    if marginal:
+        yield Notice(
+            "toy-piece-marginal",
+            f"Near {axis.name} = {listed(f'{value:.4g}' for value in marginal)}, the toys' p is within noise of the "
+            f"level of {100 * level.cl:g}% CL. A piece or a gap may or may not be there. Throw more toys to decide.",
+        )
+
+
+def _toy_warnings(
+    names: Sequence[str], points: ToyCounts, chosen: Sequence[Level], method: Method, runner: ToyRunner
+) -> Iterator[Notice]:
     if points.failed.any() and not points.toys.any():
         raise FitError("The fit of every toy failed.")
-    yield from runner.warnings(int(points.failed.sum()), int(points.thrown.sum()))
-    for level in (level for level in chosen if (level.alpha - method.floor) * runner.toys < _ENOUGH_ABOVE):
+    places = [
+        ", ".join(f"{name} = {value:.6g}" for name, value in zip(names, row, strict=True)) for row in points.values
+    ]
+    bounds = widest_bounds("p", points.p_bounds(method), places)
+    yield from runner.warnings(int(points.failed.sum()), int(points.thrown.sum()), bounds)
+    for level in chosen:
         enough = math.ceil(_ENOUGH_ABOVE / (level.alpha - method.floor))
-        yield f"{runner.toys:,} toys are too few for {100 * level.cl:g}% CL, which needs at least {enough:,}."
+        if runner.toys < enough:
+            text = f"{runner.toys:,} toys are too few for {100 * level.cl:g}% CL, which needs at least {enough:,}."
+            yield Notice("too-few-toys", text)

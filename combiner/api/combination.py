@@ -64,7 +64,7 @@ class Combination(Authoring, Diagnostics, Publishing, Toys):
         derive: definitions or expressions to report with their errors.
         intervals: also profile every parameter and derived quantity, at the levels `cl`.
         unfold: list the copies that ambiguities make, too.
-        toys: find the goodness of fit from so many toys.
+        toys: find the goodness of fit from this many toys.
         """
         derive = several(derive)
         for text in derive:
@@ -99,7 +99,7 @@ class Combination(Authoring, Diagnostics, Publishing, Toys):
         at: the grid's values instead; for two variables, a list of them for each.
         cl: confidence levels, such as 0.9; by default 1 and 2 sigma.
         unfold: list the copies of interval pieces that ambiguities make, too.
-        toys: add p-values and intervals from so many toys at each point, by `method`.
+        toys: add p-values and intervals from this many toys at each point, by `method`.
         beta, nuisance_points: for Berger-Boos, 1 - CL of the nuisance parameters' region (0.001), and how many
             points to try in it (20).
         """
@@ -166,7 +166,8 @@ def _axes(variables: Sequence[str], ranges: Any, points: Any, at: Any) -> list[A
             return [None] * count
         is_list = np.iterable(value) and (depth == 0 or any(item is None or np.iterable(item) for item in value))
         entries = list(value) if is_list else [value]
-        entries *= count if shared and len(entries) == 1 else 1
+        if shared and len(entries) == 1:
+            entries *= count
         if len(entries) != count:
             raise input_error(f"{count} variables have {len(entries)} {what}", "Give one for each variable, in order")
         return entries

@@ -47,9 +47,9 @@ def _toy_options(help: str, default: int | None = None, *more: Decorator) -> Dec
     )
 
 
-toy_options = _toy_options("Find the goodness of fit from so many toys.")
+toy_options = _toy_options("Find the goodness of fit from N toys.")
 scan_toy_options = _toy_options(
-    "Throw so many toys at each point.",
+    "Throw N toys at each point.",
     None,
     click.option("--method", type=click.Choice(["plugin", "berger-boos"]), help="How toys give p [plugin]."),
     click.option("--beta", type=float, help="Berger-Boos: 1 - CL of the nuisance parameters' region [0.001]."),

@@ -12,7 +12,10 @@ from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import fixed, interval_errors, percent, plain, probability, quote, rounding, unit_name
 from combiner.profiles.intervals import Interval
 
-_RULES = {"mean": "the two sides are averaged", "split": "each side is used on its side"}
+_RULES = {
+    "mean": "the two sides are averaged",
+    "split": "the upper error where the theory is above the measurement, else the lower",
+}
 _MOST_SOLUTION_COLUMNS = 6
 _MOST_POINTS_LISTED = 12
 
@@ -22,6 +25,9 @@ def fit_summary(fit: FitResult) -> list[TextBlock]:
     if toys := fit.goodness:
         share = quote(toys.p_value, toys.error, toys.error)
         lines.append(f"From {toys.toys:,} toys ({toys.search} search, {toys.failed} failed): p = {share}")
+        if toys.failed:
+            above, thrown = toys.p_value * toys.toys, toys.toys + toys.failed
+            lines[-1] += f"; with the failed toys, {bounds_text([above / thrown, (above + toys.failed) / thrown])}"
     blocks: list[TextBlock] = ["\n".join([*lines, *conventions(fit, fit.local)])]
     blocks += [
         estimates_table(entries, kind)
@@ -79,6 +85,11 @@ def set_text(pieces: Sequence[Interval], cl: float, like: Interval | None = None
     )
 
 
+def bounds_text(bounds: Sequence[float]) -> str:
+    """The lowest and the highest value that failed toys allow."""
+    return f"{bounds[0]:.4g} to {bounds[1]:.4g}" if np.isfinite(bounds).all() else "-"
+
+
 def level_text(cl: float) -> str:
     sigma = {0.6827: 1, 0.9545: 2, 0.9973: 3}.get(cl)
     return f"{percent(cl)} ({sigma} sigma)" if sigma else percent(cl)
@@ -110,7 +121,7 @@ def solutions_table(fit: FitResult) -> Table:
             fixed(s.chi2, 3),
             fixed(s.chi2 - fit.chi2, 3),
             *(shown[name].alone(s.values[name]) for name in names),
-            "copy" * s.copy,
+            "copy" if s.copy else "",
         ]
         for s in fit.solutions
     ]
@@ -134,11 +145,18 @@ def points_table(scan: ScanResult) -> Table:
         header += [f"p ({method_name(scan)})", "toys", "failed"]
         for row, p, error, count, failed in zip(rows, toys.p_value, toys.error, toys.toys, toys.failed, strict=True):
             row += [quote(p, error, error) if count else "-", f"{count:,}", f"{failed:,}"]
+        if toys.p_bounds is not None:
+            header.append("p with the failed toys")
+            for row, bounds in zip(rows, toys.p_bounds, strict=True):
+                row.append(bounds_text(bounds))
     return Table(header, rows, "r" * len(header))
 
 
 def method_name(scan: ScanResult) -> str:
-    return "Prob" if scan.plugin is None else scan.plugin.method.title()
+    if scan.plugin is None:
+        return "Prob"
+    name = scan.plugin.method.title()
+    return f"{name}, local search" if scan.plugin.search == "local" else name
 
 
 def _line_blocks(scan: ScanResult) -> Iterator[TextBlock]:
@@ -185,11 +203,16 @@ def _plane_toys(scan: ScanResult) -> TextBlock:
 
 
 def _quality(chi2: float, ndof: int, p_value: float | None, observables: int, parameters: int | None) -> str:
-    counts = f"{observables} observable{'s' * (observables != 1)}"
-    counts += "" if parameters is None else f", {parameters} parameter{'s' * (parameters != 1)}"
+    counts = _counted(observables, "observable")
+    if parameters is not None:
+        counts += f", {_counted(parameters, 'parameter')}"
     return f"chi2 = {fixed(chi2, 3)}, ndof = {ndof}, p = {probability(p_value)}  ({counts})"
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def _ambiguity(angles: Sequence[str]) -> str:
-    together = " together" * (len(angles) > 1)
+    together = " together" if len(angles) > 1 else ""
     return f"Ambiguity: adding 180 degrees to {listed(angles, len(angles))}{together} changes nothing."

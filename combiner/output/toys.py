@@ -6,7 +6,7 @@ from combiner.analyses.coverage import CoverageResult
 from combiner.analyses.limit import Bound, LimitResult
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import percent, plain, quote, rounding, unit_name
-from combiner.output.summaries import conventions, level_text
+from combiner.output.summaries import bounds_text, conventions, level_text
 
 
 def coverage_summary(result: CoverageResult) -> list[TextBlock]:
@@ -21,7 +21,12 @@ def coverage_summary(result: CoverageResult) -> list[TextBlock]:
         for rate in result.rates
     ]
     heading = "\n".join([result.title, thrown, *conventions(result, result.local)])
-    return [heading, Table(["method", "nominal", "holds the truth"], rows, "llr")]
+    header = ["method", "nominal", "coverage"]
+    if any(rate.bounds for rate in result.rates):
+        header.append("with the failed toys, in %")
+        for row, rate in zip(rows, result.rates, strict=True):
+            row.append(bounds_text([100 * bound for bound in rate.bounds]) if rate.bounds else "-")
+    return [heading, Table(header, rows, "ll" + "r" * (len(header) - 2))]
 
 
 def limit_summary(result: LimitResult) -> list[TextBlock]:
@@ -33,7 +38,7 @@ def limit_summary(result: LimitResult) -> list[TextBlock]:
     )
     names = ["expected, median" if sigma == 0 else f"expected, {sigma:+d} sigma" for sigma in result.sigmas]
     limits = [
-        [name, "-" if bound.value is None else quote(bound.value, bound.error or 0.0, bound.error or 0.0)]
+        [name, "?" if bound.value is None else quote(bound.value, bound.error or 0.0, bound.error or 0.0)]
         for name, bound in zip(["observed", *names], [result.observed, *result.expected], strict=True)
     ]
     columns = zip(
@@ -50,16 +55,21 @@ def limit_summary(result: LimitResult) -> list[TextBlock]:
         ]
         for x, cls, error, clsb, clb, toys, failed in columns
     ]
+    header = [result.variable, "CLs", "CLs+b", "CLb", "toys", "failed"]
+    if result.cls_bounds is not None:
+        header.append("CLs with the failed toys")
+        for row, bounds in zip(points, result.cls_bounds, strict=True):
+            row.append(bounds_text(bounds))
     return [
         "\n".join([result.title, *conventions(result, result.local)]),
         f"{value}  at {percent(result.cl)} CL, CLs ({result.search} search)",
         Table(
-            ["limit", "value ± Monte Carlo error"],
+            ["limit", "value ± error from the toys"],
             limits,
             "lr",
             f"Expected: if {result.variable} = {plain(result.null)}",
         ),
-        Table([result.variable, "CLs", "CLs+b", "CLb", "toys", "failed"], points, "rrrrrr"),
+        Table(header, points, "r" * len(header)),
     ]
 
 

@@ -1,137 +1,276 @@
 """Intervals from toys at a few points.
 
-At each point the toys give a significance, and Prob another. Their ratio changes slowly, so it is what is
-interpolated: the finely known Prob curve, times that ratio, passes through every point and crosses a level between
-the two points that bracket it. Before that, p is made monotonic wherever Prob is and noise explains the change.
+At each point the toys give a significance, and Prob another. The finely known Prob curve, times the interpolated
+ratio of the two, passes through every point. That curve says where the ends are likely to be, and so where to throw
+more toys. An end is quoted only once toys bracket it: see `brackets`.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import isotonic_regression
-from scipy.special import ndtri
 
-from combiner.arrays import Floats
+from combiner.arrays import Floats, Ints
 from combiner.distributions import Level
-from combiner.profiles.intervals import Interval, all_pieces, intervals
+from combiner.model.parameters import TURN
+from combiner.profiles.intervals import Interval, intervals, meets
 from combiner.profiles.line import Profile
 from combiner.settings import rng_for
+from combiner.toys.brackets import REPLICAS, Bracket, monte_carlo_error, roundest, significance, significance_error
 from combiner.toys.counting import binomial_fraction
 from combiner.toys.p_values import ToyCounts
 
-_REPLICAS = 200
+# In Monte Carlo errors: a change in p that noise explains, and how far from the level an end is looked for when the
+# counts are redrawn.
 _NOISE = 3.0
-_NEAR = 1.5
+_WANDER = 6.0
 # Nearer to the best fit than this, in sigma, both significances are too small for a ratio.
-_LEAST_SIGNIFICANCE = 0.2
+_LEAST_SIGNIFICANCE = 0.02
+# Stands for the infinite significance of a value that cannot be reached.
+_UNREACHABLE = 1e3
+# Away from the toys, the interpolated significance may be wrong by this factor.
+_DOUBT = 1.35
+# In sigma: toys speak for a limit or a turning point if the significance differs there by no more than this.
+_NEAR = 0.1
 
 
-@dataclass(frozen=True, eq=False)
 class Calibration:
-    """Toys on a profile. `floor` is added to each p; toy points further apart than `reach` bracket nothing."""
+    """Toys on a profile as it is sampled now. `floor` is added to each p.
 
-    profile: Profile
-    points: ToyCounts
-    floor: float
-    reach: float
+    The curve `_sigmas` runs over `_values`, which for an angle repeat the profile's samples over several turns.
+    """
 
-    def intervals(self, chosen: Sequence[Level], span: tuple[float, float], unfold: bool) -> list[Interval]:
-        """The pieces as far as they can be foreseen: `open_ends` are extrapolations."""
-        delta = self._delta(self.points.above)
-        return [piece for level in chosen for piece in intervals(self.profile, level, span, unfold, delta)]
+    def __init__(self, profile: Profile, points: ToyCounts, floor: float) -> None:
+        self._profile, self._floor = profile, floor
+        count = len(profile.values)
+        distinct = count // 2 if profile.period == TURN / 2 else count
+        # A value that is listed twice has the same toys twice. Its copy under an ambiguity has others, which add.
+        used = np.flatnonzero(points.toys > 0)
+        samples, first = np.unique(profile.at(points.values[used, 0]), return_index=True)
+        used = used[first]
+        self._samples, place = np.unique(samples % distinct, return_inverse=True)
+        self._toys = np.bincount(place, points.toys[used]).astype(int)
+        self._above = np.bincount(place, points.above[used]).astype(int)
+        self._bounds = [np.bincount(place, side * points.toys[used]) / self._toys for side in points.bounds[used].T]
+        self._prob = np.minimum(np.sqrt(profile.delta_chi2), _UNREACHABLE)
+        turns = np.arange(-2, 3) if profile.period else np.zeros(1)
+        self._order = np.tile(np.arange(count), len(turns))
+        self._values = (profile.values + TURN * turns[:, None]).ravel()
+        self._thrown = np.isin(self._order % distinct, self._samples)
+        self._ratios = self._ratios_of(self._above)
+        self._sigmas = self._curve(self._ratios)
 
-    def with_errors(self, pieces: Sequence[Interval], chosen: Sequence[Level]) -> list[Interval]:
-        """The pieces with each end's Monte Carlo error, from redrawing the counts, and without uncovered ends."""
-        rng, points = rng_for(self.profile.minima.settings.seed, "ends"), self.points
-        chance = (points.above + 0.5) / (points.toys + 1)
-        replicas = [self._delta(rng.binomial(points.toys, chance)) for _ in range(_REPLICAS)]
-        result = []
-        for level in chosen:
-            others = [[piece for piece, _ in all_pieces(self.profile, level, delta)] for delta in replicas]
-            result += [self._finished(piece, others) for piece in pieces if piece.cl == level.cl]
-        return result
+    @property
+    def outer_ratio(self) -> float:
+        """The lower of the two ratios with which the curve goes on beyond the outermost toys."""
+        return float(self._ratios[[0, -1]].min())
 
-    def open_ends(self, piece: Interval) -> list[float]:
-        """The values that decide a piece, and that no two points bracket. The best value needs no toys."""
-        profile = self.profile
-        ends = [profile.values[profile.delta_chi2.argmax()]] if piece.whole_turn else [piece.lower, piece.upper]
-        return [end for end in ends if end is not None and end != profile.best and not self._covers(end)]
+    def intervals(self, level: Level, span: tuple[float, float], unfold: bool) -> list[Interval]:
+        """The pieces with the error of each end, and without the ends that the toys do not support."""
+        return [self._finished(piece, level) for piece in self._pieces(level, span, unfold)]
 
-    def _covers(self, value: float) -> bool:
-        """Whether toys were thrown near enough on both sides of a value."""
-        values = self.points.values[self.points.toys > 0, 0]
-        offsets = self.profile.variable.inside(values) - self.profile.variable.inside(value)
-        if period := self.profile.period:
-            offsets = np.concatenate([offsets % period, offsets % period - period])
-        near = 1e-9 * self.profile.variable.width
-        gap = offsets[offsets >= -near].min(initial=np.inf) - offsets[offsets <= near].max(initial=-np.inf)
-        # ToyCounts far below or above a level say little about the ratio at that level.
-        sigmas = np.sqrt(self.profile.delta_chi2[self.profile.at(np.append(values, value))])
-        telling = np.abs(sigmas[:-1] - sigmas[-1]).min() < _NEAR or gap <= 1.3 * self.profile.variable.width
-        return bool(telling and gap <= self.reach * (1 + 1e-6) + 2 * near)
+    def next_values(self, level: Level, span: tuple[float, float], aim: bool) -> list[float]:
+        """Where toys are still needed: at ends, and wherever a piece or a gap may lie between two points."""
+        pieces, wanted = self._pieces(level, span, unfold=False), []
+        for piece in pieces:
+            for end, inward, limited in _ends(piece):
+                if limited and not self._reaches_limit(end, inward):
+                    # The edge of a derived quantity is blurred, so toys are thrown just inside it.
+                    is_exact, step = end in self._profile.variable.bounds, inward * self._profile.variable.width
+                    wanted.append(end if is_exact else roundest(end + 1e-4 * step, end + 1e-3 * step))
+                elif limited:
+                    wanted += self._bracket(end, level).confirming_values()
+                elif self._crosses_once(bracket := self._bracket(end, level), level):
+                    wanted += bracket.next_values(aim)
+        for value, room in self._turning_points(level):
+            wanted += [roundest(copy - room, copy + room) for copy in self._shown(value, span, pieces)[:1]]
+        return wanted
 
-    def least_ratio(self) -> float:
-        return float(self._ratios(self.points.above)[1].min())
+    def marginal_points(self, level: Level, span: tuple[float, float]) -> list[float]:
+        """Where p comes within noise of the level and turns back, so that a piece or a gap may or may not be there."""
+        excess, pieces, found = self._sigmas - math.sqrt(level.delta_chi2), self._pieces(level, span, False), []
+        is_near = np.abs(excess) < 2 * self._noise(level)
+        for begin, stop in pairwise(np.flatnonzero(np.diff(is_near)) + 1):
+            if is_near[begin] and excess[begin - 1] * excess[stop] > 0 and self._thrown[begin:stop].any():
+                turn = begin + (excess[begin:stop] * np.sign(excess[stop])).argmin()
+                found += self._shown(float(self._values[turn]), span, pieces)[:1]
+        return found
 
-    def _finished(self, piece: Interval, others: Sequence[Sequence[Interval]]) -> Interval:
+    def _shown(self, value: float, span: tuple[float, float], pieces: Sequence[Interval]) -> list[float]:
+        """A value of the first period and its copy, as far as they lie in the range or in a listed piece."""
+        period, variable = self._profile.period, self._profile.variable
+        if period and not 0 <= value - self._profile.values[0] < period:
+            return []
+        low, high = span if period else variable.inside(np.array(span))
+        regions, copies = [Interval(0.0, low, high), *pieces], (value, value + period) if period else (value,)
+        return [copy for copy in copies if any(meets(region, (copy, copy), bool(period)) for region in regions)]
+
+    def _pieces(self, level: Level, span: tuple[float, float], unfold: bool) -> list[Interval]:
+        delta = self._profile.delta_chi2
+        return intervals(
+            self._profile, level, span, unfold, np.where(np.isfinite(delta), self._sigmas[: len(delta)] ** 2, delta)
+        )
+
+    def _finished(self, piece: Interval, level: Level) -> Interval:
         if piece.whole_turn:
-            return piece if not self.open_ends(piece) else replace(piece, whole_turn=False, unresolved=(True, True))
-        ends, errors, unresolved = [], [], []
-        for side, limited in zip(("lower", "upper"), piece.at_limit, strict=True):
-            end = getattr(piece, side)
-            known = end not in self.open_ends(piece)
-            ends.append(end if known else None)
-            unresolved.append(not known)
-            errors.append(self._spread(end, side, others) if known and end is not None and not limited else None)
+            if any(abs(value - self._profile.best) <= TURN for value, _ in self._turning_points(level)):
+                return replace(piece, whole_turn=False, unresolved=(True, True))
+            return piece
+        ends, unresolved = [piece.lower, piece.upper], [False, False]
+        errors: list[float | None] = [None, None]
+        for end, inward, limited in _ends(piece):
+            side, bracket = int(inward < 0), self._bracket(end, level)
+            if limited:
+                is_known = self._reaches_limit(end, inward)
+            else:
+                is_known = self._crosses_once(bracket, level) and not bracket.is_too_wide(self._prob[self._order])
+            if is_known:
+                error = monte_carlo_error(self._shifts(end, inward, limited, level))
+                error = error if limited else math.hypot(error, bracket.interpolation_error)
+                errors[side] = error if error > 1e-9 * bracket.width else None
+            else:
+                ends[side], unresolved[side] = None, True
         return replace(
             piece,
             lower=ends[0],
             upper=ends[1],
+            at_limit=(piece.at_limit[0] and not unresolved[0], piece.at_limit[1] and not unresolved[1]),
             errors=(errors[0], errors[1]),
             unresolved=(unresolved[0], unresolved[1]),
         )
 
-    def _spread(self, end: float, side: str, others: Sequence[Sequence[Interval]]) -> float | None:
-        shifts = []
-        for pieces in others:
-            offsets = np.array([getattr(piece, side) for piece in pieces], dtype=float) - end
-            if period := self.profile.period:
-                offsets -= period * np.rint(offsets / period)
-            if np.isfinite(offsets).any():
-                shifts.append(offsets[np.nanargmin(np.abs(offsets))])
-        return float(np.ptp(np.percentile(shifts, [15.87, 84.13])) / 2) if len(shifts) > 1 else None
+    def _noise(self, level: Level) -> float:
+        p = level.alpha - self._floor
+        return significance_error(level.alpha, math.sqrt(p * (1 - p) / np.median(self._toys)))
 
-    def _delta(self, above: np.ndarray) -> Floats:
-        """On the profile's samples, the delta chi2 whose Prob p-value is the toys'."""
-        values, ratios = self._ratios(above)
-        return self.profile.delta_chi2 * np.interp(self.profile.values, values, ratios, period=self.profile.period) ** 2
+    def _bracket(self, end: float, level: Level) -> Bracket:
+        height, prob = math.sqrt(level.delta_chi2), self._prob[self._order]
+        ratio = np.interp(end, self._profile.values[self._samples], self._ratios, period=self._profile.period)
+        return Bracket(
+            values=self._values,
+            sigmas=self._sigmas,
+            smooth=ratio * prob,
+            thrown=self._thrown,
+            end=end,
+            height=height,
+            noise=self._noise(level),
+            width=self._profile.variable.width,
+            origin=self._profile.best,
+        )
 
-    def _ratios(self, above: np.ndarray) -> tuple[Floats, Floats]:
-        """The toys' significance over Prob's, at rising values."""
-        profile, points = self.profile, self.points
-        used = np.flatnonzero(points.toys > 0)
-        samples = profile.at(points.values[used, 0])
-        order = samples.argsort(kind="stable")
-        used, samples = used[order], samples[order]
-        values, prob = profile.values[samples], np.sqrt(profile.delta_chi2[samples])
-        p = self._monotonic(samples, *binomial_fraction(above[used], points.toys[used]))
-        least = 0.5 / points.toys[used]
-        ratios = -ndtri(np.minimum(np.maximum(p, least) + self.floor, 1) / 2) / np.maximum(prob, _LEAST_SIGNIFICANCE)
-        ratios, telling = np.maximum(ratios, 0.05), prob > _LEAST_SIGNIFICANCE
-        measured = telling & (p >= least)
+    def _crosses_once(self, bracket: Bracket, level: Level) -> bool:
+        """False for the ends of a piece, or of a gap, that lies wholly between two points with toys."""
+        if not np.isfinite(bracket.gap):
+            return True
+        inside = np.interp(bracket.neighbours, self._values, self._sigmas) <= math.sqrt(level.delta_chi2)
+        return bool(inside[0] != inside[1])
+
+    def _reaches_limit(self, end: float, inward: int) -> bool:
+        """Whether toys were thrown at a limit, or just inside it. The best value needs none."""
+        distances = inward * (self._values[self._thrown] - end) / self._profile.variable.width
+        return end == self._profile.best or bool(((distances > -1e-4) & (distances < 2e-3)).any())
+
+    def _turning_points(self, level: Level) -> Iterator[tuple[float, float]]:
+        """Where the curve crosses the level, or comes near it, between two points that lie on one side of it.
+
+        With each value comes how far toys may be from it.
+        """
+        height = math.sqrt(level.delta_chi2)
+        for begin, stop in pairwise(np.unique([0, *np.flatnonzero(self._thrown), len(self._values) - 1])):
+            sigmas = self._sigmas[begin : stop + 1]
+            is_inside = sigmas[0] <= height
+            if is_inside != (sigmas[-1] <= height):
+                continue
+            towards = np.where(sigmas < 0.01 * _UNREACHABLE, sigmas if is_inside else -sigmas, -np.inf)
+            if is_inside and (sigmas > height).any():
+                towards = sigmas
+            turn = int(towards.argmax())
+            crosses = (sigmas[turn] <= height) != is_inside
+            is_near = height / _DOUBT < sigmas[turn] < height * _DOUBT
+            stands_out = 0 < turn < stop - begin and np.abs(sigmas[turn] - sigmas[[0, -1]]).min() > _NEAR
+            if crosses or (is_near and stands_out):
+                around = self._values[begin + turn - 1 : begin + turn + 2]
+                yield float(around[1]), float(np.diff(around).min() / 2)
+
+    def _shifts(self, end: float, inward: int, limited: bool, level: Level) -> Floats:
+        """How far an end moves outward in each replica: the change in the allowed length of the stretch around it.
+
+        Unlike the nearest end of the replica, that is still defined if its piece has vanished or joined another.
+        """
+        height, noise = math.sqrt(level.delta_chi2), self._noise(level)
+        is_inner = inward * (self._values - end) >= 0
+        inner, outer = np.flatnonzero(is_inner)[::inward], np.flatnonzero(~is_inner)[::-inward]
+        stretch = _until_clear(inner, height - self._sigmas[inner], noise)
+        if not limited:
+            stretch = np.append(stretch, _until_clear(outer, self._sigmas[outer] - height, noise))
+        stretch = np.sort(stretch)
+        lengths = []
+        for ratios in (self._ratios, *self._replicas):
+            excess = self._curve(ratios, stretch) - height
+            low, high = np.minimum(excess[:-1], excess[1:]), np.maximum(excess[:-1], excess[1:])
+            lengths.append(np.clip(-low / np.maximum(high - low, 1e-300), 0, 1) @ np.diff(self._values[stretch]))
+        return np.array(lengths[1:]) - lengths[0]
+
+    @cached_property
+    def _replicas(self) -> list[Floats]:
+        """The ratios for redrawn counts. In each replica, some fraction of the failed toys is above the data."""
+        rng, (low, high) = rng_for(self._profile.minima.settings.seed, "ends"), self._bounds
+        fractions = low + rng.random((REPLICAS, 1)) * (high - low)
+        counts = rng.binomial(self._toys, (fractions * self._toys + 0.5) / (self._toys + 1))
+        return [self._ratios_of(above) for above in counts]
+
+    def _curve(self, ratios: Floats, places: Ints | slice = slice(None)) -> Floats:
+        samples, values = self._order[places], self._profile.values
+        return self._prob[samples] * np.interp(
+            values[samples], values[self._samples], ratios, period=self._profile.period
+        )
+
+    def _ratios_of(self, above: Ints) -> Floats:
+        """The toys' significance over Prob's, at each point."""
+        values, prob = self._profile.values[self._samples], self._prob[self._samples]
+        p, least = self._monotonic(*binomial_fraction(above, self._toys)), 0.5 / self._toys
+        ratios = significance(np.minimum(np.maximum(p, least) + self._floor, 1)) / np.maximum(prob, _LEAST_SIGNIFICANCE)
+        ratios, has_ratio = np.maximum(ratios, 0.05), prob > _LEAST_SIGNIFICANCE
+        measured = has_ratio & (p >= least)
+        guess = np.ones(len(values))
+        if measured.any():
+            guess = np.interp(values, values[measured], ratios[measured], period=self._profile.period)
         # Where no toy is above the data, the ratio is only known to be at least this large.
-        guess = np.interp(values, values[measured], ratios[measured], period=profile.period) if measured.any() else 1.0
-        return values, np.where(measured, ratios, np.where(telling, np.maximum(ratios, guess), guess))
+        return np.where(measured, ratios, np.where(has_ratio, np.maximum(ratios, guess), guess))
 
-    def _monotonic(self, samples: np.ndarray, p: Floats, error: Floats) -> Floats:
-        steps = np.diff(np.minimum(self.profile.delta_chi2, 1e6))
-        rising = np.r_[0, np.cumsum(np.where(steps > 1e-6, 1, 0))][samples]
-        falling = np.r_[0, np.cumsum(np.where(steps < -1e-6, 1, 0))][samples]
+    def _monotonic(self, p: Floats, error: Floats) -> Floats:
+        """p, made monotonic wherever Prob is and noise explains the change."""
         smooth = p.copy()
-        # Between two points with the same count of falling steps Prob never falls, so p should not rise.
-        for counts, increasing in ((falling, False), (rising, True)):
-            for run in np.split(np.arange(len(p)), np.flatnonzero(np.diff(counts)) + 1):
-                if len(run) > 1:
-                    smooth[run] = isotonic_regression(smooth[run], increasing=increasing).x
+        for run, increasing in self._monotonic_runs:
+            smooth[run] = isotonic_regression(smooth[run], increasing=increasing).x
         return np.where(np.abs(smooth - p) < _NOISE * error, smooth, p)
+
+    @cached_property
+    def _monotonic_runs(self) -> list[tuple[Ints, bool]]:
+        """Runs of points along which Prob's p never rises (False), or never falls (True)."""
+        steps, runs = np.diff(self._prob**2), []
+        for breaks, increasing in ((steps < -1e-6, False), (steps > 1e-6, True)):
+            counts = np.r_[0, np.cumsum(breaks)][self._samples]
+            parts = np.split(np.arange(len(counts)), np.flatnonzero(np.diff(counts)) + 1)
+            runs += [(run, increasing) for run in parts if len(run) > 1]
+        return runs
+
+
+def _ends(piece: Interval) -> Iterator[tuple[float, int, bool]]:
+    """Each end that a piece has, the direction from it into the piece, and whether it is a limit."""
+    for end, inward, limited in zip((piece.lower, piece.upper), (1, -1), piece.at_limit, strict=True):
+        if end is not None:
+            yield end, inward, limited
+
+
+def _until_clear(places: Ints, depth: Floats, noise: float) -> Ints:
+    """The first places of a walk away from an end: until the curve is clear of the level, or else is furthest."""
+    if len(returns := np.flatnonzero(depth[1:] < 0)):
+        depth = depth[: returns[0] + 1]
+    if not len(depth):
+        return places
+    return places[: np.minimum(depth, _WANDER * noise).argmax() + 1]

@@ -1,10 +1,12 @@
 """Counting toys against the data, in memory that does not depend on their number."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from combiner.arrays import Floats, Ints
+from combiner.toys.fitter import ToyEnsemble
 
 EDGES = np.linspace(0, 16, 65)
 
@@ -12,24 +14,46 @@ EDGES = np.linspace(0, 16, 65)
 ROUNDING = 1e-6
 
 
-class ToyCounter:
-    """For each plan: the toys that were fitted, those at or above the data's statistic, and those that failed."""
+class ToyBatch(NamedTuple):
+    """The statistics of some toys of an ensemble, which has the number `place` in its run. NaN is a failed fit."""
 
-    def __init__(self, observed: Floats, batches: Iterable[tuple[int, Floats]]) -> None:
-        """`observed` is read as batches arrive, so a lazy planner may fill it on the way."""
-        self.toys, self.above, self.failed = np.zeros((3, len(observed)), dtype=np.int64)
-        self.histogram = np.zeros((len(observed), len(EDGES)), dtype=np.int64)
-        for index, statistics in batches:
+    place: int
+    ensemble: ToyEnsemble
+    statistics: Floats
+
+
+class ToyCounter:
+    """For each of `count` ensembles: the toys that were fitted, those at or above the data, and those that failed."""
+
+    def __init__(self, count: int, batches: Iterable[ToyBatch]) -> None:
+        self.toys, self.above, self.failed = np.zeros((3, count), dtype=np.int64)
+        self.histogram = np.zeros((count, len(EDGES)), dtype=np.int64)
+        for index, ensemble, statistics in batches:
             fitted = statistics[~np.isnan(statistics)]
             self.toys[index] += len(fitted)
             self.failed[index] += len(statistics) - len(fitted)
-            self.above[index] += np.count_nonzero(fitted >= observed[index] - ROUNDING)
+            self.above[index] += np.count_nonzero(fitted >= ensemble.observed - ROUNDING)
             bins = np.searchsorted(EDGES[1:], fitted, side="right")
             self.histogram[index] += np.bincount(bins, minlength=len(EDGES))
 
 
+def fraction_bounds(count: Ints, fitted: Ints, failed: Ints) -> Floats:
+    """A fraction if none of the failed toys counts towards it, and if all of them do, along a new last axis."""
+    thrown = np.where(fitted + failed > 0, fitted + failed, np.nan)
+    return np.stack([count / thrown, (count + failed) / thrown], axis=-1)
+
+
+def widest_bounds(name: str, bounds: Floats, places: Sequence[str] = ()) -> str:
+    """Words for the row of `bounds` that failed toys leave most open. `places` names each row."""
+    if np.isnan(bounds).all():
+        return f"{name} is unknown"
+    row = int(np.nanargmax(bounds[:, 1] - bounds[:, 0]))
+    text = f"{name} lies between {bounds[row, 0]:.4g} and {bounds[row, 1]:.4g}"
+    return f"{text} at {places[row]}, where they matter most" if places else text
+
+
 def binomial_fraction(count: Ints, total: Ints) -> tuple[Floats, Floats]:
-    """A share and its binomial error; NaN of nothing.
+    """A fraction and its binomial error; NaN if the total is zero.
 
     The error is the half-width of Wilson's 1 sigma interval, which is the usual one except that it stays above zero.
     """

@@ -7,6 +7,7 @@ import numpy as np
 
 from combiner.arrays import Floats, Ints
 from combiner.engine.solver import Fits, Solver, StoppingRule
+from combiner.minima.curvature import natural_units
 from combiner.minima.search import IMPROVEMENT
 from combiner.minima.space import Space
 from combiner.model.covariance import CovarianceBlock
@@ -20,6 +21,8 @@ _POOL = 4099
 _RANDOM_STARTS = 2
 _HOPS = 5
 _RETRY_HOPS = 8
+# A direction has no slope if its curvature, in natural units, is below this.
+_NO_SLOPE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,7 @@ class ToyEnsemble:
 
     `name` identifies it in a store, and `noise` names its random stream. The first of `fixed_starts` is where the
     toys are thrown. With `one_sided`, a toy whose best value lies above the tested one has the statistic zero.
+    `observed` is the data's statistic, with which the toys are compared.
     """
 
     name: str
@@ -36,12 +40,13 @@ class ToyEnsemble:
     values: Floats | None
     fixed_starts: Floats
     free_starts: Floats
+    observed: float
     one_sided: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class ToyFitter:
-    """A toy's result depends on the seed, the plan and the toy's number, and not on what else is fitted with it."""
+    """A toy's result depends on the seed, the ensemble and the toy's number, and not on what else is fitted with it."""
 
     solver: Solver
     constraint: Constraint | None
@@ -52,40 +57,49 @@ class ToyFitter:
     search: Search
     stopping: StoppingRule = StoppingRule(1e-4, 100)  # noqa: RUF009
 
-    def throw(self, plan: ToyEnsemble, first: int, count: int) -> Floats:
+    def throw(self, ensemble: ToyEnsemble, first: int, count: int) -> Floats:
         """The observed values of some toys. Under `split`, pulls are scaled back by the side that they fall on."""
         chunks = []
         for chunk in range(first // CHUNK, -(-(first + count) // CHUNK)):
-            pulls = rng_for(self.seed, "toys", plan.noise, chunk).standard_normal((CHUNK, len(plan.expected)))
+            pulls = rng_for(self.seed, "toys", ensemble.noise, chunk).standard_normal((CHUNK, len(ensemble.expected)))
             for block in (block for block in self.blocks if len(block.indices) > 1):
                 pulls[:, block.indices] = pulls[:, block.indices[: block.factor.shape[1]]] @ block.factor.T
             chunks.append(pulls)
         pulls = np.vstack(chunks)[first % CHUNK :][:count]
-        return plan.expected + pulls * np.where(pulls < 0, *self.sides)
+        return ensemble.expected + pulls * np.where(pulls < 0, *self.sides)
 
-    def statistics(self, plan: ToyEnsemble, first: int, count: int) -> Floats:
+    def statistics(self, ensemble: ToyEnsemble, first: int, count: int) -> Floats:
         """Fixed minus free chi2 of each toy, or its free chi2 if nothing is tested; NaN where a fit failed."""
-        return self.fit(plan, first, count)[0]
+        return self.fit(ensemble, first, count)[0]
 
-    def fit(self, plan: ToyEnsemble, first: int, count: int) -> tuple[Floats, Floats]:
+    def fit(self, ensemble: ToyEnsemble, first: int, count: int) -> tuple[Floats, Floats]:
         """The statistics, and each toy's profiled point."""
-        data, numbers = self.throw(plan, first, count), first + np.arange(count)
+        data, numbers = self.throw(ensemble, first, count), first + np.arange(count)
         free = _Best(self, data, numbers, None)
-        if plan.values is None or self.constraint is None:
-            free.search(plan.free_starts)
+        if ensemble.values is None or self.constraint is None:
+            self._search(free, ensemble.free_starts)
             return free.retried(), free.points
-        fixed = _Best(self, data, numbers, plan.values)
-        fixed.search(plan.fixed_starts)
+        fixed = _Best(self, data, numbers, ensemble.values)
+        self._search(fixed, ensemble.fixed_starts)
         fixed.retried()
         free.offer(free.everyone, fixed.points)
         if self.search == "global":
-            free.search(plan.free_starts)
+            free.search(ensemble.free_starts)
             again = fixed.offer(fixed.everyone, free.points)
             free.offer(again, fixed.points[again])
+        else:
+            free.leave_saddles(ensemble.fixed_starts[0])
         statistic = np.maximum(fixed.retried() - free.retried(), 0)
-        if plan.one_sided:
-            statistic *= free.points[:, self.constraint.columns[0]] <= plan.values[0]
+        if ensemble.one_sided:
+            statistic *= free.points[:, self.constraint.columns[0]] <= ensemble.values[0]
         return statistic, fixed.points
+
+    def _search(self, best: "_Best", starts: Floats) -> None:
+        if self.search == "global":
+            best.search(starts)
+        else:
+            best.offer(best.everyone, np.tile(starts[0], (len(best.everyone), 1)))
+            best.leave_saddles(starts[0])
 
     @cached_property
     def pool(self) -> tuple[Floats, Floats]:
@@ -106,15 +120,34 @@ class _Best:
         self._picked = 0 if values is None else _POOL // 2
 
     def search(self, starts: Floats) -> None:
-        """A local search is one fit. A global one tries the data's minima, random starts, and hops while they help."""
+        """The global search: from the data's minima, from random starts, and from hops while they help."""
         toys = self.everyone
-        if self._fitter.search == "local":
-            self.offer(toys, np.tile(starts[0], (len(toys), 1)))
-            return
         known = np.broadcast_to(starts, (len(toys), *starts.shape))
         self.offer(toys, np.concatenate([known, self._fitter.pool[0][self._pick(toys, _RANDOM_STARTS)]], axis=1))
         for _ in range(3):
             toys = self._hop(toys, _HOPS, self._fitter.stopping)
+
+    def leave_saddles(self, start: Floats) -> None:
+        """Fit again from nearby wherever a local fit from `start` may have stopped only because chi2 has no slope.
+
+        That is so for every toy if the theory is stationary at `start`, as r**2 is at r = 0. It may be so for a toy
+        whose own fit has taken a parameter to a limit or to zero.
+        """
+        space, domain = self._fitter.space, self._fitter.space.domain
+        curvature = np.nan_to_num(self._fitter.solver.gauss_newton(start, self._data[0]), posinf=0, neginf=0)
+        unit = natural_units(curvature, domain)
+        eigenvalues, directions = np.linalg.eigh(curvature * np.outer(unit, unit))
+        level = directions[:, eigenvalues < _NO_SLOPE]
+        if level.size:
+            # Projected random steps do not depend on the signs that the eigenvectors happen to have.
+            steps = 0.1 * unit * (rng_for(0, "saddles").standard_normal((2, len(start))) @ level @ level.T)
+            nearby = self.points[:, None] + np.vstack([steps, -steps])
+            self.offer(self.everyone, np.clip(nearby, domain.lower, domain.upper))
+        at_limit = (self.points <= domain.lower) | (self.points >= domain.upper)
+        at_zero = ~space.periodic & (np.abs(self.points) < 0.01 * np.abs(start))
+        suspect = (at_limit | at_zero) & (self.points != start)
+        toys = np.flatnonzero(suspect.any(axis=1))
+        self.offer(toys, np.where(suspect, 0.8 * self.points + 0.2 * start, self.points)[toys])
 
     def offer(self, toys: Ints, starts: Floats, stopping: StoppingRule | None = None) -> Ints:
         """Fit toys from one start each, or from a row of them, and return those that clearly improved."""

@@ -11,10 +11,12 @@ from combiner.errors import input_error
 from combiner.minima.curvature import natural_units
 from combiner.minima.search import FINE
 from combiner.settings import rng_for, whole_number
-from combiner.toys.counting import EDGES, ToyCounter, binomial_fraction
+from combiner.toys.counting import EDGES, ToyCounter, binomial_fraction, fraction_bounds
 from combiner.toys.fitter import ToyEnsemble
 from combiner.toys.planner import Profiled, ToyPlanner
-from combiner.toys.runner import ToyRunner
+from combiner.toys.runner import MOST_ENSEMBLES, ToyRunner
+
+MOST_NUISANCE_POINTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Method:
             raise input_error(f"'{self.name}' is not a method", "Choose plugin or berger-boos")
         if not 0 < self.beta < 1:
             raise input_error(f"beta is {self.beta:g}", "Give a probability well below 1 - CL, such as 0.001")
-        whole_number("the number of nuisance points", self.nuisance_points, 1)
+        if whole_number("the number of nuisance points", self.nuisance_points, 1) > MOST_NUISANCE_POINTS:
+            raise input_error(f"Berger-Boos takes at most {MOST_NUISANCE_POINTS:,} nuisance points", "Ask for fewer")
 
     @property
     def floor(self) -> float:
@@ -47,7 +50,10 @@ class Method:
 
 @dataclass(frozen=True, eq=False)
 class ToyCounts:
-    """A row for each point. `above` of `toys` lie at or above the data; `failed` counts over all nuisance points."""
+    """A row for each point. `above` of `toys` lie at or above the data; `failed` counts over all nuisance points.
+
+    The two columns of `bounds` are the fraction at or above the data if no failed toy is there, and if all are.
+    """
 
     values: Floats
     above: Ints
@@ -55,11 +61,15 @@ class ToyCounts:
     failed: Ints
     thrown: Ints
     histogram: Ints
+    bounds: Floats
 
     def p_value(self, method: Method) -> tuple[Floats, Floats]:
         """p and its error."""
         p, error = binomial_fraction(self.above, self.toys)
         return np.minimum(p + method.floor, 1), error
+
+    def p_bounds(self, method: Method) -> Floats:
+        return np.minimum(self.bounds + method.floor, 1)
 
     def joined(self, other: "ToyCounts") -> "ToyCounts":
         return ToyCounts(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
@@ -70,27 +80,27 @@ def toy_points(planner: ToyPlanner, runner: ToyRunner, method: Method, values: F
     has_nuisances = len(planner.minima.model.free) > len(planner.variables)
     each = method.nuisance_points if method.name == "berger-boos" and has_nuisances else 1
     rows = np.flatnonzero(np.isfinite(known).all(axis=1))
-    observed = np.zeros(max(1, len(rows) * each))
+    if len(rows) * each > MOST_ENSEMBLES:
+        cause = f"{len(rows):,} points with {each:,} nuisance points each are more than {MOST_ENSEMBLES:,} in all"
+        raise input_error(cause, "Ask for fewer")
 
-    def plans() -> Iterator[ToyEnsemble]:
-        for place, row in enumerate(rows):
+    def ensembles() -> Iterator[ToyEnsemble]:
+        for row in rows:
             profiled = planner.profile(values[row], known[row])
-            observed[place * each : (place + 1) * each] = planner.statistic(profiled)
-            yield planner.plan(profiled)
+            yield planner.ensemble(profiled)
             for number in range(1, each):
-                yield planner.plan(profiled, _nuisance_point(planner, profiled, method.beta, number), f"/{number}")
+                yield planner.ensemble(profiled, _nuisance_point(planner, profiled, method.beta, number), f"/{number}")
 
-    counter = ToyCounter(observed, runner.run(planner.fitter(), plans(), len(rows) * each, "Toys"))
+    counter = ToyCounter(len(rows) * each, runner.run(planner.fitter(), ensembles(), len(rows) * each, "Toys"))
     counts = np.zeros((4, len(values)), dtype=np.int64)
-    histogram = np.zeros((len(values), len(EDGES)), dtype=np.int64)
-    if len(rows):
-        largest = each * np.arange(len(rows)) + (counter.above / np.maximum(counter.toys, 1)).reshape(-1, each).argmax(
-            axis=1
-        )
-        failed, fitted = (column.reshape(-1, each).sum(axis=1) for column in (counter.failed, counter.toys))
-        counts[:, rows] = counter.above[largest], counter.toys[largest], failed, failed + fitted
-        histogram[rows] = counter.histogram[largest]
-    return ToyCounts(values, counts[0], counts[1], counts[2], counts[3], histogram)
+    histogram, bounds = np.zeros((len(values), len(EDGES)), dtype=np.int64), np.full((len(values), 2), np.nan)
+    fractions = counter.above / np.maximum(counter.toys, 1)
+    largest = each * np.arange(len(rows)) + fractions.reshape(-1, each).argmax(axis=1)
+    failed, fitted = (column.reshape(-1, each).sum(axis=1) for column in (counter.failed, counter.toys))
+    counts[:, rows] = counter.above[largest], counter.toys[largest], failed, failed + fitted
+    histogram[rows] = counter.histogram[largest]
+    bounds[rows] = fraction_bounds(counter.above, counter.toys, counter.failed).reshape(-1, each, 2).max(axis=1)
+    return ToyCounts(values, counts[0], counts[1], counts[2], counts[3], histogram, bounds)
 
 
 def _nuisance_point(planner: ToyPlanner, profiled: Profiled, beta: float, number: int) -> Floats:

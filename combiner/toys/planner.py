@@ -70,22 +70,27 @@ class ToyPlanner:
             points, chi2 = self._minima(np.vstack([known, points]), exact)
         return Profiled(name, exact, points, chi2)
 
-    def plan(self, profiled: Profiled, truth: Floats | None = None, suffix: str = "") -> ToyEnsemble:
+    def ensemble(self, profiled: Profiled, truth: Floats | None = None, suffix: str = "") -> ToyEnsemble:
         """Toys thrown at the profiled point, or at another `truth`, and tested at the profiled values."""
         # A free minimum that has no counterpart at these values in the data may well have one in a toy.
         others = self._free_starts[1 : 1 + _MOST_STARTS - len(profiled.points)]
         starts = np.vstack([profiled.points, others] if truth is None else [truth, profiled.points, others])
         expected = self.minima.model.predict(starts[0])
-        return ToyEnsemble(profiled.name + suffix, profiled.name, expected, profiled.values, starts, self._free_starts)
+        return ToyEnsemble(
+            name=profiled.name + suffix,
+            noise=profiled.name,
+            expected=expected,
+            values=profiled.values,
+            fixed_starts=starts,
+            free_starts=self._free_starts,
+            observed=max(0.0, float(profiled.chi2[0]) - self.minima.best.chi2),
+        )
 
     def untested(self) -> ToyEnsemble:
         """Toys thrown at the best fit, of which only the free chi2 is wanted."""
-        best = self.minima.best.point
-        return ToyEnsemble("best", "best", self.minima.model.predict(best), None, best[None], self._free_starts)
-
-    def statistic(self, profiled: Profiled) -> float:
-        """The data's fixed minus free chi2."""
-        return max(0.0, float(profiled.chi2[0]) - self.minima.best.chi2)
+        best = self.minima.best
+        expected = self.minima.model.predict(best.point)
+        return ToyEnsemble("best", "best", expected, None, best.point[None], self._free_starts, best.chi2)
 
     def _minima(self, starts: Floats, values: Floats) -> tuple[Floats, Floats]:
         """The lowest results of different depth. Equally deep ones are mostly copies, or lie in one flat valley."""

@@ -1,29 +1,41 @@
-"""Getting the toys of many plans: from the store where it has them, and from the workers otherwise."""
+"""Getting the toys of many ensembles: from the store where it has them, and from the workers otherwise."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from combiner.arrays import Flags, Floats
 from combiner.errors import input_error, listed
+from combiner.notices import Notice
 from combiner.settings import Settings, whole_number
+from combiner.toys.counting import ToyBatch
 from combiner.toys.fitter import CHUNK, ToyEnsemble, ToyFitter
 from combiner.toys.store import Store
 from combiner.toys.workers import Workers, open_workers
 
 MOST_TOYS = 100_000_000
+MOST_ENSEMBLES = 1_000_000
 
 # A batch lasts about a second, and holds at most so many numbers as data.
 _INSTRUCTIONS_PER_BATCH = {"global": 4e6, "local": 4e7}
 _MOST_NUMBERS = 500_000
 _LARGEST_BATCH = 10_000
 
+# Of each stored ensemble, about this many toys from up to this many batches are fitted again before it is used.
+_CHECKED_TOYS = 64
+_CHECKED_BATCHES = 8
+# This many toys of a run with a local search also get a global one.
+_COMPARED_TOYS = 200
+# Two fits of a toy agree if their statistics are this close.
+_SAME_STATISTIC = 0.05
+
 
 class ToyRunner:
-    """Throws `toys` toys for each plan, or only those of `settings.part`: the ones with the numbers `wanted`."""
+    """Throws `toys` toys for each ensemble, or only those of `settings.part`: the ones with the numbers `wanted`."""
 
     def __init__(self, toys: int, settings: Settings, workers: Workers, store: Store | None) -> None:
         part, parts = settings.part or (1, 1)
@@ -31,72 +43,137 @@ class ToyRunner:
         self.wanted = range((part - 1) * toys // parts, part * toys // parts)
         self.is_partial = parts > 1
         self._settings, self._workers, self._store = settings, workers, store
+        self._compared = self._changed_by_global_search = 0
 
-    def run(
-        self, fitter: ToyFitter, plans: Iterable[ToyEnsemble], count: int, task: str
-    ) -> Iterator[tuple[int, Floats]]:
-        """Each toy's statistic once, in batches in no fixed order, with the index of its plan among `count`."""
+    def run(self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], count: int, task: str) -> Iterator[ToyBatch]:
+        """Each toy of `count` ensembles once, in batches in no fixed order."""
         done, total = 0, count * len(self.wanted)
         self._settings.report(task, done, total)
-        for index, statistics in self._batches(fitter, plans, total):
-            yield index, statistics
-            self._settings.report(task, done := done + len(statistics), total)
+        if fitter.search == "local" and not self._compared:
+            ensembles = self._comparing_searches(fitter, ensembles, count)
+        for batch in self._batches(fitter, ensembles, total):
+            if batch is not None:
+                done += len(batch.statistics)
+                yield batch
+            self._settings.report(task, done, total)
 
-    def warnings(self, failed: int, thrown: int) -> Iterator[str]:
+    def warnings(self, failed: int, thrown: int, bounds: str) -> Iterator[Notice]:
+        """`bounds` says between which values the failed toys leave the result."""
         if failed:
-            yield f"The fits of {failed:,} of {thrown:,} toys failed, also when retried. Results use the rest."
-        if self._store and self._store.damaged:
-            yield f"Damaged batches were set aside and made again: {listed(map(str, self._store.damaged), 5)}."
-        if self._settings.part and self.is_partial:
-            yield "This is only part {} of {}. Merge the stores, then run again without a part.".format(
-                *self._settings.part
+            yield Notice(
+                "toys-failed",
+                f"The fits of {failed:,} of {thrown:,} toys failed, also when retried. Results use the rest. "
+                f"Whether the failed toys are below or above the data, {bounds}.",
             )
+        if self._changed_by_global_search > 0.01 * self._compared:
+            yield Notice(
+                "local-search-misses-minima",
+                f"Minima compete, so the local search gives wrong p-values: a global search changed the statistic of "
+                f"{self._changed_by_global_search} of {self._compared} toys. Use --search global.",
+            )
+        if self._store and self._store.damaged:
+            paths = listed(map(str, self._store.damaged), 5)
+            yield Notice("store-damaged", f"Damaged batches were set aside and made again: {paths}.")
+        if self._store and self._store.outdated:
+            yield Notice(
+                "store-outdated",
+                f"Stored toys no longer give the statistics that were saved, for example because a lower minimum has "
+                f"been found. They were set aside and made again: {listed(map(str, self._store.outdated), 5)}.",
+            )
+        if self._settings.part and self.is_partial:
+            part, parts = self._settings.part
+            text = f"This is only part {part} of {parts}. Merge the stores, then run again without a part."
+            yield Notice("toys-partial", text)
 
-    def _batches(self, fitter: ToyFitter, plans: Iterable[ToyEnsemble], total: int) -> Iterator[tuple[int, Floats]]:
+    def _comparing_searches(
+        self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], count: int
+    ) -> Iterator[ToyEnsemble]:
+        """The same ensembles. On the way, a sample of their toys is fitted with both kinds of search."""
+        thorough = replace(fitter, search="global")
+        for index, ensemble in enumerate(ensembles):
+            if sample := (index + 1) * _COMPARED_TOYS // count - index * _COMPARED_TOYS // count:
+                local, best = (each.statistics(ensemble, 0, sample) for each in (fitter, thorough))
+                self._changed_by_global_search += _disagreements(local, best)
+                self._compared += sample
+            yield ensemble
+
+    def _batches(self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], total: int) -> Iterator[ToyBatch | None]:
         """Only a few batches wait at any time, so memory does not grow with the number of toys."""
         running: dict[Future[Floats], tuple[int, ToyEnsemble, int]] = {}
         slots = self._workers.slots()
         size = _batch_size(fitter, total // (4 * slots))
-        for index, plan in enumerate(plans):
+        for index, ensemble in enumerate(ensembles):
             missing = np.ones(len(self.wanted), dtype=bool)
-            yield from ((index, statistics) for statistics in self._stored(plan, missing))
+            for statistics in self._stored(fitter, ensemble, missing):
+                yield ToyBatch(index, ensemble, statistics)
             for first, length in _runs(missing, self.wanted.start, size):
-                running[self._workers.submit(fitter, plan, first, length)] = index, plan, first
+                running[self._workers.submit(fitter, ensemble, first, length)] = index, ensemble, first
                 while len(running) > 2 * slots + 2:
                     yield from self._finished(running)
                     slots = self._workers.slots()
         while running:
             yield from self._finished(running)
 
-    def _stored(self, plan: ToyEnsemble, missing: Flags) -> Iterator[Floats]:
+    def _stored(self, fitter: ToyFitter, ensemble: ToyEnsemble, missing: Flags) -> Iterator[Floats]:
         """The store's toys that are wanted and have not been seen, which are then no longer `missing`."""
-        for first, statistics in self._store.batches(plan.name) if self._store else ():
+        if self._store is None:
+            return
+        if not _is_reproduced(self._store, fitter, ensemble):
+            self._store.reject(ensemble.name)
+            return
+        for first, statistics in self._store.batches(ensemble.name):
             places = first - self.wanted.start + np.arange(len(statistics))
             fresh = (places >= 0) & (places < len(missing))
             fresh[fresh] = missing[places[fresh]]
             missing[places[fresh]] = False
-            yield statistics[fresh]
+            if fresh.any():
+                yield statistics[fresh]
 
-    def _finished(self, running: "dict[Future[Floats], tuple[int, ToyEnsemble, int]]") -> Iterator[tuple[int, Floats]]:
+    def _finished(self, running: "dict[Future[Floats], tuple[int, ToyEnsemble, int]]") -> Iterator[ToyBatch | None]:
         for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
-            index, plan, first = running.pop(future)
+            index, ensemble, first = running.pop(future)
             if self._store:
-                self._store.save(plan.name, first, future.result())
-            yield index, future.result()
+                self._store.save(ensemble.name, first, future.result())
+            yield ToyBatch(index, ensemble, future.result())
         # Nothing new, but the progress display stays alive while a cluster waits for workers.
-        yield 0, np.empty(0)
+        yield None
 
 
 @contextmanager
-def open_runner(toys: int, settings: Settings, digest: str, purpose: Mapping[str, Any]) -> Iterator[ToyRunner]:
-    """Check the workers and the store first. `purpose` is all else, beside the inputs, that the toys depend on."""
+def open_runner(
+    toys: int, settings: Settings, digest: str, purpose: Mapping[str, Any], definitions: Mapping[str, str]
+) -> Iterator[ToyRunner]:
+    """Check the workers and the store first.
+
+    Beside the inputs, the toys depend on `purpose`, and on the `definitions` of the derived variables in it.
+    """
     if whole_number("the number of toys", toys, 1) > MOST_TOYS:
         raise input_error(f"a point has at most {MOST_TOYS:,} toys", "Ask for fewer")
     if settings.part and settings.part[1] > toys:
         raise input_error(f"there are more parts than the {toys:,} toys", "Ask for fewer parts")
     run = {"inputs": digest, "seed": settings.seed, "search": settings.search, "starts": settings.starts, **purpose}
     with open_workers(settings) as workers:
-        yield ToyRunner(int(toys), settings, workers, None if settings.store is None else Store(settings.store, run))
+        store = None if settings.store is None else Store(settings.store, run, definitions)
+        yield ToyRunner(int(toys), settings, workers, store)
+
+
+def _is_reproduced(store: Store, fitter: ToyFitter, ensemble: ToyEnsemble) -> bool:
+    """Whether a sample of the stored toys gives the same statistics today.
+
+    This tests what no description can record, such as the minimum at which the toys were thrown. A few may differ,
+    because another processor or release may find another minimum of a toy.
+    """
+    batches = list(store.batches(ensemble.name, _CHECKED_BATCHES))
+    checked = different = 0
+    for first, statistics in batches:
+        sample = statistics[: _CHECKED_TOYS // len(batches)]
+        different += _disagreements(sample, fitter.statistics(ensemble, first, len(sample)))
+        checked += len(sample)
+    return different <= 0.1 * checked
+
+
+def _disagreements(one: Floats, other: Floats) -> int:
+    return int(np.count_nonzero(np.abs(one - other) > _SAME_STATISTIC))
 
 
 def _batch_size(fitter: ToyFitter, share: int) -> int:

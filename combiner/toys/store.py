@@ -1,10 +1,12 @@
 """A folder that keeps each toy's statistic, so that a run can be resumed, extended, split and merged.
 
-    store.json                        {"format": 1, "run": what the toys were made from, "version": who began it}
-    batches/PLAN/FIRST-COUNT.toys     a SHA-256 checksum, then COUNT little-endian doubles (NaN: the fit failed)
+    store.json                          {"format": 1, "run": what the toys were made from, "version": who began it,
+                                         "definitions": a fingerprint of each derived variable}
+    batches/ENSEMBLE/FIRST-COUNT.toys   a SHA-256 checksum, then COUNT little-endian doubles (NaN: the fit failed)
 
-PLAN is the start of the SHA-256 of the plan's name. The checksum also covers the run, PLAN and the file's name, so a
-batch that is damaged, renamed or copied from another run is noticed. Batches may overlap: a toy counts once.
+ENSEMBLE is the start of the SHA-256 of the ensemble's name. The checksum also covers the run, ENSEMBLE and the file's
+name, so a batch that is damaged, renamed or copied from another run is noticed. Batches may overlap: a toy counts once.
+Stores of release 1 have no "definitions", which is why those are not part of the run.
 """
 
 import hashlib
@@ -31,37 +33,59 @@ _CHECKSUM_BYTES = 32
 
 
 class Store:
-    """`damaged` lists the batches that could not be used."""
+    """`damaged` lists the batches that could not be read, and `outdated` the ensembles that were rejected."""
 
-    def __init__(self, folder: str | os.PathLike[str], run: Mapping[str, Any]) -> None:
-        """Open or begin a store. One that was made for another `run`, or cannot be written, is refused."""
+    def __init__(self, folder: str | os.PathLike[str], run: Mapping[str, Any], definitions: Mapping[str, str]) -> None:
+        """Open or begin a store. One that was made for something else, or cannot be written, is refused."""
         self.folder = Path(folder)
         self.run = json.loads(json.dumps(run))
         self.damaged: list[Path] = []
+        self.outdated: list[Path] = []
+        self._unrecorded: list[str] = []
         manifest = self.folder / "store.json"
         if os.path.exists(manifest) or os.path.exists(self.folder / "batches"):
-            _check_same_run(self.folder, read_run(self.folder), self.run)
+            recorded = _check_description(self.folder, self.run, definitions)
+            self._unrecorded = [name for name in definitions if name not in recorded]
         with self._writing():
             self.folder.mkdir(parents=True, exist_ok=True)
             if not manifest.exists():
-                content = {"format": STORE_FORMAT, "run": self.run, "version": __version__}
+                content = {"format": STORE_FORMAT, "run": self.run, "version": __version__, "definitions": definitions}
                 write_atomically(manifest, json.dumps(content, indent=2).encode() + b"\n")
             (self.folder / "batches").mkdir(exist_ok=True)
         check_writable(self.folder / "batches" / "batch")
 
-    def save(self, plan: str, first: int, statistics: Floats) -> None:
-        path = self._plan_folder(plan) / f"{first}-{len(statistics)}.toys"
+    def save(self, ensemble: str, first: int, statistics: Floats) -> None:
+        path = self._ensemble_folder(ensemble) / f"{first}-{len(statistics)}.toys"
         self._write(path, statistics.astype("<f8").tobytes())
 
-    def batches(self, plan: str) -> Iterator[tuple[int, Floats]]:
-        """The first toy's number and the statistics of each sound batch. A damaged one is set aside."""
-        for path in sorted(self._plan_folder(plan).glob("*.toys")):
+    def batches(self, ensemble: str, most: int | None = None) -> Iterator[tuple[int, Floats]]:
+        """The first toy's number and the statistics of each sound batch, or of `most` that are evenly spread.
+
+        A damaged one is set aside.
+        """
+        paths = sorted(self._ensemble_folder(ensemble).glob("*.toys"))
+        if most is not None and len(paths) > most:
+            paths = [paths[place * len(paths) // most] for place in range(most)]
+        for path in paths:
             if (payload := _verified(path, self.run)) is not None:
                 yield int(path.name.partition("-")[0]), np.frombuffer(payload, "<f8")
             else:
                 self.damaged.append(path)
                 with suppress(OSError):
                     path.replace(path.with_suffix(".damaged"))
+
+    def reject(self, ensemble: str) -> None:
+        """Set aside an ensemble whose toys are not today's. If another definition may be why, refuse the store."""
+        if self._unrecorded:
+            cause = (
+                f"the store {self.folder} was probably made with another definition of {listed(self._unrecorded)}: "
+                "its toys give other statistics when they are fitted again"
+            )
+            raise input_error(cause, "Use the same definition, or another folder")
+        self.outdated.append(self._ensemble_folder(ensemble))
+        for path in sorted(self.outdated[-1].glob("*.toys")):
+            with self._writing(), suppress(FileNotFoundError):
+                path.replace(path.with_suffix(".outdated"))
 
     def take_from(self, folder: Path) -> int:
         """Copy another store's sound batches that are not here yet, and count them."""
@@ -75,8 +99,8 @@ class Store:
                 copied += 1
         return copied
 
-    def _plan_folder(self, plan: str) -> Path:
-        return self.folder / "batches" / hashlib.sha256(plan.encode()).hexdigest()[:16]
+    def _ensemble_folder(self, ensemble: str) -> Path:
+        return self.folder / "batches" / hashlib.sha256(ensemble.encode()).hexdigest()[:16]
 
     def _write(self, path: Path, payload: bytes) -> None:
         with self._writing():
@@ -105,20 +129,21 @@ def merge_stores(sources: Sequence[str | os.PathLike[str]], into: str | os.PathL
     folders = [Path(sources)] if isinstance(sources, str | os.PathLike) else [Path(source) for source in sources]
     if not folders:
         raise input_error("there is no store to merge", "Name one or more")
-    run = read_run(folders[0])
+    run, definitions = _read_description(folders[0])
     for folder in folders[1:]:
-        _check_same_run(folder, read_run(folder), run)
-    store = Store(into, run)
+        definitions |= _check_description(folder, run, definitions)
+    store = Store(into, run, definitions)
     copied = sum(store.take_from(folder) for folder in folders)
     return Merged(copied, tuple(map(str, store.damaged)))
 
 
-def read_run(folder: Path) -> dict[str, Any]:
-    """What a store's toys were made from."""
+def _read_description(folder: Path) -> tuple[dict[str, Any], dict[str, str]]:
+    """What a store's toys were made from: the run, and the definitions that it records."""
     manifest = folder / "store.json"
     try:
         content = json.loads(manifest.read_bytes())
         stated, run = content["format"], dict(content["run"])
+        definitions = dict(content.get("definitions", {}))
     except OSError as error:
         raise input_error(
             f"{folder} is not a toy store: store.json cannot be read ({error.strerror})", "Check the path"
@@ -129,10 +154,12 @@ def read_run(folder: Path) -> dict[str, Any]:
     if stated != STORE_FORMAT:
         cause = f"the store is in format {stated}, and this version of combiner reads format {STORE_FORMAT}"
         raise input_error(cause, "Upgrade combiner", Location(str(manifest)))
-    return run
+    return run, definitions
 
 
-def _check_same_run(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+def _check_description(folder: Path, wanted: Mapping[str, Any], definitions: Mapping[str, str]) -> dict[str, str]:
+    """Refuse a store of another run or of other definitions, and return the definitions that it records."""
+    stored, recorded = _read_description(folder)
     differences = [
         "the inputs differ" if key == "inputs" else f"its {key} is {_shown(stored[key])}, not {_shown(wanted[key])}"
         for key in stored
@@ -141,6 +168,10 @@ def _check_same_run(folder: Path, stored: Mapping[str, Any], wanted: Mapping[str
     if stored != wanted:
         cause = f"the store {folder} was made from other inputs or options: {listed(differences)}"
         raise input_error(cause, "Use the same ones, or another folder")
+    if changed := [name for name in definitions if recorded.get(name, definitions[name]) != definitions[name]]:
+        cause = f"the store {folder} was made with another definition of {listed(changed)}"
+        raise input_error(cause, "Use the same definition, or another folder")
+    return recorded
 
 
 def _shown(value: Any) -> str:

@@ -40,14 +40,19 @@ def open_workers(settings: Settings) -> Iterator[Workers]:
 
 @contextmanager
 def _client(scheduler: Any) -> Iterator[Any]:
-    if not isinstance(scheduler, str):
-        yield scheduler
-        return
     try:
         from distributed import Client
     except ImportError:
         remedy = "Install the extra: pip install '.[cluster]' in combiner's checkout"
         raise input_error("a scheduler needs Dask, which is not installed", remedy) from None
+    if isinstance(scheduler, Client):
+        if scheduler.status != "running":
+            raise input_error(f"the Dask client is {scheduler.status}", "Give one that is running")
+        yield scheduler
+        return
+    if not isinstance(scheduler, str):
+        cause = f"the scheduler is of type {type(scheduler).__name__}, not an address or a Dask client"
+        raise input_error(cause, "For a cluster object, give distributed.Client(cluster)")
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -63,11 +68,11 @@ def _on_cluster(client: Any) -> Iterator[Workers]:
     _check_versions(client)
     executor, sent = client.get_executor(pure=False, retries=_RETRIES), {}
 
-    def submit(fitter: ToyFitter, plan: ToyEnsemble, first: int, count: int) -> "Future[Floats]":
+    def submit(fitter: ToyFitter, ensemble: ToyEnsemble, first: int, count: int) -> "Future[Floats]":
         # As a task's result and not scattered data, the tape can be made again when its worker is lost.
         if fitter not in sent:
             sent[fitter] = client.submit(_keep, fitter, pure=False)
-        return executor.submit(_batch, sent[fitter], plan, first, count, __version__)
+        return executor.submit(_batch, sent[fitter], ensemble, first, count, __version__)
 
     try:
         yield Workers(submit, lambda: max(1, sum(client.nthreads().values())))
@@ -103,7 +108,7 @@ def _keep(fitter: ToyFitter) -> ToyFitter:
     return fitter
 
 
-def _batch(fitter: ToyFitter, plan: ToyEnsemble, first: int, count: int, version: str) -> Floats:
+def _batch(fitter: ToyFitter, ensemble: ToyEnsemble, first: int, count: int, version: str) -> Floats:
     if version != __version__:
         raise ImportError(f"a worker that joined later has combiner {__version__}, not {version}")
-    return fitter.statistics(plan, first, count)
+    return fitter.statistics(ensemble, first, count)

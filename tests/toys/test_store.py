@@ -78,6 +78,64 @@ def test_a_store_of_other_inputs_or_options_is_refused(scan, tmp_path):
         scan(store=tmp_path)
 
 
+@pytest.fixture
+def defined(write, tmp_path):
+    """defined(expression, store) scans R, which a definition that no observable uses makes that expression."""
+    write(
+        """
+        parameters: {a: {limits: [0, null]}, b: {}}
+        observables: {A: {value: -1 ± 1, theory: a}, B: {value: 0 ± 1, theory: b}}
+        """
+    )
+
+    def defined(expression, store, command="scan", **options):
+        path = write(f"measurements: [m.yaml]\ndefine: {{R: S, S: {expression}}}\n", "combination.yaml")
+        where = {"at": [0.25, 1]} if command == "scan" else {"experiments": 3}
+        return getattr(combiner.load(path), command)("R", **{"toys": 100} | where | options, store=tmp_path / store)
+
+    return defined
+
+
+def as_in_release_1(store):
+    content = json.loads((store / "store.json").read_text())
+    del content["definitions"]
+    (store / "store.json").write_text(json.dumps(content))
+
+
+@pytest.mark.parametrize("command", ["scan", "coverage"])
+def test_a_store_of_another_definition_is_refused(defined, command):
+    assert str(defined("b", "toys", command)) == str(defined("(b)", "toys", command))
+    for other in ("a", "1.001*b"):
+        with pytest.raises(combiner.InputError, match="another definition of R"):
+            defined(other, "toys", command)
+
+
+def test_a_store_that_records_no_definition_is_checked_by_its_toys(defined, tmp_path):
+    defined("b", "old")
+    as_in_release_1(tmp_path / "old")
+    saved = batches(tmp_path / "old")
+    with pytest.raises(combiner.InputError, match="another definition of R"):
+        defined("a", "old")
+    assert batches(tmp_path / "old") == saved
+    assert same(defined("b", "old", toys=150), defined("b", "fresh", toys=150))
+    assert saved.items() < batches(tmp_path / "old").items()
+
+
+def test_toys_of_two_definitions_are_never_counted_together(defined, tmp_path):
+    defined("a", "one", part=(1, 2))
+    defined("b", "two", part=(2, 2))
+    for sources, into in ((["one", "two"], "new"), (["one"], "two")):
+        with pytest.raises(combiner.InputError, match="another definition of R"):
+            combiner.merge_stores([tmp_path / source for source in sources], tmp_path / into)
+    # A merge fits nothing, so what an old store brings in is found out when it is used.
+    as_in_release_1(tmp_path / "two")
+    combiner.merge_stores([tmp_path / "two", tmp_path / "one"], tmp_path / "mixed")
+    mixed = defined("a", "mixed")
+    assert same(mixed, defined("a", "fresh"))
+    assert any("no longer give" in warning for warning in mixed.warnings)
+    assert not any("no longer give" in warning for warning in defined("a", "mixed").warnings)
+
+
 def test_damaged_batches_are_reported_and_made_again(scan, tmp_path):
     first = scan(store=tmp_path)
     cut, flipped, swapped, *_, other = sorted(batches(tmp_path))

@@ -22,7 +22,7 @@ POSITIVE = "{limits: [0, null]}"
 def planned(combination, name, value):
     minima = combination._minima()
     planner = ToyPlanner(minima, [make_variable(minima, name)])
-    return planner.fitter(), planner.plan(planner.profile([value]))
+    return planner.fitter(), planner.ensemble(planner.profile([value]))
 
 
 def test_toys_are_thrown_at_the_tested_point(gaussian):
@@ -103,8 +103,8 @@ def test_toys_follow_correlations_and_split_errors(write):
         correlations: {e: [[1, 0.6], [1]]}
         """)
     for rule, sides in (("mean", [-2, 2]), ("split", [-3, 1])):
-        fitter, plan = planned(combiner.load(path, asymmetric=rule), "a", 1)
-        thrown = fitter.throw(plan, 0, 40_000) - [1, 2]
+        fitter, ensemble = planned(combiner.load(path, asymmetric=rule), "a", 1)
+        thrown = fitter.throw(ensemble, 0, 40_000) - [1, 2]
         # Under split, theory that lies one upward error above the observed value is one sigma away.
         assert np.percentile(thrown[:, 0], [15.87, 84.13]) == pytest.approx(sides, abs=0.06)
         assert stats.spearmanr(thrown).statistic == pytest.approx(6 / math.pi * math.asin(0.3), abs=0.01)
@@ -148,19 +148,19 @@ def test_local_fits_miss_minima_as_documented(loaded):
 
 @pytest.mark.parametrize(("target", "gamma", "count"), [("lhcb_hhpi0_2022", 60, 500), ("belle_lhcb", 62, 50)])
 def test_the_global_statistic_matches_an_exhaustive_search(loaded, target, gamma, count):
-    fitter, plan = planned(loaded(target), "gamma", gamma)
-    data, rows, effort = fitter.throw(plan, 0, count), np.repeat(np.arange(count), 200), StoppingRule(1e-5, 200)
+    fitter, ensemble = planned(loaded(target), "gamma", gamma)
+    data, rows, effort = fitter.throw(ensemble, 0, count), np.repeat(np.arange(count), 200), StoppingRule(1e-5, 200)
     starts = fitter.space.draw(np.random.default_rng(1), 200 * count)
-    fixed = fitter.constraint.minimise(starts, plan.values, data, effort, rows).chi2.reshape(count, -1).min(axis=1)
+    fixed = fitter.constraint.minimise(starts, ensemble.values, data, effort, rows).chi2.reshape(count, -1).min(axis=1)
     free = fitter.solver.minimise(starts, data, fitter.space.domain, effort, data_rows=rows).chi2.reshape(count, -1)
     exhaustive = fixed - np.minimum(fixed, free.min(axis=1))
-    assert np.mean(np.abs(fitter.statistics(plan, 0, count) - exhaustive) < 0.05) >= 0.98
+    assert np.mean(np.abs(fitter.statistics(ensemble, 0, count) - exhaustive) < 0.05) >= 0.98
 
 
 def test_a_toy_depends_only_on_the_seed_the_value_and_its_number(loaded):
-    fitter, plan = planned(loaded("lhcb_hhpi0_2022"), "gamma", 60)
-    pieces = [fitter.statistics(plan, first, count) for first, count in ((0, 1), (1, 262), (263, 137))]
-    assert np.array_equal(np.concatenate(pieces), fitter.statistics(plan, 0, 400))
+    fitter, ensemble = planned(loaded("lhcb_hhpi0_2022"), "gamma", 60)
+    pieces = [fitter.statistics(ensemble, first, count) for first, count in ((0, 1), (1, 262), (263, 137))]
+    assert np.array_equal(np.concatenate(pieces), fitter.statistics(ensemble, 0, 400))
     one = combiner.load("lhcb_hhpi0_2022").scan("gamma", at=[60], toys=700, jobs=1, seed=4).plugin
     two = (
         combiner.load("lhcb_hhpi0_2022")
@@ -173,23 +173,24 @@ def test_a_toy_depends_only_on_the_seed_the_value_and_its_number(loaded):
     assert not np.array_equal(one.histogram, other.histogram)
 
 
-def test_failed_fits_are_counted_and_p_comes_from_the_rest():
+def test_failed_fits_are_counted_and_p_comes_from_the_rest(gaussian):
+    ensemble = planned(combiner.load(gaussian(0, 1)), "mu", 2)[1]
     statistics = np.r_[np.full(50, np.nan), np.full(95, 5.0), np.zeros(855)]
-    counter = ToyCounter(np.array([4.0]), [(0, statistics[:500]), (0, statistics[500:])])
+    counter = ToyCounter(1, [(0, ensemble, statistics[:500]), (0, ensemble, statistics[500:])])
     assert (counter.failed[0], counter.toys[0], binomial_fraction(counter.above, counter.toys)[0][0]) == (50, 950, 0.1)
 
 
 def test_fits_that_do_not_converge_are_retried_and_then_reported(loaded):
-    fitter, plan = planned(loaded("lhcb_hhpi0_2022"), "gamma", 60)
+    fitter, ensemble = planned(loaded("lhcb_hhpi0_2022"), "gamma", 60)
     failures = {}
     for tolerance, iterations in ((1e-4, 5), (1e-300, 1)):
         starved = replace(fitter, search="local", stopping=StoppingRule(tolerance, iterations))
-        with open_runner(1000, Settings(), "", {}) as runner:
-            counter = ToyCounter(np.array([1.5]), runner.run(starved, [plan], 1, "Toys"))
+        with open_runner(1000, Settings(), "", {}, {}) as runner:
+            counter = ToyCounter(1, runner.run(starved, [ensemble], 1, "Toys"))
         assert counter.failed[0] + counter.toys[0] == 1000
         failures[iterations] = int(counter.failed[0])
     assert failures[5] == 0 < failures[1]
-    assert f"{failures[1]:,} of 1,000 toys failed" in next(runner.warnings(failures[1], 1000))
+    assert f"{failures[1]:,} of 1,000 toys failed" in next(runner.warnings(failures[1], 1000, ""))
 
 
 def test_too_few_toys_draw_a_warning_and_no_interval(gaussian):

@@ -14,7 +14,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
 from combiner.analyses.scan import ScanResult
-from combiner.arrays import Floats, Ints
+from combiner.arrays import Flags, Floats, Ints
 from combiner.declarations.fields import DEGREES
 from combiner.errors import input_error, listed, suggestion
 from combiner.model.parameters import TURN
@@ -78,9 +78,10 @@ class ScanPlotOptions:
             raise input_error("contours have no 1-CL axis and no nuisance parameters to draw", "Scan one variable")
         if dimensions == 1 and self.contours:
             raise input_error("a scan in one variable has no contours", "Scan two variables")
-        for name in (name for name in self.nuisances if name not in parameters and name != "all"):
-            remedy = suggestion(name, parameters, f"Choose from {listed(parameters)}")
-            raise input_error(f"'{name}' is not a fitted parameter", remedy)
+        for name in self.nuisances:
+            if name not in parameters and name != "all":
+                remedy = suggestion(name, parameters, f"Choose from {listed(parameters)}")
+                raise input_error(f"'{name}' is not a fitted parameter", remedy)
 
     def text(self, text: str) -> str:
         return math_text(text, text) if self.math else plain_text(text)
@@ -102,7 +103,7 @@ def scans_on(ax: Axes) -> list[ScanResult]:
 def entries(scans: Sequence[ScanResult], look: ScanPlotOptions, earlier: Sequence[ScanResult]) -> list[Entry]:
     """Name some scans and give them the pens that follow those of `earlier` ones. All must have the same axes."""
     first, *others = ([(name, s.labels[name].unit) for name in s.variables] for s in (*earlier, *scans))
-    for other in (other for other in others if other != first):
+    if other := next((axes for axes in others if axes != first), None):
         texts = [", ".join(f"{name} [{unit}]" if unit else name for name, unit in axes) for axes in (first, other)]
         raise input_error(f"a scan of ({texts[0]}) and one of ({texts[1]}) have different axes", "Draw them apart")
     chosen = pens(len(earlier) + len(scans), ["black"] * len(earlier) + list(look.colours))[len(earlier) :]
@@ -121,6 +122,19 @@ def add_key(ax: Axes, entry: Entry, text: str, **line: Any) -> None:
     # Matplotlib hides a label that starts with an underscore.
     label = f" {text}" if text.startswith("_") or not text else text
     _drawn[ax.plot([], [], color=entry.pen.colour, linestyle=entry.pen.line, label=label, **line)[0]] = entry.scan
+
+
+def in_view(ax: Axes, x: Floats, y: Floats) -> Flags:
+    """Which points lie inside the frame or on it."""
+    (left, right), (bottom, top) = sorted(ax.get_xlim()), sorted(ax.get_ylim())
+    slack = 1e-9 * (right - left)
+    return (x >= left - slack) & (x <= right + slack) & (y >= bottom) & (y <= top)
+
+
+def whole_markers(ax: Axes, x: Floats, y: Floats, **style: Any) -> None:
+    """Mark the points in view. The frame does not cut those that lie on it."""
+    shown = in_view(ax, x, y)
+    ax.plot(x[shown], y[shown], clip_on=False, zorder=3, **style)
 
 
 def quantity_label(scan: ScanResult, name: str) -> str:

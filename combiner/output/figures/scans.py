@@ -83,15 +83,21 @@ def _draw_toys(ax: Axes, entry: Entry) -> None:
     scan, toys = entry.scan, entry.scan.plugin
     if toys is None:
         return
-    sets: list[Any] = [(scan.grid[0], toys.p_value, toys.error)]
-    sets += [(toys.beyond.values, toys.beyond.p_value, toys.beyond.error)] if toys.beyond else []
-    values, p, error = np.concatenate(sets, axis=1)[:, np.isfinite(np.concatenate(sets, axis=1)[1])]
+    points = np.array([scan.grid[0], toys.p_value, toys.error])
+    if toys.beyond:
+        points = np.hstack([points, [toys.beyond.values, toys.beyond.p_value, toys.beyond.error]])
+    values, p, error = points[:, np.isfinite(points[1])]
     closed = (piece for piece in toys.intervals if piece.headline and not any(piece.unresolved))
     piece = next((piece for piece in closed if piece.cl == scan.levels[0].cl), None)
     style: dict[str, Any] = {"color": entry.pen.colour, "marker": entry.pen.marker, "linestyle": "none"}
     style |= {"markersize": 4, "markerfacecolor": "white", "markeredgewidth": 1.1}
-    for x, index in stretches(values, ax.get_xlim(), is_angle(scan, 0)) if len(values) else ():
-        ax.errorbar(x, p[index], error[index], elinewidth=1.1, capsize=0, zorder=3, **style)
+    if len(values):
+        for x, index in stretches(values, ax.get_xlim(), is_angle(scan, 0)):
+            shown = overlay.in_view(ax, x, np.full(len(x), ax.get_ylim()[0]))
+            x, index = x[shown], index[shown]
+            markers = ax.errorbar(x, p[index], error[index], elinewidth=1.1, capsize=0, zorder=3, **style).lines[0]
+            # Markers on the frame are drawn whole. Those above or below it are left out, but their bars are not.
+            markers.set(clip_on=False, markevery=overlay.in_view(ax, x, p[index]).tolist(), in_layout=False)
     ax.plot([], [], label=_result_text(scan, piece, method_name(scan)), **style)
 
 
@@ -108,7 +114,7 @@ def _result_text(scan: ScanResult, piece: Interval | None, method: str | None) -
         text = f"{name}$= {number}$ {unit}".rstrip()
     if piece.cl != levels(None)[0].cl or piece.whole_turn:
         text += f" at {percent(piece.cl)} CL"
-    return ", ".join(filter(None, [text, "ends at a limit" * any(piece.at_limit), method]))
+    return ", ".join(filter(None, [text, "ends at a limit" if any(piece.at_limit) else None, method]))
 
 
 def _mark_levels(ax: Axes, marked: Sequence[Level]) -> None:

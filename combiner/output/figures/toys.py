@@ -11,6 +11,7 @@ from combiner.analyses.limit import LimitResult
 from combiner.analyses.scan import ScanResult
 from combiner.distributions import prob
 from combiner.errors import input_error
+from combiner.output.figures.overlay import whole_markers
 from combiner.output.figures.style import (
     GREY,
     LINE_STYLES,
@@ -56,7 +57,8 @@ def _distribution(ax: Axes, scan: ScanResult, index: int) -> None:
     toys, cell = scan.plugin, np.unravel_index(index, scan.delta_chi2.shape)
     assert toys is not None
     count, edges, dimensions = int(toys.toys[cell]), toys.edges, len(scan.variables)
-    ax.stairs(toys.histogram[cell][:-1], edges, fill=True, color=LINE_STYLES[0].colour, alpha=0.45, label="toys")
+    label = "toys, local search" if toys.search == "local" else "toys"
+    ax.stairs(toys.histogram[cell][:-1], edges, fill=True, color=LINE_STYLES[0].colour, alpha=0.45, label=label)
     expected = -count * np.diff(prob(edges, dimensions))
     ax.plot(
         (edges[1:] + edges[:-1]) / 2, expected, color="black", linewidth=1.2, label=rf"$\chi^2$, {dimensions} d.o.f."
@@ -95,14 +97,17 @@ def plot_limit(
         ax.fill_between(limit.grid, bands[0], bands[4], color="#F0E442", linewidth=0, label=r"expected $\pm 2\sigma$")
         ax.fill_between(limit.grid, bands[1], bands[3], color="#3CB391", linewidth=0, label=r"expected $\pm 1\sigma$")
         ax.plot(limit.grid, bands[2], "k--", linewidth=1.2, label=f"median if {name} = {plain(limit.null)}")
-        ax.errorbar(limit.grid, limit.cls, limit.error, fmt="ko-", markersize=3.5, linewidth=1.2, label="observed")
+        ax.errorbar(limit.grid, limit.cls, limit.error, fmt="k-", linewidth=1.2)
+        ax.plot([], [], "ko-", markersize=3.5, linewidth=1.2, label="observed")
         ax.axhline(alpha, color=LINE_STYLES[1].colour, linewidth=1, label=f"{percent(limit.cl)} CL")
         ax.set(xlabel=axis_label(limit.variable, limit.latex, limit.unit), ylabel=r"$\mathrm{CL}_s$")
         ax.set(yscale="log" if log else "linear", ylim=ylim or (alpha / 30 if log else 0, 1.05))
         ax.margins(x=0)
         if xlim:
             ax.set_xlim(xlim)
-        ax.legend(loc="lower left" if log else "best", reverse=True)
+        whole_markers(ax, limit.grid, limit.cls, color="black", marker="o", markersize=3.5, linestyle="none")
+        search = "toys with a local search" if limit.search == "local" else None
+        ax.legend(loc="lower left" if log else "best", reverse=True, title=search)
         if limit.observed.value is not None:
             result = f"{name} < {limit_text(limit.observed)}{unit_text(limit.unit)} at {percent(limit.cl)} CL"
             ax.set_title(f"{result} (local)" if limit.local else result, loc="right")

@@ -1,0 +1,180 @@
+"""Whether toys pin down where a p-value crosses a level, and where to throw more if they do not.
+
+Nothing here takes p to be smooth. It jumps where the profiled nuisance parameters move to another minimum, and
+wherever toys can tie with the data. All that is taken as known is that it crosses between two points with toys.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+from scipy.special import ndtri
+
+from combiner.arrays import Flags, Floats
+
+# Each round adds up to two points at an end. The first rounds aim at the interpolated end, and the others bisect.
+MOST_ROUNDS = 14
+AIMED_ROUNDS = 3
+REPLICAS = 400
+
+# In Monte Carlo errors of one point: the most that the significance may change across a tight bracket, how far from
+# an end new points are put, and how far from the level a point is clearly on one side of it.
+_TIGHT = 8.0
+_AIM = np.array([2.2, 3.3])
+_CLEAR = 2.0
+# With more points than this on one side that are not clear, p lingers at the level, and no more are added there.
+_MOST_UNCLEAR = 4
+# In sigma: a bracket is never tight if the significance changes across it by more than the first, and it gives no
+# end at all if by more than the second.
+_NEVER_TIGHT = 0.6
+_TOO_FAR = 1.2
+
+
+def significance(p: Floats) -> Floats:
+    """A two-sided p-value in sigma."""
+    return -ndtri(p / 2)
+
+
+def significance_error(p: float, error: float) -> float:
+    """The error of the significance, from that of p."""
+    return error / (2 * NormalDist().pdf(NormalDist().inv_cdf(p / 2)))
+
+
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest digits in a range. Runs that differ a little then share their points in a store."""
+    low, high = sorted((float(low), float(high)))
+    if low < high:
+        power = 10.0 ** math.ceil(math.log10(high - low))
+        for step in (10 * power, 5 * power, power, power / 2, power / 10):
+            value = float(f"{step * round((low + high) / 2 / step) + 0.0:.12g}")
+            if low <= value <= high:
+                return value
+    return low
+
+
+def monte_carlo_error(shifts: Floats) -> float:
+    """The error of an end, from how far it moves when the counts are redrawn.
+
+    This is half of their central 68%, unless a limit or a plateau of p gives them a long tail on one side.
+    """
+    far_below, below, above, far_above = np.percentile(shifts, [2.275, 15.87, 84.13, 97.725])
+    return float(max((above - below) / 2, -far_below / 2, far_above / 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Bracket:
+    """The `end` at which a curve of significances `sigmas`, at rising `values`, crosses `height`.
+
+    Toys were thrown at the values marked `thrown`, and the rest is interpolated. `smooth` changes as the significance
+    would if nothing special happened. `noise` is the Monte Carlo error of one point's significance at the end.
+    `width` is about the variable's error, and `origin` the value at which p is 1.
+    """
+
+    values: Floats
+    sigmas: Floats
+    smooth: Floats
+    thrown: Flags
+    end: float
+    height: float
+    noise: float
+    width: float
+    origin: float
+
+    @property
+    def neighbours(self) -> tuple[float, float]:
+        """The nearest points with toys below and above the end; infinite where there is none."""
+        points = self.values[self.thrown]
+        return points[points <= self.end].max(initial=-np.inf), points[points > self.end].min(initial=np.inf)
+
+    @property
+    def gap(self) -> float:
+        return self.neighbours[1] - self.neighbours[0]
+
+    def change(self, sigmas: Floats) -> float:
+        """All the rises and falls of a curve between the neighbours."""
+        low, high = self.neighbours
+        return float(np.abs(np.diff(sigmas[(self.values >= low) & (self.values <= high)])).sum())
+
+    @property
+    def is_tight(self) -> bool:
+        """Whether the toys can hardly tell the neighbours apart, or p jumps between two that are very close."""
+        is_flat = self.change(self.sigmas) <= self._resolution and self.gap <= 0.5 * self._scale
+        return is_flat or self._is_narrow
+
+    def is_too_wide(self, sigmas: Floats) -> bool:
+        """Whether the neighbours are too far apart to quote an end, as judged by a curve of significances."""
+        return not self._is_narrow and (self.change(sigmas) > _TOO_FAR or self.gap > 1.5 * self._scale)
+
+    @property
+    def interpolation_error(self) -> float:
+        """What is unknown because p could take any course between the neighbours.
+
+        What is steeper than a smooth curve and noise explain may be a jump, anywhere between them. Any other change
+        counts as far as the toys can resolve it, and less beside a neighbour. The Monte Carlo error covers the rest.
+        """
+        (low, high), change = self.neighbours, self.change(self.sigmas)
+        below, above = self.end - low, high - self.end
+        jump = max(change - self.change(self.smooth), 0)
+        variance = max(
+            (jump**2 - 2 * self.noise**2) * (below**2 - below * above + above**2) / 3,
+            (change**2 - self._resolution**2) * below * above / 3,
+        )
+        return math.sqrt(variance) / change if variance > 0 else 0.0
+
+    def next_values(self, aim: bool) -> list[float]:
+        """Where to throw toys: if `aim`, closely on each side of the end, and otherwise midway."""
+        if self.is_tight:
+            return self.confirming_values()
+        low, high = self.neighbours
+        wanted = []
+        if aim or not np.isfinite(self.gap):
+            for side, neighbour in ((-1, low), (1, high)):
+                if not np.isfinite(neighbour) or self._between(self.end, neighbour) > self._resolution / 2:
+                    wanted.append(roundest(*self._aimed(self.end, side)))
+        return wanted or [roundest(low + 0.4 * self.gap, high - 0.4 * self.gap)]
+
+    def confirming_values(self) -> list[float]:
+        """Further out on each side, where a point may be on its side by chance and the next one is far away."""
+        wanted = []
+        for side in (-1, 1):
+            places = np.flatnonzero(self.thrown & (side * (self.values - self.end) >= 0))[::side]
+            is_clear = np.abs(self.sigmas[places] - self.height) >= _CLEAR * self._resolution / _TIGHT
+            unclear = int(np.append(is_clear, True).argmax())
+            if not 0 < unclear <= _MOST_UNCLEAR:
+                continue
+            last = self.values[places[unclear - 1]]
+            further = self.values[places[unclear]] if unclear < len(places) else self.values[::side][-1]
+            if unclear == len(places) or self._between(last, further) > self._resolution:
+                steps = np.maximum(np.abs(self._aimed(last, side) - last), abs(last - self.end) * np.array([1, 1.5]))
+                steps = np.minimum(steps, abs(further - last) * np.array([0.4, 0.6]))
+                wanted.append(roundest(*(last + side * steps)))
+        return wanted
+
+    @cached_property
+    def _path(self) -> Floats:
+        """All the rises and falls of the significance up to each value."""
+        return np.r_[0, np.cumsum(np.abs(np.diff(self.sigmas)))]
+
+    def _between(self, one: float, other: float) -> float:
+        return float(np.ptp(np.interp([one, other], self.values, self._path)))
+
+    def _aimed(self, value: float, side: int) -> Floats:
+        """The range on one side of a value in which toys can just tell p from what it is there."""
+        here = np.interp(value, self.values, self._path)
+        return np.interp(here + side * _AIM * self._resolution / _TIGHT, self._path, self.values)
+
+    @property
+    def _resolution(self) -> float:
+        return min(_TIGHT * self.noise, _NEVER_TIGHT)
+
+    @property
+    def _scale(self) -> float:
+        return max(self.width, abs(self.end - self.origin))
+
+    @property
+    def _is_narrow(self) -> bool:
+        """Whether the gap is within the Monte Carlo error that the end would have if p were smooth."""
+        reach = np.clip(abs(self.end - self.origin), 0.01 * self.width, self.width)
+        return bool(self.gap <= reach * self._resolution / _TIGHT)
