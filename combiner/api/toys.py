@@ -116,7 +116,9 @@ class Toys(Loaded):
 def _fingerprint(model: Model, name: str) -> str:
     """What a derived variable means. The model's digest covers only the definitions that observables use."""
     theory, quantity = model.theory, model.quantity(name)
-    expression = theory.scope.expression(name, theory._top)
+    definition = theory.scope.named(name)
+    written, home = (definition.name, definition.declaration) if definition else (name, theory._top)
+    expression = theory.scope.expression(written, home)
     behind = theory.definitions_behind([expression])
     recipe = [
         theory.fingerprint(expression),

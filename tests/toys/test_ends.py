@@ -55,8 +55,8 @@ def test_the_exact_ends_are_the_known_ones(study):
 def test_ends_differ_from_feldman_and_cousins_by_their_errors(study):
     pulls = []
     for seed, measured in enumerate(study.MEASURED):
-        pulls += study.pulls(measured, [seed], 10_000, **study.GRIDS["default"])[0]
-        pulls += study.pulls(measured, [seed + 4], 10_000, **study.GRIDS["coarse"])[0]
+        pulls += study.pulls(measured, [seed], study.TOYS, **study.GRIDS["default"])[0]
+        pulls += study.pulls(measured, [seed + 4], study.TOYS, **study.GRIDS["coarse"])[0]
     assert np.abs(pulls).max() < 4
     assert 0.6 < np.sqrt(np.mean(np.square(pulls))) < 1.5
 
