@@ -83,15 +83,17 @@ def _draw_toys(ax: Axes, entry: Entry) -> None:
     scan, toys = entry.scan, entry.scan.plugin
     if toys is None:
         return
-    points = np.array([scan.grid[0], toys.p_value, toys.error])
+    sets = [np.array([scan.grid[0], toys.p_value, toys.error])]
     if toys.beyond:
-        points = np.hstack([points, [toys.beyond.values, toys.beyond.p_value, toys.beyond.error]])
-    values, p, error = points[:, np.isfinite(points[1])]
+        sets.append(np.array([toys.beyond.values, toys.beyond.p_value, toys.beyond.error]))
     closed = (piece for piece in toys.intervals if piece.headline and not any(piece.unresolved))
     piece = next((piece for piece in closed if piece.cl == scan.levels[0].cl), None)
     style: dict[str, Any] = {"color": entry.pen.colour, "marker": entry.pen.marker, "linestyle": "none"}
     style |= {"markersize": 4, "markerfacecolor": "white", "markeredgewidth": 1.1}
-    if len(values):
+    for points in sets:
+        values, p, error = points[:, np.isfinite(points[1])]
+        if not len(values):
+            continue
         for x, index in stretches(values, ax.get_xlim(), is_angle(scan, 0)):
             shown = overlay.in_view(ax, x, np.full(len(x), ax.get_ylim()[0]))
             x, index = x[shown], index[shown]
