@@ -22,6 +22,10 @@ class MeasurementKeys(TypedDict, total=False):
     format: int
     title: str
     reference: str
+    journal: str
+    doi: str
+    inspire: int | str
+    year: int
     experiment: str
     notes: str
     uses: Sequence[Reference]
@@ -37,7 +41,9 @@ class MeasurementKeys(TypedDict, total=False):
     overlaps: Sequence[Reference]
     needs: Sequence[str]
     aliases: Sequence[str]
+    tags: Mapping[str, str | int | None]
     checked: Literal["yes", "partly", "no"]
+    audit: Sequence[Mapping[str, Any]]
     published: Mapping[str, Any]
 
 

@@ -32,6 +32,7 @@ from combiner.declarations.fields import (
     plain_signs,
 )
 from combiner.declarations.origin import Origin
+from combiner.declarations.provenance import Doi, InspireId, PdgId, Year
 from combiner.declarations.values import read_printed
 from combiner.errors import Location
 
@@ -39,6 +40,7 @@ FORMAT = 1
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 Rule: TypeAlias = Literal["mean", "split"]
+Verdict: TypeAlias = Literal["confirmed", "refitted", "same-source", "doubted", "unconfirmed"]
 
 
 class Entry(BaseModel):
@@ -102,9 +104,29 @@ class ValueEntry(Entry):
         return data | {"value": printed.value, "errors": errors} | ({"unit": DEGREES} if printed.is_angle else {})
 
 
+class PdgEntry(Entry):
+    """Where the Particle Data Group lists an observable, times `factor`: under `id`, or in a footnote to it."""
+
+    id: PdgId
+    factor: Number = 1.0
+    footnote: bool = False
+
+
 class ObservableEntry(ValueEntry):
     theory: str
     latex: Label | None = None
+    tags: dict[Name, str | None] = Field(default_factory=dict)
+    pdg: Annotated[PdgEntry, _short_for("id", str | PdgEntry)] | None = None
+
+
+class AuditEntry(Entry):
+    """A comparison with another source. If it names no observables and no matrices, it is about all observables."""
+
+    verdict: Verdict
+    source: str | None = None
+    observables: list[str] = Field(default_factory=list)
+    correlations: list[str] = Field(default_factory=list)
+    notes: str | None = None
 
 
 class PublishedEntry(ValueEntry):
@@ -175,6 +197,10 @@ class Declaration(Entry):
     id: Id = ""
     title: str | None = None
     reference: str | None = None
+    journal: str | None = None
+    doi: Doi | None = None
+    inspire: InspireId | None = None
+    year: Year | None = None
     experiment: str | None = None
     notes: str | None = None
     uses: list[str] = Field(default_factory=list)
@@ -215,7 +241,9 @@ class MeasurementDeclaration(Declaration):
     overlaps: list[str] = Field(default_factory=list)
     needs: list[Name] = Field(default_factory=list)
     aliases: list[str] = Field(default_factory=list)
+    tags: dict[Name, str | None] = Field(default_factory=dict)
     checked: Literal["yes", "partly", "no"] | None = None
+    audit: list[AuditEntry] = Field(default_factory=list)
     published: dict[Name, Published] = Field(default_factory=dict)
 
 
@@ -230,6 +258,9 @@ class CombinationDeclaration(Declaration):
     cross_correlations: list[CrossCorrelationEntry] = Field(default_factory=list)
     asymmetric: Rule | None = None
     allow_overlap: list[tuple[str, str]] = Field(default_factory=list)
+    only: list[str] = Field(default_factory=list)
+    aliases: list[str] = Field(default_factory=list)
+    status: Literal["reconstruction", "approximation", "unofficial"] | None = None
     published: dict[Name, Published] = Field(default_factory=dict)
 
 

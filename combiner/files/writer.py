@@ -10,7 +10,7 @@ from combiner.declarations.fields import YAML_SUFFIXES
 from combiner.declarations.schema import TABLE_SUFFIXES, Declaration
 from combiner.files.declaration import id_of
 
-_PROSE = ("title", "reference", "experiment", "notes", "latex")
+_PROSE = ("title", "reference", "journal", "doi", "experiment", "notes", "latex")
 
 
 class _Dumper(yaml.SafeDumper):

@@ -7,9 +7,11 @@ from typing import TypeAlias
 
 import networkx as nx
 
-from combiner.declarations.references import Lookup, ObservableKey, refers_to
+from combiner.declarations import selectors
+from combiner.declarations.references import Lookup, ObservableKey
 from combiner.declarations.schema import CombinationDeclaration, Declaration, MeasurementDeclaration
-from combiner.errors import Location, Problems, input_error, suggestion
+from combiner.declarations.selectors import Selected
+from combiner.errors import Location, Problems, input_error
 from combiner.model.links import Reader
 from combiner.model.options import Options
 from combiner.notices import Notice
@@ -54,7 +56,14 @@ class Selection:
 
     def resolve(self, entry: str, referrer: Declaration, where: Location) -> tuple[MeasurementDeclaration, str | None]:
         """The measurement, excluded or not, and the observable that `measurement[:observable]` names."""
-        return _resolve(entry, referrer, self.reached, where)
+        if found := selectors.named_exactly(entry, self.reached, referrer):
+            return found
+        self.matching(entry, referrer, where)
+        raise input_error(f"'{entry}' is a selector, but one name is needed here", "Write it in full", where)
+
+    def matching(self, selector: str, referrer: Declaration, where: Location | None = None) -> Selected:
+        """The observables, excluded or not, that a selector means. Raises if there are none."""
+        return selectors.select(selector, self.reached, referrer, where)
 
 
 # A path or an id, a declaration, or what an earlier model was made from.
@@ -127,22 +136,6 @@ def _refuse_shared_ids(reached: Sequence[MeasurementDeclaration], kept: Iterable
         problems.raise_any()
 
 
-def _resolve(
-    entry: str, referrer: Declaration, among: Sequence[MeasurementDeclaration], where: Location
-) -> tuple[MeasurementDeclaration, str | None]:
-    reference, name = ObservableKey.parse(entry, (measurement.id for measurement in among))
-    for measurement in [measurement for measurement in among if measurement.id in (entry, reference)] or among:
-        if refers_to(entry, measurement, referrer):
-            return measurement, None
-        if reference and refers_to(reference, measurement, referrer):
-            if name not in measurement.observables:
-                remedy = suggestion(name, measurement.observables, f"See 'combiner show {measurement.id}'")
-                raise input_error(f"{measurement.id} has no observable '{name}'", remedy, where)
-            return measurement, name
-    remedy = suggestion(reference or entry, (measurement.id for measurement in among), "Add it, or drop this entry")
-    raise input_error(f"'{reference or entry}' is not a measurement of this combination", remedy, where)
-
-
 def _kept_observables(
     files: nx.DiGraph, routes: Sequence[Route], problems: Problems
 ) -> dict[MeasurementDeclaration, list[str]]:
@@ -150,14 +143,14 @@ def _kept_observables(
     excluded: dict[Route, dict[str, tuple[str, Location]]] = {route: {} for route in routes}
     for combination in (declaration for declaration in files if declaration.kind == "combination"):
         inside = [route for route in routes if combination in route.chain]
-        for index, entry in enumerate(combination.exclude):
-            where = combination.at("exclude", index)
-            with problems.gathering():
-                measurement, name = _resolve(entry, combination, [route.measurement for route in inside], where)
-                names = [name] if name else measurement.observables
-                cause = (str(ObservableKey(measurement.id, name)) if name else measurement.id, where)
-                for route in (route for route in inside if route.measurement is measurement):
-                    excluded[route].update(dict.fromkeys(names, cause))
+        among = list(by_measurement(inside))
+        for left_out, where in _left_out(combination, among, problems):
+            for route in inside:
+                measurement, names = route.measurement, left_out.get(route.measurement, [])
+                whole = len(names) == len(measurement.observables)
+                for name in names:
+                    entry = measurement.id if whole else str(ObservableKey(measurement.id, name))
+                    excluded[route][name] = (entry, where)
     kept: dict[MeasurementDeclaration, list[str]] = {}
     for measurement, own in by_measurement(routes).items():
         anywhere = {name: cause for route in own for name, cause in excluded[route].items()}
@@ -171,6 +164,27 @@ def _kept_observables(
         if names := [name for name in measurement.observables if name not in anywhere]:
             kept[measurement] = names
     return kept
+
+
+def _left_out(
+    combination: CombinationDeclaration, among: Sequence[MeasurementDeclaration], problems: Problems
+) -> Iterator[tuple[Selected, Location]]:
+    """What each entry of `exclude`, and each tag in `only`, leaves out."""
+    for index, entry in enumerate(combination.exclude):
+        where = combination.at("exclude", index)
+        with problems.gathering():
+            yield selectors.select(entry, among, combination, where), where
+    wanted: dict[str | None, set[tuple[MeasurementDeclaration, str]]] = {}
+    for index, entry in enumerate(combination.only):
+        with problems.gathering():
+            chosen = selectors.select(entry, among, combination, combination.at("only", index))
+            tag = None if selectors.named_exactly(entry, among, combination) else selectors.tag_in(entry)
+            wanted.setdefault(tag, set()).update((m, name) for m, names in chosen.items() for name in names)
+    for tag, kept in wanted.items():
+        others = {m: [name for name in m.observables if (m, name) not in kept] for m in among}
+        if tag is not None:  # observables without the tag are external inputs, and stay
+            others = {m: [name for name in names if tag in selectors.tags_of(m, name)] for m, names in others.items()}
+        yield others, combination.at("only")
 
 
 def outside(route: Route) -> str:

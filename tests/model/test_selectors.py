@@ -1,0 +1,105 @@
+"""Tags, and selectors wherever a measurement can be named."""
+
+import pytest
+
+import combiner
+
+
+def measurement(name, values, **keys):
+    """`values` gives each observable of mu its value, or its value and its tags."""
+    observables = {}
+    for observable, value in values.items():
+        value, tags = value if isinstance(value, tuple) else (value, {})
+        observables[observable] = {"value": value, "errors": {"stat": 1}, "theory": "mu", "tags": tags}
+    return combiner.Measurement(name, parameters={"mu": {}}, observables=observables, **keys)
+
+
+@pytest.fixture
+def files(tmp_path):
+    measurement("a/one", {"x": 1, "y[1]": (2, {"kind": "B+"})}, experiment="A", year=2020, tags={"kind": "B0"}).save(
+        tmp_path / "one.yaml"
+    )
+    measurement("a/two", {"x": 3, "R(D*)": 4, "R(D)": 5}, experiment="A and C", year=2021, tags={"kind": "B+"}).save(
+        tmp_path / "two.yaml"
+    )
+    measurement("b/three", {"x": 6, "z": (7, {"kind": None})}, experiment="B", tags={"kind": "Bs"}).save(
+        tmp_path / "three.yaml"
+    )
+    measurement("outside", {"n=1": 8}).save(tmp_path / "outside.yaml")
+    return "measurements: [one.yaml, two.yaml, three.yaml, outside.yaml]\n"
+
+
+def values(combination):
+    return [int(value) for value in combination.model.values]
+
+
+@pytest.mark.parametrize(
+    ("selector", "gone"),
+    [
+        ("a/one", [1, 2]),
+        ("a/*", [1, 2, 3, 4, 5]),
+        ("*:x", [1, 3, 6]),
+        ("a/*:y[*]", [2]),
+        ("a/two:R*", [4, 5]),
+        ("a/two:R(D*)", [4]),
+        ("outside:n=1", [8]),
+        ("three.yaml:*", [6, 7]),
+        ("kind=B+", [2, 3, 4, 5]),
+        ("kind = B*", [1, 2, 3, 4, 5, 6]),
+        ("year=2021", [3, 4, 5]),
+        ("experiment=A", [1, 2, 3, 4, 5]),
+        ("experiment=A and C", [3, 4, 5]),
+    ],
+)
+def test_exclude_takes_a_selector(files, write, selector, gone):
+    combination = combiner.load(write(f"{files}exclude: ['{selector}']", "c.yaml"))
+    assert values(combination) == [value for value in range(1, 9) if value not in gone]
+
+
+@pytest.mark.parametrize(
+    ("only", "kept"),
+    [
+        (["kind=B0"], [1, 7, 8]),
+        (["kind=B0", "kind=Bs"], [1, 6, 7, 8]),
+        (["kind=B+", "year=2020"], [2, 7, 8]),
+        (["a/one", "*:z"], [1, 2, 7]),
+    ],
+)
+def test_only_keeps_what_matches_and_what_lacks_the_tag(files, write, only, kept):
+    assert values(combiner.load(write(f"{files}only: {only}", "c.yaml"))) == kept
+
+
+@pytest.mark.parametrize("key", ["exclude", "only"])
+@pytest.mark.parametrize(
+    ("selector", "message"),
+    [
+        ("c/*", "'c/*' matches no measurement"),
+        ("a/*:w*", "a/* has no observable 'w*'"),
+        ("kind=Bc", "has kind=Bc. Choose from B+, B0 and Bs"),
+        ("knd=B0", "has the tag 'knd'. Did you mean 'kind'?"),
+    ],
+)
+def test_a_selector_that_matches_nothing_is_refused_with_its_line(files, write, key, selector, message):
+    with pytest.raises(combiner.InputError) as raised:
+        combiner.load(write(f"{files}{key}:\n  - a/one\n  - '{selector}'", "c.yaml"))
+    assert "c.yaml:4: " in str(raised.value)
+    assert message in str(raised.value)
+
+
+def test_tags_and_provenance_leave_the_digest_alone():
+    described = measurement(
+        "m",
+        {"x": (1, {"kind": "a"})},
+        tags={"method": "b"},
+        year=2020,
+        doi="10.1007/JHEP12(2021)141",
+        inspire=1939295,
+        audit=[{"verdict": "confirmed", "source": "a thesis"}],
+    )
+    assert combiner.load(described).model.digest == combiner.load(measurement("m", {"x": 1})).model.digest
+
+
+@pytest.mark.parametrize("keys", [{"year": 24}, {"doi": "https://doi.org/10.1/x"}, {"inspire": "Aaij:2021"}])
+def test_a_malformed_identifier_is_refused(keys):
+    with pytest.raises(combiner.InputError, match=next(iter(keys))):
+        measurement("m", {"x": 1}, **keys)
