@@ -22,7 +22,7 @@ def asymmetry_warnings(minima: Minima, name: str | None = None) -> tuple[str, ..
     """One warning or none. It quotes the quantity `name`, or else the parameter that moves most."""
     model = minima.model
     lopsided = [o for o in model.observables if max(o.sides) > _LOPSIDED * min(o.sides)]
-    if model.asymmetric == "split" or not lopsided:
+    if model.asymmetric != "mean" or not lopsided:
         return ()
     text = (
         f"The two sides of the error differ by over a factor {_LOPSIDED} for {listed((o.key for o in lopsided), 4)}, "

@@ -142,7 +142,7 @@ def describe_model(target: Declaration, model: Model) -> DescriptionResult:
         used,
         digest=model.digest,
         warnings=model.notices,
-        asymmetric=model.asymmetric if model.has_asymmetric_errors else None,
+        asymmetric=model.rules,
         measurements=tuple(summary_of(model.declarations[name]) for name in model.measurements),
         observables=observables,
         correlations=tuple(_correlations(model, observables)),

@@ -8,15 +8,14 @@ variance g' C_s g, and these add up to g' C g. No single source's matrix is ever
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from combiner.arrays import Floats
+from combiner.declarations.parameter import distance
 from combiner.errors import listed
-from combiner.model.covariance import covariance_matrix
 from combiner.model.model import Model
-from combiner.model.parameters import distance
 from combiner.profiles.intervals import Interval
 from combiner.profiles.line import Profile
 
@@ -77,21 +76,11 @@ def _side(profile: Profile, piece: Interval, end: float | None) -> tuple[float |
 
 
 def _variances(model: Model, pulls: Floats, change: Floats) -> dict[str, float]:
-    """Under the rule `split`, each observable enters with its sizes on the side on which the end's theory lies."""
-    response = np.empty(len(pulls))
-    for block in model.blocks:
-        response[block.indices] = block.weight @ change[block.indices]
-    response /= np.where(pulls < 0, *model.sides)
-    observables = list(model.observables)
-    if model.asymmetric == "split":
-        observables = [
-            replace(o, errors={source: (sizes[side], sizes[side]) for source, sizes in o.errors.items()})
-            for o, side in zip(observables, (pulls >= 0).astype(int), strict=True)
-        ]
-    return {
-        source: float(response @ covariance_matrix(observables, model.correlations, source) @ response)
-        for source in model.sources
-    }
+    variances: dict[str, float] = {}
+    for term in model.terms:
+        for source, variance in term.variances(pulls[term.rows], change[term.rows]).items():
+            variances[source] = variances.get(source, 0.0) + variance
+    return variances
 
 
 def split_warnings(name: str, piece: Interval, sources: Mapping[str, SourceShare]) -> Iterator[str]:

@@ -115,7 +115,7 @@ def fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -> Fit
         solutions=tuple(_solutions(minima, solutions, unfold)),
         ambiguities=ambiguity_names(minima),
         pulls={observable.key: float(pull) for observable, pull in zip(model.observables, pulls, strict=True)},
-        measurements=_shares(minima, pulls),
+        measurements=_shares(minima),
         local=region(minima),
         warnings=(*minimum_warnings(minima, quantities), *_fit_warnings(minima, solutions)),
     )
@@ -187,7 +187,7 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Ite
         yield Notice("idle-region", text)
     roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
     yield from model.theory.integral_warnings(roots, model.inputs(best.point))
-    yield from _normalisation_warnings(minima)
+    yield from model.term_warnings(best.point[None])
     yield from _replaced_limit_warnings(minima)
 
 
@@ -206,36 +206,15 @@ def _replaced_limit_warnings(minima: Minima) -> Iterator[Notice]:
                 )
 
 
-def _normalisation_warnings(minima: Minima) -> Iterator[Notice]:
-    """The fit ignores the sum of a normalised list, which is right only if theory and data agree on it."""
-    model = minima.model
-    places = {observable.key: place for place, observable in enumerate(model.observables)}
-    for keys in (keys for keys in model.normalised if places.keys() >= set(keys)):
-        rows = [places[key] for key in keys]
-        theory, data = model.predict(minima.best.point)[rows].sum(), model.values[rows].sum()
-        if abs(theory - data) > 0.2 * np.linalg.norm(model.sides[0, rows]):
-            yield Notice(
-                "theory-not-normalised",
-                f"The normalised list from {keys[0]} sums to {data:.6g}, but its theory to {theory:.6g}. "
-                "The fit ignores that difference: normalise the theory too.",
-            )
-
-
 def _fit_warnings(minima: Minima, solutions: Sequence[Minimum]) -> Iterator[Notice]:
     model, best = minima.model, minima.best
     if best.at_limit.any():
         names = listed(parameter.name for parameter, flag in zip(model.free, best.at_limit, strict=True) if flag)
         text = f"At a limit: {names}. The other parabolic errors treat that as fixed; a scan does not."
         yield Notice("at-limit", text)
-    pulls = model.pulls(best.point)
-    near = [
-        o.key
-        for o, pull in zip(model.observables, pulls, strict=True)
-        if abs(pull) < 1 and max(o.sides) > 1.2 * min(o.sides)
-    ]
-    if model.asymmetric == "split" and near:
-        text = f"Under 'split', chi2 changes its curvature within one sigma, at {listed(near, 4)}. Quote scans instead."
-        yield Notice("split-curvature", text)
+    expected = model.predict(best.point)
+    for term in model.terms:
+        yield from term.error_warnings(expected[term.rows], model.values[term.rows])
     if best.covariance_root is None:
         text = "chi2 is not a parabola at its minimum, so there are no parabolic errors. Scan the parameters."
         yield Notice("not-parabolic", text)
@@ -268,9 +247,7 @@ def _solutions(minima: Minima, solutions: Sequence[Minimum], unfold: bool) -> It
             yield Solution(minimum.chi2, dict(zip(minima.model.columns, point.tolist(), strict=True)), index > 0)
 
 
-def _shares(minima: Minima, pulls: Floats) -> dict[str, Share]:
-    model, parts = minima.model, np.empty(len(pulls))
-    for block in model.blocks:
-        parts[block.indices] = pulls[block.indices] * (block.weight @ pulls[block.indices])
+def _shares(minima: Minima) -> dict[str, Share]:
+    model, parts = minima.model, minima.model.chi2_parts(minima.best.point)
     owners = np.array([observable.measurement for observable in model.observables])
     return {name: Share(int((owners == name).sum()), float(parts[owners == name].sum())) for name in model.measurements}

@@ -8,6 +8,7 @@ import numpy as np
 
 from combiner.analyses.results import Result, origin
 from combiner.arrays import Flags
+from combiner.likelihood.covariance import covariance_matrix
 from combiner.model.model import Model
 from combiner.settings import Settings
 
@@ -93,9 +94,12 @@ def _position(used: Flags) -> tuple[float, float]:
 
 def _correlated(model: Model) -> tuple[tuple[str, str], ...]:
     pairs: dict[tuple[str, str], None] = {}
-    for block in model.blocks:
-        owners = np.array([model.observables[row].measurement for row in block.indices])
-        for one, two in combinations(dict.fromkeys(owners.tolist()), 2):
-            if block.correlation[np.ix_(owners == one, owners == two)].any():
-                pairs[one, two] = None
+    for term in model.terms:
+        observables = [model.observables[row] for row in term.rows]
+        owners = np.array([observable.measurement for observable in observables])
+        if len(set(owners)) > 1:
+            covariance = covariance_matrix(term.keys, [o.sizes for o in observables], model.correlations)
+            for one, two in combinations(dict.fromkeys(owners.tolist()), 2):
+                if covariance[np.ix_(owners == one, owners == two)].any():
+                    pairs[one, two] = None
     return tuple(pairs)

@@ -18,12 +18,12 @@ from combiner.analyses.variants import (
     search_variant,
     summarise_profile,
 )
+from combiner.declarations.parameter import distance
 from combiner.distributions import Level
 from combiner.errors import FitError, listed
 from combiner.expressions.theory import Quantity
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.model.model import Model
-from combiner.model.parameters import distance
 
 # Each search also starts from the full fit's minima and from a whole profile, so it needs fewer random starts.
 _START_SHARE = 8
@@ -84,9 +84,9 @@ def _connected(model: Model, quantity: Quantity) -> set[str]:
     """The measurements that reach a quantity through free parameters and correlations. No other can change it."""
     linked = nx.utils.UnionFind()
     linked.union(None, *(model.columns[name] for name in model.nodes.inputs_of(quantity.node) if name in model.columns))
-    for block in model.blocks:
-        owners = (model.observables[row].measurement for row in block.indices)
-        linked.union(*owners, *(column for row in block.indices for column in model.dependencies[row]))
+    for term in model.terms:
+        owners = (model.observables[row].measurement for row in term.rows)
+        linked.union(*owners, *(column for row in term.rows for column in model.dependencies[row]))
     return {measurement for measurement in model.measurements if linked[measurement] == linked[None]}
 
 

@@ -22,14 +22,13 @@ from combiner.analyses.variants import (
     significance,
     summarise_profile,
 )
-from combiner.declarations.parameter import Parameter
+from combiner.declarations.parameter import TURN, Parameter
 from combiner.distributions import Level
 from combiner.errors import input_error
 from combiner.expressions.theory import Quantity
+from combiner.likelihood.observable import Observable
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
-from combiner.model.observables import Observable
-from combiner.model.parameters import TURN
 from combiner.notices import Notice
 from combiner.profiles.intervals import Interval
 
@@ -88,7 +87,7 @@ def _released(model: Model, row: int) -> Model:
         theory = observables[member].theory
         node = nodes.add(theory.node, nodes.scale(weight, nodes.input(_OFFSET)))
         observables[member] = replace(observables[member], theory=replace(theory, node=node))
-    reach = TURN / 2 if observable.is_angle else abs(observable.value) + 10 * observable.error
+    reach = TURN / 2 if observable.is_angle else abs(observable.value) + 10 * model.sides[0, row]
     offset = Parameter(_OFFSET, 0.0, (-reach, reach), unit=observable.unit)
     return replace(model, observables=tuple(observables), parameters={**model.parameters, _OFFSET: offset})
 
@@ -112,14 +111,14 @@ def predict(minima: Minima, row: int, chosen: Sequence[Level]) -> PredictionResu
         *profile_warnings(offset, f"without {observable.key}"),
         *_prediction_warnings(observable.key, predicted),
     ]
-    block = next(block for block in model.blocks if row in block.indices)
+    term = next(term for term in model.terms if row in term.rows)
     return PredictionResult(
         **quantity_fields(minima, _theory(observable), chosen, warnings),
         measured=observable.value,
         errors=(float(model.sides[0, row]), float(model.sides[1, row])),
         predicted=predicted,
         difference=difference,
-        correlated=tuple(model.observables[other].key for other in block.indices if other != row),
+        correlated=tuple(model.observables[other].key for other in term.rows if other != row),
         normalised=bool(_companions(model, row)),
         delta_chi2=delta,
         p_value=p_value,

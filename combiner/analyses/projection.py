@@ -17,12 +17,12 @@ from combiner.analyses.variants import (
 )
 from combiner.arrays import Floats
 from combiner.declarations.fields import BadValue, to_number
+from combiner.declarations.parameter import TURN
 from combiner.declarations.references import ObservableKey
 from combiner.distributions import Level
 from combiner.errors import InputError, input_error, listed, suggestion
 from combiner.minima.search import Minima
 from combiner.model.model import Model
-from combiner.model.parameters import TURN
 from combiner.notices import Notice
 
 STATISTICAL = "stat"
@@ -146,11 +146,11 @@ def _scaled(model: Model, factors: Mapping[str, Mapping[str, float]]) -> Model:
         own = factors.get(observable.measurement, {})
         errors = {s: (up * own.get(s, 1.0), down * own.get(s, 1.0)) for s, (up, down) in observable.errors.items()}
         observables.append(scaled := replace(observable, errors=errors))
-        if not 1e-100 < (min(scaled.sides) if model.asymmetric == "split" else scaled.error) < 1e100:
+        if not 1e-100 < scaled.error < 1e100:
             raise input_error(f"the scaled error of {observable.key} is zero or out of range", "Choose milder factors")
     result = replace(model, observables=tuple(observables))
     try:
-        _ = result.blocks
+        _ = result.terms
     except InputError as error:
         remedy = "One source's matrix is not enough on its own: scale the other sources too, or scale less"
         problems = (replace(p, cause=f"with the scaled errors, {p.cause}", remedy=remedy) for p in error.problems)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from combiner.analyses.fit import fit
 from combiner.analyses.results import Region, Result
 from combiner.analyses.scan import profile_intervals
+from combiner.declarations.parameter import TURN
 from combiner.declarations.schema import Declaration
 from combiner.distributions import levels
 from combiner.errors import FitError, InputError, Problems
 from combiner.minima.search import Minima
 from combiner.model.model import Model
-from combiner.model.parameters import TURN
 from combiner.profiles.intervals import Interval
 
 

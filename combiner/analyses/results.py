@@ -50,7 +50,7 @@ def _freeze(value: Any) -> None:
 
 def origin(model: Model, settings: Settings) -> dict[str, Any]:
     """The fields of `Result` that say where it comes from."""
-    rule = model.asymmetric if model.has_asymmetric_errors else None
+    rule = model.rules
     fields = {"title": model.title, "seed": settings.seed, "digest": model.digest, "asymmetric": rule}
     return fields | {"options": {"starts": settings.starts}}
 

@@ -14,12 +14,12 @@ from combiner.analyses.asymmetry import asymmetry_warnings
 from combiner.analyses.fit import minimum_warnings, region
 from combiner.analyses.results import Region, Result, origin
 from combiner.arrays import Floats
+from combiner.declarations.parameter import TURN, distance
 from combiner.distributions import Level
 from combiner.errors import input_error, suggestion
 from combiner.expressions.theory import Quantity
 from combiner.minima.search import Minima
 from combiner.model.model import Model
-from combiner.model.parameters import TURN, distance
 from combiner.notices import Notice
 from combiner.profiles.intervals import Interval, all_pieces, has_flat_bottom, intervals, meets
 from combiner.profiles.line import Profile

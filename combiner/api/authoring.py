@@ -18,7 +18,7 @@ from combiner.errors import Location, Problem, listed
 from combiner.expressions.symbolic import written_out
 from combiner.model.checks import no_effect_warnings
 from combiner.output.blocks import TextBlock
-from combiner.output.hs3 import check_exportable, hs3_document
+from combiner.output.hs3 import distributions_of, hs3_document
 from combiner.settings import Overrides
 
 
@@ -105,7 +105,7 @@ class Authoring(Loaded):
 
     def export_hs3(self, path: str | os.PathLike[str], **settings: Unpack[Overrides]) -> Written:
         """Write the likelihood as HS3 JSON, which ROOT reads. Its default values are the best fit, in degrees."""
-        check_exportable(self.model)
+        distributions_of(self.model)
         check_writable(Path(path))
         minima = self._minima(**settings)
         document, notes = hs3_document(minima)

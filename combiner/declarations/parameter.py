@@ -2,9 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from combiner.declarations.fields import DEGREES
 from combiner.errors import Location
+
+TURN = 360.0
+
+
+def distance(values: Any, reference: Any, is_angle: Any) -> Any:
+    """A signed difference; between angles, the shortest."""
+    return values - reference - is_angle * TURN * np.rint((values - reference) / TURN)
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
 from combiner.engine.records import INSTRUCTION_LENGTH, Code, Operation
-from combiner.engine.residuals import Term, chi2_terms, data_input
+from combiner.engine.squares import Squares, chi2_nodes
 from combiner.expressions.graph import Nodes
 from combiner.expressions.theory import Quantity
-from combiner.model.model import Model
+from combiner.model.model import Model, data_input
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +31,21 @@ class Program:
     true_rows: Flags
 
 
-def compile_model(model: Model, constrained: Sequence[Quantity] = (), softening: Floats | None = None) -> Program:
+def compile_model(
+    model: Model, constrained: Sequence[Quantity] = (), softening: Floats | None = None, derivatives: bool = True
+) -> Program:
     """The program for a model's chi2, with a penalty term for each constrained quantity.
 
     An ill-conditioned model has a `softening`: a factor on each observable's residual that would make it benign.
+    Without `derivatives` the program gives only the value of chi2, several times faster.
     """
     nodes, count = model.nodes, len(model.free)
-    terms, misses = chi2_terms(model, constrained, softening)
+    chi2 = chi2_nodes(model, model.columns if derivatives else {}, constrained, softening)
+    terms, misses = chi2.squares, chi2.misses
     order, first = _matrix_layout(terms, count)
     jacobian = [] if softening is None else [row for term in terms for row in _whitened_rows(nodes, term, order)]
+    if chi2.rest != nodes.zero:  # as the product of itself and 1
+        terms = [*terms, Squares([chi2.rest, nodes.one], [{}, {}], np.array([[0, 0.5], [0.5, 0]]))]
     outputs = [*(node for row in jacobian for node in row), *misses]
     ends = len(outputs) + np.cumsum(np.arange(count + 1) - first + 1)
     rows = ends - 1 - np.arange(count + 1)
@@ -83,21 +89,21 @@ def compile_model(model: Model, constrained: Sequence[Quantity] = (), softening:
     )
 
 
-def _whitened_rows(nodes: Nodes, term: Term, order: Sequence[int]) -> Iterator[list[int]]:
+def _whitened_rows(nodes: Nodes, term: Squares, order: Sequence[int]) -> Iterator[list[int]]:
     """Rows of nodes, over the parameters in `order` and then the residual, whose squares add up to the term's."""
     sizes = np.sqrt(np.diag(term.weight))
     eigenvalues, vectors = np.linalg.eigh(term.weight / np.outer(sizes, sizes))
     kept = eigenvalues > 1e-13 * eigenvalues[-1]
     columns = [[gradient.get(column, nodes.zero) for gradient in term.gradients] for column in order]
     for factors in (np.sqrt(eigenvalues[kept]) * vectors[:, kept]).T * sizes:
-        yield [nodes.sum(map(nodes.scale, factors.tolist(), column)) for column in (*columns, term.residuals)]
+        yield [nodes.dot(factors, column) for column in (*columns, term.residuals)]
 
 
-def _outputs(term: Term) -> list[int]:
+def _outputs(term: Squares) -> list[int]:
     return [*term.residuals, *(node for gradient in term.gradients for node in gradient.values())]
 
 
-def _matrix_layout(terms: Sequence[Term], count: int) -> tuple[list[int], Ints]:
+def _matrix_layout(terms: Sequence[Squares], count: int) -> tuple[list[int], Ints]:
     """An order of the parameters that keeps the Cholesky factor's rows short, and each row's first column.
 
     The most widely shared parameters go last. The others then fall into unconnected groups, ordered likewise.
@@ -125,7 +131,7 @@ def _matrix_layout(terms: Sequence[Term], count: int) -> tuple[list[int], Ints]:
 
 
 def _describe(
-    term: Term,
+    term: Squares,
     registers: dict[int, int],
     places: dict[int, int],
     rows: list[int],

@@ -103,6 +103,9 @@ class Solver:
             gradient[:, code.order] = 2 * last_row[:, :-1]
         return last_row[:, -1], gradient
 
+    def chi2(self, points: Floats, data: Floats) -> Floats:
+        return self._entries(points, data, None, np.array([self.program.code.matrix_size - 1]))[:, 0]
+
     def gauss_newton(self, point: Floats, data: Floats) -> Floats:
         """J' C^-1 J at one point: half the Hessian of chi2, if the theory were linear."""
         code = self.program.code

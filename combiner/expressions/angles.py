@@ -1,9 +1,9 @@
-"""Spotting degrees where an expression needs radians."""
+"""Angles in expressions: their differences, and spotting degrees where an expression needs radians."""
 
 import math
 from collections.abc import Iterator, Mapping
 
-from combiner.declarations.parameter import Parameter
+from combiner.declarations.parameter import TURN, Parameter
 from combiner.expressions.graph import Nodes
 from combiner.notices import Notice
 
@@ -11,6 +11,12 @@ RADIANS_PER_DEGREE = math.pi / 180
 
 _MOST_TERMS = 40
 _RADIANS = "angles are radians inside expressions"
+
+
+def angle_difference(nodes: Nodes, a: int, b: int) -> int:
+    """The shortest way from the angle b to a, in degrees."""
+    difference = nodes.subtract(a, b)
+    return nodes.add(difference, nodes.scale(-TURN, nodes.apply("round", nodes.scale(1 / TURN, difference))))
 
 
 def angle_warnings(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> Iterator[Notice]:

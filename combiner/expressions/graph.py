@@ -88,6 +88,16 @@ class Nodes:
     def subtract(self, a: int, b: int) -> int:
         return self.add(a, self.scale(-1.0, b))
 
+    def divide(self, a: int, b: int) -> int:
+        return self.multiply(a, self.apply("reciprocal", b))
+
+    def positive_part(self, node: int) -> int:
+        """The larger of a node and zero."""
+        return self.scale(0.5, self.add(node, self.apply("abs", node)))
+
+    def dot(self, factors: Iterable[float], terms: Iterable[int]) -> int:
+        return self.sum(self.scale(float(factor), term) for factor, term in zip(factors, terms, strict=True))
+
     def sum(self, terms: Iterable[int]) -> int:
         """A sum with like terms collected."""
         factors: dict[int, float] = {}

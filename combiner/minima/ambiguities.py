@@ -7,9 +7,9 @@ import networkx as nx
 import numpy as np
 
 from combiner.arrays import Flags, Floats
+from combiner.declarations.parameter import TURN
 from combiner.minima.space import Space, same_pulls
 from combiner.model.model import Model
-from combiner.model.parameters import TURN
 
 # Beyond this many independent sets at once, their 2^n combinations are not all tried. No result depends on it:
 # a copy that goes unrecognised is listed as a solution of its own.
@@ -64,7 +64,7 @@ def _unchanged(model: Model, indices: list[int], points: Floats, candidates: Fla
     theory = model.evaluate(roots, points + candidates[:, None] * (TURN / 2))
     with np.errstate(invalid="ignore"):
         turns = np.rint((theory - theory[0]) / TURN) * [observable.is_angle for observable in observables]
-        pulls = (theory - TURN * turns) / [observable.error for observable in observables]
+        pulls = (theory - TURN * turns) / model.sides[0, indices]
     return np.asarray(same_pulls(pulls, pulls[0]).all(axis=(1, 2)))
 
 

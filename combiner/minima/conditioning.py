@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.engine.derivatives import jacobian
 from combiner.engine.solver import Domain, Solver
+from combiner.likelihood.observable import Observable
 from combiner.model.model import Model
-from combiner.model.observables import Observable
 from combiner.settings import rng_for
 
 # Singular values of the Jacobian with columns of length one: too small for the normal equations, and mere rounding.
@@ -53,9 +52,7 @@ def ill_conditioning(model: Model, solver: Solver, domain: Domain, point: Floats
 
 
 def _slopes(model: Model, point: Floats) -> Floats:
-    return (
-        jacobian(model, [observable.theory.node for observable in model.observables], point) / model.sides[0, :, None]
-    )
+    return model.jacobian([observable.theory.node for observable in model.observables], point) / model.sides[0, :, None]
 
 
 def parameter_errors(slopes: Floats) -> tuple[Floats, float]:

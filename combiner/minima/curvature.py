@@ -6,7 +6,6 @@ import networkx as nx
 import numpy as np
 
 from combiner.arrays import Flags, Floats
-from combiner.engine.derivatives import jacobian
 from combiner.engine.minuit import confirm, half_hessian
 from combiner.engine.solver import Domain, Solver
 from combiner.errors import FitError
@@ -124,7 +123,7 @@ def check_flatness(model: Model, minimum: Minimum, domain: Domain) -> None:
     """Refuse a direction that only looks flat, because one error is too small for rounding to leave room for others."""
     if not minimum.flat.size:
         return
-    slopes = jacobian(model, [observable.theory.node for observable in model.observables], minimum.point)
+    slopes = model.jacobian([observable.theory.node for observable in model.observables], minimum.point)
     matters = np.linalg.norm(slopes * domain.scale, axis=1) > 0.01 * model.sides[0]
     scaled = slopes * minimum.unit
     feels = matters & (np.linalg.norm(scaled @ minimum.flat, axis=1) > 0.01 * np.linalg.norm(scaled, axis=1))

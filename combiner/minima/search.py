@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.engine.derivatives import jacobian
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Fits, Solver, StoppingRule
 from combiner.errors import FitError, input_error
@@ -130,7 +129,7 @@ class Minima:
         value = model.evaluate([quantity.node], best.point)[0]
         if not np.isfinite(value):
             raise input_error(f"{quantity.name} is not finite at the best fit", "Check the expression")
-        gradient = jacobian(model, [quantity.node], best.point)[0]
+        gradient = model.jacobian([quantity.node], best.point)[0]
         if quantity.is_angle and quantity.name not in model.columns:
             value = into_turn(value, start_of_turn(quantity.range))
         is_constant = not model.nodes.inputs_of(quantity.node) & model.columns.keys()

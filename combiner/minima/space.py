@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
-from combiner.declarations.parameter import Parameter
+from combiner.declarations.parameter import TURN, Parameter, distance
 from combiner.engine.solver import Domain, Solver
 from combiner.minima.scales import check_finite, scales_from_data
 from combiner.model.model import Model
-from combiner.model.parameters import TURN, distance
 from combiner.settings import rng_for
 
 # The share of random starts that ignore `range`: it is a hint, and the global minimum may lie outside it.
@@ -111,7 +110,7 @@ def make_space(model: Model, solver: Solver, known: Floats | None = None, errors
     Parameters with no `range` take their scale from the data, as do those whose range misses a `known` minimum by far,
     or is far narrower than their `errors`.
     """
-    bounds = np.array([_bounds(parameter, model) for parameter in model.free]).reshape(-1, 2).T
+    bounds = model.bounds
     hints = [_hint(parameter, *bounds[:, column]) for column, parameter in enumerate(model.free)]
     angles = np.array([parameter.is_angle for parameter in model.free], dtype=bool)
     starts = np.array([np.nan if parameter.start is None else parameter.start for parameter in model.free])
@@ -177,11 +176,6 @@ def made_finite(model: Model, solver: Solver, points: Floats, anchors: Floats) -
         undefined = undefined[~np.isfinite(solver.evaluate(points[undefined], model.values)[0])]
         points[undefined] = (points[undefined] + anchors[undefined]) / 2
     return points
-
-
-def _bounds(parameter: Parameter, model: Model) -> tuple[float, float]:
-    low, high = model.within.get(parameter.name, parameter.limits)
-    return max(low, parameter.limits[0]), min(high, parameter.limits[1])
 
 
 def _hint(parameter: Parameter, lower: float, upper: float) -> tuple[float, float] | None:

@@ -13,11 +13,12 @@ from combiner.errors import MOST_PROBLEMS, Problem, Problems, input_error
 from combiner.expressions.limits import check_size
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
+from combiner.likelihood.observable import Correlation, Observable
 from combiner.model.checks import input_warnings
 from combiner.model.directives import resolve_directive, resolve_rule, resolve_sources
 from combiner.model.links import Reader, shadow_warnings
 from combiner.model.model import Model
-from combiner.model.observables import Correlation, Observable, read_cross_correlations, read_errors, read_normalised
+from combiner.model.observables import read_cross_correlations, read_errors, read_normalised
 from combiner.model.options import Options
 from combiner.model.overlaps import check_overlaps
 from combiner.model.parameters import merge_parameters
@@ -91,7 +92,7 @@ def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schem
             model = replace(model, notices=(*model.notices, *input_warnings(model)))
         # Stand-ins for refused errors would make a sound covariance look wrong.
         if not any(map(_is_about_numbers, schema_errors.found)):
-            _check_numbers(model, problems)
+            _ = model.terms
     problems.raise_any()
     return model
 
@@ -138,15 +139,3 @@ def _check_needs(declaration: MeasurementDeclaration, scope: Scope, problems: Pr
         if name not in scope.parameters and name not in scope.aliases:
             remedy = scope.suggestion(name, scope.parameters, "Declare it, or remove it")
             problems.add(f"'needs' names '{name}', which is no parameter", remedy, declaration.at("needs", index))
-
-
-def _check_numbers(model: Model, problems: Problems) -> None:
-    for observable in model.observables:
-        if model.asymmetric == "split" and not all(observable.sides):
-            cause = f"{observable.name} has no error on one side, so 'asymmetric: split' cannot divide by it"
-            problems.add(cause, "Give that side an error, or use 'mean'", observable.where)
-        if not 1e-100 < observable.error < 1e100:
-            cause = f"the error of {observable.name} is too small or too large to compute with"
-            problems.add(cause, "Give the observable in another unit", observable.where)
-            return
-    _ = model.blocks

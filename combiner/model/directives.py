@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from combiner.declarations.parameter import Parameter
+from combiner.declarations.parameter import TURN, Parameter
 from combiner.declarations.schema import CombinationDeclaration, Rule
 from combiner.errors import Location, Problems, input_error, suggestion
 from combiner.model.model import Model
-from combiner.model.parameters import TURN
 from combiner.model.selection import Route, Selection, by_measurement, outside
 
 _RESTATE = {
@@ -99,7 +98,7 @@ def _check_limits(key: str, name: str, statement: _Statement, model: Model, prob
 
 def resolve_rule(selection: Selection, model: Model, problems: Problems) -> Rule:
     """The rule for asymmetric errors. For a measurement that has some, to state no rule means `mean`."""
-    sided = {o.measurement for o in model.observables if any(up != down for up, down in o.errors.values())}
+    sided = {o.measurement for o in model.observables if o.is_asymmetric}
     stating: dict[Rule, CombinationDeclaration] = {}
     unstated = []
     for route in selection.routes:

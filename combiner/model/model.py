@@ -5,6 +5,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import networkx as nx
@@ -12,18 +13,25 @@ import numpy as np
 
 from combiner.arrays import Floats
 from combiner.declarations.fields import DEGREES
-from combiner.declarations.parameter import Parameter
+from combiner.declarations.parameter import TURN, Parameter
 from combiner.declarations.references import ObservableKey, refers_to
 from combiner.declarations.schema import MeasurementDeclaration, PublishedEntry, Rule
 from combiner.errors import input_error, listed, suggestion
 from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
+from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
 from combiner.expressions.theory import Quantity, Theory, names_in
-from combiner.model.covariance import CovarianceBlock, covariance_matrix, find_blocks
-from combiner.model.observables import Correlation, Observable
-from combiner.model.parameters import TURN
+from combiner.likelihood.covariance import covariance_matrix
+from combiner.likelihood.kinds import make_terms
+from combiner.likelihood.observable import Correlation, Observable
+from combiner.likelihood.term import Contribution, Term
 from combiner.model.selection import Selection
 from combiner.notices import Notice
+
+
+def data_input(nodes: Nodes, index: int) -> int:
+    """The node of one number that each fit brings along, such as an observed value. No parameter has its name."""
+    return nodes.input(f"#{index}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,13 +150,29 @@ class Model:
         return [measurement for measurement in self.measurements if measurement in self._users.get(parameter, ())]
 
     @cached_property
-    def blocks(self) -> list[CovarianceBlock]:
-        return find_blocks(self.observables, self.correlations, self.normalised)
+    def terms(self) -> list[Term]:
+        """The independent factors of the likelihood. Raises `InputError` if the numbers do not make one."""
+        return make_terms(self.observables, self.correlations, self.normalised, self.asymmetric)
+
+    @cached_property
+    def contributions(self) -> list[Contribution]:
+        """Each term's part of chi2, as nodes whose inputs are the parameters and the data."""
+        nodes, theory = self.nodes, [observable.theory.node for observable in self.observables]
+        return [
+            term.contribution(nodes, [theory[row] for row in term.rows], [data_input(nodes, row) for row in term.rows])
+            for term in self.terms
+        ]
 
     @property
     def independent_observables(self) -> int:
         """The number of observables, less one for each normalised list."""
-        return sum(block.factor.shape[1] for block in self.blocks)
+        return sum(term.degrees_of_freedom for term in self.terms)
+
+    @cached_property
+    def bounds(self) -> Floats:
+        """The lower and the upper limit of each free parameter, inside its region `within`, as two rows."""
+        regions = np.array([(p.limits, self.within.get(p.name, p.limits)) for p in self.free]).reshape(-1, 2, 2)
+        return np.array([regions[:, :, 0].max(axis=1), regions[:, :, 1].min(axis=1)])
 
     @property
     def sources(self) -> list[str]:
@@ -161,25 +185,33 @@ class Model:
     @cached_property
     def sides(self) -> Floats:
         """The upward and the downward total errors that chi2 uses, as two rows."""
-        split = self.asymmetric == "split"
-        return np.array([o.sides if split else (o.error, o.error) for o in self.observables]).T
+        sides = np.empty((2, len(self.observables)))
+        for term in self.terms:
+            sides[:, term.rows] = term.sides
+        return sides
 
     @property
-    def has_asymmetric_errors(self) -> bool:
-        return any(up != down for observable in self.observables for up, down in observable.errors.values())
+    def rules(self) -> str | None:
+        """The rule for asymmetric errors, or None if there are none."""
+        return self.asymmetric if any(observable.is_asymmetric for observable in self.observables) else None
 
     def covariance(self, source: str | None = None) -> Floats:
         """The covariance from one source or from all, with asymmetric errors averaged."""
-        return covariance_matrix(self.observables, self.correlations, source)
+        keys, sizes = [o.key for o in self.observables], [o.sizes for o in self.observables]
+        return covariance_matrix(keys, sizes, self.correlations, source)
 
     def inputs(self, points: Floats) -> dict[str, Any]:
         """The value of every free and fixed parameter, by name."""
         return {**self.fixed, **{name: points[..., column] for name, column in self.columns.items()}}
 
+    @cached_property
+    def _data(self) -> dict[str, float]:
+        return {f"#{row}": value for row, value in enumerate(self.values)}
+
     def evaluate(self, roots: Sequence[int], points: Floats) -> Floats:
         """The values of some nodes, along a last axis."""
         result = np.empty((*points.shape[:-1], len(roots)))
-        for index, value in enumerate(self.nodes.evaluate(roots, self.inputs(points))):
+        for index, value in enumerate(self.nodes.evaluate(roots, self.inputs(points) | self._data)):
             result[..., index] = value
         return result
 
@@ -187,12 +219,40 @@ class Model:
         """The theory of every observable."""
         return self.evaluate([observable.theory.node for observable in self.observables], points)
 
+    def asimov(self, points: Floats) -> Floats:
+        """The data of toys at some points, without fluctuations."""
+        data = self.predict(points)
+        for term in self.terms:
+            data[..., term.rows] = term.asimov(data[..., term.rows])
+        return data
+
+    def jacobian(self, roots: Sequence[int], point: Floats) -> Floats:
+        """The derivatives of some nodes (rows) by the free parameters (columns) at one point."""
+        rows = gradients(self.nodes, roots, self.columns)
+        cells = [(row, column, node) for row, gradient in enumerate(rows) for column, node in gradient.items()]
+        matrix = np.zeros((len(roots), len(self.free)))
+        for (row, column, _), value in zip(cells, self.evaluate([cell[2] for cell in cells], point), strict=True):
+            matrix[row, column] = value
+        return matrix
+
     def pulls(self, points: Floats) -> Floats:
-        """Observed minus theory, over the total error."""
-        difference = self.values - self.predict(points)
-        angles = [observable.is_angle for observable in self.observables]
-        difference[..., angles] -= TURN * np.rint(difference[..., angles] / TURN)
-        return difference / np.where(difference < 0, *self.sides)
+        """By how many sigma each observed value lies above its theory."""
+        order = np.concatenate([term.rows for term in self.terms]).argsort()
+        return self.evaluate([pull for part in self.contributions for pull in part.pulls], points)[..., order]
+
+    def chi2_parts(self, point: Floats) -> Floats:
+        """Each observable's part of chi2. Correlated ones share their cross terms equally."""
+        roots = [(*part.residuals, self.nodes.zero if part.rest is None else part.rest) for part in self.contributions]
+        values = np.split(self.evaluate([*chain(*roots)], point), np.cumsum([len(own) for own in roots])[:-1])
+        parts = np.empty(len(self.observables))
+        for term, part, own in zip(self.terms, self.contributions, values, strict=True):
+            parts[term.rows] = own[:-1] * (part.weight @ own[:-1]) + own[-1] / len(term.rows)
+        return parts
+
+    def term_warnings(self, points: Floats) -> list[Notice]:
+        """The terms' doubts about a result that holds some points, the best fit first."""
+        expected = self.predict(points)
+        return [w for term in self.terms for w in term.result_warnings(expected[:, term.rows], self.values[term.rows])]
 
     def canonical(self, name: str) -> str:
         """A parameter's own name, given that or an alias."""
@@ -256,7 +316,7 @@ class Model:
     @cached_property
     def warnings(self) -> tuple[Notice, ...]:
         """What a user should know about the inputs, whatever is done with them."""
-        singular = [block.warning for block in self.blocks if block.warning]
+        own = [warning for term in self.terms for warning in term.input_warnings()]
         unmet = [
             Notice(
                 "unmet-need",
@@ -265,7 +325,7 @@ class Model:
             for measurement in self.measurements
             if (names := self._unmet_needs(measurement))
         ]
-        return (*self.notices, *singular, *unmet)
+        return (*self.notices, *own, *unmet)
 
     def _unmet_needs(self, measurement: str) -> list[str]:
         def needs(name: str) -> list[str]:
@@ -282,7 +342,7 @@ class Model:
         """
         keys, used = {observable.key for observable in self.observables}, self.theory.scope.definitions
         behind = self.theory.definitions_behind(observable.theory.expression for observable in self.observables)
-        recipe = [
+        recipe: list[Any] = [
             [
                 [o.key, o.value, o.errors, o.is_angle, self.theory.fingerprint(o.theory.expression)]
                 for o in self.observables
@@ -292,4 +352,6 @@ class Model:
             sorted(self.theory.fingerprint(self.theory.bodies[key], used[key]) for key in behind),
             [self.normalised, dict(self.fixed), dict(self.within), self.asymmetric],
         ]
+        if more := [[term.keys, own] for term in self.terms if (own := term.fingerprint()) is not None]:
+            recipe.append(more)
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()

@@ -1,74 +1,22 @@
-"""Observables with their error sources, and the correlations within and between measurements."""
+"""Reading error sources, and the correlations within and between measurements."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator
 
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.fields import DEGREES
 from combiner.declarations.matrices import first_cell, rectangular_matrix, square_matrix
 from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import CombinationDeclaration, MeasurementDeclaration
 from combiner.errors import Location, Problems, input_error, listed, suggestion
-from combiner.expressions.theory import Formula
+from combiner.likelihood.covariance import check_correlated
+from combiner.likelihood.observable import Correlation, Errors
 from combiner.model.selection import Selection
 
-Errors = Mapping[str, tuple[float, float]]
-
 MOST_MATRIX_CELLS = 1_000_000
-MOST_CORRELATED = 2_500
 
 _ROUNDING = 0.05
-
-
-@dataclass(frozen=True)
-class Observable:
-    """One measured number. `errors` gives each source's upward and downward size, both positive, in `unit`."""
-
-    measurement: str
-    name: str
-    value: float
-    errors: Errors
-    theory: Formula
-    unit: str | None = None
-    latex: str | None = None
-    where: Location | None = None
-
-    @cached_property
-    def key(self) -> str:
-        return str(ObservableKey(self.measurement, self.name))
-
-    @property
-    def is_angle(self) -> bool:
-        return self.unit == DEGREES
-
-    def size(self, source: str) -> float:
-        """The mean of a source's two sizes."""
-        return sum(self.errors.get(source, ())) / 2
-
-    @cached_property
-    def error(self) -> float:
-        """The total error under the rule `mean`."""
-        return math.hypot(*map(self.size, self.errors))
-
-    @property
-    def sides(self) -> tuple[float, float]:
-        """The total upward and downward errors."""
-        sizes = self.errors.values()
-        return math.hypot(*(up for up, _ in sizes)), math.hypot(*(down for _, down in sizes))
-
-
-@dataclass(frozen=True, eq=False)
-class Correlation:
-    """One source's correlation matrix over some observables. Off the diagonal, the matrices of a source add up."""
-
-    source: str
-    keys: tuple[str, ...]
-    matrix: Floats
-    where: Location
 
 
 def read_errors(declaration: MeasurementDeclaration, problems: Problems) -> tuple[dict[str, Errors], list[Correlation]]:
@@ -168,12 +116,6 @@ def read_cross_correlations(selection: Selection, problems: Problems) -> list[Co
             matrix[places[one], places[two]] = matrix[places[two], places[one]] = value
         correlations.append(Correlation(source, tuple(places), matrix, first))
     return correlations
-
-
-def check_correlated(count: int, where: Location | None) -> None:
-    if count > MOST_CORRELATED:
-        cause = f"more than {MOST_CORRELATED:,} observables are correlated with each other"
-        raise input_error(cause, "Leave out the correlations that do not matter", where)
 
 
 def _cells(

@@ -4,18 +4,10 @@ import math
 from typing import Any
 
 import networkx as nx
-import numpy as np
 
 from combiner.declarations.parameter import Parameter
 from combiner.declarations.schema import Declaration
 from combiner.errors import Location, Problems
-
-TURN = 360.0
-
-
-def distance(values: Any, reference: Any, is_angle: Any) -> Any:
-    """A signed difference; between angles, the shortest."""
-    return values - reference - is_angle * TURN * np.rint((values - reference) / TURN)
 
 
 def merge_parameters(files: nx.DiGraph, problems: Problems) -> dict[str, Parameter]:

@@ -2,19 +2,16 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.errors import input_error
-from combiner.expressions.angles import RADIANS_PER_DEGREE
-from combiner.expressions.graph import Nodes
+from combiner.declarations.parameter import TURN
+from combiner.errors import Problems
+from combiner.likelihood.term import Distribution
 from combiner.minima.search import Minima
-from combiner.model.covariance import CovarianceBlock
 from combiner.model.model import Model
-from combiner.model.parameters import TURN
 from combiner.notices import Notice
 from combiner.output.hs3_formulas import Names, write_functions
 from combiner.version import __version__
@@ -26,19 +23,14 @@ _SMALLEST_ERROR = 1e-6
 _OWN_NAMES = {"combination", "combination_data", "likelihood", "fit", "default_domain", "default_values"}
 
 
-@dataclass(frozen=True)
-class _Gaussian:
-    """Observables by their places in the model, with the node of each one's mean."""
-
-    indices: list[int]
-    means: list[int]
-    covariance: Floats
-
-
-def check_exportable(model: Model) -> None:
-    if model.asymmetric == "split" and model.has_asymmetric_errors:
-        cause = "HS3 has no correlated Gaussian with asymmetric errors, so 'asymmetric: split' cannot be exported"
-        raise input_error(cause, "Export with --asymmetric mean")
+def distributions_of(model: Model) -> list[Distribution]:
+    """Raises `InputError` for each term that HS3 cannot hold."""
+    theory, found, problems = [observable.theory.node for observable in model.observables], [], Problems()
+    for term in model.terms:
+        with problems.gathering():
+            found.append(term.distribution(model.nodes, [theory[row] for row in term.rows], model.values[term.rows]))
+    problems.raise_any()
+    return found
 
 
 def hs3_document(minima: Minima) -> tuple[dict[str, Any], list[Notice]]:
@@ -46,11 +38,11 @@ def hs3_document(minima: Minima) -> tuple[dict[str, Any], list[Notice]]:
     model, names = minima.model, Names(_OWN_NAMES)
     fixed = {name: value for name, value in model.fixed.items() if ("parameter", name) in model.graph}
     parameters = {name: names.new(name) for name in (*model.columns, *fixed)}
-    gaussians = [_gaussian(model, block) for block in model.blocks]
+    gaussians = distributions_of(model)
     units = _units(model, gaussians)
     distributions, observed, means = [], [], {}
     for gaussian in gaussians:
-        observables, own = [model.observables[index] for index in gaussian.indices], units[gaussian.indices]
+        observables, own = [model.observables[index] for index in gaussian.rows], units[gaussian.rows]
         xs, functions = ([names.new(f"{o.key}_{end}") for o in observables] for end in ("obs", "th"))
         for observable, x, function, node, unit in zip(observables, xs, functions, gaussian.means, own, strict=True):
             means[function] = model.nodes.scale(1 / float(unit), node)
@@ -124,38 +116,7 @@ def _free_parameters(minima: Minima) -> Iterator[dict[str, Any]]:
         yield entry | {end: limit for end, limit in limits.items() if math.isfinite(limit)}
 
 
-def _gaussian(model: Model, block: CovarianceBlock) -> _Gaussian:
-    indices = block.indices.tolist()
-    errors, means = model.sides[0, indices], [_mean(model, index) for index in indices]
-    if block.factor.shape[1] == len(indices):
-        return _Gaussian(indices, means, block.correlation * np.outer(errors, errors))
-    from scipy.linalg import null_space, qr
-
-    # chi2 ignores the part of the pulls along the normalised sums. Without that part, some of them fix the others.
-    nodes, sums = model.nodes, null_space(block.factor.T)
-    kept = np.sort(qr(sums.T, pivoting=True)[2][sums.shape[1] :])
-    misses = [nodes.subtract(nodes.constant(float(model.values[i])), m) for i, m in zip(indices, means, strict=True)]
-    along = [_weighted(nodes, weights / errors, misses) for weights in sums.T]
-    shifted = [nodes.add(means[i], _weighted(nodes, sums[i] * errors[i], along)) for i in kept]
-    factor = (block.factor * errors[:, None])[kept]
-    return _Gaussian(block.indices[kept].tolist(), shifted, factor @ factor.T)
-
-
-def _weighted(nodes: Nodes, weights: Floats, terms: Sequence[int]) -> int:
-    return nodes.sum(nodes.scale(weight, term) for weight, term in zip(weights.tolist(), terms, strict=True))
-
-
-def _mean(model: Model, index: int) -> int:
-    """An angle's theory is brought into the turn around its measured value."""
-    nodes, observable = model.nodes, model.observables[index]
-    if not observable.is_angle:
-        return observable.theory.node
-    value = nodes.constant(observable.value)
-    half = nodes.scale(RADIANS_PER_DEGREE / 2, nodes.subtract(observable.theory.node, value))
-    return nodes.add(value, nodes.scale(2 / RADIANS_PER_DEGREE, nodes.apply("atan", nodes.apply("tan", half))))
-
-
-def _units(model: Model, gaussians: Sequence[_Gaussian]) -> Floats:
+def _units(model: Model, gaussians: Sequence[Distribution]) -> Floats:
     """One for every observable, unless ROOT's product of densities would overflow or its inversions fail."""
     units = np.ones(len(model.observables))
     logs = [np.linalg.slogdet(2 * np.pi * gaussian.covariance)[1] for gaussian in gaussians]
@@ -163,5 +124,5 @@ def _units(model: Model, gaussians: Sequence[_Gaussian]) -> Floats:
         return units
     for gaussian, log in zip(gaussians, logs, strict=True):
         errors = np.sqrt(np.diag(gaussian.covariance))
-        units[gaussian.indices] = errors * math.exp(log / 2 / len(errors) - np.log(errors).mean())
+        units[gaussian.rows] = errors * math.exp(log / 2 / len(errors) - np.log(errors).mean())
     return units

@@ -11,8 +11,8 @@ from combiner.analyses.fit import Estimate, FitResult
 from combiner.analyses.results import Result
 from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
+from combiner.likelihood.observable import Observable
 from combiner.model.model import Model
-from combiner.model.observables import Observable
 from combiner.notices import Notice
 from combiner.output.blocks import Cell, Table
 from combiner.output.numbers import Rounding, fixed, interval_errors, percent, plain, probability, quote, rounding

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.engine.derivatives import jacobian
+from combiner.declarations.parameter import TURN, distance
 from combiner.engine.solver import Domain, Fits, Solver, StoppingRule
 from combiner.errors import input_error
 from combiner.expressions.theory import Quantity
 from combiner.minima.search import Minima
 from combiner.minima.space import into_turn, start_of_turn
-from combiner.model.parameters import TURN, distance
 from combiner.settings import rng_for
 
 _FIRST_STIFFNESS = 10.0
@@ -62,7 +61,7 @@ def make_variable(minima: Minima, what: str | Quantity) -> Variable:
         return Variable(quantity, column, width, bounds, space.turn_start[column] if space.periodic[column] else None)
     quantity = _with_angles_in_their_turns(minima, quantity)
     turn_start = start_of_turn(quantity.range) if quantity.is_angle else None
-    sizes = np.abs(jacobian(model, [quantity.node], minima.best.point)[0] * minima.best.point)
+    sizes = np.abs(model.jacobian([quantity.node], minima.best.point)[0] * minima.best.point)
     resolution = 2 * np.finfo(float).eps * float(sizes[np.isfinite(sizes)].sum())
     width = _derived_width(minima, quantity, error)
     return Variable(quantity, None, width, (-np.inf, np.inf), turn_start, min(resolution, 1e-2 * width))

@@ -7,8 +7,8 @@ import networkx as nx
 import numpy as np
 
 from combiner.arrays import Floats, Ints
+from combiner.declarations.parameter import TURN, distance
 from combiner.distributions import Level
-from combiner.model.parameters import TURN, distance
 from combiner.profiles.line import Profile
 from combiner.profiles.sampling import crossing, refine
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from combiner.arrays import Floats, Ints
+from combiner.declarations.parameter import TURN
 from combiner.minima.search import Minima
-from combiner.model.parameters import TURN
 from combiner.profiles.constraint import Variable
 from combiner.profiles.points import ProfilePoints
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from combiner.arrays import Floats
+from combiner.declarations.parameter import TURN
 from combiner.errors import FitError
 from combiner.minima.search import TIE
-from combiner.model.parameters import TURN
 from combiner.profiles.constraint import Variable
 from combiner.profiles.line import Profile
 from combiner.settings import rng_for

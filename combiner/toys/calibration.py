@@ -15,8 +15,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from combiner.arrays import Floats, Ints
+from combiner.declarations.parameter import TURN
 from combiner.distributions import Level
-from combiner.model.parameters import TURN
 from combiner.profiles.intervals import Interval, intervals, meets
 from combiner.profiles.line import Profile
 from combiner.settings import rng_for

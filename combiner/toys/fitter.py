@@ -7,10 +7,10 @@ import numpy as np
 
 from combiner.arrays import Floats, Ints
 from combiner.engine.solver import Fits, Solver, StoppingRule
+from combiner.likelihood.term import Term
 from combiner.minima.curvature import natural_units
 from combiner.minima.search import IMPROVEMENT
 from combiner.minima.space import Space
-from combiner.model.covariance import CovarianceBlock
 from combiner.profiles.constraint import Constraint
 from combiner.settings import Search, rng_for
 
@@ -51,22 +51,18 @@ class ToyFitter:
     solver: Solver
     constraint: Constraint | None
     space: Space
-    blocks: list[CovarianceBlock]
-    sides: Floats
+    terms: list[Term]
     seed: int
     search: Search
     stopping: StoppingRule = StoppingRule(1e-4, 100)  # noqa: RUF009
 
     def throw(self, ensemble: ToyEnsemble, first: int, count: int) -> Floats:
-        """The observed values of some toys. Under `split`, pulls are scaled back by the side that they fall on."""
-        chunks = []
-        for chunk in range(first // CHUNK, -(-(first + count) // CHUNK)):
-            pulls = rng_for(self.seed, "toys", ensemble.noise, chunk).standard_normal((CHUNK, len(ensemble.expected)))
-            for block in (block for block in self.blocks if len(block.indices) > 1):
-                pulls[:, block.indices] = pulls[:, block.indices[: block.factor.shape[1]]] @ block.factor.T
-            chunks.append(pulls)
-        pulls = np.vstack(chunks)[first % CHUNK :][:count]
-        return ensemble.expected + pulls * np.where(pulls < 0, *self.sides)
+        """The data of some toys. Each toy has one unit normal number for each observable."""
+        chunks, shape = range(first // CHUNK, -(-(first + count) // CHUNK)), (CHUNK, len(ensemble.expected))
+        data = np.array([rng_for(self.seed, "toys", ensemble.noise, chunk).standard_normal(shape) for chunk in chunks])
+        for term in self.terms:
+            data[..., term.rows] = term.throw(ensemble.expected[term.rows], data[..., term.rows])
+        return np.vstack(list(data))[first % CHUNK :][:count]
 
     def statistics(self, ensemble: ToyEnsemble, first: int, count: int) -> Floats:
         """Fixed minus free chi2 of each toy, or its free chi2 if nothing is tested; NaN where a fit failed."""

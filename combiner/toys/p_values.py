@@ -131,7 +131,7 @@ def _nuisance_point(planner: ToyPlanner, profiled: Profiled, beta: float, number
     ray = np.clip(centre + np.geomspace(0.02, 30, 200)[:, None] * direction, domain.lower, domain.upper)
     if len(planner.constraint.widths):
         # A derived variable has moved along the ray. Fitting each point's own predictions brings it back.
-        own = np.nan_to_num(minima.model.predict(ray))
+        own = np.nan_to_num(minima.model.asimov(ray))
         fits = planner.constraint.minimise(ray, profiled.values, own, FINE, np.arange(len(ray)))
         ray = np.where(np.isfinite(fits.chi2)[:, None], fits.points, centre)
     inside = np.vstack([centre, ray[np.logical_and.accumulate(minima.solver.evaluate(ray, data)[0] < ceiling)]])

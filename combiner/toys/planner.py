@@ -44,7 +44,7 @@ class ToyPlanner:
         solver = Solver(minima.solver.program)
         own = solver if self.constraint.solver is minima.solver else Solver(self.constraint.solver.program)
         constraint, model = replace(self.constraint, solver=own), minima.model
-        return ToyFitter(solver, constraint, minima.space, model.blocks, model.sides, settings.seed, settings.search)
+        return ToyFitter(solver, constraint, minima.space, model.terms, settings.seed, settings.search)
 
     def profile(self, values: Sequence[float], known: Floats | None = None) -> Profiled:
         """`known` is the scan's point for these values. It is used only if this search finds nothing as low."""

@@ -51,8 +51,7 @@ def test_the_export_has_our_chi2(loaded, tmp_path, target):
     assert abs(peak) < 500
     rng = np.random.default_rng(0)
     point = {name: entry.value + rng.normal(0, entry.error or 0) for name, entry in fit.parameters.items()}
-    pulls = model.pulls(np.array(list(point.values())))
-    expected = sum(pulls[block.indices] @ block.weight @ pulls[block.indices] for block in model.blocks)
+    expected = model.chi2_parts(np.array(list(point.values()))).sum()
     assert chi2_of(document, **point)[0] == pytest.approx(expected, rel=1e-8)
 
 

@@ -16,8 +16,8 @@ from matplotlib.transforms import Bbox
 from combiner.analyses.scan import ScanResult
 from combiner.arrays import Flags, Floats, Ints
 from combiner.declarations.fields import DEGREES
+from combiner.declarations.parameter import TURN
 from combiner.errors import input_error, listed, suggestion
-from combiner.model.parameters import TURN
 from combiner.output.figures.style import LineStyle, axis_label, corner_label, figure_of, math_text, pens, plain_text
 from combiner.output.numbers import fixed
 from combiner.output.tables import changes

@@ -1,6 +1,7 @@
 """The total covariance, as independent blocks of correlated observables."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import networkx as nx
@@ -8,8 +9,10 @@ import numpy as np
 
 from combiner.arrays import Floats, Ints
 from combiner.errors import Location, Problems, input_error, listed
-from combiner.model.observables import Correlation, Observable, check_correlated
+from combiner.likelihood.observable import Correlation, Observable
 from combiner.notices import Notice
+
+MOST_CORRELATED = 2_500
 
 _SINGULAR = 1e-9
 _NEARLY_SINGULAR = 1e-4
@@ -22,31 +25,42 @@ class CovarianceBlock:
     """Observables that are correlated with each other and with no others, in units of their total errors.
 
     chi2 is z' `weight` z for pulls z, and `factor` times unit normal numbers has the covariance `correlation`.
-    Each normalised list takes one column from `factor`, and with it one degree of freedom.
+    Each normalised list is a row of `sums`. It takes one column from `factor`, and with it one degree of freedom.
     """
 
     indices: Ints
     correlation: Floats
     weight: Floats
     factor: Floats
+    correlations: list[Correlation]
+    sums: Floats
     warning: Notice | None = None
 
 
 def covariance_matrix(
-    observables: Sequence[Observable], correlations: Iterable[Correlation], source: str | None = None
+    keys: Sequence[str],
+    sizes: Sequence[Mapping[str, float]],
+    correlations: Iterable[Correlation],
+    source: str | None = None,
 ) -> Floats:
-    """The covariance of some observables from one source or from all, with asymmetric errors averaged."""
-    places = {observable.key: place for place, observable in enumerate(observables)}
-    sizes = [observable.error if source is None else observable.size(source) for observable in observables]
-    matrix = np.zeros((len(observables), len(observables)))
+    """The covariance, from one source or from all, of observables whose sources have these `sizes`."""
+    places = {key: place for place, key in enumerate(keys)}
+    matrix = np.zeros((len(keys), len(keys)))
     for correlation in correlations:
         kept = [index for index, key in enumerate(correlation.keys) if key in places]
         if len(kept) > 1 and source in (None, correlation.source):
             rows = [places[correlation.keys[index]] for index in kept]
-            own = [observables[row].size(correlation.source) for row in rows]
+            own = [sizes[row].get(correlation.source, 0.0) for row in rows]
             matrix[np.ix_(rows, rows)] += correlation.matrix[np.ix_(kept, kept)] * np.outer(own, own)
-    np.fill_diagonal(matrix, np.square(sizes))
+    errors = [math.hypot(*own.values()) if source is None else own.get(source, 0.0) for own in sizes]
+    np.fill_diagonal(matrix, np.square(errors))
     return matrix
+
+
+def check_correlated(count: int, where: Location | None) -> None:
+    if count > MOST_CORRELATED:
+        cause = f"more than {MOST_CORRELATED:,} observables are correlated with each other"
+        raise input_error(cause, "Leave out the correlations that do not matter", where)
 
 
 def find_blocks(
@@ -81,9 +95,10 @@ def _block(
     indices: Ints, observables: list[Observable], correlations: list[Correlation], sums: Floats
 ) -> CovarianceBlock:
     if len(indices) == 1:
-        return CovarianceBlock(indices, np.eye(1), np.eye(1), np.eye(1))
+        return CovarianceBlock(indices, np.eye(1), np.eye(1), np.eye(1), [], sums)
     errors = np.array([observable.error for observable in observables])
-    correlation = covariance_matrix(observables, correlations) / np.outer(errors, errors)
+    keys, sizes = [o.key for o in observables], [o.sizes for o in observables]
+    correlation = covariance_matrix(keys, sizes, correlations) / np.outer(errors, errors)
     where = correlations[0].where if correlations else observables[0].where
     basis = np.eye(len(indices))
     if len(sums):
@@ -93,7 +108,9 @@ def _block(
     eigenvalues, vectors = np.linalg.eigh(reduced)
     warning = _check_definite(eigenvalues, basis @ vectors, observables, where)
     weight = basis @ np.linalg.inv(reduced) @ basis.T
-    return CovarianceBlock(indices, correlation, (weight + weight.T) / 2, basis @ np.linalg.cholesky(reduced), warning)
+    return CovarianceBlock(
+        indices, correlation, (weight + weight.T) / 2, basis @ np.linalg.cholesky(reduced), correlations, sums, warning
+    )
 
 
 def _check_sums(sums: Floats, correlation: Floats, observables: list[Observable], where: Location | None) -> None:

@@ -2,12 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-import numpy as np
-
-from combiner.arrays import Floats
 from combiner.errors import input_error
 from combiner.expressions.graph import Nodes
-from combiner.model.model import Model
 
 MOST_DERIVATIVES = 500_000
 
@@ -32,16 +28,6 @@ def gradients(nodes: Nodes, roots: Sequence[int], columns: Mapping[str, int]) ->
         if count > MOST_DERIVATIVES:
             raise input_error(f"the theory's derivatives expand to more than {MOST_DERIVATIVES:,} terms", "Simplify it")
     return [{column: node for column, node in found[root].items() if node != nodes.zero} for root in roots]
-
-
-def jacobian(model: Model, roots: Sequence[int], point: Floats) -> Floats:
-    """The derivatives of some nodes (rows) by the free parameters (columns) at one point."""
-    rows = gradients(model.nodes, roots, model.columns)
-    cells = [(row, column, node) for row, gradient in enumerate(rows) for column, node in gradient.items()]
-    matrix = np.zeros((len(roots), len(model.free)))
-    for (row, column, _), value in zip(cells, model.evaluate([cell[2] for cell in cells], point), strict=True):
-        matrix[row, column] = value
-    return matrix
 
 
 def _over(nodes: Nodes, node: int) -> int:
