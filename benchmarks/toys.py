@@ -25,7 +25,7 @@ def seconds(work: Callable[[], object], clock: Callable[[], float] = time.proces
 
 
 def planned(combination: combiner.Combination, gamma: float) -> tuple[ToyFitter, ToyEnsemble]:
-    minima = combination._minima()
+    minima = combination._context({}).minima
     planner = ToyPlanner(minima, [make_variable(minima, "gamma")])
     return planner.fitter(), planner.ensemble(planner.profile([gamma]))
 
@@ -45,7 +45,7 @@ def rates() -> Iterator[str]:
     for target, (gamma, *counts) in CASES.items():
         combination = combiner.load(target, jobs=1)
         fitter, ensemble = planned(combination, gamma)
-        steps, column = combination._minima().best.unit, combination.model.columns["gamma"]
+        steps, column = combination._context({}).minima.best.unit, combination.model.columns["gamma"]
         baseline, data = (
             Baseline(combination.model, ensemble.fixed_starts[0], steps, column),
             fitter.throw(ensemble, 0, counts[0]),

@@ -1,6 +1,9 @@
 """Warnings as values."""
 
-from typing import Self
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
 
 
 class Notice(str):
@@ -23,6 +26,38 @@ class Notice(str):
     def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
         return self.code, str(self)
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, schema_of: Any) -> Any:
+        """In JSON a notice is its text."""
+        return schema_of(str)
+
     def about(self, subject: object) -> "Notice":
         """The same warning, after the name of what it is about."""
         return Notice(self.code, f"{subject}: {self}")
+
+
+def restore_codes(result: Any) -> None:
+    """Make the `warnings` of a frozen dataclass distinct notices, and its `warning_codes` their codes.
+
+    A warning that is read from JSON is a plain text. It takes the code at its place, or `unknown` if there is none.
+    """
+    codes = (
+        result.warning_codes
+        if len(result.warning_codes) == len(result.warnings)
+        else ["unknown"] * len(result.warnings)
+    )
+    pairs = zip(codes, result.warnings, strict=True)
+    notices = tuple(dict.fromkeys(text if isinstance(text, Notice) else Notice(code, text) for code, text in pairs))
+    object.__setattr__(result, "warnings", notices)
+    object.__setattr__(result, "warning_codes", tuple(notice.code for notice in notices))
+
+
+@contextmanager
+def collecting_warnings(found: list[Notice]) -> Iterator[None]:
+    """Add to `found` what Python would show as a warning, such as a label that cannot be drawn."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    for warning in caught:
+        text = next(iter(getattr(warning.message, "args", ())), None)
+        found.append(text if isinstance(text, Notice) else Notice("library-warning", str(warning.message)))

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import combiner
-from combiner.api.results import Presentable
+from combiner.analyses.saved import result_classes
 from combiner.cli.main import cli
 from combiner.declarations.schema import FOLDERS
 from combiner.files.catalogue import Catalogue
@@ -53,7 +53,7 @@ def interface():
     for name, command in cli.commands.items():
         yield f"command {name}"
         yield from (f"command {name} {flag}" for option in command.params for flag in option.opts if flag[0] == "-")
-    for name, kind in Presentable.kinds.items():
+    for name, kind in result_classes().items():
         yield from keys(f"json {name}", kind)
     for kind in FOLDERS:
         for document in Catalogue().declarations(kind):

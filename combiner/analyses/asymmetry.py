@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from combiner.analyses.scan import rounded
 from combiner.distributions import levels
 from combiner.errors import listed
 from combiner.minima.search import Minima
 from combiner.notices import Notice
+from combiner.output.numbers import rounded
 from combiner.profiles.constraint import make_variable
 from combiner.profiles.intervals import intervals
 from combiner.profiles.line import Profile
@@ -18,7 +18,7 @@ _LOPSIDED = 1.5
 _CODE = "asymmetric-errors-averaged"
 
 
-def asymmetry_warnings(minima: Minima, name: str | None = None) -> tuple[str, ...]:
+def asymmetry_warnings(minima: Minima, name: str | None = None) -> tuple[Notice, ...]:
     """One warning or none. It quotes the quantity `name`, or else the parameter that moves most."""
     model = minima.model
     lopsided = [o for o in model.observables if max(o.sides) > _LOPSIDED * min(o.sides)]

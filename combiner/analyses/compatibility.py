@@ -4,28 +4,38 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, Unpack
 
 import numpy as np
 
-from combiner.analyses.scan import build_profile
+from combiner.analyses.context import Context
+from combiner.analyses.minimum import region
 from combiner.analyses.variants import (
-    Determination,
     QuantityResult,
     map_points,
     matching,
     nearest_solution,
     profile_warnings,
-    quantity_fields,
+    quantity_warnings,
     search_variant,
     significance,
     summarise_profile,
 )
-from combiner.distributions import Level
+from combiner.distributions import Level, levels
 from combiner.errors import input_error, listed
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
 from combiner.notices import Notice
+from combiner.output.blocks import TextBlock
+from combiner.output.diagnostics import compatibility_summary
+from combiner.output.figures.options import ForestKeywords
+from combiner.profiles.build import build_profile
+from combiner.profiles.intervals import Determination
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 
 Pattern: TypeAlias = str | os.PathLike[str]
 Grouping: TypeAlias = Literal["experiment", "measurement"] | Mapping[str, Pattern | Sequence[Pattern]]
@@ -41,9 +51,11 @@ class Group:
     result: Determination
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class CompatibilityResult(QuantityResult):
-    """`delta_chi2` is `chi2_common`, with one value for all, less `chi2_split`, with one for each group.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Compatibility(QuantityResult):
+    """A parameter's value in each group of measurements, and the tension between them.
+
+    `delta_chi2` is `chi2_common`, with one value for all, less `chi2_split`, with one for each group.
 
     `ndof` counts the differences between groups that the data determine. With none, `p_value` and `sigma` are None.
     """
@@ -58,6 +70,15 @@ class CompatibilityResult(QuantityResult):
     p_value: float | None
     sigma: float | None
 
+    def blocks(self) -> list[TextBlock]:
+        return compatibility_summary(self)
+
+    def plot(self, ax: "Axes | None" = None, **options: Unpack[ForestKeywords]) -> "Figure":
+        """Return a forest plot. Takes `xlim`, `style` and `corner`."""
+        from combiner.output.figures.forest import plot_compatibility
+
+        return plot_compatibility(self, ax, **options)
+
 
 @dataclass(frozen=True)
 class Partition:
@@ -65,11 +86,18 @@ class Partition:
 
     parameter: str
     members: dict[str, list[str]]
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
 
     def name_in(self, group: str) -> str:
         """The group's own copy of the parameter. No file can use such a name."""
         return f"{self.parameter} [{group}]"
+
+
+def compatibility(
+    context: Context, name: str, *, groups: Grouping = "experiment", cl: float | Sequence[float] | None = None
+) -> Compatibility:
+    parts, chosen = partition(context.model, name, groups), levels(cl)
+    return _compare(context.minima, parts, chosen)
 
 
 def partition(model: Model, text: str, grouping: Grouping) -> Partition:
@@ -83,7 +111,7 @@ def partition(model: Model, text: str, grouping: Grouping) -> Partition:
         raise input_error(f"{name} is not a fitted parameter, and only a parameter can differ between groups", remedy)
     if not isinstance(grouping, Mapping) and grouping not in ("experiment", "measurement"):
         raise input_error(f"{grouping!r} is not a way to group", "Give experiment, measurement, or named lists of ids")
-    users, warnings = model.constraining(name), list[str]()
+    users, warnings = model.constraining(name), list[Notice]()
     if isinstance(grouping, Mapping):
         members = _named_groups(model, name, users, grouping, warnings)
     else:
@@ -96,7 +124,7 @@ def partition(model: Model, text: str, grouping: Grouping) -> Partition:
     return Partition(name, members, tuple(warnings))
 
 
-def _groups_by_key(model: Model, users: list[str], key: str, warnings: list[str]) -> dict[str, list[str]]:
+def _groups_by_key(model: Model, users: list[str], key: str, warnings: list[Notice]) -> dict[str, list[str]]:
     experiments = {user: (model.declarations[user].experiment or "").strip() for user in users}
     experiments = _with_partners(experiments)
     members: dict[str, list[str]] = {}
@@ -119,7 +147,7 @@ def _with_partners(experiments: dict[str, str]) -> dict[str, str]:
 
 
 def _named_groups(
-    model: Model, name: str, users: list[str], groups: Mapping[str, Pattern | Sequence[Pattern]], warnings: list[str]
+    model: Model, name: str, users: list[str], groups: Mapping[str, Pattern | Sequence[Pattern]], warnings: list[Notice]
 ) -> dict[str, list[str]]:
     members: dict[str, list[str]] = {}
     for group, patterns in groups.items():
@@ -162,7 +190,7 @@ def split_model(model: Model, groups: Partition) -> Model:
     return replace(model, observables=tuple(observables), parameters=parameters, within={**model.within, **within})
 
 
-def compatibility(minima: Minima, groups: Partition, chosen: Sequence[Level]) -> CompatibilityResult:
+def _compare(minima: Minima, groups: Partition, chosen: Sequence[Level]) -> Compatibility:
     """Each group's value with its profile interval, and the tension between them."""
     model, name = minima.model, groups.parameter
     names = {group: groups.name_in(group) for group in groups.members}
@@ -173,7 +201,7 @@ def compatibility(minima: Minima, groups: Partition, chosen: Sequence[Level]) ->
         before = split.best.chi2
         profiles = {group: build_profile(split, own, chosen) for group, own in names.items()}
     if minima.improve(np.vstack([map_points(split.points, split.model, model, {name: own}) for own in names.values()])):
-        return compatibility(minima, groups, chosen)
+        return _compare(minima, groups, chosen)
     reference = float(shared.value_at(minima.best.point))
     point = nearest_solution(split, [profile.variable.quantity for profile in profiles.values()], reference)
     results = {group: summarise_profile(profile, chosen, reference, point) for group, profile in profiles.items()}
@@ -184,8 +212,14 @@ def compatibility(minima: Minima, groups: Partition, chosen: Sequence[Level]) ->
     warnings = [*groups.warnings, *profile_warnings(shared, "one value for all")]
     warnings += _group_warnings(name, results, ndof)
     warnings += [text for profile in profiles.values() for text in profile_warnings(profile, "a value for each group")]
-    return CompatibilityResult(
-        **quantity_fields(minima, shared.variable.quantity, chosen, warnings),
+    quantity = shared.variable.quantity
+    return Compatibility(
+        variable=quantity.name,
+        unit=quantity.unit,
+        latex=quantity.latex,
+        cls=tuple(level.cl for level in chosen),
+        local=region(minima),
+        warnings=(*quantity_warnings(minima, quantity), *warnings),
         common=summarise_profile(shared, chosen),
         groups={group: Group(tuple(groups.members[group]), result) for group, result in results.items()},
         chi2_common=minima.best.chi2,

@@ -5,17 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from combiner.analyses.fit import minimum_warnings, region
-from combiner.analyses.results import Region, Result, origin
+from combiner.analyses.asymmetry import asymmetry_warnings
+from combiner.analyses.context import Context
+from combiner.analyses.minimum import minimum_warnings, region
+from combiner.analyses.results import Region, Result
 from combiner.arrays import Flags, Floats
-from combiner.distributions import Level
+from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, suggestion
 from combiner.minima.search import Minima
+from combiner.output.blocks import TextBlock
+from combiner.output.toys import coverage_summary
 from combiner.profiles.constraint import make_variable
+from combiner.settings import whole_number
 from combiner.toys.counting import ToyCounter, binomial_fraction, fraction_bounds, widest_bounds
 from combiner.toys.fitter import CHUNK, ToyEnsemble
 from combiner.toys.planner import ToyPlanner
-from combiner.toys.runner import ToyRunner
+from combiner.toys.runner import MOST_ENSEMBLES, ToyRunner
 
 
 @dataclass(frozen=True)
@@ -32,9 +37,12 @@ class Rate:
     bounds: tuple[float, float] | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class CoverageResult(Result):
-    """`experiments` were thrown at `truth` and fitted, and `failed` more were not. Each got `toys` of its own."""
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Coverage(Result):
+    """How often the Prob and the Plugin intervals hold the truth.
+
+    `experiments` were thrown at `truth` and fitted, and `failed` more were not. Each got `toys` of its own.
+    """
 
     kind: str = "coverage"
     variable: str
@@ -48,10 +56,32 @@ class CoverageResult(Result):
     rates: tuple[Rate, ...]
     local: Region | None = None
 
+    def blocks(self) -> list[TextBlock]:
+        return coverage_summary(self)
+
 
 def coverage(
+    context: Context,
+    variable: str,
+    *,
+    truth: Mapping[str, float],
+    experiments: int,
+    toys: int,
+    cl: float | Sequence[float] | None,
+) -> Coverage:
+    name, chosen = context.model.quantity(variable).name, levels(cl)
+    given = {context.model.canonical(key): float(value) for key, value in truth.items()}
+    count = whole_number("the number of experiments", experiments, 1)
+    if count > MOST_ENSEMBLES:
+        raise input_error(f"a coverage test has at most {MOST_ENSEMBLES:,} experiments", "Ask for fewer")
+    with context.toy_runner(toys, method="coverage", variables=[name], truth=given) as runner:
+        result = _coverage(context.minima, name, given, count, chosen, runner)
+    return replace(result, warnings=result.warnings + asymmetry_warnings(context.minima, name))
+
+
+def _coverage(
     minima: Minima, name: str, given: Mapping[str, float], experiments: int, chosen: Sequence[Level], runner: ToyRunner
-) -> CoverageResult:
+) -> Coverage:
     """An interval holds the truth if the true value's p is above 1 - CL, so each experiment is tested only there."""
     model, variable = minima.model, make_variable(minima, name)
     truth = _truth(minima, given)
@@ -88,8 +118,7 @@ def coverage(
         [f"{100 * rate.cl:g}% CL ({rate.method.title()})" for rate in rates],
     )
     thrown = experiments + int((counter.toys + counter.failed).sum())
-    return CoverageResult(
-        **origin(model, minima.settings),
+    return Coverage(
         variable=variable.quantity.name,
         value=value,
         unit=variable.quantity.unit,

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,6 +12,8 @@ from combiner.declarations.parameter import Parameter
 from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import Declaration
 from combiner.model.model import Model
+from combiner.output.blocks import TextBlock
+from combiner.output.catalogue import description_summary, listing_summary
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,15 @@ class FileSummary:
     observables: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ListingResult(Result):
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Listing(Result):
+    """Files of the catalogue."""
+
     kind: str = "listing"
-    seed: int = 0
-    digest: str = ""
     entries: tuple[FileSummary, ...]
+
+    def blocks(self) -> list[TextBlock]:
+        return listing_summary(self)
 
 
 @dataclass(frozen=True)
@@ -73,16 +77,16 @@ class Declared:
     aliases: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class DescriptionResult(Result):
-    """`observables` are keyed `measurement:observable`, and `references` holds the file's own lists of ids and names.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Description(Result):
+    """What a measurement, a combination or a parameterisation holds.
+
+    `observables` are keyed `measurement:observable`, and `references` holds the file's own lists of ids and names.
 
     `suppliers` has each parameterisation that can complete a measurement's theory, with the parameters that it adds.
     """
 
     kind: str = "description"
-    seed: int = 0
-    digest: str = ""
     file: FileSummary
     notes: str | None = None
     references: dict[str, tuple[str, ...]]
@@ -99,6 +103,9 @@ class DescriptionResult(Result):
     suppliers: dict[str, tuple[str, ...]] = field(default_factory=dict)
     published: dict[str, Published] = field(default_factory=dict)
 
+    def blocks(self) -> list[TextBlock]:
+        return description_summary(self)
+
 
 def summary_of(declaration: Declaration) -> FileSummary:
     return FileSummary(
@@ -114,10 +121,10 @@ def summary_of(declaration: Declaration) -> FileSummary:
     )
 
 
-def describe_file(declaration: Declaration, parameters: Iterable[Parameter], **more: Any) -> DescriptionResult:
+def describe_file(declaration: Declaration, parameters: Iterable[Parameter]) -> Description:
     """What a file of any kind says itself, with the merged declarations of some parameters."""
     keys = ("include", "uses", "needs", "supersedes", "overlaps")
-    return DescriptionResult(
+    return Description(
         title=declaration.title or declaration.id,
         file=summary_of(declaration),
         notes=declaration.notes,
@@ -126,20 +133,18 @@ def describe_file(declaration: Declaration, parameters: Iterable[Parameter], **m
         definitions={name: _one_line(entry.expression) for name, entry in declaration.define.items()},
         groups=declaration.groups,
         published=published_of(declaration),
-        **more,
     )
 
 
-def describe_model(target: Declaration, model: Model) -> DescriptionResult:
+def describe_model(target: Declaration, model: Model) -> Description:
     """A measurement or a combination, with all that its model holds."""
     observables = {
         o.key: Measured(o.measurement, o.value, dict(o.errors), o.error, _one_line(o.theory.text), o.unit, o.latex)
         for o in model.observables
     }
     used = (p for name, p in model.parameters.items() if name in model.columns or name in model.fixed)
-    return describe_file(
-        target,
-        used,
+    return replace(
+        describe_file(target, used),
         digest=model.digest,
         warnings=model.notices,
         asymmetric=model.rules,

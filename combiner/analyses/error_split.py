@@ -16,6 +16,7 @@ from combiner.arrays import Floats
 from combiner.declarations.parameter import distance
 from combiner.errors import listed
 from combiner.model.model import Model
+from combiner.notices import Notice
 from combiner.profiles.intervals import Interval
 from combiner.profiles.line import Profile
 
@@ -83,12 +84,14 @@ def _variances(model: Model, pulls: Floats, change: Floats) -> dict[str, float]:
     return variances
 
 
-def split_warnings(name: str, piece: Interval, sources: Mapping[str, SourceShare]) -> Iterator[str]:
+def split_warnings(name: str, piece: Interval, sources: Mapping[str, SourceShare]) -> Iterator[Notice]:
     shares = {source: min(part.share_up or 0.0, part.share_down or 0.0) for source, part in sources.items()}
     if negative := [source for source, share in shares.items() if share < -1e-6]:
-        yield (
+        yield Notice(
+            "negative-variance",
             f"The variance from {listed(negative)} is negative, as its own matrix is not positive definite. "
-            "Its part has a minus sign, and is subtracted in quadrature; quote it together with another source."
+            "Its part has a minus sign, and is subtracted in quadrature; quote it together with another source.",
         )
     if any(piece.at_limit):
-        yield f"The interval of {name} ends at a limit. On that side the parts split the distance to the limit."
+        text = f"The interval of {name} ends at a limit. On that side the parts split the distance to the limit."
+        yield Notice("interval-at-limit", text)

@@ -2,22 +2,37 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from combiner.analyses.results import Array, Region, Result, origin
+from combiner.analyses.asymmetry import asymmetry_warnings
+from combiner.analyses.context import Context
+from combiner.analyses.goodness import ToyGoodness, toy_goodness
+from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, pull_warnings, region
+from combiner.analyses.results import Array, Region, Result
+from combiner.analyses.table import Sheets, sheets
+from combiner.arguments import one_of
 from combiner.arrays import Floats
-from combiner.distributions import chi2_tail
-from combiner.errors import listed
+from combiner.distributions import Level, chi2_tail, levels
+from combiner.errors import input_error, listed
 from combiner.expressions.theory import Quantity
-from combiner.minima.conditioning import vanishing_divisors
 from combiner.minima.curvature import Minimum
 from combiner.minima.search import Minima
 from combiner.notices import Notice
+from combiner.output.blocks import TextBlock
+from combiner.output.figures.options import FigureKeywords
+from combiner.output.summaries import fit_summary
+from combiner.output.tables import FIT_SHEETS
+from combiner.profiles.build import profile_intervals
 from combiner.profiles.intervals import Interval
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
 _RIVAL = 4.0
-_LARGE_PULL = 3.0
 
 
 @dataclass(frozen=True)
@@ -53,20 +68,11 @@ class Share:
     chi2: float
 
 
-@dataclass(frozen=True)
-class ToyGoodness:
-    """The share of toys, thrown at the best fit, whose chi2 is at least the data's."""
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Fit(Result):
+    """The best fit, its parabolic errors, the other solutions and the pulls.
 
-    p_value: float
-    error: float
-    toys: int
-    failed: int
-    search: str
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class FitResult(Result):
-    """`observables` counts the independent ones, and `ndof` is that less the parameters that they determine.
+    `observables` counts the independent ones, and `ndof` is that less the parameters that they determine.
 
     `correlation` runs over `parameters`, with NaN where an error is None. Each of `ambiguities` lists angles that
     can all be moved by 180 degrees without changing chi2.
@@ -88,8 +94,44 @@ class FitResult(Result):
     local: Region | None = None
     goodness: ToyGoodness | None = None
 
+    def blocks(self) -> list[TextBlock]:
+        return fit_summary(self)
 
-def fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -> FitResult:
+    def table(self, show: str = "results") -> Sheets:
+        """Return a table of the `results`, the `correlation` matrix, the `pulls`, or `chi2` by measurement."""
+        return sheets(show, one_of(show, FIT_SHEETS, "table of a fit")(self), self)
+
+    def plot(self, show: str = "pulls", ax: "Axes | None" = None, **options: Unpack[FigureKeywords]) -> "Figure":
+        """Return a figure of the `pulls`, the `correlation` matrix or `chi2` by measurement."""
+        from combiner.output.figures.fits import FIT_FIGURES
+
+        return one_of(show, FIT_FIGURES, "figure of a fit")(self, ax, **options)
+
+
+def fit(
+    context: Context,
+    *,
+    derive: Sequence[str] = (),
+    intervals: bool = False,
+    cl: float | Sequence[float] | None = None,
+    unfold: bool = False,
+    toys: int | None = None,
+) -> Fit:
+    for text in derive:
+        context.model.quantity(text)
+    chosen = levels(cl)
+    if cl is not None and np.size(cl) and not intervals:
+        raise input_error("a confidence level is for profile intervals", "Add --intervals")
+    with context.without_toys() if toys is None else context.toy_runner(toys, method="goodness") as runner:
+        minima = context.minima
+        result = _with_intervals(minima, derive, unfold, chosen) if intervals else best_fit(minima, derive, unfold)
+        if runner:
+            goodness, warnings = toy_goodness(minima, runner)
+            result = replace(result, goodness=goodness, warnings=result.warnings + warnings)
+    return replace(result, warnings=result.warnings + asymmetry_warnings(minima))
+
+
+def best_fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -> Fit:
     """Report the best minimum, the other solutions, and each definition or expression in `derive`."""
     model = minima.model
     quantities = [model.quantity(text) for text in derive]
@@ -102,8 +144,7 @@ def fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -> Fit
         for i, p in enumerate(model.free)
     }
     pulls = model.pulls(best.point)
-    return FitResult(
-        **origin(model, minima.settings),
+    return Fit(
         chi2=best.chi2,
         ndof=degrees_of_freedom(minima),
         p_value=chi2_tail(best.chi2, degrees_of_freedom(minima)),
@@ -121,89 +162,31 @@ def fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -> Fit
     )
 
 
+def _with_intervals(minima: Minima, derive: Sequence[str], unfold: bool, chosen: Sequence[Level]) -> Fit:
+    """The fit, with the profile intervals of every parameter and derived quantity."""
+    result, cls = best_fit(minima, derive, unfold), [level.cl for level in chosen]
+    varying = [name for name, entry in (result.parameters | result.derived).items() if entry.error != 0]
+    quiet, settings, found = replace(minima.settings, progress=None), minima.settings, {}
+    try:
+        minima.settings = quiet
+        for done, name in enumerate(varying):
+            settings.report("Profiling each parameter", done, len(varying))
+            found[name] = profile_intervals(minima, name, cls)
+    finally:
+        minima.settings = settings
+    if minima.best.chi2 < result.chi2:
+        return _with_intervals(minima, derive, unfold, chosen)
+    parameters, derived = (
+        {name: replace(entry, intervals=found.get(name, ())) for name, entry in entries.items()}
+        for entries in (result.parameters, result.derived)
+    )
+    return replace(result, parameters=parameters, derived=derived)
+
+
 def estimate(minima: Minima, quantity: Quantity) -> Estimate:
     """A quantity's best value, and its error by linear propagation."""
     value, error, at_limit = minima.estimate(quantity)
     return Estimate(value, error, quantity.unit, at_limit, quantity.latex)
-
-
-def degrees_of_freedom(minima: Minima) -> int:
-    model = minima.model
-    return max(0, model.independent_observables - len(model.free) + minima.best.flat.shape[1])
-
-
-def ambiguity_names(minima: Minima) -> tuple[tuple[str, ...], ...]:
-    names = np.array(list(minima.model.columns))
-    return tuple(tuple(names[row].tolist()) for row in minima.ambiguities.generators)
-
-
-def region(minima: Minima) -> Region | None:
-    """For a fit `within` a region, how far its minimum lies above the global one."""
-    model = minima.model
-    within = {name: ends for name, ends in model.within.items() if name in model.columns}
-    if not within:
-        return None
-    everywhere = Minima(replace(model, within={}), minima.settings, hints=minima.points)
-    return Region(within, max(0.0, minima.best.chi2 - everywhere.best.chi2))
-
-
-def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Iterator[str]:
-    """What any result that rests on this minimum should say."""
-    model, best = minima.model, minima.best
-    names = np.array(list(model.columns))
-    yield from (*model.warnings, *(warning for quantity in quantities for warning in quantity.warnings))
-    if odd := listed(names[minima.space.not_repeating]):
-        text = f"The theory does not repeat after a full turn of {odd}, which is fitted as a plain number."
-        yield Notice("not-periodic", text)
-    for group in best.flat_groups:
-        them = "it" if len(group) == 1 else "them one by one"
-        text = f"chi2 is flat in a direction of {listed(names[group])}, so the fit does not determine {them}."
-        yield Notice("flat-direction", text)
-    if at_edge := [name for name, column in model.columns.items() if best.point[column] in model.within.get(name, ())]:
-        text = f"The fit ends on the edge of the region in {listed(at_edge)}, so this is not a local minimum."
-        yield Notice("edge-of-region", f"{text} Widen the region.")
-    wide = minima.space.wide
-    strays = ((best.point < wide[0]) | (best.point > wide[1])) & ~minima.space.periodic & ~minima.space.from_data
-    if strays.any() and len(minima.undetermined):
-        yield Notice(
-            "runaway",
-            f"The best fit lies far outside the range of {listed(names[strays])}, and the data leave parameters "
-            "undetermined. A lower chi2 may lie further out, and another seed may find it. Constrain or fix them.",
-        )
-    if dividing := vanishing_divisors(model, best.point, minima.space.defined):
-        yield Notice(
-            "vanishing-divisor",
-            f"At the best fit the theory of {listed(o.key for o in dividing)} divides by nearly zero. If it is a ratio "
-            "that runs to 0/0, chi2 has no minimum there and the errors mean nothing: make that ratio a parameter.",
-        )
-    if best.on_edge:
-        text = "The fit ends where the theory stops being defined, and may not be the lowest. Declare 'limits' there."
-        yield Notice("edge-of-theory", text)
-    elif not best.valid:
-        text = "Minuit finds no lower chi2, but does not confirm the minimum: chi2 may not be smooth there."
-        yield Notice("minimum-not-confirmed", text)
-    if idle := [name for name in model.within if name not in model.columns]:
-        text = f"The region for {listed(idle)} has no effect, since only fitted parameters can be kept in one."
-        yield Notice("idle-region", text)
-    roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
-    yield from model.theory.integral_warnings(roots, model.inputs(best.point))
-    yield from model.term_warnings(best.point[None])
-    yield from _replaced_limit_warnings(minima)
-
-
-def _replaced_limit_warnings(minima: Minima) -> Iterator[Notice]:
-    """A definition that replaces a parameter is not held by that parameter's limits."""
-    model = minima.model
-    for name in sorted(model.theory.scope.shared.keys() & model.parameters.keys()):
-        low, high = model.parameters[name].limits
-        if ("definition", name) in model.graph and np.isfinite([low, high]).any():
-            value = model.evaluate([model.theory.derived(name).node], minima.best.point)[0]
-            if not low <= value <= high:
-                yield Notice(
-                    "outside-limits",
-                    f"{name} is {value:.4g} at the best fit, outside its limits. "
-                    "It is defined by an expression here, so its limits are not enforced.",
-                )
 
 
 def _fit_warnings(minima: Minima, solutions: Sequence[Minimum]) -> Iterator[Notice]:
@@ -225,14 +208,6 @@ def _fit_warnings(minima: Minima, solutions: Sequence[Minimum]) -> Iterator[Noti
             "so profile intervals may be far wider than the parabolic errors. Scan the parameters that you quote.",
         )
     yield from pull_warnings(minima)
-
-
-def pull_warnings(minima: Minima) -> Iterator[Notice]:
-    model = minima.model
-    for observable, pull in zip(model.observables, model.pulls(minima.best.point), strict=True):
-        if abs(pull) > _LARGE_PULL:
-            text = f"{observable.key} has a pull of {pull:+.1f}. Check its value, errors and theory."
-            yield Notice("large-pull", text).about(observable.where or observable.measurement)
 
 
 def _correlation(best: Minimum, errors: Sequence[float | None]) -> Floats:

@@ -1,17 +1,28 @@
 """The goodness of fit from toys."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
-from combiner.analyses.fit import FitResult, ToyGoodness
 from combiner.errors import FitError
 from combiner.minima.search import Minima
+from combiner.notices import Notice
 from combiner.toys.counting import ToyCounter, binomial_fraction, fraction_bounds, widest_bounds
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import ToyRunner
 
 
-def with_goodness(result: FitResult, minima: Minima, runner: ToyRunner) -> FitResult:
-    """The fit, with the fraction of toys thrown at it whose lowest chi2 is at least its own."""
+@dataclass(frozen=True)
+class ToyGoodness:
+    """The fraction of toys, thrown at the best fit, whose chi2 is at least the data's."""
+
+    p_value: float
+    error: float
+    toys: int
+    failed: int
+    search: str
+
+
+def toy_goodness(minima: Minima, runner: ToyRunner) -> tuple[ToyGoodness, tuple[Notice, ...]]:
+    """The goodness of fit, and the warnings about its toys."""
     planner = ToyPlanner(minima, [])
     counter = ToyCounter(1, runner.run(planner.fitter(), [planner.untested()], 1, "Toys"))
     toys, failed = int(counter.toys[0]), int(counter.failed[0])
@@ -20,5 +31,4 @@ def with_goodness(result: FitResult, minima: Minima, runner: ToyRunner) -> FitRe
     p, error = binomial_fraction(counter.above, counter.toys)
     goodness = ToyGoodness(float(p[0]), float(error[0]), toys, failed, minima.settings.search)
     bounds = widest_bounds("p", fraction_bounds(counter.above, counter.toys, counter.failed))
-    warnings = (*result.warnings, *runner.warnings(failed, toys + failed, bounds))
-    return replace(result, goodness=goodness, warnings=warnings)
+    return goodness, tuple(runner.warnings(failed, toys + failed, bounds))

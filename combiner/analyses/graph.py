@@ -3,14 +3,22 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from combiner.analyses.results import Result, origin
+from combiner.analyses.context import Context
+from combiner.analyses.results import Result
 from combiner.arrays import Flags
 from combiner.likelihood.covariance import covariance_matrix
 from combiner.model.model import Model
-from combiner.settings import Settings
+from combiner.output.blocks import TextBlock
+from combiner.output.diagnostics import graph_dot, graph_summary
+from combiner.output.figures.options import FigureKeywords
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -28,9 +36,11 @@ class ParameterNode:
     measurements: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class GraphResult(Result):
-    """Measurements and free parameters, each in an order that keeps related ones together.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Graph(Result):
+    """Which measurement constrains which parameter.
+
+    Measurements and free parameters, each in an order that keeps related ones together.
 
     `correlated` lists the pairs of measurements whose errors are correlated with each other.
     """
@@ -41,9 +51,23 @@ class GraphResult(Result):
     fixed: dict[str, float]
     correlated: tuple[tuple[str, str], ...]
 
+    def blocks(self) -> list[TextBlock]:
+        return graph_summary(self)
 
-def structure(model: Model, settings: Settings) -> GraphResult:
+    def to_dot(self) -> str:
+        """Return the graph as Graphviz source."""
+        return graph_dot(self)
+
+    def plot(self, ax: "Axes | None" = None, **options: Unpack[FigureKeywords]) -> "Figure":
+        """Return a matrix of measurements and parameters. Takes `style` and `corner`."""
+        from combiner.output.figures.incidence import plot_graph
+
+        return plot_graph(self, ax, **options)
+
+
+def graph(context: Context) -> Graph:
     """Read the dependency graph; nothing is fitted."""
+    model = context.model
     places = {measurement: row for row, measurement in enumerate(model.measurements)}
     counts = np.zeros((len(places), len(model.free)), dtype=int)
     for observable, own in zip(model.observables, model.dependencies, strict=True):
@@ -63,8 +87,7 @@ def structure(model: Model, settings: Settings) -> GraphResult:
         p.name: ParameterNode(p.latex, tuple(name for name, node in measurements.items() if p.name in node.parameters))
         for p in (model.free[column] for column in columns)
     }
-    return GraphResult(
-        **origin(model, settings),
+    return Graph(
         measurements=measurements,
         parameters=parameters,
         fixed=dict(model.fixed),

@@ -3,27 +3,38 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Unpack
 
 import networkx as nx
 import numpy as np
 
+from combiner.analyses.context import Context
 from combiner.analyses.error_split import SourceShare, split_by_source, split_warnings
-from combiner.analyses.scan import build_profile
+from combiner.analyses.minimum import region
 from combiner.analyses.variants import (
-    Determination,
     QuantityResult,
     map_points,
     profile_warnings,
-    quantity_fields,
+    quantity_warnings,
     search_variant,
     summarise_profile,
 )
 from combiner.declarations.parameter import distance
-from combiner.distributions import Level
-from combiner.errors import FitError, listed
+from combiner.distributions import Level, levels
+from combiner.errors import FitError, input_error, listed
 from combiner.expressions.theory import Quantity
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.model.model import Model
+from combiner.notices import Notice
+from combiner.output.blocks import TextBlock
+from combiner.output.diagnostics import impact_summary
+from combiner.output.figures.options import ImpactKeywords
+from combiner.profiles.build import build_profile
+from combiner.profiles.intervals import Determination
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 
 # Each search also starts from the full fit's minima and from a whole profile, so it needs fewer random starts.
 _START_SHARE = 8
@@ -49,23 +60,40 @@ class Omission:
     failure: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ImpactResult(QuantityResult):
-    """`omissions` are ranked by the precision that is lost, most first. `sources` splits the errors of `full`."""
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Impact(QuantityResult):
+    """What leaving out each measurement does to a quantity, and its errors by source.
+
+    `omissions` are ranked by the precision that is lost, most first. `sources` splits the errors of `full`.
+    """
 
     kind: str = "impact"
     full: Determination
     omissions: tuple[Omission, ...]
     sources: dict[str, SourceShare]
 
+    def blocks(self) -> list[TextBlock]:
+        return impact_summary(self)
 
-def impact(minima: Minima, name: str, level: Level) -> ImpactResult:
+    def plot(self, **options: Unpack[ImpactKeywords]) -> "Figure":
+        """Return the figure. Takes `top`, the most measurements to draw, and `style` and `corner`."""
+        from combiner.output.figures.impact import plot_impact
+
+        return plot_impact(self, **options)
+
+
+def impact(context: Context, name: str, *, cl: float | None = None) -> Impact:
     """Refit globally without each measurement in turn, and split the errors by source."""
+    context.model.quantity(name)
+    level, *others = levels(0.6827 if cl is None else cl)
+    if others:
+        raise input_error("impacts are ranked at one confidence level", "Give one")
+    minima = context.minima
     model, profile = minima.model, build_profile(minima, name, [level])
     quantity, full = profile.variable.quantity, summarise_profile(profile, [level])
     if full.headline is None or full.value is None:
         raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
-    warnings = list[str](profile_warnings(profile, "with all measurements"))
+    warnings = list[Notice](profile_warnings(profile, "with all measurements"))
     connected, omissions = _connected(model, quantity), []
     for done, measurement in enumerate(model.measurements):
         minima.settings.report("Leaving out measurements", done, len(model.measurements))
@@ -75,9 +103,21 @@ def impact(minima: Minima, name: str, level: Level) -> ImpactResult:
             omissions.append(Omission(measurement, full, 0.0, full.half_width and 1.0))
     omissions.sort(key=lambda omission: _rank(omission, full))
     sources = split_by_source(profile, full.headline)
-    warnings += [*_warnings(quantity.name, full, omissions), *split_warnings(quantity.name, full.headline, sources)]
-    fields = quantity_fields(minima, quantity, [level], warnings)
-    return ImpactResult(**fields, full=full, omissions=tuple(omissions), sources=sources)
+    warnings += [
+        *_impact_warnings(quantity.name, full, omissions),
+        *split_warnings(quantity.name, full.headline, sources),
+    ]
+    return Impact(
+        variable=quantity.name,
+        unit=quantity.unit,
+        latex=quantity.latex,
+        cls=(level.cl,),
+        local=region(minima),
+        warnings=(*quantity_warnings(minima, quantity), *warnings),
+        full=full,
+        omissions=tuple(omissions),
+        sources=sources,
+    )
 
 
 def _connected(model: Model, quantity: Quantity) -> set[str]:
@@ -91,7 +131,7 @@ def _connected(model: Model, quantity: Quantity) -> set[str]:
 
 
 def _omit(
-    minima: Minima, measurement: str, quantity: Quantity, level: Level, full: Determination, warnings: list[str]
+    minima: Minima, measurement: str, quantity: Quantity, level: Level, full: Determination, warnings: list[Notice]
 ) -> Omission:
     model = minima.model
     rest = replace(model, observables=tuple(o for o in model.observables if o.measurement != measurement))
@@ -127,14 +167,17 @@ def _extent(result: Determination) -> float:
     return sum(math.inf if p.lower is None or p.upper is None else p.upper - p.lower for p in result.pieces)
 
 
-def _warnings(name: str, full: Determination, omissions: list[Omission]) -> Iterator[str]:
+def _impact_warnings(name: str, full: Determination, omissions: list[Omission]) -> Iterator[Notice]:
     if len(full.pieces) > 1:
-        yield (
+        yield Notice(
+            "several-pieces",
             f"The interval of {name} has {len(full.pieces)} separate pieces. "
-            "Shifts, widths and error sources refer to the one around the best fit."
+            "Shifts, widths and error sources refer to the one around the best fit.",
         )
     if jumped := [omission.measurement for omission in omissions if omission.other_solution]:
-        which = "any one of " * (len(jumped) > 1) + listed(jumped)
-        yield f"Without {which}, another solution is the best, so that shift of {name} is a jump."
-    for omission in (omission for omission in omissions if omission.failure):
-        yield f"The fit without {omission.measurement} failed: {omission.failure}"
+        which = f"any one of {listed(jumped)}" if len(jumped) > 1 else jumped[0]
+        text = f"Without {which}, another solution is the best, so the shift in {name} is not a small change."
+        yield Notice("omission-changes-solution", text)
+    for omission in omissions:
+        if omission.failure:
+            yield Notice("omission-failed", f"The fit without {omission.measurement} failed: {omission.failure}")

@@ -2,19 +2,25 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from combiner.analyses.fit import minimum_warnings, region
-from combiner.analyses.results import Array, Counts, Region, Result, origin
-from combiner.analyses.scan import build_profile
+from combiner.analyses.asymmetry import asymmetry_warnings
+from combiner.analyses.context import Context
+from combiner.analyses.minimum import minimum_warnings, region
+from combiner.analyses.results import Array, Counts, Region, Result
 from combiner.arrays import Floats
-from combiner.distributions import Level
+from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error
 from combiner.minima.search import Minima
 from combiner.notices import Notice
+from combiner.output.blocks import TextBlock
+from combiner.output.figures.options import CurveKeywords
+from combiner.output.toys import limit_summary
 from combiner.profiles.axes import Axis, round_step
+from combiner.profiles.build import build_profile
 from combiner.profiles.constraint import Variable
 from combiner.profiles.intervals import intervals
 from combiner.toys.brackets import AIMED_ROUNDS, MOST_ROUNDS
@@ -22,6 +28,11 @@ from combiner.toys.cls import SIGMAS, ClsCurves, ClsPoint, cls_points
 from combiner.toys.counting import binomial_fraction, widest_bounds
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import ToyRunner
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 
 _POINTS = 20
 _MOST_ADDED = 30
@@ -35,9 +46,11 @@ class Bound:
     error: float | None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class LimitResult(Result):
-    """`cls` is `clsb` over `clb` at each value of `grid`, and `error` its binomial error.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Limit(Result):
+    """A CLs upper limit, with its expected bands.
+
+    `cls` is `clsb` over `clb` at each value of `grid`, and `error` its binomial error.
 
     `expected` and the rows of `expected_cls` belong to the quantiles `sigmas` of experiments in which the parameter
     is at `null`, its lower limit. `toys` and `failed` count both hypotheses together. If any fit failed, the two
@@ -66,8 +79,33 @@ class LimitResult(Result):
     local: Region | None = None
     cls_bounds: Array | None = None
 
+    def blocks(self) -> list[TextBlock]:
+        return limit_summary(self)
 
-def upper_limit(minima: Minima, axis: Axis, level: Level, runner: ToyRunner) -> LimitResult:
+    def plot(self, ax: "Axes | None" = None, **options: Unpack[CurveKeywords]) -> "Figure":
+        """Return a figure of CLs against the parameter. The options are `style`, `corner`, `log`, `xlim` and `ylim`."""
+        from combiner.output.figures.toys import plot_limit
+
+        return plot_limit(self, ax, **options)
+
+
+def limit(
+    context: Context,
+    variable: str,
+    *,
+    toys: int,
+    cl: float,
+    range: tuple[float, float] | None,
+    points: int | None,
+    at: Sequence[float] | None,
+) -> Limit:
+    axis, (level,) = Axis(context.model.quantity(variable).name, range, points, at), levels([cl])
+    with context.toy_runner(toys, method="cls", variables=[axis.name]) as runner:
+        result = _upper_limit(context.minima, axis, level, runner)
+    return replace(result, warnings=result.warnings + asymmetry_warnings(context.minima, axis.name))
+
+
+def _upper_limit(minima: Minima, axis: Axis, level: Level, runner: ToyRunner) -> Limit:
     """The statistic is fixed minus free chi2, and zero where the best value lies above the tested one."""
     wide = Level(0.0, 0.0, level.delta_chi2 + 4)
     profile = build_profile(minima, axis.name, [wide])
@@ -125,7 +163,7 @@ def _outer_values(points: list[ClsPoint], level: Level, variable: Variable) -> l
 
 def _result(
     minima: Minima, variable: Variable, level: Level, best: float, points: list[ClsPoint], runner: ToyRunner
-) -> LimitResult:
+) -> Limit:
     toys, failed = np.array([point.toys for point in points]), np.array([point.failed.sum() for point in points])
     above = np.array([point.above[:, 0] for point in points])
     (clsb, clb), (clsb_error, clb_error) = binomial_fraction(above.T, toys.T)
@@ -140,8 +178,7 @@ def _result(
     if not runner.is_partial:
         bounds = [Bound(*limit) for limit in ClsCurves(points, level.alpha, variable).limits()]
         warnings += _limit_warnings(bounds, points, level)
-    return LimitResult(
-        **origin(minima.model, minima.settings),
+    return Limit(
         variable=quantity.name,
         unit=quantity.unit,
         latex=quantity.latex,

@@ -6,14 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from combiner.analyses.plugin_result import Beyond, Plugin
-from combiner.analyses.scan import Curve, ScanResult, build_profile, line_result, scan_plane
+from combiner.analyses.prob import line_result, scan_plane
+from combiner.analyses.scan_result import Beyond, Curve, Plugin, Scan
 from combiner.arrays import Floats
 from combiner.distributions import Level
 from combiner.errors import FitError, input_error, listed
 from combiner.minima.search import Minima
 from combiner.notices import Notice
 from combiner.profiles.axes import Axis, default_span, smooth_grid, where_p_matters
+from combiner.profiles.build import build_profile
 from combiner.profiles.constraint import make_variable
 from combiner.profiles.intervals import Interval, intervals
 from combiner.profiles.line import Profile
@@ -33,7 +34,7 @@ _ENOUGH_ABOVE = 10
 
 def toy_scan(
     minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level], unfold: bool, method: Method, runner: ToyRunner
-) -> ScanResult:
+) -> Scan:
     """A scan in one or two variables, with toys at the points of its grid."""
     if method.floor >= min(level.alpha for level in chosen):
         raise input_error(f"beta = {method.beta:g} is added to every p, so none can fall below 1 - CL", "Lower beta")
@@ -51,9 +52,7 @@ def toy_scan(
     return replace(result, plugin=plugin, warnings=warnings)
 
 
-def _line(
-    minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, method: Method, runner: ToyRunner
-) -> ScanResult:
+def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, method: Method, runner: ToyRunner) -> Scan:
     wide = _reach(chosen, _MARGIN)
     profile = build_profile(minima, axis.name, [*chosen, wide], axis.span)
     span = axis.span or default_span(profile.variable, intervals(profile, wide, None, unfold=False))

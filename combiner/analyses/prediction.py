@@ -8,37 +8,49 @@ fits are nested, and the offset's profile is the comparison of measurement and p
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from combiner.analyses.scan import build_profile
+from combiner.analyses.context import Context
+from combiner.analyses.minimum import region
 from combiner.analyses.variants import (
-    Determination,
     QuantityResult,
     map_points,
     profile_warnings,
-    quantity_fields,
+    quantity_warnings,
     search_variant,
     significance,
     summarise_profile,
 )
 from combiner.declarations.parameter import TURN, Parameter
-from combiner.distributions import Level
+from combiner.distributions import Level, levels
 from combiner.errors import input_error
 from combiner.expressions.theory import Quantity
 from combiner.likelihood.observable import Observable
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
 from combiner.notices import Notice
-from combiner.profiles.intervals import Interval
+from combiner.output.blocks import TextBlock
+from combiner.output.diagnostics import prediction_summary
+from combiner.output.figures.options import ForestKeywords
+from combiner.profiles.build import build_profile
+from combiner.profiles.intervals import Determination, Interval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 
 # No file can use this name.
 _OFFSET = "measured - predicted"
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class PredictionResult(QuantityResult):
-    """`variable` is the observable's key, and `errors` are the upward and downward total errors of `measured`.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Prediction(QuantityResult):
+    """What all other observables predict for one, and its tension with them.
+
+    `variable` is the observable's key, and `errors` are the upward and downward total errors of `measured`.
 
     `predicted` is its theory in the fit to all others. `difference` is the measured value less the reading that the
     others lead one to expect, which differs from `predicted` through the observables in `correlated`; its interval
@@ -57,12 +69,14 @@ class PredictionResult(QuantityResult):
     p_value: float | None
     sigma: float | None
 
+    def blocks(self) -> list[TextBlock]:
+        return prediction_summary(self)
 
-def find_observable(model: Model, text: str) -> int:
-    """The row of an observable, checked to be one that can be predicted."""
-    row = model.row_of(text)
-    _companions(model, row)
-    return row
+    def plot(self, ax: "Axes | None" = None, **options: Unpack[ForestKeywords]) -> "Figure":
+        """Return a forest plot. Takes `xlim`, `style` and `corner`."""
+        from combiner.output.figures.forest import plot_prediction
+
+        return plot_prediction(self, ax, **options)
 
 
 def _companions(model: Model, row: int) -> list[int]:
@@ -96,10 +110,12 @@ def _theory(observable: Observable) -> Quantity:
     return Quantity(observable.key, observable.theory.node, observable.unit, observable.latex)
 
 
-def predict(minima: Minima, row: int, chosen: Sequence[Level]) -> PredictionResult:
+def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = None) -> Prediction:
     """An observable's profile interval from all others, and its tension with them."""
-    model, observable = minima.model, minima.model.observables[row]
-    released, warnings = search_variant(minima, _released(model, row)), list[str]()
+    model, row, chosen = context.model, context.model.row_of(key), levels(cl)
+    observable, companions = model.observables[row], _companions(model, row)
+    minima, quantity = context.minima, _theory(observable)
+    released, warnings = search_variant(minima, _released(model, row)), list[Notice]()
     before = math.inf
     while released.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the other
         before, offset = released.best.chi2, build_profile(released, _OFFSET, chosen)
@@ -112,21 +128,28 @@ def predict(minima: Minima, row: int, chosen: Sequence[Level]) -> PredictionResu
         *_prediction_warnings(observable.key, predicted),
     ]
     term = next(term for term in model.terms if row in term.rows)
-    return PredictionResult(
-        **quantity_fields(minima, _theory(observable), chosen, warnings),
+    return Prediction(
+        variable=quantity.name,
+        unit=quantity.unit,
+        latex=quantity.latex,
+        cls=tuple(level.cl for level in chosen),
+        local=region(minima),
+        warnings=(*quantity_warnings(minima, quantity), *warnings),
         measured=observable.value,
         errors=(float(model.sides[0, row]), float(model.sides[1, row])),
         predicted=predicted,
         difference=difference,
         correlated=tuple(model.observables[other].key for other in term.rows if other != row),
-        normalised=bool(_companions(model, row)),
+        normalised=bool(companions),
         delta_chi2=delta,
         p_value=p_value,
         sigma=sigma,
     )
 
 
-def _predicted(released: Minima, observable: Observable, chosen: Sequence[Level], warnings: list[str]) -> Determination:
+def _predicted(
+    released: Minima, observable: Observable, chosen: Sequence[Level], warnings: list[Notice]
+) -> Determination:
     model, node = released.model, observable.theory.node
     if not model.nodes.inputs_of(node) & model.columns.keys():
         value = float(model.evaluate([node], released.best.point)[0])

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Unpack
 
-from combiner.analyses.results import Result
-from combiner.analyses.scan import build_profile
+from combiner.analyses.context import Context
+from combiner.analyses.minimum import region
 from combiner.analyses.variants import (
-    Determination,
     QuantityResult,
     matching,
     profile_warnings,
-    quantity_fields,
+    quantity_warnings,
     search_variant,
     summarise_profile,
 )
@@ -19,16 +19,23 @@ from combiner.arrays import Floats
 from combiner.declarations.fields import BadValue, to_number
 from combiner.declarations.parameter import TURN
 from combiner.declarations.references import ObservableKey
-from combiner.distributions import Level
+from combiner.distributions import levels
 from combiner.errors import InputError, input_error, listed, suggestion
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice
+from combiner.output.blocks import TextBlock
+from combiner.output.diagnostics import projection_summary
+from combiner.output.figures.options import ForestKeywords
+from combiner.profiles.build import build_profile
+from combiner.profiles.intervals import Determination
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
 
 STATISTICAL = "stat"
-
-# All that marks a result of a projected combination in the files that release 1 saved.
-_RELEASE_1_MARK = "This is a projection, not a measurement"
 
 
 @dataclass(frozen=True)
@@ -40,15 +47,18 @@ class Scenario:
     warnings: tuple[Notice, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ProjectionResult(QuantityResult):
-    """`today` is from the data, `expected` from Asimov data with today's errors, `projected` with the scaled ones.
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Projection(QuantityResult):
+    """A quantity's interval today, and as it would be with other errors.
+
+    `today` is from the data, `expected` from Asimov data with today's errors, `projected` with the scaled ones.
 
     `truth` is the point at which the Asimov data are made, of which `at` was chosen and the rest fitted to the data.
     `factors` multiply the errors, by measurement and source.
     """
 
     kind: str = "projection"
+    is_projection: bool = True
     today: Determination
     expected: Determination
     projected: Determination
@@ -56,17 +66,14 @@ class ProjectionResult(QuantityResult):
     at: dict[str, float]
     truth: dict[str, float]
 
+    def blocks(self) -> list[TextBlock]:
+        return projection_summary(self)
 
-def is_projection(result: Result) -> bool:
-    """Whether a result of any kind comes from a projected combination."""
-    if result.kind == "projection" or result.options.get("projected"):
-        return True
-    return result.version == "1.0.0" and any(warning.startswith(_RELEASE_1_MARK) for warning in result.warnings)
+    def plot(self, ax: "Axes | None" = None, **options: Unpack[ForestKeywords]) -> "Figure":
+        """Return a forest plot. Takes `xlim`, `style` and `corner`."""
+        from combiner.output.figures.forest import plot_projection
 
-
-def is_projected(model: Model) -> bool:
-    """Whether a model holds Asimov data in place of what was measured."""
-    return any(notice.code == "projection" for notice in model.notices)
+        return plot_projection(self, ax, **options)
 
 
 def scenario(
@@ -189,8 +196,30 @@ def projected_model(model: Model, point: Floats, chosen: Scenario) -> Model:
     )
 
 
-def project(minima: Minima, name: str, plan: Scenario, chosen: Sequence[Level]) -> ProjectionResult:
+def asimov_model(
+    context: Context,
+    luminosity: Mapping[str, float] | None,
+    scale: Mapping[str, float] | None,
+    at: Mapping[str, float] | None,
+) -> Model:
+    """The model of a projected combination."""
+    plan = scenario(context.model, luminosity or {}, scale or {}, at or {})
+    return projected_model(context.model, true_point(context.minima, plan.at), plan)
+
+
+def project(
+    context: Context,
+    name: str,
+    *,
+    luminosity: Mapping[str, float] | None = None,
+    scale: Mapping[str, float] | None = None,
+    at: Mapping[str, float] | None = None,
+    cl: float | Sequence[float] | None = None,
+) -> Projection:
     """A quantity's interval today, and from Asimov data with today's errors and with the scaled ones."""
+    context.model.quantity(name)
+    plan, chosen = scenario(context.model, luminosity or {}, scale or {}, at or {}), levels(cl)
+    minima = context.minima
     model, profile = minima.model, build_profile(minima, name, chosen)
     quantity, point = profile.variable.quantity, true_point(minima, plan.at)
     true_value, future = float(profile.value_at(point)), projected_model(model, point, plan)
@@ -205,11 +234,21 @@ def project(minima: Minima, name: str, plan: Scenario, chosen: Sequence[Level]) 
     projected = asimov(future, "projected") if plan.factors else expected
     today = summarise_profile(profile, chosen, true_value, minima.best.point)
     warnings += _projection_warnings(quantity.name, projected)
-    fields = quantity_fields(minima, quantity, chosen, warnings)
-    fields |= {"title": future.title, "warnings": tuple(dict.fromkeys([*future.warnings, *fields["warnings"]]))}
     truth = dict(zip(model.columns, point.tolist(), strict=True))
-    return ProjectionResult(
-        **fields, today=today, expected=expected, projected=projected, factors=plan.factors, at=plan.at, truth=truth
+    return Projection(
+        title=future.title,
+        variable=quantity.name,
+        unit=quantity.unit,
+        latex=quantity.latex,
+        cls=tuple(level.cl for level in chosen),
+        local=region(minima),
+        warnings=(*future.warnings, *quantity_warnings(minima, quantity), *warnings),
+        today=today,
+        expected=expected,
+        projected=projected,
+        factors=plan.factors,
+        at=plan.at,
+        truth=truth,
     )
 
 

@@ -3,15 +3,18 @@
 import math
 from dataclasses import dataclass
 
-from combiner.analyses.fit import fit
+from combiner.analyses.fit import best_fit
 from combiner.analyses.results import Region, Result
-from combiner.analyses.scan import profile_intervals
 from combiner.declarations.parameter import TURN
 from combiner.declarations.schema import Declaration
 from combiner.distributions import levels
 from combiner.errors import FitError, InputError, Problems
 from combiner.minima.search import Minima
 from combiner.model.model import Model
+from combiner.notices import Notice, restore_codes
+from combiner.output.blocks import TextBlock
+from combiner.output.catalogue import reproduction_summary
+from combiner.profiles.build import profile_intervals
 from combiner.profiles.intervals import Interval
 
 
@@ -54,13 +57,22 @@ class Reproduced:
     quantities: dict[str, Comparison]
     asymmetric: str | None = None
     local: Region | None = None
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+    warning_codes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        restore_codes(self)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class ReproductionResult(Result):
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Reproduction(Result):
+    """Our intervals beside the published ones."""
+
     kind: str = "reproduction"
     targets: dict[str, Reproduced]
+
+    def blocks(self) -> list[TextBlock]:
+        return reproduction_summary(self)
 
 
 def published_of(declaration: Declaration) -> dict[str, Published]:
@@ -91,18 +103,18 @@ def check_published(declaration: Declaration, model: Model, problems: Problems) 
 
 def reproduced(declaration: Declaration, minima: Minima) -> Reproduced:
     """Fit a target's model, and profile each quantity that the target records."""
-    best = fit(minima)
+    best = best_fit(minima)
     quantities = {name: _compare(minima, name, entry) for name, entry in published_of(declaration).items()}
     if minima.best.chi2 < best.chi2:
         return reproduced(declaration, minima)
     return Reproduced(
-        best.title,
+        minima.model.title,
         declaration.reference,
-        best.digest,
+        minima.model.digest,
         best.chi2,
         best.ndof,
         quantities,
-        best.asymmetric,
+        minima.model.rules,
         best.local,
         best.warnings,
     )

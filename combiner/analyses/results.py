@@ -1,58 +1,112 @@
 """What all results share. A result's fields are the keys of its JSON, where what is not finite is null."""
 
-from dataclasses import dataclass, field, is_dataclass
-from typing import Annotated, Any
+import json
+import os
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import numpy as np
-from pydantic import PlainSerializer, PlainValidator
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
-from combiner.model.model import Model
-from combiner.settings import Settings
+from combiner.arrays import Floats, Ints
+from combiner.atomic import write_output
+from combiner.frozen import frozen
+from combiner.notices import Notice, restore_codes
+from combiner.output.blocks import TextBlock, as_html, as_text
 from combiner.version import __version__
 
 RESULT_FORMAT = 1
 
-
 _AS_LIST = PlainSerializer(lambda array: array.tolist())
-Array = Annotated[Any, PlainValidator(lambda values: np.array(values, dtype=float)), _AS_LIST]
-Counts = Annotated[Any, PlainValidator(lambda values: np.array(values, dtype=int)), _AS_LIST]
+Array: TypeAlias = Annotated[Floats, PlainValidator(lambda values: np.array(values, dtype=float)), _AS_LIST]
+Counts: TypeAlias = Annotated[Ints, PlainValidator(lambda values: np.array(values, dtype=int)), _AS_LIST]
+
+AnyResult = TypeVar("AnyResult", bound="Result")
+
+json_adapter: Any = cache(TypeAdapter)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
-    """`digest` fingerprints the inputs, and `asymmetric` is the rule for asymmetric errors, or None without any."""
+    """The base of all results. A result cannot be changed. It prints itself, and is saved as JSON.
+
+    warnings: each is a `Notice`, a text with a `code`. `warning_codes` repeats the codes, for the JSON.
+    options: the targets and keywords that were asked for.
+    digest: a fingerprint of the inputs.
+    asymmetric: the rule for asymmetric errors, or None without any.
+    is_projection: whether it rests on Asimov data, in place of what was measured.
+    """
 
     format: int = RESULT_FORMAT
     kind: str
-    title: str
-    warnings: tuple[str, ...] = ()
+    title: str = ""
+    warnings: tuple[Notice, ...] = ()
+    warning_codes: tuple[str, ...] = ()
     version: str = __version__
     options: dict[str, Any] = field(default_factory=dict)
-    seed: int
-    digest: str
+    seed: int = 0
+    digest: str = ""
     asymmetric: str | None = None
+    is_projection: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "warnings", tuple(dict.fromkeys(self.warnings)))
-        _freeze(list(vars(self).values()))
+        restore_codes(self)
+        frozen(self)
+
+    def blocks(self) -> list[TextBlock]:
+        """Return the summary that is printed, as paragraphs and tables."""
+        raise NotImplementedError
+
+    def to_json(self) -> str:
+        """Return the result as strict JSON, in which what is not finite is null."""
+        return json_adapter(type(self)).dump_json(self).decode()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the JSON as plain dicts and lists, which may be changed."""
+        return json.loads(self.to_json())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the JSON that `load_result` opens. Raises `InputError` if the file cannot be written."""
+        write_output(path, self.to_json() + "\n")
+
+    def __repr__(self) -> str:
+        return as_text(self._with_warnings())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._with_warnings())
+
+    def _with_warnings(self) -> list[TextBlock]:
+        return [*self.blocks(), *(f"Warning: {warning}" for warning in self.warnings)]
+
+    @property
+    def _provenance(self) -> "Provenance":
+        return Provenance(self.title, self.options, self.seed, self.digest, self.asymmetric, self.is_projection)
 
 
-def _freeze(value: Any) -> None:
-    """Make every array in a result read-only."""
-    if isinstance(value, np.ndarray):
-        value.setflags(write=False)
-    elif isinstance(value, dict) or is_dataclass(value):
-        _freeze(list((value if isinstance(value, dict) else vars(value)).values()))
-    elif isinstance(value, list | tuple):
-        for item in value:
-            _freeze(item)
+@dataclass(frozen=True)
+class Provenance:
+    """Where a result comes from. An analysis leaves these fields of its result to `Context.run`."""
 
+    title: str
+    options: dict[str, Any]
+    seed: int
+    digest: str
+    asymmetric: str | None
+    is_projection: bool
 
-def origin(model: Model, settings: Settings) -> dict[str, Any]:
-    """The fields of `Result` that say where it comes from."""
-    rule = model.rules
-    fields = {"title": model.title, "seed": settings.seed, "digest": model.digest, "asymmetric": rule}
-    return fields | {"options": {"starts": settings.starts}}
+    def stamp(self, result: AnyResult) -> AnyResult:
+        """The result with this provenance. It keeps a title of its own, and stays a projection if it is one."""
+        return replace(
+            result,
+            title=result.title or self.title,
+            options=self.options,
+            seed=self.seed,
+            digest=self.digest,
+            asymmetric=self.asymmetric,
+            is_projection=result.is_projection or self.is_projection,
+        )
 
 
 @dataclass(frozen=True)
@@ -61,3 +115,18 @@ class Region:
 
     within: dict[str, tuple[float, float]]
     height: float
+
+
+@dataclass(frozen=True)
+class Written:
+    """A file that was written, and what its user should know about it. It can be used as a path."""
+
+    path: Path
+    summary: str
+    warnings: tuple[Notice, ...] = ()
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.summary, *(f"Warning: {warning}" for warning in self.warnings)])

@@ -5,14 +5,13 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from typing import Any
 
 import mpmath
 import numpy as np
 
 from combiner.analyses.asymmetry import asymmetry_warnings
-from combiner.analyses.fit import minimum_warnings, region
-from combiner.analyses.results import Region, Result, origin
+from combiner.analyses.minimum import minimum_warnings
+from combiner.analyses.results import Region, Result
 from combiner.arrays import Floats
 from combiner.declarations.parameter import TURN, distance
 from combiner.distributions import Level
@@ -21,7 +20,7 @@ from combiner.expressions.theory import Quantity
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice
-from combiner.profiles.intervals import Interval, all_pieces, has_flat_bottom, intervals, meets
+from combiner.profiles.intervals import Determination, Interval, all_pieces, has_flat_bottom, intervals, meets
 from combiner.profiles.line import Profile
 from combiner.settings import Settings
 
@@ -29,32 +28,7 @@ from combiner.settings import Settings
 EQUALLY_GOOD = 1e-4
 
 
-@dataclass(frozen=True)
-class Determination:
-    """What one fit says about one quantity.
-
-    `headline` is the piece around `value` at the first level, and `intervals` lists all pieces, level by level.
-    An angle is in the turn nearest to the value that it is compared with. Where the first level excludes no value,
-    or a whole stretch of values fits equally well, the quantity is undetermined: `value` and `headline` are None.
-    """
-
-    value: float | None = None
-    headline: Interval | None = None
-    intervals: tuple[Interval, ...] = ()
-
-    @property
-    def half_width(self) -> float | None:
-        """Half the width of the interval around the best fit, or None if it is open."""
-        piece = self.headline
-        return None if not piece or piece.lower is None or piece.upper is None else (piece.upper - piece.lower) / 2
-
-    @property
-    def pieces(self) -> list[Interval]:
-        """All pieces at the first level."""
-        return [piece for piece in self.intervals if piece.cl == self.intervals[0].cl]
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class QuantityResult(Result):
     """A result about one `variable`. `cls` are the confidence levels of its intervals."""
 
@@ -65,21 +39,10 @@ class QuantityResult(Result):
     local: Region | None = None
 
 
-def quantity_fields(
-    minima: Minima, quantity: Quantity, chosen: Sequence[Level], warnings: Sequence[str]
-) -> dict[str, Any]:
-    """The fields of a `QuantityResult`, with the warnings of the full fit before its own."""
+def quantity_warnings(minima: Minima, quantity: Quantity) -> tuple[Notice, ...]:
+    """The warnings of the full fit, which a `QuantityResult` gives before its own."""
     named = quantity.name if quantity.name in minima.model.columns else None
-    inherited = (*minimum_warnings(minima, [quantity]), *asymmetry_warnings(minima, named))
-    return {
-        **origin(minima.model, minima.settings),
-        "variable": quantity.name,
-        "unit": quantity.unit,
-        "latex": quantity.latex,
-        "cls": tuple(level.cl for level in chosen),
-        "local": region(minima),
-        "warnings": tuple(dict.fromkeys([*inherited, *warnings])),
-    }
+    return (*minimum_warnings(minima, [quantity]), *asymmetry_warnings(minima, named))
 
 
 def map_points(points: Floats, source: Model, target: Model, sources: Mapping[str, str] | None = None) -> Floats:

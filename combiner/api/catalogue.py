@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias, Unpack
 
-from combiner.analyses.describe import DescriptionResult, ListingResult, describe_file, describe_model, summary_of
-from combiner.analyses.reproduce import ReproductionResult, check_published, published_of, reproduced
-from combiner.api.base import several
-from combiner.api.results import Presentable
+from combiner.analyses.describe import Description, Listing, describe_file, describe_model, summary_of
+from combiner.analyses.reproduce import Reproduction, check_published, published_of, reproduced
+from combiner.arguments import several
 from combiner.declarations.schema import FOLDERS, Declaration
 from combiner.errors import InputError, Problems, input_error
 from combiner.files.catalogue import Catalogue
@@ -19,8 +18,6 @@ from combiner.model.build import build_model, build_theory
 from combiner.model.model import Model
 from combiner.model.options import Options
 from combiner.notices import Notice
-from combiner.output.blocks import TextBlock
-from combiner.output.catalogue import description_summary, listing_summary, reproduction_summary
 from combiner.settings import Overrides, Settings
 
 Folders: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -28,36 +25,15 @@ Folders: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 _KINDS = ("combination", "measurement", "parameterisation")
 
 
-class Listing(Presentable, ListingResult):
-    """Files of the catalogue."""
-
-    def blocks(self) -> list[TextBlock]:
-        return listing_summary(self)
-
-
-class Description(Presentable, DescriptionResult):
-    """What a measurement, a combination or a parameterisation holds."""
-
-    def blocks(self) -> list[TextBlock]:
-        return description_summary(self)
-
-
-class Reproduction(Presentable, ReproductionResult):
-    """Our intervals beside the published ones."""
-
-    def blocks(self) -> list[TextBlock]:
-        return reproduction_summary(self)
-
-
 def list_catalogue(text: str = "", *, catalogues: Folders = ()) -> Listing:
     """The files whose id, aliases, kind, title, experiment and reference hold every word of `text`, in any case."""
-    folders, warnings, found = several(catalogues), list[str](), []
+    folders, warnings, found = several(catalogues), list[Notice](), []
     for entry in map(summary_of, _declarations(Catalogue(folders), warnings)):
         searched = [entry.id, *entry.aliases, entry.kind, entry.title, entry.experiment, entry.reference]
         if all(word in " ".join(filter(None, searched)).casefold() for word in text.casefold().split()):
             found.append(entry)
     options = {"text": text, "catalogues": folders}
-    return Listing.of(ListingResult(title="Catalogue", entries=tuple(found), warnings=tuple(warnings), options=options))
+    return Listing(title="Catalogue", entries=tuple(found), warnings=tuple(warnings), options=options)
 
 
 def describe(target: str | os.PathLike[str], *, catalogues: Folders = ()) -> Description:
@@ -68,7 +44,7 @@ def describe(target: str | os.PathLike[str], *, catalogues: Folders = ()) -> Des
     if declaration.kind == "parameterisation":
         theory = build_theory(name, catalogue)[1]
         declared = (theory.scope.parameters[own] for own in declaration.parameters)
-        described = describe_file(declaration, declared, warnings=tuple(theory.warnings))
+        described = replace(describe_file(declaration, declared), warnings=tuple(theory.warnings))
     else:
         try:
             described = describe_model(declaration, build_model([name], Options(), catalogue))
@@ -76,7 +52,7 @@ def describe(target: str | os.PathLike[str], *, catalogues: Folders = ()) -> Des
             if not (completed := dict(_completions(declaration, catalogue))):
                 raise
             described = _describe_incomplete(declaration, completed)
-    return Description.of(described, options={"targets": [name], "catalogues": folders})
+    return replace(described, options={"targets": [name], "catalogues": folders})
 
 
 def reproduce(
@@ -86,7 +62,7 @@ def reproduce(
 
     With no target, take every combination and measurement of the catalogue that records something.
     """
-    folders, chosen, warnings = several(catalogues), Settings(**settings), list[str]()
+    folders, chosen, warnings = several(catalogues), Settings(**settings), list[Notice]()
     catalogue, names = Catalogue(folders), list(dict.fromkeys(several(targets)))
     models = _recorded(names or [d.id for d in _declarations(catalogue, warnings) if published_of(d)], catalogue)
     results = {}
@@ -94,11 +70,11 @@ def reproduce(
         chosen.report("Reproducing", done, len(models))
         results[name] = reproduced(catalogue.find(name), Minima(model, replace(chosen, progress=None)))
         for warning in results[name].warnings if names else model.warnings:
-            warnings.append(Notice(getattr(warning, "code", "fit"), warning).about(name))
+            warnings.append(warning.about(name))
     if not names and (count := sum(bool(result.warnings) for result in results.values())):
         text = f"{count} of these fits have warnings of their own. Reproduce a target by name to see them."
         warnings.append(Notice("fits-have-warnings", text))
-    result = ReproductionResult(
+    return Reproduction(
         title="Published results",
         targets=results,
         warnings=tuple(warnings),
@@ -106,10 +82,9 @@ def reproduce(
         seed=chosen.seed,
         digest=hashlib.sha256(" ".join(result.digest for result in results.values()).encode()).hexdigest(),
     )
-    return Reproduction.of(result)
 
 
-def _declarations(catalogue: Catalogue, warnings: list[str]) -> Iterator[Declaration]:
+def _declarations(catalogue: Catalogue, warnings: list[Notice]) -> Iterator[Declaration]:
     """Every file that an id leads to. Each other file in those folders adds a warning."""
     for kind in _KINDS:
         for name, path in sorted(catalogue.paths(kind).items()):
@@ -149,7 +124,7 @@ def _completions(declaration: Declaration, catalogue: Catalogue) -> Iterator[tup
                 yield other, build_model([declaration, other], Options(), catalogue)
 
 
-def _describe_incomplete(declaration: Declaration, completed: dict[Declaration, Model]) -> DescriptionResult:
+def _describe_incomplete(declaration: Declaration, completed: dict[Declaration, Model]) -> Description:
     """The numbers are the same under every supplier; the parameters that they add are set apart."""
     suppliers = {
         other.id: tuple(name for name in model.columns if name in other.parameters)

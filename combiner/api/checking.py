@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from combiner.api.authoring import Check, Finding
-from combiner.api.base import several
+from combiner.analyses.check import Check, Finding
 from combiner.api.load import Loadable, each_target, load, name_of
+from combiner.arguments import several
 from combiner.declarations.schema import FOLDERS
 from combiner.errors import InputError, Problem, Problems, input_error
 from combiner.files.catalogue import Catalogue
@@ -23,7 +23,7 @@ def check(*targets: Loadable, **options: Any) -> Check:
     given, folders, problems = list(each_target(targets)), options.get("catalogues", ()), Problems()
     catalogue = Catalogue(several(folders))
     alone = dict.fromkeys(name for name in given if isinstance(name, str) and _is_parameterisation(name, catalogue))
-    result = Check(title=" + ".join(map(name_of, given)), seed=options.get("seed", 0), digest="")
+    result = Check(title=" + ".join(map(name_of, given)), seed=options.get("seed", 0))
     if combined := [target for target in given if target not in alone]:
         with problems.gathering():
             result = load(*combined, **options).check()

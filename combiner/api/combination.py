@@ -1,52 +1,73 @@
-"""Fitting and scanning a combination."""
+"""A combination. Each method hands its arguments to one analysis, which is imported when it is first used."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Literal, Unpack
+from __future__ import annotations
 
-import numpy as np
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
-from combiner.analyses.asymmetry import asymmetry_warnings
-from combiner.analyses.fit import fit
-from combiner.analyses.goodness import with_goodness
-from combiner.analyses.scan import fit_with_intervals, scan_line, scan_plane
-from combiner.api.authoring import Authoring
-from combiner.api.base import several
-from combiner.api.diagnostics import Diagnostics
-from combiner.api.publishing import Publishing
-from combiner.api.results import Fit, Scan
-from combiner.api.toys import Toys
-from combiner.distributions import levels
-from combiner.engine.minuit import plain_minuit
-from combiner.errors import input_error
-from combiner.output.blocks import Table, TextBlock, as_html, as_text
-from combiner.profiles.axes import Axis
-from combiner.settings import Overrides
-from combiner.toys.p_values import Method
+from combiner.analyses.context import Context
+from combiner.arguments import several
+from combiner.arrays import Floats
+from combiner.expressions.symbolic import written_out
+from combiner.minima.search import Minima
+from combiner.model.model import Model
+from combiner.model.options import Options
+from combiner.output.blocks import as_html, as_text
+from combiner.output.summaries import combination_summary
+from combiner.settings import Overrides, Settings
+
+if TYPE_CHECKING:
+    import sympy
+    from iminuit import Minuit
+
+    from combiner.analyses.check import Check
+    from combiner.analyses.compatibility import Compatibility, Grouping
+    from combiner.analyses.coverage import Coverage
+    from combiner.analyses.fit import Fit
+    from combiner.analyses.graph import Graph
+    from combiner.analyses.impact import Impact
+    from combiner.analyses.limit import Limit
+    from combiner.analyses.prediction import Prediction
+    from combiner.analyses.projection import Projection
+    from combiner.analyses.report import Report
+    from combiner.analyses.results import Written
+    from combiner.analyses.scan_result import Scan
+    from combiner.analyses.table import Sheets
 
 
-class Combination(Authoring, Diagnostics, Publishing, Toys):
+class Combination:
     """Measurements joined through their shared parameters. Get one from `combiner.load`.
 
-    Angles are in degrees. Methods that fit also take the fields of `Settings`, such as `seed` and `jobs`.
+    Angles are in degrees. Methods that fit also take the fields of `Settings`, such as `seed` and `jobs`. They raise
+    `InputError` for a wrong argument, before any fit, and `FitError` if there is no trustworthy result.
     """
+
+    def __init__(self, model: Model, targets: Sequence[str], options: Options, settings: Settings) -> None:
+        self.model = model
+        self.targets = tuple(targets)
+        self.options = options
+        self.settings = settings
+        self._searches: dict[tuple[int, int | None], Minima] = {}
 
     @property
     def title(self) -> str:
+        """The heading of every result."""
         return self.model.title
 
     @property
     def measurements(self) -> tuple[str, ...]:
+        """The ids of the measurements."""
         return self.model.measurements
 
     @property
     def observables(self) -> tuple[str, ...]:
-        """Their keys, as `measurement:observable`."""
+        """The keys of the observables, as `measurement:observable`."""
         return tuple(observable.key for observable in self.model.observables)
 
     @property
     def parameters(self) -> tuple[str, ...]:
-        """The names of those that are fitted."""
+        """The names of the parameters that are fitted."""
         return tuple(self.model.columns)
 
     def fit(
@@ -59,32 +80,24 @@ class Combination(Authoring, Diagnostics, Publishing, Toys):
         toys: int | None = None,
         **settings: Unpack[Overrides],
     ) -> Fit:
-        """The global minimum, and the other solutions.
+        """Return the `Fit`: the global minimum, and the other solutions.
 
         derive: definitions or expressions to report with their errors.
         intervals: also profile every parameter and derived quantity, at the levels `cl`.
         unfold: list the copies that ambiguities make, too.
         toys: find the goodness of fit from this many toys.
         """
-        derive = several(derive)
-        for text in derive:
-            self.model.quantity(text)
-        chosen = levels(cl)
-        if np.size(() if cl is None else cl) and not intervals:
-            raise input_error("a confidence level is for profile intervals", "Add --intervals")
-        with self._runner(toys, settings, method="goodness") as runner:
-            minima = self._minima(**settings)
-            result = fit_with_intervals(minima, derive, unfold, chosen) if intervals else fit(minima, derive, unfold)
-            result = with_goodness(result, minima, runner) if runner else result
-        result = replace(result, warnings=result.warnings + asymmetry_warnings(minima))
-        return self._present(Fit, result, derive=derive, intervals=intervals, cl=cl, unfold=unfold, toys=toys)
+        from combiner.analyses.fit import fit
+
+        context = self._context(settings)
+        return context.run(fit, derive=several(derive), intervals=intervals, cl=cl, unfold=unfold, toys=toys)
 
     def scan(
         self,
-        *variables: str,
-        range: Sequence[Any] | None = None,
+        *variables: str | Sequence[str],
+        range: Sequence[float] | Sequence[Sequence[float] | None] | None = None,
         points: int | Sequence[int] | None = None,
-        at: Sequence[Any] | None = None,
+        at: Sequence[Any] | Floats | None = None,
         cl: float | Sequence[float] | None = None,
         unfold: bool = False,
         toys: int | None = None,
@@ -93,7 +106,7 @@ class Combination(Authoring, Diagnostics, Publishing, Toys):
         nuisance_points: int | None = None,
         **settings: Unpack[Overrides],
     ) -> Scan:
-        """The global profile in one or two parameters, definitions or expressions.
+        """Return the `Scan`: the global profile in one or two parameters, definitions or expressions.
 
         range, points: the grid is `linspace(lo, hi, points)`. For two variables give one of each per variable.
         at: the grid's values instead; for two variables, a list of them for each.
@@ -103,76 +116,223 @@ class Combination(Authoring, Diagnostics, Publishing, Toys):
         beta, nuisance_points: for Berger-Boos, 1 - CL of the nuisance parameters' region (0.001), and how many
             points to try in it (20).
         """
-        variables = tuple(name for variable in variables for name in several(variable))
-        axes, chosen = _axes(variables, range, points, at), levels(cl, len(variables))
-        names = [self.model.quantity(axis.name).name for axis in axes]
-        how = _method(method, toys, beta=beta, nuisance_points=nuisance_points)
-        with self._runner(toys, settings, variables=names, **how.purpose) as runner:
-            minima = self._minima(**settings)
-            if runner:
-                from combiner.analyses.plugin import toy_scan
+        from combiner.analyses.scan import scan
 
-                result = toy_scan(minima, axes, chosen, unfold, how, runner)
-            elif len(axes) == 1:
-                result = scan_line(minima, axes[0], chosen, unfold)
-            else:
-                result = scan_plane(minima, axes, chosen)[0]
-        result = replace(result, warnings=result.warnings + asymmetry_warnings(minima, names[0]))
-        asked = {"range": range, "points": points, "at": at, "cl": cl, "unfold": unfold, "toys": toys}
-        return self._present(Scan, result, **asked, method=method, beta=beta, nuisance_points=nuisance_points)
+        names = [name for variable in variables for name in several(variable)]
+        return self._context(settings).run(
+            scan, names, range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys,
+            method=method, beta=beta, nuisance_points=nuisance_points,
+        )  # fmt: skip
 
-    def minuit(self, **settings: Unpack[Overrides]) -> Any:
-        """An `iminuit.Minuit` of chi2 that has run MIGRAD and HESSE at the global minimum."""
-        if not self.parameters:
-            raise input_error("every parameter is fixed", "Free one, or use fit()")
-        minima = self._minima(**settings)
-        best, domain = minima.best, minima.space.domain
-        minuit = plain_minuit(minima.solver, self.model.values, self.parameters, best.point)
-        minuit.errors, minuit.limits = best.unit, list(zip(domain.lower, domain.upper, strict=True))
-        return minuit.migrad().hesse()
+    def limit(
+        self,
+        variable: str,
+        *,
+        toys: int = 10_000,
+        cl: float = 0.95,
+        range: tuple[float, float] | None = None,
+        points: int | None = None,
+        at: Sequence[float] | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Limit:
+        """Return the CLs upper `Limit` on a parameter, from this many `toys` for each hypothesis.
 
-    def _blocks(self) -> list[TextBlock]:
-        owners = [observable.measurement for observable in self.model.observables]
-        rows = [
-            [name, str(owners.count(name)), self.model.declarations[name].title or ""] for name in self.measurements
-        ]
-        counts = f"{len(self.observables)} observables, {len(self.parameters)} parameters"
-        return [f"{self.title}\n{counts}", Table(["measurement", "observables", "title"], rows, "lr")]
+        The grid is as in `scan`. Unless it is given by `at`, points are added until toys closely bracket every limit.
+        Raises `InputError` if the parameter has no lower limit.
+        """
+        from combiner.analyses.limit import limit
+
+        return self._context(settings).run(limit, variable, toys=toys, cl=cl, range=range, points=points, at=at)
+
+    def coverage(
+        self,
+        variable: str,
+        *,
+        truth: Mapping[str, float] | None = None,
+        experiments: int = 1000,
+        toys: int = 400,
+        cl: float | Sequence[float] | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Coverage:
+        """Return the `Coverage`: how often the Prob and Plugin intervals of a variable hold its true value.
+
+        truth: parameter values at which to throw the `experiments`. The others take their best values, given these.
+        toys: the number that gives each experiment its Plugin p-value.
+        """
+        from combiner.analyses.coverage import coverage
+
+        context = self._context(settings)
+        return context.run(coverage, variable, truth=truth or {}, experiments=experiments, toys=toys, cl=cl)
+
+    def impact(self, name: str, *, cl: float | None = None, **settings: Unpack[Overrides]) -> Impact:
+        """Return the `Impact` of each measurement and error source on a parameter, definition or expression.
+
+        cl: the one confidence level of the intervals; by default 1 sigma.
+
+        Raises `FitError` if the data do not determine the quantity.
+        """
+        from combiner.analyses.impact import impact
+
+        return self._context(settings).run(impact, name, cl=cl)
+
+    def compatibility(
+        self,
+        name: str,
+        groups: Grouping = "experiment",
+        *,
+        cl: float | Sequence[float] | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Compatibility:
+        """Return the `Compatibility` of groups of measurements in one parameter, while all others stay shared.
+
+        groups: `experiment`, `measurement`, or ids and glob patterns by name, as in `{"Bs": ["lhcb/bs_*"]}`.
+            Measurements that depend on the parameter and are in no named group form the group `others`.
+        cl: confidence levels; by default 1 and 2 sigma.
+
+        Raises `InputError` unless at least two groups depend on the parameter.
+        """
+        from combiner.analyses.compatibility import compatibility
+
+        return self._context(settings).run(compatibility, name, groups=groups, cl=cl)
+
+    def predict(
+        self, observable: str, *, cl: float | Sequence[float] | None = None, **settings: Unpack[Overrides]
+    ) -> Prediction:
+        """Return the `Prediction` of `measurement:observable` from all others. A unique name needs no measurement."""
+        from combiner.analyses.prediction import predict
+
+        return self._context(settings).run(predict, observable, cl=cl)
+
+    def project(
+        self,
+        name: str,
+        *,
+        luminosity: Mapping[str, float] | None = None,
+        scale: Mapping[str, float] | None = None,
+        at: Mapping[str, float] | None = None,
+        cl: float | Sequence[float] | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Projection:
+        """Return the `Projection` of a quantity's interval, beside today's. See `projected` for the arguments."""
+        from combiner.analyses.projection import project
+
+        return self._context(settings).run(project, name, luminosity=luminosity, scale=scale, at=at, cl=cl)
+
+    def projected(
+        self,
+        *,
+        luminosity: Mapping[str, float] | None = None,
+        scale: Mapping[str, float] | None = None,
+        at: Mapping[str, float] | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Self:
+        """Return this combination with Asimov data and scaled errors. Its title and all its results say so.
+
+        luminosity: how many times the data some measurements have, as in `{"belle/*": 50}`. It divides their `stat`
+            errors by the root of that number; `"belle/*:syst"` does so for another source.
+        scale: factors on the errors, for one source as in `{"belle/*:syst": 0.5}`, or for all as in `{"belle/*": 0.5}`.
+        at: true values of some parameters. The others are fitted to the data with these held.
+        """
+        from combiner.analyses.projection import asimov_model
+
+        model = asimov_model(self._context(settings), luminosity, scale, at)
+        return type(self)(model, self.targets, self.options, self.settings)
+
+    def graph(self) -> Graph:
+        """Return the `Graph` of which measurement depends on which free parameter. Nothing is fitted."""
+        from combiner.analyses.graph import graph
+
+        return self._context({}).run(graph)
+
+    def check(self, **settings: Unpack[Overrides]) -> Check:
+        """Return a `Check` that warns of what is suspicious. Raises `InputError` if the theory is nowhere finite."""
+        from combiner.analyses.check import check
+
+        return self._context(settings).run(check)
+
+    def table(self, show: str = "results", **options: Any) -> Sheets:
+        """Return a table as `Sheets`: text, LaTeX, Markdown and CSV.
+
+        show: `inputs`, `input-correlations`, `theory` or `references`, which need no fit, or `results`, `correlation`,
+            `pulls` or `chi2`.
+        options: those of `fit`, such as `intervals=True`.
+        """
+        from combiner.analyses.table import input_table, needs_fit
+
+        if needs_fit(show, options):
+            return self.fit(**options).table(show)
+        return self._context({}).run(input_table, show)
+
+    def report(
+        self,
+        *variables: str,
+        style: str | None = None,
+        corner: str | None = None,
+        command: str | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Report:
+        """Return a `Report`: scans, contours, intervals, diagnostics, inputs and references, as one HTML page.
+
+        variables: what to report on, then what to draw its contours against. By default the first parameter that a
+            target gives a `published` value, else the one that most observables depend on, against two widely shared
+            parameters that are correlated with it.
+        style, corner: of the figures.
+        command: what the page says made it; by default this call.
+        """
+        from combiner.analyses.report import report
+
+        context = self._context(settings)
+        call = self._load_call(seed=context.settings.seed, starts=context.settings.starts)
+        command = command or f"combiner.{call}.report({', '.join(map(repr, variables))})"
+        return context.run(report, command, variables=variables, style=style, corner=corner)
+
+    def theory(self, observable: str) -> sympy.Expr:
+        """Return the theory of `measurement:observable` as a sympy expression, with all definitions written out.
+
+        Each parameter, fixed or not, is `sympy.Symbol(name)`. Angles are in radians, both the parameters and the
+        result, although fits report degrees. The expression can serve as the theory of a `Measurement`.
+
+        Raises `InputError` if there is no such observable. A name that is unique needs no measurement.
+
+        >>> import combiner
+        >>> combiner.load("belle/b_dk_kspipi_2012").theory("x_plus")
+        r_B_DK*cos(delta_B_DK + gamma)
+        """
+        formula = self.model.observables[self.model.row_of(observable)].theory
+        return written_out(formula.expression, self.model.theory)
+
+    def minuit(self, **settings: Unpack[Overrides]) -> Minuit:
+        """Return an `iminuit.Minuit` of chi2 that has run MIGRAD and HESSE at the global minimum.
+
+        Raises `InputError` if every parameter is fixed.
+        """
+        from combiner.analyses.export import minuit
+
+        return minuit(self._context(settings))
+
+    def export_hs3(self, path: str | os.PathLike[str], **settings: Unpack[Overrides]) -> Written:
+        """Write the likelihood as HS3 JSON, which ROOT reads. Its default values are the best fit, in degrees.
+
+        Returns what was `Written`. Raises `InputError` if HS3 cannot express the model, or the file cannot be written.
+        """
+        from combiner.analyses.export import export_hs3
+
+        return export_hs3(self._context(settings), path)
+
+    def _context(self, overrides: Overrides) -> Context:
+        return Context(self.model, self.targets, self.options, self.settings, overrides, self._searches)
+
+    def _load_call(self, **settings: Any) -> str:
+        """The call of `load` that makes this combination."""
+        keywords = (f"{key}={value!r}" for key, value in (vars(self.options) | settings).items() if value)
+        return f"load({', '.join([*map(repr, self.targets), *keywords])})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The minima hold the compiled solver, so a copy searches for them again."""
+        return vars(self) | {"_searches": {}}
 
     def __repr__(self) -> str:
-        return as_text(self._blocks())
+        return as_text(combination_summary(self.model))
 
     def _repr_html_(self) -> str:
-        return as_html(self._blocks())
-
-
-def _method(name: Literal["plugin", "berger-boos"], toys: int | None, **options: Any) -> Method:
-    given = {key: value for key, value in options.items() if value is not None}
-    if name != "plugin" and toys is None:
-        raise input_error(f"the method {name} needs toys", "Give their number, as in --toys 2000")
-    if given and name == "plugin":
-        raise input_error(f"'{next(iter(given))}' is for Berger-Boos intervals", "Add --method berger-boos")
-    return Method(name, **given)
-
-
-def _axes(variables: Sequence[str], ranges: Any, points: Any, at: Any) -> list[Axis]:
-    count = len(variables)
-    if count not in (1, 2):
-        raise input_error(f"a scan takes one or two variables, not {count}", "Name them, as in --var gamma")
-
-    def each(value: Any, what: str, depth: int, shared: bool = False) -> list[Any]:
-        """One entry per variable, from one entry (of so many dimensions) or a list of them."""
-        if value is None:
-            return [None] * count
-        is_list = np.iterable(value) and (depth == 0 or any(item is None or np.iterable(item) for item in value))
-        entries = list(value) if is_list else [value]
-        if shared and len(entries) == 1:
-            entries *= count
-        if len(entries) != count:
-            raise input_error(f"{count} variables have {len(entries)} {what}", "Give one for each variable, in order")
-        return entries
-
-    spans = [None if span is None else tuple(map(float, span)) for span in each(ranges, "ranges", 1)]
-    lists = [None if values is None else np.atleast_1d(values).tolist() for values in each(at, "lists of values", 1)]
-    numbers = each(points, "numbers of points", 0, shared=True)
-    return [Axis(*entries) for entries in zip(variables, spans, numbers, lists, strict=True)]  # type: ignore[arg-type]
+        return as_html(combination_summary(self.model))

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from combiner.api.writing import Written, check_new
+from combiner.analyses.results import Written
+from combiner.api.writing import check_new
+from combiner.arguments import several
 from combiner.atomic import write_output
 from combiner.files.catalogue import Catalogue
 
@@ -53,25 +55,21 @@ def import_hepdata(
     from combiner.hepdata.record import Record
 
     request = Request(
-        tables=_several(tables),
-        correlation=_several(correlation),
-        covariance=_several(covariance),
-        source=_several(source),
-        correlated=_several(correlated),
-        total=_several(total),
+        tables=several(tables),
+        correlation=several(correlation),
+        covariance=several(covariance),
+        source=several(source),
+        correlated=several(correlated),
+        total=several(total),
         percent=percent,
         percent_errors=percent_errors,
         unsigned_minus=unsigned_minus,
         normalised=normalised,
-        theory=_several(theory),
-        uses=_several(uses),
+        theory=several(theory),
+        uses=several(uses),
     )
     target = check_new(output, force)
     converted = convert(Record(Path(record)), request, target, Catalogue(catalogues))
     write_output(target, converted.text)
     count = f"{converted.observables} observable{'' if converted.observables == 1 else 's'}"
     return Written(target, f"Wrote {count} to {target}.", converted.warnings)
-
-
-def _several(items: Names) -> list[str]:
-    return [items] if isinstance(items, str) else list(items)

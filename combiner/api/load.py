@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, Unpack
 
-from combiner.analyses.projection import is_projected
-from combiner.api.base import several
+from combiner.analyses.context import is_projected
 from combiner.api.combination import Combination
 from combiner.api.measurement import Measurement
+from combiner.arguments import several
 from combiner.declarations.schema import Rule
 from combiner.errors import input_error
 from combiner.files.catalogue import Catalogue
@@ -79,8 +79,7 @@ def each_target(targets: Iterable[Any]) -> Iterator[str | Measurement | Combinat
 def name_of(target: str | Measurement | Combination) -> str:
     """How a result records a target: a measurement by its id, and a combination by the call that made it."""
     if isinstance(target, Combination):
-        keywords = (f"{key}={value!r}" for key, value in vars(target.options).items() if value)
-        return f"load({', '.join([*map(repr, target.targets), *keywords])})"
+        return target._load_call()
     return target if isinstance(target, str) else target.id
 
 

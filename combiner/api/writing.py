@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -11,21 +10,6 @@ from combiner.atomic import check_writable, write_output
 from combiner.declarations.fields import is_path
 from combiner.errors import input_error, listed, suggestion
 from combiner.files.json_schema import editor_schema
-
-
-@dataclass(frozen=True)
-class Written:
-    """A file that was written, and what its user should know about it."""
-
-    path: Path
-    summary: str
-    warnings: tuple[str, ...] = ()
-
-    def __fspath__(self) -> str:
-        return os.fspath(self.path)
-
-    def __repr__(self) -> str:
-        return "\n".join([self.summary, *(f"Warning: {warning}" for warning in self.warnings)])
 
 
 def new(kind: str, output: str | os.PathLike[str] | None = None) -> str:

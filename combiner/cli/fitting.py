@@ -46,7 +46,7 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
     if json_path != "-":
         for view in views:
             echo(f"\n{as_text(FIT_SHEETS[view](result).tables)}")
-    plot.write(partial(result.plot, *views))
+    plot.write(partial(result.plot, views[0] if views else "pulls"))
 
 
 @click.command()
@@ -79,7 +79,7 @@ def scan(
     **options: Any,
 ) -> None:
     """Profile chi2 in one or two parameters, definitions or expressions."""
-    from combiner.api.publishing import plot as draw
+    from combiner.api.plotting import plot as draw
 
     check_outputs(json_path)
     grid: dict[str, Any] = {"range": ranges or None, "points": points or None}

@@ -35,7 +35,7 @@ def plot(paths: Sequence[str], output: str, view: str | None, **options: Any) ->
 
     Scans of the same variables are drawn over each other.
     """
-    from combiner.api import public, publishing
+    from combiner.api import public
 
     request = Plot(output, given_looks(options) | ({"show": view} if view else {}))
     request.check(output)
@@ -44,7 +44,7 @@ def plot(paths: Sequence[str], output: str, view: str | None, **options: Any) ->
         if unused := sorted(request.options.keys() - {"style", "corner", *_TAKES.get(result.kind, ())}):
             flag = flag_of(unused[0])
             raise input_error(f"{flag} does not apply to a result of the kind '{result.kind}'", "Leave it out")
-    request.write(partial(publishing.plot, *results))
+    request.write(partial(public.plot, *results))
     warn(f"{path}: {warning}" for path, result in zip(paths, results, strict=True) for warning in result.warnings)
 
 

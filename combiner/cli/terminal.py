@@ -12,7 +12,7 @@ import click
 from combiner.errors import input_error
 
 if TYPE_CHECKING:
-    from combiner.api.results import Presentable
+    from combiner.analyses.results import Result
 
 # In seconds: quick work shows no bar, and a log file gets a line only now and then.
 _QUIET = 1.0
@@ -95,7 +95,7 @@ def check_outputs(*paths: str | None) -> None:
             check_writable(Path(path))
 
 
-def show(result: "Presentable", json_path: str | None = None) -> None:
+def show(result: "Result", json_path: str | None = None) -> None:
     """Print a result and its warnings, and save it. With `--json -`, standard output holds only the JSON."""
     from combiner.output.blocks import as_text
 

@@ -1,18 +1,24 @@
 """What `list`, `show` and `reproduce` print."""
 
+from __future__ import annotations
+
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from combiner.analyses.describe import Correlated, Declared, DescriptionResult, FileSummary, ListingResult, Measured
-from combiner.analyses.reproduce import Comparison, Published, ReproductionResult
 from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import fixed, plain
 from combiner.output.summaries import piece_text, quote_piece
+
+if TYPE_CHECKING:
+    from combiner.analyses.describe import Correlated, Declared, Description, FileSummary, Listing, Measured
+    from combiner.analyses.reproduce import Comparison, Published, Reproduction
+
 
 _WIDTH = 110
 _MOST_COLUMNS = 30
@@ -25,7 +31,7 @@ _CHECKED = {
 }
 
 
-def listing_summary(listing: ListingResult) -> list[TextBlock]:
+def listing_summary(listing: Listing) -> list[TextBlock]:
     blocks: list[TextBlock] = []
     for kind in ("combination", "measurement", "parameterisation"):
         files = [file for file in listing.entries if file.kind == kind]
@@ -38,7 +44,7 @@ def listing_summary(listing: ListingResult) -> list[TextBlock]:
     return blocks or [f"Nothing in the catalogue matches '{listing.options.get('text', '')}'."]
 
 
-def description_summary(described: DescriptionResult) -> list[TextBlock]:
+def description_summary(described: Description) -> list[TextBlock]:
     blocks: list[TextBlock] = [_heading(described)]
     blocks += [_wrapped(line) for line in (described.notes or "").splitlines() if line.strip()]
     if described.file.kind == "combination":
@@ -63,7 +69,7 @@ def description_summary(described: DescriptionResult) -> list[TextBlock]:
     return blocks
 
 
-def reproduction_summary(reproduction: ReproductionResult) -> list[TextBlock]:
+def reproduction_summary(reproduction: Reproduction) -> list[TextBlock]:
     rows, notes = [], []
     for name, target in reproduction.targets.items():
         for place, (quantity, entry) in enumerate(target.quantities.items()):
@@ -112,7 +118,7 @@ def _wrapped(text: str, first: str = "", later: str = "") -> str:
     )
 
 
-def _heading(described: DescriptionResult) -> str:
+def _heading(described: Description) -> str:
     file = described.file
     facts = {file.kind: file.id, "aliases": ", ".join(file.aliases), "experiment": file.experiment}
     facts |= {"reference": file.reference, "checked": _CHECKED[file.checked] if file.kind == "measurement" else None}
@@ -134,7 +140,7 @@ def _measurements_table(files: Sequence[FileSummary], used: Mapping[str, int]) -
     return Table(["measurement", "observables", "checked", "title"], rows, "lr")
 
 
-def _observable_blocks(described: DescriptionResult) -> Iterator[TextBlock]:
+def _observable_blocks(described: Description) -> Iterator[TextBlock]:
     several = described.file.kind == "combination"
     names = {
         key: key if several else ObservableKey.parse(key, [described.file.id]).name for key in described.observables
@@ -205,7 +211,7 @@ def _strongest(entry: Correlated, names: Mapping[str, str]) -> Table:
     return Table(["observable", "with", "correlation"], rows, "llr", title)
 
 
-def _parameters_table(described: DescriptionResult) -> Table:
+def _parameters_table(described: Description) -> Table:
     def remarks(name: str, entry: Declared) -> Iterator[str]:
         if name in described.fixed:
             yield f"fixed to {plain(described.fixed[name])}"

@@ -1,15 +1,12 @@
 """What `impact`, `compatibility`, `project`, `predict` and `graph` print."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from combiner.analyses.compatibility import CompatibilityResult
-from combiner.analyses.graph import GraphResult
-from combiner.analyses.impact import ImpactResult, Omission
-from combiner.analyses.prediction import PredictionResult
-from combiner.analyses.projection import ProjectionResult
-from combiner.analyses.variants import Determination, QuantityResult
 from combiner.errors import listed
 from combiner.output.blocks import Table, TextBlock, printable
 from combiner.output.numbers import (
@@ -24,7 +21,16 @@ from combiner.output.numbers import (
     unit_name,
 )
 from combiner.output.summaries import conventions, level_text, quote_piece, set_text
-from combiner.profiles.intervals import Interval
+from combiner.profiles.intervals import Determination, Interval
+
+if TYPE_CHECKING:
+    from combiner.analyses.compatibility import Compatibility
+    from combiner.analyses.graph import Graph
+    from combiner.analyses.impact import Impact, Omission
+    from combiner.analyses.prediction import Prediction
+    from combiner.analyses.projection import Projection
+    from combiner.analyses.variants import QuantityResult
+
 
 UNDETERMINED = "undetermined"
 PROJECTION_ROWS = ("today (data)", "Asimov, today's errors", "projection")
@@ -53,7 +59,7 @@ def tension_text(sigma: float) -> str:
     return fixed(sigma, 1 if sigma >= 1 else 2)
 
 
-def impact_summary(impact: ImpactResult) -> list[TextBlock]:
+def impact_summary(impact: Impact) -> list[TextBlock]:
     piece = impact.full.headline
     assert piece is not None
     headline = f"{impact.variable} = {value_text(impact.full, unit_name(impact.unit))}  at {percent(piece.cl)} CL, Prob"
@@ -88,7 +94,7 @@ def omission_note(omission: Omission, intervals: bool = False) -> str:
     return "; ".join(notes)
 
 
-def _sources_table(impact: ImpactResult, shown: Rounding) -> Table:
+def _sources_table(impact: Impact, shown: Rounding) -> Table:
     def size(error: float | None) -> str:
         return "-" if error is None else shown.alone(error)
 
@@ -105,7 +111,7 @@ def _sources_table(impact: ImpactResult, shown: Rounding) -> Table:
     return Table(header, rows, "lrrrr", "Uncertainty by error source")
 
 
-def compatibility_summary(result: CompatibilityResult) -> list[TextBlock]:
+def compatibility_summary(result: Compatibility) -> list[TextBlock]:
     rows = {name: group.result for name, group in result.groups.items()}
     table = _values_table(result, "group", [*rows.items(), ("all together", result.common)])
     tension = "The data determine no difference between the groups."
@@ -126,7 +132,7 @@ def compatibility_summary(result: CompatibilityResult) -> list[TextBlock]:
     return blocks
 
 
-def projection_summary(result: ProjectionResult) -> list[TextBlock]:
+def projection_summary(result: Projection) -> list[TextBlock]:
     cases = list(zip(PROJECTION_ROWS, (result.today, result.expected, result.projected), strict=True))
     chosen = listed(f"{name} = {plain(value)}" for name, value in result.at.items())
     where = f"{chosen}, with the other parameters fitted to the data" if chosen else "the best fit"
@@ -145,7 +151,7 @@ def _factors(factors: Mapping[str, float], sources: list[str]) -> Iterator[str]:
     return (f"{factors[source]:.3g}" if source in factors else "" for source in sources)
 
 
-def prediction_summary(result: PredictionResult) -> list[TextBlock]:
+def prediction_summary(result: Prediction) -> list[TextBlock]:
     measured = f"{result.variable} is measured as {quote(result.measured, *result.errors, unit_name(result.unit))}"
     cases = [("predicted by all others", result.predicted), ("measured - expected", result.difference)]
     tension = "The other observables say nothing about this one, so there is no tension to quote."
@@ -165,7 +171,7 @@ def prediction_summary(result: PredictionResult) -> list[TextBlock]:
     return [_head(result, measured), _values_table(result, "", cases, "value"), tension, "\n".join(notes)]
 
 
-def graph_summary(graph: GraphResult) -> list[TextBlock]:
+def graph_summary(graph: Graph) -> list[TextBlock]:
     counts = f"measurements: {len(graph.measurements)}, free parameters: {len(graph.parameters)}"
     rows = [row for name, node in graph.parameters.items() for row in _wrapped([name], node.measurements)]
     own = [row for name, m in graph.measurements.items() for row in _wrapped([name, str(m.observables)], m.parameters)]
@@ -181,7 +187,7 @@ def graph_summary(graph: GraphResult) -> list[TextBlock]:
     return blocks
 
 
-def graph_dot(graph: GraphResult) -> str:
+def graph_dot(graph: Graph) -> str:
     """Graphviz source: boxes are measurements, ellipses parameters, and dashed lines join correlated measurements."""
     boxes = {name: f"m{index}" for index, name in enumerate(graph.measurements)}
     ellipses = {name: f"p{index}" for index, name in enumerate(graph.parameters)}

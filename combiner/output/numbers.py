@@ -80,3 +80,14 @@ def probability(p: float | None) -> str:
 
 def unit_name(unit: str | None) -> str | None:
     return "degrees" if unit == "deg" else unit
+
+
+def rounded(value: float, error: float) -> str:
+    """A number in a sentence, to two significant digits of an error."""
+    decimals = 1 - math.floor(math.log10(error))
+    return f"{round(value, decimals) + 0.0:{f'.{decimals}f' if 0 <= decimals <= 8 else '.12g'}}"
+
+
+def counted(counts: dict[str, int]) -> str:
+    """Numbers of things, as in '1 observable, 2 parameters'."""
+    return ", ".join(f"{count} {plural[:-1] if count == 1 else plural}" for plural, count in counts.items())

@@ -1,16 +1,23 @@
 """What `fit` and `scan` print."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from combiner.analyses.fit import Estimate, FitResult
-from combiner.analyses.results import Region, Result
-from combiner.analyses.scan import ScanResult
 from combiner.errors import listed
+from combiner.model.model import Model
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import fixed, interval_errors, percent, plain, probability, quote, rounding, unit_name
 from combiner.profiles.intervals import Interval
+
+if TYPE_CHECKING:
+    from combiner.analyses.fit import Estimate, Fit
+    from combiner.analyses.results import Region, Result
+    from combiner.analyses.scan_result import Scan
+
 
 _RULES = {
     "mean": "the two sides are averaged",
@@ -20,7 +27,14 @@ _MOST_SOLUTION_COLUMNS = 6
 _MOST_POINTS_LISTED = 12
 
 
-def fit_summary(fit: FitResult) -> list[TextBlock]:
+def combination_summary(model: Model) -> list[TextBlock]:
+    owners = [observable.measurement for observable in model.observables]
+    rows = [[name, str(owners.count(name)), model.declarations[name].title or ""] for name in model.measurements]
+    counts = f"{len(model.observables)} observables, {len(model.columns)} parameters"
+    return [f"{model.title}\n{counts}", Table(["measurement", "observables", "title"], rows, "lr")]
+
+
+def fit_summary(fit: Fit) -> list[TextBlock]:
     lines = [fit.title, _quality(fit.chi2, fit.ndof, fit.p_value, fit.observables, len(fit.parameters))]
     if toys := fit.goodness:
         share = quote(toys.p_value, toys.error, toys.error)
@@ -41,7 +55,7 @@ def fit_summary(fit: FitResult) -> list[TextBlock]:
     return [*blocks, *map(_ambiguity, fit.ambiguities)]
 
 
-def scan_summary(scan: ScanResult) -> list[TextBlock]:
+def scan_summary(scan: Scan) -> list[TextBlock]:
     parameters = len(scan.nuisances) or None
     quality = _quality(scan.chi2_min, scan.ndof, scan.fit_p_value, scan.observables, parameters)
     blocks: list[TextBlock] = ["\n".join([scan.title, quality, *conventions(scan, scan.local)])]
@@ -108,7 +122,7 @@ def estimates_table(entries: Mapping[str, Estimate], kind: str = "parameter") ->
     return Table([kind, "value ± parabolic error", "unit", *(f"profile, {level_text(cl)}" for cl in cls)], rows)
 
 
-def solutions_table(fit: FitResult) -> Table:
+def solutions_table(fit: Fit) -> Table:
     """Each solution's chi2, and the parameters that differ most between them, in units of their errors."""
     values = {name: np.array([solution.values[name] for solution in fit.solutions]) for name in fit.parameters}
     spread = {name: np.ptp(values[name]) / (entry.error or np.inf) for name, entry in fit.parameters.items()}
@@ -129,7 +143,7 @@ def solutions_table(fit: FitResult) -> Table:
     return Table(["chi2", "above best", *names, ""], rows, "r" * (len(names) + 2), title)
 
 
-def points_table(scan: ScanResult) -> Table:
+def points_table(scan: Scan) -> Table:
     """The p-values at each point of a one-variable scan."""
     crowded = np.ptp(scan.grid[0]) < 1e-3 * np.abs(scan.grid[0]).max()
     header, toys = [scan.variables[0], "delta chi2", "p (Prob)"], scan.plugin
@@ -152,14 +166,14 @@ def points_table(scan: ScanResult) -> Table:
     return Table(header, rows, "r" * len(header))
 
 
-def method_name(scan: ScanResult) -> str:
+def method_name(scan: Scan) -> str:
     if scan.plugin is None:
         return "Prob"
     name = scan.plugin.method.title()
     return f"{name}, local search" if scan.plugin.search == "local" else name
 
 
-def _line_blocks(scan: ScanResult) -> Iterator[TextBlock]:
+def _line_blocks(scan: Scan) -> Iterator[TextBlock]:
     name, first = scan.variables[0], scan.headline
     unit = unit_name(scan.labels[name].unit)
     methods = {"Prob": (first, scan.intervals)}
@@ -182,7 +196,7 @@ def _headline(piece: Interval, unit: str | None) -> str:
     return quote_piece(piece, unit)
 
 
-def _plane_blocks(scan: ScanResult) -> Iterator[TextBlock]:
+def _plane_blocks(scan: Scan) -> Iterator[TextBlock]:
     pairs = zip(scan.variables, scan.best, strict=True)
     best = ", ".join(f"{name} = {value:.4g} {unit_name(scan.labels[name].unit) or ''}".strip() for name, value in pairs)
     yield f"Best fit: {best}"
@@ -194,7 +208,7 @@ def _plane_blocks(scan: ScanResult) -> Iterator[TextBlock]:
     yield Table(["encloses", "delta chi2", "cells inside"], rows, "rrr", title)
 
 
-def _plane_toys(scan: ScanResult) -> TextBlock:
+def _plane_toys(scan: Scan) -> TextBlock:
     toys = scan.plugin
     assert toys is not None
     rows = [[percent(level.cl), str(int((toys.p_value >= level.alpha).sum()))] for level in scan.levels]

@@ -1,14 +1,15 @@
 """Tables of a fit and of its inputs: rounded for readers, and with every digit for programs."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from combiner.analyses.fit import Estimate, FitResult
-from combiner.analyses.results import Result
 from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
 from combiner.likelihood.observable import Observable
@@ -18,6 +19,11 @@ from combiner.output.blocks import Cell, Table
 from combiner.output.numbers import Rounding, fixed, interval_errors, percent, plain, probability, quote, rounding
 from combiner.output.summaries import quote_piece, set_text
 from combiner.profiles.intervals import Interval
+
+if TYPE_CHECKING:
+    from combiner.analyses.fit import Estimate, Fit
+    from combiner.analyses.results import Result
+
 
 Record = Sequence[str | float | None]
 
@@ -47,7 +53,7 @@ def changes(result: Result) -> Iterator[str]:
         yield f"with {listed(free, 4)} free"
 
 
-def results_sheet(fit: FitResult) -> Sheet:
+def results_sheet(fit: Fit) -> Sheet:
     entries = fit.parameters | fit.derived
     cls = list(dict.fromkeys(piece.cl for entry in entries.values() for piece in entry.intervals))
     first = f"value, {percent(cls[0])} CL" if cls else Cell("value ± parabolic error", r"value $\pm$ parabolic error")
@@ -103,7 +109,7 @@ def _number(value: float, decimals: int) -> str:
     return Cell(fixed(value, decimals), fixed(value, decimals)) if np.isfinite(value) else "n/a"
 
 
-def correlation_sheet(fit: FitResult) -> Sheet:
+def correlation_sheet(fit: Fit) -> Sheet:
     """The lower triangle, a few columns at a time."""
     names, tables = [Cell(name, entry.latex) for name, entry in fit.parameters.items()], []
     for start in range(0, len(names), _MATRIX_COLUMNS):
@@ -118,7 +124,7 @@ def correlation_sheet(fit: FitResult) -> Sheet:
     return Sheet(tables, [["parameter", *names], *matrix])
 
 
-def pulls_by_measurement(fit: FitResult) -> dict[str, dict[str, float]]:
+def pulls_by_measurement(fit: Fit) -> dict[str, dict[str, float]]:
     """An id and a name may both hold a colon, so the keys are cut at the measurements' known ids."""
     groups: dict[str, dict[str, float]] = {name: {} for name in fit.measurements}
     for key, pull in fit.pulls.items():
@@ -127,14 +133,14 @@ def pulls_by_measurement(fit: FitResult) -> dict[str, dict[str, float]]:
     return groups
 
 
-def pulls_sheet(fit: FitResult) -> Sheet:
+def pulls_sheet(fit: Fit) -> Sheet:
     header = ["measurement", "observable", "pull"]
     pulls = [(owner, *entry) for owner, group in pulls_by_measurement(fit).items() for entry in group.items()]
     rows = [[owner, name, _number(pull, 2)] for owner, name, pull in pulls]
     return Sheet([Table(header, rows, "llr", "Pulls: observed less fitted, over the error", True)], [header, *pulls])
 
 
-def chi2_sheet(fit: FitResult) -> Sheet:
+def chi2_sheet(fit: Fit) -> Sheet:
     shares = [(name, share.observables, share.chi2) for name, share in fit.measurements.items()]
     total = ("total", len(fit.pulls), fit.chi2)
     rows = [[name, str(count), _number(chi2, 2)] for name, count, chi2 in (*shares, total)]
@@ -203,7 +209,7 @@ def _theory_sheet(model: Model) -> Sheet:
     return theory_sheet(model)
 
 
-FIT_SHEETS: dict[str, Callable[[FitResult], Sheet]] = {
+FIT_SHEETS: dict[str, Callable[[Fit], Sheet]] = {
     "results": results_sheet,
     "correlation": correlation_sheet,
     "pulls": pulls_sheet,

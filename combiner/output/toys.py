@@ -1,15 +1,21 @@
 """What `coverage` and `limit` print."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from combiner.analyses.coverage import CoverageResult
-from combiner.analyses.limit import Bound, LimitResult
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import percent, plain, quote, rounding, unit_name
 from combiner.output.summaries import bounds_text, conventions, level_text
 
+if TYPE_CHECKING:
+    from combiner.analyses.coverage import Coverage
+    from combiner.analyses.limit import Bound, Limit
 
-def coverage_summary(result: CoverageResult) -> list[TextBlock]:
+
+def coverage_summary(result: Coverage) -> list[TextBlock]:
     truth = f"{result.variable} = {plain(result.value)} {unit_name(result.unit) or ''}".strip()
     thrown = f"{result.experiments:,} experiments at {truth}, each with {result.toys:,} toys ({result.search} search)"
     rows = [
@@ -29,7 +35,7 @@ def coverage_summary(result: CoverageResult) -> list[TextBlock]:
     return [heading, Table(header, rows, "ll" + "r" * (len(header) - 2))]
 
 
-def limit_summary(result: LimitResult) -> list[TextBlock]:
+def limit_summary(result: Limit) -> list[TextBlock]:
     unit = f" {unit_name(result.unit)}" if result.unit else ""
     value = (
         "The limit is not bracketed"

@@ -40,6 +40,31 @@ class Interval:
     unresolved: tuple[bool, bool] = (False, False)
 
 
+@dataclass(frozen=True)
+class Determination:
+    """What one fit says about one quantity.
+
+    `headline` is the piece around `value` at the first level, and `intervals` lists all pieces, level by level.
+    An angle is in the turn nearest to the value that it is compared with. Where the first level excludes no value,
+    or a whole stretch of values fits equally well, the quantity is undetermined: `value` and `headline` are None.
+    """
+
+    value: float | None = None
+    headline: Interval | None = None
+    intervals: tuple[Interval, ...] = ()
+
+    @property
+    def half_width(self) -> float | None:
+        """Half the width of the interval around the best fit, or None if it is open."""
+        piece = self.headline
+        return None if not piece or piece.lower is None or piece.upper is None else (piece.upper - piece.lower) / 2
+
+    @property
+    def pieces(self) -> list[Interval]:
+        """All pieces at the first level."""
+        return [piece for piece in self.intervals if piece.cl == self.intervals[0].cl]
+
+
 def intervals(
     profile: Profile, level: Level, span: tuple[float, float] | None, unfold: bool, delta: Floats | None = None
 ) -> list[Interval]:

@@ -165,7 +165,7 @@ def test_the_nuisance_parameters_are_kept(write):
 def test_two_variables_are_global_at_every_cell(loaded):
     combination = loaded("lhcb_hhpi0_2022")
     scan = combination.scan("gamma", "delta_B_DK", range=[(0, 180), (0, 360)], points=[25, 30])
-    minima, rng = combination._minima(), np.random.default_rng(0)
+    minima, rng = combination._context({}).minima, np.random.default_rng(0)
     held = [minima.model.columns[name] for name in scan.variables]
     for i, j in rng.permutation(np.argwhere(scan.delta_chi2 < 25))[:60]:
         starts = minima.space.draw(rng, 200)

@@ -65,7 +65,7 @@ def test_random_theory_and_its_derivatives(write, seed):
 
 @pytest.mark.parametrize("target", ["belle_lhcb", "charm_2024_dispersive"])
 def test_published_theory_and_its_derivatives(loaded, target):
-    space = loaded(target)._minima().space
+    space = loaded(target)._context({}).minima.space
     check_against_differences(
         loaded(target).model, space.draw(np.random.default_rng(1), 3, 0), 1e-6 * space.domain.scale
     )
@@ -82,7 +82,7 @@ def test_sine_and_cosine_are_exact_to_rounding(write):
 @pytest.mark.parametrize(("target", "rule"), [("lhcb_hhpi0_2022", "mean"), ("belle_multibody_2019", "split")])
 def test_minuit_cannot_improve_on_the_solver(target, rule):
     combination = combiner.load(target, asymmetric=rule, starts=50)
-    model, minima = combination.model, combination._minima()
+    model, minima = combination.model, combination._context({}).minima
     domain = minima.space.domain
     fits = minima.minimise(minima.space.draw(np.random.default_rng(5), 6), FINE)
     assert fits.converged.all()
@@ -93,7 +93,7 @@ def test_minuit_cannot_improve_on_the_solver(target, rule):
 
 
 def test_a_fit_does_not_depend_on_its_lane_batch_or_thread(loaded):
-    minima = loaded("lhcb_hhpi0_2022")._minima()
+    minima = loaded("lhcb_hhpi0_2022")._context({}).minima
     starts, rest = minima.space.draw(np.random.default_rng(2), 203), (minima.model.values, minima.space.domain)
     together = Solver(minima.solver.program, 2).minimise(starts, *rest, StoppingRule(1e-6, 100))
     copy = pickle.loads(pickle.dumps(Solver(minima.solver.program)))
@@ -111,7 +111,7 @@ def test_an_amplitude_stuck_at_zero_turns_its_phase(write):
         """)
     )
     starts = np.column_stack([np.zeros(36), np.arange(0, 360, 10)])
-    assert combination._minima().minimise(starts, FINE).chi2 == pytest.approx(np.zeros(36), abs=1e-6)
+    assert combination._context({}).minima.minimise(starts, FINE).chi2 == pytest.approx(np.zeros(36), abs=1e-6)
 
 
 def test_the_kernel_is_loaded_from_its_cache_without_numba(run, gaussian):

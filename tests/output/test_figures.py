@@ -10,7 +10,7 @@ from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 
 import combiner
-from combiner.api.publishing import plot
+from combiner.api.plotting import plot
 from combiner.output.figures.contours import smoothed
 from combiner.output.figures.style import figure_bytes, save_figure
 

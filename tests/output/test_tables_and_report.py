@@ -10,7 +10,7 @@ from html.parser import HTMLParser
 import pytest
 
 import combiner
-from combiner.api.reporting import main_variable
+from combiner.analyses.report import main_variable
 
 TITLE = "<b>50% & $x_1</b>"
 MEASUREMENT = f"""

@@ -20,7 +20,7 @@ POSITIVE = "{limits: [0, null]}"
 
 
 def planned(combination, name, value):
-    minima = combination._minima()
+    minima = combination._context({}).minima
     planner = ToyPlanner(minima, [make_variable(minima, name)])
     return planner.fitter(), planner.ensemble(planner.profile([value]))
 

@@ -1,25 +1,30 @@
 """The contours of scans in two variables."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from collections.abc import Sequence
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from combiner.analyses.scan import ScanResult
 from combiner.arrays import Floats
 from combiner.distributions import levels
 from combiner.output.figures.overlay import Entry, ScanPlotOptions, add_key, is_angle, stretches
 from combiner.output.numbers import fixed, percent
 from combiner.output.summaries import method_name
 
+if TYPE_CHECKING:
+    from combiner.analyses.scan_result import Scan
+
+
 _FINE_POINTS = 360
 
 
-def draw_contours(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, scans: Sequence[ScanResult]) -> str:
+def draw_contours(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, scans: Sequence[Scan]) -> str:
     """Draw the entries at the levels of all `scans`, and return the words that say what the contours mean."""
     chosen = levels(sorted({level.cl for scan in scans for level in scan.levels}), 1 if look.contours == "1d" else 2)
     heights = [level.delta_chi2 for level in chosen]
@@ -41,12 +46,12 @@ def draw_contours(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, sca
     return f"Contours hold {shares} CL" + ("" if from_toys else f" ($\\Delta\\chi^2$ = {steps})")
 
 
-def _runs(ax: Axes, scan: ScanResult, grid: Sequence[Floats]) -> list[Any]:
+def _runs(ax: Axes, scan: Scan, grid: Sequence[Floats]) -> list[Any]:
     views = ax.get_xlim(), ax.get_ylim()
     return [stretches(grid[axis], views[axis], is_angle(scan, axis)) for axis in (0, 1)]
 
 
-def _toy_heights(scan: ScanResult) -> Floats:
+def _toy_heights(scan: Scan) -> Floats:
     """The delta chi2 that has the toys' p-value. Where no toy reached the data, p is only known to be small."""
     toys = scan.plugin
     assert toys is not None

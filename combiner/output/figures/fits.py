@@ -1,15 +1,16 @@
 """A fit's correlation matrix, its pulls, and its chi2 by measurement."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.analyses.fit import FitResult
 from combiner.errors import input_error
 from combiner.output.figures.style import (
     GREY,
@@ -24,6 +25,10 @@ from combiner.output.figures.style import (
 from combiner.output.numbers import fixed, probability
 from combiner.output.tables import pulls_by_measurement
 
+if TYPE_CHECKING:
+    from combiner.analyses.fit import Fit
+
+
 _ROW = 0.15
 _MOST_ROWS = 80
 _MOST_NUMBERED = 20
@@ -33,7 +38,7 @@ _MOST_PARAMETERS = 200
 _Row = tuple[str, float | None]
 
 
-def plot_correlation(fit: FitResult, ax: Axes | None = None, **looks: Any) -> Figure:
+def plot_correlation(fit: Fit, ax: Axes | None = None, **looks: Any) -> Figure:
     """Few parameters get numbers in their cells. With many, a minus marks the negative ones for greyscale."""
     count = len(fit.parameters)
     if not 0 < count <= _MOST_PARAMETERS:
@@ -61,9 +66,7 @@ def plot_correlation(fit: FitResult, ax: Axes | None = None, **looks: Any) -> Fi
     return figure_of(ax)
 
 
-def plot_pulls(
-    fit: FitResult, ax: Axes | None = None, *, style: str | None = None, corner: str | None = None
-) -> Figure:
+def plot_pulls(fit: Fit, ax: Axes | None = None, *, style: str | None = None, corner: str | None = None) -> Figure:
     """One bar for each observable, under its measurement's id, in as many columns as it takes."""
     groups: list[list[_Row]] = [[(name, None), *pulls.items()] for name, pulls in pulls_by_measurement(fit).items()]
     rows, reach = [row for group in groups for row in group], max(3.3, 1.08 * max(map(abs, fit.pulls.values())))
@@ -115,7 +118,7 @@ def _draw_pulls(ax: Axes, rows: Sequence[_Row], length: int, reach: float, size:
     ax.tick_params(axis="x", top=False, labelsize=size + 2)
 
 
-def plot_chi2(fit: FitResult, ax: Axes | None = None, **looks: Any) -> Figure:
+def plot_chi2(fit: Fit, ax: Axes | None = None, **looks: Any) -> Figure:
     """Each measurement's part of chi2, largest first, beside its number of observables."""
     ranked = sorted(fit.measurements.items(), key=lambda item: -item[1].chi2)
     places = np.arange(len(ranked))
@@ -135,7 +138,7 @@ def plot_chi2(fit: FitResult, ax: Axes | None = None, **looks: Any) -> Figure:
     return figure_of(ax)
 
 
-def _mark_local(ax: Axes, fit: FitResult) -> None:
+def _mark_local(ax: Axes, fit: Fit) -> None:
     if fit.local:
         ax.set_title("local minimum", loc="right", fontsize="small")
 

@@ -1,18 +1,16 @@
 """Forest plots: one row for each determination of a quantity."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.analyses.compatibility import CompatibilityResult
-from combiner.analyses.prediction import PredictionResult
-from combiner.analyses.projection import ProjectionResult, is_projection
-from combiner.analyses.variants import Determination, QuantityResult
 from combiner.distributions import levels
 from combiner.output.diagnostics import PROJECTION_ROWS, tension_text, value_text
 from combiner.output.figures.style import (
@@ -26,7 +24,14 @@ from combiner.output.figures.style import (
     unit_text,
 )
 from combiner.output.numbers import percent
-from combiner.profiles.intervals import Interval
+from combiner.profiles.intervals import Determination, Interval
+
+if TYPE_CHECKING:
+    from combiner.analyses.compatibility import Compatibility
+    from combiner.analyses.prediction import Prediction
+    from combiner.analyses.projection import Projection
+    from combiner.analyses.variants import QuantityResult
+
 
 _LONGEST_NAME = 44
 _MOST_WIDTHS = 5
@@ -101,7 +106,7 @@ def label_values(ax: Axes, result: QuantityResult, template: str = "{}", **font:
 
 def caption(ax: Axes, result: QuantityResult, *parts: str) -> None:
     """Remarks on the frame's top right corner, where they can hide nothing."""
-    marks = [r"$\bf{Projection}$ from Asimov data"] if is_projection(result) else []
+    marks = [r"$\bf{Projection}$ from Asimov data"] if result.is_projection else []
     if result.local:
         marks.append("local solution")
     text = "\n".join(filter(None, [*marks, *parts]))
@@ -137,13 +142,13 @@ def _tension(sigma: float | None) -> str:
     return "no tension to quote" if sigma is None else rf"tension {tension_text(sigma)}$\,\sigma$"
 
 
-def plot_compatibility(result: CompatibilityResult, ax: Axes | None = None, **looks: Any) -> Figure:
+def plot_compatibility(result: Compatibility, ax: Axes | None = None, **looks: Any) -> Figure:
     rows = [Row(name, group.result) for name, group in result.groups.items()]
     rows.append(Row("all together", result.common, LineStyle("black", "solid", "s")))
     return _forest(result, rows, result.common, _tension(result.sigma), ax, **looks)
 
 
-def plot_projection(result: ProjectionResult, ax: Axes | None = None, **looks: Any) -> Figure:
+def plot_projection(result: Projection, ax: Axes | None = None, **looks: Any) -> Figure:
     cases = (result.today, result.expected, result.projected)
     rows = [
         Row(*row) for row in zip(PROJECTION_ROWS, cases, (LINE_STYLES[0], LINE_STYLES[2], LINE_STYLES[1]), strict=True)
@@ -151,7 +156,7 @@ def plot_projection(result: ProjectionResult, ax: Axes | None = None, **looks: A
     return _forest(result, rows if result.factors else rows[:2], Determination(), "", ax, **looks)
 
 
-def plot_prediction(result: PredictionResult, ax: Axes | None = None, **looks: Any) -> Figure:
+def plot_prediction(result: Prediction, ax: Axes | None = None, **looks: Any) -> Figure:
     (up, down), value = result.errors, result.measured
     reaches = {level.cl: level.delta_chi2**0.5 for level in levels(result.cls)}
     pieces = tuple(

@@ -1,12 +1,14 @@
 """The impact of each measurement and of each error source on one quantity."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.analyses.impact import ImpactResult, Omission
 from combiner.output.diagnostics import UNDETERMINED, omission_note, source_text, value_text
 from combiner.output.figures.forest import caption, draw_band, draw_piece, label_values, name_rows, row_name, span_of
 from combiner.output.figures.style import (
@@ -19,13 +21,17 @@ from combiner.output.figures.style import (
 from combiner.output.numbers import fixed, percent
 from combiner.settings import whole_number
 
+if TYPE_CHECKING:
+    from combiner.analyses.impact import Impact, Omission
+
+
 MOST_ROWS = 20
 
 _ROW_HEIGHT = 0.26
 
 
 def plot_impact(
-    impact: ImpactResult, *, top: int | None = None, style: str | None = None, corner: str | None = None
+    impact: Impact, *, top: int | None = None, style: str | None = None, corner: str | None = None
 ) -> Figure:
     """The `top` measurements whose removal moves the interval most, in their ranked order; below, the error sources."""
     count = MOST_ROWS if top is None else whole_number("top", top, 1)
@@ -46,18 +52,18 @@ def plot_impact(
     return figure
 
 
-def _source_names(impact: ImpactResult) -> list[str]:
+def _source_names(impact: Impact) -> list[str]:
     return [*map(source_text, impact.sources), "all sources"]
 
 
-def _movement(impact: ImpactResult, omission: Omission) -> float:
+def _movement(impact: Impact, omission: Omission) -> float:
     """How far the ends of the interval move."""
     if omission.shift is None or omission.width_ratio is None or len(omission.result.pieces) > len(impact.full.pieces):
         return np.inf
     return abs(omission.shift) + abs(omission.width_ratio - 1) * (impact.full.half_width or 0.0)
 
 
-def _draw_values(ax: Axes, impact: ImpactResult, rows: Sequence[Omission]) -> None:
+def _draw_values(ax: Axes, impact: Impact, rows: Sequence[Omission]) -> None:
     results = [impact.full, *(row.result for row in rows)]
     ax.set_xlim(span_of([piece for result in results if result.headline for piece in result.pieces], 0.06))
     draw_band(ax, impact.full)
@@ -75,7 +81,7 @@ def _draw_values(ax: Axes, impact: ImpactResult, rows: Sequence[Omission]) -> No
     label_values(ax, impact, "{} without the measurement", size=11)
 
 
-def _draw_key(ax: Axes, impact: ImpactResult, rows: Sequence[Omission]) -> None:
+def _draw_key(ax: Axes, impact: Impact, rows: Sequence[Omission]) -> None:
     lines = [
         f"Intervals at {percent(impact.cls[0])} CL",
         "Band: all measurements,",
@@ -105,7 +111,7 @@ def _draw_widths(ax: Axes, rows: Sequence[Omission]) -> None:
     ax.locator_params(axis="x", nbins=4)
 
 
-def _draw_sources(ax: Axes, impact: ImpactResult) -> None:
+def _draw_sources(ax: Axes, impact: Impact) -> None:
     """A negative variance is hatched."""
     piece = impact.full.headline
     assert piece is not None and piece.best is not None

@@ -1,14 +1,20 @@
 """The graph of measurements and parameters, as a matrix: lines between a hundred nodes could not be followed."""
 
+from __future__ import annotations
+
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from combiner.analyses.graph import GraphResult
 from combiner.output.figures.forest import name_rows, row_name
 from combiner.output.figures.style import GREY, LINE_STYLES, LineStyle, drawing, figure_of, symbol
+
+if TYPE_CHECKING:
+    from combiner.analyses.graph import Graph
+
 
 # In inches.
 _CELL = 0.19
@@ -16,9 +22,7 @@ _LARGEST_SIDE = 40.0
 _OTHER = LineStyle(GREY, "solid", "h")
 
 
-def plot_graph(
-    graph: GraphResult, ax: Axes | None = None, *, style: str | None = None, corner: str | None = None
-) -> Figure:
+def plot_graph(graph: Graph, ax: Axes | None = None, *, style: str | None = None, corner: str | None = None) -> Figure:
     """A mark where a measurement depends on a parameter; a ring around it where no other measurement does."""
     shape = max(len(graph.parameters), 1), len(graph.measurements)
     cell = min(max(_CELL, min(0.4, 4 / max(shape))), _LARGEST_SIDE / max(shape))
@@ -42,7 +46,7 @@ def plot_graph(
     return figure_of(axes)
 
 
-def _draw_marks(ax: Axes, graph: GraphResult, size: float) -> list[Line2D]:
+def _draw_marks(ax: Axes, graph: Graph, size: float) -> list[Line2D]:
     """The experiments with most measurements get a pen each. Returns the legend's entries."""
     counts = Counter(node.experiment for node in graph.measurements.values() if node.experiment)
     pens = {name: pen for (name, _), pen in zip(counts.most_common(), LINE_STYLES, strict=False)}

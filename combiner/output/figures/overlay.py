@@ -1,10 +1,12 @@
 """What 1-CL curves and contours share: their options, their names, angles across the seam, and the legend."""
 
+from __future__ import annotations
+
 import math
 import textwrap
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,7 +15,6 @@ from matplotlib.axes import Axes
 from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
-from combiner.analyses.scan import ScanResult
 from combiner.arrays import Flags, Floats, Ints
 from combiner.declarations.fields import DEGREES
 from combiner.declarations.parameter import TURN
@@ -22,6 +23,10 @@ from combiner.output.figures.style import LineStyle, axis_label, corner_label, f
 from combiner.output.numbers import fixed
 from combiner.output.tables import changes
 
+if TYPE_CHECKING:
+    from combiner.analyses.scan_result import Scan
+
+
 Span = tuple[float, float]
 
 _NAME_WIDTH = 44
@@ -29,7 +34,7 @@ _MOST_TURNS = 10
 _INSIDE = ("upper right", "upper left", "lower right", "lower left")
 
 # The scan behind each legend entry, so that a second call on the same axes continues the first.
-_drawn: WeakKeyDictionary[Artist, ScanResult] = WeakKeyDictionary()
+_drawn: WeakKeyDictionary[Artist, Scan] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -91,16 +96,16 @@ class ScanPlotOptions:
 class Entry:
     """A scan with its pen, and its name as drawable text."""
 
-    scan: ScanResult
+    scan: Scan
     pen: LineStyle
     name: str
 
 
-def scans_on(ax: Axes) -> list[ScanResult]:
+def scans_on(ax: Axes) -> list[Scan]:
     return [_drawn[line] for line in ax.lines if line in _drawn]
 
 
-def entries(scans: Sequence[ScanResult], look: ScanPlotOptions, earlier: Sequence[ScanResult]) -> list[Entry]:
+def entries(scans: Sequence[Scan], look: ScanPlotOptions, earlier: Sequence[Scan]) -> list[Entry]:
     """Name some scans and give them the pens that follow those of `earlier` ones. All must have the same axes."""
     first, *others = ([(name, s.labels[name].unit) for name in s.variables] for s in (*earlier, *scans))
     if other := next((axes for axes in others if axes != first), None):
@@ -137,15 +142,15 @@ def whole_markers(ax: Axes, x: Floats, y: Floats, **style: Any) -> None:
     ax.plot(x[shown], y[shown], clip_on=False, zorder=3, **style)
 
 
-def quantity_label(scan: ScanResult, name: str) -> str:
+def quantity_label(scan: Scan, name: str) -> str:
     return axis_label(name, scan.labels[name].latex, scan.labels[name].unit)
 
 
-def is_angle(scan: ScanResult, axis: int) -> bool:
+def is_angle(scan: Scan, axis: int) -> bool:
     return scan.labels[scan.variables[axis]].unit == DEGREES
 
 
-def shown_span(scans: Sequence[ScanResult], axis: int) -> Span:
+def shown_span(scans: Sequence[Scan], axis: int) -> Span:
     """A range that holds every grid. Angles are first moved by whole turns to lie near the first scan's."""
     ends = np.array([_own_span(scan, axis) for scan in scans])
     if periodic := is_angle(scans[0], axis):
@@ -155,7 +160,7 @@ def shown_span(scans: Sequence[ScanResult], axis: int) -> Span:
     return float(low - room), float(high + room)
 
 
-def _own_span(scan: ScanResult, axis: int) -> Span:
+def _own_span(scan: Scan, axis: int) -> Span:
     values = scan.grid[axis] if scan.curve is None else np.append(scan.grid[axis], scan.curve.values)
     low, high = values.min(), values.max()
     if is_angle(scan, axis) and high - low >= TURN and not (scan.options.get("range") or scan.options.get("at")):

@@ -1,14 +1,15 @@
 """The figure of one scan or several: 1-CL curves with nuisance parameters below them, or contours."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.analyses.scan import ScanResult
 from combiner.distributions import Level, levels, prob
 from combiner.errors import input_error
 from combiner.output.figures import overlay
@@ -19,13 +20,17 @@ from combiner.output.numbers import percent
 from combiner.output.summaries import method_name, quote_piece
 from combiner.profiles.intervals import Interval
 
+if TYPE_CHECKING:
+    from combiner.analyses.scan_result import Scan
+
+
 _FEW_POINTS = 25
 _LEVEL_MARK = "combiner-level"
 _MOST_STACKED = 4
 _PANEL_HEIGHT = 1.35
 
 
-def plot_scans(scans: Sequence[ScanResult], ax: Axes | None = None, **options: Any) -> Figure:
+def plot_scans(scans: Sequence[Scan], ax: Axes | None = None, **options: Any) -> Figure:
     """Draw scans of the same variables over each other. The options are the fields of `ScanPlotOptions`."""
     look, earlier = ScanPlotOptions(**options), [] if ax is None else overlay.scans_on(ax)
     parameters = list(dict.fromkeys(name for scan in scans for name in scan.nuisances))
@@ -103,7 +108,7 @@ def _draw_toys(ax: Axes, entry: Entry) -> None:
     ax.plot([], [], label=_result_text(scan, piece, method_name(scan)), **style)
 
 
-def _result_text(scan: ScanResult, piece: Interval | None, method: str | None) -> str:
+def _result_text(scan: Scan, piece: Interval | None, method: str | None) -> str:
     if piece is None:
         return method or ""
     label = scan.labels[scan.variables[0]]

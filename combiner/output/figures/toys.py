@@ -1,14 +1,14 @@
 """The control plot of the toys' statistic, and the CLs plot."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.analyses.limit import LimitResult
-from combiner.analyses.scan import ScanResult
 from combiner.distributions import prob
 from combiner.errors import input_error
 from combiner.output.figures.overlay import whole_markers
@@ -26,11 +26,16 @@ from combiner.output.figures.style import (
 from combiner.output.numbers import percent, plain
 from combiner.output.toys import limit_text
 
+if TYPE_CHECKING:
+    from combiner.analyses.limit import Limit
+    from combiner.analyses.scan_result import Scan
+
+
 _MOST_PANELS = 12
 _COLUMNS = 3
 
 
-def plot_control(scan: ScanResult, *, style: str | None = None, corner: str | None = None) -> Figure:
+def plot_control(scan: Scan, *, style: str | None = None, corner: str | None = None) -> Figure:
     """The toys' statistic against the chi2 distribution at up to twelve points, and the failures at every point."""
     toys = scan.plugin
     if toys is None or not toys.toys.any():
@@ -53,7 +58,7 @@ def plot_control(scan: ScanResult, *, style: str | None = None, corner: str | No
     return figure
 
 
-def _distribution(ax: Axes, scan: ScanResult, index: int) -> None:
+def _distribution(ax: Axes, scan: Scan, index: int) -> None:
     toys, cell = scan.plugin, np.unravel_index(index, scan.delta_chi2.shape)
     assert toys is not None
     count, edges, dimensions = int(toys.toys[cell]), toys.edges, len(scan.variables)
@@ -72,7 +77,7 @@ def _distribution(ax: Axes, scan: ScanResult, index: int) -> None:
     ax.set_title(", ".join(where), fontsize="medium")
 
 
-def _failures(ax: Axes, scan: ScanResult) -> None:
+def _failures(ax: Axes, scan: Scan) -> None:
     assert scan.plugin is not None
     failed, label = scan.plugin.failed.ravel(), scan.labels[scan.variables[0]]
     is_line = len(scan.variables) == 1
@@ -83,7 +88,7 @@ def _failures(ax: Axes, scan: ScanResult) -> None:
 
 
 def plot_limit(
-    limit: LimitResult,
+    limit: Limit,
     ax: Axes | None = None,
     *,
     log: bool = False,

@@ -1,29 +1,71 @@
-"""Gathering the results that go into a report."""
+"""A report: the results that go into it, and the page that they make."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from combiner.api.results import Fit, Scan, collecting_warnings
+from combiner.analyses.compatibility import compatibility
+from combiner.analyses.context import Context
+from combiner.analyses.fit import Fit, fit
+from combiner.analyses.graph import graph
+from combiner.analyses.impact import impact
+from combiner.analyses.prediction import predict
+from combiner.analyses.projection import project
+from combiner.analyses.results import Result
+from combiner.analyses.scan import scan
+from combiner.analyses.scan_result import Scan
+from combiner.atomic import write_output
 from combiner.errors import CombinerError, input_error
 from combiner.model.model import Model
-from combiner.notices import Notice
+from combiner.notices import Notice, collecting_warnings
 from combiner.output.blocks import TextBlock
+from combiner.output.figures.style import style_settings
 from combiner.output.numbers import percent, unit_name
 from combiner.output.report import Section, image, page
 from combiner.output.summaries import conventions, quote_piece
 from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes
 
-if TYPE_CHECKING:
-    from combiner.api.combination import Combination
-
 _PARTNERS = 2
 _CELLS = 40
 _MORE_DATA = 4
 _FIT_SECTIONS = {"correlation": "Correlations", "pulls": "Pulls", "chi2": "Chi2 by measurement"}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Report(Result):
+    """One self-contained page on a combination.
+
+    `html` is the page, and `results` holds the JSON of each result on it.
+    """
+
+    kind: str = "report"
+    variable: str
+    command: str
+    results: dict[str, dict[str, Any]]
+    html: str
+
+    def blocks(self) -> list[TextBlock]:
+        return [f"{self.title}\nA report on {self.variable}: {', '.join(self.results)}"]
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write the page. `save` writes JSON, as for every result."""
+        write_output(path, self.html)
+
+
+def report(
+    context: Context, command: str, *, variables: Sequence[str], style: str | None, corner: str | None
+) -> Report:
+    style_settings(style)
+    model = context.model
+    names = list(dict.fromkeys(model.quantity(text).name for text in variables or [main_variable(model)]))
+    draft = Draft(context, {"style": style, "corner": corner})
+    html = draft.compose(names, command)
+    results = {key: result.to_dict() for key, result in draft.results.items()}
+    return Report(warnings=tuple(draft.warnings), variable=names[0], command=command, results=results, html=html)
 
 
 def main_variable(model: Model) -> str:
@@ -49,34 +91,33 @@ def partners(model: Model, fit: Fit, name: str) -> list[str]:
 class Draft:
     """A report in the making. A part that the combination does not allow says why, and the rest goes on."""
 
-    combination: "Combination"
+    context: Context
     looks: dict[str, Any]
-    settings: dict[str, Any]
     results: dict[str, Any] = field(default_factory=dict)
     sections: list[Section] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
     def compose(self, variables: Sequence[str], command: str) -> str:
         """Run everything for the first variable, with contours against the others, and return the page."""
-        combination, name = self.combination, variables[0]
-        derive = [text for text in variables if text not in combination.parameters]
-        fit = self._keep("fit", combination.fit(intervals=True, derive=derive, **self.settings))
-        scan = self._keep("scan", combination.scan(name, **self.settings))
-        others = list(variables[1:]) or partners(combination.model, fit, name)
+        context, name = self.context, variables[0]
+        derive = [text for text in variables if text not in context.model.columns]
+        best = self._keep("fit", context.run(fit, intervals=True, derive=derive))
+        curve = self._keep("scan", context.run(scan, [name]))
+        others = list(variables[1:]) or partners(context.model, best, name)
         with collecting_warnings(self.warnings):
-            self._scans(scan, others)
-            self.sections.append(Section("Intervals", _untitled(fit)))
+            self._scans(curve, others)
+            self.sections.append(Section("Intervals", _untitled(best)))
             for key, title in _FIT_SECTIONS.items():
-                self._optional(title, partial(self._fit_section, fit, key))
-            self._diagnostics(fit, name)
+                self._optional(title, partial(self._fit_section, best, key))
+            self._diagnostics(best, name)
         for key in ("inputs", "theory", "references"):
-            sheet = MODEL_SHEETS[key](combination.model)
+            sheet = MODEL_SHEETS[key](context.model)
             self.sections.append(Section(key.title(), sheet.tables))
             self.warnings += sheet.warnings
         self.warnings = list(dict.fromkeys(self.warnings))
         first = [Section("Warnings", self.warnings)] if self.warnings else []
-        origin = f"combiner {fit.version}, seed {fit.seed}, digest of the inputs {fit.digest}"
-        return page(fit.title, _headline(scan), first + self.sections, command, origin)
+        origin = f"combiner {best.version}, seed {best.seed}, digest of the inputs {best.digest}"
+        return page(best.title, _headline(curve), first + self.sections, command, origin)
 
     def _keep(self, key: str, result: Any) -> Any:
         self.results[key] = result
@@ -98,7 +139,7 @@ class Draft:
     def _contours(self, name: str, others: Sequence[str], title: str) -> Section:
         images = []
         for other in others:
-            plane = self._keep(f"contours {other}", self.combination.scan(name, other, points=_CELLS, **self.settings))
+            plane = self._keep(f"contours {other}", self.context.run(scan, [name, other], points=_CELLS))
             images.append(self._image(plane, f"Contours in {name} and {other}"))
         return Section(title, [f"Each contour is a global profile on {_CELLS} x {_CELLS} cells."], images)
 
@@ -106,14 +147,14 @@ class Draft:
         return Section(title, FIT_SHEETS[key](fit).tables, [self._image(fit, title, show=key)], folded=True)
 
     def _diagnostics(self, fit: Fit, name: str) -> None:
-        combination, worst = self.combination, max(fit.pulls, key=lambda key: abs(fit.pulls[key]))
-        self._study("Impact", partial(combination.impact, name, **self.settings))
-        self._study("Compatibility", partial(combination.compatibility, name, **self.settings))
-        project = partial(combination.project, name, luminosity={"*": _MORE_DATA}, **self.settings)
-        self._study("Projection", project, f"If every measurement had {_MORE_DATA} times its data.", folded=True)
+        run, worst = self.context.run, max(fit.pulls, key=lambda key: abs(fit.pulls[key]))
+        self._study("Impact", partial(run, impact, name))
+        self._study("Compatibility", partial(run, compatibility, name))
+        projection = partial(run, project, name, luminosity={"*": _MORE_DATA})
+        self._study("Projection", projection, f"If every measurement had {_MORE_DATA} times its data.", folded=True)
         words = "The observable with the largest pull, as all the others predict it."
-        self._study("Prediction", partial(combination.predict, worst, **self.settings), words)
-        self._study("Graph", combination.graph, folded=True)
+        self._study("Prediction", partial(run, predict, worst), words)
+        self._study("Graph", partial(run, graph), folded=True)
 
     def _study(self, title: str, run: Callable[[], Any], *words: str, folded: bool = False) -> None:
         def section(title: str) -> Section:

@@ -1,19 +1,87 @@
-"""Checks that the parts of a saved result agree with each other. pydantic has already checked the type of each."""
+"""Opening a saved result. pydantic checks the type of each part, and the checks here that the parts agree."""
 
+import json
+import os
+import pkgutil
 from collections.abc import Iterator, Mapping
-from typing import Any
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, overload
 
 import numpy as np
+from pydantic import ValidationError
 
-from combiner.analyses.results import Result
+from combiner import analyses
+from combiner.analyses.results import RESULT_FORMAT, AnyResult, Result, json_adapter
+from combiner.errors import Location, input_error
+
+_RELEASE_1_PROJECTION = "This is a projection, not a measurement"
 
 # The key at fault, and what is wrong there.
 Faults = Iterator[tuple[str, str]]
 
 
-def first_fault(result: Result) -> tuple[str, str] | None:
-    check = _CHECKS.get(result.kind)
-    return next(check(result), None) if check else None
+@overload
+def load_result(path: str | os.PathLike[str]) -> Result: ...
+@overload
+def load_result(path: str | os.PathLike[str], kind: type[AnyResult]) -> AnyResult: ...
+def load_result(path: str | os.PathLike[str], kind: type[Result] = Result) -> Result:
+    """Return the result that `save` or `--json` wrote, as a `Fit`, a `Scan` or whatever it was.
+
+    kind: the class that it must have. An editor then knows its fields.
+
+    Raises `InputError` if the file cannot be read, is damaged, or holds another kind of result.
+    """
+    where, remedy = Location(os.fspath(path)), "Give a file that --json wrote"
+    try:
+        data = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise input_error(f"the file cannot be read ({error.strerror})", "Check the path", where) from None
+    except (ValueError, RecursionError) as error:
+        raise input_error(f"the file is not JSON ({error})", remedy, where) from None
+    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > RESULT_FORMAT:
+        cause = f"the result is in format {data['format']}, and this version reads format {RESULT_FORMAT}"
+        raise input_error(cause, "Upgrade combiner", where)
+    if not isinstance(data, dict) or str(data.get("kind")) not in result_classes():
+        raise input_error("the file is not a saved result", remedy, where)
+    try:
+        result = json_adapter(result_classes()[data["kind"]]).validate_python(_upgraded(data))
+        fault = next(_faults(result, data), None)
+    except ValidationError as error:
+        fault = ".".join(map(str, error.errors()[0]["loc"])), error.errors()[0]["msg"]
+    except (TypeError, OverflowError) as error:
+        raise input_error(f"the saved result is damaged ({error})", remedy, where) from None
+    if fault:
+        raise input_error(f"the saved result is damaged at '{fault[0]}' ({fault[1]})", remedy, where)
+    if not isinstance(result, kind):
+        raise input_error(f"the result is a {type(result).__name__}, not a {kind.__name__}", "Give another file", where)
+    return result
+
+
+@cache
+def result_classes() -> dict[str, type[Result]]:
+    """The class of each kind of result that an analysis makes."""
+    modules = (
+        import_module(f"{analyses.__name__}.{module.name}") for module in pkgutil.iter_modules(analyses.__path__)
+    )
+    classes = (value for module in modules for value in vars(module).values() if isinstance(value, type))
+    return {vars(cls)["kind"]: cls for cls in classes if issubclass(cls, Result) and "kind" in vars(cls)}
+
+
+def _upgraded(data: dict[str, Any]) -> dict[str, Any]:
+    """Release 1 had no field `is_projection`. Its files mark a projected combination only by a warning."""
+    if "is_projection" in data or not isinstance(data.get("warnings"), list):
+        return data
+    return data | {"is_projection": any(str(text).startswith(_RELEASE_1_PROJECTION) for text in data["warnings"])}
+
+
+def _faults(result: Result, data: Mapping[str, Any]) -> Faults:
+    for key in ("title", "seed", "digest"):
+        if key not in data:
+            yield key, "it is missing"
+    if result.kind in _CHECKS:
+        yield from _CHECKS[result.kind](result)
 
 
 def _shapes(parts: Mapping[str, Any], names: str, shape: tuple[int, ...], prefix: str = "") -> Faults:

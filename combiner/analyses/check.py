@@ -1,0 +1,67 @@
+"""What is wrong or suspicious in the input."""
+
+from dataclasses import dataclass, field
+
+from combiner.analyses.context import Context
+from combiner.analyses.minimum import minimum_warnings, pull_warnings
+from combiner.analyses.results import Result
+from combiner.errors import Location, Problem, listed
+from combiner.model.checks import no_effect_warnings
+from combiner.output.blocks import TextBlock
+from combiner.output.numbers import counted
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing wrong in the input."""
+
+    file: str | None
+    line: int | None
+    cause: str
+    remedy: str
+
+    def as_problem(self) -> Problem:
+        return Problem(self.cause, self.remedy, Location(self.file, self.line) if self.file else None)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Check(Result):
+    """What is wrong or suspicious in some input, and what it holds.
+
+    `parameters` are the fitted ones. `parameterisations` counts the entries of each that was checked alone.
+    """
+
+    kind: str = "check"
+    ok: bool = True
+    problems: tuple[Finding, ...] = ()
+    measurements: tuple[str, ...] = ()
+    observables: int = 0
+    parameters: tuple[str, ...] = ()
+    fixed: dict[str, float] = field(default_factory=dict)
+    parameterisations: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    def blocks(self) -> list[TextBlock]:
+        if not self.ok:
+            return ["\n".join(str(finding.as_problem()) for finding in self.problems)]
+        lines = []
+        if self.measurements:
+            counts = {"measurements": len(self.measurements), "observables": self.observables}
+            lines += [self.title, counted(counts | {"parameters": len(self.parameters)})]
+            if self.parameters:
+                lines.append(f"Fitted: {listed(self.parameters)}")
+            if self.fixed:
+                lines.append(f"Fixed: {listed(self.fixed)}")
+        lines += [f"{name}: {counted(counts)}" for name, counts in self.parameterisations.items()]
+        but = f", but {counted({'warnings': len(self.warnings)})}" if self.warnings else ""
+        return ["\n".join([*lines, f"No problems{but}."])]
+
+
+def check(context: Context) -> Check:
+    model, minima = context.model, context.minima
+    return Check(
+        measurements=model.measurements,
+        observables=len(model.observables),
+        parameters=tuple(model.columns),
+        fixed=dict(model.fixed),
+        warnings=(*minimum_warnings(minima), *no_effect_warnings(model), *pull_warnings(minima)),
+    )

@@ -1,0 +1,120 @@
+"""What an analysis is given, and the one gate through which its result leaves."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
+
+from combiner.analyses.results import AnyResult, Provenance
+from combiner.errors import input_error
+from combiner.minima.search import Minima
+from combiner.model.model import Model
+from combiner.model.options import Options
+from combiner.settings import TOY_SETTINGS, Overrides, Settings
+
+if TYPE_CHECKING:
+    from combiner.toys.runner import ToyRunner
+
+Arguments = ParamSpec("Arguments")
+
+
+@dataclass(frozen=True)
+class Context:
+    """A combination during one call. `searches` holds the minima found so far, and is shared between calls.
+
+    An analysis is a function of a context. It checks its arguments first, and only then asks for `minima`.
+    """
+
+    model: Model
+    targets: tuple[str, ...]
+    options: Options
+    defaults: Settings
+    overrides: Overrides
+    searches: dict[tuple[int, int | None], Minima]
+
+    @cached_property
+    def settings(self) -> Settings:
+        return replace(self.defaults, **self.overrides)
+
+    @property
+    def minima(self) -> Minima:
+        """The minima, searched for once for each seed, with the settings of this call."""
+        key = (self.settings.seed, self.settings.starts)
+        if key not in self.searches:
+            self.searches[key] = Minima(self.model, self.settings)
+        minima = self.searches[key]
+        minima.settings, minima.solver.threads = self.settings, self.settings.threads
+        return minima
+
+    def run(
+        self,
+        analysis: Callable[Concatenate["Context", Arguments], AnyResult],
+        /,
+        *arguments: Arguments.args,
+        **keywords: Arguments.kwargs,
+    ) -> AnyResult:
+        """Run an analysis, and record its keywords in its result.
+
+        Every result of a `Combination` leaves through here, and so does each result that a report is made of.
+        """
+        provenance = self.provenance((analysis.__kwdefaults__ or {}) | keywords)
+        return provenance.stamp(analysis(self, *arguments, **keywords))
+
+    def provenance(self, keywords: Mapping[str, Any]) -> Provenance:
+        model, settings = self.model, self.settings
+        asked = {"targets": self.targets, **asdict(self.options), "starts": settings.starts, **keywords}
+        return Provenance(
+            title=model.title,
+            options=json.loads(json.dumps(asked, default=_jsonable)),
+            seed=settings.seed,
+            digest=model.digest,
+            asymmetric=model.rules,
+            is_projection=is_projected(model),
+        )
+
+    def toy_runner(self, toys: int, **purpose: Any) -> AbstractContextManager["ToyRunner"]:
+        """Where toys come from. Open it before any fit, so that a bad store or scheduler is refused at once."""
+        from combiner.toys.runner import open_runner
+
+        derived = [name for name in purpose.get("variables", ()) if name not in self.model.columns]
+        definitions = {name: _fingerprint(self.model, name) for name in derived}
+        return open_runner(toys, self.settings, self.model.digest, purpose, definitions)
+
+    def without_toys(self) -> AbstractContextManager[None]:
+        """Stands in for `toy_runner` if no toys were asked for, and refuses the settings that only toys use."""
+        if given := [name for name in TOY_SETTINGS if self.overrides.get(name) is not None]:
+            cause = f"'{given[0]}' is for toys, and none were asked for"
+            raise input_error(cause, "Give their number, as in --toys 10000")
+        return nullcontext()
+
+
+def is_projected(model: Model) -> bool:
+    """Whether a model holds Asimov data in place of what was measured."""
+    return any(notice.code == "projection" for notice in model.notices)
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else list(value)
+
+
+def _fingerprint(model: Model, name: str) -> str:
+    """What a derived variable means. The model's digest covers only the definitions that observables use."""
+    theory, quantity = model.theory, model.quantity(name)
+    definition = theory.scope.named(name)
+    written, home = (definition.name, definition.declaration) if definition else (name, theory._top)
+    expression = theory.scope.expression(written, home)
+    behind = theory.definitions_behind([expression])
+    recipe = [
+        theory.fingerprint(expression),
+        sorted(theory.fingerprint(theory.bodies[key], theory.scope.definitions[key]) for key in behind),
+        quantity.is_angle,
+    ]
+    return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()

@@ -1,0 +1,102 @@
+"""What every analysis reports about the minimum that it rests on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from combiner.analyses.results import Region
+from combiner.errors import listed
+from combiner.expressions.theory import Quantity
+from combiner.minima.conditioning import vanishing_divisors
+from combiner.minima.search import Minima
+from combiner.notices import Notice
+
+_LARGE_PULL = 3.0
+
+
+def degrees_of_freedom(minima: Minima) -> int:
+    model = minima.model
+    return max(0, model.independent_observables - len(model.free) + minima.best.flat.shape[1])
+
+
+def ambiguity_names(minima: Minima) -> tuple[tuple[str, ...], ...]:
+    names = np.array(list(minima.model.columns))
+    return tuple(tuple(names[row].tolist()) for row in minima.ambiguities.generators)
+
+
+def region(minima: Minima) -> Region | None:
+    """For a fit `within` a region, how far its minimum lies above the global one."""
+    model = minima.model
+    within = {name: ends for name, ends in model.within.items() if name in model.columns}
+    if not within:
+        return None
+    everywhere = Minima(replace(model, within={}), minima.settings, hints=minima.points)
+    return Region(within, max(0.0, minima.best.chi2 - everywhere.best.chi2))
+
+
+def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Iterator[Notice]:
+    """What any result that rests on this minimum should say."""
+    model, best = minima.model, minima.best
+    names = np.array(list(model.columns))
+    yield from (*model.warnings, *(warning for quantity in quantities for warning in quantity.warnings))
+    if odd := listed(names[minima.space.not_repeating]):
+        text = f"The theory does not repeat after a full turn of {odd}, which is fitted as a plain number."
+        yield Notice("not-periodic", text)
+    for group in best.flat_groups:
+        them = "it" if len(group) == 1 else "them one by one"
+        text = f"chi2 is flat in a direction of {listed(names[group])}, so the fit does not determine {them}."
+        yield Notice("flat-direction", text)
+    if at_edge := [name for name, column in model.columns.items() if best.point[column] in model.within.get(name, ())]:
+        text = f"The fit ends on the edge of the region in {listed(at_edge)}, so this is not a local minimum."
+        yield Notice("edge-of-region", f"{text} Widen the region.")
+    wide = minima.space.wide
+    strays = ((best.point < wide[0]) | (best.point > wide[1])) & ~minima.space.periodic & ~minima.space.from_data
+    if strays.any() and len(minima.undetermined):
+        yield Notice(
+            "runaway",
+            f"The best fit lies far outside the range of {listed(names[strays])}, and the data leave parameters "
+            "undetermined. A lower chi2 may lie further out, and another seed may find it. Constrain or fix them.",
+        )
+    if dividing := vanishing_divisors(model, best.point, minima.space.defined):
+        yield Notice(
+            "vanishing-divisor",
+            f"At the best fit the theory of {listed(o.key for o in dividing)} divides by nearly zero. If it is a ratio "
+            "that runs to 0/0, chi2 has no minimum there and the errors mean nothing: make that ratio a parameter.",
+        )
+    if best.on_edge:
+        text = "The fit ends where the theory stops being defined, and may not be the lowest. Declare 'limits' there."
+        yield Notice("edge-of-theory", text)
+    elif not best.valid:
+        text = "Minuit finds no lower chi2, but does not confirm the minimum: chi2 may not be smooth there."
+        yield Notice("minimum-not-confirmed", text)
+    if idle := [name for name in model.within if name not in model.columns]:
+        text = f"The region for {listed(idle)} has no effect, since only fitted parameters can be kept in one."
+        yield Notice("idle-region", text)
+    roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
+    yield from model.theory.integral_warnings(roots, model.inputs(best.point))
+    yield from model.term_warnings(best.point[None])
+    yield from _replaced_limit_warnings(minima)
+
+
+def _replaced_limit_warnings(minima: Minima) -> Iterator[Notice]:
+    """A definition that replaces a parameter is not held by that parameter's limits."""
+    model = minima.model
+    for name in sorted(model.theory.scope.shared.keys() & model.parameters.keys()):
+        low, high = model.parameters[name].limits
+        if ("definition", name) in model.graph and np.isfinite([low, high]).any():
+            value = model.evaluate([model.theory.derived(name).node], minima.best.point)[0]
+            if not low <= value <= high:
+                yield Notice(
+                    "outside-limits",
+                    f"{name} is {value:.4g} at the best fit, outside its limits. "
+                    "It is defined by an expression here, so its limits are not enforced.",
+                )
+
+
+def pull_warnings(minima: Minima) -> Iterator[Notice]:
+    model = minima.model
+    for observable, pull in zip(model.observables, model.pulls(minima.best.point), strict=True):
+        if abs(pull) > _LARGE_PULL:
+            text = f"{observable.key} has a pull of {pull:+.1f}. Check its value, errors and theory."
+            yield Notice("large-pull", text).about(observable.where or observable.measurement)

@@ -1,0 +1,168 @@
+"""Scans in one and two variables by the Prob method, which takes p from the chi2 distribution."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, region
+from combiner.analyses.scan_result import Label, Scan
+from combiner.arrays import Floats
+from combiner.distributions import Level, chi2_tail, prob
+from combiner.errors import input_error
+from combiner.minima.search import IMPROVEMENT, Minima
+from combiner.notices import Notice
+from combiner.output.numbers import rounded
+from combiner.profiles.axes import MOST_POINTS, Axis, default_span, smooth_grid, span_around
+from combiner.profiles.build import HEADROOM, build_profile
+from combiner.profiles.constraint import Variable, make_variable
+from combiner.profiles.intervals import Interval, headline, intervals, plateau
+from combiner.profiles.line import Profile
+from combiner.profiles.plane import profile_plane
+from combiner.profiles.sampling import refine
+
+_PLANE_POINTS = 60
+_FEW_VALUES = 8
+_HIGHEST_SUSPECT = 25.0
+
+
+def scan_line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool) -> Scan:
+    profile = build_profile(minima, axis.name, chosen, axis.span)
+    widest = max(chosen, key=lambda level: level.cl)
+    span = axis.span or default_span(profile.variable, intervals(profile, widest, None, unfold=False))
+    grid = smooth_grid(profile, span) if axis.at is None and axis.points is None else axis.values(span, 0)
+    return line_result(profile, grid, span, chosen, unfold)
+
+
+def line_result(
+    profile: Profile, grid: Floats, span: tuple[float, float], chosen: Sequence[Level], unfold: bool
+) -> Scan:
+    """A sampled profile on a grid, with the pieces that meet `span`."""
+    minima, widest = profile.minima, max(chosen, key=lambda level: level.cl)
+    profile.add(grid, thorough=len(grid) <= 50)
+    profile.verify(_suspect_values(profile, grid))
+    refine(profile, [level.delta_chi2 for level in chosen])
+    flat = plateau(profile, chosen[0])
+    samples = profile.at(grid)
+    points = np.where(np.isfinite(profile.chi2[samples, None]), minima.space.wrap(profile.points[samples]), np.nan)
+    pieces = [piece for level in chosen for piece in intervals(profile, level, span, unfold)]
+    hidden = len(intervals(profile, widest, None, unfold=False)) > len(intervals(profile, widest, span, unfold=False))
+    warnings = [
+        *_line_warnings(profile.variable, pieces, hidden, widest),
+        *_plateau_warnings(profile.variable, flat),
+        *_grid_warnings(profile.chi2[samples], profile.unconverged),
+    ]
+    return replace(
+        _scan(minima, [profile.variable], (grid,), profile.delta_chi2[samples], chosen, warnings),
+        intervals=tuple(pieces),
+        headline=headline(profile, chosen[0]),
+        plateau=flat,
+        nuisances=dict(zip(minima.model.columns, points.T, strict=True)),
+    )
+
+
+def _suspect_values(profile: Profile, grid: Floats) -> Floats:
+    """Where a missed minimum would show: at the peaks of the curve, and at holes in it. A few values are all tried."""
+    if len(grid) <= _FEW_VALUES:
+        return grid
+    delta = profile.delta_chi2[profile.at(grid)]
+    inner = np.logical_or.accumulate(np.isfinite(delta)) & np.logical_or.accumulate(np.isfinite(delta)[::-1])[::-1]
+    peaks = (delta >= np.roll(delta, 1)) & (delta >= np.roll(delta, -1)) & (delta > IMPROVEMENT) & inner
+    peaks &= (delta < _HIGHEST_SUSPECT) | np.isinf(delta)
+    return grid[peaks][np.argsort(delta[peaks])][:_FEW_VALUES]
+
+
+def scan_plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level]) -> tuple[Scan, Floats]:
+    """The scan, and the profiled point of each cell."""
+    variables = [make_variable(minima, axis.name) for axis in axes]
+    if variables[0].quantity.node == variables[1].quantity.node:
+        raise input_error(f"both variables are {variables[0].quantity.name}", "Scan two different ones")
+    widest = max(level.delta_chi2 for level in chosen)
+    minima.reach(widest + HEADROOM)
+    grid = tuple(axis.values(axis.span or _plane_span(minima, axis, widest), _PLANE_POINTS) for axis in axes)
+    if len(grid[0]) * len(grid[1]) > MOST_POINTS:
+        raise input_error(f"a scan has at most {MOST_POINTS:,} points", "Ask for fewer")
+    chi2, points, unconverged = profile_plane(minima, variables, grid)
+    delta, warnings = np.maximum(chi2 - minima.best.chi2, 0), list(_grid_warnings(chi2, unconverged))
+    if (delta < min(level.delta_chi2 for level in chosen)).sum() < 12 and all(axis.at is None for axis in axes):
+        text = "Few cells lie inside the innermost contour. Narrow the ranges, or ask for more points."
+        warnings.append(Notice("coarse-grid", text))
+    return _scan(minima, variables, grid, delta, chosen, warnings), points
+
+
+def _plane_span(minima: Minima, axis: Axis, height: float) -> tuple[float, float]:
+    """The contours' shadow on one axis, with a margin; the declared range instead if they fill much of it."""
+    level = Level(0.0, 0.0, height)
+    profile = build_profile(minima, axis.name, [level])
+    pieces = intervals(profile, level, None, unfold=False)
+    tight, usual = span_around(profile.variable, pieces, margin=0.25), default_span(profile.variable, pieces)
+    is_angle = profile.variable.turn_start is not None
+    return usual if is_angle and tight[1] - tight[0] > 0.8 * (usual[1] - usual[0]) else tight
+
+
+def _scan(
+    minima: Minima,
+    variables: Sequence[Variable],
+    grid: tuple[Floats, ...],
+    delta: Floats,
+    chosen: Sequence[Level],
+    warnings: Sequence[Notice],
+) -> Scan:
+    model, best, quantities = minima.model, minima.best, [variable.quantity for variable in variables]
+    values = model.evaluate([quantity.node for quantity in quantities], best.point)
+    return Scan(
+        grid=grid,
+        levels=tuple(chosen),
+        nuisances={},
+        variables=tuple(quantity.name for quantity in quantities),
+        chi2_min=best.chi2,
+        ndof=degrees_of_freedom(minima),
+        fit_p_value=chi2_tail(best.chi2, degrees_of_freedom(minima)),
+        observables=model.independent_observables,
+        best=tuple(float(variable.inside(value)) for variable, value in zip(variables, values, strict=True)),
+        delta_chi2=delta,
+        p_value=prob(delta, len(variables)),
+        labels={item.name: Label(item.unit, item.latex) for item in (*model.free, *quantities)},  # type: ignore[attr-defined]
+        ambiguities=ambiguity_names(minima),
+        local=region(minima),
+        warnings=(*minimum_warnings(minima, quantities), *warnings),
+    )
+
+
+def _line_warnings(variable: Variable, pieces: Sequence[Interval], hidden: bool, widest: Level) -> Iterator[Notice]:
+    name = variable.quantity.name
+    for piece in pieces:
+        if piece.whole_turn:
+            yield Notice("every-value-allowed", f"Every value of {name} is allowed at {100 * piece.cl:g}% CL.")
+        elif piece.lower is None or piece.upper is None:
+            yield Notice("open-interval", f"The {100 * piece.cl:g}% CL interval of {name} never closes.")
+    if hidden:
+        text = f"Part of the {100 * widest.cl:g}% CL set of {name} lies outside the scanned range, and is not listed."
+        yield Notice("piece-outside-range", text)
+
+
+def _plateau_warnings(variable: Variable, ends: tuple[float | None, float | None] | None) -> Iterator[Notice]:
+    if ends is None or ends == (None, None):
+        return
+    size = variable.width if ends[0] is None or ends[1] is None else ends[1] - ends[0]
+    lower, upper = (
+        rounded(end, size / 10)
+        for end in (-np.inf if ends[0] is None else ends[0], np.inf if ends[1] is None else ends[1])
+    )
+    yield Notice(
+        "plateau",
+        f"All values of {variable.quantity.name} from {lower} to {upper} fit equally well. "
+        "The best value is arbitrary among them: quote the interval, and not a value with errors.",
+    )
+
+
+def _grid_warnings(chi2: Floats, unconverged: int) -> Iterator[Notice]:
+    if unreachable := int((~np.isfinite(chi2)).sum()):
+        yield Notice(
+            "unreachable-points",
+            f"The p-value is 0 at {unreachable} of the points, which no fit reaches: beyond a limit, or where the "
+            "theory is undefined.",
+        )
+    if unconverged:
+        text = f"The fit did not converge at {unconverged} points, where delta chi2 may be too high."
+        yield Notice("not-converged", text)

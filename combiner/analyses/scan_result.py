@@ -1,0 +1,115 @@
+"""The result of a scan, with what toys add to it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Unpack
+
+from combiner.analyses.results import Array, Counts, Region, Result
+from combiner.distributions import Level
+from combiner.output.blocks import TextBlock
+from combiner.output.figures.options import FigureKeywords, ScanKeywords
+from combiner.output.summaries import scan_summary
+from combiner.profiles.intervals import Interval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Beyond:
+    """Points that were added to the grid, inside its range or beyond it, to bracket the ends of the intervals."""
+
+    values: Array
+    p_value: Array
+    error: Array
+    p_bounds: Array | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plugin:
+    """p-values from toys, on the scan's grid. `error` is binomial, and not zero at p = 0 or 1.
+
+    `toys` counts those that went into p at each point, and `failed` the others; p is NaN where there are none.
+    `method` is `plugin` or `berger-boos`, whose p includes `beta`. `histogram` holds, for each point, the toys'
+    statistic in the bins `edges` and then the overflow. If any fit failed, the last axis of `p_bounds` holds p with
+    all failed toys below the data, and with all above.
+    """
+
+    p_value: Array
+    error: Array
+    toys: Counts
+    failed: Counts
+    intervals: tuple[Interval, ...] = ()
+    method: str = "plugin"
+    search: str = "global"
+    beta: float | None = None
+    beyond: Beyond | None = None
+    p_bounds: Array | None = None
+    edges: Array
+    histogram: Counts
+
+
+@dataclass(frozen=True)
+class Label:
+    unit: str | None = None
+    latex: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The Prob profile on a fine grid, for a scan whose own grid is as coarse as toys need it."""
+
+    values: Array
+    delta_chi2: Array
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Scan(Result):
+    """A profile in one or two variables, with its intervals.
+
+    `delta_chi2` and `p_value` run over `grid`, as [first][second] for two variables.
+
+    Where a value cannot be reached, delta chi2 is infinite and p is 0. `intervals` lists, level by level, the pieces
+    that meet the grid's range; `headline` is the piece around the best fit at the first level, wherever it lies.
+    `nuisances` holds every parameter along a one-variable scan, and `labels` those of parameters and variables.
+    `plateau` gives the ends of a stretch around the best fit in which every value fits equally well.
+    """
+
+    kind: str = "scan"
+    variables: tuple[str, ...]
+    grid: tuple[Array, ...]
+    chi2_min: float
+    ndof: int
+    fit_p_value: float | None
+    observables: int
+    best: tuple[float, ...]
+    delta_chi2: Array
+    p_value: Array
+    levels: tuple[Level, ...]
+    intervals: tuple[Interval, ...] = ()
+    headline: Interval | None = None
+    nuisances: dict[str, Array]
+    labels: dict[str, Label]
+    ambiguities: tuple[tuple[str, ...], ...]
+    local: Region | None = None
+    plugin: Plugin | None = None
+    curve: Curve | None = None
+    plateau: tuple[float | None, float | None] | None = None
+
+    def blocks(self) -> list[TextBlock]:
+        return scan_summary(self)
+
+    def plot(self, ax: "Axes | None" = None, **options: Unpack[ScanKeywords]) -> "Figure":
+        """Return a figure of the 1-CL curve or the contours. A second scan on the same `ax` is laid over the first.
+
+        Takes `labels`, `colours`, `math`, `log`, `xlim`, `ylim`, `contours`, `nuisances`, `style` and `corner`.
+        """
+        from combiner.output.figures.scans import plot_scans
+
+        return plot_scans([self], ax=ax, **options)
+
+    def plot_control(self, **options: Unpack[FigureKeywords]) -> "Figure":
+        """Return a figure of the toys' statistic and their failures. Takes `style` and `corner`."""
+        from combiner.output.figures.toys import plot_control
+
+        return plot_control(self, **options)

@@ -1,0 +1,67 @@
+"""Tables of a fit or of its inputs, as results."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from combiner.analyses.context import Context
+from combiner.analyses.results import Result
+from combiner.arguments import one_of
+from combiner.errors import input_error
+from combiner.notices import Notice, collecting_warnings
+from combiner.output.blocks import Table, TextBlock
+from combiner.output.summaries import conventions
+from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, Sheet, changes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Sheets(Result):
+    """A table as text, LaTeX, Markdown and CSV.
+
+    `tables` holds the table `show` as plain text, in parts if it is wide. The other fields are whole files.
+    """
+
+    kind: str = "table"
+    show: str
+    tables: tuple[Table, ...]
+    latex: str
+    markdown: str
+    csv: str
+
+    def blocks(self) -> list[TextBlock]:
+        return list(self.tables)
+
+
+def needs_fit(show: str, options: Mapping[str, Any]) -> bool:
+    """Whether a table is made from a fit. Any other table refuses the options of a fit."""
+    one_of(show, FIT_SHEETS | MODEL_SHEETS, "table")
+    given = [name for name, value in options.items() if value]
+    if given and show in MODEL_SHEETS:
+        raise input_error(f"the table of {show} needs no fit, so '{given[0]}' has no effect", "Leave it out")
+    return show in FIT_SHEETS
+
+
+def input_table(context: Context, show: str) -> Sheets:
+    source = context.provenance({}).stamp(Result(kind="table", warnings=context.model.warnings))
+    return sheets(show, MODEL_SHEETS[show](context.model), source)
+
+
+def sheets(show: str, sheet: Sheet, source: Result) -> Sheets:
+    """A table of a result. The caption names the combination, and all that sets the result apart from its plain one."""
+    from combiner.output.latex import as_latex
+    from combiner.output.typeset import as_csv, as_markdown
+
+    local = getattr(source, "local", None)
+    notes = [", ".join([source.title, *changes(source)])]
+    if show in FIT_SHEETS:
+        notes += conventions(source, local)
+    tables = [replace(table, title=". ".join([table.title or "", *notes])) for table in sheet.tables[:1]]
+    tables += sheet.tables[1:]
+    warnings = [*source.warnings, *sheet.warnings]
+    with collecting_warnings(warnings):
+        latex = as_latex(tables)
+    if local:
+        warnings.append(Notice("local-result", notes[-1]))
+    markdown, csv = as_markdown(tables), as_csv(sheet.records)
+    result = Sheets(show=show, tables=tuple(tables), latex=latex, markdown=markdown, csv=csv, warnings=tuple(warnings))
+    return source._provenance.stamp(result)

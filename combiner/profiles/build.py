@@ -1,0 +1,31 @@
+"""From minima to a profile whose intervals can be read."""
+
+from collections.abc import Sequence
+
+from combiner.distributions import Level, levels
+from combiner.expressions.theory import Quantity
+from combiner.minima.search import Minima
+from combiner.profiles.constraint import make_variable
+from combiner.profiles.intervals import Interval, intervals
+from combiner.profiles.line import Profile
+from combiner.profiles.sampling import refine, sample_profile
+
+# In chi2: minima are looked for this far above the widest level.
+HEADROOM = 9.0
+
+
+def build_profile(
+    minima: Minima, name: str | Quantity, chosen: Sequence[Level], span: tuple[float, float] | None = None
+) -> Profile:
+    """The profile of a parameter, definition or expression, sampled well enough for its intervals."""
+    minima.reach(max(level.delta_chi2 for level in chosen) + HEADROOM)
+    profile = Profile(minima, make_variable(minima, name))
+    sample_profile(profile, span)
+    refine(profile, [level.delta_chi2 for level in chosen])
+    return profile
+
+
+def profile_intervals(minima: Minima, name: str, cl: float | Sequence[float] | None = None) -> tuple[Interval, ...]:
+    """All pieces of a quantity's intervals, each once, with no curve."""
+    profile = build_profile(minima, name, levels(cl))
+    return tuple(piece for level in levels(cl) for piece in intervals(profile, level, None, unfold=False))
