@@ -234,13 +234,24 @@ class Minima:
             if kept:  # a fit that stalled on its way to a lower minimum is no minimum of its own
                 apart = np.abs(self.space.difference(points[left[: 4 * _MOST_KEPT], None], points[kept])) > unit
                 left = left[: 4 * _MOST_KEPT][np.all(np.any(apart, axis=2), axis=1)]
-            for _ in range(_MOST_TIED):
-                if len(left):
-                    kept.append(left[0])
-                    depths.append(chi2[begin])
-                    left = left[(np.abs(self.space.difference(points[left], points[left[0]])) > unit).any(axis=1)]
+            chosen = left[self._most_varied(points[left], unit)]
+            kept += chosen.tolist()
+            depths += [chi2[begin]] * len(chosen)
             begin = end
         return points[kept], np.array(depths)
+
+    def _most_varied(self, points: Floats, unit: Floats) -> list[int]:
+        """The first of some equally deep points, and then those with a new value in most parameters.
+
+        So the points of one flat valley cannot crowd out another solution.
+        """
+        chosen: list[int] = []
+        is_new, is_distinct = np.ones(points.shape, dtype=bool), np.ones(len(points), dtype=bool)
+        while len(chosen) < _MOST_TIED and is_distinct.any():
+            chosen.append(int(np.argmax(np.where(is_distinct, is_new.sum(axis=1), -1))))
+            apart = np.abs(self.space.difference(points, points[chosen[-1]])) > unit
+            is_new, is_distinct = is_new & apart, is_distinct & apart.any(axis=1)
+        return chosen
 
     def _settle(self, point: Floats) -> Minimum:
         """Polish a minimum, and follow Minuit for as long as it finds a lower point."""

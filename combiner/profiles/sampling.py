@@ -45,6 +45,10 @@ def sample_profile(profile: Profile, span: tuple[float, float] | None) -> None:
         if variable.column is not None and minima.space.from_data[variable.column]:
             low, high = minima.space.box[:, variable.column]
             coarse.append(np.linspace(low, high, _COARSE_POINTS))
+        if variable.column is None:
+            taken = profile.value_at(minima.space.draw(rng_for(0, "spread"), 256, wide_share=0))
+            if np.isfinite(taken).any():
+                coarse.append(np.percentile(taken[np.isfinite(taken)], np.linspace(2, 98, _COARSE_POINTS // 4)))
     values = np.concatenate(coarse)
     if variable.turn_start is None:
         profile.span = variable.inside(values).min(), variable.inside(values).max()

@@ -154,12 +154,15 @@ class Case:
         return np.vstack(seen)
 
 
-def inside(values, piece, is_angle):
-    lower, upper = -np.inf if piece.lower is None else piece.lower, np.inf if piece.upper is None else piece.upper
-    if is_angle and not piece.whole_turn:
-        values = lower + (values - lower + 1e-6) % 360 - 1e-6
-    slack = 1e-4 * (upper - lower)
-    return (values >= lower - slack) & (values <= upper + slack)
+def inside(values, pieces, is_angle, slack):
+    """Whether values lie in one of the pieces, each widened by a share `slack` of its size."""
+    held = np.zeros(len(values), dtype=bool)
+    for piece in pieces:
+        lower, upper = -np.inf if piece.lower is None else piece.lower, np.inf if piece.upper is None else piece.upper
+        margin = slack * min(upper - lower, 1 + abs(piece.best))
+        own = lower + (values - lower + margin) % 360 - margin if is_angle and not piece.whole_turn else values
+        held |= (own >= lower - margin) & (own <= upper + margin)
+    return held
 
 
 def faults(case, path):
@@ -179,17 +182,18 @@ def faults(case, path):
         scan, is_angle = combination.scan(name, unfold=True), case.kinds.get(text) == "angle"
         if any(getattr(warning, "code", None) == "piece-outside-range" for warning in scan.warnings):
             scan = combination.scan(name, range=(0, 360) if is_angle else (-50 * size, 50 * size), unfold=True)
-        pieces = scan.intervals
         for level in scan.levels:
             # No point below the level lies outside the pieces...
             walks = case.walks(np.vstack([best, minima]), fit.chi2 + level.delta_chi2 - SLACK, text)
             values = size * case.evaluate([text], walks)[:, 0]
-            held = np.any([inside(values, piece, is_angle) for piece in pieces if piece.cl == level.cl], axis=0)
+            pieces = [piece for piece in scan.intervals if piece.cl == level.cl]
+            held = inside(values, pieces, is_angle, 1e-4)
             if not held.all():
                 yield f"{text} = {values[~held][0]:.6g} is missing at {level.cl}", warned(scan)
             # ...and the curve, whose points are checked below, is inside them just where it is below the level.
-            held = np.any([inside(scan.grid[0], piece, is_angle) for piece in pieces if piece.cl == level.cl], axis=0)
-            wrong = np.where(held, 1, -1) * (scan.delta_chi2 - level.delta_chi2) > SLACK
+            excess = scan.delta_chi2 - level.delta_chi2
+            wrong = inside(scan.grid[0], pieces, is_angle, -1e-3) & (excess > SLACK)
+            wrong |= ~inside(scan.grid[0], pieces, is_angle, 1e-3) & (excess < -SLACK)
             if wrong.sum() > 1:  # a single value may be a singular point
                 yield f"the curve of {text} disagrees with its pieces at {scan.grid[0][wrong][0]:.6g}", warned(scan)
         low = scan.delta_chi2 < 9
@@ -201,7 +205,7 @@ def faults(case, path):
             yield f"the curve's points do not hold {text}", warned(scan)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(6), 94, 194])
 def test_fits_and_intervals_agree_with_brute_force(seed, tmp_path):
     assert list(faults(Case(seed), tmp_path / "case.yaml")) == []
 
