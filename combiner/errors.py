@@ -1,6 +1,7 @@
 """The package's exceptions. A message about an input gives its file, line, cause and remedy."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,10 +16,11 @@ KeyPath: TypeAlias = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class Location:
-    """A line of a file, or a whole file."""
+    """A line of a file, or a whole file. Where a family is written, `member` says which of its entries is meant."""
 
     file: str
     line: int | None = None
+    member: str | None = None
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
@@ -32,6 +34,11 @@ class Problem:
     remedy: str
     where: Location | None = None
     entry: KeyPath = ()
+
+    def __post_init__(self) -> None:
+        member = self.where and self.where.member
+        if member and not re.search(rf"(?<!\w){re.escape(member)}(?!\w)", self.cause):
+            object.__setattr__(self, "cause", f"in {member}, {self.cause}")
 
     def __str__(self) -> str:
         text = f"{self.cause}. {self.remedy}."

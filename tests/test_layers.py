@@ -8,6 +8,7 @@ from helpers import ROOT
 LAYERS = [
     "declarations",
     "expressions",
+    "families",
     "likelihood",
     "model",
     "files",

@@ -10,6 +10,7 @@ from combiner.declarations.from_python import plain_data
 from combiner.declarations.origin import Origin
 from combiner.declarations.schema import MeasurementDeclaration
 from combiner.declarations.validation import declare
+from combiner.families.expansion import expand_families
 from combiner.files.writer import as_yaml
 from combiner.output.blocks import Table, TextBlock, as_html, as_text
 
@@ -29,6 +30,7 @@ class MeasurementKeys(TypedDict, total=False):
     experiment: str
     notes: str
     uses: Sequence[Reference]
+    tables: Mapping[str, Any]
     parameters: Mapping[Any, Mapping[str, Any] | None]
     define: Mapping[Any, Any]
     groups: Mapping[str, Mapping[str, Any]]
@@ -50,8 +52,8 @@ class MeasurementKeys(TypedDict, total=False):
 class Measurement:
     """A measurement with the keys of a file, for `load` and `check`. It keeps a copy of all that it is given.
 
-    Numbers may be Python's or numpy's, matrices numpy arrays or labelled data frames, and theory and definitions sympy
-    expressions, in which angles are in radians. Paths start at the working folder.
+    Numbers may be Python's or numpy's, matrices and tables numpy arrays or labelled data frames, and theory and
+    definitions sympy expressions, in which angles are in radians. Paths start at the working folder.
 
     Raises `InputError` for a wrong key or value. Theory and matrices are checked when it is loaded.
 
@@ -65,7 +67,7 @@ class Measurement:
     def __init__(self, id: str, **keys: Unpack[MeasurementKeys]) -> None:
         origin = Origin(f"Measurement({id!r})")
         self._data = plain_data(keys, origin)
-        data = {"id": plain_data(id, origin) or "", **self._data}
+        data, origin = expand_families({"id": plain_data(id, origin) or "", **self._data}, origin)
         self._declaration = declare(MeasurementDeclaration, data, origin, "")
 
     @property

@@ -27,7 +27,7 @@ def plain_data(value: Any, origin: Origin, entry: KeyPath = ()) -> Any:
     if isinstance(value, sympy.MatrixBase):
         value = value.tolist()
     elif hasattr(value, "columns"):
-        value = _labelled_rows(value)
+        value = _table_rows(value) if entry[:1] == ("tables",) else _labelled_rows(value)
     elif isinstance(value, np.ndarray):
         value = np.asarray(value)[()]
     try:
@@ -58,6 +58,14 @@ def _labelled_rows(frame: Any) -> list[list[Any]]:
     if all(isinstance(label, str) for label in frame.columns):
         rows.insert(0, list(frame.columns))
     return rows
+
+
+def _table_rows(frame: Any) -> list[list[Any]]:
+    """In a table, an index that is named, or that is not just 0, 1, 2, ..., is a column like any other."""
+    if any(frame.index.names) or list(frame.index) != list(range(len(frame))):
+        frame = frame.reset_index()
+    rows = [list(row) for row in frame.itertuples(index=False)]
+    return rows if list(frame.columns) == list(range(len(frame.columns))) else [list(frame.columns), *rows]
 
 
 def _text(value: Any) -> str:

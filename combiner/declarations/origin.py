@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from combiner.errors import KeyPath, Location, input_error
+from combiner.notices import Notice
 
 MOST_BYTES = 10_000_000
 
@@ -15,21 +16,31 @@ class Origin:
     """`name` is what messages call it, and relative paths start at `folder`.
 
     A file also has its absolute `path`, and the `lines` of its entries. Without `lines`, messages name the entry.
+    `written` leads from each entry that a family made or moved to the one in the file, `members` are those that it
+    made, and `warnings` arose in making them.
     """
 
     name: str
     folder: Path = field(default_factory=Path.cwd)
     path: Path | None = None
     lines: Mapping[KeyPath, int] | None = None
+    written: Mapping[KeyPath, KeyPath] = field(default_factory=dict, repr=False)
+    members: frozenset[KeyPath] = field(default=frozenset(), repr=False)
+    warnings: tuple[Notice, ...] = ()
     _texts: dict[str, str] = field(default_factory=dict, repr=False)
 
     def at(self, *entry: str | int) -> Location:
         """Where an entry is written or, if it is absent, the entry that should hold it."""
         if self.lines is None:
             return Location(f"{self.name}, {'.'.join(map(str, entry))}" if entry else self.name)
+        member = str(entry[1]) if entry[:2] in self.members else None
+        for length in range(len(entry), 0, -1):
+            if entry[:length] in self.written:
+                entry = (*self.written[entry[:length]], *entry[length:])
+                break
         for length in range(len(entry), -1, -1):
             if entry[:length] in self.lines:
-                return Location(self.name, self.lines[entry[:length]])
+                return Location(self.name, self.lines[entry[:length]], member)
         return Location(self.name)
 
     def beside(self, name: str) -> Path:

@@ -50,13 +50,13 @@ def read_pasted(
         cells = [cell for cell in cells if cell not in _BLANKS]
         if not cells:
             continue
-        if not rows and not any(map(_is_numeric, cells)):
+        if not rows and not any(map(is_numeric, cells)):
             if header:
                 cause = f"the matrix has two lines of text above its numbers, the first '{' '.join(header)[:60]}'"
                 raise input_error(cause, "Keep only the column labels, or start the other line with #", where)
             header = cells
             continue
-        label = None if _is_numeric(cells[0]) else cells.pop(0)
+        label = None if is_numeric(cells[0]) else cells.pop(0)
         try:
             rows.append(Row(label, _numbers(cells, entry.percent), where))
         except BadValue as error:
@@ -89,7 +89,16 @@ def _lines(
         yield from _split(text, names, size, Location(str(declaration.origin.beside(name)), 1))
 
 
-def _split(text: str, names: Collection[str], size: int, start: Location) -> Iterator[tuple[list[str], Location]]:
+def text_rows(text: str, start: Location) -> Iterator[tuple[list[str], Location]]:
+    """The cells of each row of a table, as text and without the empty ones. The caller limits the size."""
+    for cells, where in _split(text, None, len(text), start):
+        if any(cells):
+            yield [cell for cell in cells if cell], where
+
+
+def _split(
+    text: str, names: Collection[str] | None, size: int, start: Location
+) -> Iterator[tuple[list[str], Location]]:
     """The cells of each row. In LaTeX a row ends at its `\\\\`, elsewhere with its line."""
     if len(text) > _MOST_CHARACTERS_PER_CELL * (size + 20) ** 2:
         raise _too_long(size, start)
@@ -111,7 +120,8 @@ def _too_long(size: int, where: Location) -> InputError:
     return input_error(cause, "Check it; a block of text keeps its lines only after '|'", where)
 
 
-def _cells(row: str, separator: str | None, names: Collection[str], where: Location) -> Iterator[str]:
+def _cells(row: str, separator: str | None, names: Collection[str] | None, where: Location) -> Iterator[str]:
+    """Spaces also part the numbers within a field, unless it is one of `names`, or `names` is None."""
     row = row.strip("[], ") if row.startswith("[") else row
     if separator == "," and _DECIMAL_COMMA.search(row) and re.search(r"(^|,)[-+0-9.]+ +[-+]?[0-9]", row):
         raise input_error("the matrix has a decimal comma", "Write decimal points", where)
@@ -126,11 +136,11 @@ def _cells(row: str, separator: str | None, names: Collection[str], where: Locat
         if separator == "&" and is_number(field.replace(" ", "")) and field[0] in "+-":
             field = field[0] + field[1:].lstrip()
         words = field.split()
-        is_whole = field in names or separator == "&" or not any(map(_is_numeric, words))
+        is_whole = names is None or field in names or separator == "&" or not any(map(is_numeric, words))
         yield from [field] if is_whole else words
 
 
-def _is_numeric(cell: str) -> bool:
+def is_numeric(cell: str) -> bool:
     """Whether a cell is meant as a number, and not as a label."""
     return is_number(cell.rstrip("\\% ").replace(",", ".")) or cell.lower().lstrip("+-.") in ("nan", "inf")
 

@@ -35,6 +35,9 @@ _MOST_COMPARISONS = 30_000
 _OTHER_SPELLINGS = {"ln": "log", "log10": "log(x)/log(10)", "pow": "x**y", "fabs": "abs", "arctan2": "atan2"} | {
     f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan")
 }
+_OTHER_SPELLINGS |= {"sum": "sum(x[i] for i in 1..8)"} | dict.fromkeys(
+    ["product", "prod"], "product(x[i] for i in 1..8)"
+)
 _OPERATORS = {"+": sympy.Add, "*": sympy.Mul, "**": sympy.Pow}
 _function = cache(sympy.Function)
 
@@ -77,6 +80,7 @@ class Scope:
         self._copied: set[str] = set()
         self._reached: dict[Declaration, list[Declaration]] = {}
         for declaration in files:
+            self.warnings += declaration.origin.warnings
             for key, entry in declaration.define.items():
                 with problems.gathering():
                     self._declare(declaration, key, entry)

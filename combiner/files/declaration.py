@@ -5,7 +5,8 @@ from pathlib import Path
 from combiner.declarations.origin import Origin
 from combiner.declarations.schema import FOLDERS, SCHEMAS, Declaration
 from combiner.declarations.validation import declare
-from combiner.errors import Problems
+from combiner.errors import InputError, Problems
+from combiner.families.expansion import expand_families
 from combiner.files.reader import Tree, read_tree
 
 
@@ -14,8 +15,11 @@ def read_declaration(path: Path) -> Declaration:
     problems = Problems()
     tree = read_tree(path, problems)
     kind, path = _kind_of(tree), path.resolve()
-    origin = Origin(tree.file, path.parent, path, tree.lines)
-    return declare(SCHEMAS[kind], tree.data, origin, id_of(path, kind), problems.found)
+    try:
+        data, origin = expand_families(tree.data, Origin(tree.file, path.parent, path, tree.lines))
+    except InputError as error:
+        raise InputError(*problems.found, *error.problems) from None
+    return declare(SCHEMAS[kind], data, origin, id_of(path, kind), problems.found)
 
 
 def _kind_of(tree: Tree) -> str:

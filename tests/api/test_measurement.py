@@ -52,7 +52,7 @@ def test_a_mode_joins_a_combination_and_is_saved(tmp_path):
 
 class TestMeasurement:
     def test_editors_are_offered_every_key(self):
-        assert {"id", *MeasurementKeys.__annotations__} == set(MeasurementDeclaration.model_fields)
+        assert {"id", *MeasurementKeys.__annotations__} == {"tables", *MeasurementDeclaration.model_fields}
 
     def test_numpy_and_yaml_give_one_digest(self, write):
         path = write(

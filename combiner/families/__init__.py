@@ -1,0 +1,1 @@
+"""Families and tables, which are written out as plain entries before a declaration is validated."""

@@ -1,0 +1,144 @@
+"""From an entry under `tables` to a table: text, a file, a list of rows, or nested lists and mappings."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from combiner.declarations.fields import NAME_PATTERN
+from combiner.declarations.origin import Origin
+from combiner.declarations.pasted import is_numeric, text_rows
+from combiner.declarations.schema import TABLE_SUFFIXES
+from combiner.errors import InputError, KeyPath, Location, input_error, listed
+from combiner.families.table import Labels, Table, named, to_label
+
+# In all the tables of one file.
+MOST_CELLS = 100_000
+MOST_CHARACTERS = 1_000_000
+
+_HEADING = re.compile(rf"({NAME_PATTERN}) *(?:\[([^][]+)\])?")
+
+Row = tuple[list[str], Location]
+
+
+class TableReader:
+    """Reads the entries under `tables`, and holds them to the limits of one file."""
+
+    def __init__(self, origin: Origin) -> None:
+        self._origin = origin
+        self._cells = self._characters = 0
+
+    def read(self, heading: str, content: Any) -> Table:
+        """`heading` is the table's name, with its key columns in brackets if it has any."""
+        path, where = ("tables", heading), self._origin.at("tables", heading)
+        if not (parts := _HEADING.fullmatch(heading)):
+            raise input_error(f"'{heading[:60]}' cannot name a table", "Write 'yields' or 'yields[bin]'", where)
+        name, keys = parts[1], [to_label(key) for key in parts[2].split(",")] if parts[2] else []
+        if isinstance(content, str):
+            rows = list(self._text_rows(content, path))
+            if len(rows) == 1 and not keys:
+                rows = [([cell], rows[0][1]) for cell in rows[0][0]]
+            return _from_rows(name, keys, rows, where)
+        if isinstance(content, list) and all(map(_is_row, content)):
+            rows = [(row, self._origin.at(*path, index)) for index, row in enumerate(content)]
+            self._count(sum(map(len, content)), 0, where)
+            return _from_rows(name, keys, rows, where)
+        if keys:
+            raise input_error(f"the table {name} has no header to find {listed(keys)} in", f"Write '{name}:'", where)
+        return self._from_nested(name, content, path)
+
+    def _text_rows(self, text: str, path: KeyPath) -> Iterator[Row]:
+        where = self._origin.at(*path)
+        start = Location(where.file, where.line and where.line + ("\n" in text))
+        if "\n" not in text.strip() and text.strip().lower().endswith(TABLE_SUFFIXES):
+            start = Location(str(self._origin.beside(text.strip())), 1)
+            text = self._origin.text_of(text.strip(), where)
+        self._count(0, len(text), where)
+        for cells, line in text_rows(text, start):
+            self._count(len(cells), 0, where)
+            yield cells, line
+
+    def _from_nested(self, name: str, content: Any, path: KeyPath) -> Table:
+        where = self._origin.at(*path)
+        cells: dict[Labels, dict[Labels, str]] = {}
+        for label, key, item in self._entries(content, path):
+            row = cells[label,] = dict(self._flattened(item, (*path, key)))
+            first = next(iter(cells))
+            if row.keys() != cells[first].keys():
+                cause = f"its rows {first[0]} and {label} do not have the same entries"
+                raise _wrong_shape(name, cause, self._origin.at(*path, key))
+        if len({len(column) for column in row}) > 1:
+            raise _wrong_shape(name, "it mixes single cells with lists", where)
+        items = content.values() if isinstance(content, dict) else content
+        return Table(name, cells, where, isinstance(content, list), not any(isinstance(item, dict) for item in items))
+
+    def _flattened(self, content: Any, path: KeyPath) -> Iterator[tuple[Labels, str]]:
+        if isinstance(content, str):
+            self._count(1, len(content), self._origin.at(*path[:2]))
+            yield (), content
+            return
+        for label, key, item in self._entries(content, path):
+            yield from (((label, *rest), cell) for rest, cell in self._flattened(item, (*path, key)))
+
+    def _entries(self, content: Any, path: KeyPath) -> list[tuple[str, str | int, Any]]:
+        """The label, the key and the content of each entry of a list or a mapping."""
+        if not content:
+            raise input_error(f"the table {path[1]} has an empty entry", "Fill it in", self._origin.at(*path))
+        if not isinstance(content, Mapping):
+            return [(str(index + 1), index, item) for index, item in enumerate(content)]
+        if len(set(map(to_label, content))) < len(content):
+            raise input_error(f"the table {path[1]} has a label twice", "Remove one", self._origin.at(*path))
+        return [(to_label(key), key, item) for key, item in content.items()]
+
+    def _count(self, cells: int, characters: int, where: Location) -> None:
+        self._cells += cells
+        self._characters += characters
+        if self._cells > MOST_CELLS or self._characters > MOST_CHARACTERS:
+            cause = f"the file's tables have more than {MOST_CELLS:,} cells or {MOST_CHARACTERS:,} characters"
+            raise input_error(cause, "Split the file", where)
+
+
+def _is_row(content: Any) -> bool:
+    return isinstance(content, list) and bool(content) and all(isinstance(cell, str) for cell in content)
+
+
+def _from_rows(name: str, keys: list[str], rows: list[Row], where: Location) -> Table:
+    """As in a matrix, a first line without numbers is a header, and a first column without numbers holds labels."""
+    header: list[str] = []
+    has_numbers = [any(map(_starts_with_number, cells)) for cells, _ in rows]
+    if rows and (keys or (not has_numbers[0] and any(has_numbers))):
+        header, header_line = [to_label(cell) for cell in rows[0][0]], rows[0][1]
+        rows = rows[1:]
+        if missing := [key for key in keys if key not in header]:
+            cause = f"the table {name} has no column '{missing[0]}': its first line is '{' '.join(header)[:60]}'"
+            raise input_error(cause, "Start with the names of the columns, or put # before a title", header_line)
+        if len(set(header)) < len(header):
+            raise input_error(f"the table {name} has two columns of one name", "Rename one", header_line)
+    if not rows:
+        raise input_error(f"the table {name} has no rows", "Fill it in", where)
+    width = len(rows[0][0])
+    places = [header.index(key) for key in keys]
+    if not keys and width > 1 and not any(_starts_with_number(cells[0]) for cells, _ in rows):
+        places = [0]
+        if len(header) == width - 1:
+            header.insert(0, "")  # the corner above the labels
+    columns = header or [str(place + 1 - len(places)) for place in range(width)]
+    cells: dict[Labels, dict[Labels, str]] = {}
+    for number, (row, line) in enumerate(rows, 1):
+        if len(row) != len(columns):
+            cause = f"this row has {len(row)} cells, and {'the header' if header else 'the first'} has {len(columns)}"
+            raise _wrong_shape(name, cause, line)
+        labels = tuple(to_label(row[place]) for place in places) or (str(number),)
+        if labels in cells:
+            raise input_error(f"the table {name} has {named('row', [labels])} twice", "Remove or relabel one", line)
+        cells[labels] = {(columns[place],): cell for place, cell in enumerate(row) if place not in places} or {(): ""}
+    return Table(name, cells, where, not places, not header)
+
+
+def _starts_with_number(cell: str) -> bool:
+    """A cell may also be a value as printed, such as `80 ± 13`."""
+    return is_numeric(re.split(r"[\s±(]", cell.strip(" ("), maxsplit=1)[0])
+
+
+def _wrong_shape(name: str, cause: str, where: Location) -> InputError:
+    remedy = "Give every row one cell for each column, with - for an empty one, and use decimal points"
+    return input_error(f"the table {name} has the wrong shape: {cause}", remedy, where)
