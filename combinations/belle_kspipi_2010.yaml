@@ -1,5 +1,9 @@
 title: Belle, B+ -> D K+ and D* K+ with D -> KS pi pi, amplitude model
 reference: arXiv:1003.3360
+journal: PR D81 112002
+doi: 10.1103/PhysRevD.81.112002
+inspire: 849165
+year: 2010
 notes: The published result is from the 2026 listings of the Particle Data Group.
 measurements:
   - belle/b_dk_kspipi_2010

@@ -1,5 +1,9 @@
 title: LHCb, Bs -> Ds K pi pi, model-independent
 reference: arXiv:2011.12041
+journal: JHEP 2103 137
+doi: 10.1007/JHEP03(2021)137
+inspire: 1832625
+year: 2021
 notes: The value of phi_s is the catalogue's nearest in date; the paper's own was not seen.
 measurements:
   - lhcb/bs_dskpipi_2021

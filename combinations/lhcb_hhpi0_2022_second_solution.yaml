@@ -1,5 +1,9 @@
 title: LHCb, D -> h h' pi0, the second solution
 reference: arXiv:2112.10617
+journal: JHEP 2207 099
+doi: 10.1007/JHEP07(2022)099
+inspire: 1993949
+year: 2022
 notes: >
   A local minimum, 1.5 in chi2 above the global one of lhcb_hhpi0_2022. The region that singles it out is this
   catalogue's choice, not the paper's.

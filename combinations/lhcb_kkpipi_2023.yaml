@@ -1,5 +1,9 @@
 title: LHCb, D -> K K pi pi in bins of phase space
 reference: arXiv:2301.10328
+journal: EPJ C83 547
+doi: 10.1140/epjc/s10052-023-11560-5
+inspire: 2626410
+year: 2023
 notes: The binned analysis alone, without the paper's phase-space-integrated observables.
 measurements:
   - lhcb/b_dh_hhpipi_2023

@@ -45,6 +45,8 @@ class MeasurementKeys(TypedDict, total=False):
     aliases: Sequence[str]
     tags: Mapping[str, str | int | None]
     checked: Literal["yes", "partly", "no"]
+    status: Literal["stand-in"]
+    corrected_by: Reference
     audit: Sequence[Mapping[str, Any]]
     published: Mapping[str, Any]
 

@@ -105,11 +105,12 @@ class ValueEntry(Entry):
 
 
 class PdgEntry(Entry):
-    """Where the Particle Data Group lists an observable, times `factor`: under `id`, or in a footnote to it."""
+    """Where the Particle Data Group lists an observable, times `factor`. `sources` are the errors that it lists."""
 
     id: PdgId
     factor: Number = 1.0
-    footnote: bool = False
+    place: Literal["listing", "footnote", "average"] = "listing"
+    sources: list[str] = Field(default_factory=list)
 
 
 class ObservableEntry(ValueEntry):
@@ -120,12 +121,13 @@ class ObservableEntry(ValueEntry):
 
 
 class AuditEntry(Entry):
-    """A comparison with another source. If it names no observables and no matrices, it is about all observables."""
+    """A comparison with another source. If it names nothing, it is about all observables that no other entry names."""
 
     verdict: Verdict
     source: str | None = None
     observables: list[str] = Field(default_factory=list)
     correlations: list[str] = Field(default_factory=list)
+    by: str | None = None
     notes: str | None = None
 
 
@@ -244,6 +246,8 @@ class MeasurementDeclaration(Declaration):
     tags: dict[Name, str | None] = Field(default_factory=dict)
     checked: Literal["yes", "partly", "no"] | None = None
     audit: list[AuditEntry] = Field(default_factory=list)
+    status: Literal["stand-in"] | None = None
+    corrected_by: str | None = None
     published: dict[Name, Published] = Field(default_factory=dict)
 
 

@@ -117,8 +117,10 @@ class Catalogue:
         remedy = "See 'combiner list' for the ids; a path must end in .yaml"
         if self._schema_errors is not None and self._misses >= _MOST_SEARCHES:
             raise input_error(cause, remedy, where)
-        if "measurement" in kinds:
-            for path in _paths(roots, "measurement").values():
+        for kind in ("combination", "measurement"):
+            if kind not in kinds:
+                continue
+            for path in _paths(roots, kind).values():
                 with suppress(InputError):
                     if name in read_text(path) and name in getattr(self.read(path), "aliases", ()):
                         return self.read(path)

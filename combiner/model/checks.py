@@ -16,6 +16,7 @@ from combiner.expressions.angles import RADIANS_PER_DEGREE, linear_terms
 from combiner.expressions.parser import tokens
 from combiner.expressions.theory import names_in
 from combiner.model.model import Model
+from combiner.model.provenance import provenance_warnings
 from combiner.notices import Notice
 
 _SHORTEST_MISSPELT = 4
@@ -24,6 +25,7 @@ _LONGEST_MISSPELT = 40
 
 def input_warnings(model: Model) -> Iterator[Notice]:
     """The warnings about the input that can be found without fitting. Every result carries them."""
+    yield from provenance_warnings(model.selection.observables)
     yield from _hidden_name_warnings(model)
     yield from _near_duplicate_warnings(model)
     yield from _isolation_warnings(model)

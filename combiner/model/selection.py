@@ -14,6 +14,7 @@ from combiner.declarations.selectors import Selected
 from combiner.errors import Location, Problems, input_error
 from combiner.model.links import Reader
 from combiner.model.options import Options
+from combiner.model.provenance import check_provenance
 from combiner.notices import Notice
 
 MOST_ROUTES = 20_000
@@ -91,6 +92,8 @@ def select(targets: Sequence[Target], options: Options, catalogue: Lookup, probl
     reached = tuple(dict.fromkeys(route.measurement for route in routes))
     observables = _kept_observables(read, routes, problems)
     _refuse_shared_ids(reached, observables)
+    for measurement in observables:
+        check_provenance(measurement, problems)
     if not observables:
         problems.add("no observable is left to fit", "Exclude less, or list a measurement")
         problems.raise_any()

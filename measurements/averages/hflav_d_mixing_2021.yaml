@@ -1,8 +1,13 @@
 title: World average of the charm mixing parameters
 experiment: HFLAV
-reference: arXiv:2112.10617
+reference: HFLAV averages as of 2021, arXiv:2206.07501
+year: 2021
 checked: no
-notes: As quoted in section 2 of the reference, without their correlation.
+notes: >
+  The average is HFLAV's. The numbers are as quoted in section 2 of an LHCb paper, arXiv:2112.10617, without their
+  correlation, and were not checked against HFLAV's report.
+audit:
+  - {verdict: unconfirmed, by: model}
 aliases: [charm/hflav_mixing_2021]
 uses: [charm]
 observables:

@@ -1,12 +1,18 @@
 title: Strong-phase parameters of D -> KS pi pi pi0 in nine bins
 experiment: CLEO
 reference: arXiv:1710.10086
+journal: JHEP 1801 082
+doi: 10.1007/JHEP01(2018)082
+inspire: 1632935
+year: 2018
 checked: no
 notes: >
   An analysis of CLEO-c data. As quoted in table 2 of arXiv:1908.09499. The correlations are not given there and are
   neglected. Only the twelve independent numbers are observables. s_3, s_5 and s_8 follow from s_2, s_4 and s_7 by
   equation 9 of that paper; with Belle's K_i they come out as 0.05, 0.54 and 0.25, where the table has 0.04, 0.42 and
   0.23.
+audit:
+  - {verdict: unconfirmed, by: model}
 aliases: [charm/aux_cleo_cisi_kspipipi0_2018]
 uses: [d_to_kspipipi0]
 observables:

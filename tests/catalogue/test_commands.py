@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 import pytest
 from helpers import ROOT
@@ -9,6 +10,7 @@ from helpers import ROOT
 import combiner
 from combiner.api.catalogue import describe, list_catalogue, reproduce
 from combiner.files.catalogue import Catalogue
+from combiner.model.provenance import findings
 from combiner.output.catalogue import comparison_cells
 
 PAGE = ROOT / "docs" / "catalogue.md"
@@ -157,3 +159,6 @@ def test_the_page_counts_the_checked_files():
     page, cards = PAGE.read_text(encoding="utf-8"), list_catalogue("measurement").entries
     for checked in ("yes", "partly", "no"):
         assert f"| `{checked}` | {sum(card.checked == checked for card in cards)} |" in page
+    verdicts = Counter(e.verdict for m in Catalogue().declarations("measurement") for e in findings(m).values())
+    for verdict, count in verdicts.items():
+        assert f"| `{verdict}` | {count} |" in page

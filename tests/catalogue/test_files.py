@@ -17,11 +17,13 @@ MEASUREMENTS = list(CATALOGUE.paths("measurement"))
 COMBINATIONS = list(CATALOGUE.paths("combination"))
 EXPERIMENTS = {
     "averages": {"HFLAV", "PDG"},
+    "babar": {"BaBar"},
     "belle": {"Belle", "Belle and Belle II"},
     "besiii": {"BESIII", "BESIII, CLEO and LHCb"},
+    "cdf": {"CDF"},
     "cleo": {"CLEO"},
     "lattice": {"Fermilab Lattice and MILC"},
-    "lhcb": {"LHCb"},
+    "lhcb": {"LHCb", "BESIII and LHCb"},
 }
 
 
@@ -85,7 +87,8 @@ def test_the_same_pairs_share_data_as_in_the_originals(shared):
         return {frozenset(CATALOGUE.find(name).id for name in pair) for pair in named}
 
     theirs = map(read_declaration, originals(shared, "measurements").values())
-    assert pairs(CATALOGUE.declarations("measurement")) == pairs(theirs) != set()
+    ours = (CATALOGUE.find(name) for name in originals(shared, "measurements"))
+    assert pairs(ours) == pairs(theirs) != set()
 
 
 def test_every_combination_has_the_numbers_and_theory_of_its_original(shared, loaded):
@@ -125,9 +128,9 @@ def test_a_measurement_follows_the_scheme(name):
     content = CATALOGUE.find(name)
     folder, stem = name.split("/")
     assert content.experiment in EXPERIMENTS[folder]
-    assert re.fullmatch(r"[a-z0-9_]+_20\d\d(_yields)?", stem)
+    assert re.fullmatch(r"[a-z0-9_]+_20\d\d(_yields|_gamma|_corrected)?", stem)
     assert not stem.startswith(("aux_", "external_"))
-    assert all([content.title, content.reference, content.notes, content.checked])
+    assert all([content.title, content.reference, content.notes, content.checked, content.year, content.audit])
     assert not (content.checked == "yes" and re.search("not checked|transcribed|[Aa]s quoted", content.notes))
     labels = Counter(entry.latex for entry in content.observables.values())
     assert None not in labels
@@ -154,5 +157,6 @@ def test_every_label_can_be_drawn():
 
 
 @pytest.mark.parametrize("name", COMBINATIONS)
-def test_a_combination_loads_without_a_warning(name, loaded):
-    assert loaded(name).model.warnings == ()
+def test_only_an_approximate_combination_loads_with_a_warning(name, loaded):
+    expected = {"overlap-allowed", "stand-in"} if CATALOGUE.find(name).status == "approximation" else set()
+    assert {warning.code for warning in loaded(name).model.warnings} == expected
