@@ -10,24 +10,31 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from combiner.errors import CombinerError, FitError, InputError
+from combiner.errors import CombinerError as CombinerError
+from combiner.errors import FitError as FitError
+from combiner.errors import InputError as InputError
 from combiner.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from combiner.api.public import *  # noqa: F403
+else:
+    # Hidden from type checkers, which would otherwise accept any name.
+    def __getattr__(name: str) -> Any:
+        if name == "__all__":
+            return sorted(
+                [
+                    "CombinerError",
+                    "FitError",
+                    "InputError",
+                    "__version__",
+                    *import_module("combiner.api.public").__all__,
+                ]
+            )
+        if not name.startswith("_") and find_spec(f"combiner.{name}") is None:
+            public = import_module("combiner.api.public")
+            if name in public.__all__:
+                return getattr(public, name)
+        raise AttributeError(f"module 'combiner' has no attribute '{name}'")
 
-_EAGER = [CombinerError.__name__, FitError.__name__, InputError.__name__]
-
-
-def __getattr__(name: str) -> Any:
-    if name == "__all__":
-        return sorted([*_EAGER, "__version__", *import_module("combiner.api.public").__all__])
-    if not name.startswith("_") and find_spec(f"combiner.{name}") is None:
-        public = import_module("combiner.api.public")
-        if name in public.__all__:
-            return getattr(public, name)
-    raise AttributeError(f"module 'combiner' has no attribute '{name}'")
-
-
-def __dir__() -> list[str]:
-    return __getattr__("__all__")
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

@@ -1,12 +1,17 @@
-"""Reading the arguments of public functions."""
+"""Reading the arguments of public functions, and naming them in messages."""
 
 import os
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from combiner.errors import input_error, listed, suggestion
 
 Entry = TypeVar("Entry")
+
+_on_command_line = ContextVar("on_command_line", default=False)
 
 
 def several(items: Any) -> tuple[str, ...]:
@@ -19,3 +24,41 @@ def one_of(name: str, known: Mapping[str, Entry], what: str) -> Entry:
     if name not in known:
         raise input_error(f"'{name}' is not a {what}", suggestion(str(name), known, f"Choose from {listed(known)}"))
     return known[name]
+
+
+class Placeholder(str):
+    """Stands for a value that the user has to choose, and is shown without quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+@contextmanager
+def on_command_line() -> Iterator[None]:
+    """Inside the block, messages name options instead of keywords."""
+    token = _on_command_line.set(True)
+    try:
+        yield
+    finally:
+        _on_command_line.reset(token)
+
+
+def option_text(keyword: str, value: Any = None, flag: str | None = None) -> str:
+    """An argument as its user would type it, for a message. `flag` is the option, if it is not named as the keyword.
+
+    >>> option_text("fix", {"gamma": 70}), option_text("at")
+    ("fix={'gamma': 70}", "'at'")
+    >>> with on_command_line():
+    ...     option_text("fix", {"gamma": 70}), option_text("at")
+    ('--fix gamma=70', '--at')
+    """
+    if not _on_command_line.get():
+        return f"'{keyword}'" if value is None else f"{keyword}={value!r}"
+    option = f"--{flag or keyword.replace('_', '-')}"
+    if value is None or value is True:
+        return option
+    entries = value if isinstance(value, list) else [value]
+    if isinstance(value, dict):
+        entries = [(name, *item) if isinstance(item, tuple) else f"{name}={item}" for name, item in value.items()]
+    words = ([str(word) for word in entry] if isinstance(entry, tuple) else [str(entry)] for entry in entries)
+    return " ".join(shlex.join([option, *entry]) for entry in words)

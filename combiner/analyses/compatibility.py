@@ -21,6 +21,7 @@ from combiner.analyses.variants import (
     significance,
     summarise_profile,
 )
+from combiner.arguments import Placeholder, option_text
 from combiner.distributions import Level, levels
 from combiner.errors import input_error, listed
 from combiner.minima.search import IMPROVEMENT, Minima
@@ -35,6 +36,7 @@ from combiner.profiles.intervals import Determination
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 
 Pattern: TypeAlias = str | os.PathLike[str]
@@ -79,6 +81,12 @@ class Compatibility(QuantityResult):
 
         return plot_compatibility(self, ax, **options)
 
+    def to_frame(self) -> "DataFrame":
+        """Return a pandas frame with the value and the main interval of each group."""
+        from combiner.output.frames import compatibility_frame
+
+        return compatibility_frame(self)
+
 
 @dataclass(frozen=True)
 class Partition:
@@ -104,7 +112,9 @@ def partition(model: Model, text: str, grouping: Grouping) -> Partition:
     """Check the parameter and the groups, before any fit."""
     name = model.canonical(text.strip())
     if name in model.fixed:
-        raise input_error(f"{name} is fixed, so it cannot differ between groups", f"Free it with --free {name}")
+        raise input_error(
+            f"{name} is fixed, so it cannot differ between groups", f"Free it with {option_text('free', name)}"
+        )
     if name not in model.columns:
         behind = sorted(model.nodes.inputs_of(model.quantity(name).node) & model.columns.keys())
         remedy = f"Name one of those behind it: {listed(behind)}" if behind else "Name one"
@@ -120,7 +130,9 @@ def partition(model: Model, text: str, grouping: Grouping) -> Partition:
         cause = f"all measurements that depend on {name} are in one group, '{next(iter(members))}'"
         if len(users) == 1:
             raise input_error(f"only {users[0]} depends on {name}", "Choose a parameter that measurements share")
-        raise input_error(cause, f"Divide {listed(users, 6)} with --group NAME=PATTERN, or use --by measurement")
+        named = option_text("groups", {Placeholder("NAME"): Placeholder("PATTERN")}, flag="group")
+        each = option_text("groups", "measurement", flag="by")
+        raise input_error(cause, f"Divide {listed(users, 6)} with {named}, or use {each}")
     return Partition(name, members, tuple(warnings))
 
 

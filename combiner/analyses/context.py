@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 from combiner.analyses.results import AnyResult, Provenance
+from combiner.arguments import option_text
 from combiner.errors import input_error
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -87,8 +88,8 @@ class Context:
     def without_toys(self) -> AbstractContextManager[None]:
         """Stands in for `toy_runner` if no toys were asked for, and refuses the settings that only toys use."""
         if given := [name for name in TOY_SETTINGS if self.overrides.get(name) is not None]:
-            cause = f"'{given[0]}' is for toys, and none were asked for"
-            raise input_error(cause, "Give their number, as in --toys 10000")
+            cause = f"{option_text(given[0])} is for toys, and none were asked for"
+            raise input_error(cause, f"Give their number, as in {option_text('toys', 10000)}")
         return nullcontext()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from combiner.toys.counting import ToyCounter, binomial_fraction, fraction_bound
 from combiner.toys.fitter import CHUNK, ToyEnsemble
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import MOST_ENSEMBLES, ToyRunner
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,12 @@ class Coverage(Result):
 
     def blocks(self) -> list[TextBlock]:
         return coverage_summary(self)
+
+    def to_frame(self) -> "DataFrame":
+        """Return a pandas frame with a row for each method and level."""
+        from combiner.output.frames import coverage_frame
+
+        return coverage_frame(self)
 
 
 def coverage(

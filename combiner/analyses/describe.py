@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from combiner.declarations.schema import Declaration
 from combiner.model.model import Model
 from combiner.output.blocks import TextBlock
 from combiner.output.catalogue import description_summary, listing_summary
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,12 @@ class Listing(Result):
 
     def blocks(self) -> list[TextBlock]:
         return listing_summary(self)
+
+    def to_frame(self) -> "DataFrame":
+        """Return a pandas frame with a row for each file."""
+        from combiner.output.frames import listing_frame
+
+        return listing_frame(self)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from combiner.analyses.goodness import ToyGoodness, toy_goodness
 from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, pull_warnings, region
 from combiner.analyses.results import Array, Region, Result
 from combiner.analyses.table import Sheets, sheets
-from combiner.arguments import one_of
+from combiner.arguments import one_of, option_text
 from combiner.arrays import Floats
 from combiner.distributions import Level, chi2_tail, levels
 from combiner.errors import input_error, listed
@@ -30,6 +30,7 @@ from combiner.profiles.intervals import Interval
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 
 _RIVAL = 4.0
@@ -98,14 +99,49 @@ class Fit(Result):
         return fit_summary(self)
 
     def table(self, show: str = "results") -> Sheets:
-        """Return a table of the `results`, the `correlation` matrix, the `pulls`, or `chi2` by measurement."""
+        """Return a table of the `results`, the `correlation` matrix, the `pulls`, or `chi2` by measurement.
+
+        Raises `InputError` for any other name.
+
+        >>> combination.fit().table("chi2").show
+        'chi2'
+        """
         return sheets(show, one_of(show, FIT_SHEETS, "table of a fit")(self), self)
 
     def plot(self, show: str = "pulls", ax: "Axes | None" = None, **options: Unpack[FigureKeywords]) -> "Figure":
-        """Return a figure of the `pulls`, the `correlation` matrix or `chi2` by measurement."""
+        """Return a figure of the `pulls`, the `correlation` matrix or `chi2` by measurement.
+
+        Raises `InputError` for any other name, or an unknown `style`.
+
+        >>> combination.fit().plot("correlation", corner="Preliminary").savefig("correlation.png")
+        """
         from combiner.output.figures.fits import FIT_FIGURES
 
         return one_of(show, FIT_FIGURES, "figure of a fit")(self, ax, **options)
+
+    @property
+    def covariance(self) -> Floats:
+        """The parabolic covariance of `parameters`, in their order. Angles are in degrees. NaN where an error is None.
+
+        >>> fit = combination.fit()
+        >>> fit.covariance.shape == (len(fit.parameters), len(fit.parameters))
+        True
+        """
+        errors = np.array([entry.error for entry in self.parameters.values()], dtype=float)
+        return self.correlation.reshape(len(errors), len(errors)) * np.outer(errors, errors)
+
+    def to_frame(self) -> "DataFrame":
+        """Return a pandas frame with a row for each parameter and derived quantity.
+
+        With profile intervals, `lower` and `upper` are the ends of the main piece at the first level, one of `pieces`.
+        Raises `ImportError` without pandas, as every `to_frame` does.
+
+        >>> list(combination.fit().to_frame())
+        ['value', 'error', 'unit', 'at_limit', 'derived']
+        """
+        from combiner.output.frames import fit_frame
+
+        return fit_frame(self)
 
 
 def fit(
@@ -121,7 +157,7 @@ def fit(
         context.model.quantity(text)
     chosen = levels(cl)
     if cl is not None and np.size(cl) and not intervals:
-        raise input_error("a confidence level is for profile intervals", "Add --intervals")
+        raise input_error("a confidence level is for profile intervals", f"Add {option_text('intervals', True)}")
     with context.without_toys() if toys is None else context.toy_runner(toys, method="goodness") as runner:
         minima = context.minima
         result = _with_intervals(minima, derive, unfold, chosen) if intervals else best_fit(minima, derive, unfold)

@@ -34,6 +34,7 @@ from combiner.profiles.intervals import Determination
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 
 # Each search also starts from the full fit's minima and from a whole profile, so it needs fewer random starts.
@@ -80,6 +81,12 @@ class Impact(QuantityResult):
         from combiner.output.figures.impact import plot_impact
 
         return plot_impact(self, **options)
+
+    def to_frame(self) -> "DataFrame":
+        """Return a pandas frame with a row for each measurement that was left out."""
+        from combiner.output.frames import impact_frame
+
+        return impact_frame(self)
 
 
 def impact(context: Context, name: str, *, cl: float | None = None) -> Impact:

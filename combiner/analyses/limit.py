@@ -32,6 +32,7 @@ from combiner.toys.runner import ToyRunner
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 
 _POINTS = 20
@@ -87,6 +88,12 @@ class Limit(Result):
         from combiner.output.figures.toys import plot_limit
 
         return plot_limit(self, ax, **options)
+
+    def to_frame(self) -> "DataFrame":
+        """Return a pandas frame of the observed and the expected CLs at each value of the grid."""
+        from combiner.output.frames import limit_frame
+
+        return limit_frame(self)
 
 
 def limit(

@@ -8,6 +8,7 @@ import numpy as np
 
 from combiner.analyses.prob import line_result, scan_plane
 from combiner.analyses.scan_result import Beyond, Curve, Plugin, Scan
+from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.distributions import Level
 from combiner.errors import FitError, input_error, listed
@@ -155,7 +156,7 @@ def _interval_warnings(
     if any(any(piece.unresolved) for piece in pieces):
         text = "The toys' points do not bracket every end of their intervals closely, and such ends are shown as '?'."
         if axis.at is not None:
-            text += " List more values, or leave out --at so that points are added."
+            text += f" List more values, or leave out {option_text('at')} so that points are added."
         yield Notice("toy-end-unresolved", text)
     if marginal:
         yield Notice(

@@ -15,6 +15,7 @@ from combiner.analyses.variants import (
     search_variant,
     summarise_profile,
 )
+from combiner.arguments import Placeholder, option_text
 from combiner.arrays import Floats
 from combiner.declarations.fields import BadValue, to_number
 from combiner.declarations.parameter import TURN
@@ -129,7 +130,8 @@ def _true_values(model: Model, at: Mapping[str, float]) -> dict[str, float]:
         name, value = model.canonical(written), _number(written, given)
         if name in model.fixed:
             raise input_error(
-                f"{name} is fixed, so it has its true value already", f"Change it with --fix {name}=VALUE"
+                f"{name} is fixed, so it has its true value already",
+                f"Change it with {option_text('fix', {name: Placeholder('VALUE')})}",
             )
         if name not in model.columns:
             raise input_error(

@@ -32,8 +32,12 @@ def load_result(path: str | os.PathLike[str], kind: type[Result] = Result) -> Re
     kind: the class that it must have. An editor then knows its fields.
 
     Raises `InputError` if the file cannot be read, is damaged, or holds another kind of result.
+
+    >>> combination.fit().save("fit.json")
+    >>> round(load_result("fit.json", combiner.Fit).parameters["gamma"].value)
+    75
     """
-    where, remedy = Location(os.fspath(path)), "Give a file that --json wrote"
+    where, remedy = Location(os.fspath(path)), "Give the JSON file of a saved result"
     try:
         data = json.loads(Path(path).read_bytes())
     except OSError as error:

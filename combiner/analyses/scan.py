@@ -10,6 +10,7 @@ from combiner.analyses.asymmetry import asymmetry_warnings
 from combiner.analyses.context import Context
 from combiner.analyses.prob import scan_line, scan_plane
 from combiner.analyses.scan_result import Scan
+from combiner.arguments import option_text
 from combiner.distributions import levels
 from combiner.errors import input_error
 from combiner.profiles.axes import Axis
@@ -34,7 +35,9 @@ def scan(
     tuning = _berger_boos_options(method, beta=beta, nuisance_points=nuisance_points)
     if toys is None:
         if method != "plugin":
-            raise input_error(f"the method {method} needs toys", "Give their number, as in --toys 2000")
+            raise input_error(
+                f"the method {method} needs toys", f"Give their number, as in {option_text('toys', 2000)}"
+            )
         with context.without_toys():
             minima = context.minima
             result = (
@@ -53,14 +56,17 @@ def scan(
 def _berger_boos_options(method: str, **options: Any) -> dict[str, Any]:
     given = {key: value for key, value in options.items() if value is not None}
     if given and method == "plugin":
-        raise input_error(f"'{next(iter(given))}' is for Berger-Boos intervals", "Add --method berger-boos")
+        raise input_error(
+            f"{option_text(next(iter(given)))} is for Berger-Boos intervals",
+            f"Add {option_text('method', 'berger-boos')}",
+        )
     return given
 
 
 def _axes(variables: Sequence[str], ranges: Any, points: Any, at: Any) -> list[Axis]:
     count = len(variables)
     if count not in (1, 2):
-        raise input_error(f"a scan takes one or two variables, not {count}", "Name them, as in --var gamma")
+        raise input_error(f"a scan takes one or two variables, not {count}", "Name one, or two for contours")
 
     def each(value: Any, what: str, depth: int, shared: bool = False) -> list[Any]:
         """One entry per variable, from one entry (with `depth` dimensions) or a list of them."""

@@ -13,6 +13,7 @@ from combiner.profiles.intervals import Interval
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -103,6 +104,10 @@ class Scan(Result):
         """Return a figure of the 1-CL curve or the contours. A second scan on the same `ax` is laid over the first.
 
         Takes `labels`, `colours`, `math`, `log`, `xlim`, `ylim`, `contours`, `nuisances`, `style` and `corner`.
+
+        Raises `InputError` for an option that does not suit the scan.
+
+        >>> combination.scan("gamma").plot(log=True).savefig("gamma.png")
         """
         from combiner.output.figures.scans import plot_scans
 
@@ -113,3 +118,15 @@ class Scan(Result):
         from combiner.output.figures.toys import plot_control
 
         return plot_control(self, **options)
+
+    def to_frame(self) -> "DataFrame":
+        """Return a pandas frame with a row for each point of the grid. The second variable changes fastest.
+
+        Toys add `plugin_p_value`, `plugin_error`, `toys` and `failed`. The parameters along one variable come last.
+
+        >>> list(combination.scan("gamma", at=[60, 80]).to_frame())[:4]
+        ['gamma', 'delta_chi2', 'p_value', 'r_B_DK']
+        """
+        from combiner.output.frames import scan_frame
+
+        return scan_frame(self)

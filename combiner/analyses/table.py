@@ -6,12 +6,12 @@ from typing import Any
 
 from combiner.analyses.context import Context
 from combiner.analyses.results import Result
-from combiner.arguments import one_of
+from combiner.arguments import one_of, option_text
 from combiner.errors import input_error
 from combiner.notices import Notice, collecting_warnings
-from combiner.output.blocks import Table, TextBlock
+from combiner.output.blocks import Sheet, Table, TextBlock
 from combiner.output.summaries import conventions
-from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, Sheet, changes
+from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -37,7 +37,7 @@ def needs_fit(show: str, options: Mapping[str, Any]) -> bool:
     one_of(show, FIT_SHEETS | MODEL_SHEETS, "table")
     given = [name for name, value in options.items() if value]
     if given and show in MODEL_SHEETS:
-        raise input_error(f"the table of {show} needs no fit, so '{given[0]}' has no effect", "Leave it out")
+        raise input_error(f"the table of {show} needs no fit, so {option_text(given[0])} has no effect", "Leave it out")
     return show in FIT_SHEETS
 
 

@@ -26,7 +26,13 @@ _KINDS = ("combination", "measurement", "parameterisation")
 
 
 def list_catalogue(text: str = "", *, catalogues: Folders = ()) -> Listing:
-    """The files whose id, aliases, kind, title, experiment and reference hold every word of `text`, in any case."""
+    """Return the `Listing` of files whose id, aliases, kind, title, experiment and reference hold all of `text`.
+
+    Case is ignored. Raises `InputError` if one of the `catalogues` is not a folder.
+
+    >>> "belle_lhcb" in [entry.id for entry in list_catalogue("combination Belle").entries]
+    True
+    """
     folders, warnings, found = several(catalogues), list[Notice](), []
     for entry in map(summary_of, _declarations(Catalogue(folders), warnings)):
         searched = [entry.id, *entry.aliases, entry.kind, entry.title, entry.experiment, entry.reference]
@@ -37,7 +43,13 @@ def list_catalogue(text: str = "", *, catalogues: Folders = ()) -> Listing:
 
 
 def describe(target: str | os.PathLike[str], *, catalogues: Folders = ()) -> Description:
-    """The numbers, theory and origin of a file or a catalogue id, of any kind. Nothing is fitted."""
+    """Return the `Description` of a file or a catalogue id: its numbers, theory and origin. Nothing is fitted.
+
+    Raises `InputError` if the target cannot be found or read.
+
+    >>> len(describe("belle/b_dk_kspipi_2012").observables)
+    4
+    """
     folders, name = several(catalogues), os.fspath(target)
     catalogue = Catalogue(folders)
     declaration = catalogue.find(name, _KINDS)
@@ -58,9 +70,14 @@ def describe(target: str | os.PathLike[str], *, catalogues: Folders = ()) -> Des
 def reproduce(
     *targets: str | os.PathLike[str], catalogues: Folders = (), **settings: Unpack[Overrides]
 ) -> Reproduction:
-    """Fit each target on its own, and profile what it records under `published`.
+    """Return the `Reproduction` of what each target records under `published`, from a fit of that target alone.
 
     With no target, take every combination and measurement of the catalogue that records something.
+
+    Raises `InputError` if a target records nothing.
+
+    >>> reproduce("belle_multibody_2019").targets["belle_multibody_2019"].quantities["gamma"].published.value
+    74.0
     """
     folders, chosen, warnings = several(catalogues), Settings(**settings), list[Notice]()
     catalogue, names = Catalogue(folders), list(dict.fromkeys(several(targets)))

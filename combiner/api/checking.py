@@ -14,9 +14,12 @@ from combiner.model.build import build_theory
 
 
 def check(*targets: Loadable, **options: Any) -> Check:
-    """Check whatever `load` takes, with its options. Parameterisations are checked on their own.
+    """Return the `Check` of whatever `load` takes, with its options. Parameterisations are checked on their own.
 
     Unlike `load`, this returns what is wrong, in the result's `problems`.
+
+    >>> check("belle/b_dk_kspipi_2012").ok, check("no_such_file.yaml").ok
+    (True, False)
     """
     if not targets:
         raise input_error("there is nothing to check", "Name a file or a catalogue id")

@@ -41,6 +41,11 @@ class Combination:
 
     Angles are in degrees. Methods that fit also take the fields of `Settings`, such as `seed` and `jobs`. They raise
     `InputError` for a wrong argument, before any fit, and `FitError` if there is no trustworthy result.
+
+    The examples of its methods, and of the results, use this combination:
+
+    >>> import combiner
+    >>> combination = combiner.load("belle_multibody_2019")
     """
 
     def __init__(self, model: Model, targets: Sequence[str], options: Options, settings: Settings) -> None:
@@ -86,6 +91,9 @@ class Combination:
         intervals: also profile every parameter and derived quantity, at the levels `cl`.
         unfold: list the copies that ambiguities make, too.
         toys: find the goodness of fit from this many toys.
+
+        >>> round(combination.fit().parameters["gamma"].value)
+        75
         """
         from combiner.analyses.fit import fit
 
@@ -115,6 +123,10 @@ class Combination:
         toys: add p-values and intervals from this many toys at each point, by `method`.
         beta, nuisance_points: for Berger-Boos, 1 - CL of the nuisance parameters' region (0.001), and how many
             points to try in it (20).
+
+        >>> piece = combination.scan("gamma").headline
+        >>> round(piece.lower), round(piece.upper)
+        (61, 89)
         """
         from combiner.analyses.scan import scan
 
@@ -139,6 +151,9 @@ class Combination:
 
         The grid is as in `scan`. Unless it is given by `at`, points are added until toys closely bracket every limit.
         Raises `InputError` if the parameter has no lower limit.
+
+        >>> combination.limit("r_B_DK", at=[0.1, 0.3], toys=100, search="local").cls.shape
+        (2,)
         """
         from combiner.analyses.limit import limit
 
@@ -158,6 +173,9 @@ class Combination:
 
         truth: parameter values at which to throw the `experiments`. The others take their best values, given these.
         toys: the number that gives each experiment its Plugin p-value.
+
+        >>> [rate.method for rate in combination.coverage("gamma", experiments=5, toys=20, cl=0.9).rates]
+        ['prob', 'plugin']
         """
         from combiner.analyses.coverage import coverage
 
@@ -170,6 +188,9 @@ class Combination:
         cl: the one confidence level of the intervals; by default 1 sigma.
 
         Raises `FitError` if the data do not determine the quantity.
+
+        >>> combination.impact("gamma").omissions[0].measurement
+        'belle/b_dk_kspipipi0_2019'
         """
         from combiner.analyses.impact import impact
 
@@ -190,6 +211,9 @@ class Combination:
         cl: confidence levels; by default 1 and 2 sigma.
 
         Raises `InputError` unless at least two groups depend on the parameter.
+
+        >>> combination.compatibility("r_B_DK", "measurement").ndof
+        1
         """
         from combiner.analyses.compatibility import compatibility
 
@@ -198,7 +222,11 @@ class Combination:
     def predict(
         self, observable: str, *, cl: float | Sequence[float] | None = None, **settings: Unpack[Overrides]
     ) -> Prediction:
-        """Return the `Prediction` of `measurement:observable` from all others. A unique name needs no measurement."""
+        """Return the `Prediction` of `measurement:observable` from all others. A unique name needs no measurement.
+
+        >>> combination.predict("belle/b_dk_kspipi_2012:x_plus").sigma < 3
+        True
+        """
         from combiner.analyses.prediction import predict
 
         return self._context(settings).run(predict, observable, cl=cl)
@@ -213,7 +241,12 @@ class Combination:
         cl: float | Sequence[float] | None = None,
         **settings: Unpack[Overrides],
     ) -> Projection:
-        """Return the `Projection` of a quantity's interval, beside today's. See `projected` for the arguments."""
+        """Return the `Projection` of a quantity's interval, beside today's. See `projected` for the arguments.
+
+        >>> future = combination.project("gamma", luminosity={"*": 50})
+        >>> future.projected.half_width < future.today.half_width
+        True
+        """
         from combiner.analyses.projection import project
 
         return self._context(settings).run(project, name, luminosity=luminosity, scale=scale, at=at, cl=cl)
@@ -232,6 +265,9 @@ class Combination:
             errors by the root of that number; `"belle/*:syst"` does so for another source.
         scale: factors on the errors, for one source as in `{"belle/*:syst": 0.5}`, or for all as in `{"belle/*": 0.5}`.
         at: true values of some parameters. The others are fitted to the data with these held.
+
+        >>> combination.projected(luminosity={"*": 50}).fit().is_projection
+        True
         """
         from combiner.analyses.projection import asimov_model
 
@@ -239,13 +275,21 @@ class Combination:
         return type(self)(model, self.targets, self.options, self.settings)
 
     def graph(self) -> Graph:
-        """Return the `Graph` of which measurement depends on which free parameter. Nothing is fitted."""
+        """Return the `Graph` of which measurement depends on which free parameter. Nothing is fitted.
+
+        >>> len(combination.graph().parameters["gamma"].measurements)
+        3
+        """
         from combiner.analyses.graph import graph
 
         return self._context({}).run(graph)
 
     def check(self, **settings: Unpack[Overrides]) -> Check:
-        """Return a `Check` that warns of what is suspicious. Raises `InputError` if the theory is nowhere finite."""
+        """Return a `Check` that warns of what is suspicious. Raises `InputError` if the theory is nowhere finite.
+
+        >>> combination.check().ok
+        True
+        """
         from combiner.analyses.check import check
 
         return self._context(settings).run(check)
@@ -256,6 +300,9 @@ class Combination:
         show: `inputs`, `input-correlations`, `theory` or `references`, which need no fit, or `results`, `correlation`,
             `pulls` or `chi2`.
         options: those of `fit`, such as `intervals=True`.
+
+        >>> combination.table("references").csv.splitlines()[0]
+        'measurement,reference,title'
         """
         from combiner.analyses.table import input_table, needs_fit
 
@@ -278,6 +325,9 @@ class Combination:
             parameters that are correlated with it.
         style, corner: of the figures.
         command: what the page says made it; by default this call.
+
+        >>> mass = {"mass": {"value": 125.1, "errors": {"stat": 0.2}, "theory": "m"}}
+        >>> combiner.load(combiner.Measurement("mine", parameters={"m": {}}, observables=mass)).report().write("m.html")
         """
         from combiner.analyses.report import report
 
@@ -294,7 +344,6 @@ class Combination:
 
         Raises `InputError` if there is no such observable. A name that is unique needs no measurement.
 
-        >>> import combiner
         >>> combiner.load("belle/b_dk_kspipi_2012").theory("x_plus")
         r_B_DK*cos(delta_B_DK + gamma)
         """
@@ -305,6 +354,9 @@ class Combination:
         """Return an `iminuit.Minuit` of chi2 that has run MIGRAD and HESSE at the global minimum.
 
         Raises `InputError` if every parameter is fixed.
+
+        >>> combination.minuit().valid
+        True
         """
         from combiner.analyses.export import minuit
 
@@ -314,6 +366,9 @@ class Combination:
         """Write the likelihood as HS3 JSON, which ROOT reads. Its default values are the best fit, in degrees.
 
         Returns what was `Written`. Raises `InputError` if HS3 cannot express the model, or the file cannot be written.
+
+        >>> combination.export_hs3("belle.json").path.name
+        'belle.json'
         """
         from combiner.analyses.export import export_hs3
 

@@ -49,6 +49,14 @@ def import_hepdata(
         measures a parameter of its own.
     uses: parameterisations for the theory. Its other names become new parameters.
     force: replace the output if it exists.
+
+    Returns what was `Written`, with warnings. Raises `InputError` if the tables cannot be read or do not fit together.
+
+    >>> rate = "{header: {name: rate}, values: [{value: 4.2, errors: [{symerror: 0.3, label: stat}]}]}"
+    >>> table = f"name: Table 1\\nindependent_variables: []\\ndependent_variables: [{rate}]"
+    >>> _ = Path("record.yaml").write_text(table)
+    >>> import_hepdata("record.yaml", "Table 1", "rate.yaml").summary
+    'Wrote 1 observable to rate.yaml.'
     """
     # Every command imports this module, and no other needs the converter or the readers of archives.
     from combiner.hepdata.convert import Request, convert

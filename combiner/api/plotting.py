@@ -13,7 +13,13 @@ if TYPE_CHECKING:
 
 
 def plot(*results: Result, ax: "Axes | None" = None, **options: Unpack[PlotKeywords]) -> "Figure":
-    """Draw one result of any kind, or several scans over each other. The options are those of the result's `plot`."""
+    """Return the figure of one result of any kind, or of several scans over each other.
+
+    The options are those of the result's `plot`. Raises `InputError` if the results cannot be drawn, or not together.
+
+    >>> alone = combiner.load("belle/b_dk_kspipi_2012").scan("gamma")
+    >>> figure = plot(combination.scan("gamma"), alone, labels=["all", "2012"])
+    """
     scans = [result for result in results if isinstance(result, Scan)]
     if scans and len(scans) == len(results):
         from combiner.output.figures.scans import plot_scans

@@ -1,20 +1,22 @@
 """The names that `import combiner` offers."""
 
-from combiner.analyses.check import Check
-from combiner.analyses.compatibility import Compatibility
-from combiner.analyses.coverage import Coverage
-from combiner.analyses.describe import Description, Listing
-from combiner.analyses.fit import Fit
-from combiner.analyses.graph import Graph
-from combiner.analyses.impact import Impact
-from combiner.analyses.limit import Limit
+from combiner.analyses.check import Check, Finding
+from combiner.analyses.compatibility import Compatibility, Group
+from combiner.analyses.coverage import Coverage, Rate
+from combiner.analyses.describe import Correlated, Declared, Description, FileSummary, Listing, Measured
+from combiner.analyses.error_split import SourceShare
+from combiner.analyses.fit import Estimate, Fit, Share, Solution
+from combiner.analyses.goodness import ToyGoodness
+from combiner.analyses.graph import Graph, MeasurementNode, ParameterNode
+from combiner.analyses.impact import Impact, Omission
+from combiner.analyses.limit import Bound, Limit
 from combiner.analyses.prediction import Prediction
 from combiner.analyses.projection import Projection
 from combiner.analyses.report import Report
-from combiner.analyses.reproduce import Reproduction
-from combiner.analyses.results import Written
+from combiner.analyses.reproduce import Comparison, Published, Reproduced, Reproduction
+from combiner.analyses.results import Region, Result, Written
 from combiner.analyses.saved import load_result
-from combiner.analyses.scan_result import Scan
+from combiner.analyses.scan_result import Beyond, Curve, Label, Plugin, Scan
 from combiner.analyses.table import Sheets
 from combiner.api.catalogue import describe, list_catalogue, reproduce
 from combiner.api.checking import check
@@ -24,30 +26,66 @@ from combiner.api.load import load
 from combiner.api.measurement import Measurement
 from combiner.api.plotting import plot
 from combiner.api.writing import json_schema, new
-from combiner.profiles.intervals import Interval
+from combiner.distributions import Level
+from combiner.errors import Location, Problem
+from combiner.notices import Notice
+from combiner.output.blocks import Table
+from combiner.profiles.intervals import Determination, Interval
 from combiner.settings import Settings
-from combiner.toys.store import merge_stores
+from combiner.toys.store import Merged, merge_stores
 
 __all__ = [
+    "Beyond",
+    "Bound",
     "Check",
     "Combination",
+    "Comparison",
     "Compatibility",
+    "Correlated",
     "Coverage",
+    "Curve",
+    "Declared",
     "Description",
+    "Determination",
+    "Estimate",
+    "FileSummary",
+    "Finding",
     "Fit",
     "Graph",
+    "Group",
     "Impact",
     "Interval",
+    "Label",
+    "Level",
     "Limit",
     "Listing",
+    "Location",
+    "Measured",
     "Measurement",
+    "MeasurementNode",
+    "Merged",
+    "Notice",
+    "Omission",
+    "ParameterNode",
+    "Plugin",
     "Prediction",
+    "Problem",
     "Projection",
+    "Published",
+    "Rate",
+    "Region",
     "Report",
+    "Reproduced",
     "Reproduction",
+    "Result",
     "Scan",
     "Settings",
+    "Share",
     "Sheets",
+    "Solution",
+    "SourceShare",
+    "Table",
+    "ToyGoodness",
     "Written",
     "check",
     "describe",

@@ -13,7 +13,13 @@ from combiner.files.json_schema import editor_schema
 
 
 def new(kind: str, output: str | os.PathLike[str] | None = None) -> str:
-    """A commented measurement to start from, which is also saved if `output` is given and does not exist."""
+    """Return the text of a commented measurement to start from, and save it if `output` is given.
+
+    Raises `InputError` if there is no such template, or if `output` exists already.
+
+    >>> "observables:" in new("glw")
+    True
+    """
     files = {file.name.removesuffix(".yaml"): file for file in (resources.files("combiner") / "templates").iterdir()}
     if kind.lower() not in files:
         raise input_error(
@@ -26,7 +32,13 @@ def new(kind: str, output: str | os.PathLike[str] | None = None) -> str:
 
 
 def json_schema(output: str | os.PathLike[str] | None = None) -> dict[str, Any]:
-    """The JSON Schema of the input files, for editors. It is also saved if `output` is given."""
+    """Return the JSON Schema of the input files, for editors, and save it if `output` is given.
+
+    Raises `InputError` if that file cannot be written.
+
+    >>> "$schema" in json_schema()
+    True
+    """
     schema = editor_schema()
     if output is not None:
         write_output(output, json.dumps(schema, indent=1) + "\n")

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from combiner.arguments import on_command_line
 from combiner.cli import authoring, catalogue, diagnostics, fitting, publishing, toys
 from combiner.cli.conflicts import refuse_conflicts
 from combiner.errors import CombinerError, InputError
@@ -27,7 +28,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with on_command_line():
+                return super().invoke(ctx)
         except CombinerError as error:
             from combiner.output.blocks import printable
 

@@ -104,8 +104,10 @@ def with_combination(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(targets: Sequence[str], **options: Any) -> None:
         from combiner.api.load import load
+        from combiner.settings import TOY_SETTINGS, Overrides
 
-        keywords = load_arguments(options) | {name: options.pop(name) for name in ("seed", "jobs", "starts")}
+        work = options.keys() & (Overrides.__optional_keys__ - set(TOY_SETTINGS))
+        keywords = load_arguments(options) | {name: options.pop(name) for name in work}
         with progress_display() as progress:
             combination: Combination = load(*targets, **keywords, progress=progress)
             command(combination, **options)

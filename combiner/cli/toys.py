@@ -14,8 +14,6 @@ from combiner.cli.terminal import check_outputs, echo, show, warn
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
 
-_OPTIONAL = ("search", "store", "scheduler", "part", "method", "beta", "nuisance_points")
-
 
 def _part(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
     if text is None:
@@ -26,11 +24,13 @@ def _part(context: click.Context, parameter: click.Parameter, text: str | None) 
 
 
 def _only_given(command: Callable[..., None]) -> Callable[..., None]:
-    """Leave out the options that were not given, so that the Python interface's defaults hold."""
+    """Leave out the choices that were not made, so that the Python interface's defaults hold."""
 
     @functools.wraps(command)
     def run(**options: Any) -> None:
-        command(**{name: value for name, value in options.items() if value is not None or name not in _OPTIONAL})
+        command(
+            **{name: value for name, value in options.items() if value is not None or name not in ("search", "method")}
+        )
 
     return run
 

@@ -61,7 +61,7 @@ def read_printed(typed: str, sources: Sequence[str] = ()) -> Printed:
     if factor[1] and not factor[3] and not body.endswith(")"):
         body, exponent = text, 0  # the exponent of the last number alone
     else:
-        exponent = int(factor[1] or factor[2] or 0) - 2 * bool(factor[3])
+        exponent = int(factor[1] or factor[2] or 0) - (2 if factor[3] else 0)
     bracketed = body.startswith("(") and body.endswith(")")
     value, errors = _numbers(body[1:-1].strip() if bracketed else body, typed)
     if body != text and not bracketed and not all(error.is_concise for error in errors):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from combiner.arguments import option_text
 from combiner.errors import input_error, listed
 from combiner.files.catalogue import Catalogue
 from combiner.hepdata.correlations import (
@@ -70,13 +71,19 @@ def convert(record: Record, request: Request, target: Path, catalogue: Catalogue
 
 def _draft(tables: list[Table]) -> Draft:
     if not tables or len({as_identifier(table.name, "table") for table in tables}) < len(tables):
-        raise input_error("a table is named twice" if tables else "no table is named", "Give each once, with --table")
+        raise input_error(
+            "a table is named twice" if tables else "no table is named",
+            f"Give each once, with {option_text('tables', flag='table')}",
+        )
     return Draft(tables, {entry: dict(entry.shifts) for table in tables for entry in table.bins})
 
 
 def _matrices(record: Record, request: Request, draft: Draft) -> list[Matrix]:
     if request.percent and not request.correlation:
-        raise input_error("--percent applies to correlations, and there are none", "For errors, use --percent-errors")
+        raise input_error(
+            f"{option_text('percent', True)} applies to correlations, and there are none",
+            f"For errors, use {option_text('percent_errors', True)}",
+        )
     tables = [(record.table(name, percent_values=request.percent), False) for name in request.correlation]
     tables += [(record.table(name), True) for name in request.covariance]
     return [Matrix(table, is_covariance, read_matrix(table, list(draft.errors))) for table, is_covariance in tables]
@@ -95,7 +102,7 @@ def _leave_out_empty_bins(draft: Draft, matrices: Sequence[Matrix]) -> None:
         del draft.errors[entry]
     if no_error and not draft.errors:
         cause = f"the total error of {no_error[0].name} is zero, and no other bin has an error"
-        raise input_error(cause, "Name a --covariance, or choose another table", no_error[0].where)
+        raise input_error(cause, f"Name a {option_text('covariance')}, or choose another table", no_error[0].where)
     if not draft.errors:
         raise input_error("no bin of these tables has a value", "Choose another table", draft.tables[0].where)
     for lack, bins in (("a value", no_value), ("an error", no_error)):
@@ -105,7 +112,7 @@ def _leave_out_empty_bins(draft: Draft, matrices: Sequence[Matrix]) -> None:
 
 def _add_correlations(draft: Draft, matrices: Sequence[Matrix], request: Request) -> None:
     stated = [as_name(source) for source in request.source]
-    correlated = named_sources(request.correlated, draft.sources, "--correlated")
+    correlated = named_sources(request.correlated, draft.sources, option_text("correlated"))
     # A total that is named in full replaces its parts, but not one that `*` happens to match.
     in_full = [as_name(pattern) for pattern in request.correlated if "*" not in pattern]
     remove_totals(draft, request.total, stated + in_full)
@@ -127,5 +134,6 @@ def _warn_of_odd_errors(draft: Draft) -> None:
         bins = draft.bins_of(table)
         largest = [max((max(shift.sizes) for shift in draft.errors[entry].values()), default=0) for entry in bins]
         if bins and all(error > 3 * abs(entry.value or 0) for error, entry in zip(largest, bins, strict=True)):
-            text = f"In {table.name} every error far exceeds its value. Does it need --percent-errors?"
+            option = option_text("percent_errors", True)
+            text = f"In {table.name} every error far exceeds its value. Does it need {option}?"
             draft.warn("hepdata-large-errors", text)

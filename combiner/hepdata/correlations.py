@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.errors import input_error, listed, suggestion
 from combiner.hepdata.draft import Draft
@@ -30,9 +31,12 @@ def sources_of(draft: Draft, matrices: Sequence[Matrix], stated: Sequence[str], 
         names = known or ["total"]
     if len(set(names)) != len(matrices) or len(names) != len(matrices):
         cause = f"the bins have the errors {listed(known)}, and each matrix needs its own source among them"
-        raise input_error(cause, "Give one --source NAME for each matrix, or --source total for all errors together")
+        each, together = option_text("source"), option_text("source", "total")
+        raise input_error(cause, f"Give one {each} for each matrix, or {together} for all errors together")
     if both := [source for source in correlated if source in names]:
-        raise input_error(f"{listed(both)} cannot both have a matrix and be --correlated", "Leave out one of the two")
+        raise input_error(
+            f"{listed(both)} cannot both have a matrix and be {option_text('correlated')}", "Leave out one of the two"
+        )
     unsummed = [shifts for shifts in draft.errors.values() if shifts and "total" not in shifts]
     if "total" in names and unsummed:
         if len(names) > 1 or correlated:
@@ -43,7 +47,11 @@ def sources_of(draft: Draft, matrices: Sequence[Matrix], stated: Sequence[str], 
             shifts["total"] = total
     for matrix, name in zip(matrices, names, strict=True):
         if name not in draft.sources and (known or not matrix.is_covariance):
-            choices = f"Choose from {listed(dict.fromkeys([*known, 'total']))}" if known else "Use --covariance"
+            choices = (
+                f"Choose from {listed(dict.fromkeys([*known, 'total']))}"
+                if known
+                else f"Use {option_text('covariance')}"
+            )
             raise input_error(f"the bins have no error '{name}'", suggestion(name, known, choices))
     return names
 
@@ -54,9 +62,9 @@ def add_correlation(draft: Draft, source: str, table: Table, matrix: Floats) -> 
     used = ~np.isnan(diagonal) & (draft.sizes(source) > 0)
     if not np.allclose(diagonal[used], 1, atol=1e-3):
         worst = diagonal[used][np.abs(diagonal[used] - 1).argmax()]
-        remedy = "Check that it is no --covariance, and whether it is in percent"
+        remedy = f"Check that it is no {option_text('covariance')}, and whether it is in percent"
         if np.allclose(diagonal[used], 100, atol=0.1):
-            remedy = "Add --percent"
+            remedy = f"Add {option_text('percent', True)}"
         raise input_error(f"{table.name} has {worst:g} on its diagonal, where a correlation has 1", remedy, table.where)
     _warn_of_uncovered(draft, source, table, diagonal)
     draft.correlations[source] = np.where(np.outer(used, used), matrix, 0.0)
@@ -72,7 +80,8 @@ def add_covariance(draft: Draft, source: str, table: Table, matrix: Floats) -> N
     for (entry, shifts), error, size in zip(draft.errors.items(), errors, sizes, strict=True):
         if error and not size / 1.5 < error < size * 1.5:
             cause = f"{entry.name} has the '{source}' error {error:g}, but {table.name} gives {size:g}"
-            raise input_error(cause, "Check the --source and the units, and that it is no --correlation", table.where)
+            remedy = f"Check the {option_text('source')} and the units, and that it is no {option_text('correlation')}"
+            raise input_error(cause, remedy, table.where)
         if source in shifts and abs(error - size) > _AGREEMENT * size:
             replaced.append(entry.name)
             del shifts[source]
@@ -102,4 +111,6 @@ def warn_of_uncorrelated(draft: Draft) -> None:
     signed = [name for name in plain if any(name in own and own[name].sign < 0 for own in draft.errors.values())]
     if signed:
         text = f"The signs of these errors are not used: {listed(signed)}."
-        draft.warn("hepdata-signs-unused", f"{text} If one cause moves all bins, add --correlated {signed[0]}.")
+        draft.warn(
+            "hepdata-signs-unused", f"{text} If one cause moves all bins, add {option_text('correlated', signed[0])}."
+        )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.errors import input_error
 from combiner.hepdata.draft import Draft
@@ -26,7 +27,8 @@ def normalise(draft: Draft, normalised: bool) -> None:
         found = _constant_sum(bins, covariance[np.ix_(own, own)])
         if found is None and normalised and bins:
             cause = f"{table.name} is said to be normalised, but its errors leave the sum of its values uncertain"
-            remedy = "Give every error the correlations that the normalisation causes, or leave out --normalised"
+            option = option_text("normalised", True)
+            remedy = f"Give every error the correlations that the normalisation causes, or leave out {option}"
             raise input_error(f"{cause}, with or without the bins' widths", remedy, table.where)
         if found is None:
             continue
@@ -36,8 +38,13 @@ def normalise(draft: Draft, normalised: bool) -> None:
         if not normalised:
             cause = f"the covariance of {table.name} gives the sum of its {summed} almost no error"
             if variance < _SINGULAR:
-                raise input_error(cause, "If the table is normalised, add --normalised", table.where)
-            draft.warn("hepdata-looks-normalised", f"T{cause[1:]}. If the table is normalised, add --normalised.")
+                raise input_error(
+                    cause, f"If the table is normalised, add {option_text('normalised', True)}", table.where
+                )
+            draft.warn(
+                "hepdata-looks-normalised",
+                f"T{cause[1:]}. If the table is normalised, add {option_text('normalised', True)}.",
+            )
         elif is_density:
             draft.widths.update(zip(bins, weights.tolist(), strict=True))
             text = f"{table.name} is a density, so its values, errors and theory are multiplied by the bins' widths."
@@ -69,6 +76,8 @@ def _weights(bins: Sequence[Bin]) -> Iterator[Floats]:
         own = [abs(place.edges[1] - place.edges[0]) for place in places if place.edges]
         if len(own) == len(bins) and all(own):
             widths.append(np.array(own))
-    for weights in [np.prod(widths, axis=0), *widths] if widths else []:
+    if not widths:
+        return
+    for weights in [np.prod(widths, axis=0), *widths]:
         if np.ptp(weights) > 1e-9 * weights.max():
             yield np.array([float(f"{weight:.12g}") for weight in weights])

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from combiner.arguments import option_text
 from combiner.errors import input_error, listed, suggestion
 from combiner.hepdata.draft import Draft
 from combiner.hepdata.tables import Shift, Table, as_name
@@ -41,12 +42,14 @@ def read_signs(draft: Draft, unsigned_minus: bool) -> None:
             elif shift.plus < 0 and shift.minus < 0:
                 one_way.append(entry.name)
     if unsigned_minus and not unsigned:
-        draft.warn("option-without-effect", "--unsigned-minus changes nothing: no error has two positive shifts.")
+        text = f"{option_text('unsigned_minus', True)} changes nothing: no error has two positive shifts."
+        draft.warn("option-without-effect", text)
     suspect = [] if unsigned_minus else unsigned
     if names := dict.fromkeys(one_way + suspect):
         text = f"Where both shifts of an error go one way, the larger is that side's: {listed(names)}."
         if suspect:
-            text += " If a positive 'minus' is meant as the size of the downward error, add --unsigned-minus."
+            option = option_text("unsigned_minus", True)
+            text += f" If a positive 'minus' is meant as the size of the downward error, add {option}."
         draft.warn("hepdata-one-way-shifts", text)
 
 
@@ -55,7 +58,7 @@ def remove_totals(draft: Draft, stated: Sequence[str], needed: Sequence[str]) ->
 
     `stated` are the totals according to the user, which replace those that would be found. `none` is no source.
     """
-    named = named_sources([name for name in stated if name != "none"], draft.sources, "--total")
+    named = named_sources([name for name in stated if name != "none"], draft.sources, option_text("total"))
     for table in draft.tables:
         bins = [draft.errors[entry] for entry in draft.bins_of(table)]
         sources = list(dict.fromkeys(source for shifts in bins if len(shifts) > 1 for source in shifts))
@@ -63,7 +66,8 @@ def remove_totals(draft: Draft, stated: Sequence[str], needed: Sequence[str]) ->
         for source, total in totals.items():
             sum_of = f"In {table.name} the error '{source}' is the sum in quadrature of {listed(total.parts)}"
             if not total.certain:
-                text = f"{sum_of} within rounding. That may be chance, so all count. If not, add --total {source}."
+                option = option_text("total", source)
+                text = f"{sum_of} within rounding. That may be chance, so all count. If not, add {option}."
                 draft.warn("hepdata-possible-total", text)
             elif source in needed:
                 inner = [other.source for other in totals.values() if set(other.parts) < set(total.parts)]
@@ -71,7 +75,7 @@ def remove_totals(draft: Draft, stated: Sequence[str], needed: Sequence[str]) ->
                 draft.warn("hepdata-total", f"{sum_of}, so those are left out.")
             else:
                 _leave_out(bins, source)
-                remedy = "" if stated else " If it is an error of its own, add --total none."
+                remedy = "" if stated else f" If it is an error of its own, add {option_text('total', 'none')}."
                 draft.warn("hepdata-total", f"{sum_of}, so it is left out.{remedy}")
         for source in sources:
             if source not in totals and (source in named if stated else says_total(source)):
@@ -106,14 +110,14 @@ def _unmatched_total(draft: Draft, table: Table, source: str, stated: bool, need
         text += ". It is taken as the total, so the others are left out."
     elif stated:
         _leave_out(bins, source)
-        text += ". It is left out, as --total asks."
+        text += f". It is left out, as {option_text('total')} asks."
     elif says_grand_total(source) and is_largest:
         for shifts, other in pairs:
             sides = zip(shifts.pop(source).sizes, other.sizes, strict=True)
             up, down = (math.sqrt(max(whole**2 - part**2, 0)) for whole, part in sides)
             shifts[f"rest_of_{source}"] = Shift(up, -down)
         text += f", but larger. It is taken as the total, and what it adds to them is called 'rest_of_{source}'."
-        text += " If it is an error of its own, add --total none."
+        text += f" If it is an error of its own, add {option_text('total', 'none')}."
     else:
-        text += f", so it is added to them. If it includes them, add --total {source}."
+        text += f", so it is added to them. If it includes them, add {option_text('total', source)}."
     draft.warn("hepdata-unmatched-total", text)

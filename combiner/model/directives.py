@@ -4,16 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from combiner.arguments import Placeholder, option_text
 from combiner.declarations.parameter import TURN, Parameter
 from combiner.declarations.schema import CombinationDeclaration, Rule
 from combiner.errors import Location, Problems, input_error, suggestion
 from combiner.model.model import Model
 from combiner.model.selection import Route, Selection, by_measurement, outside
-
-_RESTATE = {
-    "fix": "'fix: {{{name}: VALUE}}' or 'fix: {{{name}: null}}', or --fix {name}=VALUE or --free {name}",
-    "within": "'within: {{{name}: [LO, HI]}}' or 'within: {{{name}: null}}', or --within {name} LO HI",
-}
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,7 @@ def resolve_directive(key: str, selection: Selection, model: Model, problems: Pr
             cause = f"{name} is fixed to {fixed[name]:g}, outside its region 'within'"
             problems.add(cause, "Choose a value inside the region, or widen it", holding.where)
         if leak := _leak(name, holding, found, model):
-            remedy = f"Restate it at the top level, as {_RESTATE[key].format(name=name)}"
+            remedy = f"Restate it at the top level, as {_restatement(key, name)}"
             problems.add(f"'{key}' sets {name} here, but {leak}", remedy, holding.where)
     return resolved
 
@@ -112,7 +108,8 @@ def resolve_rule(selection: Selection, model: Model, problems: Problems) -> Rule
             other = f"{stating['mean'].at('asymmetric')} disagrees"
         else:
             other = f"{unstated[0].measurement.id} has asymmetric errors and is used {outside(unstated[0])} with 'mean'"
-        remedy = "Restate it at the top level, as 'asymmetric: mean' or 'split', or --asymmetric"
+        argument = option_text("asymmetric", "mean")
+        remedy = f"Restate it at the top level, as 'asymmetric: mean' or 'split', or with {argument}"
         problems.add(f"'asymmetric' is 'split' here, but {other}", remedy, stating["split"].at("asymmetric"))
     return next(iter(stating), "mean")
 
@@ -128,3 +125,12 @@ def resolve_sources(selection: Selection) -> dict[tuple[str, ...], set[str]]:
         if chosen[0]:
             resolved.setdefault(chosen[0], set()).add(measurement.id)
     return resolved
+
+
+def _restatement(key: str, name: str) -> str:
+    """The ways to say anew, in a file or as an argument, that a parameter is fixed or kept in a region."""
+    if key == "fix":
+        arguments = f"{option_text('fix', {name: Placeholder('VALUE')})} or {option_text('free', name)}"
+        return f"'fix: {{{name}: VALUE}}' or 'fix: {{{name}: null}}', or {arguments}"
+    argument = option_text("within", {name: (Placeholder("LO"), Placeholder("HI"))})
+    return f"'within: {{{name}: [LO, HI]}}' or 'within: {{{name}: null}}', or {argument}"

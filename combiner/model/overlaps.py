@@ -1,6 +1,5 @@
 """The guard against counting the same data twice."""
 
-import shlex
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+from combiner.arguments import Placeholder, option_text
 from combiner.declarations.references import Lookup, refers_to
 from combiner.declarations.schema import FOLDERS, MeasurementDeclaration, ObservableEntry
 from combiner.errors import InputError, Location, Problems, listed
@@ -45,13 +45,15 @@ def check_overlaps(selection: Selection, catalogue: Lookup, problems: Problems) 
     for conflict in (*_declared(selection, catalogue), *_copies(identities)):
         conflicts.setdefault(conflict.pair, conflict)
     refused = [conflict for pair, conflict in conflicts.items() if pair not in allowed]
-    options = {measurement: f"--without {shlex.quote(measurement.id)}" for measurement in _to_leave_out(refused)}
+    left_out = [measurement.id for measurement in _to_leave_out(refused)]
     for conflict in refused:
-        remedy = f"Leave one out, as with {options.get(conflict.other) or options[conflict.one]}"
+        name = conflict.other.id if conflict.other.id in left_out else conflict.one.id
+        remedy = f"Leave one out, as with {option_text('without', name)}"
         if conflict is refused[-1]:
             if len(refused) > 1:
-                remedy += f". All conflicts are mended by {' '.join(options.values())}"
-            remedy += ". To keep a pair all the same, name it under 'allow_overlap' or --allow-overlap"
+                remedy += f". All conflicts are mended by {option_text('without', left_out)}"
+            pair = option_text("allow_overlap", [(Placeholder("ID"), Placeholder("ID"))])
+            remedy += f". To keep a pair all the same, name it under 'allow_overlap' or with {pair}"
         problems.add(f"double counting: {conflict}", remedy, conflict.where)
     kept = [conflict for pair, conflict in conflicts.items() if pair in allowed]
     return [

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import networkx as nx
 
+from combiner.arguments import option_text
 from combiner.declarations import selectors
 from combiner.declarations.references import Lookup, ObservableKey
 from combiner.declarations.schema import CombinationDeclaration, Declaration, MeasurementDeclaration
@@ -134,7 +135,7 @@ def _refuse_shared_ids(reached: Sequence[MeasurementDeclaration], kept: Iterable
                 )
                 remedy = "Remove one or, if it is another measurement or replaces the first, rename its file"
                 if with_aliases:
-                    remedy = f"Leave one out, as with --without {first.id}, or correct 'aliases'"
+                    remedy = f"Leave one out, as with {option_text('without', first.id)}, or correct 'aliases'"
                 problems.add(cause, remedy, measurement.at())
         problems.raise_any()
 
@@ -161,7 +162,7 @@ def _kept_observables(
             for entry, where in dict.fromkeys(anywhere[name] for name in anywhere if name not in excluded[route]):
                 problems.add(
                     f"{entry} is excluded here, but used {outside(route)}",
-                    f"Restate the exclusion at the top level: 'exclude: [{entry}]', or --without {entry}",
+                    f"Restate the exclusion at the top level: 'exclude: [{entry}]', or {option_text('without', entry)}",
                     where,
                 )
         if names := [name for name in measurement.observables if name not in anywhere]:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from combiner.notices import Notice
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -42,6 +44,16 @@ class Table:
 
 
 TextBlock: TypeAlias = str | Table
+Record = Sequence[str | float | None]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One subject: `tables` to read, and `records`, of which the first is the header, for CSV."""
+
+    tables: list[Table]
+    records: list[Record]
+    warnings: tuple[Notice, ...] = ()
 
 
 def printable(text: str) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -14,8 +13,7 @@ from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
 from combiner.likelihood.observable import Observable
 from combiner.model.model import Model
-from combiner.notices import Notice
-from combiner.output.blocks import Cell, Table
+from combiner.output.blocks import Cell, Record, Sheet, Table
 from combiner.output.numbers import Rounding, fixed, interval_errors, percent, plain, probability, quote, rounding
 from combiner.output.summaries import quote_piece, set_text
 from combiner.profiles.intervals import Interval
@@ -25,20 +23,9 @@ if TYPE_CHECKING:
     from combiner.analyses.results import Result
 
 
-Record = Sequence[str | float | None]
-
 _MATRIX_COLUMNS = 7
 _INTERVAL_COLUMNS = ["cl", "lower", "upper", "lower_at_limit", "upper_at_limit", "headline"]
 _CHI2 = Cell("chi2", r"\chi^2")
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """One subject: `tables` to read, and `records`, of which the first is the header, for CSV."""
-
-    tables: list[Table]
-    records: list[Record]
-    warnings: tuple[Notice, ...] = ()
 
 
 def changes(result: Result) -> Iterator[str]:

@@ -7,11 +7,10 @@ import sympy
 
 from combiner.model.model import Model
 from combiner.notices import Notice
-from combiner.output.blocks import Cell, Mathematics, Table
+from combiner.output.blocks import Cell, Mathematics, Record, Sheet, Table
 from combiner.output.formulas import FormulaPrinter, Parts, in_runs, name_as_symbol, name_as_typed
 from combiner.output.latex import portable
 from combiner.output.mathml import as_mathml
-from combiner.output.tables import Record, Sheet
 
 
 def theory_sheet(model: Model) -> Sheet:

@@ -7,8 +7,7 @@ import math
 import re
 from collections.abc import Iterable
 
-from combiner.output.blocks import Mathematics, Table, one_line
-from combiner.output.tables import Record
+from combiner.output.blocks import Mathematics, Record, Table, one_line
 
 # What Markdown would read before the mathematics is drawn.
 _IN_MATH = {"|": r"\vert ", "<": r"\lt ", ">": r"\gt ", "*": r"\ast ", "[": r"\lbrack ", "]": r"\rbrack "}

@@ -78,8 +78,10 @@ def span_around(variable: Variable, pieces: Sequence[Interval], margin: float = 
     if variable.turn_start is not None:
         room = min(room, max(0.0, TURN - max(ends) + min(ends)) / 2)
     low, high = min(ends), max(ends)
-    low -= room * (not any(piece.at_limit[0] and piece.lower == low for piece in pieces))
-    high += room * (not any(piece.at_limit[1] and piece.upper == high for piece in pieces))
+    if not any(piece.at_limit[0] and piece.lower == low for piece in pieces):
+        low -= room
+    if not any(piece.at_limit[1] and piece.upper == high for piece in pieces):
+        high += room
     low, high = (low, high) if low < high else (low - room, high + room)
     return max(low, variable.bounds[0]), min(high, variable.bounds[1])
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from combiner.arguments import option_text
 from combiner.arrays import Floats, Ints
 from combiner.declarations.parameter import TURN, distance
 from combiner.engine.solver import Domain, Fits, Solver, StoppingRule
@@ -47,7 +48,7 @@ class Variable:
 def make_variable(minima: Minima, what: str | Quantity) -> Variable:
     model, space = minima.model, minima.space
     if isinstance(what, str) and (name := model.canonical(what)) in model.fixed:
-        raise input_error(f"{name} is fixed, so it cannot be scanned", f"Free it with --free {name}")
+        raise input_error(f"{name} is fixed, so it cannot be scanned", f"Free it with {option_text('free', name)}")
     quantity = model.quantity(what) if isinstance(what, str) else what
     error = minima.estimate(quantity)[1]
     if error == 0:

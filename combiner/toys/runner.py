@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from combiner.arguments import option_text
 from combiner.arrays import Flags, Floats
 from combiner.errors import input_error, listed
 from combiner.notices import Notice
@@ -69,7 +70,8 @@ class ToyRunner:
             yield Notice(
                 "local-search-misses-minima",
                 f"Minima compete, so the local search gives wrong p-values: a global search changed the statistic of "
-                f"{self._changed_by_global_search} of {self._compared} toys. Use --search global.",
+                f"{self._changed_by_global_search} of {self._compared} toys. "
+                f"Use {option_text('search', 'global')}.",
             )
         if self._store and self._store.damaged:
             paths = listed(map(str, self._store.damaged), 5)

@@ -125,7 +125,15 @@ class Merged:
 
 
 def merge_stores(sources: Sequence[str | os.PathLike[str]], into: str | os.PathLike[str]) -> Merged:
-    """Copy the toys of some stores into another, which may exist. All must come from the same inputs and options."""
+    """Copy the toys of some stores into another, which may exist. All must come from the same inputs and options.
+
+    Returns what was `Merged`. Raises `InputError` if a folder is no store, or the stores do not belong together.
+
+    >>> for i in (1, 2):
+    ...     _ = combination.scan("gamma", at=[60], toys=100, store=f"part{i}", part=(i, 2))
+    >>> merge_stores(["part1", "part2"], "toys").damaged
+    ()
+    """
     folders = [Path(sources)] if isinstance(sources, str | os.PathLike) else [Path(source) for source in sources]
     if not folders:
         raise input_error("there is no store to merge", "Name one or more")

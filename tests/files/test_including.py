@@ -1,8 +1,8 @@
 """References between files: including leaks nothing, and nothing counts twice."""
 
+import ast
 import json
 import re
-import shlex
 
 import pytest
 
@@ -72,7 +72,7 @@ class TestDoubleCounting:
     def test_a_copy_however_its_theory_is_spelt(self, direct, theory):
         message = refused(direct("m", 1.0, 0.2), direct("copy", "1.00", "2e-1", theory))
         assert "m has the same observables as copy" in message
-        assert "--without copy" in message
+        assert "without='copy'" in message
 
     def test_equal_numbers_about_other_things_are_no_copy(self, direct):
         one, two = (direct(name, 0, 1, "mine", f"define: {{mine: {name}}}") for name in "ab")
@@ -91,7 +91,7 @@ class TestDoubleCounting:
     def test_either_file_may_declare_it(self, direct, key, reference):
         old, new = direct("old", 1.0, 0.2), direct("new", 1.1, 0.1, more=f"{key}: [{reference}, absent]")
         for files in ((old, new), (new, old)):
-            assert re.search(r"new\.yaml:4: double counting: new .* old\. .*--without old", refused(*files))
+            assert re.search(r"new\.yaml:4: double counting: new .* old\. .*without='old'", refused(*files))
         assert estimate(combiner.load(old, new, without="old")) == (1.1, 0.1)
         assert combiner.load(new).model.warnings == ()
 
@@ -110,7 +110,7 @@ class TestDoubleCounting:
 
     def test_the_remedy_leaves_out_as_few_as_it_can(self, direct):
         files = [direct("an average", 0, more="overlaps: [one, two]"), direct("one", 1), direct("two", 2)]
-        assert "mended by --without 'an average'." in refused(*files)
+        assert "mended by without=['an average']." in refused(*files)
 
     def test_an_id_without_its_folder_draws_a_warning(self, direct):
         new = direct("new", 1, more="supersedes: [b_dk_kshh_2012]")
@@ -174,7 +174,7 @@ class TestIncluding:
     def test_a_fix_that_leaks_must_be_restated(self, direct, write):
         direct("sum", 5, theory="a + b")
         files = write("measurements: [sum.yaml]\nfix: {b: 2}", "inner.yaml"), direct("outer", 1, theory="b")
-        assert re.search(r"inner\.yaml:2: 'fix' sets b here, but outer depends on it.*--free b", refused(*files))
+        assert re.search(r"inner\.yaml:2: 'fix' sets b here, but outer depends on it.*free='b'", refused(*files))
         assert estimate(combiner.load(*files, free="b")) == (4, 2**0.5)
         assert estimate(combiner.load(*files, fix={"b": 3})) == (2, 1)
         top = write("include: [inner.yaml]\nmeasurements: [outer.yaml]\nfix: {b: null}", "top.yaml")
@@ -265,9 +265,9 @@ class TestIncluding:
 
     def test_belle_with_lhcb_is_refused_and_mended_as_the_message_says(self, loaded):
         message = refused("belle_2024", "lhcb_2024")
-        words = shlex.split(re.search(r"mended by (.*?)\. To keep", message)[1])
-        without = [*words[1::2], *re.findall(r"or --without (\S+)\.", message)]
-        free = re.findall(r"--free (\w+)", message)
+        conflicting = ast.literal_eval(re.search(r"mended by without=(.*?)\. To keep", message)[1])
+        without = [*conflicting, *re.findall(r"or without='(\S+)'\.", message)]
+        free = re.findall(r"free='(\w+)'", message)
         assert sorted(free) == ["delta_B_Dstpi", "r_B_Dstpi"]
         assert not [entry for entry in without if entry.startswith(("lhcb/", "belle/"))]
         assert "'fix' sets r_B_Dstpi" in refused("belle_2024", "lhcb_2024", without=without)

@@ -108,9 +108,9 @@ def test_normalised_contents_in_unequal_bins_stay_as_they_are(load_record):
 
 
 def test_the_option_and_the_covariance_must_agree(load_record):
-    with pytest.raises(combiner.InputError, match="add --normalised"):
+    with pytest.raises(combiner.InputError, match="add normalised=True"):
         load_record(*density(THREE), covariance="M")
-    with pytest.raises(combiner.InputError, match="leave out --normalised"):
+    with pytest.raises(combiner.InputError, match="leave out normalised=True"):
         load_record(table(ROWS, TWO), normalised=True)
     nearly = matrix([[1, -0.99], [-0.99, 1]], [1, 2])
     assert "hepdata-looks-normalised" in load_record(table(ROWS, TWO), nearly, covariance="M")[1]

@@ -46,7 +46,7 @@ def test_a_coincidence_is_kept_with_a_warning_and_the_user_has_the_last_word(loa
     doubtful = table([row(12.8, stat=0.2, syst=0.2, lumi=0.3)])
     combination, warnings = load_record(doubtful)
     assert combination.model.observables[0].error == pytest.approx(math.sqrt(0.17))
-    assert "--total lumi" in warnings["hepdata-possible-total"]
+    assert "total='lumi'" in warnings["hepdata-possible-total"]
     assert load_record(doubtful, total="lumi")[0].model.observables[0].error == pytest.approx(math.sqrt(0.08))
     combination, _ = load_record(table([row(10, a=3, b=4, c=5)]), total="none")
     assert combination.model.observables[0].error == pytest.approx(math.sqrt(50))
@@ -119,7 +119,7 @@ def test_unsigned_minus_errors(load_record):
     values = table([row(10, stat=(2, 2))])
     combination, warnings = load_record(values, theory="m")
     assert combination.fit().parameters["m"].error == pytest.approx(1)
-    assert "--unsigned-minus" in warnings["hepdata-one-way-shifts"]
+    assert "unsigned_minus=True" in warnings["hepdata-one-way-shifts"]
     combination, warnings = load_record(values, theory="m", unsigned_minus=True)
     assert combination.fit().parameters["m"].error == pytest.approx(2)
     assert "hepdata-one-way-shifts" not in warnings

@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 
 from combiner.arrays import Floats
 from combiner.distributions import levels
+from combiner.notices import Notice
 from combiner.output.figures.overlay import Entry, ScanPlotOptions, add_key, is_angle, stretches
 from combiner.output.numbers import fixed, percent
 from combiner.output.summaries import method_name
@@ -62,7 +63,8 @@ def _toy_heights(scan: Scan) -> Floats:
 def _draw_regions(ax: Axes, entry: Entry, delta: Floats, heights: Sequence[float]) -> None:
     scan, pen = entry.scan, entry.pen
     if min(len(np.unique(values)) for values in scan.grid) < 2:
-        warnings.warn("Contours need two or more values of each variable. Only the best fit is drawn.", stacklevel=2)
+        text = "Contours need two or more values of each variable. Only the best fit is drawn."
+        warnings.warn(Notice("no-contours", text), stacklevel=2)
         return
     for (x, rows), (y, columns) in product(*_runs(ax, scan, scan.grid)):
         x, y, z = smoothed(x, y, delta[np.ix_(rows, columns)], outside=10 * heights[-1])

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from combiner.arguments import Placeholder, option_text
 from combiner.distributions import prob
 from combiner.errors import input_error
 from combiner.output.figures.overlay import whole_markers
@@ -39,7 +40,9 @@ def plot_control(scan: Scan, *, style: str | None = None, corner: str | None = N
     """The toys' statistic against the chi2 distribution at up to twelve points, and the failures at every point."""
     toys = scan.plugin
     if toys is None or not toys.toys.any():
-        raise input_error("a control plot shows toys, and this scan has none", "Scan with --toys N")
+        raise input_error(
+            "a control plot shows toys, and this scan has none", f"Scan with {option_text('toys', Placeholder('N'))}"
+        )
     thrown = np.flatnonzero(toys.toys)
     shown = thrown[np.unique(np.linspace(0, len(thrown) - 1, _MOST_PANELS).round().astype(int))]
     columns = min(_COLUMNS, len(shown)) if len(shown) != 4 else 2
