@@ -1,10 +1,8 @@
 """Letting one parameter differ between groups of measurements, while all others stay shared."""
 
-import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal, TypeAlias, Unpack
+from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 import numpy as np
 
@@ -13,7 +11,6 @@ from combiner.analyses.minimum import region
 from combiner.analyses.variants import (
     QuantityResult,
     map_points,
-    matching,
     nearest_solution,
     profile_warnings,
     quantity_warnings,
@@ -22,10 +19,12 @@ from combiner.analyses.variants import (
     summarise_profile,
 )
 from combiner.arguments import Placeholder, option_text
+from combiner.declarations.selectors import tags_of
 from combiner.distributions import Level, levels
 from combiner.errors import input_error, listed
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
+from combiner.model.subsets import Groups, measurements_in, rows_matching, tag_in_rows, with_partners
 from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import compatibility_summary
@@ -39,8 +38,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-Pattern: TypeAlias = str | os.PathLike[str]
-Grouping: TypeAlias = Literal["experiment", "measurement"] | Mapping[str, Pattern | Sequence[Pattern]]
+# The name of a tag, `measurement`, or selectors by the name of their group.
+Grouping: TypeAlias = str | Groups
 
 OTHERS = "others"
 
@@ -90,10 +89,10 @@ class Compatibility(QuantityResult):
 
 @dataclass(frozen=True)
 class Partition:
-    """The measurements that depend on `parameter`, by group."""
+    """The rows of the observables that depend on `parameter`, by group."""
 
     parameter: str
-    members: dict[str, list[str]]
+    members: dict[str, list[int]]
     warnings: tuple[Notice, ...]
 
     def name_in(self, group: str) -> str:
@@ -119,13 +118,20 @@ def partition(model: Model, text: str, grouping: Grouping) -> Partition:
         behind = sorted(model.nodes.inputs_of(model.quantity(name).node) & model.columns.keys())
         remedy = f"Name one of those behind it: {listed(behind)}" if behind else "Name one"
         raise input_error(f"{name} is not a fitted parameter, and only a parameter can differ between groups", remedy)
-    if not isinstance(grouping, Mapping) and grouping not in ("experiment", "measurement"):
-        raise input_error(f"{grouping!r} is not a way to group", "Give experiment, measurement, or named lists of ids")
+    if not isinstance(grouping, Mapping | str):
+        raise input_error(f"{grouping!r} is not a way to group", "Give a tag, measurement, or named lists of ids")
+    rows = [row for row, columns in enumerate(model.dependencies) if model.columns[name] in columns]
     users, warnings = model.constraining(name), list[Notice]()
     if isinstance(grouping, Mapping):
-        members = _named_groups(model, name, users, grouping, warnings)
+        members = _with_others(model, name, rows, _named_groups(model, name, rows, grouping, warnings), warnings)
+    elif grouping == "measurement":
+        members = _grouped({row: model.observables[row].measurement for row in rows})
+    elif grouping == "experiment":
+        members = _groups_by_experiment(model, rows, warnings)
     else:
-        members = _groups_by_key(model, users, grouping, warnings)
+        values = tag_in_rows(model, grouping)
+        members = _grouped({row: value for row in rows if (value := values[row])})
+        members = _with_others(model, name, rows, members, warnings)
     if len(members) < 2:
         cause = f"all measurements that depend on {name} are in one group, '{next(iter(members))}'"
         if len(users) == 1:
@@ -136,63 +142,65 @@ def partition(model: Model, text: str, grouping: Grouping) -> Partition:
     return Partition(name, members, tuple(warnings))
 
 
-def _groups_by_key(model: Model, users: list[str], key: str, warnings: list[Notice]) -> dict[str, list[str]]:
-    experiments = {user: (model.declarations[user].experiment or "").strip() for user in users}
-    experiments = _with_partners(experiments)
-    members: dict[str, list[str]] = {}
-    for user in users:
-        members.setdefault(experiments[user] or user if key == "experiment" else user, []).append(user)
-    if key == "experiment" and (unnamed := [user for user in users if not experiments[user]]):
-        text = f"These measurements name no 'experiment', and each is a group of its own: {listed(unnamed)}."
-        warnings.append(Notice("no-experiment", text))
+def _grouped(groups: Mapping[int, str]) -> dict[str, list[int]]:
+    members: dict[str, list[int]] = {}
+    for row, group in groups.items():
+        members.setdefault(group, []).append(row)
     return members
 
 
-def _with_partners(experiments: dict[str, str]) -> dict[str, str]:
-    """An experiment joins the joint work that it is part of, as 'A' joins 'A and B', unless B has a group too."""
-    names, joined = set(experiments.values()), {}
-    for name in sorted(names):
-        parts = names.intersection(re.split(r", | and ", name)) - {name}
-        if len(parts) == 1:
-            joined[parts.pop()] = name
-    return {user: joined.get(name, name) for user, name in experiments.items()}
+def _groups_by_experiment(model: Model, rows: list[int], warnings: list[Notice]) -> dict[str, list[int]]:
+    observables = {row: model.observables[row] for row in rows}
+    own = {
+        row: tags_of(model.declarations[o.measurement], o.name).get("experiment", "") for row, o in observables.items()
+    }
+    joined = with_partners(own.values())
+    if unnamed := measurements_in(model, (row for row in rows if not own[row])):
+        text = f"These measurements name no 'experiment', and each is a group of its own: {listed(unnamed)}."
+        warnings.append(Notice("no-experiment", text))
+    return _grouped({row: joined.get(own[row], own[row]) or o.measurement for row, o in observables.items()})
 
 
 def _named_groups(
-    model: Model, name: str, users: list[str], groups: Mapping[str, Pattern | Sequence[Pattern]], warnings: list[Notice]
-) -> dict[str, list[str]]:
-    members: dict[str, list[str]] = {}
-    for group, patterns in groups.items():
-        several = [patterns] if isinstance(patterns, str | os.PathLike) else patterns
-        matched = {measurement for pattern in several for measurement in matching(model, pattern)}
-        if own := [user for user in users if user in matched]:
+    model: Model, name: str, rows: list[int], groups: Groups, warnings: list[Notice]
+) -> dict[str, list[int]]:
+    members: dict[str, list[int]] = {}
+    for group, selectors in groups.items():
+        if own := sorted(set(rows).intersection(rows_matching(model, selectors))):
             members[str(group)] = own
         else:
             text = f"No measurement of the group '{group}' depends on {name}, so that group is left out."
             warnings.append(Notice("empty-group", text))
-    rest = []
-    for user in users:
-        homes = [f"'{group}'" for group, own in members.items() if user in own]
+    for row in rows:
+        homes = [f"'{group}'" for group, own in members.items() if row in own]
         if len(homes) > 1:
-            raise input_error(f"{user} is in the groups {listed(homes)}", "Narrow the patterns, so that it is in one")
-        if not homes:
-            rest.append(user)
-    if rest and OTHERS in members:
-        raise input_error(f"no group holds {listed(rest)}, and the name '{OTHERS}' is taken", "Add them to a group")
-    if rest:
-        text = f"These measurements depend on {name} and are in no group, so they form '{OTHERS}': {listed(rest)}."
-        warnings.append(Notice("ungrouped-measurements", text))
-    return members | ({OTHERS: rest} if rest else {})
+            cause = f"{model.observables[row].measurement} is in the groups {listed(homes)}"
+            raise input_error(cause, f"Narrow the selectors, so that {model.observables[row].name} is in one")
+    return members
+
+
+def _with_others(
+    model: Model, name: str, rows: list[int], members: dict[str, list[int]], warnings: list[Notice]
+) -> dict[str, list[int]]:
+    """Add a group for the observables that are in none."""
+    rest = sorted(set(rows).difference(*members.values()))
+    if not rest:
+        return members
+    owners = listed(measurements_in(model, rest))
+    if OTHERS in members:
+        raise input_error(f"no group holds {owners}, and the name '{OTHERS}' is taken", "Add them to a group")
+    text = f"These measurements depend on {name} and are in no group, so they form '{OTHERS}': {owners}."
+    warnings.append(Notice("ungrouped-measurements", text))
+    return members | {OTHERS: rest}
 
 
 def split_model(model: Model, groups: Partition) -> Model:
     """The model in which each group has its own copy of the parameter."""
     nodes, original = model.nodes, model.parameters[groups.parameter]
     observables, copies = list(model.observables), {}
-    for group, measurements in groups.members.items():
+    for group, rows in groups.members.items():
         name = groups.name_in(group)
         copies[name] = replace(original, name=name, aliases=())
-        rows = [row for row, observable in enumerate(observables) if observable.measurement in measurements]
         roots = [observables[row].theory.node for row in rows]
         substituted = nodes.substitute(roots, {nodes.input(original.name): nodes.input(name)})
         for row, node in zip(rows, substituted, strict=True):
@@ -233,7 +241,9 @@ def _compare(minima: Minima, groups: Partition, chosen: Sequence[Level]) -> Comp
         local=region(minima),
         warnings=(*quantity_warnings(minima, quantity), *warnings),
         common=summarise_profile(shared, chosen),
-        groups={group: Group(tuple(groups.members[group]), result) for group, result in results.items()},
+        groups={
+            group: Group(measurements_in(model, groups.members[group]), result) for group, result in results.items()
+        },
         chi2_common=minima.best.chi2,
         chi2_split=split.best.chi2,
         delta_chi2=delta,

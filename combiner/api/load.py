@@ -25,6 +25,7 @@ def load(
     free: str | Sequence[str] = (),
     within: Mapping[str, tuple[float, float]] | None = None,
     without: str | Sequence[str] = (),
+    only: str | Sequence[str] = (),
     sources: str | Sequence[str] = (),
     asymmetric: Rule | None = None,
     allow_overlap: Sequence[tuple[str, str]] = (),
@@ -38,7 +39,8 @@ def load(
 
     fix, free: parameters to hold at a value, and ones to release from a combination's `fix`.
     within: a region `{name: (lo, hi)}` to keep every fit in.
-    without: `measurement` or `measurement:observable` entries to leave out.
+    without: selectors of what to leave out: `ID`, `ID:OBSERVABLE`, either with `*`, or `TAG=VALUE`.
+    only: selectors of what to keep. `TAG=VALUE` also keeps the observables without that tag.
     sources: the error sources to keep, such as `["stat"]`.
     asymmetric: `mean` or `split`.
     allow_overlap: pairs of measurements to combine although they share data.
@@ -55,6 +57,7 @@ def load(
         free=several(free),
         within=dict(within or {}),
         without=several(without),
+        only=several(only),
         sources=several(sources),
         asymmetric=asymmetric,
         allow_overlap=tuple(allow_overlap),

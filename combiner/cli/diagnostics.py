@@ -18,6 +18,33 @@ _variable_option = click.option(
     "--var", "name", required=True, metavar="NAME", help="A parameter, definition or expression."
 )
 
+_group_option = click.option(
+    "--group",
+    "groups",
+    multiple=True,
+    metavar="NAME=SELECTOR,...",
+    help="A group, such as 'Bs=*/bs_*' or 'Bs=parent=Bs'.",
+)
+
+
+def _named_groups(combination: "Combination", by: str | None, entries: Sequence[str]) -> dict[str, list[str]]:
+    from combiner.declarations.selectors import tags_of
+
+    if by and entries:
+        raise input_error("--by and --group are two ways to group", "Give one or the other")
+    files = combination.model.declarations.values()
+    tags = {tag for file in files for name in file.observables for tag in tags_of(file, name)}
+    named: dict[str, list[str]] = {}
+    for entry in entries:
+        name, _, members = entry.partition("=")
+        # A group's name may hold '=' too, if no member is a tag.
+        if entry.count("=") > 1 and not any(member.partition("=")[0].strip() in tags for member in members.split(",")):
+            name, _, members = entry.rpartition("=")
+        if not name.strip() or not members.strip(", "):
+            raise input_error(f"--group {entry} needs a name and its members", "Write --group 'NAME=SELECTOR,SELECTOR'")
+        named.setdefault(name.strip(), []).extend(member for member in members.split(",") if member.strip())
+    return named
+
 
 @click.command()
 @_variable_option
@@ -40,10 +67,8 @@ def impact(combination: "Combination", json_path: str | None, plot: Plot, top: i
 
 @click.command()
 @click.option("--var", "name", required=True, metavar="NAME", help="The parameter that may differ between the groups.")
-@click.option("--by", type=click.Choice(["experiment", "measurement"]), help="How to group [experiment].")
-@click.option(
-    "--group", "groups", multiple=True, metavar="NAME=ID,...", help="A group of ids or patterns, such as 'Bs=*/bs_*'."
-)
+@click.option("--by", metavar="TAG", help="Group by a tag, or by measurement [experiment].")
+@_group_option
 @cl_option
 @json_option
 @plot_options("xlim")
@@ -55,14 +80,7 @@ def compatibility(
 
     The parameter gets a value for each group, and all others stay shared.
     """
-    if by and groups:
-        raise input_error("--by and --group are two ways to group", "Give one or the other")
-    named: dict[str, list[str]] = {}
-    for entry in groups:
-        name, _, patterns = entry.rpartition("=")
-        if not name.strip() or not patterns.strip(", "):
-            raise input_error(f"--group {entry} needs a name and its members", "Write --group 'NAME=PATTERN,PATTERN'")
-        named.setdefault(name.strip(), []).extend(pattern for pattern in patterns.split(",") if pattern.strip())
+    named = _named_groups(combination, by, groups)
     check_outputs(json_path)
     show(result := combination.compatibility(groups=named or by or "experiment", **options), json_path)
     plot.write(result.plot)

@@ -1,16 +1,31 @@
 """Tags, and the selectors that name measurements and observables: `ID`, `ID:OBSERVABLE` and `TAG=VALUE`."""
 
+import os
 import re
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 
+from combiner.declarations.fields import is_path
 from combiner.declarations.references import ObservableKey, refers_to
-from combiner.declarations.schema import Declaration, MeasurementDeclaration
+from combiner.declarations.schema import CombinationDeclaration, Declaration, MeasurementDeclaration
 from combiner.errors import Location, input_error, listed, suggestion
 
 # The names of the chosen observables of each measurement, in the order of its file.
 Selected: TypeAlias = dict[MeasurementDeclaration, list[str]]
+
+_HERE = "this combination"
+
+
+class Picked(CombinationDeclaration):
+    """What a selector stands for where measurements are listed. `names` has the observables of each, by its id."""
+
+    names: dict[str, list[str]]
+
+
+def is_selector(text: str) -> bool:
+    """Whether a text has the form of more than an id or a path."""
+    return "*" in text or (not is_path(text) and (":" in text or bool(tag_in(text))))
 
 
 def tags_of(measurement: MeasurementDeclaration, observable: str | None = None) -> dict[str, str]:
@@ -23,7 +38,9 @@ def tags_of(measurement: MeasurementDeclaration, observable: str | None = None) 
     return {tag: str(value).strip() for tag, value in tags.items() if value is not None and str(value).strip()}
 
 
-def tag_values(tag: str, observables: Selected, where: Location | None = None) -> dict[str, Selected]:
+def tag_values(
+    tag: str, observables: Selected, where: Location | None = None, place: str = _HERE
+) -> dict[str, Selected]:
     """Each value of a tag, with the observables that have it. Raises if none has the tag."""
     values: dict[str, Selected] = {}
     known: set[str] = set()
@@ -35,9 +52,7 @@ def tag_values(tag: str, observables: Selected, where: Location | None = None) -
                 values.setdefault(tags[tag], {}).setdefault(measurement, []).append(name)
     if not values:
         remedy = f"Choose from {listed(sorted(known))}" if known else "Give the measurements 'tags'"
-        raise input_error(
-            f"no observable of this combination has the tag '{tag}'", suggestion(tag, known, remedy), where
-        )
+        raise input_error(f"no observable of {place} has the tag '{tag}'", suggestion(tag, known, remedy), where)
     return values
 
 
@@ -46,6 +61,7 @@ def select(
     among: Collection[MeasurementDeclaration],
     referrer: Declaration | None = None,
     where: Location | None = None,
+    place: str = _HERE,
 ) -> Selected:
     """The observables that a selector means. Raises if there are none. A path starts at `referrer`.
 
@@ -56,13 +72,17 @@ def select(
         measurement, name = found
         return {measurement: list(measurement.observables) if name is None else [name]}
     if tag := tag_in(selector):
-        return with_tag(tag, selector.partition("=")[2].strip(), {m: list(m.observables) for m in among}, where)
+        return with_tag(tag, selector.partition("=")[2].strip(), {m: list(m.observables) for m in among}, where, place)
     reference, pattern = ObservableKey.parse(selector, (measurement.id for measurement in among))
     if not reference:
         reference, pattern = selector, "*"
-    owners = [m for m in among if refers_to(reference, m, referrer)] or [m for m in among if _fits(m.id, reference)]
+    owners = [m for m in among if refers_to(reference, m, referrer)]
+    if not owners and is_path(reference):
+        start = os.path.join(referrer.origin.folder if referrer else "", os.path.expanduser(reference))
+        owners = [m for m in among if fits(str(m.origin.path), os.path.realpath(start))]
+    owners = owners or [m for m in among if fits(m.id, reference)]
     if not owners:
-        cause = f"'{reference}' {'matches no' if '*' in reference else 'is not a'} measurement of this combination"
+        cause = f"'{reference}' {'matches no' if '*' in reference else 'is not a'} measurement of {place}"
         raise input_error(cause, suggestion(reference, (m.id for m in among), "Add it, or drop this entry"), where)
     chosen = {m: names for m in owners if (names := _matching(pattern, m.observables))}
     if not chosen:
@@ -92,18 +112,20 @@ def named_exactly(
     return None
 
 
-def with_tag(tag: str, value: str, observables: Selected, where: Location | None = None) -> Selected:
+def with_tag(
+    tag: str, value: str, observables: Selected, where: Location | None = None, place: str = _HERE
+) -> Selected:
     """Those of some observables whose tag has a value. Raises if there are none.
 
     An experiment also matches the joint work that it is part of.
     """
-    values = tag_values(tag, observables, where)
+    values = tag_values(tag, observables, where, place)
     wanted = set(_matching(value, values))
     if tag == "experiment":
         wanted.update(joint for joint in values if value in partners(joint))
     if not wanted:
         remedy = suggestion(value, values, f"Choose from {listed(sorted(values))}")
-        raise input_error(f"no observable of this combination has {tag}={value}", remedy, where)
+        raise input_error(f"no observable of {place} has {tag}={value}", remedy, where)
     chosen = {m: [name for name in names if tags_of(m, name).get(tag) in wanted] for m, names in observables.items()}
     return {measurement: names for measurement, names in chosen.items() if names}
 
@@ -117,9 +139,9 @@ def _matching(pattern: str, names: Iterable[str]) -> list[str]:
     names = list(names)
     if pattern in names and pattern != "*":
         return [pattern]
-    return [name for name in names if _fits(name, pattern)]
+    return [name for name in names if fits(name, pattern)]
 
 
-def _fits(name: str, pattern: str) -> bool:
+def fits(name: str, pattern: str) -> bool:
     """Only `*` is special: brackets and question marks stand for themselves."""
     return fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]"))

@@ -10,15 +10,21 @@ from pathlib import Path
 from combiner.declarations.fields import YAML_SUFFIXES, is_path
 from combiner.declarations.origin import read_text
 from combiner.declarations.schema import FOLDERS, Declaration
+from combiner.declarations.selectors import is_selector
 from combiner.declarations.validation import SchemaError
-from combiner.errors import InputError, Location, Problems, input_error, suggestion
+from combiner.errors import InputError, Location, Problem, Problems, input_error, suggestion
 from combiner.files.declaration import read_declaration
+from combiner.files.picking import pick
 
 # One pass that has missed so many ids stops searching the whole catalogue for what may be meant.
 _MOST_SEARCHES = 20
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel holds the three YAML folders inside the package; a checkout has them beside it.
 BUILT_IN = _PACKAGE / "catalogue" if (_PACKAGE / "catalogue").is_dir() else _PACKAGE.parent
+
+
+class _NotFound(InputError):
+    """No file has that path or id."""
 
 
 class Catalogue:
@@ -67,11 +73,24 @@ class Catalogue:
         referrer: Declaration | None = None,
         where: Location | None = None,
     ) -> Declaration:
-        """The file that a path or an id names, which must be of one of `kinds`."""
+        """The file that a path or an id names, which must be of one of `kinds`.
+
+        Where a measurement is expected, a selector gives a combination of what it picks.
+        """
+        try:
+            return self._find_file(reference, kinds, referrer, where)
+        except _NotFound:
+            if "measurement" not in kinds or not is_selector(reference):
+                raise
+        return pick(reference, self, referrer, where)
+
+    def _find_file(
+        self, reference: str, kinds: tuple[str, ...], referrer: Declaration | None, where: Location | None
+    ) -> Declaration:
         if is_path(reference):
             path = referrer.origin.beside(reference) if referrer else Path(os.path.expanduser(reference))
             if not os.path.isfile(path):
-                raise input_error(f"there is no file {path}", "Check the path", where)
+                raise _NotFound(Problem(f"there is no file {path}", "Check the path", where))
             declaration = self._open(path)
         else:
             declaration = self._by_id(reference, kinds, self._roots_for(referrer), where)
@@ -116,7 +135,7 @@ class Catalogue:
         cause = f"no {' or '.join(kinds)} has the id '{name}'"
         remedy = "See 'combiner list' for the ids; a path must end in .yaml"
         if self._schema_errors is not None and self._misses >= _MOST_SEARCHES:
-            raise input_error(cause, remedy, where)
+            raise _NotFound(Problem(cause, remedy, where))
         for kind in ("combination", "measurement"):
             if kind not in kinds:
                 continue
@@ -128,8 +147,9 @@ class Catalogue:
             if path_of_other_kind := _paths(roots, kind).get(name):
                 return self.read(path_of_other_kind)
         known = [known for kind in kinds for known in _paths(roots, kind)]
-        self._misses += 1
-        raise input_error(cause, suggestion(name, known, remedy), where)
+        if not is_selector(name):
+            self._misses += 1
+        raise _NotFound(Problem(cause, suggestion(name, known, remedy), where))
 
 
 def _root_of(declaration: Declaration) -> Path | None:

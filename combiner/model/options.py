@@ -14,8 +14,8 @@ from combiner.errors import input_error
 class Options:
     """The options act as an outermost combination that includes the targets.
 
-    Angles are in degrees. `without` holds `measurement` or `measurement:observable` entries, `sources` the error
-    sources to keep, and `allow_overlap` pairs of measurements to combine although they share data.
+    Angles are in degrees. `without` and `only` hold selectors, `sources` the error sources to keep, and
+    `allow_overlap` pairs of measurements to combine although they share data.
     """
 
     fix: Mapping[str, float] = field(default_factory=dict)
@@ -26,6 +26,7 @@ class Options:
     asymmetric: Rule | None = None
     allow_overlap: Sequence[tuple[str, str]] = ()
     catalogues: Sequence[str | os.PathLike[str]] = ()
+    only: Sequence[str] = ()
 
     def declaration(self) -> CombinationDeclaration:
         """That combination, checked as any other is. It alone has an empty id."""
@@ -35,6 +36,7 @@ class Options:
             "fix": {**self.fix, **dict.fromkeys(self.free)},
             "within": dict(self.within),
             "exclude": list(self.without),
+            "only": list(self.only),
             "asymmetric": self.asymmetric,
             "allow_overlap": list(self.allow_overlap),
         }

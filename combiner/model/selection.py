@@ -1,6 +1,6 @@
 """Which measurements a combination holds, and what the files that lead to each one say about it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
@@ -11,7 +11,7 @@ from combiner.arguments import option_text
 from combiner.declarations import selectors
 from combiner.declarations.references import Lookup, ObservableKey
 from combiner.declarations.schema import CombinationDeclaration, Declaration, MeasurementDeclaration
-from combiner.declarations.selectors import Selected
+from combiner.declarations.selectors import Picked, Selected
 from combiner.errors import Location, Problems, input_error
 from combiner.model.links import Reader
 from combiner.model.options import Options
@@ -27,6 +27,12 @@ class Route:
 
     measurement: MeasurementDeclaration
     chain: tuple[CombinationDeclaration, ...]
+
+    @property
+    def names(self) -> Collection[str]:
+        """The observables that are listed this way: all, unless a selector picked some."""
+        last = self.chain[-1]
+        return last.names[self.measurement.id] if isinstance(last, Picked) else self.measurement.observables
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,13 +165,15 @@ def _kept_observables(
     for measurement, own in by_measurement(routes).items():
         anywhere = {name: cause for route in own for name, cause in excluded[route].items()}
         for route in own:
-            for entry, where in dict.fromkeys(anywhere[name] for name in anywhere if name not in excluded[route]):
+            leaking = [name for name in anywhere if name not in excluded[route] and name in route.names]
+            for entry, where in dict.fromkeys(anywhere[name] for name in leaking):
                 problems.add(
                     f"{entry} is excluded here, but used {outside(route)}",
                     f"Restate the exclusion at the top level: 'exclude: [{entry}]', or {option_text('without', entry)}",
                     where,
                 )
-        if names := [name for name in measurement.observables if name not in anywhere]:
+        listed = {name for route in own for name in route.names}
+        if names := [name for name in measurement.observables if name in listed and name not in anywhere]:
             kept[measurement] = names
     return kept
 
@@ -207,6 +215,6 @@ def repetition_warnings(routes: Sequence[Route]) -> Iterator[Notice]:
     """Someone who lists a measurement beside a combination that holds it probably takes it for a new one."""
     for measurement, own in by_measurement(routes).items():
         nearest, farthest = min(own, key=lambda route: len(route.chain)), max(own, key=lambda route: len(route.chain))
-        if nearest.chain[-1] in farthest.chain[:-1]:
+        if nearest.chain[-1] in farthest.chain[:-1] and not isinstance(farthest.chain[-1], Picked):
             text = f"{measurement.id} is already part of {farthest.chain[-1].id}, and counts once."
             yield Notice("listed-twice", text)

@@ -191,7 +191,8 @@ def test_groups_are_checked(combine, tmp_path):
         ("mu", {"A": "d*"}, "matches no measurement"),
         ("mu", {"A": "*"}, "in one group"),
         ("mu", {"others": "b"}, "is taken"),
-        ("mu", "year", "not a way to group"),
+        ("mu", "year", "has the tag .year."),
+        ("mu", ["a1"], "not a way to group"),
         ("z", "experiment", "only c depends on z"),
         ("2*mu", "experiment", "behind it: mu"),
     ]:

@@ -1,5 +1,7 @@
 """Tags, and selectors wherever a measurement can be named."""
 
+import json
+
 import pytest
 
 import combiner
@@ -103,3 +105,38 @@ def test_tags_and_provenance_leave_the_digest_alone():
 def test_a_malformed_identifier_is_refused(keys):
     with pytest.raises(combiner.InputError, match=next(iter(keys))):
         measurement("m", {"x": 1}, **keys)
+
+
+@pytest.mark.parametrize(
+    ("listed", "kept"),
+    [
+        (["t*.yaml"], [6, 7, 3, 4, 5]),
+        (["one.yaml:x", "two.yaml:R*", "one.yaml:y[1]"], [1, 2, 4, 5]),
+        (["*e.yaml:x", "outside.yaml"], [1, 6, 8]),
+    ],
+)
+def test_measurements_can_be_listed_by_selectors_of_paths(files, write, listed, kept):
+    combination = combiner.load(write(f"measurements: {listed}", "c.yaml"))
+    assert (values(combination), combination.model.warnings) == (kept, ())
+
+
+def test_a_selector_picks_targets_from_the_catalogue(write):
+    assert combiner.load("cdf/b_*").measurements == ("cdf/b_dh_kpi_2011", "cdf/b_dk_glw_2010")
+    assert combiner.load("cdf/b_*:A_ads_DK").observables == ("cdf/b_dh_kpi_2011:A_ads_DK",)
+    by_tag, by_id = (combiner.load(write(f"measurements: [{entry}]")) for entry in ("experiment=CDF", "cdf/*"))
+    assert by_tag.model.digest == by_id.model.digest
+    with pytest.raises(combiner.InputError, match=r"m\.yaml:1: 'cfd/\*' matches no measurement"):
+        combiner.load(write("measurements: [cfd/*]"))
+
+
+def test_compatibility_groups_observables_by_a_tag_or_by_selectors(files, write, run):
+    combination = combiner.load(write(files, "c.yaml"))
+    result = combination.compatibility("mu", "kind")
+    means = {name: group.result.value for name, group in result.groups.items()}
+    assert means == pytest.approx({"B0": 1, "B+": 3.5, "Bs": 6, "others": 7.5}, abs=1e-4)
+    assert (result.groups["B+"].measurements, result.chi2_split) == (("a/one", "a/two"), pytest.approx(5.5))
+    assert "ungrouped-measurements" in result.warning_codes
+    arguments = ["--group", "charged=kind=B+", "--group", "q=0=a/one:x,b/*", "--json", "-"]
+    groups = json.loads(run("compatibility", "c.yaml", "--var", "mu", *arguments).stdout)["groups"]
+    means = {name: group["result"]["value"] for name, group in groups.items()}
+    assert means == pytest.approx({"charged": 3.5, "q=0": 14 / 3, "others": 8}, abs=1e-4)
