@@ -21,14 +21,14 @@ _CODE = "asymmetric-errors-averaged"
 def asymmetry_warnings(minima: Minima, name: str | None = None) -> tuple[Notice, ...]:
     """One warning or none. It quotes the quantity `name`, or else the parameter that moves most."""
     model = minima.model
-    lopsided = [o for o in model.observables if max(o.sides) > _LOPSIDED * min(o.sides)]
+    lopsided = [o for o in model.observables if not o.rule and max(o.sides) > _LOPSIDED * min(o.sides)]
     if model.asymmetric != "mean" or not lopsided:
         return ()
     text = (
         f"The two sides of the error differ by over a factor {_LOPSIDED} for {listed((o.key for o in lopsided), 4)}, "
         "and 'asymmetric: mean' averages them"
     )
-    if not all(side for observable in model.observables for side in observable.sides):
+    if not all(side for o in model.observables if o.is_asymmetric for side in o.sides):
         return (Notice(_CODE, f"{text}. 'split' needs an error on both sides."),)
     settings = replace(minima.settings, starts=max(64, minima.starts // 8))
     split = Minima(replace(model, asymmetric="split"), settings, hints=minima.points)

@@ -1,14 +1,21 @@
 """What is wrong or suspicious in the input."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Unpack
 
 from combiner.analyses.context import Context
 from combiner.analyses.minimum import minimum_warnings, pull_warnings
+from combiner.analyses.pictures import Tabulated, tables_of
 from combiner.analyses.results import Result
 from combiner.errors import Location, Problem, listed
 from combiner.model.checks import no_effect_warnings
+from combiner.model.shared_errors import unshared_source_warnings
 from combiner.output.blocks import TextBlock
+from combiner.output.figures.options import FigureKeywords
 from combiner.output.numbers import counted
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,13 @@ class Check(Result):
     parameters: tuple[str, ...] = ()
     fixed: dict[str, float] = field(default_factory=dict)
     parameterisations: dict[str, dict[str, int]] = field(default_factory=dict)
+    tables: dict[str, Tabulated] = field(default_factory=dict)
+
+    def plot(self, **options: Unpack[FigureKeywords]) -> "Figure":
+        """Return a figure of each tabulated likelihood with its interpolation. Raises `InputError` if there is none."""
+        from combiner.output.figures.tabulated import plot_tables
+
+        return plot_tables(self.tables, **options)
 
     def blocks(self) -> list[TextBlock]:
         if not self.ok:
@@ -63,5 +77,11 @@ def check(context: Context) -> Check:
         observables=len(model.observables),
         parameters=tuple(model.columns),
         fixed=dict(model.fixed),
-        warnings=(*minimum_warnings(minima), *no_effect_warnings(model), *pull_warnings(minima)),
+        tables=tables_of(model),
+        warnings=(
+            *minimum_warnings(minima),
+            *no_effect_warnings(model),
+            *unshared_source_warnings(model.observables, model.correlations),
+            *pull_warnings(minima),
+        ),
     )

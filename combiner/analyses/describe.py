@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
+from combiner.analyses.pictures import Tabulated, tables_of
 from combiner.analyses.reproduce import Published, published_of
 from combiner.analyses.results import Array, Result
 from combiner.declarations.parameter import Parameter
@@ -15,9 +16,13 @@ from combiner.declarations.schema import Declaration
 from combiner.model.model import Model
 from combiner.output.blocks import TextBlock
 from combiner.output.catalogue import description_summary, listing_summary
+from combiner.output.figures.options import FigureKeywords
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,10 @@ class Listing(Result):
 
 @dataclass(frozen=True)
 class Measured:
-    """`errors` has each source's upward and downward size, and `error` is the total with the two averaged."""
+    """`errors` has each source's upward and downward size, and `error` is the total with the two averaged.
+
+    A count or a table has no errors, and `shape` says what it is. A table's `value` is where it has its minimum.
+    """
 
     measurement: str
     value: float
@@ -63,6 +71,7 @@ class Measured:
     theory: str
     unit: str | None = None
     latex: str | None = None
+    shape: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +121,13 @@ class Description(Result):
     groups: dict[str, dict[str, str]]
     suppliers: dict[str, tuple[str, ...]] = field(default_factory=dict)
     published: dict[str, Published] = field(default_factory=dict)
+    tables: dict[str, Tabulated] = field(default_factory=dict)
+
+    def plot(self, **options: Unpack[FigureKeywords]) -> "Figure":
+        """Return a figure of each tabulated likelihood with its interpolation. Raises `InputError` if there is none."""
+        from combiner.output.figures.tabulated import plot_tables
+
+        return plot_tables(self.tables, **options)
 
     def blocks(self) -> list[TextBlock]:
         return description_summary(self)
@@ -149,7 +165,16 @@ def describe_file(declaration: Declaration, parameters: Iterable[Parameter]) -> 
 def describe_model(target: Declaration, model: Model) -> Description:
     """A measurement or a combination, with all that its model holds."""
     observables = {
-        o.key: Measured(o.measurement, o.value, dict(o.errors), o.error, _one_line(o.theory.text), o.unit, o.latex)
+        o.key: Measured(
+            o.measurement,
+            o.value,
+            dict(o.errors),
+            o.error,
+            _one_line(o.theory.text),
+            o.unit,
+            o.latex,
+            o.shape.description if o.shape else None,
+        )
         for o in model.observables
     }
     used = (p for name, p in model.parameters.items() if name in model.columns or name in model.fixed)
@@ -162,6 +187,7 @@ def describe_model(target: Declaration, model: Model) -> Description:
         observables=observables,
         correlations=tuple(_correlations(model, observables)),
         normalised=model.normalised,
+        tables=tables_of(model),
         excluded=tuple(_excluded(model, observables)),
         fixed=dict(model.fixed),
         within=dict(model.within),

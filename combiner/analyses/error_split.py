@@ -42,6 +42,7 @@ def split_by_source(profile: Profile, piece: Interval) -> dict[str, SourceShare]
     (up, up_shares), (down, down_shares) = (_side(profile, piece, end) for end in (piece.upper, piece.lower))
     model = profile.minima.model
     present = [source for source in model.sources if any(o.size(source) for o in model.observables)]
+    present += _without_sources(model)
     return {
         source: SourceShare(
             _part(up, up_shares.get(source)),
@@ -51,6 +52,11 @@ def split_by_source(profile: Profile, piece: Interval) -> dict[str, SourceShare]
         )
         for source in present
     }
+
+
+def _without_sources(model: Model) -> list[str]:
+    """The kinds of term that have no error sources. Each kind counts as one."""
+    return list(dict.fromkeys(term.kind for term in model.terms if not model.observables[term.rows[0]].errors))
 
 
 def _part(error: float | None, share: float | None) -> float | None:
@@ -84,13 +90,18 @@ def _variances(model: Model, pulls: Floats, change: Floats) -> dict[str, float]:
     return variances
 
 
-def split_warnings(name: str, piece: Interval, sources: Mapping[str, SourceShare]) -> Iterator[Notice]:
+def split_warnings(model: Model, name: str, piece: Interval, sources: Mapping[str, SourceShare]) -> Iterator[Notice]:
     shares = {source: min(part.share_up or 0.0, part.share_down or 0.0) for source, part in sources.items()}
     if negative := [source for source, share in shares.items() if share < -1e-6]:
         yield Notice(
             "negative-variance",
             f"The variance from {listed(negative)} is negative, as its own matrix is not positive definite. "
             "Its part has a minus sign, and is subtracted in quadrature; quote it together with another source.",
+        )
+    if kinds := _without_sources(model):
+        yield Notice(
+            "not-split-by-source",
+            f"The errors of {listed(kinds)} cannot be split by source. They are listed as a whole, under that name.",
         )
     if any(piece.at_limit):
         text = f"The interval of {name} ends at a limit. On that side the parts split the distance to the limit."

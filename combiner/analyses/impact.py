@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Unpack
 
 import networkx as nx
@@ -19,6 +19,7 @@ from combiner.analyses.variants import (
     search_variant,
     summarise_profile,
 )
+from combiner.analyses.weights import input_weights
 from combiner.declarations.parameter import distance
 from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, listed
@@ -50,7 +51,8 @@ class Omission:
 
     `shift` is its value less the full fit's, and `width_ratio` its headline's width over the full fit's. Each is
     None where an interval lacks what it needs. `other_solution` says that the value belongs to another minimum than
-    the one that the full fit slides to. `failure` is the reason if the fit gave no result.
+    the one that the full fit slides to. `failure` is the reason if the fit gave no result. `weight` is the
+    measurement's weight in an average: that of its observables whose theory is the quantity itself.
     """
 
     measurement: str
@@ -59,6 +61,7 @@ class Omission:
     width_ratio: float | None = None
     other_solution: bool = False
     failure: str | None = None
+    weight: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -66,12 +69,14 @@ class Impact(QuantityResult):
     """What leaving out each measurement does to a quantity, and its errors by source.
 
     `omissions` are ranked by the precision that is lost, most first. `sources` splits the errors of `full`.
+    `weights` has the derivative of the best value by each observable's value, if it has a parabolic error.
     """
 
     kind: str = "impact"
     full: Determination
     omissions: tuple[Omission, ...]
     sources: dict[str, SourceShare]
+    weights: dict[str, float] = field(default_factory=dict)
 
     def blocks(self) -> list[TextBlock]:
         return impact_summary(self)
@@ -102,17 +107,23 @@ def impact(context: Context, name: str, *, cl: float | None = None) -> Impact:
         raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
     warnings = list[Notice](profile_warnings(profile, "with all measurements"))
     connected, omissions = _connected(model, quantity), []
-    for done, measurement in enumerate(model.measurements):
-        minima.settings.report("Leaving out measurements", done, len(model.measurements))
+    declared = [name for name in model.measurements if model.declarations[name] not in model.constraints]
+    for done, measurement in enumerate(declared):
+        minima.settings.report("Leaving out measurements", done, len(declared))
         if measurement in connected:
             omissions.append(_omit(minima, measurement, quantity, level, full, warnings))
         else:
             omissions.append(Omission(measurement, full, 0.0, full.half_width and 1.0))
+    weights, direct = input_weights(minima, quantity), dict[str, float]()
+    for observable in model.observables:
+        if weights and observable.theory.node == quantity.node:
+            direct[observable.measurement] = direct.get(observable.measurement, 0.0) + weights[observable.key]
+    omissions = [replace(omission, weight=direct.get(omission.measurement)) for omission in omissions]
     omissions.sort(key=lambda omission: _rank(omission, full))
     sources = split_by_source(profile, full.headline)
     warnings += [
         *_impact_warnings(quantity.name, full, omissions),
-        *split_warnings(quantity.name, full.headline, sources),
+        *split_warnings(model, quantity.name, full.headline, sources),
     ]
     return Impact(
         variable=quantity.name,
@@ -124,6 +135,7 @@ def impact(context: Context, name: str, *, cl: float | None = None) -> Impact:
         full=full,
         omissions=tuple(omissions),
         sources=sources,
+        weights=weights,
     )
 
 

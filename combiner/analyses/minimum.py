@@ -75,7 +75,7 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Ite
         yield Notice("idle-region", text)
     roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
     yield from model.theory.integral_warnings(roots, model.inputs(best.point))
-    yield from model.term_warnings(best.point[None])
+    yield from minima.term_warnings(best.point[None])
     yield from _replaced_limit_warnings(minima)
 
 

@@ -51,6 +51,7 @@ def line_result(
         *_line_warnings(profile.variable, pieces, hidden, widest),
         *_plateau_warnings(profile.variable, flat),
         *_grid_warnings(profile.chi2[samples], profile.unconverged),
+        *minima.term_warnings(profile.points[profile.delta_chi2 <= widest.delta_chi2]),
     ]
     return replace(
         _scan(minima, [profile.variable], (grid,), profile.delta_chi2[samples], chosen, warnings),
@@ -84,6 +85,7 @@ def scan_plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level]) ->
         raise input_error(f"a scan has at most {MOST_POINTS:,} points", "Ask for fewer")
     chi2, points, unconverged = profile_plane(minima, variables, grid)
     delta, warnings = np.maximum(chi2 - minima.best.chi2, 0), list(_grid_warnings(chi2, unconverged))
+    warnings += minima.term_warnings(points[delta <= widest])
     if (delta < min(level.delta_chi2 for level in chosen)).sum() < 12 and all(axis.at is None for axis in axes):
         text = "Few cells lie inside the innermost contour. Narrow the ranges, or ask for more points."
         warnings.append(Notice("coarse-grid", text))

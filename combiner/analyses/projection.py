@@ -112,7 +112,11 @@ def _reached(model: Model, entry: str, default: str | None, warnings: list[Notic
     measurements, source = matching(model, entry if whole else pattern), default if whole else named
     observables = [observable for observable in model.observables if observable.measurement in measurements]
     pairs = list(dict.fromkeys((o.measurement, own) for o in observables for own in o.errors if o.size(own)))
-    known = list(dict.fromkeys(own for _, own in pairs))
+    if source in (None, STATISTICAL) and (shaped := [o for o in observables if o.shape]):
+        pairs = list(dict.fromkeys([*pairs, *((o.measurement, STATISTICAL) for o in shaped)]))
+        text = f"All of the error of {listed((o.key for o in shaped), 6)} is scaled, as if it were statistical."
+        warnings.append(Notice("scaled-as-statistical", text))
+    known = list(dict.fromkeys(own for _, own in pairs)) or [STATISTICAL]
     if source is None:
         return pairs
     if source not in known:
@@ -154,9 +158,10 @@ def _scaled(model: Model, factors: Mapping[str, Mapping[str, float]]) -> Model:
     for observable in model.observables:
         own = factors.get(observable.measurement, {})
         errors = {s: (up * own.get(s, 1.0), down * own.get(s, 1.0)) for s, (up, down) in observable.errors.items()}
-        observables.append(scaled := replace(observable, errors=errors))
-        if not 1e-100 < scaled.error < 1e100:
+        scaled, factor = replace(observable, errors=errors), own.get(STATISTICAL, 1.0)
+        if not 1e-100 < (factor if observable.shape else scaled.error) < 1e100:
             raise input_error(f"the scaled error of {observable.key} is zero or out of range", "Choose milder factors")
+        observables.append(replace(scaled, shape=observable.shape.scaled(factor)) if observable.shape else scaled)
     result = replace(model, observables=tuple(observables))
     try:
         _ = result.terms

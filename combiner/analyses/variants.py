@@ -123,6 +123,7 @@ def profile_warnings(profile: Profile, case: str) -> Iterator[Notice]:
         name = profile.variable.quantity.name
         text = f"Some fits along {name} did not converge ({case}), so that interval may be too narrow."
         yield Notice("profile-not-converged", text)
+    yield from profile.minima.term_warnings(profile.points[profile.delta_chi2 <= 1])
 
 
 def significance(delta_chi2: float, ndof: int) -> tuple[float, float]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 from combiner.analyses.context import Context
 from combiner.arguments import several
 from combiner.arrays import Floats
+from combiner.engine.likelihood import Likelihood
 from combiner.expressions.symbolic import written_out
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -349,6 +350,16 @@ class Combination:
         """
         formula = self.model.observables[self.model.row_of(observable)].theory
         return written_out(formula.expression, self.model.theory)
+
+    def likelihood(self) -> Likelihood:
+        """Return chi2 = -2 ln L as a function of the parameters, which can be pickled. Nothing is fitted.
+
+        Raises `InputError` if every parameter is fixed.
+
+        >>> combination.likelihood().parameters
+        ('gamma', 'r_B_DK', 'delta_B_DK')
+        """
+        return Likelihood(self.model, self.settings.threads)
 
     def minuit(self, **settings: Unpack[Overrides]) -> Minuit:
         """Return an `iminuit.Minuit` of chi2 that has run MIGRAD and HESSE at the global minimum.

@@ -8,7 +8,7 @@ from combiner.api.writing import check_new
 from combiner.atomic import write_output
 from combiner.declarations.from_python import plain_data
 from combiner.declarations.origin import Origin
-from combiner.declarations.schema import MeasurementDeclaration
+from combiner.declarations.schema import MeasurementDeclaration, Rule
 from combiner.declarations.validation import declare
 from combiner.families.expansion import expand_families
 from combiner.files.writer import as_yaml
@@ -39,6 +39,8 @@ class MeasurementKeys(TypedDict, total=False):
     correlations: Mapping[str, Any]
     covariances: Mapping[str, Any]
     normalised: Sequence[Sequence[str]]
+    asymmetric: Rule
+    multiplicative: Sequence[str]
     supersedes: Sequence[Reference]
     overlaps: Sequence[Reference]
     needs: Sequence[str]
@@ -90,8 +92,11 @@ class Measurement:
         declaration, rows = self._declaration, []
         for name, entry in declaration.observables.items():
             sizes = (f"{_size(up, down)} ({source})" for source, (up, down) in entry.errors.items())
-            value = " ".join([f"{entry.value:.10g}", *sizes, entry.unit or ""])
-            rows.append([name, value.strip(), " ".join(entry.theory.split())])
+            number = entry.count if entry.value is None else entry.value
+            value = " ".join(
+                [f"table of {entry.holds}" if number is None else f"{number:.10g}", *sizes, entry.unit or ""]
+            )
+            rows.append([name, value.strip(), " ".join(", ".join(entry.theories).split())])
         lines = [f"Measurement {self.id}: {declaration.title}" if declaration.title else f"Measurement {self.id}"]
         for key in ("uses", "correlations", "covariances"):
             if names := getattr(declaration, key):

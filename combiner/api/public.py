@@ -27,6 +27,7 @@ from combiner.api.measurement import Measurement
 from combiner.api.plotting import plot
 from combiner.api.writing import json_schema, new
 from combiner.distributions import Level
+from combiner.engine.likelihood import Likelihood
 from combiner.errors import Location, Problem
 from combiner.notices import Notice
 from combiner.output.blocks import Table
@@ -57,6 +58,7 @@ __all__ = [
     "Interval",
     "Label",
     "Level",
+    "Likelihood",
     "Limit",
     "Listing",
     "Location",

@@ -14,6 +14,7 @@ from combiner.cli.options import (
     with_combination,
     work_options,
 )
+from combiner.cli.plotting import Plot, plot_options
 from combiner.cli.terminal import check_outputs, echo, progress_display, show, warn
 from combiner.errors import InputError, input_error
 
@@ -24,9 +25,10 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("targets", nargs=-1, required=True, metavar="TARGET...")
 @json_option
+@plot_options(help="Draw each tabulated likelihood with its interpolation.")
 @model_options
 @work_options
-def check(targets: Sequence[str], json_path: str | None, **options: Any) -> None:
+def check(targets: Sequence[str], json_path: str | None, plot: Plot, **options: Any) -> None:
     """Report every problem in the input, and warn of what is suspicious.
 
     A TARGET may also be a parameterisation.
@@ -39,6 +41,7 @@ def check(targets: Sequence[str], json_path: str | None, **options: Any) -> None
         result = check(*targets, **keywords, **options, progress=progress)
     if result.ok:
         show(result, json_path)
+        plot.write(result.plot)
         return
     if json_path == "-":
         echo(result.to_json())

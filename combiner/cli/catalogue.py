@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from combiner.cli.options import catalogue_option, json_option, work_options
+from combiner.cli.plotting import Plot, plot_options
 from combiner.cli.terminal import check_outputs, progress_display, show
 
 
@@ -25,7 +26,8 @@ def list_files(words: Sequence[str], catalogues: Sequence[str], json_path: str |
 @click.argument("target")
 @catalogue_option
 @json_option
-def show_file(target: str, catalogues: Sequence[str], json_path: str | None) -> None:
+@plot_options(help="Draw each tabulated likelihood with its interpolation.")
+def show_file(target: str, catalogues: Sequence[str], json_path: str | None, plot: Plot) -> None:
     """Show a file's numbers, theory and origin.
 
     TARGET is a measurement, a combination or a parameterisation.
@@ -33,7 +35,8 @@ def show_file(target: str, catalogues: Sequence[str], json_path: str | None) -> 
     from combiner.api.catalogue import describe
 
     check_outputs(json_path)
-    show(describe(target, catalogues=catalogues), json_path)
+    show(result := describe(target, catalogues=catalogues), json_path)
+    plot.write(result.plot)
 
 
 @click.command("reproduce")

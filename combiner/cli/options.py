@@ -64,7 +64,11 @@ model_options = stacked(
         "--without", multiple=True, metavar="ID[:OBSERVABLE]", help="Leave out a measurement or an observable."
     ),
     click.option("--sources", multiple=True, metavar="NAME,...", help="Keep only these error sources."),
-    click.option("--asymmetric", type=click.Choice(["mean", "split"]), help="The rule for asymmetric errors [mean]."),
+    click.option(
+        "--asymmetric",
+        type=click.Choice(["mean", "split", "linear_variance", "linear_sigma"]),
+        help="The rule for asymmetric errors [mean].",
+    ),
     click.option(
         "--allow-overlap", nargs=2, multiple=True, metavar="ID ID", help="Combine two measurements that share data."
     ),

@@ -77,6 +77,26 @@ def _to_size(typed: Any) -> tuple[float, float]:
     return sides[0], abs(sides[1])
 
 
+def _to_signed_size(typed: Any) -> tuple[float, float]:
+    return _to_size(typed) if isinstance(typed, list | tuple) else (to_number(typed), to_number(typed))
+
+
+def in_units(typed: Any, value: Any) -> Any:
+    """An error as it was typed, with a percentage worked out: of a value or, with none, of one."""
+    if isinstance(typed, list | tuple):
+        return [in_units(side, value) for side in typed]
+    is_percentage = isinstance(typed, str) and typed.rstrip().endswith("%")
+    if value is None and not is_percentage:
+        raise BadValue(
+            "the error of a count must be a percentage, which scales its theory",
+            "Write it as in 10%, or remove it",
+        )
+    if not is_percentage or (value is not None and not is_number(plain_signs(str(value)).strip())):
+        return typed
+    size = to_number(typed.rstrip().removesuffix("%")) / 100
+    return f"{size * (1 if value is None else abs(to_number(value))):.15g}"
+
+
 def _to_pair(typed: Any) -> Any:
     if not isinstance(typed, list | tuple) or len(typed) != 2:
         raise BadValue("two numbers are expected here", "Write [low, high], with decimal points")
@@ -118,6 +138,10 @@ def _to_label(latex: str) -> str:
 
 Number = Annotated[float, BeforeValidator(to_number), WithJsonSchema(_JSON_NUMBER)]
 Size = Annotated[tuple[float, float], BeforeValidator(_to_size, json_schema_input_type=Number | tuple[Number, Number])]
+_Sized = Number | Annotated[str, WithJsonSchema({"type": "string", "pattern": "^[+−-]?[0-9.eE+-]+ ?%$"})]
+SignedSize = Annotated[
+    tuple[float, float], BeforeValidator(_to_signed_size, json_schema_input_type=_Sized | tuple[_Sized, _Sized])
+]
 Range = Annotated[tuple[Number, Number], BeforeValidator(_to_pair), AfterValidator(_in_order)]
 Limits = Annotated[tuple[Number | None, Number | None], BeforeValidator(_to_pair), AfterValidator(_in_order)]
 Name = Annotated[str, AfterValidator(to_name)]

@@ -46,7 +46,7 @@ def read_pasted(
     header: list[str] = []
     rows: list[Row] = []
     count = 0
-    for cells, where in _lines(entry, names, size, declaration, path):
+    for cells, where in rows_of(entry, names, size, declaration, path):
         cells = [cell for cell in cells if cell not in _BLANKS]
         if not cells:
             continue
@@ -58,7 +58,7 @@ def read_pasted(
             continue
         label = None if is_numeric(cells[0]) else cells.pop(0)
         try:
-            rows.append(Row(label, _numbers(cells, entry.percent), where))
+            rows.append(Row(label, to_numbers(cells, entry.percent), where))
         except BadValue as error:
             raise input_error(f"in the matrix, {error.cause}", error.remedy, where) from None
         count += len(cells)
@@ -67,7 +67,7 @@ def read_pasted(
     return Pasted(header, rows, declaration.at(*path))
 
 
-def _lines(
+def rows_of(
     entry: MatrixEntry, names: Collection[str], size: int, declaration: Declaration, path: KeyPath
 ) -> Iterator[tuple[list[str], Location]]:
     if isinstance(entry.matrix, list):
@@ -145,7 +145,7 @@ def is_numeric(cell: str) -> bool:
     return is_number(cell.rstrip("\\% ").replace(",", ".")) or cell.lower().lstrip("+-.") in ("nan", "inf")
 
 
-def _numbers(cells: Sequence[str], percent: bool) -> list[float]:
+def to_numbers(cells: Sequence[str], percent: bool) -> list[float]:
     if all(cell.endswith("%") for cell in cells):
         cells, percent = [cell.rstrip("\\% ") for cell in cells], True
     if _PLAIN.fullmatch(" ".join(cells)):

@@ -26,8 +26,10 @@ from combiner.declarations.fields import (
     Name,
     Number,
     Range,
+    SignedSize,
     Size,
     Unit,
+    in_units,
     is_number,
     plain_signs,
 )
@@ -39,7 +41,7 @@ from combiner.errors import Location
 FORMAT = 1
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
-Rule: TypeAlias = Literal["mean", "split"]
+Rule: TypeAlias = Literal["mean", "split", "linear_variance", "linear_sigma"]
 Verdict: TypeAlias = Literal["confirmed", "refitted", "same-source", "doubted", "unconfirmed"]
 
 
@@ -104,6 +106,37 @@ class ValueEntry(Entry):
         return data | {"value": printed.value, "errors": errors} | ({"unit": DEGREES} if printed.is_angle else {})
 
 
+Cells: TypeAlias = str | list[str | list[str | None]]
+
+
+def _to_cells(data: Any) -> Any:
+    rows = data if isinstance(data, list) else [data]
+    cells = (cell for row in rows for cell in (row if isinstance(row, list) else [row]))
+    if None in rows or not all(cell is None or isinstance(cell, str) for cell in cells):
+        raise BadValue("this is not a matrix", "Give a list of rows, a block of text after '|', or a CSV file's name")
+    return data
+
+
+def _not_negative(count: float) -> float:
+    if count < 0:
+        raise BadValue(f"the count {count:g} is negative", "Give the events seen, and put the background in the theory")
+    return count
+
+
+def _signs_make_sense(errors: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+    for source in ("stat", "total"):
+        if min(errors.get(source, [0])) < 0:
+            raise BadValue(f"the error {errors[source][0]:g} is negative", "Give its size, or [+up, -down]", source)
+    return errors
+
+
+def _to_theories(typed: Any) -> Any:
+    texts = typed if isinstance(typed, list) else [typed]
+    if not 1 <= len(texts) <= 2 or not all(isinstance(text, str) for text in texts):
+        raise BadValue("the theory must be text", "Write an expression, or [x, y] for a table in two variables")
+    return typed
+
+
 class PdgEntry(Entry):
     """Where the Particle Data Group lists an observable, times `factor`. `sources` are the errors that it lists."""
 
@@ -114,10 +147,75 @@ class PdgEntry(Entry):
 
 
 class ObservableEntry(ValueEntry):
-    theory: str
+    """A `value` with errors, a `count` or a `table`. An error with a minus sign is two negative sizes."""
+
+    value: Annotated[Number, WithJsonSchema({"type": ["number", "string"]})] | None = None  # type: ignore[assignment]
+    errors: Annotated[dict[str, SignedSize], AfterValidator(_signs_make_sense)] = Field(default_factory=dict)
+    count: Annotated[Number, AfterValidator(_not_negative)] | None = None
+    table: Annotated[Cells, BeforeValidator(_to_cells)] | None = None
+    holds: Literal["chi2", "nll", "likelihood", "p_value"] | None = None
+    period: Annotated[Number, Field(gt=0, le=360)] | None = None
+    theory: Annotated[str | list[str], BeforeValidator(_to_theories)]
     latex: Label | None = None
     tags: dict[Name, str | None] = Field(default_factory=dict)
     pdg: Annotated[PdgEntry, _short_for("id", str | PdgEntry)] | None = None
+
+    @property
+    def theories(self) -> list[str]:
+        return [self.theory] if isinstance(self.theory, str) else self.theory
+
+    @model_validator(mode="before")
+    @classmethod
+    def _resolve_percentages(cls, data: Any) -> Any:
+        """An error of `10%` becomes that share of the value. With a count it stays a fraction."""
+        if not isinstance(data, dict) or not isinstance(data.get("errors"), dict):
+            return data
+        if data.get("value") is None and data.get("count") is None:
+            return data
+        try:
+            return data | {"errors": {s: in_units(size, data.get("value")) for s, size in data["errors"].items()}}
+        except BadValue as error:
+            raise BadValue(error.cause, error.remedy, "errors") from None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        given = [key for key in ("value", "count", "table") if getattr(self, key) is not None]
+        if not given:
+            raise BadValue("the key 'value' is missing or empty", "Add it, or a 'count' or a 'table'")
+        if len(given) > 1:
+            raise BadValue(f"it has both a '{given[0]}' and a '{given[1]}'", "Keep one", given[1])
+        if self.table is None:
+            if idle := [key for key in ("holds", "period") if getattr(self, key) is not None]:
+                raise BadValue(f"'{idle[0]}' belongs to a 'table'", "Remove it", idle[0])
+            if len(self.theories) > 1:
+                raise BadValue("only a table can have two theories", "Give one, in quotes if it has a comma", "theory")
+        elif self.holds is None:
+            raise BadValue(
+                "a table must say what it 'holds'", "Add holds: chi2, nll (-ln L), likelihood or p_value (1-CL)"
+            )
+        elif self.errors:
+            raise BadValue(
+                "a table holds all its errors", "Remove 'errors', or add a parameter to the theory", "errors"
+            )
+        elif self.unit and len(self.theories) > 1:
+            raise BadValue(
+                "a table in two variables has no one unit", "Remove it: angles are in degrees anyway", "unit"
+            )
+        if self.count is not None and self.unit == DEGREES:
+            raise BadValue("a count is not an angle", "Remove the unit", "unit")
+        return self
+
+
+class CorrelateEntry(Entry):
+    """Correlates a source between the observables of different measurements that `between` and `same` allow."""
+
+    source: str
+    rho: Annotated[Number, Field(ge=-1, le=1)]
+    between: tuple[str, str] | None = None
+    same: Annotated[
+        list[str],
+        BeforeValidator(lambda one: [one] if isinstance(one, str) else one, json_schema_input_type=str | list[str]),
+    ] = Field(default_factory=list)
 
 
 class AuditEntry(Entry):
@@ -135,21 +233,10 @@ class PublishedEntry(ValueEntry):
     notes: str | None = None
 
 
-def _to_cells(data: Any) -> Any:
-    rows = data if isinstance(data, list) else [data]
-    cells = (cell for row in rows for cell in (row if isinstance(row, list) else [row]))
-    if None in rows or not all(cell is None or isinstance(cell, str) for cell in cells):
-        raise BadValue("this is not a matrix", "Give a list of rows, a block of text after '|', or a CSV file's name")
-    return data
-
-
 def _to_table_file(name: str) -> str:
     if not name.lower().endswith(TABLE_SUFFIXES):
         raise BadValue(f"'{name}' does not end in {' or '.join(TABLE_SUFFIXES)}", "Save the matrix as CSV")
     return name
-
-
-Cells: TypeAlias = str | list[str | list[str | None]]
 
 
 class MatrixEntry(Entry):
@@ -239,6 +326,8 @@ class MeasurementDeclaration(Declaration):
     correlations: dict[str, Matrix] = Field(default_factory=dict)
     covariances: dict[str, Matrix] = Field(default_factory=dict)
     normalised: list[list[str]] = Field(default_factory=list)
+    asymmetric: Rule | None = None
+    multiplicative: Annotated[list[str], AfterValidator(_distinct)] = Field(default_factory=list)
     supersedes: list[str] = Field(default_factory=list)
     overlaps: list[str] = Field(default_factory=list)
     needs: list[Name] = Field(default_factory=list)
@@ -259,6 +348,7 @@ class CombinationDeclaration(Declaration):
     exclude: list[str] = Field(default_factory=list)
     fix: dict[Name, Number | None] = Field(default_factory=dict)
     within: dict[Name, Range | None] = Field(default_factory=dict)
+    correlate: list[CorrelateEntry] = Field(default_factory=list)
     cross_correlations: list[CrossCorrelationEntry] = Field(default_factory=list)
     asymmetric: Rule | None = None
     allow_overlap: list[tuple[str, str]] = Field(default_factory=list)

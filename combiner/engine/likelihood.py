@@ -29,6 +29,8 @@ class Likelihood:
     errordef = 1.0
 
     def __init__(self, model: Model, threads: int = 1) -> None:
+        if not model.free:
+            raise input_error("every parameter is fixed", "Free one, or use fit()")
         self.parameters: tuple[str, ...] = tuple(model.columns)
         self.bounds: Floats = model.bounds.T.copy()
         self._data = model.values

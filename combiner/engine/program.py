@@ -15,6 +15,13 @@ from combiner.expressions.graph import Nodes
 from combiner.expressions.theory import Quantity
 from combiner.model.model import Model, data_input
 
+# Operations that one instruction gives in pairs.
+_PAIRS = {
+    name: (instruction, names)
+    for instruction, names in (("sincos", ("sin", "cos")), ("poisson", ("poisson_root", "poisson_slope")))
+    for name in names
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Program:
@@ -71,6 +78,7 @@ def compile_model(
         instructions=np.array(tape.instructions, dtype=np.int64),
         terms=np.array(descriptions, dtype=np.int64),
         weights=np.array(weights),
+        table=nodes.table,
         order=np.array(order, dtype=np.int64),
         first=first,
         rows=rows.astype(np.int64),
@@ -79,6 +87,7 @@ def compile_model(
         data_count=data_count,
         matrix_size=int(ends[-1]),
         jacobian_rows=len(jacobian),
+        table_size=len(nodes.table),
     )
     return Program(
         code,
@@ -181,8 +190,8 @@ class _Tape:
         self._registers = {node: register for register, node in enumerate(known)}
         self._permanent = len(known)
         self._spare: list[int] = []
-        waves = [node for node in needed if nodes.operations[node] in ("sin", "cos")]
-        self._waves = {(nodes.operations[node], nodes.operands[node][0]): node for node in waves}
+        paired = [node for node in needed if nodes.operations[node] in _PAIRS]
+        self._paired = {(nodes.operations[node], nodes.operands[node]): node for node in paired}
 
     def compute(self, roots: list[int]) -> dict[int, int]:
         """Emit all that the roots still need, depth first, and return the register of each node."""
@@ -221,12 +230,13 @@ class _Tape:
 
     def _emit(self, node: int, operands: tuple[int, ...]) -> None:
         operation, sources = self._nodes.operations[node], [self._registers[operand] for operand in operands]
-        if operation in ("sin", "cos"):
-            pair = [self._waves.get((name, operands[0])) for name in ("sin", "cos")]
-            sine, cosine = map(self._take, pair)
-            self.instructions += [Operation.sincos, sine, sources[0], cosine, 0]
-            self._spare += [register for wave, register in zip(pair, (sine, cosine), strict=True) if wave is None]
-            self.release([operands[0] for wave in pair if wave is not None])
+        if operation in _PAIRS:
+            instruction, names = _PAIRS[operation]
+            pair = [self._paired.get((name, operands)) for name in names]
+            first, second = map(self._take, pair)
+            self.instructions += [Operation[instruction], first, sources[0], sources[-1], second]
+            self._spare += [register for own, register in zip(pair, (first, second), strict=True) if own is None]
+            self.release([operand for own in pair if own is not None for operand in operands])
             return
         self.release(operands)
         code = Operation.fma if len(sources) == 3 else Operation[operation]

@@ -12,7 +12,8 @@ LANES = 16
 
 Operation = IntEnum(  # type: ignore[misc]
     "Operation",
-    "fma term output sincos reciprocal sqrt abs sign round pow atan2 tan asin acos atan sinh cosh tanh exp log",
+    "fma term output lookup poisson poisson_rest sincos "
+    "reciprocal sqrt abs sign round pow atan2 tan asin acos atan sinh cosh tanh exp log",
     start=0,
 )
 INSTRUCTION_LENGTH = 5
@@ -26,7 +27,8 @@ class Code(NamedTuple):
 
     An instruction is (operation, result, a, b, c) in registers, and `fma` is a b + c. `term` adds one term of chi2 to
     the matrix: its a and b point into `terms` and `weights`, as `program._describe` lays them out. `output` copies the
-    register a to the entry `result` of the matrix's storage.
+    register a to the entry `result` of the matrix's storage. `lookup` gives the entry a + b of `table`. `sincos` and
+    `poisson` have a second result, in their last register.
 
     The matrix is [J r]' W [J r], so its last row holds half the gradient, and then chi2. Of its lower triangle, row i
     is stored from column `first[i]` to the diagonal, with column j at `rows[i] + j`.
@@ -38,6 +40,7 @@ class Code(NamedTuple):
     instructions: Ints
     terms: Ints
     weights: Floats
+    table: Floats
     order: Ints
     first: Ints
     rows: Ints
@@ -46,6 +49,7 @@ class Code(NamedTuple):
     data_count: int
     matrix_size: int
     jacobian_rows: int
+    table_size: int
 
 
 class Batch(NamedTuple):

@@ -19,6 +19,14 @@ def angle_difference(nodes: Nodes, a: int, b: int) -> int:
     return nodes.add(difference, nodes.scale(-TURN, nodes.apply("round", nodes.scale(1 / TURN, difference))))
 
 
+def is_angle(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> bool:
+    """Whether a node is an angle in radians: it adds up angles, or is an inverse of a wave."""
+    terms = linear_terms(node, nodes)
+    if any(name and parameters[name].is_angle and abs(size) < 20 * RADIANS_PER_DEGREE for name, size in terms.items()):
+        return True
+    return nodes.operations[node] in ("asin", "acos", "atan", "atan2")
+
+
 def angle_warnings(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> Iterator[Notice]:
     """What is suspicious in a node that is used as an angle."""
     terms = linear_terms(node, nodes)

@@ -21,6 +21,8 @@ def gradients(nodes: Nodes, roots: Sequence[int], columns: Mapping[str, int]) ->
         for place, operand in enumerate(operands):
             if found[operand]:
                 slope = _SLOPES[nodes.operations[node]][place](nodes, node, *operands)
+                if slope == nodes.zero:
+                    continue
                 for column, inner in found[operand].items():
                     term = inner if slope == nodes.one else nodes.multiply(slope, inner)
                     gradient[column] = nodes.add(gradient[column], term) if column in gradient else term
@@ -74,4 +76,5 @@ _SLOPES: dict[str, tuple[Callable[..., int], ...]] = {
     "abs": (lambda n, f, a: n.apply("sign", a),),
     "sign": (lambda n, f, a: n.zero,),
     "round": (lambda n, f, a: n.zero,),
+    "lookup": (lambda n, f, a, b: n.zero,),
 }

@@ -11,6 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from combiner.arrays import Floats
+from combiner.expressions import poisson
+
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sin": np.sin,
     "cos": np.cos,
@@ -35,6 +38,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "pow": np.power,
     "reciprocal": np.reciprocal,
     "round": np.rint,
+    "poisson_root": poisson.root,
+    "poisson_slope": poisson.slope,
+    "poisson_rest": poisson.rest,
 }
 _MOST_MULTIPLIED_POWER = 64
 
@@ -47,6 +53,8 @@ class Nodes:
         self.operands: list[tuple[int, ...]] = []
         self.constants: dict[int, float] = {}
         self.inputs: dict[int, str] = {}
+        self.table: Floats = np.zeros(1)
+        self._stored: list[tuple[Floats, int]] = []
         self._known: dict[tuple[Any, ...], int] = {}
         self._numbers: dict[float, int] = {}
         self._inputs_of: dict[int, frozenset[str]] = {}
@@ -130,13 +138,27 @@ class Nodes:
         return result
 
     def apply(self, operation: str, *operands: int) -> int:
-        """Any of `OPERATIONS`."""
+        """Any of `OPERATIONS`, or `lookup`."""
         if operation in ("add", "mul"):
             return self.add(*operands) if operation == "add" else self.multiply(*operands)
         if all(operand in self.constants for operand in operands):
             with np.errstate(all="ignore"):
-                return self.constant(float(OPERATIONS[operation](*(self.constants[node] for node in operands))))
+                return self.constant(float(self._function(operation)(*(self.constants[node] for node in operands))))
         return self._node(operation, operands)
+
+    def lookup(self, array: Floats, index: int, offset: int = 0) -> int:
+        """The entry `index + offset` of a flattened array. All arrays are kept end to end in `table`."""
+        start = next((start for known, start in self._stored if known is array), None)
+        if start is None:
+            self._stored.append((array, start := len(self.table)))
+            self.table = np.append(self.table, array)
+        return self.apply("lookup", index, self.constant(float(start + offset)))
+
+    def _function(self, operation: str) -> Callable[..., Any]:
+        return self._look_up if operation == "lookup" else OPERATIONS[operation]
+
+    def _look_up(self, index: Any, start: Any) -> Any:
+        return self.table[np.clip(np.nan_to_num(index + start), 0, len(self.table) - 1).astype(np.int64)]
 
     def needed_for(self, roots: Iterable[int]) -> list[int]:
         """The roots and all that they are computed from, operands first."""
@@ -161,7 +183,7 @@ class Nodes:
         with np.errstate(all="ignore"):
             for node in self.needed_for(roots):
                 if operands := self.operands[node]:
-                    values[node] = OPERATIONS[self.operations[node]](*[values[operand] for operand in operands])
+                    values[node] = self._function(self.operations[node])(*[values[operand] for operand in operands])
                 else:
                     values[node] = self.constants[node] if node in self.constants else inputs[self.inputs[node]] * 1.0
         return [values[root] for root in roots]

@@ -19,7 +19,10 @@ def check_size(declarations: Iterable[Declaration]) -> None:
     count = 0
     for declaration in declarations:
         texts = {("define", key): entry.expression for key, entry in declaration.define.items()}
-        texts |= {("observables", key): entry.theory for key, entry in getattr(declaration, "observables", {}).items()}
+        texts |= {
+            ("observables", key): " ".join(entry.theories)
+            for key, entry in getattr(declaration, "observables", {}).items()
+        }
         for path, text in texts.items():
             try:
                 count = counted(count, text)

@@ -15,7 +15,7 @@ from combiner.declarations.parameter import Parameter
 from combiner.declarations.references import Lookup
 from combiner.declarations.schema import Declaration
 from combiner.errors import MOST_PROBLEMS, InputError, Location, Problems, input_error, listed
-from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
+from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings, is_angle
 from combiner.expressions.inlining import INTEGRAL_TOLERANCE, Inliner, quadrature_error
 from combiner.expressions.limits import LimitPassed
 from combiner.expressions.parser import parse_signature
@@ -89,6 +89,14 @@ class Theory:
             self._inliner.warnings.extend(angle_warnings(node, self.nodes, self.scope.parameters))
         self._collect_warnings(where)
         return Formula(text, expression, self.nodes.scale(1 / RADIANS_PER_DEGREE if unit == DEGREES else 1.0, node))
+
+    def is_angle(self, text: str, declaration: Declaration, where: Location | None) -> bool:
+        """Whether a text is an angle: a sum of angles, an inverse of a wave, or a definition that is in degrees."""
+        formula = self.formula(text, None, declaration, where)
+        definition = self.scope.definitions.get(getattr(formula.expression, "name", ""))
+        if definition and definition.entry.unit == DEGREES:
+            return True
+        return is_angle(formula.node, self.nodes, self.scope.parameters)
 
     def check_unused(self, declaration: Declaration, problems: Problems) -> None:
         """Check a file's definitions and groups, used or not. Only names that a parameterisation supplies may lack."""

@@ -50,7 +50,7 @@ def _with_moved_paths(data: Any, old: Path, new: Path) -> Any:
         }
     if isinstance(data, list):
         return [_with_moved_paths(value, old, new) for value in data]
-    is_file = isinstance(data, str) and data.lower().endswith(YAML_SUFFIXES + TABLE_SUFFIXES)
+    is_file = isinstance(data, str) and (data.lower().endswith(YAML_SUFFIXES + TABLE_SUFFIXES) or ".root:" in data)
     if is_file and not os.path.isabs(os.path.expanduser(data)):
         return os.path.relpath(old / data, new)
     return data

@@ -69,7 +69,7 @@ def find_blocks(
     """Split the covariance into blocks, and refuse those that are not positive definite."""
     places = {observable.key: place for place, observable in enumerate(observables)}
     sums = [[places[key] for key in keys] for keys in normalised if all(key in places for key in keys)]
-    joined = nx.utils.UnionFind(range(len(observables)))
+    joined = nx.utils.UnionFind(row for row, observable in enumerate(observables) if observable.shape is None)
     for members in sums:
         joined.union(*members)
     touching: dict[int, list[Correlation]] = {}
@@ -99,7 +99,8 @@ def _block(
     errors = np.array([observable.error for observable in observables])
     keys, sizes = [o.key for o in observables], [o.sizes for o in observables]
     correlation = covariance_matrix(keys, sizes, correlations) / np.outer(errors, errors)
-    where = correlations[0].where if correlations else observables[0].where
+    between = [correlation for correlation in correlations if correlation.stated is not None]
+    where = (between[-1:] or correlations or observables)[0].where
     basis = np.eye(len(indices))
     if len(sums):
         _check_sums(sums * errors, correlation, observables, where)
@@ -139,6 +140,8 @@ def _check_definite(
     if lowest < -_NEARLY_SINGULAR:
         cause = f"the total correlation matrix is not positive definite: it has the eigenvalue {lowest:.2g}, in {names}"
         remedy = "Look for a typo, a wrong order of rows, or correlations that were rounded too far"
+        if several:
+            remedy += ". Observables that are both correlated strongly with a third must be correlated with each other"
         raise input_error(cause, f"{remedy}. {normalise}" if sum_is_fixed or lowest > -0.05 else remedy, where)
     if lowest < _SINGULAR or sum_is_fixed:
         cause = f"the total covariance is singular: its correlation matrix has the eigenvalue {lowest:.2g}, in {names}"

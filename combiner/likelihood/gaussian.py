@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.errors import input_error, listed
 from combiner.expressions.angles import RADIANS_PER_DEGREE
@@ -29,6 +30,7 @@ class Gaussian(Term):
         self._block, self._rules = block, rules
         self._errors = np.array([observable.error for observable in observables])
         self._sources = [observable.errors for observable in observables]
+        self._own_rules = [observable.rule for observable in observables]
         self._skewed = [place for place, rule in enumerate(rules) if type(rule) is not Mean]
 
     @property
@@ -71,6 +73,9 @@ class Gaussian(Term):
             data[..., place] = self._rules[place].data(expected[..., place], np.zeros(()))
         return data
 
+    def fingerprint(self) -> object:
+        return self._own_rules if any(self._own_rules) else None
+
     def variances(self, pulls: Floats, change: Floats) -> dict[str, float]:
         """Each observable enters with the sizes that its rule gives on the side on which its theory lies."""
         sizes = [rule.sizes(own, pull) for rule, own, pull in zip(self._rules, self._sources, pulls, strict=True)]
@@ -85,7 +90,7 @@ class Gaussian(Term):
         if self._skewed:
             rule = self._rules[self._skewed[0]].name
             cause = f"HS3 has no Gaussian with asymmetric errors, so 'asymmetric: {rule}' cannot be exported"
-            raise input_error(cause, "Export with the rule 'mean'")
+            raise input_error(cause, f"Export with {option_text('asymmetric', 'mean')}")
         errors, rows = self._errors, self.rows.tolist()
         means = [
             _in_turn(nodes, node, value) if rule.is_angle else node

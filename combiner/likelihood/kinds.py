@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 
 from combiner.errors import Problems, input_error
+from combiner.likelihood.barlow import LinearSigma, LinearVariance
 from combiner.likelihood.covariance import find_blocks
 from combiner.likelihood.gaussian import Gaussian
-from combiner.likelihood.observable import Correlation, Observable
+from combiner.likelihood.observable import Correlation, Observable, Shape
+from combiner.likelihood.poisson import Count
 from combiner.likelihood.rule import Mean, Split
+from combiner.likelihood.table import Table
 from combiner.likelihood.term import Term
 
-RULES = {rule.name: rule for rule in (Mean, Split)}
+RULES = {rule.name: rule for rule in (Mean, Split, LinearVariance, LinearSigma)}
+SHAPES: tuple[type[Shape], ...] = (Count, Table)
 
 
 def make_terms(
@@ -21,17 +25,24 @@ def make_terms(
     """The independent terms, in the order of their first observables. Raises `InputError`."""
     problems, rules = Problems(), {}
     for row, observable in enumerate(observables):
-        with problems.gathering():
-            rules[row] = _rule(observable, asymmetric)
+        if observable.shape is None:
+            with problems.gathering():
+                rules[row] = _rule(observable, asymmetric)
     problems.raise_any()
-    return [
+    terms: list[Term] = [
         Gaussian(block, [observables[row] for row in block.indices], [rules[row] for row in block.indices])
         for block in find_blocks(observables, correlations, normalised)
     ]
+    entries: dict[tuple[str, str], tuple[Shape, list[int]]] = {}
+    for row, observable in enumerate(observables):
+        if observable.shape is not None:
+            entries.setdefault((observable.measurement, observable.name), (observable.shape, []))[1].append(row)
+    terms += [shape.term(rows, [observables[row] for row in rows]) for shape, rows in entries.values()]
+    return sorted(terms, key=lambda term: term.rows[0])
 
 
 def _rule(observable: Observable, asymmetric: str) -> Mean:
     if not 1e-100 < observable.error < 1e100:
         cause = f"the error of {observable.name} is too small or too large to compute with"
         raise input_error(cause, "Give the observable in another unit", observable.where)
-    return RULES[asymmetric if observable.is_asymmetric else "mean"](observable)
+    return RULES[(observable.rule or asymmetric) if observable.is_asymmetric else "mean"](observable)

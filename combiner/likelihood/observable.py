@@ -1,22 +1,69 @@
 """Observables and their correlations, of which terms are made."""
 
 import math
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
-from combiner.arrays import Floats
+from combiner.arrays import Flags, Floats
 from combiner.declarations.fields import DEGREES
 from combiner.declarations.references import ObservableKey
+from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import Location
-from combiner.expressions.theory import Formula
+from combiner.expressions.theory import Formula, Theory
+from combiner.likelihood.term import Term
 
 Errors = Mapping[str, tuple[float, float]]
 
 
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Delta chi2 as it was given, at some `nodes` on each axis, and as it is used, on a `fine` grid."""
+
+    nodes: tuple[Floats, ...]
+    given: Floats
+    fine: tuple[Floats, ...]
+    used: Floats
+
+
+class Shape(ABC):
+    """The likelihood of an entry that has `key` in place of a value with errors."""
+
+    key: ClassVar[str]
+
+    @classmethod
+    @abstractmethod
+    def observables(
+        cls, declaration: MeasurementDeclaration, name: str, texts: Sequence[str], theory: Theory
+    ) -> "list[Observable]":
+        """Read an entry, whose theories are `texts`. Raises `InputError`."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """A few words that stand in place of the errors."""
+
+    @abstractmethod
+    def term(self, rows: Sequence[int], observables: "Sequence[Observable]") -> Term:
+        """The term of the entry's observables, which are in these rows of a model."""
+
+    @abstractmethod
+    def scaled(self, factor: float) -> "Shape":
+        """The shape with its statistical errors multiplied by a factor."""
+
+    def picture(self) -> Picture | None:
+        return None
+
+
 @dataclass(frozen=True)
 class Observable:
-    """One measured number. `errors` gives each source's upward and downward size, both positive, in `unit`."""
+    """One measured number. `errors` gives each source's upward and downward size, both positive, in `unit`.
+
+    `rule` is its measurement's own rule for asymmetric errors. One that is not Gaussian has a `shape` and no errors.
+    A shape in two variables makes two observables of one name, which differ in their `axis`.
+    """
 
     measurement: str
     name: str
@@ -26,10 +73,13 @@ class Observable:
     unit: str | None = None
     latex: str | None = None
     where: Location | None = None
+    rule: str | None = None
+    shape: Shape | None = None
+    axis: int | None = None
 
     @cached_property
     def key(self) -> str:
-        return str(ObservableKey(self.measurement, self.name))
+        return str(ObservableKey(self.measurement, self.name if self.axis is None else f"{self.name}[{self.axis}]"))
 
     @property
     def is_angle(self) -> bool:
@@ -61,9 +111,13 @@ class Observable:
 
 @dataclass(frozen=True, eq=False)
 class Correlation:
-    """One source's correlation matrix over some observables. Off the diagonal, the matrices of a source add up."""
+    """One source's correlation matrix over some observables. Off the diagonal, the matrices of a source add up.
+
+    Between measurements, `stated` marks the cells that a file gives.
+    """
 
     source: str
     keys: tuple[str, ...]
     matrix: Floats
     where: Location
+    stated: Flags | None = None

@@ -46,7 +46,7 @@ class Mean:
 
 class Split(Mean):
     name = "split"
-    summary = "the upper error is used when the theory is above the measurement, and the lower one when it is below"
+    summary = "the upper error where the theory is above the measurement, else the lower"
 
     def __init__(self, observable: Observable) -> None:
         super().__init__(observable)

@@ -59,12 +59,7 @@ def find_ambiguities(model: Model, space: Space) -> Ambiguities:
 
 
 def _unchanged(model: Model, indices: list[int], points: Floats, candidates: Flags) -> Flags:
-    observables = [model.observables[index] for index in indices]
-    roots = [observable.theory.node for observable in observables]
-    theory = model.evaluate(roots, points + candidates[:, None] * (TURN / 2))
-    with np.errstate(invalid="ignore"):
-        turns = np.rint((theory - theory[0]) / TURN) * [observable.is_angle for observable in observables]
-        pulls = (theory - TURN * turns) / model.sides[0, indices]
+    pulls = model.evaluate([model.pull_nodes[index] for index in indices], points + candidates[:, None] * (TURN / 2))
     return np.asarray(same_pulls(pulls, pulls[0]).all(axis=(1, 2)))
 
 

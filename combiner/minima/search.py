@@ -15,6 +15,7 @@ from combiner.minima.conditioning import IllConditioning, ill_conditioning, vani
 from combiner.minima.curvature import Minimum, check_flatness, examine, units_at
 from combiner.minima.space import into_turn, made_finite, make_space, start_of_turn
 from combiner.model.model import Model
+from combiner.notices import Notice
 from combiner.settings import Settings, rng_for
 
 ROUGH = StoppingRule(1e-4, 150)
@@ -134,6 +135,13 @@ class Minima:
             value = into_turn(value, start_of_turn(quantity.range))
         is_constant = not model.nodes.inputs_of(quantity.node) & model.columns.keys()
         return float(value), 0.0 if is_constant else best.error(gradient), bool(gradient[best.at_limit].any())
+
+    def term_warnings(self, points: Floats) -> list[Notice]:
+        """The terms' doubts about a result that holds the best fit and some more points."""
+        model, expected = self.model, self.model.predict(np.vstack([self.best.point, points]))
+        return [
+            w for term in model.terms for w in term.result_warnings(expected[:, term.rows], model.values[term.rows])
+        ]
 
     def seeds(self, count: int, within: float = np.inf) -> Floats:
         """Up to `count` of the lowest minima, with few of any one depth: a flat valley must not crowd out the rest."""

@@ -7,22 +7,22 @@ from dataclasses import replace
 import networkx as nx
 
 from combiner.declarations.references import Lookup
-from combiner.declarations.schema import Declaration, MeasurementDeclaration
+from combiner.declarations.schema import Declaration
 from combiner.declarations.validation import MOST_ENTRIES
-from combiner.errors import MOST_PROBLEMS, Problem, Problems, input_error
+from combiner.errors import Problem, Problems, input_error
 from combiner.expressions.limits import check_size
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
-from combiner.likelihood.observable import Correlation, Observable
 from combiner.model.checks import input_warnings
 from combiner.model.directives import resolve_directive, resolve_rule, resolve_sources
+from combiner.model.joining import join
 from combiner.model.links import Reader, shadow_warnings
 from combiner.model.model import Model
-from combiner.model.observables import read_cross_correlations, read_errors, read_normalised
 from combiner.model.options import Options
 from combiner.model.overlaps import check_overlaps
 from combiner.model.parameters import merge_parameters
-from combiner.model.selection import Selection, Target, repetition_warnings, select
+from combiner.model.selection import Target, repetition_warnings, select
+from combiner.model.shared_errors import scale_parameters
 
 
 def build_model(targets: Sequence[Target], options: Options, catalogue: Lookup) -> Model:
@@ -65,14 +65,17 @@ def _theory(files: nx.DiGraph, top: Declaration, catalogue: Lookup, problems: Pr
         if (len(set().union(*entries)) if key == "parameters" else sum(map(len, entries))) > most:
             raise input_error(f"the files have more than {most:,} entries under '{key}'", "Combine fewer at once")
     check_size(files)
-    return Theory(Scope(files, merge_parameters(files, problems), problems), top, catalogue, problems)
+    parameters = merge_parameters(files, problems)
+    return Theory(
+        Scope(files, parameters | scale_parameters(files, parameters, problems), problems), top, catalogue, problems
+    )
 
 
 def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schema_errors: Problems) -> Model:
     problems = Problems()
     selection = select(targets, options, catalogue, problems)
     overlap_warnings = check_overlaps(selection, catalogue, problems)
-    model = _join(selection, _theory(selection.files, selection.top, catalogue, problems), problems)
+    model = join(selection, _theory(selection.files, selection.top, catalogue, problems), problems)
     model = replace(
         model,
         fixed=resolve_directive("fix", selection, model, problems),
@@ -83,6 +86,7 @@ def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schem
             *repetition_warnings(selection.routes),
             *overlap_warnings,
             *dict.fromkeys(model.theory.warnings),
+            *model.notices,
         ),
     )
     with problems.gathering():
@@ -99,43 +103,3 @@ def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schem
 
 def _is_about_numbers(problem: Problem) -> bool:
     return problem.entry[:1] == ("observables",) and problem.entry[2:3] in (("value",), ("errors",))
-
-
-def _join(selection: Selection, theory: Theory, problems: Problems) -> Model:
-    observables: list[Observable] = []
-    correlations: list[Correlation] = []
-    for declaration, names in selection.observables.items():
-        errors, own = read_errors(declaration, problems)
-        correlations += own
-        _check_needs(declaration, theory.scope, problems)
-        for name in names:
-            if len(problems.found) >= MOST_PROBLEMS:
-                problems.raise_any()
-            entry, where = declaration.observables[name], declaration.at("observables", name)
-            with problems.gathering():
-                formula = theory.formula(
-                    entry.theory, entry.unit, declaration, declaration.at("observables", name, "theory")
-                )
-                observable = Observable(
-                    declaration.id, name, entry.value, errors[name], formula, entry.unit, entry.latex, where
-                )
-                if observable.error:
-                    observables.append(observable)
-    return Model(
-        title=" + ".join(target.title or target.id for target in selection.targets),
-        selection=selection,
-        observables=tuple(observables),
-        correlations=(*correlations, *read_cross_correlations(selection, problems)),
-        normalised=tuple(
-            keys for declaration in selection.observables for keys in read_normalised(declaration, problems)
-        ),
-        parameters=theory.scope.parameters,
-        theory=theory,
-    )
-
-
-def _check_needs(declaration: MeasurementDeclaration, scope: Scope, problems: Problems) -> None:
-    for index, name in enumerate(declaration.needs):
-        if name not in scope.parameters and name not in scope.aliases:
-            remedy = scope.suggestion(name, scope.parameters, "Declare it, or remove it")
-            problems.add(f"'needs' names '{name}', which is no parameter", remedy, declaration.at("needs", index))

@@ -94,7 +94,7 @@ def _check_limits(key: str, name: str, statement: _Statement, model: Model, prob
 
 def resolve_rule(selection: Selection, model: Model, problems: Problems) -> Rule:
     """The rule for asymmetric errors. For a measurement that has some, to state no rule means `mean`."""
-    sided = {o.measurement for o in model.observables if o.is_asymmetric}
+    sided = {o.measurement for o in model.observables if o.is_asymmetric and not o.rule}
     stating: dict[Rule, CombinationDeclaration] = {}
     unstated = []
     for route in selection.routes:
@@ -103,15 +103,15 @@ def resolve_rule(selection: Selection, model: Model, problems: Problems) -> Rule
             stating.setdefault(first.asymmetric, first)
         elif route.measurement.id in sided:
             unstated.append(route)
-    if "split" in stating and ("mean" in stating or unstated):
-        if "mean" in stating:
-            other = f"{stating['mean'].at('asymmetric')} disagrees"
+    rule: Rule = next((rule for rule in stating if rule != "mean"), "mean")
+    if rule != "mean" and (len(stating) > 1 or unstated):
+        if len(stating) > 1:
+            other = f"{next(home for own, home in stating.items() if own != rule).at('asymmetric')} disagrees"
         else:
             other = f"{unstated[0].measurement.id} has asymmetric errors and is used {outside(unstated[0])} with 'mean'"
-        argument = option_text("asymmetric", "mean")
-        remedy = f"Restate it at the top level, as 'asymmetric: mean' or 'split', or with {argument}"
-        problems.add(f"'asymmetric' is 'split' here, but {other}", remedy, stating["split"].at("asymmetric"))
-    return next(iter(stating), "mean")
+        remedy = f"Restate it at the top level, as 'asymmetric: mean' or '{rule}', or {option_text('asymmetric', rule)}"
+        problems.add(f"'asymmetric' is '{rule}' here, but {other}", remedy, stating[rule].at("asymmetric"))
+    return rule
 
 
 def resolve_sources(selection: Selection) -> dict[tuple[str, ...], set[str]]:

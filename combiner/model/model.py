@@ -39,6 +39,7 @@ class Model:
     """Everything that a fit needs. `dataclasses.replace` gives a variant, such as one with fewer observables.
 
     A *point* is an array whose last axis runs over `free`. All values are in their own units: angles in degrees.
+    `constraints` are the measurements that no file declares: those of the parameters of multiplicative sources.
     """
 
     title: str
@@ -52,6 +53,7 @@ class Model:
     within: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     asymmetric: Rule = "mean"
     notices: tuple[Notice, ...] = ()
+    constraints: tuple[MeasurementDeclaration, ...] = ()
 
     @property
     def nodes(self) -> Nodes:
@@ -86,7 +88,7 @@ class Model:
     @cached_property
     def declarations(self) -> dict[str, MeasurementDeclaration]:
         """Every measurement, excluded or not, by its id: its title, reference, experiment, aliases and so on."""
-        return {measurement.id: measurement for measurement in self.selection.reached}
+        return {measurement.id: measurement for measurement in (*self.selection.reached, *self.constraints)}
 
     @property
     def published(self) -> dict[str, PublishedEntry]:
@@ -192,8 +194,8 @@ class Model:
 
     @property
     def rules(self) -> str | None:
-        """The rule for asymmetric errors, or None if there are none."""
-        return self.asymmetric if any(observable.is_asymmetric for observable in self.observables) else None
+        """The rules that asymmetric errors follow here, between commas, or None if there are no such errors."""
+        return ", ".join(dict.fromkeys(o.rule or self.asymmetric for o in self.observables if o.is_asymmetric)) or None
 
     def covariance(self, source: str | None = None) -> Floats:
         """The covariance from one source or from all, with asymmetric errors averaged."""
@@ -237,8 +239,12 @@ class Model:
 
     def pulls(self, points: Floats) -> Floats:
         """By how many sigma each observed value lies above its theory."""
-        order = np.concatenate([term.rows for term in self.terms]).argsort()
-        return self.evaluate([pull for part in self.contributions for pull in part.pulls], points)[..., order]
+        return self.evaluate(self.pull_nodes, points)
+
+    @cached_property
+    def pull_nodes(self) -> list[int]:
+        pulls = [pull for part in self.contributions for pull in part.pulls]
+        return [pulls[place] for place in np.concatenate([term.rows for term in self.terms]).argsort()]
 
     def chi2_parts(self, point: Floats) -> Floats:
         """Each observable's part of chi2. Correlated ones share their cross terms equally."""
@@ -248,11 +254,6 @@ class Model:
         for term, part, own in zip(self.terms, self.contributions, values, strict=True):
             parts[term.rows] = own[:-1] * (part.weight @ own[:-1]) + own[-1] / len(term.rows)
         return parts
-
-    def term_warnings(self, points: Floats) -> list[Notice]:
-        """The terms' doubts about a result that holds some points, the best fit first."""
-        expected = self.predict(points)
-        return [w for term in self.terms for w in term.result_warnings(expected[:, term.rows], self.values[term.rows])]
 
     def canonical(self, name: str) -> str:
         """A parameter's own name, given that or an alias."""
@@ -295,17 +296,23 @@ class Model:
 
     def with_sources(self, sources: Sequence[str], measurements: Collection[str] | None = None) -> "Model":
         """Keep only some error sources, in all measurements or in some. An observable with none keeps its errors."""
-        if unknown := [source for source in sources if source not in self.sources]:
+        known = {*self.sources, *(source for own in self.declarations.values() for source in own.multiplicative)}
+        if unknown := [source for source in sources if source not in known]:
             remedy = suggestion(unknown[0], self.sources, f"Choose from {listed(self.sources)}")
             raise input_error(f"no observable has the error source '{unknown[0]}'", remedy)
         observables, unchanged, notices = list(self.observables), [], self.notices
         for row, observable in enumerate(observables):
-            if measurements is not None and observable.measurement not in measurements:
+            if observable.shape or (measurements is not None and observable.measurement not in measurements):
                 continue
             if errors := {name: size for name, size in observable.errors.items() if name in sources and any(size)}:
                 observables[row] = replace(observable, errors=errors)
             else:
                 unchanged.append(observable.key)
+        if shaped := [
+            o.key for o in observables if o.shape and (measurements is None or o.measurement in measurements)
+        ]:
+            text = f"Counts and tables have no error sources, so these stay as they are: {listed(shaped)}."
+            notices += (Notice("source-missing", text),)
         if unchanged:
             text = (
                 f"These observables have no {' or '.join(sources)} error, and keep all theirs: {', '.join(unchanged)}."

@@ -22,7 +22,10 @@ _ROUNDING = 0.05
 def read_errors(declaration: MeasurementDeclaration, problems: Problems) -> tuple[dict[str, Errors], list[Correlation]]:
     """Each observable's sources, and their correlations. A covariance is split into sizes and a correlation."""
     names = list(declaration.observables)
-    errors = {name: dict(entry.errors) for name, entry in declaration.observables.items()}
+    errors = {
+        name: {s: (abs(up), abs(down)) for s, (up, down) in entry.errors.items() if s not in declaration.multiplicative}
+        for name, entry in declaration.observables.items()
+    }
     keys, correlations = tuple(str(ObservableKey(declaration.id, name)) for name in names), []
     if (len(declaration.correlations) + len(declaration.covariances)) * len(names) ** 2 > MOST_MATRIX_CELLS:
         cause = f"the file's matrices have more than {MOST_MATRIX_CELLS:,} cells in all"
@@ -36,13 +39,19 @@ def read_errors(declaration: MeasurementDeclaration, problems: Problems) -> tupl
     for source in declaration.covariances:
         where = declaration.at("covariances", source)
         with problems.gathering():
+            if any(min(entry.errors.get(source, [0])) < 0 for entry in declaration.observables.values()):
+                raise input_error(
+                    f"a '{source}' error has a minus sign, but its covariance has the signs", "Remove it", where
+                )
             covariance = square_matrix(declaration, "covariances", source)
             correlations.append(Correlation(source, keys, _split(covariance, source, errors, where), where))
     if len(problems.found) > complete:  # a refused covariance may have held the missing errors
         return dict(errors), correlations
     for name in names:
-        if not any(map(any, errors[name].values())):
+        if declaration.observables[name].value is not None and not any(map(any, errors[name].values())):
             remedy = "Give it 'errors', such as {stat: 0.1}; to hold a parameter exactly, use 'fix'"
+            if declaration.observables[name].errors.keys() & set(declaration.multiplicative):
+                remedy = "Give it an error that is not multiplicative"
             problems.add(f"the total error of {name} is zero", remedy, declaration.at("observables", name, "errors"))
     return dict(errors), correlations
 
@@ -89,6 +98,9 @@ def read_normalised(declaration: MeasurementDeclaration, problems: Problems) -> 
         if unknown := [name for name in names if name not in known]:
             remedy = suggestion(unknown[0], known if len(problems.found) < 10 else (), "Remove it")
             problems.add(f"there is no observable {listed(map(repr, unknown))}", remedy, where)
+        elif shaped := [name for name in names if known[name].value is None]:
+            problems.add(f"{listed(shaped)} has no Gaussian errors, so it cannot be 'normalised'", "Remove it", where)
+            continue
         if len(set(names)) != len(names) or len(names) < 2:
             problems.add("a normalised list needs two or more observables, each once", "Correct the list", where)
         yield tuple(str(ObservableKey(declaration.id, name)) for name in names)
@@ -111,10 +123,11 @@ def read_cross_correlations(selection: Selection, problems: Problems) -> list[Co
         places = {key: place for place, key in enumerate(sorted({key for pair in stated for key in pair}))}
         first = next(iter(stated.values()))[1]
         check_correlated(len(places), first)
-        matrix = np.eye(len(places))
+        matrix, given = np.eye(len(places)), np.zeros((len(places), len(places)), dtype=bool)
         for (one, two), (value, _) in stated.items():
             matrix[places[one], places[two]] = matrix[places[two], places[one]] = value
-        correlations.append(Correlation(source, tuple(places), matrix, first))
+            given[places[one], places[two]] = given[places[two], places[one]] = True
+        correlations.append(Correlation(source, tuple(places), matrix, first, given))
     return correlations
 
 

@@ -120,7 +120,7 @@ def _near_miss_warnings(selection: Selection) -> Iterator[Notice]:
 
 
 def _numbers(entry: ObservableEntry) -> Hashable:
-    return entry.value, tuple(sorted(entry.errors.values()))
+    return entry.value, entry.count, str(entry.table), tuple(sorted(entry.errors.values()))
 
 
 def _identities(selection: Selection, catalogue: Lookup) -> _Identities:
@@ -136,9 +136,9 @@ def _identities(selection: Selection, catalogue: Lookup) -> _Identities:
     for measurement, own in entries.items():
         for name, entry in own.items():
             if holders[_numbers(entry)] > 1:
-                meaning: Hashable = entry.theory
+                meaning: Hashable = tuple(entry.theories)
                 with suppress(InputError):
-                    meaning = theory.formula(entry.theory, entry.unit, measurement, None).node
+                    meaning = tuple(theory.formula(text, entry.unit, measurement, None).node for text in entry.theories)
                 identities[measurement][name] = (_numbers(entry), meaning)
     return identities
 

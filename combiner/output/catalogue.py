@@ -14,6 +14,7 @@ from combiner.errors import listed
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import fixed, plain
 from combiner.output.summaries import piece_text, quote_piece
+from combiner.output.tabulated import table_sketch
 
 if TYPE_CHECKING:
     from combiner.analyses.describe import Correlated, Declared, Description, FileSummary, Listing, Measured
@@ -146,6 +147,7 @@ def _observable_blocks(described: Description) -> Iterator[TextBlock]:
         key: key if several else ObservableKey.parse(key, [described.file.id]).name for key in described.observables
     }
     yield _observables_table(described.observables, names, several)
+    yield from (table_sketch(name, table) for name, table in described.tables.items())
     if described.excluded:
         yield _wrapped(f"Excluded: {', '.join(described.excluded)}", "", "  ")
     if described.normalised:
@@ -157,7 +159,7 @@ def _observable_blocks(described: Description) -> Iterator[TextBlock]:
         yield _triangle(entry, names) if small else _strongest(entry, names)
     if several:
         yield "For the correlations within a measurement, show that measurement."
-    elif not shown and len(names) > 1:
+    elif not shown and len(names) > 1 and not described.tables:
         yield "The observables are uncorrelated."
 
 
@@ -170,11 +172,11 @@ def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, 
         row = [names[key], _number(entry.value)]
         row += [_size(entry.errors[source]) if source in entry.errors else "" for source in sources]
         if several:
-            row.append(f"{entry.error:.3g}")
+            row.append("" if entry.shape else f"{entry.error:.3g}")
         if has_units:
             row.append(entry.unit or "")
-        rows.append([*row, entry.theory])
-    errors, last = sources or ["total error"], ["unit", "theory"] if has_units else ["theory"]
+        rows.append([*row, f"{entry.theory}  ({entry.shape})" if entry.shape else entry.theory])
+    errors, last = ["total error"] if several else sources, ["unit", "theory"] if has_units else ["theory"]
     return Table(["observable", "value", *errors, *last], rows, "lr" + "r" * len(errors))
 
 

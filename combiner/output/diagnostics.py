@@ -40,6 +40,7 @@ _LEAVING_OUT = (
     "Method: each row is a new global fit with its profile interval, ranked by the total width of that interval.\n"
     "The shift is its value less the full fit's, and 'width' compares the pieces around the two best fits."
 )
+_WEIGHT = "The weight is the derivative of the average by that measurement's value. Correlations can make it negative."
 _SPLITTING = (
     "Method: each source's covariance is propagated linearly to each end of the profile interval, with the weights\n"
     "of the full fit. The parts add up in quadrature. They are not the errors of a fit with one source alone."
@@ -76,8 +77,13 @@ def impact_summary(impact: Impact) -> list[TextBlock]:
         for omission in impact.omissions
     ]
     header = ["without", _with_unit(impact.variable, impact), "shift", "width", ""]
-    omissions = Table(header, rows, "lrrr", "Leaving out one measurement")
-    return [_head(impact, headline), omissions, _LEAVING_OUT, _sources_table(impact, finer), _SPLITTING]
+    if is_average := sum(omission.weight is not None for omission in impact.omissions) > 1:
+        header.insert(4, "weight")
+        for row, omission in zip(rows, impact.omissions, strict=True):
+            row.insert(4, "" if omission.weight is None else fixed(omission.weight, 3))
+    omissions = Table(header, rows, "lrrrr" if is_average else "lrrr", "Leaving out one measurement")
+    method = f"{_LEAVING_OUT}\n{_WEIGHT}" if is_average else _LEAVING_OUT
+    return [_head(impact, headline), omissions, method, _sources_table(impact, finer), _SPLITTING]
 
 
 def omission_note(omission: Omission, intervals: bool = False) -> str:

@@ -38,18 +38,22 @@ def hs3_document(minima: Minima) -> tuple[dict[str, Any], list[Notice]]:
     model, names = minima.model, Names(_OWN_NAMES)
     fixed = {name: value for name, value in model.fixed.items() if ("parameter", name) in model.graph}
     parameters = {name: names.new(name) for name in (*model.columns, *fixed)}
-    gaussians = distributions_of(model)
-    units = _units(model, gaussians)
+    parts = distributions_of(model)
+    units = _units(model, [part for part in parts if part.name == "normal"])
     distributions, observed, means = [], [], {}
-    for gaussian in gaussians:
-        observables, own = [model.observables[index] for index in gaussian.rows], units[gaussian.rows]
+    for part in parts:
+        observables, own = [model.observables[index] for index in part.rows], units[part.rows]
         xs, functions = ([names.new(f"{o.key}_{end}") for o in observables] for end in ("obs", "th"))
-        for observable, x, function, node, unit in zip(observables, xs, functions, gaussian.means, own, strict=True):
+        for row, x, function, node, unit in zip(part.rows, xs, functions, part.means, own, strict=True):
             means[function] = model.nodes.scale(1 / float(unit), node)
-            observed.append(_variable(x, observable.value / unit, _REACH_IN_ERRORS * observable.error / unit))
-        name, covariance = names.new(f"{observables[0].key}_dist"), gaussian.covariance / np.outer(own, own)
-        entries = {"x": xs, "mean": functions, "covariances": covariance.tolist()}
-        distributions.append({"name": name, "type": "multivariate_normal_dist", **entries})
+            observed.append(_variable(x, model.values[row] / unit, _REACH_IN_ERRORS * model.sides[0, row] / unit))
+        name = names.new(f"{observables[0].key}_dist")
+        if part.name == "poisson":
+            observed[-1]["min"] = 0.0
+            distributions.append({"name": name, "type": "poisson_dist", "x": xs[0], "mean": functions[0]})
+        else:
+            entries = {"x": xs, "mean": functions, "covariances": (part.covariance / np.outer(own, own)).tolist()}
+            distributions.append({"name": name, "type": "multivariate_normal_dist", **entries})
     free = [entry | {"name": parameters[entry["name"]]} for entry in _free_parameters(minima)]
     held = [{"name": parameters[name], "value": float(value), "const": True} for name, value in fixed.items()]
     notes = list(_change_warnings(parameters, any(units != 1), len(observed) < len(model.observables)))

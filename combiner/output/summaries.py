@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from combiner.errors import listed
+from combiner.likelihood.kinds import RULES
 from combiner.model.model import Model
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import fixed, interval_errors, percent, plain, probability, quote, rounding, unit_name
@@ -19,10 +20,6 @@ if TYPE_CHECKING:
     from combiner.analyses.scan_result import Scan
 
 
-_RULES = {
-    "mean": "the two sides are averaged",
-    "split": "the upper error where the theory is above the measurement, else the lower",
-}
 _MOST_SOLUTION_COLUMNS = 6
 _MOST_POINTS_LISTED = 12
 
@@ -67,7 +64,8 @@ def scan_summary(scan: Scan) -> list[TextBlock]:
 
 def conventions(result: Result, local: Region | None = None) -> Iterator[str]:
     if result.asymmetric:
-        yield f"Asymmetric errors: {result.asymmetric} ({_RULES[result.asymmetric]})"
+        rules = (f"{name} ({RULES[name].summary})" if name in RULES else name for name in result.asymmetric.split(", "))
+        yield f"Asymmetric errors: {listed(rules)}"
     if local:
         region = listed(f"{name} in [{plain(low)}, {plain(high)}]" for name, (low, high) in local.within.items())
         yield f"LOCAL result for {region}: this minimum lies {fixed(local.height, 2)} in chi2 above the global one"

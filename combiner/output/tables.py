@@ -139,7 +139,15 @@ def inputs_sheet(model: Model) -> Sheet:
     rows, records = [], list[Record]()
     for entry in model.observables:
         name, paper = Cell(entry.name, entry.latex), model.declarations[entry.measurement]
-        rows.append([entry.measurement, name, _measured(entry), entry.unit or "", ", ".join(entry.errors)])
+        rows.append(
+            [
+                entry.measurement,
+                name,
+                _measured(entry),
+                entry.unit or "",
+                entry.shape.description if entry.shape else ", ".join(entry.errors),
+            ]
+        )
         sizes = [size for source in model.sources for size in entry.errors.get(source, (None, None))]
         records.append([entry.measurement, name, entry.value, entry.unit, *sizes, paper.title, paper.reference])
     sides = [f"{source}_{side}" for source in model.sources for side in ("up", "down")]
@@ -149,6 +157,8 @@ def inputs_sheet(model: Model) -> Sheet:
 
 def _measured(observable: Observable) -> Cell:
     """A value with each of its errors, and no more decimals than the file has."""
+    if observable.shape:
+        return Cell(f"{observable.value:.8g}" if observable.value % 1 == 0 else f"{observable.value:.5g}", None)
     sizes = [size for pair in observable.errors.values() for size in pair]
     shown = rounding(observable.value, sizes)
     scaled = np.array([observable.value, *sizes]) / 10.0**shown.exponent

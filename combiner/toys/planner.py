@@ -10,6 +10,7 @@ from combiner.engine.solver import Solver
 from combiner.minima.search import FINE, IMPROVEMENT, ROUGH, Minima
 from combiner.profiles.constraint import Constraint, Variable, make_constraint
 from combiner.settings import rng_for
+from combiner.toys.counting import ROUNDING
 from combiner.toys.fitter import ToyEnsemble, ToyFitter
 
 # A toy may prefer a minimum that lies this far above the data's best in chi2.
@@ -44,7 +45,10 @@ class ToyPlanner:
         solver = Solver(minima.solver.program)
         own = solver if self.constraint.solver is minima.solver else Solver(self.constraint.solver.program)
         constraint, model = replace(self.constraint, solver=own), minima.model
-        return ToyFitter(solver, constraint, minima.space, model.terms, settings.seed, settings.search)
+        fitter = ToyFitter(solver, constraint, minima.space, model.terms, settings.seed, settings.search)
+        if any(term.is_discrete for term in model.terms):  # a toy that equals the data must tie with it
+            return replace(fitter, stopping=replace(fitter.stopping, tolerance=ROUNDING / 10))
+        return fitter
 
     def profile(self, values: Sequence[float], known: Floats | None = None) -> Profiled:
         """`known` is the scan's point for these values. It is used only if this search finds nothing as low."""

@@ -45,10 +45,12 @@ class ToyRunner:
         self.is_partial = parts > 1
         self._settings, self._workers, self._store = settings, workers, store
         self._compared = self._changed_by_global_search = 0
+        self._approximations: list[Notice] = []
 
     def run(self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], count: int, task: str) -> Iterator[ToyBatch]:
         """Each toy of `count` ensembles once, in batches in no fixed order."""
         done, total = 0, count * len(self.wanted)
+        self._approximations = [warning for term in fitter.terms for warning in term.toy_warnings()]
         self._settings.report(task, done, total)
         if fitter.search == "local" and not self._compared:
             ensembles = self._comparing_searches(fitter, ensembles, count)
@@ -60,6 +62,7 @@ class ToyRunner:
 
     def warnings(self, failed: int, thrown: int, bounds: str) -> Iterator[Notice]:
         """`bounds` says between which values the failed toys leave the result."""
+        yield from self._approximations
         if failed:
             yield Notice(
                 "toys-failed",

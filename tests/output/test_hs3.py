@@ -73,7 +73,7 @@ def test_angles_limits_and_fixed_parameters(write, run, tmp_path):
 
 
 def test_split_errors_are_refused(gaussian, tmp_path):
-    with pytest.raises(combiner.InputError, match="--asymmetric mean"):
+    with pytest.raises(combiner.InputError, match="asymmetric='mean'"):
         combiner.load(gaussian(1, "[+1, -2]"), asymmetric="split").export_hs3(tmp_path / "model.json")
     assert not (tmp_path / "model.json").exists()
 

@@ -72,6 +72,22 @@ def _unary(emit: Callable[..., Any]) -> Any:
     return intrinsic(lambda context, a: (_LANES(a), _on_vectors(emit)))
 
 
+def _exponent_bits(builder: Any, value: Any) -> Any:
+    words = ir.VectorType(ir.IntType(64), LANES)
+    return builder.and_(builder.bitcast(value, words), ir.Constant(words, [0x7FF << 52] * LANES))
+
+
+def _exponent(builder: Any, value: Any) -> Any:
+    bits = _exponent_bits(builder, value)
+    biased = builder.trunc(
+        builder.lshr(bits, ir.Constant(bits.type, [52] * LANES)), ir.VectorType(ir.IntType(32), LANES)
+    )
+    return builder.fsub(builder.sitofp(biased, _VECTOR), ir.Constant(_VECTOR, [1023.0] * LANES))
+
+
+# For a positive number: the largest power of two that is not above it, and that power's exponent.
+power_of_two = _unary(lambda builder, value: builder.bitcast(_exponent_bits(builder, value), _VECTOR))
+exponent = _unary(_exponent)
 splat = _unary(lambda builder, value: value)
 sqrt = _unary(_call("sqrt"))
 absolute = _unary(_call("fabs"))

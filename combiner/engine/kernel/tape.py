@@ -15,6 +15,7 @@ from combiner.engine.kernel.lanes import (
     sqrt,
     store,
 )
+from combiner.engine.kernel.poisson import poisson, poisson_rest
 from combiner.engine.records import INSTRUCTION_LENGTH, LANES, Code, Operation, Workspace
 
 # pi in three parts, the first two so short that their products with a count of half turns are exact.
@@ -40,15 +41,30 @@ def run_tape(code: Code, work: Workspace) -> None:
             _add_term(code.terms, a, code.weights, b, registers, work.products, work.trial)
         elif operation == Operation.output:
             store(work.trial, result, load(registers, a))
+        elif operation == Operation.lookup:
+            _look_up(code, registers, result, a, b)
         else:
-            _function(operation, registers, result, a, b)
+            _function(operation, registers, result, a, b, tape[at + 4])
+
+
+@inlined
+def _look_up(code: Code, registers: Floats, result: int, a: int, b: int) -> None:
+    index = load(registers, a) + load(registers, b)
+    last = code.table_size - 1.0
+    store(registers, result, if_less(0.0, index, if_less(index, last, index, last), 0.0))
+    for lane in range(LANES):
+        registers[result * LANES + lane] = code.table[int(registers[result * LANES + lane])]
 
 
 @compiled
-def _function(operation: int, registers: Floats, result: int, a: int, b: int) -> None:
+def _function(operation: int, registers: Floats, result: int, a: int, b: int, second: int) -> None:
     x = load(registers, a)
     if operation == Operation.sincos:
-        _sincos(registers, a, result, b)
+        _sincos(registers, a, result, second)
+    elif operation == Operation.poisson:
+        poisson(registers, a, b, result, second)
+    elif operation == Operation.poisson_rest:
+        store(registers, result, poisson_rest(x, load(registers, b)))
     elif operation == Operation.reciprocal:
         store(registers, result, 1.0 / x)
     elif operation == Operation.sqrt:

@@ -1,0 +1,57 @@
+"""Tabulated likelihoods with their interpolation, so that a wrong axis or a wrong `holds` is seen at once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from combiner.errors import input_error
+from combiner.output.figures.style import LINE_STYLES, axis_label, corner_label, new_figure, plain_text
+
+if TYPE_CHECKING:
+    from combiner.analyses.pictures import Tabulated
+
+_HIGHEST = 25.0
+_MOST_PANELS = 12
+_DELTA = r"$\Delta\chi^2$"
+
+
+def plot_tables(tables: Mapping[str, Tabulated], *, style: str | None = None, corner: str | None = None) -> Figure:
+    if not 0 < len(tables) <= _MOST_PANELS:
+        cause = f"the figure shows 1 to {_MOST_PANELS} tabulated likelihoods, and this input has {len(tables)}"
+        raise input_error(cause, "Choose a measurement that has a 'table'")
+    columns = min(len(tables), 3 if len(tables) > 4 else 2)
+    rows = -(-len(tables) // columns)
+    with new_figure((5.6 * columns, 4.3 * rows), style) as figure:
+        for place, (name, table) in enumerate(tables.items(), 1):
+            ax = figure.add_subplot(rows, columns, place)
+            (_curve if len(table.nodes) == 1 else _map)(ax, table)
+            ax.set_xlabel(axis_label(table.variables[0], None, table.units[0]))
+            ax.set_title(plain_text(f"{name}\n{table.description}"), fontsize="small", loc="right")
+        if corner:
+            corner_label(figure.axes[0], corner)
+    return figure
+
+
+def _curve(ax: Axes, table: Tabulated) -> None:
+    size = 4 if len(table.given) < 150 else 1.5
+    ax.plot(table.nodes[0], table.given, "o", color="black", markersize=size, label="nodes")
+    ax.plot(table.fine[0], table.used, color=LINE_STYLES[0].colour, label="interpolation")
+    top = min(_HIGHEST, 1.05 * table.given.max())
+    ax.set(ylim=(min(table.used.min(), 0) - 0.03 * top, top), ylabel=_DELTA)
+    ax.legend(loc="best")
+
+
+def _map(ax: Axes, table: Tabulated) -> None:
+    """The nodes are coloured cells, and the interpolation is drawn as the contours of 1, 2 and 3 sigma."""
+    cells = ax.pcolormesh(*table.nodes, table.given.T, vmin=0, vmax=_HIGHEST, cmap="Blues_r", rasterized=True)
+    if levels := [level for level in (2.30, 6.18, 11.83) if level < np.max(table.used)]:
+        contours = ax.contour(*table.fine, table.used.T, levels, colors="darkorange", linewidths=1.2)
+        ax.clabel(contours, fmt="%.1f", fontsize="x-small")
+    ax.plot(*table.best, "+", color="white", markersize=9)
+    ax.set_ylabel(axis_label(table.variables[1], None, table.units[1]))
+    ax.figure.colorbar(cells, ax=ax, label=f"{_DELTA} at the nodes", extend="max")
