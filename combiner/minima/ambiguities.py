@@ -32,14 +32,14 @@ class Ambiguities:
         """Of each point's copies, the one that lies in the parameters' ranges."""
         shared = nx.from_numpy_array(self.generators.astype(int) @ self.generators.T)
         for group in nx.connected_components(shared):
-            copies = points + _span(self.generators[sorted(group)])[:, None] * (TURN / 2)
+            copies = points + span(self.generators[sorted(group)])[:, None] * (TURN / 2)
             points = copies[self.space.distance_from_hints(copies).argmin(axis=0), np.arange(len(points))]
         return self.space.wrap(points)
 
     def copies(self, point: Floats, columns: list[int] | None = None) -> Floats:
         """A point, and then its copies: all, or those made by sets that hold one of some columns."""
         generators = self.generators if columns is None else self.generators[self.generators[:, columns].any(axis=1)]
-        return self.space.wrap(point + _span(generators) * (TURN / 2))
+        return self.space.wrap(point + span(generators) * (TURN / 2))
 
 
 def find_ambiguities(model: Model, space: Space) -> Ambiguities:
@@ -49,13 +49,13 @@ def find_ambiguities(model: Model, space: Space) -> Ambiguities:
     for index, columns in enumerate(model.dependencies):
         by_angles.setdefault(tuple(column for column in columns if space.periodic[column]), []).append(index)
     for angles in sorted(by_angles, key=len):
-        generators = _reduced(generators, angles)
+        generators = reduced(generators, angles)
         touching = generators[:, angles].any(axis=1)
         if touching.any():
-            candidates = _span(generators[touching])
+            candidates = span(generators[touching])
             allowed = candidates[_unchanged(model, by_angles[angles], space.defined[:4], candidates)]
-            generators = np.vstack([generators[~touching], _reduced(allowed, angles)])
-    return Ambiguities(_reduced(generators, tuple(range(len(model.free)))), space)
+            generators = np.vstack([generators[~touching], reduced(allowed, angles)])
+    return Ambiguities(reduced(generators, tuple(range(len(model.free)))), space)
 
 
 def _unchanged(model: Model, indices: list[int], points: Floats, candidates: Flags) -> Flags:
@@ -63,7 +63,7 @@ def _unchanged(model: Model, indices: list[int], points: Floats, candidates: Fla
     return np.asarray(same_pulls(pulls, pulls[0]).all(axis=(1, 2)))
 
 
-def _span(generators: Flags) -> Flags:
+def span(generators: Flags) -> Flags:
     """All combinations, starting with the empty one."""
     combinations = np.zeros((1, generators.shape[1]), dtype=bool)
     for generator in generators[:_MOST_COMBINED]:
@@ -71,7 +71,7 @@ def _span(generators: Flags) -> Flags:
     return np.vstack([combinations, generators[_MOST_COMBINED:]])
 
 
-def _reduced(rows: Flags, columns: tuple[int, ...]) -> Flags:
+def reduced(rows: Flags, columns: tuple[int, ...]) -> Flags:
     """Gaussian elimination modulo 2 on some columns, without the rows that become empty."""
     rows, done = rows.copy(), 0
     for column in columns:

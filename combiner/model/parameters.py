@@ -29,7 +29,7 @@ def merge_parameters(files: nx.DiGraph, problems: Problems) -> dict[str, Paramet
 
 def _merge(name: str, declarations: list[Declaration], files: nx.DiGraph, problems: Problems) -> Parameter:
     stated = {
-        key: _not_overridden(name, key, declarations, files) for key in ("start", "range", "limits", "unit", "latex")
+        key: not_overridden(name, key, declarations, files) for key in ("start", "range", "limits", "unit", "latex")
     }
     for key in ("unit", "limits"):
         if len(stated[key]) > 1:
@@ -50,7 +50,7 @@ def _merge(name: str, declarations: list[Declaration], files: nx.DiGraph, proble
     )
 
 
-def _not_overridden(name: str, key: str, declarations: list[Declaration], files: nx.DiGraph) -> dict[Any, Location]:
+def not_overridden(name: str, key: str, declarations: list[Declaration], files: nx.DiGraph) -> dict[Any, Location]:
     """The values given to one key that no enclosing combination overrides."""
     values = {declaration: getattr(declaration.parameters[name], key) for declaration in declarations}
     values = {declaration: value for declaration, value in values.items() if value is not None}
