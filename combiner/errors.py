@@ -2,12 +2,14 @@
 
 import difflib
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeAlias
 
 MOST_PROBLEMS_SHOWN = 40
+MOST_MEMBERS_SHOWN = 3
 # Past so many, looking for more problems and their remedies would only keep the user waiting.
 MOST_PROBLEMS = 100
 
@@ -53,14 +55,26 @@ class InputError(CombinerError):
     """A file or an option is wrong. `problems` holds all that were found; commands exit with status 2."""
 
     def __init__(self, *problems: Problem) -> None:
-        super().__init__(*problems)
-        self.problems = problems
+        self.problems = tuple(_with_few_members(problems))
+        super().__init__(*self.problems)
 
     def __str__(self) -> str:
         lines = [str(problem) for problem in self.problems[:MOST_PROBLEMS_SHOWN]]
         if len(self.problems) > MOST_PROBLEMS_SHOWN:
             lines.append(f"... and {len(self.problems) - MOST_PROBLEMS_SHOWN} more problems.")
         return "\n".join(lines)
+
+
+def _with_few_members(problems: Iterable[Problem]) -> Iterator[Problem]:
+    """One mistake in a family is made in all its members, and a few of them show it."""
+    seen: Counter[tuple[str, int | None, str]] = Counter()
+    for problem in problems:
+        if problem.where and problem.where.member:
+            mistake = problem.where.file, problem.where.line, problem.remedy
+            seen[mistake] += 1
+            if seen[mistake] > MOST_MEMBERS_SHOWN:
+                continue
+        yield problem
 
 
 class FitError(CombinerError):

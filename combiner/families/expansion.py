@@ -104,6 +104,8 @@ class _Expansion:
 
     def _add(self, to: dict[str, Any], key: str, item: Any, indices: Indices, path: KeyPath, source: KeyPath) -> None:
         """Add one entry, or all the members of a family."""
+        if indices:
+            self._substitution.count(key)
         if "[" not in key and "for" not in key and key not in to:
             to[key] = self.value(item, indices, (*path, key), source)
             return
@@ -159,7 +161,7 @@ class _Expansion:
         if isinstance(item, dict) and len(item) == 1:
             ((key, content),) = item.items()
             if _CLAUSE.match(key):
-                return content, key.removeprefix("for").strip(), (*source, key)
+                return content, self._substitution.count(key).removeprefix("for").strip(), (*source, key)
         return item, None, source
 
     def _family(self, key: str) -> tuple[str, str] | None:
@@ -167,6 +169,7 @@ class _Expansion:
         clause = _CLAUSE.search(key)
         if not clause:
             return None
+        self._substitution.count(key)
         in_brackets = re.findall(NAME_PATTERN, key[: clause.start()].partition("[")[2].rpartition("]")[0])
         if not self._substitution.tables and not set(in_brackets) & set(
             re.findall(NAME_PATTERN, key[clause.start() :])

@@ -9,7 +9,7 @@ from combiner.declarations.origin import Origin
 from combiner.declarations.pasted import is_numeric, text_rows
 from combiner.declarations.schema import TABLE_SUFFIXES
 from combiner.errors import InputError, KeyPath, Location, input_error, listed
-from combiner.families.table import Labels, Table, named, to_label
+from combiner.families.table import WHOLE_NUMBER, Labels, Table, named, to_label
 
 # In all the tables of one file.
 MOST_CELLS = 100_000
@@ -131,7 +131,18 @@ def _from_rows(name: str, keys: list[str], rows: list[Row], where: Location) -> 
         if labels in cells:
             raise input_error(f"the table {name} has {named('row', [labels])} twice", "Remove or relabel one", line)
         cells[labels] = {(columns[place],): cell for place, cell in enumerate(row) if place not in places} or {(): ""}
+    for place in places:
+        _check_labels(name, [(to_label(row[place]), line) for row, line in rows])
     return Table(name, cells, where, not places, not header)
+
+
+def _check_labels(name: str, labels: list[tuple[str, Location]]) -> None:
+    """Among whole numbers, a label such as `(1)` or `1-` is a number written in another way."""
+    if any(WHOLE_NUMBER.fullmatch(label) for label, _ in labels):
+        for label, line in labels:
+            if not WHOLE_NUMBER.fullmatch(label) and not any(map(str.isalpha, label)):
+                cause = f"the table {name} has the label '{label[:60]}' among whole numbers"
+                raise input_error(cause, "Write it as 3 or -3", line)
 
 
 def _starts_with_number(cell: str) -> bool:

@@ -26,6 +26,7 @@ _WORD = re.compile(rf"(?:[\w.]|{SQUARE})+")
 _TERM = re.compile(rf"(?P<word>{_WORD.pattern})(?:\s*(?P<call>{ROUND})|(?P<keyword>(?=\s*=)))?|{ROUND}")
 _LOOKUP = re.compile(rf"(?P<table>{NAME_PATTERN})(?:\.(?P<column>\w+))?(?P<subscripts>(?:{SQUARE})+)")
 _SQUARE = re.compile(SQUARE)
+_MISSING = ("nan", "inf", "infinity", "n/a")
 _LOOP_REMEDY = "Write 'for i in 1..8', 'for q in (plus, minus)', or 'for i in' and a table's name"
 
 Indices = Mapping[str, str]
@@ -147,6 +148,8 @@ class Substitution:
     def _operand(self, text: str, is_alone: bool) -> str:
         """A cell or the value of an index, in brackets wherever its neighbours could change its meaning."""
         text = plain_signs(self.count(text)).strip()
+        if text.lower().lstrip("+-") in _MISSING:
+            raise BadValue(f"'{text}' is not a finite number", "Correct the table")
         if _NAME.fullmatch(text) or (is_number(text) and text[0] not in "+-"):
             return text
         try:

@@ -188,6 +188,8 @@ def test_brackets_and_the_words_for_and_sum_keep_their_meaning_in_other_files(wr
         (with_table("[5, 7]", "x", value="x[i]"), "'x' names both a table and a family"),
         (with_table("[5, 7]", run="1..2 for j in 1..2"), "two entries are called x1"),
         (with_table("[5, 7]", run="1, 2"), "Write 'for i in 1..8', 'for q in (plus, minus)'"),
+        (with_table("|\n    bin N\n    (1) 5\n    1 7", "T[bin]"), "m.yaml:5: the table T has the label '(1)' among"),
+        (with_table("[5, n/a]", value=1, theory="mu*T[i]"), "m.yaml:8: in x2, 'n/a' is not a finite number"),
         (with_table("[]"), "m.yaml:3: the table T has no rows"),
         (with_table(""), "m.yaml:3: the table T has an empty entry"),
         (with_table("none.csv"), "m.yaml:3: there is no file none.csv"),
@@ -197,6 +199,11 @@ def test_brackets_and_the_words_for_and_sum_keep_their_meaning_in_other_files(wr
 )
 def test_a_mistake_is_reported_with_its_file_line_and_member(write, text, message):
     assert message in refusal(write(text))
+
+
+def test_a_mistake_in_every_member_is_shown_for_a_few(write):
+    lines = refusal(write(with_table("[5, 7]", run="1..20", value=1) + "    zzz: 1\n")).splitlines()
+    assert lines == [f"m.yaml:9: unknown key 'zzz' in observables.x{i}. Remove it." for i in (1, 2, 3)]
 
 
 def nested(template, depth):
@@ -226,6 +233,8 @@ def test_a_family_has_the_limits_of_plain_entries(write):
     assert "m.yaml:2: in p[i, j] for i in 1..100, j in 1..100, with the member p51_1, 'parameters' has more" in refusal(
         write("parameters:\n  p[i, j] for i in 1..100, j in 1..100:\nobservables: {x: {value: 1 ± 1, theory: p1_1}}")
     )
+    long_key = with_table("[5, 7]", run="1..9999", value=1) + f"    tags:\n      ? {'k' * 1_000_000}\n      : 1"
+    assert "in x4, writing out the file's families" in refusal(write(long_key))
     write("1 " * 100_001, "t.csv")
     assert "m.yaml:3: the file's tables have more than 100,000 cells" in refusal(write(with_table("t.csv")))
 
