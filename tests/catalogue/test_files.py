@@ -8,6 +8,7 @@ import pytest
 from matplotlib.mathtext import MathTextParser
 
 import combiner
+from combiner.families.expansion import expand_families
 from combiner.files.catalogue import BUILT_IN, Catalogue
 from combiner.files.declaration import read_declaration
 from combiner.files.reader import read_tree
@@ -63,6 +64,7 @@ def test_every_measurement_has_the_numbers_and_theory_of_its_original(shared, wr
         ours, theirs = CATALOGUE.find(name), read_declaration(path)
         new_text, old_text = read_tree(ours.origin.path).data, read_tree(path).data
         found.append(ours.id)
+        new_text, _ = expand_families(new_text, ours.origin)
         for key in ("correlations", "covariances"):
             assert new_text.get(key) == old_text.get(key), name
         assert [(key, e["value"], e["errors"]) for key, e in new_text["observables"].items()] == [

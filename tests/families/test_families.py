@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 import combiner
+from combiner.files.catalogue import Catalogue
 from combiner.files.declaration import read_declaration
 
 FAMILIES = """
@@ -274,3 +275,9 @@ def test_the_json_schema_accepts_families():
     validator = jsonschema.Draft202012Validator(json.loads(json.dumps(combiner.json_schema())))
     validator.validate(yaml.safe_load(FAMILIES + "normalised: [{'for q in charge': ['N[i]_[q] for i in (-1, 1)']}]"))
     assert not validator.is_valid(yaml.safe_load(FAMILIES.replace("latex", "label")))
+
+
+def test_belles_yields_come_from_one_theory_line():
+    declaration = Catalogue().find("belle/b_dk_kspipipi0_2019_yields")
+    assert len(declaration.observables) == 18
+    assert len({declaration.at("observables", name, "theory").line for name in declaration.observables}) == 1
