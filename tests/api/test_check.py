@@ -152,7 +152,7 @@ def test_the_catalogue_draws_no_lint(loaded, target):
     assert (*model.notices, *no_effect_warnings(model)) == ()
 
 
-@pytest.mark.parametrize("kind", ["ads", "glw", "xy", "free"])
+@pytest.mark.parametrize("kind", ["ads", "glw", "xy", "bpggsz", "free"])
 def test_a_template_works_as_it_is(tmp_path, kind):
     new(kind, tmp_path / "m.yaml")
     others = [] if kind == "free" else ["belle_2024"]
@@ -165,7 +165,7 @@ def test_new_never_overwrites(run, tmp_path):
     run("new", "xy", "-o", "m.yaml")
     assert "exists already" in run("new", "ads", "m.yaml", status=2).stderr
     assert (tmp_path / "m.yaml").read_text(encoding="utf-8") == new("xy")
-    with pytest.raises(combiner.InputError, match="ads, free, glw and xy"):
+    with pytest.raises(combiner.InputError, match="ads, bpggsz, free, glw and xy"):
         new("other")
 
 
@@ -181,7 +181,10 @@ def test_the_schema_serves_an_ordinary_yaml_loader():
     jsonschema.Draft202012Validator.check_schema(json_schema())
     validator = jsonschema.Draft202012Validator(json_schema())
     texts = [path.read_text(encoding="utf-8") for kind in FOLDERS for path in Catalogue().paths(kind).values()]
-    texts += [*map(new, ["ads", "glw", "xy", "free"]), "format: 1\nreference: 2110.02350\nuses:\nparameters: {a: }"]
+    texts += [
+        *map(new, ["ads", "glw", "xy", "bpggsz", "free"]),
+        "format: 1\nreference: 2110.02350\nuses:\nparameters: {a: }",
+    ]
     for text in texts:
         validator.validate(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
     for wrong in ("observables: {x: {value: 1}}", "measurements: [a]\nasymmetric: both", "parameters: {a: {start: x}}"):
