@@ -4,13 +4,14 @@ import platform
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from benchmarks import commands, growth, toy_ends, toys
+from benchmarks import commands, growth, terms, toy_ends, toys
 
 SECTIONS = {
     "toys": toys.rates,
     "accuracy": toys.accuracy,
     "cores": toys.cores,
     "ends": toy_ends.run,
+    "terms": terms.run,
     "commands": commands.quick,
     "growth": growth.run,
     "long": commands.long,

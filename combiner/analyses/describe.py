@@ -218,4 +218,4 @@ def _excluded(model: Model, observables: dict[str, Measured]) -> Iterator[str]:
             yield name
             continue
         keys = (str(ObservableKey(name, observable)) for observable in declaration.observables)
-        yield from (key for key in keys if key not in observables)
+        yield from (key for key in keys if key not in observables and f"{key}[1]" not in observables)

@@ -58,6 +58,12 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Ite
             f"The best fit lies far outside the range of {listed(names[strays])}, and the data leave parameters "
             "undetermined. A lower chi2 may lie further out, and another seed may find it. Constrain or fix them.",
         )
+    if minima.runs_away:
+        yield Notice(
+            "runaway",
+            f"chi2 may still fall slowly along {listed(names[best.is_flat])}, with no minimum at finite values. "
+            "Their best values mean nothing: give them 'limits', or constrain them.",
+        )
     if dividing := vanishing_divisors(model, best.point, minima.space.defined):
         yield Notice(
             "vanishing-divisor",

@@ -77,9 +77,14 @@ class Observable:
     shape: Shape | None = None
     axis: int | None = None
 
+    @property
+    def label(self) -> str:
+        """Its name, with its axis if it has one."""
+        return self.name if self.axis is None else f"{self.name}[{self.axis}]"
+
     @cached_property
     def key(self) -> str:
-        return str(ObservableKey(self.measurement, self.name if self.axis is None else f"{self.name}[{self.axis}]"))
+        return str(ObservableKey(self.measurement, self.label))
 
     @property
     def is_angle(self) -> bool:

@@ -119,20 +119,25 @@ def examine(solver: Solver, data: Floats, domain: Domain, point: Floats) -> Mini
     return Minimum(point, chi2, unit, at_limit, flat, root, valid, lower)
 
 
-def check_flatness(model: Model, minimum: Minimum, domain: Domain) -> None:
-    """Refuse a direction that only looks flat, because one error is too small for rounding to leave room for others."""
+def only_looks_flat(model: Model, minimum: Minimum, domain: Domain) -> bool:
+    """Whether an observable changes along a direction that was taken as flat, as where a fit runs away to infinity.
+
+    Raises `FitError` if that is because one error is too small for rounding to leave room for the others.
+    """
     if not minimum.flat.size:
-        return
-    slopes = model.jacobian([observable.theory.node for observable in model.observables], minimum.point)
-    matters = np.linalg.norm(slopes * domain.scale, axis=1) > 0.01 * model.sides[0]
+        return False
+    slopes = model.jacobian([o.theory.node for o in model.observables], minimum.point) / model.sides[0, :, None]
+    matters = np.linalg.norm(slopes * domain.scale, axis=1) > 0.01
     scaled = slopes * minimum.unit
     feels = matters & (np.linalg.norm(scaled @ minimum.flat, axis=1) > 0.01 * np.linalg.norm(scaled, axis=1))
-    if feels.any():
-        tightest = model.observables[int(np.argmax(np.abs(scaled[:, minimum.is_flat]).max(axis=1) / model.sides[0]))]
+    sizes, loose = np.abs(scaled[:, minimum.is_flat]).max(axis=1), int(feels.argmax())
+    if feels.any() and sizes.max() > 1e12 * sizes[loose]:
         raise FitError(
-            f"{tightest.key} is over 1e12 times more precise than {model.observables[int(feels.argmax())].key} "
-            "in the same parameters, which the fit cannot resolve. Write an exact relation as a definition."
+            f"{model.observables[int(sizes.argmax())].key} is over 1e12 times more precise than "
+            f"{model.observables[loose].key} in the same parameters, which the fit cannot resolve. "
+            "Write an exact relation as a definition."
         )
+    return bool(feels.any())
 
 
 def _principal_directions(

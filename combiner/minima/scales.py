@@ -122,6 +122,7 @@ def _minima_outside(
         moved = outside * np.where(np.arange(len(half)) == column, 0.9, 1.0)
         back = solver.minimise(moved, model.values, domain, _STOPPING).points
         returned = np.isclose(back[:, column], outside[:, column], rtol=0.01, atol=0)
+        returned &= solver.chi2(moved, model.values) > solver.chi2(outside, model.values) + 1e-4
         yield from ((column, point) for point in outside[returned][:_MOST_COVERED])
 
 

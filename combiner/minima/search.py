@@ -12,7 +12,7 @@ from combiner.errors import FitError, input_error
 from combiner.expressions.theory import Quantity
 from combiner.minima.ambiguities import find_ambiguities
 from combiner.minima.conditioning import IllConditioning, ill_conditioning, vanishing_divisors
-from combiner.minima.curvature import Minimum, check_flatness, examine, units_at
+from combiner.minima.curvature import Minimum, examine, only_looks_flat, units_at
 from combiner.minima.space import into_turn, made_finite, make_space, start_of_turn
 from combiner.model.model import Model
 from combiner.notices import Notice
@@ -55,8 +55,8 @@ class Minima:
             self._begin(self.points, known=self.best.point)
             self.best = self._search()
         self._leap()
-        if not vanishing_divisors(model, self.best.point, self.space.defined):
-            check_flatness(model, self.best, self.space.domain)
+        divides_by_zero = vanishing_divisors(model, self.best.point, self.space.defined)
+        self.runs_away = not divides_by_zero and only_looks_flat(model, self.best, self.space.domain)
 
     def _begin(self, hints: Floats, known: Floats | None = None) -> None:
         """Lay out the space, around a `known` minimum if there is one, and fit from the hints and random starts."""

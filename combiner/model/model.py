@@ -110,7 +110,7 @@ class Model:
         rows = [
             row
             for row, o in enumerate(self.observables)
-            if text in (o.key, o.name) or (o.name == name and o.measurement in owners)
+            if text in (o.key, o.name, o.label) or (name in (o.name, o.label) and o.measurement in owners)
         ]
         if len(rows) > 1:
             keys = listed(self.observables[row].key for row in rows)

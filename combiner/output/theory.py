@@ -39,7 +39,7 @@ def theory_sheet(model: Model) -> Sheet:
 
     rows, defined, records = [], [], list[Record]()
     for observable in model.observables:
-        label, text = _label(observable.name, observable.latex, warnings), " ".join(observable.theory.text.split())
+        label, text = _label(observable.label, observable.latex, warnings), " ".join(observable.theory.text.split())
         expression = observable.theory.expression
         name = _typeset(observable.name, label) if label else observable.name
         rows.append([observable.measurement, name, _typeset(text, printer(expression).parts(expression))])

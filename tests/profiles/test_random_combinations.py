@@ -196,7 +196,8 @@ def faults(case, path):
             wrong |= ~inside(scan.grid[0], pieces, is_angle, 1e-3) & (excess < -SLACK)
             if wrong.sum() > 1:  # a single value may be a singular point
                 yield f"the curve of {text} disagrees with its pieces at {scan.grid[0][wrong][0]:.6g}", warned(scan)
-        low = scan.delta_chi2 < 9
+        # At a singular point, such as x cos(a) at 90 degrees, x is so large that rounding decides chi2.
+        low = (scan.delta_chi2 < 9) & (np.abs(case.from_file(scan.nuisances)).max(axis=1) < 1e12)
         points = case.from_file(scan.nuisances)[low]
         if np.abs(case.chi2(points) - scan.chi2_min - scan.delta_chi2[low]).max() > SLACK:
             yield f"the curve of {text} is not chi2 at its own points", warned(scan)
@@ -205,7 +206,7 @@ def faults(case, path):
             yield f"the curve's points do not hold {text}", warned(scan)
 
 
-@pytest.mark.parametrize("seed", [*range(6), 94, 194])
+@pytest.mark.parametrize("seed", [*range(6), 94, 194, 705])
 def test_fits_and_intervals_agree_with_brute_force(seed, tmp_path):
     assert list(faults(Case(seed), tmp_path / "case.yaml")) == []
 
