@@ -153,7 +153,7 @@ def _sorted(nodes: list[Floats], places: Sequence[Sequence[Location]], values: F
 def _from_root(file: str, name: str, axes: int, where: Location) -> Grid:
     """A histogram's nodes are the centres of its bins."""
     try:
-        import uproot  # type: ignore[import-untyped]
+        import uproot
     except ImportError:
         remedy = "Install the extra: pip install '.[root]' in combiner's checkout"
         raise input_error("a ROOT file needs uproot, which is not installed", remedy, where) from None

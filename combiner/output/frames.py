@@ -108,7 +108,7 @@ def _frame(result: Result, data: Any, index: list[str] | None = None) -> DataFra
     try:
         import pandas
     except ImportError:
-        remedy = "Install it with: pip install 'gamma-combiner[pandas]'"
+        remedy = "Install the extra: pip install '.[pandas]' in combiner's checkout"
         raise MissingPandas(Problem("a data frame needs pandas, which is not installed", remedy)) from None
     frame = pandas.DataFrame(data, index)
     frame.attrs = {"title": result.title, "warnings": result.warnings}

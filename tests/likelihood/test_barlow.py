@@ -21,7 +21,7 @@ def measurement(*values, name="m", **keys):
     ("rule", "expected"),
     [("linear_variance", [2.7540, 0.2860, 0.2630, 2.430]), ("linear_sigma", [2.7578, 0.2930, 0.2719, 2.422])],
 )
-def test_the_example_of_barlows_paper(rule, expected):
+def test_three_measurements_against_an_independent_fit(rule, expected):
     scan = combiner.load(measurement("1.9 +0.7 -0.5", "2.4 +0.6 -0.8", "3.1 +0.5 -0.4"), asymmetric=rule).scan("x")
     (lower, upper), best = ends(scan.intervals), scan.best[0]
     assert [best, upper - best, best - lower, scan.chi2_min] == pytest.approx(expected, abs=5e-4)
