@@ -20,12 +20,14 @@ from combiner.analyses.variants import (
     summarise_profile,
 )
 from combiner.analyses.weights import input_weights
+from combiner.arguments import option_text
 from combiner.declarations.parameter import distance
 from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, listed
 from combiner.expressions.theory import Quantity
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.model.model import Model
+from combiner.model.subsets import Groups, measurements_in, rows_by_tag, rows_matching, with_rows
 from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import impact_summary
@@ -47,7 +49,7 @@ _OTHER_SOLUTION = 0.1
 
 @dataclass(frozen=True)
 class Omission:
-    """The fit without one measurement.
+    """The fit without one measurement or group. `measurement` is its name, and `members` are the ids in it.
 
     `shift` is its value less the full fit's, and `width_ratio` its headline's width over the full fit's. Each is
     None where an interval lacks what it needs. `other_solution` says that the value belongs to another minimum than
@@ -62,13 +64,15 @@ class Omission:
     other_solution: bool = False
     failure: str | None = None
     weight: float | None = None
+    members: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Impact(QuantityResult):
     """What leaving out each measurement does to a quantity, and its errors by source.
 
-    `omissions` are ranked by the precision that is lost, most first. `sources` splits the errors of `full`.
+    `omissions` are ranked by the precision that is lost, most first. Each is one `by`: a measurement, a group, or
+    a value of that tag. `sources` splits the errors of `full`.
     `weights` has the derivative of the best value by each observable's value, if it has a parabolic error.
     """
 
@@ -77,6 +81,7 @@ class Impact(QuantityResult):
     omissions: tuple[Omission, ...]
     sources: dict[str, SourceShare]
     weights: dict[str, float] = field(default_factory=dict)
+    by: str = "measurement"
 
     def blocks(self) -> list[TextBlock]:
         return impact_summary(self)
@@ -94,12 +99,15 @@ class Impact(QuantityResult):
         return impact_frame(self)
 
 
-def impact(context: Context, name: str, *, cl: float | None = None) -> Impact:
-    """Refit globally without each measurement in turn, and split the errors by source."""
+def impact(
+    context: Context, name: str, *, by: str | None = None, groups: Groups | None = None, cl: float | None = None
+) -> Impact:
+    """Refit globally without each measurement or group in turn, and split the errors by source."""
     context.model.quantity(name)
     level, *others = levels(0.6827 if cl is None else cl)
     if others:
         raise input_error("impacts are ranked at one confidence level", "Give one")
+    parts = _parts(context.model, by, groups)
     minima = context.minima
     model, profile = minima.model, build_profile(minima, name, [level])
     quantity, full = profile.variable.quantity, summarise_profile(profile, [level])
@@ -107,18 +115,17 @@ def impact(context: Context, name: str, *, cl: float | None = None) -> Impact:
         raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
     warnings = list[Notice](profile_warnings(profile, "with all measurements"))
     connected, omissions = _connected(model, quantity), []
-    declared = [name for name in model.measurements if model.declarations[name] not in model.constraints]
-    for done, measurement in enumerate(declared):
-        minima.settings.report("Leaving out measurements", done, len(declared))
-        if measurement in connected:
-            omissions.append(_omit(minima, measurement, quantity, level, full, warnings))
+    weights = input_weights(minima, quantity)
+    for done, (label, rows) in enumerate(parts.items()):
+        minima.settings.report("Leaving out measurements", done, len(parts))
+        members = measurements_in(model, rows)
+        if connected.intersection(members):
+            omission = _omit(minima, label, rows, quantity, level, full, warnings)
         else:
-            omissions.append(Omission(measurement, full, 0.0, full.half_width and 1.0))
-    weights, direct = input_weights(minima, quantity), dict[str, float]()
-    for observable in model.observables:
-        if weights and observable.theory.node == quantity.node:
-            direct[observable.measurement] = direct.get(observable.measurement, 0.0) + weights[observable.key]
-    omissions = [replace(omission, weight=direct.get(omission.measurement)) for omission in omissions]
+            omission = Omission(label, full, 0.0, full.half_width and 1.0)
+        direct = [o.key for o in (model.observables[row] for row in rows) if o.theory.node == quantity.node]
+        weight = sum(weights[key] for key in direct) if weights and direct else None
+        omissions.append(replace(omission, weight=weight, members=members))
     omissions.sort(key=lambda omission: _rank(omission, full))
     sources = split_by_source(profile, full.headline)
     warnings += [
@@ -136,7 +143,25 @@ def impact(context: Context, name: str, *, cl: float | None = None) -> Impact:
         omissions=tuple(omissions),
         sources=sources,
         weights=weights,
+        by="group" if groups else by or "measurement",
     )
+
+
+def _parts(model: Model, by: str | None, groups: Groups | None) -> dict[str, list[int]]:
+    """The rows to leave out in each fit, by their name in the result."""
+    if groups and by is not None:
+        raise input_error(
+            f"{option_text('by')} and {option_text('groups', flag='group')} are two ways to group", "Give one"
+        )
+    if groups:
+        return {str(name): rows_matching(model, selectors) for name, selectors in groups.items()}
+    if by not in (None, "measurement"):
+        return {f"{by}={value}": rows for value, rows in rows_by_tag(model, by).items()}
+    parts: dict[str, list[int]] = {}
+    for row, observable in enumerate(model.observables):
+        if model.declarations[observable.measurement] not in model.constraints:
+            parts.setdefault(observable.measurement, []).append(row)
+    return parts
 
 
 def _connected(model: Model, quantity: Quantity) -> set[str]:
@@ -150,10 +175,16 @@ def _connected(model: Model, quantity: Quantity) -> set[str]:
 
 
 def _omit(
-    minima: Minima, measurement: str, quantity: Quantity, level: Level, full: Determination, warnings: list[Notice]
+    minima: Minima,
+    measurement: str,
+    rows: list[int],
+    quantity: Quantity,
+    level: Level,
+    full: Determination,
+    warnings: list[Notice],
 ) -> Omission:
     model = minima.model
-    rest = replace(model, observables=tuple(o for o in model.observables if o.measurement != measurement))
+    rest = with_rows(model, set(range(len(model.observables))).difference(rows))
     needed = model.nodes.inputs_of(quantity.node) & model.columns.keys()
     if not needed <= rest.columns.keys():
         return Omission(measurement, Determination())

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Unpack
 
@@ -9,7 +10,6 @@ from combiner.analyses.context import Context
 from combiner.analyses.minimum import region
 from combiner.analyses.variants import (
     QuantityResult,
-    matching,
     profile_warnings,
     quantity_warnings,
     search_variant,
@@ -19,11 +19,11 @@ from combiner.arguments import Placeholder, option_text
 from combiner.arrays import Floats
 from combiner.declarations.fields import BadValue, to_number
 from combiner.declarations.parameter import TURN
-from combiner.declarations.references import ObservableKey
 from combiner.distributions import levels
 from combiner.errors import InputError, input_error, listed, suggestion
 from combiner.minima.search import Minima
 from combiner.model.model import Model
+from combiner.model.subsets import measurements_in, rows_matching
 from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import projection_summary
@@ -55,7 +55,7 @@ class Projection(QuantityResult):
     `today` is from the data, `expected` from Asimov data with today's errors, `projected` with the scaled ones.
 
     `truth` is the point at which the Asimov data are made, of which `at` was chosen and the rest fitted to the data.
-    `factors` multiply the errors, by measurement and source.
+    `factors` multiply the errors, by measurement (or observable, if only some are scaled) and source.
     """
 
     kind: str = "projection"
@@ -105,15 +105,30 @@ def _number(entry: str, value: float, least: float = -math.inf) -> float:
     return number
 
 
+def _chosen(model: Model, entry: str, default: str | None) -> tuple[list[int], str | None]:
+    """The rows and the source that `selector` or `selector:source` stands for. A source comes before an observable."""
+    selector, _, last = (part.strip() for part in entry.rpartition(":"))
+    if not selector or model.measurements_named(entry):
+        return rows_matching(model, entry), default
+    for source in model.sources:
+        if ":" in source and entry.endswith(f":{source}"):
+            return rows_matching(model, entry.removesuffix(f":{source}")), source
+    if last not in model.sources:
+        with suppress(InputError):
+            return rows_matching(model, entry), default
+    return rows_matching(model, selector), last
+
+
 def _reached(model: Model, entry: str, default: str | None, warnings: list[Notice]) -> list[tuple[str, str]]:
-    """The measurements and sources that `pattern` or `pattern:source` stands for."""
-    pattern, named = ObservableKey.parse(entry, model.measurements)
-    whole = not pattern or model.measurements_named(entry)
-    measurements, source = matching(model, entry if whole else pattern), default if whole else named
-    observables = [observable for observable in model.observables if observable.measurement in measurements]
-    pairs = list(dict.fromkeys((o.measurement, own) for o in observables for own in o.errors if o.size(own)))
+    """The measurements and sources that an entry scales. Of a measurement that it scales in part, the observables."""
+    rows, source = _chosen(model, entry, default)
+    observables = [model.observables[row] for row in rows]
+    in_part = measurements_in(model, set(range(len(model.observables))).difference(rows))
+    owner = {o.key: o.key if o.measurement in in_part else o.measurement for o in observables}
+    measurements = list(dict.fromkeys(owner.values()))
+    pairs = list(dict.fromkeys((owner[o.key], own) for o in observables for own in o.errors if o.size(own)))
     if source in (None, STATISTICAL) and (shaped := [o for o in observables if o.shape]):
-        pairs = list(dict.fromkeys([*pairs, *((o.measurement, STATISTICAL) for o in shaped)]))
+        pairs = list(dict.fromkeys([*pairs, *((owner[o.key], STATISTICAL) for o in shaped)]))
         text = f"All of the error of {listed((o.key for o in shaped), 6)} is scaled, as if it were statistical."
         warnings.append(Notice("scaled-as-statistical", text))
     known = list(dict.fromkeys(own for _, own in pairs)) or [STATISTICAL]
@@ -156,7 +171,8 @@ def _scaled(model: Model, factors: Mapping[str, Mapping[str, float]]) -> Model:
     """The model with its errors multiplied. Correlation coefficients stay as they are."""
     observables = []
     for observable in model.observables:
-        own = factors.get(observable.measurement, {})
+        whole, single = factors.get(observable.measurement, {}), factors.get(observable.key, {})
+        own = {source: whole.get(source, 1.0) * single.get(source, 1.0) for source in (*whole, *single)}
         errors = {s: (up * own.get(s, 1.0), down * own.get(s, 1.0)) for s, (up, down) in observable.errors.items()}
         scaled, factor = replace(observable, errors=errors), own.get(STATISTICAL, 1.0)
         if not 1e-100 < (factor if observable.shape else scaled.error) < 1e100:

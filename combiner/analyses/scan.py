@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from combiner.analyses.asymmetry import asymmetry_warnings
+from combiner.analyses.breakdown import breakdown, with_subsets
 from combiner.analyses.context import Context
 from combiner.analyses.prob import scan_line, scan_plane
 from combiner.analyses.scan_result import Scan
@@ -29,10 +30,12 @@ def scan(
     method: Literal["plugin", "berger-boos"] = "plugin",
     beta: float | None = None,
     nuisance_points: int | None = None,
+    by: str | None = None,
 ) -> Scan:
     axes, chosen = _axes(variables, range, points, at), levels(cl, len(variables))
     names = [context.model.quantity(axis.name).name for axis in axes]
     tuning = _berger_boos_options(method, beta=beta, nuisance_points=nuisance_points)
+    parts = None if by is None else breakdown(context.model, variables, by)
     if toys is None:
         if method != "plugin":
             raise input_error(
@@ -50,7 +53,11 @@ def scan(
         how = Method(method, **tuning)
         with context.toy_runner(toys, variables=names, **how.purpose) as runner:
             result = toy_scan(context.minima, axes, chosen, unfold, how, runner)
-    return replace(result, warnings=result.warnings + asymmetry_warnings(context.minima, names[0]))
+    result = replace(result, warnings=result.warnings + asymmetry_warnings(context.minima, names[0]))
+    if parts is None:
+        return result
+    grid = {"range": range, "points": points, "at": at, "cl": cl, "unfold": unfold}
+    return with_subsets(result, context, parts, lambda subset: subset.run(scan, variables, **grid))
 
 
 def _berger_boos_options(method: str, **options: Any) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """The result of a scan, with what toys add to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Unpack
 
 from combiner.analyses.results import Array, Counts, Region, Result
 from combiner.distributions import Level
 from combiner.output.blocks import TextBlock
+from combiner.output.breakdown import subsets_summary
 from combiner.output.figures.options import FigureKeywords, ScanKeywords
 from combiner.output.summaries import scan_summary
 from combiner.profiles.intervals import Interval
@@ -74,6 +75,7 @@ class Scan(Result):
     that meet the grid's range; `headline` is the piece around the best fit at the first level, wherever it lies.
     `nuisances` holds every parameter along a one-variable scan, and `labels` those of parameters and variables.
     `plateau` gives the ends of a stretch around the best fit in which every value fits equally well.
+    `subsets` holds the Prob scan for each value of the tag `by`.
     """
 
     kind: str = "scan"
@@ -96,9 +98,11 @@ class Scan(Result):
     plugin: Plugin | None = None
     curve: Curve | None = None
     plateau: tuple[float | None, float | None] | None = None
+    by: str | None = None
+    subsets: dict[str, "Scan"] = field(default_factory=dict)
 
     def blocks(self) -> list[TextBlock]:
-        return scan_summary(self)
+        return [*scan_summary(self), *subsets_summary(self)]
 
     def plot(self, ax: "Axes | None" = None, **options: Unpack[ScanKeywords]) -> "Figure":
         """Return a figure of the 1-CL curve or the contours. A second scan on the same `ax` is laid over the first.

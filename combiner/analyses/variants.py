@@ -1,10 +1,8 @@
 """What the diagnostics share: fitting a variant of a model, and what it says about one quantity."""
 
 import math
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 import mpmath
 import numpy as np
@@ -15,7 +13,6 @@ from combiner.analyses.results import Region, Result
 from combiner.arrays import Floats
 from combiner.declarations.parameter import TURN, distance
 from combiner.distributions import Level
-from combiner.errors import input_error, suggestion
 from combiner.expressions.theory import Quantity
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -134,13 +131,3 @@ def significance(delta_chi2: float, ndof: int) -> tuple[float, float]:
     from scipy.special import ndtri_exp
 
     return float(tail), abs(float(ndtri_exp(float(mpmath.log(tail / 2)))))
-
-
-def matching(model: Model, pattern: str | os.PathLike[str]) -> list[str]:
-    """The measurements that an id, an alias, a path or a glob pattern of ids stands for. Refuses if there is none."""
-    text = os.fspath(pattern).strip()
-    found = model.measurements_named(text) or [name for name in model.measurements if fnmatchcase(name, text)]
-    if not found:
-        remedy = suggestion(text, model.measurements, "Give an id, or a pattern of ids with * and ?")
-        raise input_error(f"'{text}' matches no measurement of this combination", remedy)
-    return found

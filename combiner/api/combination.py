@@ -10,6 +10,7 @@ from combiner.analyses.context import Context
 from combiner.arguments import several
 from combiner.arrays import Floats
 from combiner.engine.likelihood import Likelihood
+from combiner.errors import input_error
 from combiner.expressions.symbolic import written_out
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from combiner.analyses.results import Written
     from combiner.analyses.scan_result import Scan
     from combiner.analyses.table import Sheets
+    from combiner.model.subsets import Groups
 
 
 class Combination:
@@ -113,6 +115,7 @@ class Combination:
         method: Literal["plugin", "berger-boos"] = "plugin",
         beta: float | None = None,
         nuisance_points: int | None = None,
+        by: str | None = None,
         **settings: Unpack[Overrides],
     ) -> Scan:
         """Return the `Scan`: the global profile in one or two parameters, definitions or expressions.
@@ -124,6 +127,7 @@ class Combination:
         toys: add p-values and intervals from this many toys at each point, by `method`.
         beta, nuisance_points: for Berger-Boos, 1 - CL of the nuisance parameters' region (0.001), and how many
             points to try in it (20).
+        by: a tag. For each of its values, `subsets` holds the Prob scan of what `only="TAG=VALUE"` keeps.
 
         >>> piece = combination.scan("gamma").headline
         >>> round(piece.lower), round(piece.upper)
@@ -134,7 +138,7 @@ class Combination:
         names = [name for variable in variables for name in several(variable)]
         return self._context(settings).run(
             scan, names, range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys,
-            method=method, beta=beta, nuisance_points=nuisance_points,
+            method=method, beta=beta, nuisance_points=nuisance_points, by=by,
         )  # fmt: skip
 
     def limit(
@@ -183,9 +187,18 @@ class Combination:
         context = self._context(settings)
         return context.run(coverage, variable, truth=truth or {}, experiments=experiments, toys=toys, cl=cl)
 
-    def impact(self, name: str, *, cl: float | None = None, **settings: Unpack[Overrides]) -> Impact:
+    def impact(
+        self,
+        name: str,
+        *,
+        by: str | None = None,
+        groups: Groups | None = None,
+        cl: float | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Impact:
         """Return the `Impact` of each measurement and error source on a parameter, definition or expression.
 
+        by, groups: leave out each value of a tag instead, or named selectors, as in `{"Bs": "parent=Bs"}`.
         cl: the one confidence level of the intervals; by default 1 sigma.
 
         Raises `FitError` if the data do not determine the quantity.
@@ -195,20 +208,22 @@ class Combination:
         """
         from combiner.analyses.impact import impact
 
-        return self._context(settings).run(impact, name, cl=cl)
+        return self._context(settings).run(impact, name, by=by, groups=groups, cl=cl)
 
     def compatibility(
         self,
         name: str,
         groups: Grouping = "experiment",
         *,
+        by: str | None = None,
         cl: float | Sequence[float] | None = None,
         **settings: Unpack[Overrides],
     ) -> Compatibility:
         """Return the `Compatibility` of groups of measurements in one parameter, while all others stay shared.
 
-        groups: `experiment`, `measurement`, or ids and glob patterns by name, as in `{"Bs": ["lhcb/bs_*"]}`.
+        groups: a tag such as `experiment`, `measurement`, or selectors by name, as in `{"Bs": ["lhcb/bs_*"]}`.
             Measurements that depend on the parameter and are in no named group form the group `others`.
+        by: the tag, as in `scan` and `impact`.
         cl: confidence levels; by default 1 and 2 sigma.
 
         Raises `InputError` unless at least two groups depend on the parameter.
@@ -218,7 +233,9 @@ class Combination:
         """
         from combiner.analyses.compatibility import compatibility
 
-        return self._context(settings).run(compatibility, name, groups=groups, cl=cl)
+        if by is not None and groups != "experiment":
+            raise input_error("'by' and 'groups' are two ways to group", "Give one or the other")
+        return self._context(settings).run(compatibility, name, groups=groups if by is None else by, cl=cl)
 
     def predict(
         self, observable: str, *, cl: float | Sequence[float] | None = None, **settings: Unpack[Overrides]

@@ -49,6 +49,8 @@ def _named_groups(combination: "Combination", by: str | None, entries: Sequence[
 @click.command()
 @_variable_option
 @click.option("--cl", type=float, metavar="LEVEL", help="The confidence level, such as 0.9 [1 sigma].")
+@click.option("--by", metavar="TAG", help="Leave out each value of a tag [each measurement].")
+@_group_option
 @json_option
 @plot_options()
 @click.option("--top", type=click.IntRange(1), metavar="N", help="The most measurements to draw [20].")
@@ -56,11 +58,12 @@ def _named_groups(combination: "Combination", by: str | None, entries: Sequence[
 def impact(combination: "Combination", json_path: str | None, plot: Plot, top: int | None, **options: Any) -> None:
     """Rank measurements by their impact, and split the error by source.
 
-    Each measurement is left out in turn, in a new global fit.
+    Each measurement or group is left out in turn, in a new global fit.
     """
     if top and not plot.path:
         raise input_error("--top is for a figure", "Add --plot FILE")
     check_outputs(json_path)
+    options["groups"] = _named_groups(combination, options["by"], options["groups"]) or None
     show(result := combination.impact(**options), json_path)
     plot.write(result.plot, top=top)
 
@@ -91,11 +94,11 @@ def compatibility(
 @click.option(
     "--luminosity",
     multiple=True,
-    metavar="ID[:SOURCE]=N",
+    metavar="SELECTOR[:SOURCE]=N",
     help="N times the data, as in 'belle/*=50': divides the stat errors, or another source's, by the root of N.",
 )
 @click.option(
-    "--scale", multiple=True, metavar="ID[:SOURCE]=F", help="Multiply one source's errors, or all, by a factor."
+    "--scale", multiple=True, metavar="SELECTOR[:SOURCE]=F", help="Multiply one source's errors, or all, by a factor."
 )
 @click.option("--at", multiple=True, metavar="NAME=VALUE", help="A parameter's true value [the best fit].")
 @cl_option
@@ -105,7 +108,7 @@ def compatibility(
 def project(combination: "Combination", json_path: str | None, plot: Plot, **options: Any) -> None:
     """Project an interval to more data or smaller errors.
 
-    All values are replaced by Asimov data. An ID may be a pattern with * and ?.
+    All values are replaced by Asimov data. A selector is an id, a pattern with * or TAG=VALUE.
     """
     options |= {key: assignments(options[key], f"--{key}") for key in ("luminosity", "scale", "at")}
     check_outputs(json_path)

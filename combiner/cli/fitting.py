@@ -61,6 +61,7 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
 @cl_option
 @_unfold_option
 @click.option("--compare", multiple=True, metavar="TARGET", help="Scan this too, as it stands and without toys.")
+@click.option("--by", metavar="TAG", help="Add a scan for each value of a tag, such as method, without toys.")
 @plot_options(*SCAN_LOOKS, help="Draw the scan as PNG, PDF or SVG.")
 @json_option
 @scan_toy_options
@@ -79,13 +80,16 @@ def scan(
     **options: Any,
 ) -> None:
     """Profile chi2 in one or two parameters, definitions or expressions."""
+    from combiner.analyses.breakdown import breakdown
     from combiner.api.plotting import plot as draw
 
     check_outputs(json_path)
     grid: dict[str, Any] = {"range": ranges or None, "points": points or None}
     grid["at"] = [numbers(entry, "--at") for entry in at] or None
     others = [_compared(combination, target, variables) for target in compare]
-    plot, control = _checked(plot, [combination, *others], len(variables)), _control(control_plot, plot, options)
+    subsets = 0 if options["by"] is None else len(breakdown(combination.model, variables, options["by"]).models)
+    checked = _checked(plot, [combination, *others], len(variables), subsets)
+    plot, control = checked, _control(control_plot, plot, options)
     show(result := combination.scan(*variables, **grid, **options), json_path)
     control.write(result.plot_control)
     results = [result]
@@ -121,7 +125,7 @@ def _compared(combination: "Combination", target: str, variables: Sequence[str])
     return other
 
 
-def _checked(plot: Plot, combinations: Sequence["Combination"], dimensions: int) -> Plot:
+def _checked(plot: Plot, combinations: Sequence["Combination"], dimensions: int, subsets: int) -> Plot:
     """Refuse plot options that do not suit the scans, before any is made. Aliases become names."""
     if not plot.path:
         return plot
@@ -131,7 +135,7 @@ def _checked(plot: Plot, combinations: Sequence["Combination"], dimensions: int)
         "nuisances": [*map(combinations[0].model.canonical, plot.options.get("nuisances", ()))]
     }
     parameters = dict.fromkeys(name for combination in combinations for name in combination.parameters)
-    ScanPlotOptions(**options).check(len(combinations), dimensions, parameters)
+    ScanPlotOptions(**options).check(len(combinations) + subsets, dimensions, parameters)
     return replace(plot, options=options)
 
 

@@ -37,7 +37,7 @@ def assignments(entries: Sequence[str], option: str) -> dict[str, float]:
     """`NAME=VALUE` entries, of which none may contradict another."""
     values: dict[str, float] = {}
     for entry in entries:
-        name, equals, text = entry.partition("=")
+        name, equals, text = entry.rpartition("=")
         if not equals:
             raise input_error(f"{option} {entry} has no value", f"Write {option} NAME=VALUE")
         if values.setdefault(name.strip(), number(text, option)) != number(text, option):
@@ -61,7 +61,10 @@ model_options = stacked(
         "--within", type=(str, float, float), multiple=True, metavar="NAME LO HI", help="Keep every fit in a region."
     ),
     click.option(
-        "--without", multiple=True, metavar="ID[:OBSERVABLE]", help="Leave out a measurement or an observable."
+        "--without", multiple=True, metavar="SELECTOR", help="Leave out ID, ID:OBSERVABLE (both take *) or TAG=VALUE."
+    ),
+    click.option(
+        "--only", multiple=True, metavar="SELECTOR", help="Keep only this; TAG=VALUE keeps external inputs too."
     ),
     click.option("--sources", multiple=True, metavar="NAME,...", help="Keep only these error sources."),
     click.option(
@@ -94,7 +97,9 @@ def load_arguments(options: dict[str, Any]) -> dict[str, Any]:
         "fix": assignments(options.pop("fix"), "--fix"),
         "within": {name: (low, high) for name, low, high in within},
         "sources": [source.strip() for entry in options.pop("sources") for source in entry.split(",")],
-        **{name: options.pop(name) for name in ("free", "without", "asymmetric", "allow_overlap", "catalogues")},
+        **{
+            name: options.pop(name) for name in ("free", "without", "only", "asymmetric", "allow_overlap", "catalogues")
+        },
     }
 
 

@@ -136,6 +136,9 @@ def _cells(
 ) -> Iterator[tuple[tuple[str, str], float]]:
     block, path = combination.cross_correlations[index], ("cross_correlations", index)
     rows, columns = (_side(selection, combination, index, side) for side in ("rows", "columns"))
+    for side, keys in (("rows", rows), ("columns", columns)):
+        if len(keys) != len(getattr(block, side)):  # a selector stands for several, which then label the matrix
+            block = block.model_copy(update={side: [str(key) for key in keys]})
     matrix = rectangular_matrix(block, combination, path)
     for (i, j), value in np.ndenumerate(matrix):
         one, two = str(rows[i]), str(columns[j])
@@ -150,13 +153,11 @@ def _side(selection: Selection, combination: CombinationDeclaration, index: int,
     block, found = combination.cross_correlations[index], []
     for place, entry in enumerate(getattr(block, side)):
         where = combination.at("cross_correlations", index, side, place)
-        measurement, name = selection.resolve(entry, combination, where)
-        if name is None:
-            raise input_error(f"'{entry}' names no observable", "Write 'measurement:observable'", where)
-        entries = measurement.observables.values()
-        if block.source not in measurement.covariances and not any(block.source in other.errors for other in entries):
+        for measurement, names in selection.matching(entry, combination, where).items():
+            entries = measurement.observables.values()
             known = {*measurement.covariances, *(source for other in entries for source in other.errors)}
-            remedy = suggestion(block.source, known, f"Use one of {listed(sorted(known))}")
-            raise input_error(f"{measurement.id} has no error source '{block.source}'", remedy, where)
-        found.append(ObservableKey(measurement.id, name))
+            if block.source not in known:
+                remedy = suggestion(block.source, known, f"Use one of {listed(sorted(known))}")
+                raise input_error(f"{measurement.id} has no error source '{block.source}'", remedy, where)
+            found += [ObservableKey(measurement.id, name) for name in names]
     return found

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import TypeAlias
 
 from combiner.arguments import Placeholder, option_text
 from combiner.declarations.references import Lookup, refers_to
 from combiner.declarations.schema import FOLDERS, MeasurementDeclaration, ObservableEntry
+from combiner.declarations.selectors import Selected, is_selector
 from combiner.errors import InputError, Location, Problems, listed
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
@@ -64,12 +66,13 @@ def check_overlaps(selection: Selection, catalogue: Lookup, problems: Problems) 
 
 
 def _allowed_pairs(selection: Selection, problems: Problems) -> set[_Pair]:
-    allowed = set()
+    allowed: set[_Pair] = set()
     for combination in selection.combinations:
         for index, pair in enumerate(combination.allow_overlap):
             where = combination.at("allow_overlap", index)
             with problems.gathering():
-                allowed.add(frozenset(selection.resolve(entry, combination, where)[0] for entry in pair))
+                sides = [selection.matching(entry, combination, where) for entry in pair]
+                allowed.update(map(frozenset, product(*sides)))
     return allowed
 
 
@@ -94,13 +97,18 @@ def _declared(selection: Selection, catalogue: Lookup) -> Iterator[_Conflict]:
     mixed = len({_catalogue_of(measurement) for measurement in selection.observables}) > 1
     for measurement, relation, reference, where in _references(selection):
         names = [reference]
-        if mixed:
+        if mixed and not is_selector(reference):
             with suppress(InputError):
                 meant = catalogue.find(reference, ("measurement",), measurement)
                 if isinstance(meant, MeasurementDeclaration) and _catalogue_of(meant):
                     names += [meant.id, *meant.aliases]
-        for other in selection.observables:
-            if other is not measurement and any(refers_to(name, other, measurement) for name in names):
+        selected: Selected = {}
+        if is_selector(reference):
+            with suppress(InputError):  # like an id, it may mean nothing in this combination
+                selected = selection.matching(reference, measurement)
+        for other, kept in selection.observables.items():
+            named = any(refers_to(name, other, measurement) for name in names)
+            if other is not measurement and (named or set(kept).intersection(selected.get(other, ()))):
                 yield _Conflict(measurement, relation, other, where)
 
 

@@ -62,13 +62,6 @@ class Selection:
         dropped = (declaration.parameters for declaration in self.read if declaration not in self.files)
         return {name for entries in dropped for own, entry in entries.items() for name in (own, *entry.aliases)}
 
-    def resolve(self, entry: str, referrer: Declaration, where: Location) -> tuple[MeasurementDeclaration, str | None]:
-        """The measurement, excluded or not, and the observable that `measurement[:observable]` names."""
-        if found := selectors.named_exactly(entry, self.reached, referrer):
-            return found
-        self.matching(entry, referrer, where)
-        raise input_error(f"'{entry}' is a selector, but one name is needed here", "Write it in full", where)
-
     def matching(self, selector: str, referrer: Declaration, where: Location | None = None) -> Selected:
         """The observables, excluded or not, that a selector means. Raises if there are none."""
         return selectors.select(selector, self.reached, referrer, where)

@@ -81,7 +81,7 @@ def impact_summary(impact: Impact) -> list[TextBlock]:
         header.insert(4, "weight")
         for row, omission in zip(rows, impact.omissions, strict=True):
             row.insert(4, "" if omission.weight is None else fixed(omission.weight, 3))
-    omissions = Table(header, rows, "lrrrr" if is_average else "lrrr", "Leaving out one measurement")
+    omissions = Table(header, rows, "lrrrr" if is_average else "lrrr", f"Leaving out one {impact.by}")
     method = f"{_LEAVING_OUT}\n{_WEIGHT}" if is_average else _LEAVING_OUT
     return [_head(impact, headline), omissions, method, _sources_table(impact, finer), _SPLITTING]
 

@@ -30,6 +30,8 @@ _CHI2 = Cell("chi2", r"\chi^2")
 
 def changes(result: Result) -> Iterator[str]:
     """The options that make a result differ from what its title stands for."""
+    if only := result.options.get("only"):
+        yield f"only {listed(only, 4)}"
     if without := result.options.get("without"):
         yield f"without {listed(without, 4)}"
     if sources := result.options.get("sources"):

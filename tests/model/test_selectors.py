@@ -1,6 +1,7 @@
 """Tags, and selectors wherever a measurement can be named."""
 
 import json
+import re
 
 import pytest
 
@@ -140,3 +141,41 @@ def test_compatibility_groups_observables_by_a_tag_or_by_selectors(files, write,
     groups = json.loads(run("compatibility", "c.yaml", "--var", "mu", *arguments).stdout)["groups"]
     means = {name: group["result"]["value"] for name, group in groups.items()}
     assert means == pytest.approx({"charged": 3.5, "q=0": 14 / 3, "others": 8}, abs=1e-4)
+
+
+def test_cross_correlations_take_selectors_in_the_order_of_the_files(files, write):
+    def covariance(rows, columns):
+        block = f"{{source: stat, rows: {rows}, columns: {columns}, matrix: [[0.1, 0.2], [0.3, 0.4]]}}"
+        return combiner.load(write(f"{files}cross_correlations: [{block}]", "c.yaml")).model.covariance()
+
+    written_out = covariance(["a/one:x", "a/one:y[1]"], ["a/two:R(D*)", "a/two:R(D)"])
+    assert written_out[:2, 3:5].tolist() == [[0.1, 0.2], [0.3, 0.4]]
+    assert covariance(["year=2020"], ["*:R*"]).tolist() == written_out.tolist()
+
+
+def test_overlaps_are_declared_and_allowed_by_selectors(files, write):
+    average = measurement("average", {"all": 9}, overlaps=["kind=B0", "b/*", "c/*"])
+    path = write(files, "c.yaml")
+    with pytest.raises(combiner.InputError) as raised:
+        combiner.load(path, average)
+    assert [problem.cause.split()[-1] for problem in raised.value.problems] == ["a/one", "b/three"]
+    allowed = combiner.load(path, average, without="a/one:x", allow_overlap=[("average", "experiment=B")])
+    assert [warning.code for warning in allowed.model.warnings] == ["overlap-allowed"]
+
+
+def test_impact_leaves_out_each_value_of_a_tag_or_each_group(files, write, run):
+    combination = combiner.load(write(files, "c.yaml"))
+    found = {entry.measurement: entry for entry in combination.impact("mu", by="kind").omissions}
+    means = {name: entry.result.value for name, entry in found.items()}
+    assert means == pytest.approx({"kind=B+": 22 / 4, "kind=B0": 35 / 7, "kind=Bs": 30 / 7}, abs=1e-4)
+    assert (found["kind=B+"].members, found["kind=B+"].weight) == (("a/one", "a/two"), pytest.approx(0.5, abs=1e-4))
+    text = run("impact", "c.yaml", "--var", "mu", "--group", "early=year=2020,*:z", "--only", "experiment=*").stdout
+    assert re.search(r"Leaving out one group\n.*\n.*\nearly +5\.20 ± 0\.45", text)
+
+
+@pytest.mark.parametrize(
+    ("luminosity", "weight"), [({"kind=B+": 4}, 20), ({"a/one:x": 4, "a/*:stat": 4}, 35), ({"*:R*:stat": 9}, 24)]
+)
+def test_a_projection_scales_the_observables_that_a_selector_means(files, write, luminosity, weight):
+    projected = combiner.load(write(files, "c.yaml")).project("mu", luminosity=luminosity).projected
+    assert projected.half_width == pytest.approx(weight**-0.5, rel=1e-3)

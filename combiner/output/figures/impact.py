@@ -78,7 +78,7 @@ def _draw_values(ax: Axes, impact: Impact, rows: Sequence[Omission]) -> None:
             draw_piece(ax, place, piece, pen.colour, 1.8)
         ax.plot(row.result.value, place, marker=pen.marker, color=pen.colour, markersize=5)
     name_rows(ax, [row.measurement for row in rows], fontsize=9.5)
-    label_values(ax, impact, "{} without the measurement", size=11)
+    label_values(ax, impact, "{} without the " + ("measurement" if impact.by == "measurement" else "group"), size=11)
 
 
 def _draw_key(ax: Axes, impact: Impact, rows: Sequence[Omission]) -> None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakKeyDictionary
 
@@ -19,7 +20,16 @@ from combiner.arrays import Flags, Floats, Ints
 from combiner.declarations.fields import DEGREES
 from combiner.declarations.parameter import TURN
 from combiner.errors import input_error, listed, suggestion
-from combiner.output.figures.style import LineStyle, axis_label, corner_label, figure_of, math_text, pens, plain_text
+from combiner.output.figures.style import (
+    LINE_STYLES,
+    LineStyle,
+    axis_label,
+    corner_label,
+    figure_of,
+    math_text,
+    pens,
+    plain_text,
+)
 from combiner.output.numbers import fixed
 from combiner.output.tables import changes
 
@@ -31,6 +41,9 @@ Span = tuple[float, float]
 
 _NAME_WIDTH = 44
 _MOST_TURNS = 10
+_BLACK = "#000000"
+# The least 1-CL that shows on a linear axis.
+_VISIBLE = 0.003
 _INSIDE = ("upper right", "upper left", "lower right", "lower left")
 
 # The scan behind each legend entry, so that a second call on the same axes continues the first.
@@ -99,6 +112,39 @@ class Entry:
     scan: Scan
     pen: LineStyle
     name: str
+
+
+def with_subsets(scans: Sequence[Scan], look: ScanPlotOptions) -> tuple[list[Scan], ScanPlotOptions]:
+    """Each scan followed by its subsets, which go by the value of their tag. A lone breakdown gets its own look."""
+    found = []
+    for scan in scans:
+        grid = {key: scan.options.get(key) for key in ("range", "at")}
+        found += [scan, *(replace(part, title=_subset_name(part), options=grid) for part in scan.subsets.values())]
+    whole = scans[0]
+    if len(scans) > 1 or not whole.subsets:
+        return found, look
+    found[0] = replace(whole, title="Combined")
+    if not look.colours:
+        palette = [pen.colour for pen in LINE_STYLES if pen.colour != _BLACK]
+        look = replace(look, colours=[_BLACK, *islice(cycle(palette), len(whole.subsets))])
+    if whole.headline and not (look.xlim or look.log or whole.options.get("range") or whole.options.get("at")):
+        look = replace(look, xlim=_visible_span(found))
+    return found, look
+
+
+def _subset_name(scan: Scan) -> str:
+    pieces = sum(piece.cl == scan.levels[0].cl and not piece.copy for piece in scan.intervals)
+    return f"{scan.title}, best of {pieces} solutions" if pieces > 1 else scan.title
+
+
+def _visible_span(scans: Sequence[Scan]) -> Span | None:
+    """The part of the usual range in which some curve rises above the axis, if all curves lie within that range."""
+    low, high = shown_span(scans, 0)
+    values = np.concatenate([scan.grid[0][scan.p_value > _VISIBLE] for scan in scans])
+    if not len(values) or not low <= values.min() < values.max() <= high:
+        return None
+    room = 0.1 * np.ptp(values)
+    return max(low, values.min() - room), min(high, values.max() + room)
 
 
 def scans_on(ax: Axes) -> list[Scan]:

@@ -32,7 +32,8 @@ _PANEL_HEIGHT = 1.35
 
 def plot_scans(scans: Sequence[Scan], ax: Axes | None = None, **options: Any) -> Figure:
     """Draw scans of the same variables over each other. The options are the fields of `ScanPlotOptions`."""
-    look, earlier = ScanPlotOptions(**options), [] if ax is None else overlay.scans_on(ax)
+    scans, look = overlay.with_subsets(scans, ScanPlotOptions(**options))
+    earlier = [] if ax is None else overlay.scans_on(ax)
     parameters = list(dict.fromkeys(name for scan in scans for name in scan.nuisances))
     look.check(len(scans), len(scans[0].variables), parameters)
     if look.nuisances and ax is not None:
@@ -77,7 +78,7 @@ def _draw_curve(ax: Axes, entry: Entry) -> None:
     dots: dict[str, Any] = {"marker": pen.marker, "markersize": 3.5} if len(values) < _FEW_POINTS else {}
     for x, index in stretches(values, ax.get_xlim(), is_angle(scan, 0)):
         y = np.maximum(p[index], 1e-300)
-        ax.plot(x, y, color=pen.colour, linestyle=pen.line, **dots)
+        ax.plot(x, y, color=pen.colour, linestyle=pen.line, zorder=2.5 if scan.subsets else 2, **dots)
         if not dots:
             ax.fill_between(x, 1e-300, y, color=pen.colour, alpha=0.14, linewidth=0)
     result = _result_text(scan, scan.headline, "Prob" if scan.plugin else None)
