@@ -65,6 +65,7 @@ class ParameterEntry(Entry):
     unit: Unit | None = None
     latex: Label | None = None
     aliases: list[Name] = Field(default_factory=list)
+    prior: str | None = None
 
 
 class DefinitionEntry(Entry):
