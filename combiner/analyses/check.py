@@ -71,7 +71,7 @@ class Check(Result):
 
 
 def check(context: Context) -> Check:
-    model, minima = context.model, context.minima
+    model, minima = context.model, context.search()
     return Check(
         measurements=model.measurements,
         observables=len(model.observables),

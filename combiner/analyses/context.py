@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
+from combiner.analyses.blind import check_minimum, permit_call
 from combiner.analyses.results import AnyResult, Provenance
 from combiner.arguments import option_text
 from combiner.errors import input_error
@@ -43,6 +44,12 @@ class Context:
 
     @property
     def minima(self) -> Minima:
+        """The minima, from which results may be made."""
+        minima = self.search()
+        check_minimum(minima)
+        return minima
+
+    def search(self) -> Minima:
         """The minima, searched for once for each seed, with the settings of this call."""
         key = (self.settings.seed, self.settings.starts)
         if key not in self.searches:
@@ -62,6 +69,7 @@ class Context:
 
         Every result of a `Combination` leaves through here, and so does each result that a report is made of.
         """
+        permit_call(self.model, analysis, self, *arguments, **keywords)
         provenance = self.provenance((analysis.__kwdefaults__ or {}) | keywords)
         return provenance.stamp(analysis(self, *arguments, **keywords))
 
@@ -75,6 +83,7 @@ class Context:
             digest=model.digest,
             asymmetric=model.rules,
             is_projection=is_projected(model),
+            blind=model.blind_tags,
         )
 
     def toy_runner(self, toys: int, **purpose: Any) -> AbstractContextManager["ToyRunner"]:

@@ -80,7 +80,7 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Ite
         text = f"The region for {listed(idle)} has no effect, since only fitted parameters can be kept in one."
         yield Notice("idle-region", text)
     roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
-    yield from model.theory.integral_warnings(roots, model.inputs(best.point))
+    yield from model.theory.integral_warnings(roots, model.true_inputs(best.point))
     yield from minima.term_warnings(best.point[None])
     yield from _replaced_limit_warnings(minima)
 
@@ -91,11 +91,13 @@ def _replaced_limit_warnings(minima: Minima) -> Iterator[Notice]:
     for name in sorted(model.theory.scope.shared.keys() & model.parameters.keys()):
         low, high = model.parameters[name].limits
         if ("definition", name) in model.graph and np.isfinite([low, high]).any():
-            value = model.evaluate([model.theory.derived(name).node], minima.best.point)[0]
+            node = model.theory.derived(name).node
+            value = model.nodes.evaluate([node], model.true_inputs(minima.best.point))[0]
+            shown = "withheld" if model.nodes.inputs_of(node) & model.blind.keys() else f"{value:.4g}"
             if not low <= value <= high:
                 yield Notice(
                     "outside-limits",
-                    f"{name} is {value:.4g} at the best fit, outside its limits. "
+                    f"{name} is {shown} at the best fit, outside its limits. "
                     "It is defined by an expression here, so its limits are not enforced.",
                 )
 

@@ -207,7 +207,7 @@ def projected_model(model: Model, point: Floats, chosen: Scenario) -> Model:
         value - o.is_angle * TURN * round((value - o.value) / TURN)
         for o, value in zip(model.observables, theory.tolist(), strict=True)
     ]
-    started = {p.name: replace(p, start=value) for p, value in zip(model.free, point.tolist(), strict=True)}
+    started = {p.name: replace(p, start=value - p.offset) for p, value in zip(model.free, point.tolist(), strict=True)}
     where = listed(f"{name} = {value:g}" for name, value in chosen.at.items()) or "the best fit"
     scaled = f", and the errors of {listed(chosen.factors, 4)} are scaled" if chosen.factors else ""
     text = f"This is a projection, not a measurement: all values are Asimov data at {where}{scaled}."

@@ -14,6 +14,7 @@ from combiner.arrays import Floats, Ints
 from combiner.atomic import write_output
 from combiner.frozen import frozen
 from combiner.notices import Notice, restore_codes
+from combiner.output.blind import marking
 from combiner.output.blocks import TextBlock, as_html, as_text
 from combiner.version import __version__
 
@@ -37,6 +38,7 @@ class Result:
     digest: a fingerprint of the inputs.
     asymmetric: the rule for asymmetric errors, or None without any.
     is_projection: whether it rests on Asimov data, in place of what was measured.
+    blind: the parameters whose values are shifted by a hidden offset, each with a tag that is equal for equal offsets.
     """
 
     format: int = RESULT_FORMAT
@@ -50,6 +52,13 @@ class Result:
     digest: str = ""
     asymmetric: str | None = None
     is_projection: bool = False
+    blind: dict[str, str] = field(default_factory=dict)
+
+    def __init_subclass__(cls) -> None:
+        """Every figure and data frame of a blind result says that it is blind."""
+        for name, member in list(vars(cls).items()):
+            if callable(member) and name.startswith(("plot", "to_frame")):
+                setattr(cls, name, marking(member))
 
     def __post_init__(self) -> None:
         restore_codes(self)
@@ -82,7 +91,9 @@ class Result:
 
     @property
     def _provenance(self) -> "Provenance":
-        return Provenance(self.title, self.options, self.seed, self.digest, self.asymmetric, self.is_projection)
+        return Provenance(
+            self.title, self.options, self.seed, self.digest, self.asymmetric, self.is_projection, self.blind
+        )
 
 
 @dataclass(frozen=True)
@@ -95,6 +106,7 @@ class Provenance:
     digest: str
     asymmetric: str | None
     is_projection: bool
+    blind: dict[str, str]
 
     def stamp(self, result: AnyResult) -> AnyResult:
         """The result with this provenance. It keeps a title of its own, and stays a projection if it is one."""
@@ -106,6 +118,7 @@ class Provenance:
             digest=self.digest,
             asymmetric=self.asymmetric,
             is_projection=result.is_projection or self.is_projection,
+            blind=self.blind,
         )
 
 

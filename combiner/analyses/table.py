@@ -62,6 +62,9 @@ def sheets(show: str, sheet: Sheet, source: Result) -> Sheets:
         latex = as_latex(tables)
     if local:
         warnings.append(Notice("local-result", notes[-1]))
-    markdown, csv = as_markdown(tables), as_csv(sheet.records)
+    records = sheet.records
+    if source.blind:  # CSV has no caption
+        records = [[*records[0], "blind"], *([*record, " ".join(source.blind)] for record in records[1:])]
+    markdown, csv = as_markdown(tables), as_csv(records)
     result = Sheets(show=show, tables=tuple(tables), latex=latex, markdown=markdown, csv=csv, warnings=tuple(warnings))
     return source._provenance.stamp(result)

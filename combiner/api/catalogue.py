@@ -1,12 +1,14 @@
 """Browsing the catalogue, and holding its fits against the published results."""
 
 import hashlib
+import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias, Unpack
 
+from combiner.analyses.blind import permit
 from combiner.analyses.describe import Description, Listing, describe_file, describe_model, summary_of
 from combiner.analyses.reproduce import Reproduction, check_published, published_of, reproduced
 from combiner.arguments import several
@@ -42,16 +44,17 @@ def list_catalogue(text: str = "", *, catalogues: Folders = ()) -> Listing:
     return Listing(title="Catalogue", entries=tuple(found), warnings=tuple(warnings), options=options)
 
 
-def describe(target: str | os.PathLike[str], *, catalogues: Folders = ()) -> Description:
+def describe(target: str | os.PathLike[str], *, catalogues: Folders = (), unblind: bool = False) -> Description:
     """Return the `Description` of a file or a catalogue id: its numbers, theory and origin. Nothing is fitted.
 
+    If it blinds a parameter, what would show that parameter's value is withheld, unless `unblind` is given.
     Raises `InputError` if the target cannot be found or read.
 
     >>> len(describe("belle/b_dk_kspipi_2012").observables)
     4
     """
     folders, name = several(catalogues), os.fspath(target)
-    catalogue = Catalogue(folders)
+    catalogue, options = Catalogue(folders), Options(unblind=unblind)
     declaration = catalogue.find(name, _KINDS)
     if declaration.kind == "parameterisation":
         theory = build_theory(name, catalogue)[1]
@@ -59,29 +62,55 @@ def describe(target: str | os.PathLike[str], *, catalogues: Folders = ()) -> Des
         described = replace(describe_file(declaration, declared), warnings=tuple(theory.warnings))
     else:
         try:
-            described = describe_model(declaration, build_model([name], Options(), catalogue))
+            described = _describe(declaration, build_model([name], options, catalogue))
         except InputError:
-            if not (completed := dict(_completions(declaration, catalogue))):
+            if not (completed := dict(_completions(declaration, options, catalogue))):
                 raise
             described = _describe_incomplete(declaration, completed)
     return replace(described, options={"targets": [name], "catalogues": folders})
 
 
+def _describe(declaration: Declaration, model: Model) -> Description:
+    """Notes are free text, and often quote the result."""
+    described = describe_model(declaration, model)
+    if not model.blind:
+        return described
+    observables = {
+        key: replace(entry, value=math.nan) if key in model.withheld else entry
+        for key, entry in described.observables.items()
+    }
+    return replace(
+        described,
+        title=model.title,
+        observables=observables,
+        notes=None,
+        published={},
+        blind=model.blind_tags,
+    )
+
+
 def reproduce(
-    *targets: str | os.PathLike[str], catalogues: Folders = (), **settings: Unpack[Overrides]
+    *targets: str | os.PathLike[str], catalogues: Folders = (), unblind: bool = False, **settings: Unpack[Overrides]
 ) -> Reproduction:
     """Return the `Reproduction` of what each target records under `published`, from a fit of that target alone.
 
     With no target, take every combination and measurement of the catalogue that records something.
 
-    Raises `InputError` if a target records nothing.
+    Raises `InputError` if a target records nothing, or is blind and `unblind` is not given.
 
     >>> reproduce("belle_multibody_2019").targets["belle_multibody_2019"].quantities["gamma"].published.value
     74.0
     """
     folders, chosen, warnings = several(catalogues), Settings(**settings), list[Notice]()
     catalogue, names = Catalogue(folders), list(dict.fromkeys(several(targets)))
-    models = _recorded(names or [d.id for d in _declarations(catalogue, warnings) if published_of(d)], catalogue)
+    recording = names or [d.id for d in _declarations(catalogue, warnings) if published_of(d)]
+    models = _recorded(recording, Options(unblind=unblind), catalogue)
+    for name, model in list(models.items()):
+        if names:
+            permit(model, "reproduce")
+        elif model.blind:
+            warnings.append(Notice("blind-left-out", f"{name} is left out, since it is blind."))
+            del models[name]
     results = {}
     for done, (name, model) in enumerate(models.items()):
         chosen.report("Reproducing", done, len(models))
@@ -118,27 +147,29 @@ def _declarations(catalogue: Catalogue, warnings: list[Notice]) -> Iterator[Decl
                 warnings.append(Notice("file-in-wrong-folder", text))
 
 
-def _recorded(names: Sequence[str], catalogue: Catalogue) -> dict[str, Model]:
+def _recorded(names: Sequence[str], options: Options, catalogue: Catalogue) -> dict[str, Model]:
     """The checked models of all targets, so that no problem turns up after the fitting has begun."""
     if not names:
         raise input_error("no file of the catalogue records a published result", "Add 'published' to one")
     models, problems = {}, Problems()
     for name in names:
         with problems.gathering():
-            models[name] = build_model([name], Options(), catalogue)
+            models[name] = build_model([name], options, catalogue)
             check_published(catalogue.find(name), models[name], problems)
     problems.raise_any()
     return models
 
 
-def _completions(declaration: Declaration, catalogue: Catalogue) -> Iterator[tuple[Declaration, Model]]:
+def _completions(
+    declaration: Declaration, options: Options, catalogue: Catalogue
+) -> Iterator[tuple[Declaration, Model]]:
     """A measurement's model under each parameterisation that builds on one of its own and completes its theory."""
     if declaration.kind != "measurement":
         return
     for other in catalogue.declarations("parameterisation", declaration):
         if set(other.uses) & set(declaration.uses):
             with suppress(InputError):
-                yield other, build_model([declaration, other], Options(), catalogue)
+                yield other, build_model([declaration, other], options, catalogue)
 
 
 def _describe_incomplete(declaration: Declaration, completed: dict[Declaration, Model]) -> Description:
@@ -147,7 +178,7 @@ def _describe_incomplete(declaration: Declaration, completed: dict[Declaration, 
         other.id: tuple(name for name in model.columns if name in other.parameters)
         for other, model in completed.items()
     }
-    described = describe_model(declaration, next(iter(completed.values())))
+    described = _describe(declaration, next(iter(completed.values())))
     added = {name for names in suppliers.values() for name in names}
     own = {name: entry for name, entry in described.parameters.items() if name not in added}
     return replace(described, parameters=own, suppliers=suppliers, digest="")

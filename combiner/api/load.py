@@ -30,6 +30,7 @@ def load(
     asymmetric: Rule | None = None,
     allow_overlap: Sequence[tuple[str, str]] = (),
     catalogues: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
+    unblind: bool = False,
     **settings: Unpack[Overrides],
 ) -> Combination:
     """Read and check files, catalogue ids, `Measurement`s and `Combination`s, and return one that includes them all.
@@ -45,6 +46,7 @@ def load(
     asymmetric: `mean` or `split`.
     allow_overlap: pairs of measurements to combine although they share data.
     catalogues: folders in which to look ids up before the built-in catalogue.
+    unblind: show the true values of the parameters that a file names under `blind`.
     settings: the defaults of this combination's methods; see `Settings`.
 
     Raises `InputError`, with every problem found.
@@ -52,6 +54,8 @@ def load(
     >>> load("belle_multibody_2019", fix={"delta_B_DK": 130}).parameters[0]
     'gamma'
     """
+    if not isinstance(unblind, bool):
+        raise input_error(f"'unblind' is {unblind!r}", "Give True or False")
     options = Options(
         fix=dict(fix or {}),
         free=several(free),
@@ -62,6 +66,7 @@ def load(
         asymmetric=asymmetric,
         allow_overlap=tuple(allow_overlap),
         catalogues=several(catalogues),
+        unblind=unblind,
     )
     given = list(each_target(targets))
     model = build_model([_for_model(target) for target in given], options, Catalogue(options.catalogues))

@@ -2,9 +2,11 @@
 
 from typing import TYPE_CHECKING, Unpack
 
+from combiner.analyses.blind import check_comparable
 from combiner.analyses.results import Result
 from combiner.analyses.scan_result import Scan
 from combiner.errors import input_error
+from combiner.output.blind import mark_figure
 from combiner.output.figures.options import PlotKeywords
 
 if TYPE_CHECKING:
@@ -24,7 +26,10 @@ def plot(*results: Result, ax: "Axes | None" = None, **options: Unpack[PlotKeywo
     if scans and len(scans) == len(results):
         from combiner.output.figures.scans import plot_scans
 
-        return plot_scans(scans, ax, **options)
+        check_comparable((scan.blind, [*scan.variables, *options.get("nuisances", ())]) for scan in scans)
+        figure = plot_scans(scans, ax, **options)
+        mark_figure(figure, [name for scan in scans for name in scan.blind], ax)
+        return figure
     if len(results) != 1:
         raise input_error("only scans can be drawn over each other", "Give one result, or scans of the same variables")
     if not hasattr(results[0], "plot"):

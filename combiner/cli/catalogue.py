@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from combiner.cli.options import catalogue_option, json_option, work_options
+from combiner.cli.options import catalogue_option, json_option, unblind_option, work_options
 from combiner.cli.plotting import Plot, plot_options
 from combiner.cli.terminal import check_outputs, progress_display, show
 
@@ -25,9 +25,10 @@ def list_files(words: Sequence[str], catalogues: Sequence[str], json_path: str |
 @click.command("show")
 @click.argument("target")
 @catalogue_option
+@unblind_option
 @json_option
 @plot_options(help="Draw each tabulated likelihood with its interpolation.")
-def show_file(target: str, catalogues: Sequence[str], json_path: str | None, plot: Plot) -> None:
+def show_file(target: str, catalogues: Sequence[str], unblind: bool, json_path: str | None, plot: Plot) -> None:
     """Show a file's numbers, theory and origin.
 
     TARGET is a measurement, a combination or a parameterisation.
@@ -35,13 +36,14 @@ def show_file(target: str, catalogues: Sequence[str], json_path: str | None, plo
     from combiner.api.catalogue import describe
 
     check_outputs(json_path)
-    show(result := describe(target, catalogues=catalogues), json_path)
+    show(result := describe(target, catalogues=catalogues, unblind=unblind), json_path)
     plot.write(result.plot)
 
 
 @click.command("reproduce")
 @click.argument("targets", nargs=-1, metavar="[TARGET]...")
 @catalogue_option
+@unblind_option
 @json_option
 @work_options
 def reproduce_results(targets: Sequence[str], json_path: str | None, **options: Any) -> None:

@@ -109,10 +109,13 @@ def _summary(result: Any) -> str:
 
 def _compared(combination: "Combination", target: str, variables: Sequence[str]) -> "Combination":
     """Another target, with the same catalogues, settings and rule for asymmetric errors, and no other option."""
+    from combiner.analyses.blind import check_comparable
     from combiner.api.load import load
 
     shared = combination.options
-    other = load(target, catalogues=shared.catalogues, asymmetric=shared.asymmetric, **vars(combination.settings))
+    keywords: dict[str, Any] = {key: getattr(shared, key) for key in ("catalogues", "asymmetric", "unblind")}
+    other = load(target, **keywords, **vars(combination.settings))
+    check_comparable((each.model.blind_tags, each.parameters) for each in (combination, other))
     for text in variables:
         ours = combination.model.quantity(text)
         try:

@@ -54,6 +54,7 @@ cl_option = click.option(
 catalogue_option = click.option(
     "--catalogue", "catalogues", multiple=True, metavar="DIR", help="Look ids up here before the built-in catalogue."
 )
+unblind_option = click.option("--unblind", is_flag=True, help="Show the true values of what a file blinds.")
 model_options = stacked(
     click.option("--fix", multiple=True, metavar="NAME=VALUE", help="Hold a parameter; angles are in degrees."),
     click.option("--free", multiple=True, metavar="NAME", help="Release a parameter that a combination fixes."),
@@ -76,6 +77,7 @@ model_options = stacked(
         "--allow-overlap", nargs=2, multiple=True, metavar="ID ID", help="Combine two measurements that share data."
     ),
     catalogue_option,
+    unblind_option,
 )
 work_options = stacked(
     click.option(
@@ -98,7 +100,8 @@ def load_arguments(options: dict[str, Any]) -> dict[str, Any]:
         "within": {name: (low, high) for name, low, high in within},
         "sources": [source.strip() for entry in options.pop("sources") for source in entry.split(",")],
         **{
-            name: options.pop(name) for name in ("free", "without", "only", "asymmetric", "allow_overlap", "catalogues")
+            name: options.pop(name)
+            for name in ("free", "without", "only", "asymmetric", "allow_overlap", "catalogues", "unblind")
         },
     }
 

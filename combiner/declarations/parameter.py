@@ -1,7 +1,7 @@
 """A parameter, as all its declarations together describe it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,25 @@ def distance(values: Any, reference: Any, is_angle: Any) -> Any:
 
 
 @dataclass(frozen=True)
+class Blind:
+    """How a parameter is blinded. `scale` is about the size of the `offset`, and None for an angle.
+
+    `tag` tells offsets apart without showing them. `unpublished` are the measurements whose result is to be hidden.
+    """
+
+    offset: float = field(repr=False)
+    scale: float | None
+    tag: str
+    unpublished: frozenset[str]
+    where: Location
+
+
+@dataclass(frozen=True)
 class Parameter:
-    """A merged declaration. Its numbers are in `unit`, so an angle's are in degrees."""
+    """A merged declaration. Its numbers are in `unit`, so an angle's are in degrees.
+
+    If it is `blind`, fits see its true value plus `offset`, while `start` and `range` stay true values.
+    """
 
     name: str
     start: float | None = None
@@ -29,6 +46,11 @@ class Parameter:
     latex: str | None = None
     aliases: tuple[str, ...] = ()
     where: Location | None = None
+    blind: Blind | None = None
+
+    @property
+    def offset(self) -> float:
+        return self.blind.offset if self.blind else 0.0
 
     @property
     def is_angle(self) -> bool:

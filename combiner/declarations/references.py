@@ -52,5 +52,8 @@ class Lookup(Protocol):
     def collecting_errors(self, schema_errors: Problems) -> "Lookup":
         """A lookup whose `find` adds a file's wrong entries to `schema_errors`, and goes on with the rest of it."""
 
+    def is_built_in(self, declaration: Declaration) -> bool:
+        """Whether a declaration ships with the package."""
+
     def shadowing(self, reference: str, found: Declaration) -> tuple[str, ...]:
         """For each other declaration that a reference could have meant, words that say which one is used."""

@@ -57,6 +57,10 @@ class Catalogue:
         other._schema_errors = schema_errors
         return other
 
+    def is_built_in(self, declaration: Declaration) -> bool:
+        path = declaration.origin.path
+        return path is not None and path.is_relative_to(BUILT_IN / FOLDERS[declaration.kind])
+
     def _open(self, path: Path) -> Declaration:
         try:
             return self.read(path)

@@ -1,13 +1,15 @@
 """The space of the free parameters: its limits, its scales, its periodic angles, and random points in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
 from combiner.declarations.parameter import TURN, Parameter, distance
+from combiner.engine.program import compile_model
 from combiner.engine.solver import Domain, Solver
 from combiner.minima.scales import check_finite, scales_from_data
+from combiner.model.blinding import without_offsets
 from combiner.model.model import Model
 from combiner.settings import rng_for
 
@@ -31,7 +33,8 @@ class Space:
     `from_data` marks the boxes that no file gave, and `start_weight` weighs each `start` in a tie of solutions.
     `neighbourhoods` has a row for each set of parameters that an observable or a measurement depends on.
     `not_repeating` marks angles that are fitted as plain numbers. `defined` holds a few random points at which the
-    theory is finite, and `known_minima` those that were met while finding the scales.
+    theory is finite, and `known_minima` those that were met while finding the scales. `origin` is where each
+    parameter's true value is zero: its offset, if it is blind. `preferred` alone is in true values.
     """
 
     domain: Domain
@@ -47,16 +50,20 @@ class Space:
     neighbourhoods: Flags
     defined: Floats
     known_minima: Floats
+    origin: Floats
 
     def draw(self, rng: np.random.Generator, count: int, wide_share: float = _WIDE_SHARE) -> Floats:
         shape, wide = (count, len(self.start)), rng.random((count, 1)) < wide_share
         low, high = (np.where(wide, self.wide[end], self.box[end]) for end in (0, 1))
         points = low + (high - low) * rng.random(shape)
         far = wide & ~self.periodic & (rng.random(shape) * (shape[1] + 1) < 2)
-        points[far] = (np.abs(self.box).max(axis=0) * np.ones(shape))[far] * rng.standard_cauchy(far.sum()).clip(
-            -_FAR, _FAR
-        )
+        columns = np.nonzero(far)[1]
+        points[far] = self.origin[columns] + self._sizes[columns] * rng.standard_cauchy(len(columns)).clip(-_FAR, _FAR)
         return np.clip(points, self.domain.lower, self.domain.upper)
+
+    @property
+    def _sizes(self) -> Floats:
+        return np.abs(self.box - self.origin).max(axis=0)
 
     def hop(self, rng: np.random.Generator, points: Floats) -> Floats:
         """The points, each with some parameters of one neighbourhood drawn anew."""
@@ -67,8 +74,8 @@ class Space:
     def leap(self, rng: np.random.Generator, points: Floats, columns: Ints) -> Floats:
         """The points, each with one of some parameters thrown far beyond its box, to either side."""
         points, chosen = points.copy(), rng.choice(columns, len(points))
-        sizes = np.abs(self.box).max(axis=0)[chosen] * 10 ** rng.uniform(0, _LEAP_DECADES, len(points))
-        points[np.arange(len(points)), chosen] = sizes * rng.choice([-1, 1], len(points))
+        sizes = self._sizes[chosen] * 10 ** rng.uniform(0, _LEAP_DECADES, len(points))
+        points[np.arange(len(points)), chosen] = self.origin[chosen] + sizes * rng.choice([-1, 1], len(points))
         return np.clip(points, self.domain.lower, self.domain.upper)
 
     def scale_is_wrong(self, point: Floats) -> bool:
@@ -85,7 +92,7 @@ class Space:
 
     def distance_from_hints(self, points: Floats) -> Floats:
         """Which of equally good points to report: first the fewest parameters out of range, then nearest the start."""
-        wrapped = self.wrap(points)
+        wrapped = self.wrap(points - self.origin)
         outside = (wrapped < self.preferred[0] - _SEAM * self.periodic) | (wrapped > self.preferred[1])
         apart = np.square(self.difference(points, self.start) / self.domain.scale) @ self.start_weight
         return outside.sum(axis=-1) + apart / (1 + apart)
@@ -110,6 +117,8 @@ def make_space(model: Model, solver: Solver, known: Floats | None = None, errors
     Parameters with no `range` take their scale from the data, as do those whose range misses a `known` minimum by far,
     or is far narrower than their `errors`.
     """
+    if model.blind:
+        return _shifted_space(model, solver, known, errors)
     bounds = model.bounds
     hints = [_hint(parameter, *bounds[:, column]) for column, parameter in enumerate(model.free)]
     angles = np.array([parameter.is_angle for parameter in model.free], dtype=bool)
@@ -152,6 +161,28 @@ def make_space(model: Model, solver: Solver, known: Floats | None = None, errors
         neighbourhoods=_neighbourhoods(model),
         defined=defined,
         known_minima=minima,
+        origin=np.zeros(len(starts)),
+    )
+
+
+def _shifted_space(model: Model, solver: Solver, known: Floats | None, errors: Floats | None) -> Space:
+    """The space of the true values, moved by the offsets, so that a blind fit finds and prefers the same minima.
+
+    The bounds and the turn in which an angle is reported can be seen in results, so they do not move.
+    """
+    plain, origin = without_offsets(model), np.array([parameter.offset for parameter in model.free])
+    own = Solver(compile_model(plain), solver.threads)
+    space = make_space(plain, own, None if known is None else known - origin, errors)
+    room, domain = np.where(origin, TURN / 2, 0.0), space.domain
+    return replace(
+        space,
+        domain=replace(domain, lower=domain.lower - room, upper=domain.upper + room, middle=domain.middle + origin),
+        start=space.start + origin,
+        box=space.box + origin,
+        wide=space.wide + origin,
+        defined=space.defined + origin,
+        known_minima=space.known_minima + origin,
+        origin=origin,
     )
 
 

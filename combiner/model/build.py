@@ -13,6 +13,7 @@ from combiner.errors import Problem, Problems, input_error
 from combiner.expressions.limits import check_size
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
+from combiner.model.blinding import blinded
 from combiner.model.checks import input_warnings
 from combiner.model.directives import resolve_directive, resolve_rule, resolve_sources
 from combiner.model.joining import join
@@ -94,6 +95,7 @@ def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schem
             model = model.with_sources(sources, measurements)
         if not problems.found and not schema_errors.found:
             model = replace(model, notices=(*model.notices, *input_warnings(model)))
+        model = blinded(model, options.unblind, catalogue, problems)
         # Stand-ins for refused errors would make a sound covariance look wrong.
         if not any(map(_is_about_numbers, schema_errors.found)):
             _ = model.terms

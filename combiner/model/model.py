@@ -11,9 +11,10 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.declarations.fields import DEGREES
-from combiner.declarations.parameter import TURN, Parameter
+from combiner.declarations.parameter import TURN, Blind, Parameter
 from combiner.declarations.references import ObservableKey, refers_to
 from combiner.declarations.schema import MeasurementDeclaration, PublishedEntry, Rule
 from combiner.errors import input_error, listed, suggestion
@@ -137,6 +138,22 @@ class Model:
         return tuple(parameter for parameter in used if parameter.name not in self.fixed)
 
     @cached_property
+    def blind(self) -> dict[str, Blind]:
+        """The fitted parameters whose values, in every point, are shifted by a hidden offset."""
+        return {parameter.name: parameter.blind for parameter in self.free if parameter.blind}
+
+    @property
+    def blind_tags(self) -> dict[str, str]:
+        """What a result records of the blinding."""
+        return {name: blind.tag for name, blind in self.blind.items()}
+
+    @cached_property
+    def withheld(self) -> frozenset[str]:
+        """The keys of the observables whose values no output may show: those that depend on a blind parameter."""
+        names = self.blind.keys()
+        return frozenset(o.key for o in self.observables if names and names & self.nodes.inputs_of(o.theory.node))
+
+    @cached_property
     def columns(self) -> dict[str, int]:
         """Each free parameter's place in a point."""
         return {parameter.name: column for column, parameter in enumerate(self.free)}
@@ -206,6 +223,10 @@ class Model:
         """The value of every free and fixed parameter, by name."""
         return {**self.fixed, **{name: points[..., column] for name, column in self.columns.items()}}
 
+    def true_inputs(self, points: Floats) -> dict[str, Any]:
+        """As `inputs`, for the nodes that `theory` makes: unlike those of the observables, they take no offset off."""
+        return {name: value - self.parameters[name].offset for name, value in self.inputs(points).items()}
+
     @cached_property
     def _data(self) -> dict[str, float]:
         return {f"#{row}": value for row, value in enumerate(self.values)}
@@ -264,8 +285,12 @@ class Model:
         name = self.canonical(text.strip())
         if name in self.columns:
             parameter = self.parameters[name]
-            return Quantity(name, self.nodes.input(name), parameter.unit, parameter.latex, parameter.range)
+            span = None if parameter.blind else parameter.range
+            return Quantity(name, self.nodes.input(name), parameter.unit, parameter.latex, span)
         quantity = self.theory.derived(name)
+        if blind := sorted(self.nodes.inputs_of(quantity.node) & self.blind.keys()):
+            remedy = f"Ask for {blind[0]} itself, or lift the blinding with {option_text('unblind', True)}"
+            raise input_error(f"{name} depends on {blind[0]}, which is blind, and would give the offset away", remedy)
         if missing := sorted(self.nodes.inputs_of(quantity.node) - self.columns.keys() - self.fixed.keys()):
             remedy = suggestion(missing[0], self.columns, "Add a measurement that does")
             raise input_error(f"no observable of this combination depends on {listed(missing)}", remedy)
@@ -361,4 +386,6 @@ class Model:
         ]
         if more := [[term.keys, own] for term in self.terms if (own := term.fingerprint()) is not None]:
             recipe.append(more)
+        if self.blind:
+            recipe.append(self.blind_tags)
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()

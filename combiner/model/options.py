@@ -27,6 +27,7 @@ class Options:
     allow_overlap: Sequence[tuple[str, str]] = ()
     catalogues: Sequence[str | os.PathLike[str]] = ()
     only: Sequence[str] = ()
+    unblind: bool = False
 
     def declaration(self) -> CombinationDeclaration:
         """That combination, checked as any other is. It alone has an empty id."""

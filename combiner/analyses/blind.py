@@ -1,0 +1,149 @@
+"""What may be done with a blind model. Whatever `ALLOWED` does not list is refused.
+
+The model itself shifts the parameter (`model/blinding.py`). What is left to do here is to keep out every number that
+is known in true values, since beside a shifted result it would give the offset away.
+"""
+
+import functools
+import inspect
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from combiner.arguments import option_text
+from combiner.errors import InputError, input_error, listed
+from combiner.minima.search import Minima
+from combiner.model.model import Model
+
+Class = TypeVar("Class", bound=type)
+
+# The scale of an offset, in errors of its parameter: enough to hide the value, and few enough to leave it its digits.
+_LEAST_ERRORS = 5.0
+_MOST_ERRORS = 1e9
+
+
+def refusal(cause: str) -> InputError:
+    return input_error(cause, f"Leave it out, or lift the blinding with {option_text('unblind', True)}")
+
+
+def _always(model: Model, arguments: Mapping[str, Any]) -> None:
+    """The result holds no values but those of parameters, and of quantities that `Model.quantity` lets through."""
+
+
+def _warned(model: Model, arguments: Mapping[str, Any]) -> None:
+    """The result has no place of its own to say that it is blind."""
+    warnings.warn(next(notice for notice in model.notices if notice.code == "blind"), stacklevel=4)
+
+
+def _subsets(model: Model, names: Iterable[str]) -> None:
+    """A fit of some measurements is shifted too, so its true result must not be known already."""
+    for name in model.blind.keys() & {model.canonical(text.strip()) for text in names}:
+        users, unpublished = model.constraining(name), model.blind[name].unpublished
+        known = [measurement for measurement in users if measurement not in unpublished]
+        if known and len(known) < len(users):
+            raise refusal(
+                f"{name} is blind, and a result for a part of the measurements would give the offset away, "
+                f"since that of {listed(known, 3)} can be had without it"
+            )
+
+
+def _study(model: Model, arguments: Mapping[str, Any]) -> None:
+    _subsets(model, [arguments["name"]])
+
+
+def _scan(model: Model, arguments: Mapping[str, Any]) -> None:
+    """Each curve of `by` comes with the values of all parameters along it."""
+    if arguments.get("by") is not None:
+        _subsets(model, model.blind)
+
+
+def _predict(model: Model, arguments: Mapping[str, Any]) -> None:
+    observable = model.observables[model.row_of(arguments.get("observable") or arguments["key"])]
+    if observable.key in model.withheld:
+        raise refusal(f"{observable.key} depends on a blind parameter, which its prediction would give away")
+
+
+# The methods of `Combination`, and the analyses that `Context.run` runs, each with the check of its arguments.
+ALLOWED: dict[str, Callable[[Model, Mapping[str, Any]], None]] = {
+    "check": _always,
+    "compatibility": _study,
+    "coverage": _always,
+    "fit": _always,
+    "graph": _always,
+    "impact": _study,
+    "input_table": _always,
+    "likelihood": _warned,
+    "limit": _always,
+    "minuit": _warned,
+    "predict": _predict,
+    "project": _always,
+    "projected": _always,
+    "report": _always,
+    "scan": _scan,
+    "table": _always,
+    "theory": _always,
+}
+
+
+def permit(model: Model, action: str, arguments: Mapping[str, Any] | None = None) -> None:
+    """Refuse an action on a blind model, unless it is allowed with these arguments."""
+    if not model.blind:
+        return
+    if action not in ALLOWED:
+        raise refusal(f"{listed(model.blind)} is blind, and '{action}' would give the offset away")
+    ALLOWED[action](model, arguments or {})
+
+
+def permit_call(model: Model, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> None:
+    if model.blind:
+        permit(model, function.__name__, inspect.signature(function).bind(*arguments, **keywords).arguments)
+
+
+def guarded(cls: Class) -> Class:
+    """Have every public method of a class with a `model` ask for permission first."""
+
+    def guard(method: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(method)
+        def asking(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            permit_call(self.model, method, self, *arguments, **keywords)
+            return method(self, *arguments, **keywords)
+
+        return asking
+
+    for name, member in list(vars(cls).items()):
+        if inspect.isfunction(member) and not name.startswith("_"):
+            setattr(cls, name, guard(member))
+    return cls
+
+
+def check_minimum(minima: Minima) -> None:
+    """Refuse a best fit whose values the offsets do not hide."""
+    model, best = minima.model, minima.best
+    for name, blind in model.blind.items():
+        column = model.columns[name]
+        if best.is_flat[column]:
+            raise input_error(
+                f"the data do not determine {name}, so it would stay at its start and give the offset away",
+                "Add measurements that constrain it or the parameters that go with it",
+                blind.where,
+            )
+        error = minima.estimate(model.quantity(name))[1] or float(best.unit[column])
+        if blind.scale and not _LEAST_ERRORS * error <= blind.scale <= _MOST_ERRORS * error:
+            size = "small to hide it" if blind.scale < _LEAST_ERRORS * error else "large to leave it its digits"
+            raise input_error(
+                f"{name} has an error of {error:.2g}, and an offset of the scale {blind.scale:g} is too {size}",
+                f"Write 'blind: {{{name}: {{phrase: ..., scale: {100 * error:.0e}}}}}'",
+                blind.where,
+            )
+
+
+def check_comparable(shown: Iterable[tuple[Mapping[str, str], Iterable[str]]]) -> None:
+    """Refuse to set results side by side that shift a parameter differently. Each is its `blind` and its parameters."""
+    tags: dict[str, str | None] = {}
+    for blind, names in shown:
+        for name in names:
+            if tags.setdefault(name, blind.get(name)) != blind.get(name):
+                raise input_error(
+                    f"{name} is not blinded alike in these results, and comparing them would give the offset away",
+                    f"Compare only what has the same phrase, or make all of them with {option_text('unblind', True)}",
+                )

@@ -1,0 +1,168 @@
+"""Blinding. The fitted parameter is the true one plus an offset, so that no analysis ever sees the true value.
+
+The theory of every observable takes the offset off again. What may be done with such a model is decided in
+`analyses/blind.py`.
+"""
+
+import hashlib
+import math
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import networkx as nx
+
+from combiner.arguments import option_text
+from combiner.declarations.parameter import Blind, Parameter
+from combiner.declarations.references import Lookup
+from combiner.declarations.schema import Declaration
+from combiner.errors import Problems, listed, suggestion
+from combiner.model.model import Model
+from combiner.notices import Notice
+
+# In degrees. The offset stays away from 0 and from 180, where the copy of an ambiguity would show the true value.
+_ANGLE_OFFSETS = (30.0, 150.0)
+_DEFAULT_SCALE = 1000.0
+
+
+def blinded(model: Model, unblind: bool, catalogue: Lookup, problems: Problems) -> Model:
+    """The model with the offsets that its files ask for. With `unblind` the entries are only checked."""
+    statements = _statements(model, problems)
+    if unblind:
+        if statements:
+            return model
+        text = f"No file here blinds a parameter, so {option_text('unblind', True)} has no effect."
+        return replace(model, notices=(*model.notices, Notice("nothing-to-unblind", text)))
+    parameters, notices = dict(model.parameters), []
+    for name, stated in statements.items():
+        if not model.constraining(name):
+            if own := [(file, key) for file, key in stated if file.kind != "parameterisation"]:
+                text = f"no observable depends on {name}, so there is nothing to blind. Check the name."
+                notices.append(Notice("idle-blind", text).about(own[0][0].at("blind", own[0][1])))
+            continue
+        blind = _blind(model, parameters[name], stated, catalogue)
+        for cause, remedy in _obstacles(model, parameters[name], stated, blind):
+            problems.add(cause, remedy, blind.where)
+        parameters[name] = replace(parameters[name], blind=blind)
+    model = replace(model, parameters=parameters, notices=(*notices, *model.notices))
+    if not model.blind:
+        return model
+    text = (
+        f"BLIND: every value of {listed(model.blind)} here, printed or asked for, is shifted by a hidden offset. "
+        "Errors and other parameters are not. The values of the inputs that depend on it are withheld."
+    )
+    nodes = model.nodes
+    model = _substituted(model, {nodes.input(name): _true_node(model, name) for name in model.blind})
+    return replace(model, title=f"{model.title} [BLIND]", notices=(Notice("blind", text), *model.notices))
+
+
+def without_offsets(model: Model) -> Model:
+    """The model in the true values, for laying out a search. Nothing that is reported may come from it."""
+    nodes = model.nodes
+    plain = _substituted(model, {_true_node(model, name): nodes.input(name) for name in model.blind})
+    return replace(plain, parameters={name: replace(p, blind=None) for name, p in model.parameters.items()})
+
+
+def _true_node(model: Model, name: str) -> int:
+    return model.nodes.add(model.nodes.input(name), model.nodes.constant(-model.parameters[name].offset))
+
+
+def _substituted(model: Model, replacements: Mapping[int, int]) -> Model:
+    roots = model.nodes.substitute([o.theory.node for o in model.observables], replacements)
+    pairs = zip(model.observables, roots, strict=True)
+    return replace(model, observables=tuple(replace(o, theory=replace(o.theory, node=node)) for o, node in pairs))
+
+
+def _statements(model: Model, problems: Problems) -> dict[str, list[tuple[Declaration, str]]]:
+    """For each parameter, the files that blind it and their spelling of it. Files that are left out count too."""
+    found: dict[str, list[tuple[Declaration, str]]] = {}
+    for file in model.selection.read:
+        for written, entry in getattr(file, "blind", {}).items():
+            name, where = model.canonical(written), file.at("blind", written)
+            if name in model.theory.scope.shared:
+                problems.add(f"{name} is a definition here, not a parameter", "Blind the parameters behind it", where)
+            elif name in model.parameters:
+                found.setdefault(name, []).append((file, written))
+                first, key = found[name][0]
+                if (_words(entry.phrase), entry.scale) != (
+                    _words(vars(first)["blind"][key].phrase),
+                    vars(first)["blind"][key].scale,
+                ):
+                    cause = f"{name} is blinded with another phrase or scale at {first.at('blind', key)}"
+                    problems.add(cause, "Use the same in both", where)
+                if entry.scale and model.parameters[name].is_angle:
+                    problems.add(f"{name} is an angle, whose offset needs no 'scale'", "Remove it", where)
+            elif name not in model.selection.dropped_parameters:
+                remedy = suggestion(name, model.parameters, "Name one that is fitted")
+                problems.add(f"there is no parameter '{name}' to blind", remedy, where)
+    return found
+
+
+def _words(phrase: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", phrase).split())
+
+
+def _blind(model: Model, parameter: Parameter, stated: list[tuple[Declaration, str]], catalogue: Lookup) -> Blind:
+    """The offset follows from the phrase, the name and the scale. Stores and saved results rely on this recipe."""
+    file, written = stated[0]
+    entry = vars(file)["blind"][written]
+    scale = None if parameter.is_angle else entry.scale or _declared_scale(parameter)
+    secret = hashlib.sha256(f"{parameter.name}\n{scale!r}\n{_words(entry.phrase)}".encode()).digest()
+    low, high = _ANGLE_OFFSETS if scale is None else (scale, 2 * scale)
+    size = low + (high - low) * int.from_bytes(secret[:6]) / 2**48
+    return Blind(
+        offset=size if secret[6] % 2 else -size,
+        scale=scale,
+        tag=hashlib.sha256(secret).hexdigest()[:12],
+        unpublished=_unpublished(model, [file for file, _ in stated], catalogue),
+        where=file.at("blind", written),
+    )
+
+
+def _declared_scale(parameter: Parameter) -> float:
+    """A power of ten, so that it survives most edits of `range` and `start`. The data have no say in it."""
+    size = parameter.range[1] - parameter.range[0] if parameter.range else abs(parameter.start or 0.0)
+    if not 1e-300 < size < 1e300:
+        return _DEFAULT_SCALE
+    return float(f"1e{math.ceil(math.log10(size) - 1e-9) + 1}")
+
+
+def _unpublished(model: Model, files: list[Declaration], catalogue: Lookup) -> frozenset[str]:
+    """The measurements whose result is the secret: those that blind, or else all that are not in our catalogue."""
+    if all(file.kind == "measurement" for file in files):
+        return frozenset(file.id for file in files)
+    read = model.selection.read
+    below = {other for file in files if file.kind == "combination" for other in nx.descendants(read, file)}
+    users = {other for file in files if file.kind == "parameterisation" for other in nx.ancestors(read, file)}
+    own = {m.id for m in model.selection.reached if m in below | users and not catalogue.is_built_in(m)}
+    return frozenset(own | {file.id for file in files if file.kind == "measurement"})
+
+
+def _obstacles(
+    model: Model, parameter: Parameter, stated: list[tuple[Declaration, str]], blind: Blind
+) -> Iterator[tuple[str, str]]:
+    """Each number that is known in true values and can show up in a result gives the offset away."""
+    name, unblind = parameter.name, option_text("unblind", True)
+    if name in model.fixed:
+        yield (
+            f"{name} is blind and fixed, and chi2 would tell how far its true value is",
+            f"Free it and scan it, or use {unblind}",
+        )
+    if name in model.within:
+        yield (
+            f"{name} is blind and kept 'within' a region, whose ends would give the offset away",
+            f"Choose the solution by another parameter, or use {unblind}",
+        )
+    if any(map(math.isfinite, parameter.limits)):
+        yield (
+            f"{name} is blind and has 'limits', which would give the offset away",
+            f"While it is blind remove them, or lift them in a combination with 'parameters: {{{name}: "
+            "{limits: [null, null]}}'",
+        )
+    kept = {measurement.id: len(names) for measurement, names in model.selection.observables.items()}
+    cut = [m for m in sorted(blind.unpublished) if kept.get(m, 0) < len(model.declarations[m].observables)]
+    if cut and blind.unpublished.isdisjoint(model.constraining(name)):
+        yield (
+            f"without {listed(cut)} only known results constrain {name}, and shifting those would give the offset away",
+            "Fit the others in a combination that does not name the blind file",
+        )
