@@ -51,6 +51,7 @@ class MeasurementKeys(TypedDict, total=False):
     corrected_by: Reference
     audit: Sequence[Mapping[str, Any]]
     published: Mapping[str, Any]
+    blind: Mapping[str, str | Mapping[str, Any]]
 
 
 class Measurement:
@@ -93,12 +94,11 @@ class Measurement:
         for name, entry in declaration.observables.items():
             sizes = (f"{_size(up, down)} ({source})" for source, (up, down) in entry.errors.items())
             number = entry.count if entry.value is None else entry.value
-            value = " ".join(
-                [f"table of {entry.holds}" if number is None else f"{number:.10g}", *sizes, entry.unit or ""]
-            )
+            shown = f"table of {entry.holds}" if number is None else f"{number:.10g}"
+            value = " ".join(["withheld" if declaration.blind else shown, *sizes, entry.unit or ""])
             rows.append([name, value.strip(), " ".join(", ".join(entry.theories).split())])
         lines = [f"Measurement {self.id}: {declaration.title}" if declaration.title else f"Measurement {self.id}"]
-        for key in ("uses", "correlations", "covariances"):
+        for key in ("uses", "correlations", "covariances", "blind"):
             if names := getattr(declaration, key):
                 lines.append(f"{key}: {', '.join(names)}")
         return ["\n".join(lines), Table(["observable", "value", "theory"], rows)]

@@ -234,6 +234,25 @@ class PublishedEntry(ValueEntry):
     notes: str | None = None
 
 
+def _to_phrase(text: str) -> str:
+    if not text.strip():
+        raise BadValue("the phrase is empty", "Give a few words of your own")
+    return text
+
+
+class BlindEntry(Entry):
+    """The hidden offset follows from the `phrase`, and is one to two times `scale` in size."""
+
+    phrase: Annotated[str, AfterValidator(_to_phrase)]
+    scale: Annotated[Number, Field(gt=0, lt=1e300)] | None = None
+
+
+def _names_a_parameter(blind: dict[str, BlindEntry]) -> dict[str, BlindEntry]:
+    if not blind:
+        raise BadValue("'blind' names no parameter", "Write 'blind: {NAME: a phrase}', or remove it")
+    return blind
+
+
 def _to_table_file(name: str) -> str:
     if not name.lower().endswith(TABLE_SUFFIXES):
         raise BadValue(f"'{name}' does not end in {' or '.join(TABLE_SUFFIXES)}", "Save the matrix as CSV")
@@ -274,6 +293,7 @@ def _distinct(sources: list[str]) -> list[str]:
 
 Defined = Annotated[DefinitionEntry, _short_for("expression", str | DefinitionEntry)]
 Published = Annotated[PublishedEntry, _short_for("value", str | PublishedEntry)]
+Blinded = Annotated[BlindEntry, _short_for("phrase", str | BlindEntry)]
 Matrix = Annotated[SquareMatrixEntry, _short_for("matrix", Cells | SquareMatrixEntry)]
 
 
@@ -297,6 +317,7 @@ class Declaration(Entry):
     parameters: dict[Name, ParameterEntry] = Field(default_factory=dict)
     define: dict[str, Defined] = Field(default_factory=dict)
     groups: dict[Name, dict[Name, str]] = Field(default_factory=dict)
+    blind: Annotated[dict[Name, Blinded], AfterValidator(_names_a_parameter)] = Field(default_factory=dict)
 
     @property
     def origin(self) -> Origin:

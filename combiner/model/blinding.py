@@ -77,17 +77,14 @@ def _statements(model: Model, problems: Problems) -> dict[str, list[tuple[Declar
     """For each parameter, the files that blind it and their spelling of it. Files that are left out count too."""
     found: dict[str, list[tuple[Declaration, str]]] = {}
     for file in model.selection.read:
-        for written, entry in getattr(file, "blind", {}).items():
+        for written, entry in file.blind.items():
             name, where = model.canonical(written), file.at("blind", written)
             if name in model.theory.scope.shared:
                 problems.add(f"{name} is a definition here, not a parameter", "Blind the parameters behind it", where)
             elif name in model.parameters:
                 found.setdefault(name, []).append((file, written))
                 first, key = found[name][0]
-                if (_words(entry.phrase), entry.scale) != (
-                    _words(vars(first)["blind"][key].phrase),
-                    vars(first)["blind"][key].scale,
-                ):
+                if (_words(entry.phrase), entry.scale) != (_words(first.blind[key].phrase), first.blind[key].scale):
                     cause = f"{name} is blinded with another phrase or scale at {first.at('blind', key)}"
                     problems.add(cause, "Use the same in both", where)
                 if entry.scale and model.parameters[name].is_angle:
@@ -105,7 +102,7 @@ def _words(phrase: str) -> str:
 def _blind(model: Model, parameter: Parameter, stated: list[tuple[Declaration, str]], catalogue: Lookup) -> Blind:
     """The offset follows from the phrase, the name and the scale. Stores and saved results rely on this recipe."""
     file, written = stated[0]
-    entry = vars(file)["blind"][written]
+    entry = file.blind[written]
     scale = None if parameter.is_angle else entry.scale or _declared_scale(parameter)
     secret = hashlib.sha256(f"{parameter.name}\n{scale!r}\n{_words(entry.phrase)}".encode()).digest()
     low, high = _ANGLE_OFFSETS if scale is None else (scale, 2 * scale)
