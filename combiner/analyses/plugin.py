@@ -1,13 +1,14 @@
-"""Scans with toys: Feldman-Cousins intervals with the nuisance parameters plugged in, or by Berger and Boos."""
+"""Scans with toys: by Plugin, by Berger and Boos, or by Feldman and Cousins in the whole parameter space."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import binary_dilation
 
 from combiner.analyses.prob import line_result, scan_plane
-from combiner.analyses.scan_result import Beyond, Curve, Plugin, Scan
+from combiner.analyses.scan_result import Beyond, Curve, Plugin, Scan, ToyRegion
 from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.distributions import Level
@@ -25,6 +26,7 @@ from combiner.toys.calibration import Calibration
 from combiner.toys.counting import EDGES, widest_bounds
 from combiner.toys.p_values import Method, ToyCounts, toy_points
 from combiner.toys.planner import ToyPlanner
+from combiner.toys.region import RegionCounts, region_points, region_warnings
 from combiner.toys.runner import ToyRunner
 
 _PLANE_POINTS = 16
@@ -41,20 +43,40 @@ def toy_scan(
         raise input_error(f"beta = {method.beta:g} is added to every p, so none can fall below 1 - CL", "Lower beta")
     if len(axes) == 1:
         return _line(minima, axes[0], chosen, unfold, method, runner)
+    return _plane(minima, axes, chosen, method, runner)
+
+
+def _plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level], method: Method, runner: ToyRunner) -> Scan:
+    if method.is_region and method.parameters < 2:
+        raise input_error("a region in one free parameter has no contours", "Scan one variable")
+    tested = [method.tested_level(level) for level in chosen]
     automatic = all(axis.at is None and axis.points is None for axis in axes)
     axes = [axis if axis.at is not None else replace(axis, points=axis.points or _PLANE_POINTS) for axis in axes]
-    result, known = scan_plane(minima, axes, chosen)
-    known[~(result.delta_chi2 < (_reach(chosen, 2 * _MARGIN).delta_chi2 if automatic else np.inf))] = np.nan
+    result, known = scan_plane(minima, axes, tested)
+    shape, delta, known = result.delta_chi2.shape, result.delta_chi2.ravel(), known.reshape(-1, known.shape[-1])
+    reach = _reach(tested, _MARGIN if method.is_region else 2 * _MARGIN).delta_chi2
+    done = delta < (reach if automatic else np.inf)
     values = np.stack(np.meshgrid(*result.grid, indexing="ij"), axis=-1).reshape(-1, 2)
     planner = ToyPlanner(minima, [make_variable(minima, axis.name) for axis in axes])
-    points = toy_points(planner, runner, method, values, known.reshape(len(values), -1))
-    plugin = _plugin(points, result.delta_chi2.shape, method, minima)
-    warnings = (*result.warnings, *_toy_warnings(result.variables, points, chosen, method, runner))
-    return replace(result, plugin=plugin, warnings=warnings)
+    points = _counts(planner, runner, method, values, np.where(done[:, None], known, np.nan))
+    while not runner.is_partial:
+        # A contour may lie further out than Prob suggests. Each cell inside it needs toys in the cells around it.
+        inside = points.p_value(method)[0] >= min(level.alpha for level in chosen)
+        around = binary_dilation(inside.reshape(shape), np.ones((3, 3))).ravel()
+        added = np.flatnonzero(around & ~done & np.isfinite(delta))
+        if not len(added):
+            break
+        order = np.arange(len(values))
+        order[added], done[added] = len(values) + np.arange(len(added)), True
+        points = points.joined(_counts(planner, runner, method, values[added], known[added])).rows(order)
+    warnings = (*result.warnings, *_toy_warnings(planner, points, tested, method, runner))
+    plugin = _plugin(points, shape, tested, method, minima)
+    return replace(result, levels=tuple(chosen), plugin=plugin, warnings=warnings)
 
 
 def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, method: Method, runner: ToyRunner) -> Scan:
-    wide = _reach(chosen, _MARGIN)
+    tested = [method.tested_level(level) for level in chosen]
+    wide = _reach(tested, _MARGIN)
     profile = build_profile(minima, axis.name, [*chosen, wide], axis.span)
     span = axis.span or default_span(profile.variable, intervals(profile, wide, None, unfold=False))
     smooth = smooth_grid(
@@ -68,19 +90,19 @@ def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, met
     result = line_result(profile, grid, span, chosen, unfold)
     planner = ToyPlanner(minima, [profile.variable])
     points = _throw(profile, planner, runner, method, grid)
-    usable = [level for level in chosen if (level.alpha - method.floor) * runner.toys >= 1]
+    usable = [level for level in tested if _rarer_share(level, method) * runner.toys >= 1]
     pieces: list[Interval] = []
     warnings = list(result.warnings)
     if usable and points.toys.any() and not runner.is_partial:
         if axis.at is None:
             points = _bracket_ends(profile, points, planner, runner, method, usable, span)
-        calibration = Calibration(profile, points, method.floor)
+        calibration = Calibration(profile, points, method.floor, method.ndof)
         for level in usable:
             own = calibration.intervals(level, span, unfold)
             warnings += _interval_warnings(own, calibration.marginal_points(level, span), level, axis)
             pieces += own
-    plugin = replace(_plugin(points, grid.shape, method, minima), intervals=tuple(pieces))
-    warnings += _toy_warnings(result.variables, points, chosen, method, runner)
+    plugin = replace(_plugin(points, grid.shape, tested, method, minima), intervals=tuple(pieces))
+    warnings += _toy_warnings(planner, points, tested, method, runner)
     curve = Curve(smooth, profile.delta_chi2[profile.at(smooth)])
     return replace(result, plugin=plugin, curve=curve, warnings=tuple(warnings))
 
@@ -93,7 +115,18 @@ def _throw(profile: Profile, planner: ToyPlanner, runner: ToyRunner, method: Met
     profile.add(values)
     samples = profile.at(values)
     known = np.where(np.isfinite(profile.chi2[samples, None]), profile.points[samples], np.nan)
-    return toy_points(planner, runner, method, values[:, None], known)
+    return _counts(planner, runner, method, values[:, None], known)
+
+
+def _counts(planner: ToyPlanner, runner: ToyRunner, method: Method, values: Floats, known: Floats) -> ToyCounts:
+    if method.is_region:
+        return region_points(planner, runner, values, known)
+    return toy_points(planner, runner, method, values, known)
+
+
+def _rarer_share(level: Level, method: Method) -> float:
+    """At the end of an interval, the share of the toys that lie on the rarer side of the data."""
+    return min(level.alpha - method.floor, 1 - level.alpha)
 
 
 def _bracket_ends(
@@ -108,12 +141,12 @@ def _bracket_ends(
     """The points, with more until toys closely bracket every end, beyond the range too."""
     variable, sampled = profile.variable, 0.0
     for done in range(MOST_ROUNDS):
-        calibration = Calibration(profile, points, method.floor)
+        calibration = Calibration(profile, points, method.floor, method.ndof)
         # The profile must be known out to where the toys' p may cross the widest level.
         height = 1.1 * max(level.delta_chi2 for level in chosen) / max(calibration.outer_ratio, 0.3) ** 2
         if height > sampled:
             refine(profile, [sampled := 1.3 * height])
-            calibration = Calibration(profile, points, method.floor)
+            calibration = Calibration(profile, points, method.floor, method.ndof)
         wanted = [value for level in chosen for value in calibration.next_values(level, span, done < AIMED_ROUNDS)]
         values = np.unique(np.clip(wanted, *variable.bounds))
         apart = np.abs(variable.inside(values)[:, None] - variable.inside(points.values[:, 0]))
@@ -124,7 +157,9 @@ def _bracket_ends(
     return points
 
 
-def _plugin(points: ToyCounts, shape: tuple[int, ...], method: Method, minima: Minima) -> Plugin:
+def _plugin(
+    points: ToyCounts, shape: tuple[int, ...], tested: Sequence[Level], method: Method, minima: Minima
+) -> Plugin:
     count, (p, error), bounds = math.prod(shape), points.p_value(method), points.p_bounds(method)
     beyond = None
     if len(p) > count:
@@ -135,6 +170,16 @@ def _plugin(points: ToyCounts, shape: tuple[int, ...], method: Method, minima: M
             error=error[added],
             p_bounds=bounds[added] if points.failed.any() else None,
         )
+    region = None
+    if isinstance(points, RegionCounts):
+        region = ToyRegion(
+            full_level=method.full_level,
+            cl=tuple(1 - level.alpha for level in tested),
+            points={
+                name: points.points[:count, column].reshape(shape) for name, column in minima.model.columns.items()
+            },
+            delta_chi2=points.observed[:count].reshape(shape),
+        )
     return Plugin(
         p_value=p[:count].reshape(shape),
         error=error[:count].reshape(shape),
@@ -144,6 +189,7 @@ def _plugin(points: ToyCounts, shape: tuple[int, ...], method: Method, minima: M
         search=minima.settings.search,
         beta=method.floor or None,
         beyond=beyond,
+        region=region,
         p_bounds=bounds[:count].reshape(*shape, 2) if points.failed.any() else None,
         edges=EDGES,
         histogram=points.histogram[:count].reshape(*shape, -1),
@@ -167,17 +213,20 @@ def _interval_warnings(
 
 
 def _toy_warnings(
-    names: Sequence[str], points: ToyCounts, chosen: Sequence[Level], method: Method, runner: ToyRunner
+    planner: ToyPlanner, points: ToyCounts, chosen: Sequence[Level], method: Method, runner: ToyRunner
 ) -> Iterator[Notice]:
     if points.failed.any() and not points.toys.any():
         raise FitError("The fit of every toy failed.")
+    names = [variable.quantity.name for variable in planner.variables]
     places = [
         ", ".join(f"{name} = {value:.6g}" for name, value in zip(names, row, strict=True)) for row in points.values
     ]
     bounds = widest_bounds("p", points.p_bounds(method), places)
     yield from runner.warnings(int(points.failed.sum()), int(points.thrown.sum()), bounds)
+    if isinstance(points, RegionCounts):
+        yield from region_warnings(planner, points, places)
     for level in chosen:
-        enough = math.ceil(_ENOUGH_ABOVE / (level.alpha - method.floor))
+        enough = math.ceil(_ENOUGH_ABOVE / _rarer_share(level, method))
         if runner.toys < enough:
             text = f"{runner.toys:,} toys are too few for {100 * level.cl:g}% CL, which needs at least {enough:,}."
             yield Notice("too-few-toys", text)

@@ -139,6 +139,9 @@ def _scan(scan: Any) -> Faults:
         yield from _shapes(vars(toys), "p_value error toys failed", shape, "plugin.")
         yield from _axis("plugin.edges", toys.edges)
         yield from _shape("plugin.histogram", toys.histogram, (*shape, len(toys.edges)))
+        if toys.region:
+            yield from _count("plugin.region.cl", toys.region.cl, len(scan.levels))
+            yield from _shape("plugin.region.delta_chi2", toys.region.delta_chi2, shape)
         if toys.beyond:
             yield from _shapes(vars(toys.beyond), "values p_value error", (toys.beyond.values.size,), "plugin.beyond.")
 

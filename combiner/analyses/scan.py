@@ -27,14 +27,18 @@ def scan(
     cl: float | Sequence[float] | None = None,
     unfold: bool = False,
     toys: int | None = None,
-    method: Literal["plugin", "berger-boos"] = "plugin",
+    method: Literal["plugin", "berger-boos", "feldman-cousins"] = "plugin",
     beta: float | None = None,
     nuisance_points: int | None = None,
+    full_level: bool = False,
     by: str | None = None,
 ) -> Scan:
     axes, chosen = _axes(variables, range, points, at), levels(cl, len(variables))
     names = [context.model.quantity(axis.name).name for axis in axes]
     tuning = _berger_boos_options(method, beta=beta, nuisance_points=nuisance_points)
+    if full_level and method != "feldman-cousins":
+        cause = f"{option_text('full_level')} is for Feldman-Cousins regions"
+        raise input_error(cause, f"Add {option_text('method', 'feldman-cousins')}")
     parts = None if by is None else breakdown(context.model, variables, by)
     if toys is None:
         if method != "plugin":
@@ -50,7 +54,7 @@ def scan(
         from combiner.analyses.plugin import toy_scan
         from combiner.toys.p_values import Method
 
-        how = Method(method, **tuning)
+        how = Method(method, **tuning, full_level=bool(full_level), parameters=len(context.model.free))
         with context.toy_runner(toys, variables=names, **how.purpose) as runner:
             result = toy_scan(context.minima, axes, chosen, unfold, how, runner)
     result = replace(result, warnings=result.warnings + asymmetry_warnings(context.minima, names[0]))
@@ -62,7 +66,7 @@ def scan(
 
 def _berger_boos_options(method: str, **options: Any) -> dict[str, Any]:
     given = {key: value for key, value in options.items() if value is not None}
-    if given and method == "plugin":
+    if given and method in ("plugin", "feldman-cousins"):
         raise input_error(
             f"{option_text(next(iter(given)))} is for Berger-Boos intervals",
             f"Add {option_text('method', 'berger-boos')}",

@@ -28,6 +28,20 @@ class Beyond:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class ToyRegion:
+    """The Feldman-Cousins region in all parameters, of which a scan shows the projection.
+
+    `cl` is the region's own level for each level of the scan. Along the grid, `points` holds the parameters at which
+    the toys were thrown and tested, and `delta_chi2` the data's statistic there.
+    """
+
+    full_level: bool
+    cl: tuple[float, ...]
+    points: dict[str, Array]
+    delta_chi2: Array
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Plugin:
     """p-values from toys, on the scan's grid. `error` is binomial, and not zero at p = 0 or 1.
 
@@ -35,6 +49,8 @@ class Plugin:
     `method` is `plugin` or `berger-boos`, whose p includes `beta`. `histogram` holds, for each point, the toys'
     statistic in the bins `edges` and then the overflow. If any fit failed, the last axis of `p_bounds` holds p with
     all failed toys below the data, and with all above.
+
+    `method` may also be `feldman-cousins`, which has a `region`. Its p is converted so as to cross 1 - CL at the ends.
     """
 
     p_value: Array
@@ -47,6 +63,7 @@ class Plugin:
     beta: float | None = None
     beyond: Beyond | None = None
     p_bounds: Array | None = None
+    region: ToyRegion | None = None
     edges: Array
     histogram: Counts
 

@@ -112,9 +112,10 @@ class Combination:
         cl: float | Sequence[float] | None = None,
         unfold: bool = False,
         toys: int | None = None,
-        method: Literal["plugin", "berger-boos"] = "plugin",
+        method: Literal["plugin", "berger-boos", "feldman-cousins"] = "plugin",
         beta: float | None = None,
         nuisance_points: int | None = None,
+        full_level: bool = False,
         by: str | None = None,
         **settings: Unpack[Overrides],
     ) -> Scan:
@@ -127,6 +128,7 @@ class Combination:
         toys: add p-values and intervals from this many toys at each point, by `method`.
         beta, nuisance_points: for Berger-Boos, 1 - CL of the nuisance parameters' region (0.001), and how many
             points to try in it (20).
+        full_level: for Feldman-Cousins, project the region that itself has the level `cl`, which is sure to cover.
         by: a tag. For each of its values, `subsets` holds the Prob scan of what `only="TAG=VALUE"` keeps.
 
         >>> piece = combination.scan("gamma").headline
@@ -138,7 +140,7 @@ class Combination:
         names = [name for variable in variables for name in several(variable)]
         return self._context(settings).run(
             scan, names, range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys,
-            method=method, beta=beta, nuisance_points=nuisance_points, by=by,
+            method=method, beta=beta, nuisance_points=nuisance_points, full_level=full_level, by=by,
         )  # fmt: skip
 
     def limit(

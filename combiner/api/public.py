@@ -16,7 +16,7 @@ from combiner.analyses.report import Report
 from combiner.analyses.reproduce import Comparison, Published, Reproduced, Reproduction
 from combiner.analyses.results import Region, Result, Written
 from combiner.analyses.saved import load_result
-from combiner.analyses.scan_result import Beyond, Curve, Label, Plugin, Scan
+from combiner.analyses.scan_result import Beyond, Curve, Label, Plugin, Scan, ToyRegion
 from combiner.analyses.table import Sheets
 from combiner.api.catalogue import describe, list_catalogue, reproduce
 from combiner.api.checking import check
@@ -88,6 +88,7 @@ __all__ = [
     "SourceShare",
     "Table",
     "ToyGoodness",
+    "ToyRegion",
     "Written",
     "check",
     "describe",

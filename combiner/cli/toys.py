@@ -51,7 +51,10 @@ toy_options = _toy_options("Find the goodness of fit from N toys.")
 scan_toy_options = _toy_options(
     "Throw N toys at each point.",
     None,
-    click.option("--method", type=click.Choice(["plugin", "berger-boos"]), help="How toys give p [plugin]."),
+    click.option(
+        "--method", type=click.Choice(["plugin", "berger-boos", "feldman-cousins"]), help="How toys give p [plugin]."
+    ),
+    click.option("--full-level", is_flag=True, help="Feldman-Cousins: project the region that has the full CL."),
     click.option("--beta", type=float, help="Berger-Boos: 1 - CL of the nuisance parameters' region [0.001]."),
     click.option("--nuisance-points", type=int, metavar="N", help="Berger-Boos: points to try in that region [20]."),
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from combiner.profiles.intervals import Interval
 if TYPE_CHECKING:
     from combiner.analyses.fit import Estimate, Fit
     from combiner.analyses.results import Region, Result
-    from combiner.analyses.scan_result import Scan
+    from combiner.analyses.scan_result import Scan, ToyRegion
 
 
 _MOST_SOLUTION_COLUMNS = 6
@@ -57,6 +58,8 @@ def scan_summary(scan: Scan) -> list[TextBlock]:
     quality = _quality(scan.chi2_min, scan.ndof, scan.fit_p_value, scan.observables, parameters)
     blocks: list[TextBlock] = ["\n".join([scan.title, quality, *conventions(scan, scan.local)])]
     blocks += _line_blocks(scan) if scan.headline else _plane_blocks(scan)
+    if scan.plugin and scan.plugin.region:
+        blocks.append(_region_text(scan, scan.plugin.region))
     if scan.plugin or (scan.headline and len(scan.grid[0]) <= _MOST_POINTS_LISTED):
         blocks.append(points_table(scan) if scan.headline else _plane_toys(scan))
     return [*blocks, *map(_ambiguity, scan.ambiguities)]
@@ -168,6 +171,8 @@ def method_name(scan: Scan) -> str:
     if scan.plugin is None:
         return "Prob"
     name = scan.plugin.method.title()
+    if scan.plugin.region and scan.plugin.region.full_level:
+        name += ", full level"
     return f"{name}, local search" if scan.plugin.search == "local" else name
 
 
@@ -184,6 +189,26 @@ def _line_blocks(scan: Scan) -> Iterator[TextBlock]:
         width = max(len(level_text(level.cl)) for level in scan.levels)
         lines += [f"  {level_text(level.cl):<{width}}  {set_text(pieces, level.cl, first)}" for level in scan.levels]
         yield "\n".join(lines)
+
+
+def _region_text(scan: Scan, region: ToyRegion) -> str:
+    """What the levels of a Feldman-Cousins result mean."""
+    names, shares = listed(region.points), listed(f"{100 * cl:.4g}%" for cl in region.cl)
+    if len(region.points) == len(scan.variables):
+        text = f"Feldman-Cousins: the region in {names} at {shares} CL. The model has no other parameter."
+    elif region.full_level:
+        text = (
+            f"Feldman-Cousins: the projection of the region in {names} at the full level of {shares} CL. "
+            "It covers at least that often, and usually far more often."
+        )
+    else:
+        quoted = listed(percent(level.cl) for level in scan.levels)
+        text = (
+            f"Feldman-Cousins: the projection of the region in {names} at {shares} CL. By the convention of the "
+            f"Belle and LHCb papers, that is where a Gaussian's projection would hold {quoted}, and p is converted "
+            "likewise. Only the projection at the full level is guaranteed to cover."
+        )
+    return textwrap.fill(text, 100, break_on_hyphens=False)
 
 
 def _headline(piece: Interval, unit: str | None) -> str:

@@ -7,10 +7,9 @@ wherever toys can tie with the data. All that is taken as known is that it cross
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import chdtri, ndtri
 
 from combiner.arrays import Flags, Floats
 
@@ -32,14 +31,16 @@ _NEVER_TIGHT = 0.6
 _TOO_FAR = 1.2
 
 
-def significance(p: Floats) -> Floats:
-    """A two-sided p-value in sigma."""
-    return -ndtri(p / 2)
+def significance(p: Floats, ndof: int = 1) -> Floats:
+    """The root of the chi2 whose tail is p. For one degree of freedom, that is a two-sided p-value in sigma."""
+    return -ndtri(p / 2) if ndof == 1 else np.sqrt(chdtri(ndof, p))
 
 
-def significance_error(p: float, error: float) -> float:
+def significance_error(p: float, error: float, ndof: int = 1) -> float:
     """The error of the significance, from that of p."""
-    return error / (2 * NormalDist().pdf(NormalDist().inv_cdf(p / 2)))
+    root = float(significance(np.array(p), ndof))
+    density = root ** (ndof - 1) * math.exp(-(root**2) / 2) / (2 ** (ndof / 2 - 1) * math.gamma(ndof / 2))
+    return error / density
 
 
 def roundest(low: float, high: float) -> float:

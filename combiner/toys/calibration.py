@@ -39,13 +39,13 @@ _NEAR = 0.1
 
 
 class Calibration:
-    """Toys on a profile as it is sampled now. `floor` is added to each p.
+    """Toys on a profile as it is now. `floor` is added to each p, and the statistic has `ndof` degrees of freedom.
 
     The curve `_sigmas` runs over `_values`, which for an angle repeat the profile's samples over several turns.
     """
 
-    def __init__(self, profile: Profile, points: ToyCounts, floor: float) -> None:
-        self._profile, self._floor = profile, floor
+    def __init__(self, profile: Profile, points: ToyCounts, floor: float, ndof: int = 1) -> None:
+        self._profile, self._floor, self._ndof = profile, floor, ndof
         count = len(profile.values)
         distinct = count // 2 if profile.period == TURN / 2 else count
         # A value that is listed twice has the same toys twice. Its copy under an ambiguity has others, which add.
@@ -145,7 +145,7 @@ class Calibration:
 
     def _noise(self, level: Level) -> float:
         p = level.alpha - self._floor
-        return significance_error(level.alpha, math.sqrt(p * (1 - p) / np.median(self._toys)))
+        return significance_error(level.alpha, math.sqrt(p * (1 - p) / np.median(self._toys)), self._ndof)
 
     def _bracket(self, end: float, level: Level) -> Bracket:
         height, prob = math.sqrt(level.delta_chi2), self._prob[self._order]
@@ -233,8 +233,10 @@ class Calibration:
         """The toys' significance over Prob's, at each point."""
         values, prob = self._profile.values[self._samples], self._prob[self._samples]
         p, least = self._monotonic(*binomial_fraction(above, self._toys)), 0.5 / self._toys
-        ratios = significance(np.minimum(np.maximum(p, least) + self._floor, 1)) / np.maximum(prob, _LEAST_SIGNIFICANCE)
-        ratios, has_ratio = np.maximum(ratios, 0.05), prob > _LEAST_SIGNIFICANCE
+        sigmas = significance(np.minimum(np.maximum(p, least) + self._floor, 1), self._ndof)
+        ratios, has_ratio = np.maximum(sigmas / np.maximum(prob, _LEAST_SIGNIFICANCE), 0.05), prob > _LEAST_SIGNIFICANCE
+        if self._ndof > 1:  # near the best fit, hardly any toy lies below the data
+            has_ratio &= np.maximum(prob, sigmas) > significance(np.maximum(1 - 10 / self._toys, 0.95), self._ndof)
         measured = has_ratio & (p >= least)
         guess = np.ones(len(values))
         if measured.any():

@@ -91,7 +91,9 @@ class ToyFitter:
         return statistic, fixed.points
 
     def _search(self, best: "_Best", starts: Floats) -> None:
-        if self.search == "global":
+        if best.holds_everything:
+            best.offer(best.everyone, np.tile(starts[0], (len(best.everyone), 1)))
+        elif self.search == "global":
             best.search(starts)
         else:
             best.offer(best.everyone, np.tile(starts[0], (len(best.everyone), 1)))
@@ -114,6 +116,14 @@ class _Best:
         self.chi2 = np.full(len(data), np.inf)
         self._converged = np.zeros(len(data), dtype=bool)
         self._picked = 0 if values is None else _POOL // 2
+
+    @property
+    def holds_everything(self) -> bool:
+        """Whether no parameter is left to fit."""
+        constraint = self._fitter.constraint
+        if self._values is None or constraint is None:
+            return False
+        return set(constraint.columns) == set(range(self.points.shape[1]))
 
     def search(self, starts: Floats) -> None:
         """The global search: from the data's minima, from random starts, and from hops while they help."""

@@ -1,41 +1,79 @@
-"""The p-value from toys at each of some points: Plugin, or Berger-Boos."""
+"""The methods that use toys, and the p-value at each of some points by Plugin or Berger-Boos."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
+from combiner.arguments import option_text
 from combiner.arrays import Floats, Ints
+from combiner.distributions import Level, critical_chi2, prob
 from combiner.errors import input_error
 from combiner.minima.curvature import natural_units
 from combiner.minima.search import FINE
 from combiner.settings import rng_for, whole_number
+from combiner.toys.brackets import significance
 from combiner.toys.counting import EDGES, ToyCounter, binomial_fraction, fraction_bounds
 from combiner.toys.fitter import ToyEnsemble
 from combiner.toys.planner import Profiled, ToyPlanner
 from combiner.toys.runner import MOST_ENSEMBLES, ToyRunner
 
 MOST_NUISANCE_POINTS = 10_000
+MOST_REGION_PARAMETERS = 4
 
 
 @dataclass(frozen=True)
 class Method:
     """Plugin throws toys at the profiled nuisance parameters. Berger-Boos takes the largest p over `nuisance_points`
     points of their 1 - `beta` confidence region, the profiled one among them, and adds `beta`.
+
+    Feldman-Cousins projects a region in all of the model's `parameters`. Unless it has the `full_level`, the region's
+    level is that at which the projection of a Gaussian would have the level that was asked for.
     """
 
-    name: Literal["plugin", "berger-boos"] = "plugin"
+    name: Literal["plugin", "berger-boos", "feldman-cousins"] = "plugin"
     beta: float = 0.001
     nuisance_points: int = 20
+    full_level: bool = False
+    parameters: int = 1
 
     def __post_init__(self) -> None:
-        if self.name not in ("plugin", "berger-boos"):
-            raise input_error(f"'{self.name}' is not a method", "Choose plugin or berger-boos")
+        if self.name not in ("plugin", "berger-boos", "feldman-cousins"):
+            raise input_error(f"'{self.name}' is not a method", "Choose plugin, berger-boos or feldman-cousins")
+        if self.is_region and self.parameters > MOST_REGION_PARAMETERS:
+            raise input_error(
+                f"the Feldman-Cousins construction takes at most {MOST_REGION_PARAMETERS} free parameters, "
+                f"and this model has {self.parameters}",
+                f"Use Plugin, with {option_text('method', 'plugin')}",
+            )
         if not 0 < self.beta < 1:
             raise input_error(f"beta is {self.beta:g}", "Give a probability well below 1 - CL, such as 0.001")
         if whole_number("the number of nuisance points", self.nuisance_points, 1) > MOST_NUISANCE_POINTS:
             raise input_error(f"Berger-Boos takes at most {MOST_NUISANCE_POINTS:,} nuisance points", "Ask for fewer")
+
+    @property
+    def is_region(self) -> bool:
+        return self.name == "feldman-cousins"
+
+    @property
+    def ndof(self) -> int:
+        """The degrees of freedom of the toys' statistic in a scan of one variable."""
+        return self.parameters if self.is_region else 1
+
+    def tested_level(self, level: Level) -> Level:
+        """The level with which the share of toys above the data is compared. It keeps the `cl` that is quoted."""
+        if not self.is_region or self.parameters == 1:
+            return level
+        if self.full_level:
+            return Level(level.cl, level.alpha, critical_chi2(level.alpha, self.parameters))
+        return Level(level.cl, float(prob(np.array(level.delta_chi2), self.parameters)), level.delta_chi2)
+
+    def quoted_p(self, share: Floats, variables: int) -> Floats:
+        """From the share of toys at or above the data, the p that is compared with 1 - CL."""
+        if not self.is_region or self.full_level or self.parameters == variables:
+            return np.minimum(share + self.floor, 1)
+        return prob(significance(share, self.parameters) ** 2, variables)
 
     @property
     def floor(self) -> float:
@@ -66,13 +104,21 @@ class ToyCounts:
     def p_value(self, method: Method) -> tuple[Floats, Floats]:
         """p and its error."""
         p, error = binomial_fraction(self.above, self.toys)
-        return np.minimum(p + method.floor, 1), error
+        if method.is_region and not method.full_level and method.parameters > self.values.shape[1]:
+            # The conversion is steep near 1, so the ends of Wilson's interval are converted, and the further is taken.
+            centre = (self.above + 0.5) / (self.toys + 1)
+            ends = method.quoted_p(np.clip([centre - error, centre + error], 0, 1), self.values.shape[1])
+            error = np.abs(ends - method.quoted_p(p, self.values.shape[1])).max(axis=0)
+        return method.quoted_p(p, self.values.shape[1]), error
 
     def p_bounds(self, method: Method) -> Floats:
-        return np.minimum(self.bounds + method.floor, 1)
+        return method.quoted_p(self.bounds, self.values.shape[1])
 
-    def joined(self, other: "ToyCounts") -> "ToyCounts":
-        return ToyCounts(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
+    def joined(self, other: Self) -> Self:
+        return type(self)(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
+
+    def rows(self, indices: Ints) -> Self:
+        return type(self)(*(getattr(self, f.name)[indices] for f in fields(self)))
 
 
 def toy_points(planner: ToyPlanner, runner: ToyRunner, method: Method, values: Floats, known: Floats) -> ToyCounts:

@@ -44,15 +44,22 @@ class ToyRunner:
         self.wanted = range((part - 1) * toys // parts, part * toys // parts)
         self.is_partial = parts > 1
         self._settings, self._workers, self._store = settings, workers, store
+        self._compares_searches = True
         self._compared = self._changed_by_global_search = 0
         self._approximations: list[Notice] = []
+
+    def for_trials(self, toys: int) -> "ToyRunner":
+        """A runner of the toys that decide where to throw the others. Every part of a run needs them all."""
+        trials = ToyRunner(toys, replace(self._settings, part=None), self._workers, self._store)
+        trials._compares_searches = False
+        return trials
 
     def run(self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], count: int, task: str) -> Iterator[ToyBatch]:
         """Each toy of `count` ensembles once, in batches in no fixed order."""
         done, total = 0, count * len(self.wanted)
         self._approximations = [warning for term in fitter.terms for warning in term.toy_warnings()]
         self._settings.report(task, done, total)
-        if fitter.search == "local" and not self._compared:
+        if fitter.search == "local" and self._compares_searches and not self._compared:
             ensembles = self._comparing_searches(fitter, ensembles, count)
         for batch in self._batches(fitter, ensembles, total):
             if batch is not None:

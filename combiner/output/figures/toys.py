@@ -65,13 +65,16 @@ def _distribution(ax: Axes, scan: Scan, index: int) -> None:
     toys, cell = scan.plugin, np.unravel_index(index, scan.delta_chi2.shape)
     assert toys is not None
     count, edges, dimensions = int(toys.toys[cell]), toys.edges, len(scan.variables)
+    observed = scan.delta_chi2[cell]
+    if toys.region:
+        dimensions, observed = len(toys.region.points), toys.region.delta_chi2[cell]
     label = "toys, local search" if toys.search == "local" else "toys"
     ax.stairs(toys.histogram[cell][:-1], edges, fill=True, color=LINE_STYLES[0].colour, alpha=0.45, label=label)
     expected = -count * np.diff(prob(edges, dimensions))
     ax.plot(
         (edges[1:] + edges[:-1]) / 2, expected, color="black", linewidth=1.2, label=rf"$\chi^2$, {dimensions} d.o.f."
     )
-    ax.axvline(scan.delta_chi2[cell], color=LINE_STYLES[1].colour, linestyle=LINE_STYLES[1].line, label="data")
+    ax.axvline(observed, color=LINE_STYLES[1].colour, linestyle=LINE_STYLES[1].line, label="data")
     ax.set(yscale="log", xlim=(edges[0], edges[-1]), ylim=(0.5, 2 * count))
     where = (
         f"{symbol(name, scan.labels[name].latex)} = {values[place]:.4g}{unit_text(scan.labels[name].unit)}"
