@@ -18,6 +18,7 @@ LAYERS = [
     "minima",
     "profiles",
     "toys",
+    "posterior",
     "output",
     "analyses",
     "hepdata",
