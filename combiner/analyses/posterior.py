@@ -1,0 +1,209 @@
+"""The Bayesian cross-check: marginal posteriors of the likelihood that every other analysis profiles."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from combiner.analyses.context import Context
+from combiner.analyses.minimum import minimum_warnings
+from combiner.analyses.posterior_result import Joint, Marginal, Posterior
+from combiner.analyses.prob import scan_plane
+from combiner.analyses.scan_result import Curve, Label
+from combiner.arguments import option_text
+from combiner.arrays import Floats
+from combiner.declarations.parameter import TURN
+from combiner.distributions import Level, levels
+from combiner.errors import input_error, listed
+from combiner.minima.ambiguities import span
+from combiner.minima.search import Minima
+from combiner.notices import Notice
+from combiner.output.numbers import percent, plain
+from combiner.posterior.density import Density
+from combiner.posterior.draws import FAIR_R_HAT, GOOD_R_HAT, Coordinate, Draws, draw, make_coordinate
+from combiner.posterior.marginals import Line, marginal_line, marginal_plane
+from combiner.posterior.priors import prior_warnings, read_priors
+from combiner.posterior.tails import check_tails
+from combiner.profiles.axes import Axis
+from combiner.profiles.build import build_profile
+from combiner.profiles.constraint import make_variable
+from combiner.profiles.line import Profile
+from combiner.settings import whole_number
+
+# Unless told otherwise, give up after this many draws of a model with one parameter, over the root of their number.
+_MOST_DRAWS = 4_000_000
+_PROFILE_POINTS = 121
+_PLANE_POINTS = 30
+# These are about the best fit and its errors, on which a posterior does not rest.
+_IRRELEVANT = ("flat-direction", "edge-of-region", "minimum-not-confirmed", "edge-of-theory")
+
+
+def sample(
+    context: Context,
+    variables: Sequence[str],
+    *,
+    prior: Mapping[str, str | float] | None = None,
+    cl: float | Sequence[float] | None = None,
+    ess: int = 5000,
+    draws: int | None = None,
+) -> Posterior:
+    model, chosen = context.model, levels(cl)
+    _check_variables(context, variables)
+    ess = whole_number("ess", ess, 100, 10**7)
+    most_draws = int(_MOST_DRAWS * max(1, ess / 5000) / len(model.free) ** 0.5)
+    if draws is not None:
+        most_draws = whole_number("draws", draws, 1000)
+    priors = read_priors(model, prior)
+    with context.without_toys():
+        minima = context.minima
+    for own in priors:
+        own.check(minima.space)
+    # A profile may come upon a lower minimum, which the chains must know of.
+    profiles = [build_profile(minima, name, chosen) for name in variables]
+    density = Density(minima, priors)
+    tail_warnings = check_tails(density)
+    coordinates = [make_coordinate(density, make_variable(minima, name)) for name in variables]
+    found = draw(density, coordinates, context.settings, ess, most_draws)
+    lines = [marginal_line(*pair, chosen) for pair in zip(coordinates, found.values, strict=True)]
+    marginals = {
+        coordinate.name: Marginal(
+            **vars(line),
+            r_hat=judged.r_hat if np.isfinite(judged.r_hat) else None,
+            ess=judged.ess,
+            period=coordinate.period,
+            profile=_profile_curve(profile, line),
+        )
+        for coordinate, line, judged, profile in zip(coordinates, lines, found.convergence, profiles, strict=True)
+    }
+    best, joint = ((lines[0].best,), None) if len(lines) == 1 else _joint(density, coordinates, found, lines, chosen)
+    quantities, names = [coordinate.variable.quantity for coordinate in coordinates], np.array(list(model.columns))
+    r_hat = max(judged.r_hat for judged in found.convergence)
+    return Posterior(
+        variables=tuple(marginals),
+        best=best,
+        cls=tuple(level.cl for level in chosen),
+        intervals=lines[0].intervals,
+        quartiles=lines[0].quartiles,
+        r_hat=r_hat if np.isfinite(r_hat) else None,
+        ess=min(judged.ess for judged in found.convergence),
+        converged=found.is_good(ess),
+        chain_count=len(found.points),
+        draw_count=found.values[0].size,
+        priors=_prior_texts(density),
+        marginals=marginals,
+        joint=joint,
+        labels={item.name: Label(item.unit, item.latex) for item in (*model.free, *quantities)},  # type: ignore[attr-defined]
+        ambiguities=tuple(tuple(names[row].tolist()) for row in density.ambiguities.generators),
+        within={name: ends for name, ends in model.within.items() if name in model.columns},
+        draws=_named(density, coordinates, found),
+        warnings=(
+            *_convergence_warnings(coordinates, found, ess, most_draws),
+            *(warning for warning in minimum_warnings(minima, quantities) if warning.code not in _IRRELEVANT),
+            *prior_warnings(model, priors, minima.space),
+            *_flat_warnings(minima),
+            *tail_warnings,
+            *_marginal_warnings(marginals, found),
+        ),
+    )
+
+
+def _check_variables(context: Context, variables: Sequence[str]) -> None:
+    model = context.model
+    if len(variables) not in (1, 2):
+        cause = f"a marginal posterior has one or two variables, not {len(variables)}"
+        raise input_error(cause, "Name one or two. The corner plot and the saved draws hold more")
+    for name in map(model.canonical, variables):
+        if name in model.fixed:
+            raise input_error(f"{name} is fixed, so it has no posterior", f"Free it with {option_text('free', name)}")
+    quantities = [model.quantity(name) for name in variables]
+    for quantity in quantities:
+        if not model.nodes.inputs_of(quantity.node) & model.columns.keys():
+            raise input_error(f"{quantity.name} depends on no fitted parameter", "Name a quantity that does")
+    if len({quantity.node for quantity in quantities}) < len(quantities):
+        raise input_error(f"both variables are {quantities[0].name}", "Name two different ones")
+
+
+def _named(density: Density, coordinates: Sequence[Coordinate], found: Draws) -> dict[str, Floats]:
+    parameters = {name: found.points[..., column] for name, column in density.model.columns.items()}
+    return parameters | {own.name: values for own, values in zip(coordinates, found.values, strict=True)}
+
+
+def _profile_curve(profile: Profile, line: Line) -> Curve:
+    values = np.union1d(np.linspace(line.grid[0], line.grid[-1], _PROFILE_POINTS), line.grid[::8])
+    profile.add(values)
+    return Curve(values, profile.delta_chi2[profile.at(values)])
+
+
+def _joint(
+    density: Density, coordinates: Sequence[Coordinate], found: Draws, lines: Sequence[Line], chosen: Sequence[Level]
+) -> tuple[tuple[float, float], Joint]:
+    """The mode of two variables together, and their density."""
+    nodes, origin = [own.variable.quantity.node for own in coordinates], density.space.defined[0]
+    moved = density.model.evaluate(nodes, origin + span(density.ambiguities.generators) * (TURN / 2))
+    halved = np.array([own.period == TURN / 2 for own in coordinates])
+    shifts = np.unique(np.where(halved, np.rint((moved - moved[0]) / (TURN / 2)) % 2, 0), axis=0) * (TURN / 2)
+    values = np.array(found.values)[:, None] + shifts.T[:, :, None, None]
+    periods = [own.period for own in coordinates]
+    plane = marginal_plane(values, periods, [line.grid[[0, -1]].tolist() for line in lines], chosen)
+    axes = [
+        Axis(own.name, (float(grid[0]), float(grid[-1])), _PLANE_POINTS)
+        for own, grid in zip(coordinates, plane.grid, strict=True)
+    ]
+    scan = scan_plane(density.minima, axes, levels([level.cl for level in chosen], 2))[0]
+    return plane.best, Joint(
+        grid=plane.grid,
+        density=plane.density,
+        heights=plane.heights,
+        profile_grid=(scan.grid[0], scan.grid[1]),
+        delta_chi2=scan.delta_chi2,
+    )
+
+
+def _prior_texts(density: Density) -> dict[str, str]:
+    given, texts = {prior.name: prior.text for prior in density.priors}, {}
+    for name, column in density.model.columns.items():
+        low, high = density.lower[column], density.upper[column]
+        if density.space.periodic[column]:
+            extent = "over a full turn"
+        elif np.isinf(low) and np.isinf(high):
+            extent = "without limits"
+        else:
+            extent = f"from {plain(low)} to {plain(high)}".replace("inf", "infinity")
+        texts[name] = f"proportional to {given[name]}, {extent}" if name in given else f"flat {extent}"
+    return texts
+
+
+def _convergence_warnings(coordinates: Sequence[Coordinate], found: Draws, ess: int, most: int) -> Iterator[Notice]:
+    faults = []
+    for coordinate, judged in zip(coordinates, found.convergence, strict=True):
+        if not judged.r_hat < GOOD_R_HAT:
+            faults.append(f"R-hat of {coordinate.name} is {judged.r_hat:.3f}, and should be below {GOOD_R_HAT}")
+        if judged.ess < ess:
+            faults.append(f"{coordinate.name} has {judged.ess:,.0f} effective draws of the {ess:,} that are wanted")
+    if slow := [name for name, r_hat in found.parameter_r_hat.items() if not r_hat < FAIR_R_HAT]:
+        faults.append(f"R-hat is above {FAIR_R_HAT} for {listed(slow)}")
+    if faults:
+        remedy = f"Allow more draws, as in {option_text('draws', 4 * most)}, or limit what the data leave open."
+        yield Notice("chains-not-converged", f"The chains have not converged: {'; '.join(faults)}. {remedy}")
+
+
+def _flat_warnings(minima: Minima) -> Iterator[Notice]:
+    names = np.array(list(minima.model.columns))
+    for group in minima.best.flat_groups:
+        text = f"chi2 is flat in a direction of {listed(names[group])}, so the priors alone decide along it."
+        yield Notice("flat-direction", text)
+
+
+def _marginal_warnings(marginals: Mapping[str, Marginal], found: Draws) -> Iterator[Notice]:
+    for (name, marginal), values in zip(marginals.items(), found.values, strict=True):
+        if share := float(np.isnan(values).mean()):
+            text = f"{name} is undefined in {100 * share:.2g}% of the draws. Its marginal is that of the others."
+            yield Notice("undefined-draws", text)
+        for cl in dict.fromkeys(piece.cl for piece in marginal.intervals):
+            pieces = [piece for piece in marginal.intervals if piece.cl == cl]
+            length = sum((piece.upper or 0.0) - (piece.lower or 0.0) for piece in pieces)
+            if max(error or 0.0 for piece in pieces for error in piece.errors or [0.0]) > 0.02 * length:
+                yield Notice(
+                    "uncertain-ends",
+                    f"The posterior of {name} is so flat, or the draws so few, that chance moves the ends of its "
+                    f"{percent(cl)} credible interval. Quote the quartiles, or raise {option_text('ess')}.",
+                )
