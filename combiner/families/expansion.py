@@ -42,6 +42,16 @@ def expand_families(data: dict[str, Any], origin: Origin) -> tuple[dict[str, Any
     return expanded, replace(origin, written=expansion.written, members=frozenset(expansion.members), warnings=warnings)
 
 
+def without_subscripts(text: str) -> str:
+    """An expression from outside any file, with its subscripts and sums written out."""
+    if "[" not in text and not _FOR.search(text):
+        return text
+    try:
+        return Substitution({}).expression(unicodedata.normalize("NFC", text), {})
+    except BadValue as error:
+        raise input_error(error.cause, error.remedy) from None
+
+
 def _read_tables(entries: Any, origin: Origin) -> dict[str, Table]:
     if not isinstance(entries, dict | None):
         raise input_error("tables must be 'name: table' entries", "Give each table a name", origin.at("tables"))
@@ -113,6 +123,9 @@ class _Expansion:
         with self._located((*path, key), source):
             family = self._family(key)
             pattern = family[0] if family else key
+            if not family and path == ("observables",) and ".." in key and _CLAUSE.search(key):
+                text = f"'{key[:80]}' is one observable. A family has its index in square brackets: {_EXAMPLE}."
+                self.warnings.append(Notice("not-a-family", text).about(self._origin.at(*source)))
             for turn in self._turns(family[1], indices) if family else [indices]:
                 name = self._name(pattern, turn, path)
                 if name in to:

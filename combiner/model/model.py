@@ -22,6 +22,7 @@ from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
 from combiner.expressions.theory import Quantity, Theory, names_in
+from combiner.families.expansion import without_subscripts
 from combiner.likelihood.covariance import covariance_matrix
 from combiner.likelihood.kinds import make_terms
 from combiner.likelihood.observable import Correlation, Observable
@@ -287,14 +288,15 @@ class Model:
             parameter = self.parameters[name]
             span = None if parameter.blind else parameter.range
             return Quantity(name, self.nodes.input(name), parameter.unit, parameter.latex, span)
-        quantity = self.theory.derived(name)
+        written = name if name in self.theory.scope.definitions else without_subscripts(name)
+        quantity = replace(self.theory.derived(written), name=name)
         if blind := sorted(self.nodes.inputs_of(quantity.node) & self.blind.keys()):
             remedy = f"Ask for {blind[0]} itself, or lift the blinding with {option_text('unblind', True)}"
             raise input_error(f"{name} depends on {blind[0]}, which is blind, and would give the offset away", remedy)
         if missing := sorted(self.nodes.inputs_of(quantity.node) - self.columns.keys() - self.fixed.keys()):
             remedy = suggestion(missing[0], self.columns, "Add a measurement that does")
             raise input_error(f"no observable of this combination depends on {listed(missing)}", remedy)
-        if not self.theory.scope.named(name) and not quantity.unit and self._is_sum_of_angles(quantity.node):
+        if not self.theory.scope.named(written) and not quantity.unit and self._is_sum_of_angles(quantity.node):
             warnings = tuple(
                 warning.about(name) for warning in angle_warnings(quantity.node, self.nodes, self.parameters)
             )

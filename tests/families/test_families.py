@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 import yaml
+from helpers import ends
 
 import combiner
 from combiner.files.catalogue import Catalogue
@@ -248,6 +249,20 @@ def test_what_has_no_effect_draws_a_warning(write):
         "3: nothing reads row 3 or column syst of the table T.",
         "8: nothing reads the table U.",
     ]
+
+
+def test_an_index_outside_square_brackets_draws_a_warning(write):
+    result = combiner.check(write("parameters: {a: }\nobservables:\n  x_{i} for i in 1..2: {value: 1 ± 1, theory: a}"))
+    assert [warning.code for warning in result.warnings] == ["not-a-family"]
+
+
+def test_a_derived_quantity_may_index_and_sum(write):
+    text = with_table("[5, 7]", theory="mu[i]").replace("{mu: }", "{mu1: , mu2: }")
+    combination, total = combiner.load(write(text)), "sum(mu[i] for i in 1..2)"
+    derived = combination.fit(derive=[total]).derived[total]
+    assert (derived.value, derived.error) == pytest.approx((12, 2**0.5))
+    assert ends(combination.scan(total).intervals) == pytest.approx([12 - 2**0.5, 12 + 2**0.5], abs=1e-3)
+    assert ends(combination.scan("mu[2]").intervals) == pytest.approx([6, 8], abs=1e-3)
 
 
 def test_python_takes_the_same_keys_and_saves_them_as_they_are(write, tmp_path):
