@@ -1,0 +1,211 @@
+"""What changed between two combinations, and how each change moved one quantity."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+
+from combiner.analyses.context import Context
+from combiner.analyses.minimum import region
+from combiner.analyses.results import Region
+from combiner.analyses.variants import QuantityResult, profile_warnings, quantity_warnings, summarise_profile
+from combiner.arrays import Floats
+from combiner.distributions import Level, levels
+from combiner.errors import CombinerError, FitError, input_error, listed
+from combiner.files.catalogue import Catalogue
+from combiner.minima.search import Minima
+from combiner.model.changes import Change, find_changes
+from combiner.model.intermediate import Intermediate, intermediate, unknown_correlations
+from combiner.model.versions import Version, versions
+from combiner.notices import Notice
+from combiner.output.blocks import TextBlock
+from combiner.output.diff import diff_summary
+from combiner.output.figures.options import FigureKeywords
+from combiner.profiles.build import build_profile
+from combiner.profiles.intervals import Determination
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Each search also starts from the minima of both versions and of the step before, so it needs fewer random starts.
+_START_SHARE = 8
+_LEAST_STARTS = 128
+_HINTS = 16
+
+
+@dataclass(frozen=True)
+class Step:
+    """One change, and the fit after it. It holds several changes if the fits between them give no value.
+
+    `shift` is its value less that of the step before. `error_shift` is the same for half the width of the interval
+    around the best fit, and None where an interval is open.
+    """
+
+    label: str
+    changes: tuple[Change, ...]
+    result: Determination
+    shift: float
+    error_shift: float | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Diff(QuantityResult):
+    """How a quantity went from its `old` result to its `new` one. The shifts of the `steps` add up to `shift`.
+
+    `added` and `removed` are ids. `replaced` holds the measurements that supersede others or share data with them.
+    `changed` names all else that differs: measurements by their ids, theory, correlations, the rule for asymmetric
+    errors, fixed values and limits. The title, digest and options of the result are those of the new combination.
+    """
+
+    kind: str = "diff"
+    old_title: str
+    old_digest: str
+    old_local: Region | None = None
+    old: Determination
+    new: Determination
+    shift: float
+    added: tuple[str, ...]
+    removed: tuple[str, ...]
+    replaced: tuple[Change, ...]
+    changed: tuple[str, ...]
+    steps: tuple[Step, ...]
+
+    def blocks(self) -> list[TextBlock]:
+        return diff_summary(self)
+
+    def plot(self, **options: Unpack[FigureKeywords]) -> "Figure":
+        """Return a waterfall of how the value and its error moved. Takes `style` and `corner`."""
+        from combiner.output.figures.waterfall import plot_waterfall
+
+        return plot_waterfall(self, **options)
+
+
+def diff(context: Context, earlier: Context, name: str, *, old: Sequence[str], cl: float | None = None) -> Diff:
+    """Turn the `earlier` combination, whose targets are `old`, into that of `context`, with a fit after each change."""
+    level, *others = levels(0.6827 if cl is None else cl)
+    if others:
+        raise input_error("the steps are compared at one confidence level", "Give one")
+    before, after = versions(earlier.model, context.model, name)
+    changes = find_changes(before, after, Catalogue(context.options.catalogues))
+    warnings: list[Notice] = []
+    first = _end(earlier, name, level, "old", None, warnings)
+    last = _end(context, name, level, "new", first.value, warnings)
+    known = [_solutions(earlier.minima, before), _solutions(context.minima, after), []]
+    steps, previous, done, lacking = [], first, 0, set[str]()
+    for made, change in enumerate(changes, 1):
+        context.settings.report("Fitting each step", made - 1, len(changes))
+        result = last
+        if made < len(changes):
+            model = intermediate(before, after, changes, made)
+            try:
+                result = _fit_between(context, model, known, level, first.value, f"after '{change.label}'", warnings)
+            except CombinerError as error:
+                text = (
+                    f"The fit after '{change.label}' gives no value, so that change and the next are one step: {error}"
+                )
+                warnings.append(Notice("steps-joined", text))
+                continue
+            lacking |= unknown_correlations(before, after, model)
+        steps.append(_step(changes[done:made], previous, result))
+        previous, done = result, made
+    quantity, whole = after.quantity, _step((), first, last)
+    return Diff(
+        variable=quantity.name,
+        unit=quantity.unit,
+        latex=quantity.latex,
+        cls=(level.cl,),
+        local=region(context.minima),
+        old_title=earlier.model.title,
+        old_digest=earlier.model.digest,
+        old_local=region(earlier.minima),
+        old=first,
+        new=last,
+        shift=whole.shift,
+        added=tuple(change.name for change in changes if change.kind == "added"),
+        removed=tuple(change.name for change in changes if change.kind == "removed"),
+        replaced=tuple(change for change in changes if change.kind == "replaced"),
+        changed=tuple(change.name for change in changes if change.kind not in ("added", "removed", "replaced")),
+        steps=tuple(steps),
+        warnings=(*warnings, *_step_warnings(quantity.name, whole, first, steps, lacking)),
+    )
+
+
+def _end(
+    context: Context, name: str, level: Level, which: str, reference: float | None, warnings: list[Notice]
+) -> Determination:
+    """The result of the old or the new combination itself. Of equally good solutions, it is the nearest one."""
+    profile = build_profile(context.minima, name, [level])
+    result, quantity = summarise_profile(profile, [level], reference), profile.variable.quantity
+    if result.value is None:
+        raise FitError(f"The {which} combination does not determine {quantity.name}. Scan it to see why.")
+    warnings += [w.about(f"In the {which} combination") for w in quantity_warnings(context.minima, quantity)]
+    warnings += profile_warnings(profile, f"in the {which} combination")
+    return result
+
+
+def _solutions(minima: Minima, version: Version | None = None) -> list[dict[str, float]]:
+    """The lowest minima, by the names that the parameters have in the steps."""
+    renamed = version.names if version else {}
+    names = [renamed.get(name, name) for name in minima.model.columns]
+    return [dict(zip(names, point, strict=True)) for point in [minima.best.point, *minima.seeds(_HINTS)]]
+
+
+def _hints(model: Intermediate, known: Sequence[list[dict[str, float]]]) -> Floats:
+    """Each known minimum, completed by the best fits of the others."""
+    spare = {parameter.name: parameter.start or 0.0 for parameter in model.free}
+    for solutions in filter(None, known):
+        spare |= solutions[0]
+    return np.array([[(spare | one)[name] for name in model.columns] for solutions in known for one in solutions])
+
+
+def _fit_between(
+    context: Context,
+    model: Intermediate,
+    known: list[list[dict[str, float]]],
+    level: Level,
+    reference: float | None,
+    case: str,
+    warnings: list[Notice],
+) -> Determination:
+    """Raises `CombinerError` if there is no value. The last entry of `known` becomes the minima of this fit."""
+    undetermined = FitError(f"{model.variable.name} is not determined there.")
+    needed = model.nodes.inputs_of(model.variable.node) - model.fixed.keys()
+    if not needed or not needed <= model.columns.keys():
+        raise undetermined
+    starts = context.settings.starts or max(_LEAST_STARTS, context.minima.starts // _START_SHARE)
+    minima = Minima(model, replace(context.settings, progress=None, starts=starts), _hints(model, known))
+    profile = build_profile(minima, model.variable, [level])
+    result = summarise_profile(profile, [level], reference)
+    if result.value is None:
+        raise undetermined
+    known[-1] = _solutions(minima)
+    warnings += [warning for warning in profile_warnings(profile, case) if warning not in warnings]
+    return result
+
+
+def _step(changes: Sequence[Change], before: Determination, after: Determination) -> Step:
+    assert before.value is not None and after.value is not None
+    growth = None if before.half_width is None or after.half_width is None else after.half_width - before.half_width
+    label = "; ".join(change.label for change in changes)
+    return Step(label, tuple(changes), after, after.value - before.value, growth)
+
+
+def _step_warnings(
+    name: str, whole: Step, first: Determination, steps: Sequence[Step], lacking: set[str]
+) -> Iterator[Notice]:
+    if not steps and abs(whole.shift) > 0.01 * (first.half_width or np.inf):
+        text = f"Nothing differs that enters chi2, and yet {name} does. A search missed the minimum: give more starts."
+        yield Notice("unexplained-shift", text)
+    if any(len(result.pieces) > 1 for result in (first, *(step.result for step in steps))):
+        yield Notice(
+            "several-pieces",
+            f"Some intervals of {name} have separate pieces. Values and errors refer to the one around the best fit, "
+            "so a shift may be a jump to another solution.",
+        )
+    if lacking:
+        yield Notice(
+            "steps-lack-correlations",
+            f"Neither combination says how old and new measurements are correlated in {listed(sorted(lacking))}. The "
+            "fits in between take them as uncorrelated. That changes single steps, but not their sum.",
+        )

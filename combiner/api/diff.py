@@ -1,0 +1,26 @@
+"""Comparing two combinations."""
+
+from typing import Unpack
+
+from combiner.analyses import diff as analysis
+from combiner.api.combination import Combination
+from combiner.api.load import Loadable, load
+from combiner.settings import Overrides
+
+
+def diff(
+    old: Loadable, new: Loadable, name: str, *, cl: float | None = None, **settings: Unpack[Overrides]
+) -> analysis.Diff:
+    """Return the `Diff`: what was added, removed, replaced and changed, and how each step moved one quantity.
+
+    old, new: files, catalogue ids, `Measurement`s or `Combination`s. They may be two versions with one id.
+    name: a parameter, definition or expression.
+    cl: the one confidence level of the intervals; by default 1 sigma.
+
+    Raises `InputError` if either lacks the quantity, and `FitError` if either does not determine it.
+
+    >>> diff("belle/b_dk_kspipi_2010", "belle/b_dk_kspipi_2012", "gamma").replaced[0].new
+    ('belle/b_dk_kspipi_2012',)
+    """
+    before, after = (target if isinstance(target, Combination) else load(target) for target in (old, new))
+    return after._context(settings).run(analysis.diff, before._context(settings), name, old=before.targets, cl=cl)

@@ -1,0 +1,190 @@
+"""Two versions of a combination in common terms, so that they can be compared and mixed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import TypeVar
+
+import numpy as np
+
+from combiner.declarations.parameter import Parameter
+from combiner.declarations.references import refers_to
+from combiner.declarations.schema import MeasurementDeclaration
+from combiner.errors import InputError, input_error
+from combiner.expressions.graph import Nodes
+from combiner.expressions.theory import Quantity
+from combiner.likelihood.observable import Correlation, Observable
+from combiner.model.model import Model
+
+_TRIAL_POINTS = 64
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """A model whose theory is copied into `nodes`, which the other version shares, under that one's `names`.
+
+    `definitions` holds, for each parameter of the other version that this one defines, the node of that definition.
+    """
+
+    model: Model
+    nodes: Nodes
+    names: Mapping[str, str]
+    declarations: dict[str, MeasurementDeclaration]
+    observables: dict[str, Observable]
+    correlations: tuple[Correlation, ...]
+    normalised: tuple[tuple[str, ...], ...]
+    quantity: Quantity
+    definitions: dict[str, int]
+
+    @cached_property
+    def measurements(self) -> dict[str, list[Observable]]:
+        """Those that files declare, without the constraints of multiplicative sources."""
+        found: dict[str, list[Observable]] = {}
+        for observable in self.observables.values():
+            if self.declarations[observable.measurement] not in self.model.constraints:
+                found.setdefault(observable.measurement, []).append(observable)
+        return found
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """Those that the observables or the quantity depend on, fixed or not."""
+        roots = [self.quantity.node, *(observable.theory.node for observable in self.observables.values())]
+        used = set().union(*map(self.nodes.inputs_of, roots))
+        return {name: parameter for name, parameter in self.declared.items() if name in used}
+
+    @cached_property
+    def declared(self) -> dict[str, Parameter]:
+        return {name: replace(parameter, name=name) for name, parameter in self._renamed(self.model.parameters).items()}
+
+    @cached_property
+    def fixed(self) -> dict[str, float]:
+        return self._renamed(self.model.fixed)
+
+    @cached_property
+    def within(self) -> dict[str, tuple[float, float]]:
+        return self._renamed(self.model.within)
+
+    @cached_property
+    def coefficients(self) -> dict[tuple[str, str, str], float]:
+        """Each correlation coefficient that has an effect, by its source and its two observables."""
+        found: dict[tuple[str, str, str], float] = {}
+        for entry in self.correlations:
+            having = [(place, key) for place, key in enumerate(entry.keys) if self.has_error(key, entry.source)]
+            for (row, first), (column, second) in combinations(having, 2):
+                if entry.matrix[row, column]:
+                    cell = entry.source, min(first, second), max(first, second)
+                    found[cell] = found.get(cell, 0.0) + float(entry.matrix[row, column])
+        return found
+
+    @property
+    def follows_rule(self) -> bool:
+        """Whether the rule for asymmetric errors matters."""
+        return any(observable.is_asymmetric and not observable.rule for observable in self.observables.values())
+
+    def has_error(self, key: str, source: str) -> bool:
+        return key in self.observables and self.observables[key].size(source) > 0
+
+    def in_own_parameters(self, node: int) -> int:
+        """Theory of the other version, with this one's definitions in place of the parameters that it lacks."""
+        if not self.nodes.inputs_of(node) & self.definitions.keys():
+            return node
+        replacements = {self.nodes.input(name): body for name, body in self.definitions.items()}
+        return self.nodes.substitute([node], replacements)[0]
+
+    def _renamed(self, entries: Mapping[str, Value]) -> dict[str, Value]:
+        return {self.names.get(name, name): value for name, value in entries.items()}
+
+
+def versions(old: Model, new: Model, name: str) -> tuple[Version, Version]:
+    """Both models with a quantity of each. A parameter or a measurement that was renamed goes by its new name."""
+    before, after = old.quantity(name), new.quantity(name)
+    if before.unit != after.unit:
+        cause = (
+            f"{after.name} has the unit '{before.unit or ''}' in the old version and '{after.unit or ''}' in the new"
+        )
+        raise input_error(cause, "Declare it alike in both")
+    names = {}
+    for own, parameter in old.parameters.items():
+        known = [new.canonical(text) for text in (own, *parameter.aliases) if new.canonical(text) in new.parameters]
+        if known and (known[0] == own or known[0] not in old.parameters):
+            is_alike = new.parameters[known[0]].is_angle == parameter.is_angle
+            names[own] = known[0] if is_alike else f"{own} (old)"
+    ids = {
+        former: present
+        for former in set(old.measurements) - set(new.measurements)
+        for present in set(new.measurements) - set(old.measurements)
+        if refers_to(former, new.declarations[present]) or refers_to(present, old.declarations[former])
+    }
+    if len(set(ids.values())) < len(ids):
+        ids = {}
+    nodes = Nodes()
+    return _version(old, new, before, nodes, names, ids), _version(new, old, after, nodes, {}, {})
+
+
+def _version(
+    model: Model, other: Model, quantity: Quantity, nodes: Nodes, names: Mapping[str, str], ids: Mapping[str, str]
+) -> Version:
+    defined = _definitions(model, other)
+    roots = [quantity.node, *defined.values(), *(observable.theory.node for observable in model.observables)]
+    copies: dict[int, int] = {}
+    for node in model.nodes.needed_for(roots):
+        if node in model.nodes.constants:
+            copies[node] = nodes.constant(model.nodes.constants[node])
+        elif node in model.nodes.inputs:
+            copies[node] = nodes.input(names.get(model.nodes.inputs[node], model.nodes.inputs[node]))
+        else:
+            operands = (copies[operand] for operand in model.nodes.operands[node])
+            copies[node] = nodes.apply(model.nodes.operations[node], *operands)
+    moved = {
+        o.key: replace(
+            o, measurement=ids.get(o.measurement, o.measurement), theory=replace(o.theory, node=copies[o.theory.node])
+        )
+        for o in model.observables
+    }
+
+    def keys(own: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(moved[key].key if key in moved else key for key in own)
+
+    return Version(
+        model=model,
+        nodes=nodes,
+        names=names,
+        declarations={ids.get(own, own): model.declarations[own] for own in model.measurements},
+        observables={observable.key: observable for observable in moved.values()},
+        correlations=tuple(replace(entry, keys=keys(entry.keys)) for entry in model.correlations),
+        normalised=tuple(keys(own) for own in model.normalised if all(key in moved for key in own)),
+        quantity=replace(quantity, name=names.get(quantity.name, quantity.name), node=copies[quantity.node]),
+        definitions={name: copies[node] for name, node in defined.items()},
+    )
+
+
+def _definitions(model: Model, other: Model) -> dict[str, int]:
+    """The nodes of what one model defines, and the other fits or fixes."""
+    found = {}
+    for name in sorted({*other.columns, *other.fixed} & model.theory.scope.shared.keys()):
+        try:
+            quantity = model.theory.derived(name)
+        except InputError:
+            continue  # It is a function, or needs names that this model does not have.
+        if quantity.is_angle == other.parameters[name].is_angle:
+            found[name] = quantity.node
+    return found
+
+
+def same_theory(old: Version, new: Version, pairs: Mapping[str, tuple[int, int]]) -> dict[str, bool]:
+    """Whether the nodes of each pair are one function, however it is written. They are compared at random points."""
+    rng, inputs = np.random.default_rng(0), {}
+    for name, parameter in (old.parameters | new.parameters).items():
+        low, high = parameter.range or (
+            (0.0, 360.0) if parameter.is_angle else (0.0, 2 * parameter.start if parameter.start else 1.0)
+        )
+        inputs[name] = low + (high - low) * rng.random(_TRIAL_POINTS)
+    values = old.nodes.evaluate([node for pair in pairs.values() for node in pair], inputs)
+    same = {}
+    for (key, (first, second)), one, other in zip(pairs.items(), values[::2], values[1::2], strict=True):
+        agree = np.isclose(one, other, rtol=1e-9, atol=0, equal_nan=True).all() and np.isfinite(one).any()
+        same[key] = first == second or bool(agree)
+    return same
