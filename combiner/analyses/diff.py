@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
+from combiner.analyses.blind import permit
 from combiner.analyses.context import Context
 from combiner.analyses.minimum import region
 from combiner.analyses.results import Region
@@ -83,6 +84,7 @@ class Diff(QuantityResult):
 
 def diff(context: Context, earlier: Context, name: str, *, old: Sequence[str], cl: float | None = None) -> Diff:
     """Turn the `earlier` combination, whose targets are `old`, into that of `context`, with a fit after each change."""
+    permit(earlier.model, "diff")
     level, *others = levels(0.6827 if cl is None else cl)
     if others:
         raise input_error("the steps are compared at one confidence level", "Give one")

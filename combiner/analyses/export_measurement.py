@@ -1,0 +1,230 @@
+"""A result as a Gaussian input for another combination."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from combiner.analyses.blind import permit
+from combiner.analyses.context import Context, is_projected
+from combiner.analyses.minimum import minimum_warnings
+from combiner.analyses.results import Written
+from combiner.analyses.variants import profile_warnings, summarise_profile
+from combiner.arguments import option_text
+from combiner.arrays import Floats
+from combiner.atomic import write_output
+from combiner.declarations.fields import NAME_PATTERN, is_path
+from combiner.declarations.origin import Origin
+from combiner.declarations.parameter import Parameter, distance
+from combiner.declarations.references import refers_to
+from combiner.declarations.schema import MeasurementDeclaration
+from combiner.declarations.validation import declare
+from combiner.distributions import levels
+from combiner.errors import FitError, InputError, input_error, listed
+from combiner.expressions.parser import free_names
+from combiner.expressions.theory import Quantity
+from combiner.files.catalogue import Catalogue
+from combiner.files.declaration import id_of
+from combiner.minima.search import Minima
+from combiner.model.build import build_model
+from combiner.model.model import Model
+from combiner.model.options import Options
+from combiner.notices import Notice
+from combiner.output.numbers import counted, plain, rounded
+from combiner.profiles.build import build_profile
+from combiner.version import __version__
+
+# How far an end of a profile interval may lie from the Gaussian's, as a share of the Gaussian's reach.
+_FAR = 0.15
+_SINGULAR = 1e-6
+
+
+def export_measurement(context: Context, path: Path, variables: Sequence[str]) -> Written:
+    model = context.model
+    permit(model, "export_measurement")
+    quantities = [model.quantity(text) for text in variables]
+    if not quantities or len({quantity.name for quantity in quantities}) < len(quantities):
+        cause = "a variable is named twice" if quantities else "the measurement needs at least one variable"
+        raise input_error(cause, f"Name each once, as in {option_text('variables', 'gamma', flag='var')}")
+    if is_projected(model):
+        raise input_error("a projection is no measurement", "Export the combination that it was made from")
+    parameters = {name: _declared(model, name) for quantity in quantities for name in _names_in(model, quantity)}
+    overlaps = _overlaps(model, Catalogue(context.options.catalogues), path)
+    if (name := id_of(path.resolve(), "measurement")) in model.measurements:
+        raise input_error(f"{path} would have the id '{name}', like one of its inputs", "Choose another name")
+
+    minima = context.minima
+    # A profile may find a lower minimum, so the values are read after all of them.
+    doubts = [warning for quantity in quantities for warning in _shape_warnings(minima, quantity)]
+    values, errors, correlation = _gaussian(minima, quantities)
+    doubts += _ambiguity_warnings(minima, quantities)
+    if defined := [name for name in parameters if name not in model.columns]:
+        text = (
+            f"The file declares {listed(defined)} as a parameter. It constrains others only where it is defined again."
+        )
+        doubts.append(Notice("exported-definition", text))
+    observables: dict[str, Any] = {}
+    for quantity, value, error in zip(quantities, values, errors, strict=True):
+        entry = {"value": value, "errors": {"total": error}, "unit": quantity.unit, "latex": quantity.latex}
+        name = quantity.name if re.fullmatch(NAME_PATTERN, quantity.name) else f"result_{len(observables) + 1}"
+        observables[name] = _stated(entry | {"theory": quantity.name})
+    content = {
+        "title": f"Result of {model.title}",
+        "notes": " ".join([*_notes(context), *doubts]),
+        "overlaps": overlaps,
+        "parameters": parameters,
+        "observables": observables,
+        "correlations": {"total": correlation.tolist()} if len(quantities) > 1 else None,
+    }
+    write_output(
+        path, yaml.safe_dump(_stated(content), sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
+    )
+    written, shared = counted({"observables": len(quantities)}), counted({"measurements": len(overlaps)})
+    summary = f"Wrote {written} to {path}. It overlaps {shared}."
+    return Written(path, summary, (*minimum_warnings(minima, quantities), *doubts))
+
+
+def _stated(entry: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in entry.items() if value is not None}
+
+
+def _names_in(model: Model, quantity: Quantity) -> list[str]:
+    """What the file must declare as parameters."""
+    if not model.nodes.inputs_of(quantity.node) & model.columns.keys():
+        raise input_error(f"{quantity.name} depends on no fitted parameter", "Export a quantity that does")
+    if not _loads_alone(quantity.name):
+        cause = f"{quantity.name} needs definitions that the exported file would not have"
+        raise input_error(cause, "Give it a name under 'define', and export that")
+    names = [model.canonical(name) for name in free_names(quantity.name)]
+    if held := [name for name in names if name in model.fixed]:
+        raise input_error(f"{quantity.name} names {held[0]}, which is fixed only here", "Write its value in its place")
+    return names
+
+
+def _loads_alone(text: str) -> bool:
+    """Whether an expression holds only built-in functions, and names that can be parameters."""
+    parameters: dict[str, Any] = {name: {} for name in free_names(text)}
+    observables = {"x": {"value": "0", "errors": {"total": "1"}, "theory": text}}
+    try:
+        trial = declare(
+            MeasurementDeclaration, {"parameters": parameters, "observables": observables}, Origin(text), "trial"
+        )
+        build_model([trial], Options(), Catalogue(()))
+    except InputError:
+        return False
+    return True
+
+
+def _declared(model: Model, name: str) -> dict[str, Any]:
+    """A parameter as it is declared here. A definition becomes one."""
+    parameter = model.parameters.get(name, Parameter(name))
+    quantity = model.quantity(name)
+    limits = [float(end) if np.isfinite(end) else None for end in parameter.limits]
+    return _stated(
+        {
+            "start": parameter.start,
+            "range": quantity.range and list(quantity.range),
+            "limits": None if limits == [None, None] else limits,
+            "unit": quantity.unit,
+            "latex": quantity.latex,
+            "aliases": list(parameter.aliases) or None,
+        }
+    )
+
+
+def _overlaps(model: Model, catalogue: Catalogue, path: Path) -> list[str]:
+    """The inputs, and all that is known to share data with one of them."""
+    inputs = [model.declarations[name] for name in model.measurements]
+    inputs = [measurement for measurement in inputs if measurement not in model.constraints]
+    found = [measurement.id for measurement in inputs]
+    for measurement in inputs:
+        for text in (*measurement.supersedes, *measurement.overlaps):
+            moved = os.path.relpath(measurement.origin.beside(text), path.resolve().parent)
+            found.append(moved if is_path(text) else text)
+    for other in (*model.selection.reached, *catalogue.declarations("measurement")):
+        assert isinstance(other, MeasurementDeclaration)
+        if any(refers_to(text, own, other) for text in (*other.supersedes, *other.overlaps) for own in inputs):
+            found.append(other.id)
+    return list(dict.fromkeys(found))
+
+
+def _gaussian(minima: Minima, quantities: Sequence[Quantity]) -> tuple[list[float], list[float], Floats]:
+    """The best values, their parabolic errors and their correlation matrix."""
+    estimates = [_estimate(minima, quantity) for quantity in quantities]
+    assert minima.best.covariance_root is not None
+    spread = (
+        minima.model.jacobian([quantity.node for quantity in quantities], minima.best.point)
+        @ minima.best.covariance_root
+    )
+    spread /= np.linalg.norm(spread, axis=1, keepdims=True)
+    correlation = (spread @ spread.T).round(12) + 0.0
+    if np.linalg.eigvalsh(correlation)[0] < _SINGULAR:
+        names = listed(quantity.name for quantity in quantities)
+        raise input_error(f"one of {names} follows from the others, so their covariance is singular", "Leave it out")
+    return [value for value, _ in estimates], [error for _, error in estimates], correlation
+
+
+def _estimate(minima: Minima, quantity: Quantity) -> tuple[float, float]:
+    value, error, at_limit = minima.estimate(quantity)
+    if not error or at_limit:
+        reason = "rests on a limit" if at_limit else "has no parabolic error"
+        raise FitError(f"{quantity.name} {reason}, so no Gaussian describes it. Hand on a scan of it as CSV instead.")
+    return value, float(error)
+
+
+def _shape_warnings(minima: Minima, quantity: Quantity) -> Iterator[Notice]:
+    """Compares the Gaussian with the profile at 1 and 2 sigma."""
+    _estimate(minima, quantity)
+    profile = build_profile(minima, quantity.name, levels(None))
+    value, error = _estimate(minima, quantity)
+    yield from profile_warnings(profile, "in the exported result")
+    for level in levels(None):
+        result, reach = summarise_profile(profile, [level]), error * level.delta_chi2**0.5
+        piece = result.headline
+        if piece is None or piece.lower is None or piece.upper is None:
+            fault = "does not close"
+        elif len(result.pieces) > 1:
+            fault = f"has {len(result.pieces)} separate pieces"
+        else:
+            centre = (piece.best or 0.0) + distance(value, piece.best or 0.0, quantity.is_angle)
+            sides = piece.upper - centre, centre - piece.lower
+            if all(abs(side - reach) < _FAR * reach for side in sides):
+                continue
+            up, down, even = (rounded(size, reach) for size in (*sides, reach))
+            fault = f"reaches +{up} -{down}, and the Gaussian ±{even}"
+        yield Notice(
+            "not-gaussian",
+            f"The likelihood of {quantity.name} is far from Gaussian: at {level.delta_chi2**0.5:.0f} sigma its "
+            f"interval {fault}. A scan as CSV keeps the shape.",
+        )
+        return
+
+
+def _ambiguity_warnings(minima: Minima, quantities: Sequence[Quantity]) -> Iterator[Notice]:
+    model, lost = minima.model, []
+    for quantity in quantities:
+        value, error = _estimate(minima, quantity)
+        copies = model.evaluate([quantity.node], minima.ambiguities.copies(minima.best.point))
+        if (np.abs(distance(copies, value, quantity.is_angle)) > error).any():
+            lost.append(quantity.name)
+    if lost:
+        text = (
+            f"An ambiguity gives {listed(lost)} other values that fit equally well. The file holds only one solution."
+        )
+        yield Notice("ambiguity-dropped", text)
+
+
+def _notes(context: Context) -> Iterator[str]:
+    model = context.model
+    yield f"The best fit with its parabolic errors, from combiner {__version__} and the digest {model.digest[:16]}."
+    yield "Correlations with other parameters, and errors that other measurements share, are lost."
+    if model.fixed:
+        yield f"Fixed: {', '.join(f'{name} = {plain(value)}' for name, value in model.fixed.items())}."
+    if model.within:
+        yield f"This is a local result, within a region of {', '.join(model.within)}."
+    if context.options.sources:
+        yield f"It has only the errors {', '.join(context.options.sources)}."

@@ -1,0 +1,95 @@
+"""The Gaussian inputs of a combination as HEPData tables, which `import_hepdata` reads back."""
+
+from collections.abc import Iterator, Sequence
+
+import networkx as nx
+import numpy as np
+
+from combiner.errors import listed
+from combiner.hepdata.submission import DataTable, Submission, column, labelled, measured
+from combiner.hepdata.tables import as_name
+from combiner.likelihood.covariance import covariance_matrix
+from combiner.likelihood.observable import Observable
+from combiner.model.model import Model
+from combiner.notices import Notice
+
+
+def add_inputs(submission: Submission, model: Model) -> None:
+    """A table for each measurement. Those that are correlated with each other share their matrices."""
+    exported = [
+        o for o in model.observables if o.shape is None and model.declarations[o.measurement] not in model.constraints
+    ]
+    keys = {observable.key for observable in exported}
+    lists = {key: own for own in model.normalised if keys.issuperset(own) for key in own}
+    # The import takes a whole table as normalised, so each such list has its own.
+    parts: dict[tuple[str, tuple[str, ...]], list[Observable]] = {}
+    for observable in exported:
+        parts.setdefault((observable.measurement, lists.get(observable.key, ())), []).append(observable)
+    joined = nx.utils.UnionFind()
+    for members in (*([o.key for o in part] for part in parts.values()), *(term.keys for term in model.terms)):
+        joined.union(*members)
+    groups: dict[str, list[list[Observable]]] = {}
+    for part in parts.values():
+        groups.setdefault(joined[part[0].key], []).append(part)
+    for group in groups.values():
+        _add_group(submission, model, group, [part[0].key in lists for part in group])
+
+
+def _add_group(
+    submission: Submission, model: Model, parts: Sequence[list[Observable]], normalised: Sequence[bool]
+) -> None:
+    observables = [observable for part in parts for observable in part]
+    keys, labels = [observable.key for observable in observables], _source_labels(observables)
+    names = [submission.new_name("input", part[0].measurement) for part in parts]
+    options, matrices = [f"--table {' '.join(names)}"], {}
+    for source, label in labels.items():
+        matrix = covariance_matrix(
+            keys, [{source: float(o.size(source) > 0)} for o in observables], model.correlations, source
+        )
+        np.fill_diagonal(matrix, 1)
+        if np.count_nonzero(matrix) > len(keys):
+            name = submission.new_name("correlation", label, parts[0][0].measurement)
+            matrices[name] = label, matrix
+            options.append(f"--correlation {name} --source {as_name(label)}")
+    options.append("--total none --normalised" if all(normalised) else "--total none")
+    for name, part, is_normalised in zip(names, parts, normalised, strict=True):
+        paper = model.declarations[part[0].measurement]
+        sentences = [f"Input {paper.id}", paper.title, paper.reference, paper.doi and f"doi:{paper.doi}"]
+        if is_normalised:
+            sentences.append("The values sum to a constant")
+        if paper.multiplicative:
+            sentences.append(f"The multiplicative errors are not listed: {', '.join(paper.multiplicative)}")
+        sentences.append(f"To read it: combiner import-hepdata RECORD {' '.join(options)}")
+        values = [measured(o.value, {labels[s]: sides for s, sides in o.errors.items() if s in labels}) for o in part]
+        rows = labelled("observable", [o.key for o in part], [o.unit for o in part])
+        submission.tables.append(DataTable(name, ". ".join(filter(None, sentences)), rows, [column("value", values)]))
+    for name, (label, matrix) in matrices.items():
+        description = f"Correlations of the '{label}' errors in {', '.join(names)}."
+        submission.add_matrix(name, description, "observable", keys, matrix)
+
+
+def _source_labels(observables: Sequence[Observable]) -> dict[str, str]:
+    """Labels that stay apart in lower case. Beside other errors, one called `total` would be read as their sum."""
+    sources = list(dict.fromkeys(source for o in observables for source in o.errors if o.size(source)))
+    labels: dict[str, str] = {}
+    for source in sources:
+        label = "unsplit" if as_name(source) == "total" and len(sources) > 1 else source
+        while not as_name(label) or as_name(label) in map(as_name, labels.values()):
+            label += f" {len(labels) + 1}"
+        labels[source] = label
+    return labels
+
+
+def left_out_warnings(model: Model) -> Iterator[Notice]:
+    """What the tables of inputs cannot hold."""
+    if shaped := list(dict.fromkeys(f"{o.measurement}:{o.name}" for o in model.observables if o.shape)):
+        text = f"Counts and tabulated likelihoods are not among the exported inputs: {listed(shaped, len(shaped))}."
+        yield Notice("hepdata-inputs-left-out", f"{text} The results include them.")
+    if sources := [source for name in model.measurements for source in model.declarations[name].multiplicative]:
+        text = f"Multiplicative errors are not among those of the exported inputs: {listed(dict.fromkeys(sources))}."
+        yield Notice("hepdata-errors-left-out", f"{text} The results include them.")
+    if model.rules not in (None, "mean"):
+        text = (
+            f"HEPData has no rule for asymmetric errors, so only the comment says that the results use {model.rules}."
+        )
+        yield Notice("hepdata-rule-left-out", text)
