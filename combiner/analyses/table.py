@@ -19,6 +19,7 @@ class Sheets(Result):
     """A table as text, LaTeX, Markdown and CSV.
 
     `tables` holds the table `show` as plain text, in parts if it is wide. The other fields are whole files.
+    Only the table of references has a `bibtex`.
     """
 
     kind: str = "table"
@@ -27,6 +28,7 @@ class Sheets(Result):
     latex: str
     markdown: str
     csv: str
+    bibtex: str = ""
 
     def blocks(self) -> list[TextBlock]:
         return list(self.tables)
@@ -43,7 +45,13 @@ def needs_fit(show: str, options: Mapping[str, Any]) -> bool:
 
 def input_table(context: Context, show: str) -> Sheets:
     source = context.provenance({}).stamp(Result(kind="table", warnings=context.model.warnings))
-    return sheets(show, MODEL_SHEETS[show](context.model), source)
+    result = sheets(show, MODEL_SHEETS[show](context.model), source)
+    if show != "references":
+        return result
+    from combiner.output.bibtex import bibliography
+
+    bibtex, warnings = bibliography(context.model)
+    return replace(result, bibtex=bibtex, warnings=(*result.warnings, *warnings))
 
 
 def sheets(show: str, sheet: Sheet, source: Result) -> Sheets:

@@ -64,6 +64,7 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
 @click.option("--by", metavar="TAG", help="Add a scan for each value of a tag, such as method, without toys.")
 @plot_options(*SCAN_LOOKS, help="Draw the scan as PNG, PDF or SVG.")
 @json_option
+@click.option("--csv", "csv_path", metavar="FILE", help="Write the curve or map, which is a valid 'table' of chi2.")
 @scan_toy_options
 @click.option("--control-plot", metavar="FILE", help="Draw the toys' statistic and their failures.")
 @with_combination
@@ -77,13 +78,16 @@ def scan(
     plot: Plot,
     control_plot: str | None,
     json_path: str | None,
+    csv_path: str | None,
     **options: Any,
 ) -> None:
     """Profile chi2 in one or two parameters, definitions or expressions."""
     from combiner.analyses.breakdown import breakdown
     from combiner.api.plotting import plot as draw
 
-    check_outputs(json_path)
+    if csv_path == "-":
+        raise input_error("--csv needs a file", "Give a name such as curve.csv")
+    check_outputs(json_path, csv_path)
     grid: dict[str, Any] = {"range": ranges or None, "points": points or None}
     grid["at"] = [numbers(entry, "--at") for entry in at] or None
     others = [_compared(combination, target, variables) for target in compare]
@@ -91,6 +95,10 @@ def scan(
     checked = _checked(plot, [combination, *others], len(variables), subsets)
     plot, control = checked, _control(control_plot, plot, options)
     show(result := combination.scan(*variables, **grid, **options), json_path)
+    if csv_path:
+        from combiner.analyses.scan_csv import write_csv
+
+        warn(write_csv(result, csv_path).warnings)
     control.write(result.plot_control)
     results = [result]
     for other in others:

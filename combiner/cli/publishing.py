@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from combiner.api.combination import Combination
 
 _TABLES = ("results", *FIT_VIEWS, "inputs", "input-correlations", "theory", "references")
-_FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".csv": "csv"}
+_FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".csv": "csv", ".bib": "bibtex"}
 # What the figure of each kind of result takes, beyond a style and a corner label.
 _TAKES = {"scan": SCAN_LOOKS, "fit": ("show",), "limit": ("log", "xlim", "ylim")}
 _TAKES |= dict.fromkeys(("compatibility", "projection", "prediction"), ("xlim",))
@@ -51,14 +51,14 @@ def plot(paths: Sequence[str], output: str, view: str | None, **options: Any) ->
 @click.command()
 @click.option("--show", "view", type=click.Choice(_TABLES), default="results", help="Which table [results].")
 @click.option("--format", "form", type=click.Choice(list(_FORMATS.values())), help="[by the file's suffix, or text]")
-@click.option("-o", "--output", metavar="FILE", help="Write the table here: .tex, .md, .csv or .txt.")
+@click.option("-o", "--output", metavar="FILE", help="Write the table here: .tex, .md, .csv, .txt or .bib.")
 @fit_options
 @json_option
 @with_combination
 def table(
     combination: "Combination", view: str, form: str | None, output: str | None, json_path: str | None, **options: Any
 ) -> None:
-    """Write the inputs, the theory or the results as LaTeX, Markdown or CSV."""
+    """Write the inputs, the theory or the results as LaTeX, Markdown or CSV, or references as BibTeX."""
     from combiner.atomic import write_output
     from combiner.output.blocks import as_text
 
@@ -68,6 +68,8 @@ def table(
         raise input_error(
             f"the name '{output}' does not say which format", "End it in .tex, .md or .csv, or give --format"
         )
+    if form == "bibtex" and view != "references":
+        raise input_error("BibTeX holds only references", "Add --show references")
     check_outputs(output, json_path)
     result = combination.table(view, **options)
     text = f"{as_text(result.blocks())}\n" if form == "text" else getattr(result, form)
@@ -79,7 +81,7 @@ def table(
         echo(text.removesuffix("\n"))
     if json_path and json_path != "-":
         result.save(json_path)
-    warn(result.warnings)
+    warn(warning for warning in result.warnings if form == "bibtex" or warning.code != "no-reference")
 
 
 @click.command()
