@@ -187,4 +187,7 @@ def _beyond(profile: Profile, heights: Sequence[float]) -> Floats:
         farthest, rise = (_FARTHEST_DERIVED, 0.1 * room) if variable.column is None else (_FARTHEST, _ON_LEVEL / 10)
         if distance < (_FARTHEST**5 if delta[0] > inner + rise else farthest) * variable.width:
             wanted += list(origin + outward * distance * np.array([1.5, 2.5, 4, 7]))
+        elif np.isinf(variable.bounds).all() and abs(values[-1] - origin) < distance / 2:
+            # A piece that never closes may come back from the other infinity, where it need hold no minimum.
+            wanted += list(origin - outward * distance * np.logspace(-4, 0, 5))
     return np.clip(wanted, *variable.bounds)

@@ -206,7 +206,7 @@ def faults(case, path):
             yield f"the curve's points do not hold {text}", warned(scan)
 
 
-@pytest.mark.parametrize("seed", [*range(6), 94, 194, 705])
+@pytest.mark.parametrize("seed", [*range(6), 94, 194, 705, 1157])
 def test_fits_and_intervals_agree_with_brute_force(seed, tmp_path):
     assert list(faults(Case(seed), tmp_path / "case.yaml")) == []
 
