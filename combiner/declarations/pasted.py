@@ -16,10 +16,13 @@ _LATEX_LAYOUT = re.compile(
     r"\\begin\{(?:tabular|array)\}\{(?:[^{}]|\{[^{}]*\})*\}|\\(?:begin|end|h?phantom|cline)\{[^{}]*\}"
     r"|\\(?:hline|toprule|midrule|bottomrule)|(?<!\\)\\[,;!]|[$~]"
 )
+# A spreadsheet's error, such as #DIV/0!, is a bad cell and no comment.
+_COMMENT = re.compile(r"(?m)^[ \t]*(#(?!N/A\b|[A-Z/0]+[!?])|%(?= )).*")
 _ROW_END = re.compile(r"\\\\(?:\[[\w. ]*\])?")
 _RULE = re.compile(r"[-=+|:\s]*")
 _BLANKS = frozenset({"", "-", "--", "---", "—", ".", "·", "...", "…"})
 _PLAIN = re.compile(r"[-+.0-9eE ]*")
+_BARE_NUMBER = r"[-+]?[0-9][-+.0-9eE]*"
 _DECIMAL_COMMA = re.compile(r"[0-9],[0-9]")
 
 
@@ -102,11 +105,17 @@ def _split(
     """The cells of each row. In LaTeX a row ends at its `\\\\`, elsewhere with its line."""
     if len(text) > _MOST_CHARACTERS_PER_CELL * (size + 20) ** 2:
         raise _too_long(size, start)
-    text = _LATEX_LAYOUT.sub(" ", plain_signs(re.sub(r"(?m)^[ \t]*(#|%(?= )).*", "", text)))
+    text = _LATEX_LAYOUT.sub(" ", plain_signs(_COMMENT.sub("", text)))
     separator = next((mark for mark in "&|;\t," if mark in text), None)
     line = start.line or 1
     is_latex = "\\\\" in text
+    gap = f" *{re.escape(separator)} *" if separator else " +"
+    only_numbers = re.compile(f" *{_BARE_NUMBER}(?:{gap}{_BARE_NUMBER})* *")
     for row in _ROW_END.split(text) if is_latex else text.split("\n"):
+        if not is_latex and only_numbers.fullmatch(row):  # a large table has very many such rows
+            yield row.replace(separator or " ", " ").split(), Location(start.file, start.line and line)
+            line += 1
+            continue
         where = Location(start.file, start.line and line + row[: len(row) - len(row.lstrip())].count("\n"))
         line += row.count("\n") + (not is_latex)
         if not _RULE.fullmatch(row):

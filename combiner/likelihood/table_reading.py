@@ -1,8 +1,12 @@
 """The nodes and values of a table, from text or from a ROOT file, as they are written."""
 
+import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import dropwhile
+from statistics import mode
 
 import numpy as np
 
@@ -45,22 +49,22 @@ def read_grid(declaration: MeasurementDeclaration, name: str) -> Grid:
     places: list[Location] = []
     count = 0
     for cells, place in rows_of(MatrixEntry.model_construct(matrix=entry.table), (), _LONGEST_SIDE, declaration, path):
-        while cells and not cells[-1]:
-            cells.pop()
-        if not rows and not (cells and is_numeric(cells[-1])):
+        cells = [cell for cell in cells if cell]  # an empty cell shows as a row that is too short
+        if not rows and not (cells and (is_numeric(cells[0]) or is_numeric(cells[-1]))):
             header = cells or header
         elif cells:
-            # The corner of a matrix may hold the names of its axes.
-            rows.append(_numbers([cell for cell in cells if rows or is_numeric(cell)], place))
+            if not rows and axes == 2 and sum(map(is_numeric, cells)) >= LEAST_NODES:
+                cells = list(dropwhile(lambda cell: not is_numeric(cell), cells))  # a matrix's corner names its axes
+            rows.append(_numbers(cells, place))
             places.append(place)
             if (count := count + len(cells)) > 6 * MOST_NODES:
                 _check_size(count, place)
     if not rows:
-        raise input_error(f"the table of {name} has no numbers", "Check it", where)
-    width = len(rows[-1])
+        raise input_error(f"the table of {name} has no row of numbers", "Check it", where)
+    width = mode(map(len, reversed(rows)))
     if axes == 2 and width > 3 and "delta_chi2" not in header:
         return _from_matrix(rows, places)
-    _check_widths(rows, places, len(rows[0]))
+    _check_widths(rows, places, width)
     if width != axes + 1 and "delta_chi2" not in header:
         shape = "'x, z'" if axes == 1 else "'x, y, z', or a matrix"
         cause = f"the table has {width} columns, but {name} has {'one theory' if axes == 1 else 'two theories'}"
@@ -73,9 +77,10 @@ def read_grid(declaration: MeasurementDeclaration, name: str) -> Grid:
 
 def _numbers(cells: Sequence[str], where: Location) -> list[float]:
     """`inf` marks a value that is excluded."""
+    with suppress(ValueError):
+        if math.isfinite(sum(numbers := list(map(float, cells)))) and "_" not in "".join(cells):
+            return numbers
     try:
-        if "" in cells:
-            raise BadValue("a cell is empty", "Give every node a value")
         numbers = to_numbers([cell for cell in cells if cell.lower() != "inf"], percent=False)
     except BadValue as error:
         remedy = error.remedy.replace("; an open limit is 'null'", "")

@@ -172,6 +172,7 @@ GOOD = ["-2 4", "-1 1", "0 0", "1 1", "2 4", "3 9"]
         ("0 1", "chi2", "t.csv:4: the node 0 of the table is repeated"),
         ("1", "chi2", "t.csv:4: this row of the table has 1 numbers"),
         ("1 nan", "chi2", "t.csv:4: in the table, 'nan' is not a finite number"),
+        ("#DIV/0! 1", "chi2", "t.csv:4: in the table, '#DIV/0!' is not a number"),
         ("1 -1", "likelihood", "t.csv:4: the table has -1 here, but a likelihood"),
         ("1 1", "p_value", "t.csv:1: the table has 4 here, but a p-value"),
         ("1 1", "likelihood", "m.yaml:3: read as 'likelihood', the table has its best value at its edge"),
@@ -181,6 +182,12 @@ GOOD = ["-2 4", "-1 1", "0 0", "1 1", "2 4", "3 9"]
 def test_a_bad_table_gets_its_file_line_and_cause(table, line, holds, words):
     with pytest.raises(combiner.InputError, match=words):
         table("\n".join([*GOOD[:3], line, *GOOD[4:]]), holds)
+
+
+@pytest.mark.parametrize("first", ["-2 n/a", "#N/A 4", "-2"])
+def test_a_bad_first_row_is_no_header(table, first):
+    with pytest.raises(combiner.InputError, match=r"t.csv:2: "):
+        table("\n".join(["x chi2", first, *GOOD[1:]]))
 
 
 def test_a_map_with_a_missing_a_repeated_or_too_many_nodes(table):
