@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -19,9 +18,9 @@ from combiner.output.figures.style import (
     LineStyle,
     drawing,
     figure_of,
+    label_axis,
     plain_text,
     symbol,
-    unit_text,
 )
 from combiner.output.numbers import percent
 from combiner.profiles.intervals import Determination, Interval
@@ -93,15 +92,9 @@ def draw_band(ax: Axes, result: Determination) -> None:
 
 
 def label_values(ax: Axes, result: QuantityResult, template: str = "{}", **font: Any) -> None:
-    """Label the horizontal axis, whose range must be set. A power of ten goes beside the unit, where it fits."""
-    power = math.floor(math.log10(max(map(abs, ax.get_xlim()))))
-    power = 0 if -2 <= power <= 4 else power
+    """Label the horizontal axis, whose range must be set."""
     ax.locator_params(axis="x", nbins=6)
-    ax.ticklabel_format(axis="x", style="sci" if power else "plain", scilimits=(power, power), useOffset=False)
-    ax.xaxis.get_offset_text().set_visible(False)
-    unit = " ".join(filter(None, [f"$10^{{{power}}}$" if power else "", unit_text(result.unit)]))
-    label = template.format(symbol(result.variable, result.latex))
-    ax.set_xlabel(f"{label} [{unit}]" if unit else label, **font)
+    label_axis(ax.xaxis, template.format(symbol(result.variable, result.latex)), result.unit, **font)
 
 
 def caption(ax: Axes, result: QuantityResult, *parts: str) -> None:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import combinations, cycle, islice
 from typing import TYPE_CHECKING, Any, Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
@@ -23,18 +24,19 @@ from combiner.errors import input_error, listed, suggestion
 from combiner.output.figures.style import (
     LINE_STYLES,
     LineStyle,
-    axis_label,
     corner_label,
     figure_of,
+    label_axis,
     math_text,
     pens,
     plain_text,
+    symbol,
 )
 from combiner.output.numbers import fixed
 from combiner.output.tables import changes
 
 if TYPE_CHECKING:
-    from combiner.analyses.scan_result import Scan
+    from combiner.analyses.scan_result import Label, Scan
 
 
 Span = tuple[float, float]
@@ -152,20 +154,31 @@ def scans_on(ax: Axes) -> list[Scan]:
 
 
 def entries(scans: Sequence[Scan], look: ScanPlotOptions, earlier: Sequence[Scan]) -> list[Entry]:
-    """Name some scans and give them the pens that follow those of `earlier` ones. All must have the same axes."""
-    first, *others = ([(name, s.labels[name].unit) for name in s.variables] for s in (*earlier, *scans))
-    if other := next((axes for axes in others if axes != first), None):
-        texts = [", ".join(f"{name} [{unit}]" if unit else name for name, unit in axes) for axes in (first, other)]
-        raise input_error(f"a scan of ({texts[0]}) and one of ({texts[1]}) have different axes", "Draw them apart")
+    """Name some scans and give them the pens that follow those of `earlier` ones. All must fit on the same axes."""
+    every = [*earlier, *scans]
+    _check_axes(every)
     chosen = pens(len(earlier) + len(scans), ["black"] * len(earlier) + list(look.colours))[len(earlier) :]
     found = []
     for index, (scan, pen) in enumerate(zip(scans, chosen, strict=True)):
         own = "\n".join(textwrap.fill(line, _NAME_WIDTH, max_lines=3) for line in (scan.title, *changes(scan)))
         name = look.text(look.labels[index]) if index < len(look.labels) else plain_text(own)
+        if index >= len(look.labels) and len({other.variables for other in every}) > 1:
+            name = f"({_symbols({variable: scan.labels[variable] for variable in scan.variables})})\n{name}"
         if scan.local:
             name += f"\nlocal minimum, {fixed(scan.local.height, 2)} in $\\chi^2$ above the global one"
         found.append(Entry(scan, pen, name))
     return found
+
+
+def _check_axes(scans: Sequence[Scan]) -> None:
+    """Contours of other variables may share axes, as (x+, y+) and (x-, y-) do, if units agree and none changes axis."""
+    for one, other in combinations(scans, 2):
+        axes = [[(name, scan.labels[name].unit) for name in scan.variables] for scan in (one, other)]
+        units = [[unit for _, unit in own] for own in axes]
+        crossed = one.variables[0] == other.variables[-1] or one.variables[-1] == other.variables[0]
+        if axes[0] != axes[1] and (len(one.variables) == 1 or units[0] != units[1] or crossed):
+            texts = [", ".join(f"{name} [{unit}]" if unit else name for name, unit in own) for own in axes]
+            raise input_error(f"a scan of ({texts[0]}) and one of ({texts[1]}) have different axes", "Draw them apart")
 
 
 def add_key(ax: Axes, entry: Entry, text: str, **line: Any) -> None:
@@ -188,8 +201,19 @@ def whole_markers(ax: Axes, x: Floats, y: Floats, **style: Any) -> None:
     ax.plot(x[shown], y[shown], clip_on=False, zorder=3, **style)
 
 
-def quantity_label(scan: Scan, name: str) -> str:
-    return axis_label(name, scan.labels[name].latex, scan.labels[name].unit)
+def label_variables(axis: Axis, scans: Sequence[Scan], index: int) -> None:
+    """Label an axis, whose range must be set, with each variable that is drawn along it."""
+    labels: dict[str, Label] = {}
+    for scan in scans:
+        labels.setdefault(scan.variables[index], scan.labels[scan.variables[index]])
+    label_axis(axis, _symbols(labels), labels[scans[0].variables[index]].unit)
+
+
+def _symbols(labels: Mapping[str, Label]) -> str:
+    """Some variables as drawable text. Long names, such as expressions, get a line each."""
+    typed = sum(len(name) for name, label in labels.items() if not label.latex)
+    symbols = dict.fromkeys(symbol(name, label.latex) for name, label in labels.items())
+    return (",\n" if typed > _NAME_WIDTH else ", ").join(symbols)
 
 
 def is_angle(scan: Scan, axis: int) -> bool:

@@ -14,8 +14,19 @@ from combiner.distributions import Level, levels, prob
 from combiner.errors import input_error
 from combiner.output.figures import overlay
 from combiner.output.figures.contours import draw_contours
-from combiner.output.figures.overlay import Entry, ScanPlotOptions, Span, is_angle, quantity_label, stretches
-from combiner.output.figures.style import GREY, SIZE, corner_label, drawing, figure_of, new_figure, symbol, unit_text
+from combiner.output.figures.overlay import Entry, ScanPlotOptions, Span, is_angle, label_variables, stretches
+from combiner.output.figures.style import (
+    GREY,
+    SIZE,
+    corner_label,
+    drawing,
+    figure_of,
+    fill_style,
+    label_axis,
+    new_figure,
+    symbol,
+    unit_text,
+)
 from combiner.output.numbers import percent
 from combiner.output.summaries import method_name, quote_piece
 from combiner.profiles.intervals import Interval
@@ -52,10 +63,10 @@ def _draw(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, grow: bool)
     if look.corner:
         corner_label(ax, look.text(look.corner))
     ax.set_xlim(look.xlim or overlay.shown_span(scans, 0))
-    ax.set_xlabel(quantity_label(scans[0], scans[0].variables[0]))
+    label_variables(ax.xaxis, scans, 0)
     if len(scans[0].variables) == 2:
         ax.set_ylim(look.ylim or overlay.shown_span(scans, 1))
-        ax.set_ylabel(quantity_label(scans[0], scans[0].variables[1]))
+        label_variables(ax.yaxis, scans, 1)
         overlay.place_legend(ax, draw_contours(ax, entries, look, scans), grow)
         return
     marked = levels(sorted({level.cl for scan in scans for level in scan.levels}))
@@ -73,14 +84,18 @@ def _draw(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, grow: bool)
 
 def _draw_curve(ax: Axes, entry: Entry) -> None:
     scan, pen = entry.scan, entry.pen
-    values, p = (scan.curve.values, prob(scan.curve.delta_chi2)) if scan.curve else (scan.grid[0], scan.p_value)
+    values, p = scan.grid[0], scan.p_value
+    if scan.curve:
+        # The toys' grid may reach further than the fine one, and the curve goes on through its points.
+        values, p = np.append(scan.curve.values, values), np.append(prob(scan.curve.delta_chi2), p)
     # Straight lines through a few points are no curve, so the points themselves are shown.
     dots: dict[str, Any] = {"marker": pen.marker, "markersize": 3.5} if len(values) < _FEW_POINTS else {}
     for x, index in stretches(values, ax.get_xlim(), is_angle(scan, 0)):
         y = np.maximum(p[index], 1e-300)
         ax.plot(x, y, color=pen.colour, linestyle=pen.line, zorder=2.5 if scan.subsets else 2, **dots)
         if not dots:
-            ax.fill_between(x, 1e-300, y, color=pen.colour, alpha=0.14, linewidth=0)
+            area = float(np.gradient(x) @ y / np.ptp(ax.get_xlim())) if len(x) > 1 else 0.0
+            ax.fill_between(x, 1e-300, y, linewidth=0, **fill_style(ax, pen.colour, 0.16, area))
     result = _result_text(scan, scan.headline, "Prob" if scan.plugin else None)
     overlay.add_key(ax, entry, f"{entry.name}\n{result}", **dots)
 
@@ -149,7 +164,7 @@ def _with_nuisances(entries: Sequence[Entry], look: ScanPlotOptions, names: Sequ
             panel = figure.add_subplot(grid[1 + index // columns, index % columns])
             _draw_nuisance(panel, entries, name, view)
             if index >= len(names) - columns:
-                panel.set_xlabel(quantity_label(entries[0].scan, entries[0].scan.variables[0]))
+                label_variables(panel.xaxis, [entries[0].scan], 0)
             else:
                 panel.tick_params(labelbottom=False)
         _draw(top, entries, look, grow=True)
@@ -169,6 +184,7 @@ def _draw_nuisance(ax: Axes, entries: Sequence[Entry], name: str, view: Span) ->
             shown = (x >= view[0]) & (x <= view[1])
             y = scan.nuisances[name][index[shown]]
             ax.plot(x[shown], y, pen.marker, color=pen.colour, markersize=size, markeredgewidth=0)
-        ax.set_ylabel(quantity_label(scan, name))
     ax.set_xlim(view)
     ax.margins(y=0.12)
+    label = next(entry.scan.labels[name] for entry in entries if name in entry.scan.nuisances)
+    label_axis(ax.yaxis, symbol(name, label.latex), label.unit)

@@ -7,6 +7,7 @@ save_figure(figure_of(ax), path)
 """
 
 import io
+import math
 import os
 import warnings
 from collections.abc import Iterator, Sequence
@@ -18,10 +19,12 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import is_color_like
+from matplotlib.colors import is_color_like, to_rgb, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
+from matplotlib.ticker import ScalarFormatter
 
 from combiner.atomic import check_writable, write_output
 from combiner.errors import input_error, listed, suggestion
@@ -99,6 +102,16 @@ def pens(count: int, colours: Sequence[Any] = ()) -> list[LineStyle]:
         for i in range(count)
     ]
     return [replace(pen, colour=colour) for pen, colour in zip(chosen, colours, strict=False)] + chosen[len(colours) :]
+
+
+def fill_style(ax: Axes, colour: Any, strength: float, area: float) -> dict[str, Any]:
+    """An opaque tint for a region that covers the share `area` of the frame.
+
+    Translucent fills would mix into a colour that no result has. Smaller regions lie on top, and all below the lines.
+    """
+    paper = to_rgb(ax.get_facecolor()) if to_rgba(ax.get_facecolor())[3] else (1.0, 1.0, 1.0)
+    tint = tuple(back + strength * (own - back) for own, back in zip(to_rgb(colour), paper, strict=True))
+    return {"color": tint, "zorder": 0.4 - 0.3 * min(area, 1.0)}
 
 
 class StyledFigure(Figure):
@@ -226,6 +239,19 @@ def unit_text(unit: str | None) -> str:
 
 def axis_label(name: str, latex: str | None = None, unit: str | None = None) -> str:
     return f"{symbol(name, latex)} [{unit_text(unit)}]" if unit else symbol(name, latex)
+
+
+def label_axis(axis: Axis, text: str, unit: str | None, **font: Any) -> None:
+    """Label a linear axis whose range is set. A power of ten goes beside the unit, where nothing overprints it."""
+    power = math.floor(math.log10(max(map(abs, axis.get_view_interval()))))
+    power = 0 if -2 <= power <= 4 else power
+    numbers = ScalarFormatter(useOffset=False)
+    numbers.set_scientific(power != 0)
+    numbers.set_powerlimits((power, power))
+    axis.set_major_formatter(numbers)
+    axis.get_offset_text().set_visible(False)
+    units = " ".join(filter(None, [f"$10^{{{power}}}$" if power else "", unit_text(unit)]))
+    axis.set_label_text(f"{text} [{units}]" if units else text, **font)
 
 
 def figure_format(path: str | os.PathLike[str]) -> str:
