@@ -29,13 +29,15 @@ from combiner.expressions.parser import free_names
 from combiner.expressions.theory import Quantity
 from combiner.files.catalogue import Catalogue
 from combiner.files.declaration import id_of
-from combiner.minima.search import Minima
+from combiner.minima.search import FINE, Minima
 from combiner.model.build import build_model
 from combiner.model.model import Model
 from combiner.model.options import Options
 from combiner.notices import Notice
 from combiner.output.numbers import counted, plain, rounded
 from combiner.profiles.build import build_profile
+from combiner.profiles.constraint import make_variable
+from combiner.profiles.points import ProfilePoints
 from combiner.version import __version__
 
 # How far an end of a profile interval may lie from the Gaussian's, as a share of the Gaussian's reach.
@@ -61,6 +63,8 @@ def export_measurement(context: Context, path: Path, variables: Sequence[str]) -
     # A profile may find a lower minimum, so the values are read after all of them.
     doubts = [warning for quantity in quantities for warning in _shape_warnings(minima, quantity)]
     values, errors, correlation = _gaussian(minima, quantities)
+    if len(quantities) > 1 and not doubts:
+        doubts += _joint_shape_warnings(minima, quantities, values, errors, correlation)
     doubts += _ambiguity_warnings(minima, quantities)
     if defined := [name for name in parameters if name not in model.columns]:
         text = (
@@ -202,6 +206,28 @@ def _shape_warnings(minima: Minima, quantity: Quantity) -> Iterator[Notice]:
             f"interval {fault}. A scan as CSV keeps the shape.",
         )
         return
+
+
+def _joint_shape_warnings(
+    minima: Minima, quantities: Sequence[Quantity], values: list[float], errors: list[float], correlation: Floats
+) -> Iterator[Notice]:
+    """A region can be bent although each variable alone is Gaussian. It is tried at 2 sigma along its main axes."""
+    variances, axes = np.linalg.eigh(correlation)
+    reach = 2 * (axes * np.sqrt(variances)).T * errors
+    variables = [make_variable(minima, quantity.name) for quantity in quantities]
+    ends = zip(variables, (values + np.vstack([reach, -reach])).T, strict=True)
+    points = ProfilePoints(minima, variables)
+    cells = points.append(np.column_stack([variable.inside(own) for variable, own in ends]))
+    points.from_minima(cells, 4, FINE)
+    sigmas = np.sqrt(np.maximum(points.chi2 - minima.best.chi2, 0))
+    worst = sigmas[np.abs(sigmas - 2).argmax()]
+    if abs(worst - 2) > 2 * _FAR:
+        found = f"at {worst:.1f} sigma" if np.isfinite(worst) else "out of reach"
+        yield Notice(
+            "not-gaussian",
+            f"The joint likelihood of {listed(quantity.name for quantity in quantities)} is far from Gaussian: a point "
+            f"that the Gaussian puts at 2 sigma is {found}. A scan as CSV keeps the shape in two variables.",
+        )
 
 
 def _ambiguity_warnings(minima: Minima, quantities: Sequence[Quantity]) -> Iterator[Notice]:

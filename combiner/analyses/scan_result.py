@@ -1,9 +1,10 @@
 """The result of a scan, with what toys add to it."""
 
+import os
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Unpack
 
-from combiner.analyses.results import Array, Counts, Region, Result
+from combiner.analyses.results import Array, Counts, Region, Result, Written
 from combiner.distributions import Level
 from combiner.output.blocks import TextBlock
 from combiner.output.breakdown import subsets_summary
@@ -139,6 +140,18 @@ class Scan(Result):
         from combiner.output.figures.toys import plot_control
 
         return plot_control(self, **options)
+
+    def export_csv(self, path: str | os.PathLike[str]) -> Written:
+        """Write the variables, `delta_chi2` and the p-values as CSV, which is a valid `table` with `holds: chi2`.
+
+        Returns what was `Written`, with a warning if that table would not give this result again.
+
+        >>> combination.scan("gamma").export_csv("gamma.csv").warnings
+        ()
+        """
+        from combiner.analyses.scan_csv import write_csv
+
+        return write_csv(self, path)
 
     def to_frame(self) -> "DataFrame":
         """Return a pandas frame with a row for each point of the grid. The second variable changes fastest.

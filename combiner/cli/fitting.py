@@ -96,9 +96,7 @@ def scan(
     plot, control = checked, _control(control_plot, plot, options)
     show(result := combination.scan(*variables, **grid, **options), json_path)
     if csv_path:
-        from combiner.analyses.scan_csv import write_csv
-
-        warn(write_csv(result, csv_path).warnings)
+        warn(result.export_csv(csv_path).warnings)
     control.write(result.plot_control)
     results = [result]
     for other in others:

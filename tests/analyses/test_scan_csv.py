@@ -6,7 +6,6 @@ from click.testing import CliRunner
 from helpers import TWO_SIGMA, ends, model
 
 import combiner
-from combiner.analyses.scan_csv import write_csv
 from combiner.cli.main import cli
 
 
@@ -22,7 +21,7 @@ def codes(written):
 
 def test_a_curve_of_gamma_gives_the_same_intervals_with_its_period(loaded, tmp_path):
     scan = loaded("belle_multibody_2019").scan("gamma")
-    written = write_csv(scan, tmp_path / "gamma.csv")
+    written = scan.export_csv(tmp_path / "gamma.csv")
     assert codes(written) == []
     again = as_table(written.path, {"gamma": {"unit": "deg", "range": [0, 180]}}, period=180).scan("gamma")
     assert ends(again.intervals) + ends(again.intervals, TWO_SIGMA) == pytest.approx(
@@ -45,7 +44,7 @@ def test_a_map_gives_the_intervals_of_both_variables(write, tmp_path):
 def test_a_value_that_cannot_be_reached_is_inf_also_in_a_saved_scan(write, tmp_path):
     scan = model(write, "{a: {}}", ("a", 2, 0.3)).scan("a**2", range=(-1, 12))
     scan.save(tmp_path / "scan.json")
-    path = write_csv(combiner.load_result(tmp_path / "scan.json"), tmp_path / "square.csv").path
+    path = combiner.load_result(tmp_path / "scan.json").export_csv(tmp_path / "square.csv").path
     rows = np.loadtxt(path, delimiter=",", skiprows=1)
     assert np.isposinf(rows[rows[:, 0] < 0, 1]).all() and rows[0, 0] < 0
     assert ends(as_table(path, {"s": {}}).scan("s").intervals) == pytest.approx([1.7**2, 2.3**2], abs=2e-3)
@@ -53,7 +52,7 @@ def test_a_value_that_cannot_be_reached_is_inf_also_in_a_saved_scan(write, tmp_p
 
 def test_toys_add_columns_and_leave_a_table(write, tmp_path):
     scan = model(write, "{a: {}}", ("a", 2, 1)).scan("a", range=(-1, 5), points=7, toys=50, jobs=1)
-    path = write_csv(scan, tmp_path / "toys.csv").path
+    path = scan.export_csv(tmp_path / "toys.csv").path
     assert np.genfromtxt(path, delimiter=",", names=True)["plugin_p_value"].tolist() == scan.plugin.p_value.tolist()
     assert ends(as_table(path, {"a": {}}).scan("a").intervals) == pytest.approx([1, 3], abs=1e-3)
 
@@ -68,4 +67,4 @@ def test_toys_add_columns_and_leave_a_table(write, tmp_path):
 )
 def test_a_file_that_would_give_another_result_is_warned_of(write, tmp_path, grid, code):
     scan = model(write, "{a: {}}", ("a**3", 8, 2)).scan("a", **grid)
-    assert codes(write_csv(scan, tmp_path / "a.csv")) == [code]
+    assert codes(scan.export_csv(tmp_path / "a.csv")) == [code]
