@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from combiner.analyses.graph import Graph
     from combiner.analyses.impact import Impact
     from combiner.analyses.limit import Limit
+    from combiner.analyses.posterior_result import Posterior
     from combiner.analyses.prediction import Prediction
     from combiner.analyses.projection import Projection
     from combiner.analyses.report import Report
@@ -142,6 +143,29 @@ class Combination:
             scan, names, range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys,
             method=method, beta=beta, nuisance_points=nuisance_points, full_level=full_level, by=by,
         )  # fmt: skip
+
+    def sample(
+        self,
+        *variables: str | Sequence[str],
+        prior: Mapping[str, str | float] | None = None,
+        cl: float | Sequence[float] | None = None,
+        ess: int = 5000,
+        draws: int | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Posterior:
+        """Return the marginal `Posterior` of one or two parameters, definitions or expressions.
+
+        prior: densities by parameter, as in `{"r": "1/sqrt(r)"}`. They replace the files'; the default is flat.
+        cl: the probabilities of the credible intervals; by default 0.6827 and 0.9545.
+        ess: the chains run until each variable has this many effective draws, and R-hat is good.
+        draws: they stop after this many in all, and the result then says if they have not converged.
+
+        Raises `FitError` if the posterior cannot be normalised.
+        """
+        from combiner.analyses.posterior import sample
+
+        names = [name for variable in variables for name in several(variable)]
+        return self._context(settings).run(sample, names, prior=prior, cl=cl, ess=ess, draws=draws)
 
     def limit(
         self,

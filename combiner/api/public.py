@@ -10,6 +10,7 @@ from combiner.analyses.goodness import ToyGoodness
 from combiner.analyses.graph import Graph, MeasurementNode, ParameterNode
 from combiner.analyses.impact import Impact, Omission
 from combiner.analyses.limit import Bound, Limit
+from combiner.analyses.posterior_result import Posterior
 from combiner.analyses.prediction import Prediction
 from combiner.analyses.projection import Projection
 from combiner.analyses.report import Report
@@ -70,6 +71,7 @@ __all__ = [
     "Omission",
     "ParameterNode",
     "Plugin",
+    "Posterior",
     "Prediction",
     "Problem",
     "Projection",
