@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Unpack
 
 from combiner.analyses.context import Context
 from combiner.analyses.minimum import minimum_warnings, pull_warnings
+from combiner.analyses.pdg import PdgComparison
 from combiner.analyses.pictures import Tabulated, tables_of
 from combiner.analyses.results import Result
 from combiner.errors import Location, Problem, listed
 from combiner.model.checks import no_effect_warnings
 from combiner.model.shared_errors import unshared_source_warnings
-from combiner.output.blocks import TextBlock
+from combiner.output.blocks import Table, TextBlock
 from combiner.output.figures.options import FigureKeywords
 from combiner.output.numbers import counted
 
@@ -36,6 +37,7 @@ class Check(Result):
     """What is wrong or suspicious in some input, and what it holds.
 
     `parameters` are the fitted ones. `parameterisations` counts the entries of each that was checked alone.
+    `pdg` has each observable that was compared with the PDG's listings of `pdg_edition`.
     """
 
     kind: str = "check"
@@ -47,6 +49,8 @@ class Check(Result):
     fixed: dict[str, float] = field(default_factory=dict)
     parameterisations: dict[str, dict[str, int]] = field(default_factory=dict)
     tables: dict[str, Tabulated] = field(default_factory=dict)
+    pdg: dict[str, PdgComparison] = field(default_factory=dict)
+    pdg_edition: str | None = None
 
     def plot(self, **options: Unpack[FigureKeywords]) -> "Figure":
         """Return a figure of each tabulated likelihood with its interpolation. Raises `InputError` if there is none."""
@@ -67,7 +71,17 @@ class Check(Result):
                 lines.append(f"Fixed: {listed(self.fixed)}")
         lines += [f"{name}: {counted(counts)}" for name, counts in self.parameterisations.items()]
         but = f", but {counted({'warnings': len(self.warnings)})}" if self.warnings else ""
-        return ["\n".join([*lines, f"No problems{but}."])]
+        if not self.pdg:
+            return ["\n".join([*lines, f"No problems{but}."])]
+        rows = [[key, entry.pdg_id, entry.ours, entry.listed or ""] for key, entry in self.pdg.items()]
+        compared = counted({"observables": len(rows)})
+        lines.append(
+            f"Compared with the PDG's listings of {self.pdg_edition}: {compared}, and no value or error differs."
+        )
+        return [
+            Table(["observable", "PDG identifier", "ours", "listed"], rows),
+            "\n".join([*lines, f"No problems{but}."]),
+        ]
 
 
 def check(context: Context) -> Check:

@@ -12,11 +12,13 @@ from combiner.analyses.reproduce import Published, published_of
 from combiner.analyses.results import Array, Result
 from combiner.declarations.parameter import Parameter
 from combiner.declarations.references import ObservableKey
-from combiner.declarations.schema import Declaration
+from combiner.declarations.schema import Declaration, MeasurementDeclaration
+from combiner.declarations.selectors import tags_of
 from combiner.model.model import Model
 from combiner.output.blocks import TextBlock
 from combiner.output.catalogue import description_summary, listing_summary
 from combiner.output.figures.options import FigureKeywords
+from combiner.output.provenance import audit_lines, checking_lines, status_lines, verdict_counts
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,7 +29,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FileSummary:
-    """A file's heading. `observables` counts a measurement's, and `checked` says if they were read in the original."""
+    """A file's heading. `observables` counts a measurement's, and `checked` says if they were read in the original.
+
+    `audit` counts the observables by their verdict, and `tags` are those of the whole measurement.
+    """
 
     id: str
     kind: str
@@ -38,6 +43,14 @@ class FileSummary:
     checked: str | None = None
     aliases: tuple[str, ...] = ()
     observables: int | None = None
+    journal: str | None = None
+    year: int | None = None
+    doi: str | None = None
+    inspire: str | None = None
+    status: str | None = None
+    corrected_by: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)
+    audit: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -72,6 +85,7 @@ class Measured:
     unit: str | None = None
     latex: str | None = None
     shape: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,6 +117,7 @@ class Description(Result):
     `observables` are keyed `measurement:observable`, and `references` holds the file's own lists of ids and names.
 
     `suppliers` has each parameterisation that can complete a measurement's theory, with the parameters that it adds.
+    `audit` says in words how well the numbers were checked, and `standing` how a combination stands to published work.
     """
 
     kind: str = "description"
@@ -122,6 +137,8 @@ class Description(Result):
     suppliers: dict[str, tuple[str, ...]] = field(default_factory=dict)
     published: dict[str, Published] = field(default_factory=dict)
     tables: dict[str, Tabulated] = field(default_factory=dict)
+    audit: tuple[str, ...] = ()
+    standing: tuple[str, ...] = ()
 
     def plot(self, **options: Unpack[FigureKeywords]) -> "Figure":
         """Return a figure of each tabulated likelihood with its interpolation. Raises `InputError` if there is none."""
@@ -133,8 +150,9 @@ class Description(Result):
         return description_summary(self)
 
 
-def summary_of(declaration: Declaration) -> FileSummary:
-    return FileSummary(
+def summary_of(declaration: Declaration, used: Iterable[str] | None = None) -> FileSummary:
+    """`used` are the observables whose verdicts to count; by default all."""
+    summary = FileSummary(
         declaration.id,
         declaration.kind,
         str(declaration.origin.path or ""),
@@ -144,12 +162,25 @@ def summary_of(declaration: Declaration) -> FileSummary:
         getattr(declaration, "checked", None),
         tuple(getattr(declaration, "aliases", ())),
         len(getattr(declaration, "observables", ())) or None,
+        declaration.journal,
+        declaration.year,
+        declaration.doi,
+        declaration.inspire,
+        getattr(declaration, "status", None),
+    )
+    if not isinstance(declaration, MeasurementDeclaration):
+        return summary
+    return replace(
+        summary,
+        corrected_by=declaration.corrected_by,
+        tags={tag: value for tag, value in declaration.tags.items() if value},
+        audit=verdict_counts(declaration, declaration.observables if used is None else used),
     )
 
 
 def describe_file(declaration: Declaration, parameters: Iterable[Parameter]) -> Description:
     """What a file of any kind says itself, with the merged declarations of some parameters."""
-    keys = ("include", "uses", "needs", "supersedes", "overlaps")
+    keys = ("include", "uses", "needs", "supersedes", "overlaps", "only", "external")
     return Description(
         title=declaration.title or declaration.id,
         file=summary_of(declaration),
@@ -159,6 +190,7 @@ def describe_file(declaration: Declaration, parameters: Iterable[Parameter]) -> 
         definitions={name: _one_line(entry.expression) for name, entry in declaration.define.items()},
         groups=declaration.groups,
         published=published_of(declaration),
+        audit=tuple(audit_lines(getattr(declaration, "audit", ()))),
     )
 
 
@@ -174,16 +206,21 @@ def describe_model(target: Declaration, model: Model) -> Description:
             o.unit,
             o.latex,
             o.shape.description if o.shape else None,
+            tags_of(model.declarations[o.measurement], o.name),
         )
         for o in model.observables
     }
     used = (p for name, p in model.parameters.items() if name in model.columns or name in model.fixed)
+    described = describe_file(target, used)
+    if target.kind == "combination":
+        described = replace(described, audit=tuple(checking_lines(model)), standing=tuple(status_lines(model)))
+    kept = {name: [o.name for o in model.observables if o.measurement == name] for name in model.measurements}
     return replace(
-        describe_file(target, used),
+        described,
         digest=model.digest,
         warnings=model.notices,
         asymmetric=model.rules,
-        measurements=tuple(summary_of(model.declarations[name]) for name in model.measurements),
+        measurements=tuple(summary_of(model.declarations[name], kept[name]) for name in model.measurements),
         observables=observables,
         correlations=tuple(_correlations(model, observables)),
         normalised=model.normalised,

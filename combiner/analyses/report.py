@@ -25,6 +25,7 @@ from combiner.notices import Notice, collecting_warnings
 from combiner.output.blocks import TextBlock
 from combiner.output.figures.style import style_settings
 from combiner.output.numbers import percent, unit_name
+from combiner.output.provenance import checking_lines, status_lines
 from combiner.output.report import Section, image, page
 from combiner.output.summaries import conventions, quote_piece
 from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes
@@ -117,7 +118,8 @@ class Draft:
         self.warnings = list(dict.fromkeys(self.warnings))
         first = [Section("Warnings", self.warnings)] if self.warnings else []
         origin = f"combiner {best.version}, seed {best.seed}, digest of the inputs {best.digest}"
-        return page(best.title, _headline(curve), first + self.sections, command, origin)
+        headline = [*_headline(curve), *status_lines(context.model), *checking_lines(context.model)]
+        return page(best.title, headline, first + self.sections, command, origin)
 
     def _keep(self, key: str, result: Any) -> Any:
         self.results[key] = result

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("targets", nargs=-1, required=True, metavar="TARGET...")
+@click.argument("targets", nargs=-1, metavar="TARGET...")
+@click.option("--pdg", is_flag=True, help="Compare with the PDG's listings too; without a TARGET, the whole catalogue.")
 @json_option
 @plot_options(help="Draw each tabulated likelihood with its interpolation.")
 @model_options

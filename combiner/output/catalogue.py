@@ -13,6 +13,7 @@ from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import fixed, plain
+from combiner.output.provenance import STATUS, short_counts
 from combiner.output.summaries import piece_text, quote_piece
 from combiner.output.tabulated import table_sketch
 
@@ -48,6 +49,8 @@ def listing_summary(listing: Listing) -> list[TextBlock]:
 def description_summary(described: Description) -> list[TextBlock]:
     blocks: list[TextBlock] = [_heading(described)]
     blocks += [_wrapped(line) for line in (described.notes or "").splitlines() if line.strip()]
+    if described.audit:
+        blocks.append("\n".join(["Audit", *(_wrapped(line, "  ", "    ") for line in described.audit)]))
     if described.file.kind == "combination":
         counts = Counter(entry.measurement for entry in described.observables.values())
         blocks.append(_measurements_table(described.measurements, counts))
@@ -122,12 +125,19 @@ def _wrapped(text: str, first: str = "", later: str = "") -> str:
 def _heading(described: Description) -> str:
     file = described.file
     facts = {file.kind: file.id, "aliases": ", ".join(file.aliases), "experiment": file.experiment}
-    facts |= {"reference": file.reference, "checked": _CHECKED[file.checked] if file.kind == "measurement" else None}
+    facts |= {"reference": file.reference, "journal": file.journal, "year": str(file.year or ""), "doi": file.doi}
+    facts |= {"inspire": file.inspire, "tags": _tags(file.tags)}
+    facts["status"] = STATUS[file.status] if file.status else " ".join(described.standing)
+    facts |= {
+        "corrected by": file.corrected_by,
+        "checked": _CHECKED[file.checked] if file.kind == "measurement" else None,
+    }
     if file.kind == "combination":
         counts = Counter(measurement.checked for measurement in described.measurements)
         facts["checked"] = ", ".join(f"{key or 'not stated'}: {counts[key]}" for key in _CHECKED if counts[key])
     facts |= {key: ", ".join(names) for key, names in described.references.items()} | {"file": file.path}
-    width = max(map(len, facts)) + 2
+    facts = {key: text for key, text in facts.items() if text}
+    width = max(len(file.kind), *map(len, facts)) + 2
     lines = [_wrapped(text, f"  {key:<{width}}", " " * (width + 2)) for key, text in facts.items() if text]
     return "\n".join([described.title, *lines])
 
@@ -138,7 +148,16 @@ def _measurements_table(files: Sequence[FileSummary], used: Mapping[str, int]) -
         count = used.get(file.id, file.observables)
         shown = str(count) if count == file.observables else f"{count} of {file.observables}"
         rows.append([file.id, shown, file.checked or "", file.title or ""])
-    return Table(["measurement", "observables", "checked", "title"], rows, "lr")
+    header = ["measurement", "observables", "checked", "title"]
+    if used and any(file.audit for file in files):
+        header.insert(3, "audit")
+        for row, file in zip(rows, files, strict=True):
+            row.insert(3, short_counts(file.audit))
+    return Table(header, rows, "lr")
+
+
+def _tags(tags: Mapping[str, str]) -> str:
+    return ", ".join(map("=".join, tags.items()))
 
 
 def _observable_blocks(described: Description) -> Iterator[TextBlock]:
@@ -148,6 +167,7 @@ def _observable_blocks(described: Description) -> Iterator[TextBlock]:
     }
     yield _observables_table(described.observables, names, several)
     yield from (table_sketch(name, table) for name, table in described.tables.items())
+    yield from _tag_lines(described, names)
     if described.excluded:
         yield _wrapped(f"Excluded: {', '.join(described.excluded)}", "", "  ")
     if described.normalised:
@@ -161,6 +181,22 @@ def _observable_blocks(described: Description) -> Iterator[TextBlock]:
         yield "For the correlations within a measurement, show that measurement."
     elif not shown and len(names) > 1 and not described.tables:
         yield "The observables are uncorrelated."
+
+
+def _tag_lines(described: Description, names: Mapping[str, str]) -> Iterator[str]:
+    """The values of a combination's tags, or the observables of a measurement whose tags differ."""
+    values: dict[str, dict[str, list[str]]] = {}
+    for key, entry in described.observables.items():
+        for tag, value in entry.tags.items():
+            values.setdefault(tag, {}).setdefault(value, []).append(names[key])
+    lines = []
+    for tag, members in values.items():
+        if described.file.kind == "combination":
+            lines.append(f"{tag}: {'; '.join(f'{value} ({len(own)})' for value, own in sorted(members.items()))}")
+        elif tag not in ("experiment", "year") or len(members) > 1:
+            lines += [f"{tag}={v}: {listed(own)}" for v, own in members.items() if described.file.tags.get(tag) != v]
+    if lines:
+        yield "\n".join(["Tags of the observables", *(_wrapped(line, "  ", "    ") for line in lines)])
 
 
 def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, str], several: bool) -> Table:

@@ -15,6 +15,7 @@ from combiner.likelihood.observable import Observable
 from combiner.model.model import Model
 from combiner.output.blocks import Cell, Record, Sheet, Table
 from combiner.output.numbers import Rounding, fixed, interval_errors, percent, plain, probability, quote, rounding
+from combiner.output.provenance import references_sheet
 from combiner.output.summaries import quote_piece, set_text
 from combiner.profiles.intervals import Interval
 
@@ -193,13 +194,6 @@ def input_correlations_sheet(model: Model) -> Sheet:
     rows.sort(key=lambda row: row[:2])
     table = Table(["measurement", *header], rows, "llllr", "Input correlations", True)
     return Sheet([table], [header, *((*key, rho) for key, rho in pairs.items())])
-
-
-def references_sheet(model: Model) -> Sheet:
-    papers = {name: model.declarations[name] for name in model.measurements}
-    header = ["measurement", "reference", "title"]
-    rows = [[name, paper.reference or "", paper.title or ""] for name, paper in papers.items()]
-    return Sheet([Table(header, rows, title="References", grouped=True)], [header, *rows])
 
 
 def _theory_sheet(model: Model) -> Sheet:
