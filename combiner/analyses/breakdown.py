@@ -22,8 +22,8 @@ class Breakdown:
 
 def breakdown(model: Model, variables: Sequence[str], tag: str) -> Breakdown:
     """Check what is asked for, before any fit. Each subset is what `only: [TAG=VALUE]` keeps."""
-    values = tag_in_rows(model, tag)
-    common = {row for row, value in enumerate(values) if value is None}
+    values, external = tag_in_rows(model, tag), model.selection.external
+    common = {row for row, o in enumerate(model.observables) if values[row] is None or o.key in external}
     inputs = {name for text in variables for name in model.nodes.inputs_of(model.quantity(text).node)}
     needed = inputs & model.columns.keys()
     titles = with_partners(filter(None, values)) if tag == "experiment" else {}

@@ -375,6 +375,7 @@ class CombinationDeclaration(Declaration):
     asymmetric: Rule | None = None
     allow_overlap: list[tuple[str, str]] = Field(default_factory=list)
     only: list[str] = Field(default_factory=list)
+    external: list[str] = Field(default_factory=list)
     aliases: list[str] = Field(default_factory=list)
     status: Literal["reconstruction", "approximation", "unofficial"] | None = None
     published: dict[Name, Published] = Field(default_factory=dict)

@@ -41,6 +41,7 @@ class Selection:
 
     `files` is `read` without the excluded measurements, and without what only they use. `targets` are the declarations
     that were asked for. `sources` holds the error sources that `top`, and each included selection's `top`, keeps.
+    `external` has the keys of the observables that stay in every subset of a tag.
     """
 
     top: CombinationDeclaration
@@ -51,6 +52,7 @@ class Selection:
     observables: dict[MeasurementDeclaration, list[str]]
     reached: tuple[MeasurementDeclaration, ...]
     sources: Mapping[Declaration, Sequence[str]]
+    external: frozenset[str]
 
     @property
     def combinations(self) -> list[CombinationDeclaration]:
@@ -90,7 +92,8 @@ def select(targets: Sequence[Target], options: Options, catalogue: Lookup, probl
     read = reader.graph(top)
     routes = list(_routes(read, top))
     reached = tuple(dict.fromkeys(route.measurement for route in routes))
-    observables = _kept_observables(read, routes, problems)
+    external = frozenset(_external(read, routes, problems))
+    observables = _kept_observables(read, routes, external, problems)
     _refuse_shared_ids(reached, observables)
     for measurement in observables:
         check_provenance(measurement, problems)
@@ -102,7 +105,7 @@ def select(targets: Sequence[Target], options: Options, catalogue: Lookup, probl
     files.remove_nodes_from(set(files) - nx.descendants(files, top) - {top})
     kept = tuple(route for route in routes if route.measurement in observables)
     return Selection(
-        top, tuple(dict.fromkeys(map(reader.unique, named))), read, files, kept, observables, reached, sources
+        top, tuple(dict.fromkeys(map(reader.unique, named))), read, files, kept, observables, reached, sources, external
     )
 
 
@@ -139,15 +142,24 @@ def _refuse_shared_ids(reached: Sequence[MeasurementDeclaration], kept: Iterable
         problems.raise_any()
 
 
+def _external(files: nx.DiGraph, routes: Sequence[Route], problems: Problems) -> Iterator[str]:
+    for combination in (declaration for declaration in files if declaration.kind == "combination"):
+        for index, entry in enumerate(combination.external):
+            among = by_measurement([route for route in routes if combination in route.chain])
+            with problems.gathering():
+                chosen = selectors.select(entry, among, combination, combination.at("external", index))
+                yield from (str(ObservableKey(m.id, name)) for m, names in chosen.items() for name in names)
+
+
 def _kept_observables(
-    files: nx.DiGraph, routes: Sequence[Route], problems: Problems
+    files: nx.DiGraph, routes: Sequence[Route], external: Collection[str], problems: Problems
 ) -> dict[MeasurementDeclaration, list[str]]:
     """What is left of each measurement. All routes to it must leave out the same, or an `exclude` would leak."""
     excluded: dict[Route, dict[str, tuple[str, Location]]] = {route: {} for route in routes}
     for combination in (declaration for declaration in files if declaration.kind == "combination"):
         inside = [route for route in routes if combination in route.chain]
         among = list(by_measurement(inside))
-        for left_out, where in _left_out(combination, among, problems):
+        for left_out, where in _left_out(combination, among, external, problems):
             for route in inside:
                 measurement, names = route.measurement, left_out.get(route.measurement, [])
                 whole = len(names) == len(measurement.observables)
@@ -172,7 +184,10 @@ def _kept_observables(
 
 
 def _left_out(
-    combination: CombinationDeclaration, among: Sequence[MeasurementDeclaration], problems: Problems
+    combination: CombinationDeclaration,
+    among: Sequence[MeasurementDeclaration],
+    external: Collection[str],
+    problems: Problems,
 ) -> Iterator[tuple[Selected, Location]]:
     """What each entry of `exclude`, and each tag in `only`, leaves out."""
     for index, entry in enumerate(combination.exclude):
@@ -185,10 +200,14 @@ def _left_out(
             chosen = selectors.select(entry, among, combination, combination.at("only", index))
             tag = None if selectors.named_exactly(entry, among, combination) else selectors.tag_in(entry)
             wanted.setdefault(tag, set()).update((m, name) for m, names in chosen.items() for name in names)
+
+    def is_external(measurement: MeasurementDeclaration, name: str, tag: str) -> bool:
+        return tag not in selectors.tags_of(measurement, name) or str(ObservableKey(measurement.id, name)) in external
+
     for tag, kept in wanted.items():
         others = {m: [name for name in m.observables if (m, name) not in kept] for m in among}
-        if tag is not None:  # observables without the tag are external inputs, and stay
-            others = {m: [name for name in names if tag in selectors.tags_of(m, name)] for m, names in others.items()}
+        if tag is not None:
+            others = {m: [name for name in names if not is_external(m, name, tag)] for m, names in others.items()}
         yield others, combination.at("only")
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import combiner
+from combiner.analyses.breakdown import breakdown
 
 FILES = {
     "a": """
@@ -70,3 +71,28 @@ def test_contours_by_a_tag(path):
 def test_an_unknown_tag_is_refused(path):
     with pytest.raises(combiner.InputError, match=r"has the tag 'metod'\. Did you mean 'method'"):
         combiner.load(path).scan("mu", by="metod")
+
+
+def test_external_inputs_stay_in_every_subset_whatever_their_tags(path, write):
+    marked = write(f"{LISTED}external: [experiment=K]", "marked.yaml")
+    scan = combiner.load(marked).scan("mu", by="experiment", at=[6, 8])
+    assert scan.subsets["C"].delta_chi2 == pytest.approx([0, 2], abs=1e-6)
+    assert "subset-without-variable" not in scan.warning_codes
+    assert combiner.load(marked, only="experiment=C").measurements == ("c", "k")
+    assert "subsets-share-inputs" in combiner.load(marked).scan("k", by="method", at=[0]).warning_codes
+
+
+@pytest.mark.parametrize(
+    ("tag", "value", "b_decays"),
+    [
+        ("method", "time-dependent", ["lhcb/b0_dpi_2018", "lhcb/bs_dsk_2024", "lhcb/bs_dskpipi_2021"]),
+        ("parent", "Bs", ["lhcb/bs_dsk_2024", "lhcb/bs_dskpipi_2021"]),
+        ("experiment", "CDF", ["cdf/b_dk_glw_2010", "cdf/b_dh_kpi_2011"]),
+    ],
+)
+def test_a_subset_of_the_world_is_the_one_written_out(loaded, tag, value, b_decays):
+    world = loaded("world")
+    others = [name for name in world.model.constraining("gamma") if name not in b_decays]
+    by_hand = combiner.load("world", without=others)
+    subset = breakdown(world.model, ["gamma"], tag).models[value]
+    assert subset.digest == by_hand.model.digest == combiner.load("world", only=f"{tag}={value}").model.digest
