@@ -63,6 +63,14 @@ def _predict(model: Model, arguments: Mapping[str, Any]) -> None:
         raise refusal(f"{observable.key} depends on a blind parameter, which its prediction would give away")
 
 
+def _sample(model: Model, arguments: Mapping[str, Any]) -> None:
+    """A prior is written in true values, and its peaks and edges would show in the shifted posterior."""
+    given = {model.canonical(name.strip()) for name in arguments.get("prior") or ()}
+    stated = {name for file in model.selection.files for name, entry in file.parameters.items() if entry.prior}
+    if names := sorted(model.blind.keys() & (given | stated)):
+        raise refusal(f"{names[0]} is blind, and a prior on it would give the offset away")
+
+
 # The methods of `Combination`, and the analyses that `Context.run` runs, each with the check of its arguments.
 ALLOWED: dict[str, Callable[[Model, Mapping[str, Any]], None]] = {
     "check": _always,
@@ -79,6 +87,7 @@ ALLOWED: dict[str, Callable[[Model, Mapping[str, Any]], None]] = {
     "project": _always,
     "projected": _always,
     "report": _always,
+    "sample": _sample,
     "scan": _scan,
     "table": _always,
     "theory": _always,

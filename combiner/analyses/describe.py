@@ -75,10 +75,11 @@ class Measured:
     """`errors` has each source's upward and downward size, and `error` is the total with the two averaged.
 
     A count or a table has no errors, and `shape` says what it is. A table's `value` is where it has its minimum.
+    The `value` is None if it depends on a blind parameter.
     """
 
     measurement: str
-    value: float
+    value: float | None
     errors: dict[str, tuple[float, float]]
     error: float
     theory: str
@@ -199,7 +200,7 @@ def describe_model(target: Declaration, model: Model) -> Description:
     observables = {
         o.key: Measured(
             o.measurement,
-            o.value,
+            None if o.key in model.withheld else o.value,
             dict(o.errors),
             o.error,
             _one_line(o.theory.text),

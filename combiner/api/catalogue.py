@@ -1,7 +1,6 @@
 """Browsing the catalogue, and holding its fits against the published results."""
 
 import hashlib
-import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -75,18 +74,7 @@ def _describe(declaration: Declaration, model: Model) -> Description:
     described = describe_model(declaration, model)
     if not model.blind:
         return described
-    observables = {
-        key: replace(entry, value=math.nan) if key in model.withheld else entry
-        for key, entry in described.observables.items()
-    }
-    return replace(
-        described,
-        title=model.title,
-        observables=observables,
-        notes=None,
-        published={},
-        blind=model.blind_tags,
-    )
+    return replace(described, title=model.title, notes=None, audit=(), published={}, blind=model.blind_tags)
 
 
 def reproduce(

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
+from combiner.analyses.blind import guarded
 from combiner.analyses.context import Context
 from combiner.arguments import several
 from combiner.arrays import Floats
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from combiner.model.subsets import Groups
 
 
+@guarded
 class Combination:
     """Measurements joined through their shared parameters. Get one from `combiner.load`.
 

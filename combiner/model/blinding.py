@@ -41,7 +41,7 @@ def blinded(model: Model, unblind: bool, catalogue: Lookup, problems: Problems) 
                 notices.append(Notice("idle-blind", text).about(own[0][0].at("blind", own[0][1])))
             continue
         blind = _blind(model, parameters[name], stated, catalogue)
-        for cause, remedy in _obstacles(model, parameters[name], stated, blind):
+        for cause, remedy in _obstacles(model, parameters[name], blind):
             problems.add(cause, remedy, blind.where)
         parameters[name] = replace(parameters[name], blind=blind)
     model = replace(model, parameters=parameters, notices=(*notices, *model.notices))
@@ -102,8 +102,8 @@ def _words(phrase: str) -> str:
 def _blind(model: Model, parameter: Parameter, stated: list[tuple[Declaration, str]], catalogue: Lookup) -> Blind:
     """The offset follows from the phrase, the name and the scale. Stores and saved results rely on this recipe."""
     file, written = stated[0]
-    entry = file.blind[written]
-    scale = None if parameter.is_angle else entry.scale or _declared_scale(parameter)
+    entry, files = file.blind[written], [file for file, _ in stated]
+    scale = None if parameter.is_angle else entry.scale or _declared_scale(model, parameter.name, files)
     secret = hashlib.sha256(f"{parameter.name}\n{scale!r}\n{_words(entry.phrase)}".encode()).digest()
     low, high = _ANGLE_OFFSETS if scale is None else (scale, 2 * scale)
     size = low + (high - low) * int.from_bytes(secret[:6]) / 2**48
@@ -111,14 +111,20 @@ def _blind(model: Model, parameter: Parameter, stated: list[tuple[Declaration, s
         offset=size if secret[6] % 2 else -size,
         scale=scale,
         tag=hashlib.sha256(secret).hexdigest()[:12],
-        unpublished=_unpublished(model, [file for file, _ in stated], catalogue),
+        unpublished=_unpublished(model, files, catalogue),
         where=file.at("blind", written),
     )
 
 
-def _declared_scale(parameter: Parameter) -> float:
-    """A power of ten, so that it survives most edits of `range` and `start`. The data have no say in it."""
-    size = parameter.range[1] - parameter.range[0] if parameter.range else abs(parameter.start or 0.0)
+def _declared_scale(model: Model, name: str, files: list[Declaration]) -> float:
+    """A power of ten, so that it survives most edits of `range` and `start`.
+
+    Only the files that blind, and those below them, have a say in it: neither the data nor what they are joined with.
+    """
+    below = set(files).union(*(nx.descendants(model.selection.read, file) for file in files))
+    entries = [file.parameters[name] for file in below if name in file.parameters]
+    widths = [entry.range[1] - entry.range[0] for entry in entries if entry.range]
+    size = max(widths or [abs(entry.start or 0.0) for entry in entries], default=0.0)
     if not 1e-300 < size < 1e300:
         return _DEFAULT_SCALE
     return float(f"1e{math.ceil(math.log10(size) - 1e-9) + 1}")
@@ -135,9 +141,7 @@ def _unpublished(model: Model, files: list[Declaration], catalogue: Lookup) -> f
     return frozenset(own | {file.id for file in files if file.kind == "measurement"})
 
 
-def _obstacles(
-    model: Model, parameter: Parameter, stated: list[tuple[Declaration, str]], blind: Blind
-) -> Iterator[tuple[str, str]]:
+def _obstacles(model: Model, parameter: Parameter, blind: Blind) -> Iterator[tuple[str, str]]:
     """Each number that is known in true values and can show up in a result gives the offset away."""
     name, unblind = parameter.name, option_text("unblind", True)
     if name in model.fixed:

@@ -205,7 +205,7 @@ def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, 
     has_units = any(entry.unit for entry in observables.values())
     rows = []
     for key, entry in observables.items():
-        row = [names[key], _number(entry.value)]
+        row = [names[key], "withheld" if entry.value is None else _number(entry.value)]
         row += [_size(entry.errors[source]) if source in entry.errors else "" for source in sources]
         if several:
             row.append("" if entry.shape else f"{entry.error:.3g}")

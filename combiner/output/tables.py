@@ -142,17 +142,19 @@ def inputs_sheet(model: Model) -> Sheet:
     rows, records = [], list[Record]()
     for entry in model.observables:
         name, paper = Cell(entry.name, entry.latex), model.declarations[entry.measurement]
+        shown = entry.key not in model.withheld
         rows.append(
             [
                 entry.measurement,
                 name,
-                _measured(entry),
+                _measured(entry) if shown else "withheld",
                 entry.unit or "",
                 entry.shape.description if entry.shape else ", ".join(entry.errors),
             ]
         )
         sizes = [size for source in model.sources for size in entry.errors.get(source, (None, None))]
-        records.append([entry.measurement, name, entry.value, entry.unit, *sizes, paper.title, paper.reference])
+        value = entry.value if shown else None
+        records.append([entry.measurement, name, value, entry.unit, *sizes, paper.title, paper.reference])
     sides = [f"{source}_{side}" for source in model.sources for side in ("up", "down")]
     table = Table(["measurement", "observable", "value", "unit", "error sources"], rows, title="Inputs", grouped=True)
     return Sheet([table], [["measurement", "observable", "value", "unit", *sides, "title", "reference"], *records])

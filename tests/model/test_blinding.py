@@ -120,6 +120,10 @@ def test_a_combination_can_lift_the_limits(write, gaussian):
     assert shift(file) == pytest.approx(OFFSET)
 
 
+def test_what_the_file_is_joined_with_does_not_change_the_offset():
+    assert shift(direct(), direct(6, declared={"range": [0, 1e5]}, name="other", blind=None)) == pytest.approx(OFFSET)
+
+
 def test_files_must_agree_on_the_phrase():
     assert shift(direct(), direct(6, name="other")) == pytest.approx(OFFSET)
     with pytest.raises(combiner.InputError, match="another phrase"):
