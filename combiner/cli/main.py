@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from combiner.arguments import on_command_line
-from combiner.cli import authoring, catalogue, diagnostics, fitting, publishing, review, toys
+from combiner.cli import authoring, catalogue, diagnostics, fitting, publishing, review, sampling, toys
 from combiner.cli.conflicts import refuse_conflicts
 from combiner.errors import CombinerError, InputError
 from combiner.version import __version__
@@ -51,7 +51,7 @@ def cli() -> None:
     """
 
 
-for _module in (fitting, toys, authoring, catalogue, diagnostics, publishing, review):
+for _module in (fitting, toys, sampling, authoring, catalogue, diagnostics, publishing, review):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 
