@@ -83,7 +83,7 @@ def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, met
         profile, span if span[0] < span[1] else default_span(profile.variable, intervals(profile, wide, None, False))
     )
     if axis.at is None and axis.points is None:
-        grid = where_p_matters(profile, wide, axis.span)[0]
+        grid = where_p_matters(profile, wide, axis.span)
         span = min(span[0], grid[0]), max(span[1], grid[-1])
     else:
         grid = axis.values(span, 0)

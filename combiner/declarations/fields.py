@@ -62,6 +62,8 @@ def to_number(typed: Any) -> float:
         raise BadValue(f"'{text[:60]}' is not a finite number", "Write a finite one; an open limit is 'null'")
     if _NUMBER.fullmatch(text.replace(",", ".")):
         raise BadValue(f"'{text[:60]}' has a decimal comma", "Write a decimal point, and no thousands separator")
+    if re.fullmatch(r"\+[\d.]+[ /]*-[\d.]+", text):
+        raise BadValue(f"'{text[:60]}' is not a number", "Write an asymmetric error as [+up, -down]")
     raise BadValue(f"'{text[:60]}' is not a number", "Write one, such as 0.5 or 1.2e-3")
 
 

@@ -104,8 +104,8 @@ def smooth_grid(profile: Profile, span: tuple[float, float]) -> Floats:
     return grid
 
 
-def where_p_matters(profile: Profile, level: Level, span: tuple[float, float] | None) -> tuple[Floats, float]:
-    """Round values across each piece of a wide Prob interval, and their largest spacing within a piece."""
+def where_p_matters(profile: Profile, level: Level, span: tuple[float, float] | None) -> Floats:
+    """Round values across each piece of a wide Prob interval."""
     variable, stretches = profile.variable, []
     pieces = intervals(profile, level, span, unfold=False)
     outer = span or default_span(variable, intervals(profile, level, None, unfold=False))
@@ -126,7 +126,7 @@ def where_p_matters(profile: Profile, level: Level, span: tuple[float, float] | 
         ]
     )
     grid = np.clip(np.clip(grid, *variable.bounds), *(span or (-np.inf, np.inf)))
-    return np.unique([float(f"{value + 0.0:.12g}") for value in grid]), max(steps)
+    return np.unique([float(f"{value + 0.0:.12g}") for value in grid])
 
 
 def round_step(step: float) -> float:
