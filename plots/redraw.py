@@ -52,6 +52,19 @@ def belle_lhcb():
     return plot(*scans, labels=list(targets))
 
 
+def world_by_method():
+    return combiner.load("world").scan("gamma", by="method").plot()
+
+
+def world_by_parent():
+    labels = ["Combined", "$B^+$ decays", "$B^0$ decays", "$B_s^0$ decays"]
+    return combiner.load("world").scan("gamma", by="parent").plot(labels=labels, math=True)
+
+
+def world_by_experiment():
+    return combiner.load("world").scan("gamma", by="experiment").plot()
+
+
 def spectra():
     fits = {name: combiner.load(f"vcb_{name.lower()}") for name in ("CLN", "BGL")}
     with new_figure((8, 6)) as figure:
@@ -73,5 +86,6 @@ def spectra():
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
-    for draw in (belle_phi3, belle_phi3_r_b, lhcb_hhpi0, belle_lhcb, spectra):
+    world = (world_by_method, world_by_parent, world_by_experiment)
+    for draw in (*world, belle_phi3, belle_phi3_r_b, lhcb_hhpi0, belle_lhcb, spectra):
         save_figure(draw(), folder / f"{draw.__name__}.png")

@@ -96,3 +96,14 @@ def test_a_subset_of_the_world_is_the_one_written_out(loaded, tag, value, b_deca
     by_hand = combiner.load("world", without=others)
     subset = breakdown(world.model, ["gamma"], tag).models[value]
     assert subset.digest == by_hand.model.digest == combiner.load("world", only=f"{tag}={value}").model.digest
+
+
+def test_each_curve_equals_the_scan_of_its_subset_written_out(loaded):
+    whole, grid = loaded("belle_2024"), {"range": (40, 120), "points": 9}
+    b_decays = whole.model.constraining("gamma")
+    dalitz = [name for name in b_decays if "kshh" in name or "kspipi" in name]
+    scan = whole.scan("gamma", by="method", **grid)
+    for value, others in (("ADS/GLW", dalitz), ("BPGGSZ", [name for name in b_decays if name not in dalitz])):
+        by_hand, ours = combiner.load("belle_2024", without=others).scan("gamma", **grid), scan.subsets[value]
+        assert (ours.observables, ours.chi2_min) == (by_hand.observables, pytest.approx(by_hand.chi2_min, abs=1e-5))
+        assert ours.delta_chi2 == pytest.approx(by_hand.delta_chi2, abs=1e-4)
