@@ -430,6 +430,35 @@ class Combination:
 
         return export_hs3(self._context(settings), path)
 
+    def export_measurement(
+        self, path: str | os.PathLike[str], *variables: str, **settings: Unpack[Overrides]
+    ) -> Written:
+        """Write the result for some variables as a Gaussian measurement, which `overlaps` all that it was made from.
+
+        Returns what was `Written`, with a warning where the likelihood is far from Gaussian. Raises `InputError` if
+        the file exists, and `FitError` if a variable has no parabolic error.
+
+        >>> combiner.load(combination.export_measurement("result.yaml", "gamma")).observables
+        ('result:gamma',)
+        """
+        from combiner.analyses.export_measurement import export_measurement
+        from combiner.api.writing import check_new
+
+        return export_measurement(self._context(settings), check_new(path), variables)
+
+    def export_hepdata(self, folder: str | os.PathLike[str], *variables: str, **settings: Unpack[Overrides]) -> Written:
+        """Write the inputs, the best fit and the curves of some variables as a HEPData submission.
+
+        Returns what was `Written`, with warnings that name what is left out. Raises `InputError` unless the folder is
+        new or empty.
+
+        >>> (combination.export_hepdata("record", "gamma").path / "scan_gamma.yaml").exists()
+        True
+        """
+        from combiner.hepdata.export import export_hepdata
+
+        return export_hepdata(self._context(settings), folder, variables)
+
     def _context(self, overrides: Overrides) -> Context:
         return Context(self.model, self.targets, self.options, self.settings, overrides, self._searches)
 

@@ -4,6 +4,7 @@ from combiner.analyses.check import Check, Finding
 from combiner.analyses.compatibility import Compatibility, Group
 from combiner.analyses.coverage import Coverage, Rate
 from combiner.analyses.describe import Correlated, Declared, Description, FileSummary, Listing, Measured
+from combiner.analyses.diff import Diff, Step
 from combiner.analyses.error_split import SourceShare
 from combiner.analyses.fit import Estimate, Fit, Share, Solution
 from combiner.analyses.goodness import ToyGoodness
@@ -22,6 +23,7 @@ from combiner.analyses.table import Sheets
 from combiner.api.catalogue import describe, list_catalogue, reproduce
 from combiner.api.checking import check
 from combiner.api.combination import Combination
+from combiner.api.diff import diff
 from combiner.api.hepdata import import_hepdata
 from combiner.api.load import load
 from combiner.api.measurement import Measurement
@@ -30,6 +32,7 @@ from combiner.api.writing import json_schema, new
 from combiner.distributions import Level
 from combiner.engine.likelihood import Likelihood
 from combiner.errors import Location, Problem
+from combiner.model.changes import Change
 from combiner.notices import Notice
 from combiner.output.blocks import Table
 from combiner.profiles.intervals import Determination, Interval
@@ -39,6 +42,7 @@ from combiner.toys.store import Merged, merge_stores
 __all__ = [
     "Beyond",
     "Bound",
+    "Change",
     "Check",
     "Combination",
     "Comparison",
@@ -49,6 +53,7 @@ __all__ = [
     "Declared",
     "Description",
     "Determination",
+    "Diff",
     "Estimate",
     "FileSummary",
     "Finding",
@@ -88,12 +93,14 @@ __all__ = [
     "Sheets",
     "Solution",
     "SourceShare",
+    "Step",
     "Table",
     "ToyGoodness",
     "ToyRegion",
     "Written",
     "check",
     "describe",
+    "diff",
     "import_hepdata",
     "json_schema",
     "list_catalogue",

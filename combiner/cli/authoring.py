@@ -1,8 +1,8 @@
-"""Commands for writing, checking, importing and exporting input files."""
+"""Commands for writing, checking and importing input files."""
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,15 +11,11 @@ from combiner.cli.options import (
     json_option,
     load_arguments,
     model_options,
-    with_combination,
     work_options,
 )
 from combiner.cli.plotting import Plot, plot_options
 from combiner.cli.terminal import check_outputs, echo, progress_display, show, warn
 from combiner.errors import InputError, input_error
-
-if TYPE_CHECKING:
-    from combiner.api.combination import Combination
 
 
 @click.command()
@@ -111,18 +107,6 @@ def import_hepdata(**options: Any) -> None:
 
 
 @click.command()
-@click.option("--hs3", required=True, metavar="FILE", help="The JSON file to write.")
-@with_combination
-def export(combination: "Combination", hs3: str) -> None:
-    """Write the likelihood as HS3, which ROOT reads."""
-    if hs3 == "-":
-        raise input_error("--hs3 needs a file", "Give a name such as model.json")
-    written = combination.export_hs3(hs3)
-    echo(written.summary)
-    warn(written.warnings)
-
-
-@click.command()
 @click.option("-o", "--output", metavar="FILE", help="Write it here, and not to standard output.")
 def schema(output: str | None) -> None:
     """Print the JSON Schema of the input files, for editors."""
@@ -132,4 +116,4 @@ def schema(output: str | None) -> None:
     echo(f"Wrote {output}." if output else json.dumps(generated, indent=1))
 
 
-COMMANDS = [check, new, import_hepdata, export, schema]
+COMMANDS = [check, new, import_hepdata, schema]

@@ -1,5 +1,6 @@
 """A combination as a HEPData submission: its results, its curves and its inputs."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,8 +23,8 @@ from combiner.output.summaries import conventions
 from combiner.output.tables import changes
 
 
-def export_hepdata(context: Context, folder: Path, variables: Sequence[str]) -> Written:
-    model = context.model
+def export_hepdata(context: Context, path: str | os.PathLike[str], variables: Sequence[str]) -> Written:
+    model, folder = context.model, Path(path)
     permit(model, "export_hepdata")
     names = list(dict.fromkeys(model.quantity(text).name for text in variables or _usual_variables(model)))
     check_folder(folder)

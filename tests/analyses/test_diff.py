@@ -8,7 +8,7 @@ import yaml
 from click.testing import CliRunner
 
 import combiner
-from combiner.api.diff import diff
+from combiner import diff
 from combiner.cli.main import cli
 from combiner.files.catalogue import Catalogue
 from combiner.model.changes import find_changes

@@ -61,9 +61,11 @@ def plot_waterfall(diff: Diff, *, style: str | None = None, corner: str | None =
 
 
 def _step_name(step: Step) -> str:
-    """A replacement goes by its new measurements, since both would not fit."""
+    """A replacement goes by one of its measurements, since all would not fit."""
     first = step.changes[0]
-    name = f"updated to {', '.join(first.new)}" if first.kind == "replaced" else first.label
+    name = first.label
+    if first.kind == "replaced":
+        name = f"updated to {first.new[0]}" if len(first.new) == 1 else f"replaced {', '.join(first.old)}"
     return name if len(step.changes) == 1 else f"{name} and {len(step.changes) - 1} more"
 
 
