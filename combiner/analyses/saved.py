@@ -188,5 +188,22 @@ def _impact(impact: Any) -> Faults:
         yield "full", "it has no value or no interval"
 
 
-_CHECKS = {"impact": _impact, "scan": _scan, "fit": _fit, "limit": _limit, "graph": _graph, "table": _sheets}
+def _diff(diff: Any) -> Faults:
+    yield from _filled(diff, "cls")
+    for key, result in (("old", diff.old), ("new", diff.new), *(("steps", step.result) for step in diff.steps)):
+        if result.headline is None or result.value is None:
+            yield key, "it has no value or no interval"
+    if not all(step.changes for step in diff.steps):
+        yield "steps", "one has no changes"
+
+
+_CHECKS = {
+    "diff": _diff,
+    "impact": _impact,
+    "scan": _scan,
+    "fit": _fit,
+    "limit": _limit,
+    "graph": _graph,
+    "table": _sheets,
+}
 _CHECKS |= dict.fromkeys(("compatibility", "projection", "prediction"), _with_levels)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from combiner.analyses.blind import permit
 from combiner.analyses.context import Context
 from combiner.analyses.fit import Fit, fit
 from combiner.analyses.results import Written
@@ -25,7 +24,6 @@ from combiner.output.tables import changes
 
 def export_hepdata(context: Context, path: str | os.PathLike[str], variables: Sequence[str]) -> Written:
     model, folder = context.model, Path(path)
-    permit(model, "export_hepdata")
     names = list(dict.fromkeys(model.quantity(text).name for text in variables or _usual_variables(model)))
     check_folder(folder)
     # A scan may find a lower minimum, so the fit comes last.
@@ -35,7 +33,7 @@ def export_hepdata(context: Context, path: str | os.PathLike[str], variables: Se
     warnings = _add_fit(submission, best)
     for result in scans:
         _add_scan(submission, result)
-    add_inputs(submission, model)
+    warnings += add_inputs(submission, model)
     warnings += left_out_warnings(model)
     submission.write(folder, " ".join([_comment(best), *warnings]))
     summary = f"Wrote {counted({'tables': len(submission.tables)})} to {folder}"

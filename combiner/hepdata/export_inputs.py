@@ -14,8 +14,11 @@ from combiner.model.model import Model
 from combiner.notices import Notice
 
 
-def add_inputs(submission: Submission, model: Model) -> None:
-    """A table for each measurement. Those that are correlated with each other share their matrices."""
+def add_inputs(submission: Submission, model: Model) -> list[Notice]:
+    """A table for each measurement. Those that are correlated with each other share their matrices.
+
+    Returns warnings of those that cannot be read back.
+    """
     exported = [
         o for o in model.observables if o.shape is None and model.declarations[o.measurement] not in model.constraints
     ]
@@ -31,8 +34,17 @@ def add_inputs(submission: Submission, model: Model) -> None:
     groups: dict[str, list[list[Observable]]] = {}
     for part in parts.values():
         groups.setdefault(joined[part[0].key], []).append(part)
+    warnings = []
     for group in groups.values():
-        _add_group(submission, model, group, [part[0].key in lists for part in group])
+        normalised = [part[0].key in lists for part in group]
+        _add_group(submission, model, group, normalised)
+        if any(normalised) and not all(normalised):
+            text = (
+                f"In {listed(dict.fromkeys(part[0].measurement for part in group))}, normalised observables are "
+                "correlated with others. All numbers are exported, but import-hepdata cannot read them back together."
+            )
+            warnings.append(Notice("hepdata-partly-normalised", text))
+    return warnings
 
 
 def _add_group(
@@ -59,7 +71,8 @@ def _add_group(
             sentences.append("The values sum to a constant")
         if paper.multiplicative:
             sentences.append(f"The multiplicative errors are not listed: {', '.join(paper.multiplicative)}")
-        sentences.append(f"To read it: combiner import-hepdata RECORD {' '.join(options)}")
+        if all(normalised) or not any(normalised):
+            sentences.append(f"To read it: combiner import-hepdata RECORD {' '.join(options)}")
         values = [measured(o.value, {labels[s]: sides for s, sides in o.errors.items() if s in labels}) for o in part]
         rows = labelled("observable", [o.key for o in part], [o.unit for o in part])
         submission.tables.append(DataTable(name, ". ".join(filter(None, sentences)), rows, [column("value", values)]))

@@ -12,7 +12,7 @@ from combiner.declarations.references import Lookup, refers_to
 from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import InputError, listed
 from combiner.likelihood.observable import Observable
-from combiner.model.versions import Version, same_theory
+from combiner.model.versions import Cell, Version, same_theory
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,10 @@ def find_changes(old: Version, new: Version, catalogue: Lookup) -> list[Change]:
         and old.observables[key].theory.text.split() != new.observables[key].theory.text.split()
         and any(_number_changes(old, new, key))
     }
+    cells = _changed_coefficients(old, new)
     changes = [
         *_replacements(old, new, catalogue),
-        *(change for name in new.measurements if (change := _measurement_change(old, new, name, rewritten))),
+        *(change for name in new.measurements if (change := _measurement_change(old, new, name, rewritten, cells))),
     ]
     changes.sort(key=lambda change: ["replaced", "changed", "removed", "added"].index(change.kind))
     keys = tuple(key for key in common if not same[key] and key not in rewritten)
@@ -64,7 +65,7 @@ def find_changes(old: Version, new: Version, catalogue: Lookup) -> list[Change]:
         changes.insert(
             len(changes) if freed and not redefined else 0, Change("theory", "theory", keys, keys, tuple(details))
         )
-    return [*changes, *_shared_changes(old, new), *_parameter_changes(old, new)]
+    return [*changes, *_shared_changes(old, new, cells), *_parameter_changes(old, new)]
 
 
 def _replacements(old: Version, new: Version, catalogue: Lookup) -> Iterator[Change]:
@@ -112,7 +113,7 @@ def _gaussian_numbers(observables: list[Observable]) -> set[object]:
     return {(o.name, o.value, o.error, o.theory.node) for o in observables if o.shape is None}
 
 
-def _measurement_change(old: Version, new: Version, name: str, rewritten: set[str]) -> Change | None:
+def _measurement_change(old: Version, new: Version, name: str, rewritten: set[str], cells: list[Cell]) -> Change | None:
     if name not in old.measurements:
         return None
     before, after = ({o.key: o.name for o in version.measurements[name]} for version in (old, new))
@@ -126,7 +127,7 @@ def _measurement_change(old: Version, new: Version, name: str, rewritten: set[st
         own = [*_number_changes(old, new, key), *(["theory"] if key in rewritten else [])]
         if own:
             details.append(f"{after[key]}: {', '.join(own)}")
-    if sources := {source for source, *keys in _changed_coefficients(old, new) if set(keys) <= set(common)}:
+    if sources := {source for source, *keys in cells if keys[0] in after and keys[1] in after}:
         details.append(f"correlations of {listed(sorted(sources))}")
     lists = [{frozenset(keys) for keys in version.normalised if keys[0] in {*before, *after}} for version in (old, new)]
     if lists[0] != lists[1]:
@@ -147,7 +148,7 @@ def _number_changes(old: Version, new: Version, key: str) -> Iterator[str]:
         yield f"unit {before.unit or 'none'} -> {after.unit or 'none'}"
     if before.rule != after.rule:
         yield f"own rule {before.rule or 'none'} -> {after.rule or 'none'}"
-    if _shape(old, before) != _shape(new, after):
+    if old.shapes.get(key) != new.shapes.get(key):
         kinds = [o.shape.description if o.shape else "Gaussian" for o in (before, after)]
         yield f"other numbers in its {kinds[0]}" if kinds[0] == kinds[1] else " -> ".join(kinds)
 
@@ -163,15 +164,7 @@ def _size(up: float, down: float) -> str:
     return f"{up:.10g}" if up == down else f"+{up:.10g} -{down:.10g}"
 
 
-def _shape(version: Version, observable: Observable) -> object:
-    if observable.shape is None:
-        return None
-    row = list(version.observables).index(observable.key)
-    term = next(term for term in version.model.terms if row in term.rows)
-    return term.kind, term.fingerprint()
-
-
-def _changed_coefficients(old: Version, new: Version) -> list[tuple[str, str, str]]:
+def _changed_coefficients(old: Version, new: Version) -> list[Cell]:
     """Those that differ between errors that both versions have."""
     return [
         cell
@@ -181,9 +174,9 @@ def _changed_coefficients(old: Version, new: Version) -> list[tuple[str, str, st
     ]
 
 
-def _shared_changes(old: Version, new: Version) -> Iterator[Change]:
+def _shared_changes(old: Version, new: Version, cells: list[Cell]) -> Iterator[Change]:
     owners: dict[str, set[str]] = {}
-    for source, *keys in _changed_coefficients(old, new):
+    for source, *keys in cells:
         if len(pair := {new.observables[key].measurement for key in keys}) > 1:
             owners.setdefault(source, set()).update(pair)
     if owners:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from combiner.model.model import Model
 _TRIAL_POINTS = 64
 
 Value = TypeVar("Value")
+# A source of error, and two observables.
+Cell: TypeAlias = tuple[str, str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +70,9 @@ class Version:
         return self._renamed(self.model.within)
 
     @cached_property
-    def coefficients(self) -> dict[tuple[str, str, str], float]:
-        """Each correlation coefficient that has an effect, by its source and its two observables."""
-        found: dict[tuple[str, str, str], float] = {}
+    def coefficients(self) -> dict[Cell, float]:
+        """Each correlation coefficient that has an effect."""
+        found: dict[Cell, float] = {}
         for entry in self.correlations:
             having = [(place, key) for place, key in enumerate(entry.keys) if self.has_error(key, entry.source)]
             for (row, first), (column, second) in combinations(having, 2):
@@ -78,6 +80,13 @@ class Version:
                     cell = entry.source, min(first, second), max(first, second)
                     found[cell] = found.get(cell, 0.0) + float(entry.matrix[row, column])
         return found
+
+    @cached_property
+    def shapes(self) -> dict[str, object]:
+        """What identifies the likelihood of each observable that is not Gaussian."""
+        own = list(self.observables.values())
+        terms = (term for term in self.model.terms if own[term.rows[0]].shape)
+        return {own[row].key: (term.kind, term.fingerprint()) for term in terms for row in term.rows}
 
     @property
     def follows_rule(self) -> bool:

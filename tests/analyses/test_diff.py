@@ -153,3 +153,11 @@ def test_no_changes_give_the_old_likelihood_and_all_give_the_new(names):
         point = {p.name: np.random.default_rng(i).uniform(*p.range or (0, 0.01)) for i, p in enumerate(model.free)}
         chi2 = [m.chi2_parts(np.array([point[name] for name in m.columns])).sum() for m in (model, mixed)]
         assert chi2[1] == pytest.approx(chi2[0], rel=1e-9)
+
+
+def test_a_blind_version_is_refused_on_either_side_until_it_is_unblinded():
+    plain, blind = one("a", 1, 1), one("a", 3, 1, blind={"m": "a phrase"})
+    for pair in ((plain, blind), (blind, plain), (blind, blind)):
+        with pytest.raises(combiner.InputError, match="m is blind"):
+            diff(*pair, "m")
+    assert_steps(diff(plain, combiner.load(blind, unblind=True), "m"), (1, 1), (3, 1))
