@@ -60,7 +60,7 @@ def _scan(model: Model, arguments: Mapping[str, Any]) -> None:
 def _predict(model: Model, arguments: Mapping[str, Any]) -> None:
     observable = model.observables[model.row_of(arguments.get("observable") or arguments["key"])]
     if observable.key in model.withheld:
-        raise refusal(f"{observable.key} depends on a blind parameter, which its prediction would give away")
+        raise refusal(f"{observable.key} depends on a blind parameter, and its prediction would give the offset away")
 
 
 def _sample(model: Model, arguments: Mapping[str, Any]) -> None:
@@ -71,11 +71,28 @@ def _sample(model: Model, arguments: Mapping[str, Any]) -> None:
         raise refusal(f"{names[0]} is blind, and a prior on it would give the offset away")
 
 
+def _diff(model: Model, arguments: Mapping[str, Any]) -> None:
+    """The steps are fits of parts of both versions, and a measurement that is in both is in every step."""
+    versions = arguments["earlier"].model, arguments["context"].model
+    if versions[0].blind_tags != versions[1].blind_tags:
+        raise refusal("the two versions are not blinded alike, and comparing them would give the offset away")
+    name = model.canonical(arguments["name"].strip())
+    if name in model.blind:
+        users = [set(version.constraining(name)) for version in versions]
+        new = [own & version.blind[name].unpublished for own, version in zip(users, versions, strict=True)]
+        if any(new) and users != new and not new[0] & new[1]:
+            raise refusal(
+                f"{name} is blind, and a step with only the known measurements would give the offset away, "
+                "since no new one has the same id in both versions"
+            )
+
+
 # The methods of `Combination`, and the analyses that `Context.run` runs, each with the check of its arguments.
 ALLOWED: dict[str, Callable[[Model, Mapping[str, Any]], None]] = {
     "check": _always,
     "compatibility": _study,
     "coverage": _always,
+    "diff": _diff,
     "fit": _always,
     "graph": _always,
     "impact": _study,

@@ -84,7 +84,7 @@ class Diff(QuantityResult):
 
 def diff(context: Context, earlier: Context, name: str, *, old: Sequence[str], cl: float | None = None) -> Diff:
     """Turn the `earlier` combination, whose targets are `old`, into that of `context`, with a fit after each change."""
-    permit(earlier.model, "diff")
+    permit(earlier.model, "diff", {"context": context, "earlier": earlier, "name": name})
     level, *others = levels(0.6827 if cl is None else cl)
     if others:
         raise input_error("the steps are compared at one confidence level", "Give one")

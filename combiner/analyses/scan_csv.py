@@ -16,6 +16,7 @@ from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.atomic import write_output
 from combiner.declarations.parameter import TURN
+from combiner.errors import listed
 from combiner.likelihood.spline import cubic_spline
 from combiner.likelihood.table_reading import LEAST_NODES
 from combiner.notices import Notice
@@ -42,7 +43,12 @@ def write_csv(scan: Scan, path: str | os.PathLike[str]) -> Written:
     rows = io.StringIO()
     csv.writer(rows, lineterminator="\n").writerows(numbers.tolist())
     if scan.blind:  # CSV has no caption
-        names = [f"{name} [BLIND]" if name in scan.blind else name for name in names]
+        names = [f"{name} [BLIND]" if name in scan.blind else f"{name} [true value of a blind fit]" for name in names]
+    if shifted := [name for name in scan.variables if name in scan.blind]:
+        text = (
+            f"The values of {listed(shifted)} in the CSV file are shifted. Do not use it as the table of another fit."
+        )
+        warnings.append(Notice("csv-blind", text))
     write_output(path, as_csv([[*names, *columns]]) + rows.getvalue())
     return Written(Path(path), f"Wrote {len(numbers):,} points to {os.fspath(path)}.", tuple(warnings))
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from combiner.analyses.blind import permit
 from combiner.analyses.check import Check, Finding
 from combiner.analyses.pdg import Listings
 from combiner.api.load import Loadable, each_target, load, name_of
@@ -39,6 +40,8 @@ def check(*targets: Loadable, pdg: bool = False, **options: Any) -> Check:
     if combined := [target for target in given if target not in alone]:
         with problems.gathering():
             combination = load(*combined, **options)
+            if pdg:
+                permit(combination.model, "pdg")
             result, compared = combination.check(), combination.model.selection.observables
     for name in alone:
         with problems.gathering():

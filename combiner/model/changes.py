@@ -137,7 +137,10 @@ def _measurement_change(old: Version, new: Version, name: str, rewritten: set[st
 
 def _number_changes(old: Version, new: Version, key: str) -> Iterator[str]:
     before, after = old.observables[key], new.observables[key]
-    if before.value != after.value:
+    inputs = new.nodes.inputs_of(before.theory.node) | new.nodes.inputs_of(after.theory.node)
+    if before.value != after.value and inputs & new.model.blind.keys():
+        yield "value (withheld)"
+    elif before.value != after.value:
         yield f"value {before.value:.10g} -> {after.value:.10g}"
     errors = _errors(old, before), _errors(new, after)
     for source in errors[0] | errors[1]:
