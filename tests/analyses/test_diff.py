@@ -157,7 +157,7 @@ def test_no_changes_give_the_old_likelihood_and_all_give_the_new(names):
 
 def test_a_blind_version_is_refused_on_either_side_until_it_is_unblinded():
     plain, blind = one("a", 1, 1), one("a", 3, 1, blind={"m": "a phrase"})
-    for pair in ((plain, blind), (blind, plain), (blind, blind)):
-        with pytest.raises(combiner.InputError, match="m is blind"):
+    for pair in ((plain, blind), (blind, plain)):
+        with pytest.raises(combiner.InputError, match="not blinded alike"):
             diff(*pair, "m")
     assert_steps(diff(plain, combiner.load(blind, unblind=True), "m"), (1, 1), (3, 1))
