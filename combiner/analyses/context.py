@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 from combiner.analyses.blind import check_minimum, permit_call
 from combiner.analyses.results import AnyResult, Provenance
 from combiner.arguments import option_text
+from combiner.distributions import levels
 from combiner.errors import input_error
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.options import Options
+from combiner.profiles.intervals import Interval
 from combiner.settings import TOY_SETTINGS, Overrides, Settings
 
 if TYPE_CHECKING:
@@ -78,6 +80,8 @@ class Context:
         asked = {"targets": self.targets, **asdict(self.options), "starts": settings.starts, **keywords}
         return Provenance(
             title=model.title,
+            label=None,
+            published_intervals=self._published(),
             options=json.loads(json.dumps(asked, default=_jsonable)),
             seed=settings.seed,
             digest=model.digest,
@@ -85,6 +89,22 @@ class Context:
             is_projection=is_projected(model),
             blind=model.blind_tags,
         )
+
+    def _published(self) -> dict[str, Interval]:
+        """What the result may be set beside. An unofficial combination records the values of other combinations."""
+        from combiner.analyses.reproduce import published_of
+
+        model, options = self.model, self.options
+        changed = options.fix or options.free or options.within or options.without or options.only or options.sources
+        target, *others = model.selection.targets
+        if others or changed or model.blind or is_projected(model) or getattr(target, "status", None) == "unofficial":
+            return {}
+        return {
+            model.canonical(name): Interval(
+                levels(None)[0].cl, p.value - p.down, p.value + p.up, best=p.value, headline=True
+            )
+            for name, p in published_of(target).items()
+        }
 
     def toy_runner(self, toys: int, **purpose: Any) -> AbstractContextManager["ToyRunner"]:
         """Where toys come from. Open it before any fit, so that a bad store or scheduler is refused at once."""

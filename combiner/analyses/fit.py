@@ -1,6 +1,6 @@
 """The best fit, as a result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Unpack
 
@@ -24,6 +24,7 @@ from combiner.output.blocks import TextBlock
 from combiner.output.figures.options import FigureKeywords
 from combiner.output.summaries import fit_summary
 from combiner.output.tables import FIT_SHEETS
+from combiner.output.units import check_units, fit_in_units
 from combiner.profiles.build import profile_intervals
 from combiner.profiles.intervals import Interval
 
@@ -76,7 +77,7 @@ class Fit(Result):
     `observables` counts the independent ones, and `ndof` is that less the parameters that they determine.
 
     `correlation` runs over `parameters`, with NaN where an error is None. Each of `ambiguities` lists angles that
-    can all be moved by 180 degrees without changing chi2.
+    can all be moved by 180 degrees without changing chi2. `observable_labels` has the `latex` labels of `pulls`.
     """
 
     kind: str = "fit"
@@ -92,21 +93,26 @@ class Fit(Result):
     ambiguities: tuple[tuple[str, ...], ...]
     pulls: dict[str, float]
     measurements: dict[str, Share]
+    observable_labels: dict[str, str] = field(default_factory=dict)
     local: Region | None = None
     goodness: ToyGoodness | None = None
 
     def blocks(self) -> list[TextBlock]:
         return fit_summary(self)
 
-    def table(self, show: str = "results") -> Sheets:
+    def table(self, show: str = "results", units: Mapping[str, str | float] | None = None) -> Sheets:
         """Return a table of the `results`, the `correlation` matrix, the `pulls`, or `chi2` by measurement.
+
+        units: for `results`, quantities to show in percent or in a power of ten, as in `{"x": "%", "r_*": 1e-3}`.
 
         Raises `InputError` for any other name.
 
         >>> combination.fit().table("chi2").show
         'chi2'
         """
-        return sheets(show, one_of(show, FIT_SHEETS, "table of a fit")(self), self)
+        sheet = one_of(show, FIT_SHEETS, "table of a fit")
+        check_units(show, units)
+        return sheets(show, sheet(fit_in_units(self, units) if units else self), self)
 
     def plot(self, show: str = "pulls", ax: "Axes | None" = None, **options: Unpack[FigureKeywords]) -> "Figure":
         """Return a figure of the `pulls`, the `correlation` matrix or `chi2` by measurement.
@@ -193,6 +199,7 @@ def best_fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -
         ambiguities=ambiguity_names(minima),
         pulls={observable.key: float(pull) for observable, pull in zip(model.observables, pulls, strict=True)},
         measurements=_shares(minima),
+        observable_labels={observable.key: observable.latex for observable in model.observables if observable.latex},
         local=region(minima),
         warnings=(*minimum_warnings(minima, quantities), *_fit_warnings(minima, solutions)),
     )

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar
@@ -16,6 +16,7 @@ from combiner.frozen import frozen
 from combiner.notices import Notice, restore_codes
 from combiner.output.blind import marking
 from combiner.output.blocks import TextBlock, as_html, as_text
+from combiner.profiles.intervals import Interval
 from combiner.version import __version__
 
 RESULT_FORMAT = 1
@@ -33,6 +34,8 @@ json_adapter: Any = cache(TypeAdapter)
 class Result:
     """The base of all results. A result cannot be changed. It prints itself, and is saved as JSON.
 
+    label: a short name for legends, with mathematics between dollar signs, if the targets give one.
+    published_intervals: what its one target records as published, unless options changed that target.
     warnings: each is a `Notice`, a text with a `code`. `warning_codes` repeats the codes, for the JSON.
     options: the targets and keywords that were asked for.
     digest: a fingerprint of the inputs.
@@ -44,6 +47,7 @@ class Result:
     format: int = RESULT_FORMAT
     kind: str
     title: str = ""
+    label: str | None = None
     warnings: tuple[Notice, ...] = ()
     warning_codes: tuple[str, ...] = ()
     version: str = __version__
@@ -53,6 +57,7 @@ class Result:
     asymmetric: str | None = None
     is_projection: bool = False
     blind: dict[str, str] = field(default_factory=dict)
+    published_intervals: dict[str, Interval] = field(default_factory=dict)
 
     def __init_subclass__(cls) -> None:
         """Every figure and data frame of a blind result says that it is blind."""
@@ -91,9 +96,7 @@ class Result:
 
     @property
     def _provenance(self) -> "Provenance":
-        return Provenance(
-            self.title, self.options, self.seed, self.digest, self.asymmetric, self.is_projection, self.blind
-        )
+        return Provenance(**{entry.name: getattr(self, entry.name) for entry in fields(Provenance)})
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,8 @@ class Provenance:
     asymmetric: str | None
     is_projection: bool
     blind: dict[str, str]
+    label: str | None
+    published_intervals: dict[str, Interval]
 
     def stamp(self, result: AnyResult) -> AnyResult:
         """The result with this provenance. It keeps a title of its own, and stays a projection if it is one."""
@@ -119,6 +124,8 @@ class Provenance:
             asymmetric=self.asymmetric,
             is_projection=result.is_projection or self.is_projection,
             blind=self.blind,
+            label=self.label if result.title in ("", self.title) else result.label,
+            published_intervals=self.published_intervals,
         )
 
 

@@ -12,6 +12,7 @@ from combiner.notices import Notice, collecting_warnings
 from combiner.output.blocks import Sheet, Table, TextBlock
 from combiner.output.summaries import conventions
 from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes
+from combiner.output.units import Units, model_in_units
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -43,9 +44,9 @@ def needs_fit(show: str, options: Mapping[str, Any]) -> bool:
     return show in FIT_SHEETS
 
 
-def input_table(context: Context, show: str) -> Sheets:
+def input_table(context: Context, show: str, units: Units | None = None) -> Sheets:
     source = context.provenance({}).stamp(Result(kind="table", warnings=context.model.warnings))
-    result = sheets(show, MODEL_SHEETS[show](context.model), source)
+    result = sheets(show, MODEL_SHEETS[show](model_in_units(context.model, units) if units else context.model), source)
     if show != "references":
         return result
     from combiner.output.bibtex import bibliography

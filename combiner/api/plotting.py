@@ -1,10 +1,11 @@
-"""Drawing any result, and scans over each other."""
+"""Drawing any result, scans over each other, and results side by side."""
 
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from combiner.analyses.blind import check_comparable
+from combiner.analyses.blind import check_comparable, refusal
 from combiner.analyses.results import Result
 from combiner.analyses.scan_result import Scan
+from combiner.arguments import option_text
 from combiner.errors import input_error
 from combiner.output.blind import mark_figure
 from combiner.output.figures.options import PlotKeywords
@@ -13,15 +14,27 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+FOREST_OPTIONS = ("variable", "published", "recorded", "labels", "colours", "math", "xlim", "style", "corner")
 
-def plot(*results: Result, ax: "Axes | None" = None, **options: Unpack[PlotKeywords]) -> "Figure":
+
+def plot(*results: Result, ax: "Axes | None" = None, forest: bool = False, **options: Unpack[PlotKeywords]) -> "Figure":
     """Return the figure of one result of any kind, or of several scans over each other.
 
     The options are those of the result's `plot`. Raises `InputError` if the results cannot be drawn, or not together.
 
+    forest: set fits, scans, posteriors and limits side by side, a row for each method. It takes `labels`, `colours`,
+        `math`, `xlim`, `style`, `corner` and these:
+    variable: the quantity to draw, if the results share several.
+    published: more rows, each a name and a value as printed, such as `{"HFLAV": "66.4 +2.7 -2.8"}`.
+    recorded: whether a result is followed by the value that its file records as published. By default it is.
+
     >>> alone = combiner.load("belle/b_dk_kspipi_2012").scan("gamma")
     >>> figure = plot(combination.scan("gamma"), alone, labels=["all", "2012"])
     """
+    if forest:
+        return _forest(results, ax, dict(options))
+    if idle := [name for name in ("variable", "published", "recorded") if name in options]:
+        raise input_error(f"'{idle[0]}' is for a forest plot", f"Add {option_text('forest', True)}")
     scans = [result for result in results if isinstance(result, Scan)]
     if scans and len(scans) == len(results):
         from combiner.output.figures.scans import plot_scans
@@ -31,9 +44,27 @@ def plot(*results: Result, ax: "Axes | None" = None, **options: Unpack[PlotKeywo
         mark_figure(figure, [name for scan in scans for name in scan.blind], ax)
         return figure
     if len(results) != 1:
-        raise input_error("only scans can be drawn over each other", "Give one result, or scans of the same variables")
+        remedy = f"Give one result, or scans of the same variables, or add {option_text('forest', True)}"
+        raise input_error("only scans can be drawn over each other", remedy)
     if not hasattr(results[0], "plot"):
         raise input_error(
             f"a result of the kind '{results[0].kind}' has no figure", "Give a scan, a fit or a diagnostic"
         )
     return results[0].plot(**options, **({} if ax is None else {"ax": ax}))
+
+
+def _forest(results: tuple[Result, ...], ax: "Axes | None", options: dict[str, Any]) -> "Figure":
+    from combiner.output.figures.side_by_side import plot_side_by_side
+    from combiner.output.side_by_side import shared_variable
+
+    if not results:
+        raise input_error("there is no result to draw", "Give one or more")
+    if idle := [name for name in options if name not in FOREST_OPTIONS]:
+        raise input_error(f"{option_text(idle[0])} does not apply to a forest plot", "Leave it out")
+    variable = shared_variable(results, options.pop("variable", None))
+    check_comparable((result.blind, [variable]) for result in results)
+    if options.get("published") and any(variable in result.blind for result in results):
+        raise refusal(f"{variable} is blind, and beside a published value it would give the offset away")
+    figure = plot_side_by_side(results, variable, ax, **options)
+    mark_figure(figure, [name for result in results for name in result.blind], ax)
+    return figure

@@ -29,23 +29,52 @@ _TAKES |= dict.fromkeys(("compatibility", "projection", "prediction"), ("xlim",)
 @click.argument("paths", nargs=-1, required=True, metavar="RESULT.json...")
 @click.option("-o", "--output", "--plot", required=True, metavar="FILE", help="The figure: PNG, PDF or SVG.")
 @click.option("--show", "view", type=click.Choice(FIT_VIEWS), help="Which figure of a fit [pulls].")
+@click.option("--forest", is_flag=True, help="Set the results side by side, with published values.")
+@click.option("--var", "variable", metavar="NAME", help="Forest: the quantity, if the results share several.")
+@click.option("--published", multiple=True, metavar="NAME=VALUE", help="Forest: a row such as 'HFLAV=66.4 +2.7 -2.8'.")
+@click.option("--no-recorded", is_flag=True, help="Forest: leave out the published values that the results carry.")
 @look_options(*SCAN_LOOKS)
-def plot(paths: Sequence[str], output: str, view: str | None, **options: Any) -> None:
+def plot(paths: Sequence[str], output: str, view: str | None, forest: bool, **options: Any) -> None:
     """Draw saved results again, with no fit.
 
-    Scans of the same variables are drawn over each other.
+    Scans of the same variables are drawn over each other. --forest takes fits, scans, posteriors and limits.
     """
     from combiner.api import public
+    from combiner.api.plotting import FOREST_OPTIONS
 
     request = Plot(output, given_looks(options) | ({"show": view} if view else {}))
     request.check(output)
+    rows = _forest_options(forest, **options)
     results = [public.load_result(path) for path in paths]
     for result in results:
-        if unused := sorted(request.options.keys() - {"style", "corner", *_TAKES.get(result.kind, ())}):
-            flag = flag_of(unused[0])
-            raise input_error(f"{flag} does not apply to a result of the kind '{result.kind}'", "Leave it out")
-    request.write(partial(public.plot, *results))
+        takes = FOREST_OPTIONS if forest else ("style", "corner", *_TAKES.get(result.kind, ()))
+        if unused := sorted(request.options.keys() - set(takes)):
+            what = "a forest plot" if forest else f"a result of the kind '{result.kind}'"
+            raise input_error(f"{flag_of(unused[0])} does not apply to {what}", "Leave it out")
+    request.write(partial(public.plot, *results, forest=forest, **rows))
     warn(f"{path}: {warning}" for path, result in zip(paths, results, strict=True) for warning in result.warnings)
+
+
+def _forest_options(forest: bool, variable: str | None, published: Sequence[str], no_recorded: bool) -> dict[str, Any]:
+    for flag, given in (("--var", variable), ("--published", published), ("--no-recorded", no_recorded)):
+        if given and not forest:
+            raise input_error(f"{flag} is for a forest plot", "Add --forest")
+    if not forest:
+        return {}
+    return {"variable": variable, "published": _named_texts(published, "--published"), "recorded": not no_recorded}
+
+
+def _named_texts(entries: Sequence[str], option: str) -> dict[str, str]:
+    """`NAME=TEXT` entries. Only the name may hold an equals sign."""
+    texts = {}
+    for entry in entries:
+        name, _, text = (part.strip() for part in entry.rpartition("="))
+        if not name or not text:
+            raise input_error(f"{option} {entry} lacks a name or a value", f"Write {option} NAME=VALUE")
+        if name in texts:
+            raise input_error(f"{option} names {name} twice", "Keep one")
+        texts[name] = text
+    return texts
 
 
 @click.command()

@@ -91,7 +91,24 @@ def _html_paragraph(text: str) -> str:
 
 def _html_cell(cell: str) -> str:
     text = html.escape(printable(cell))
-    return f'<span title="{text}">{cell.mathml}</span>' if isinstance(cell, Mathematics) else text
+    typeset = cell.mathml if isinstance(cell, Mathematics) else _label_html(getattr(cell, "latex", None))
+    return f'<span title="{text}">{typeset}</span>' if typeset else text
+
+
+def _label_html(label: str | None) -> str | None:
+    """A cell's LaTeX with its mathematics as MathML. None for a plain number, and for what cannot be converted."""
+    if not label or re.fullmatch(r"-?[\d.]+", label) or label.count("$") % 2:
+        return None
+    from combiner.output.latex import portable
+    from combiner.output.mathml import as_mathml
+
+    pieces = []
+    for index, part in enumerate(printable(label if "$" in label else f"${label}$").split("$")):
+        piece = as_mathml(portable(part)) if index % 2 else html.escape(part)
+        if piece is None:
+            return None
+        pieces.append(piece)
+    return "".join(pieces)
 
 
 def _html_table(table: Table) -> str:

@@ -16,6 +16,7 @@ GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδϵζηθικλμνξπρστυϕ
 _LETTERS = GREEK | {"ell": "ℓ", "hbar": "ℏ", "infty": "∞", "partial": "∂", "Re": "ℜ", "Im": "ℑ", "_": "_", "%": "%"}
 _OPERATORS = {"pm": "±", "mp": "∓", "to": "→", "rightarrow": "→", "times": "×", "cdot": "⋅", "ast": "∗", "star": "⋆"}
 _OPERATORS |= {"leq": "≤", "geq": "≥", "le": "≤", "ge": "≥", "approx": "≈", "sim": "∼", "int": "∫", "sum": "∑"}
+_OPERATORS |= {"cup": "∪"}
 _MARKS = {"prime": "′", "circ": "∘", "dagger": "†", "perp": "⊥", "parallel": "∥", "langle": "⟨", "rangle": "⟩"}
 _MARKS |= {"vert": "|", "{": "{", "}": "}"}
 _FUNCTIONS = {"sin", "cos", "tan", "cot", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "exp", "ln", "log"}

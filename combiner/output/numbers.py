@@ -47,15 +47,20 @@ def interval_errors(interval: Interval) -> tuple[float | None, float | None]:
 
 
 def quote(value: float, up: float | None, down: float | None, unit: str | None = None, latex: bool = False) -> str:
-    """`65.4 +3.8 -4.2`, `1.00 ± 0.20` or `(3.90 ± 0.44)e-4 GeV`. A side that is None never closes."""
+    """`65.4 +3.8 -4.2`, `1.00 ± 0.20` or `(3.90 ± 0.44)e-4 GeV`. A side that is None never closes.
+
+    LaTeX leaves out a side that is zero, as it is for a value at its limit.
+    """
     shown, infinity = rounding(value, [up, down]), r"\infty" if latex else "inf"
     above, below = (
         infinity if side is None else shown(side) if shown(side).strip("0.") else "0" for side in (up, down)
     )
     if above == below:
         text = (r" \pm " if latex else " ± ").join([shown(value), above])
+    elif latex:
+        text = shown(value) + ("" if above == "0" else f"^{{+{above}}}") + ("" if below == "0" else f"_{{-{below}}}")
     else:
-        text = f"{shown(value)}^{{+{above}}}_{{-{below}}}" if latex else f"{shown(value)} +{above} -{below}"
+        text = f"{shown(value)} +{above} -{below}"
     power = (rf" \times 10^{{{shown.exponent}}}" if latex else f"e{shown.exponent}") if shown.exponent else ""
     return f"({text}){power}{f' {unit}' if unit else ''}" if power or unit else text
 

@@ -11,7 +11,7 @@ import numpy as np
 from combiner.errors import listed
 from combiner.likelihood.kinds import RULES
 from combiner.model.model import Model
-from combiner.output.blocks import Table, TextBlock
+from combiner.output.blocks import Cell, Table, TextBlock
 from combiner.output.numbers import fixed, interval_errors, percent, plain, probability, quote, rounding, unit_name
 from combiner.profiles.intervals import Interval
 
@@ -119,7 +119,9 @@ def estimates_table(entries: Mapping[str, Estimate], kind: str = "parameter") ->
         else:
             value = quote(entry.value, entry.error, entry.error)
         first = next((piece for piece in entry.intervals if piece.headline), None)
-        rows.append([name, value, entry.unit or "", *(set_text(entry.intervals, cl, first) for cl in cls)])
+        rows.append(
+            [Cell(name, entry.latex), value, entry.unit or "", *(set_text(entry.intervals, cl, first) for cl in cls)]
+        )
     return Table([kind, "value ± parabolic error", "unit", *(f"profile, {level_text(cl)}" for cl in cls)], rows)
 
 
@@ -141,7 +143,12 @@ def solutions_table(fit: Fit) -> Table:
         for s in fit.solutions
     ]
     title = "Solutions" if len(names) == len(values) else "Solutions, in the parameters that differ most"
-    return Table(["chi2", "above best", *names, ""], rows, "r" * (len(names) + 2), title)
+    return Table(
+        ["chi2", "above best", *(Cell(name, fit.parameters[name].latex) for name in names), ""],
+        rows,
+        "r" * (len(names) + 2),
+        title,
+    )
 
 
 def points_table(scan: Scan) -> Table:

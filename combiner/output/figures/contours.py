@@ -15,6 +15,7 @@ from combiner.arrays import Floats
 from combiner.distributions import levels
 from combiner.notices import Notice
 from combiner.output.figures.overlay import Entry, ScanPlotOptions, add_key, is_angle, stretches
+from combiner.output.figures.style import fill_style
 from combiner.output.numbers import fixed, percent
 from combiner.output.summaries import method_name
 
@@ -70,7 +71,9 @@ def _draw_regions(ax: Axes, entry: Entry, delta: Floats, heights: Sequence[float
         x, y, z = smoothed(x, y, delta[np.ix_(rows, columns)], outside=10 * heights[-1])
         for rank, height in enumerate(heights):
             if z.min() < height:
-                ax.contourf(x, y, z.T, [min(z.min(), 0) - 1, height], colors=[pen.colour], alpha=0.17)
+                area = np.gradient(x) @ (z < height) @ np.gradient(y) / np.ptp(ax.get_xlim()) / np.ptp(ax.get_ylim())
+                fill = fill_style(ax, pen.colour, 0.34 - 0.18 * rank / max(len(heights) - 1, 1), area)
+                ax.contourf(x, y, z.T, [min(z.min(), 0) - 1, height], colors=[fill["color"]], zorder=fill["zorder"])
             if z.min() < height < z.max():
                 width = 1.0 if rank else 1.7
                 ax.contour(x, y, z.T, [height], colors=[pen.colour], linestyles=[pen.line], linewidths=width)

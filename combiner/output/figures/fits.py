@@ -29,12 +29,12 @@ if TYPE_CHECKING:
     from combiner.analyses.fit import Fit
 
 
-_ROW = 0.15
+_ROW = 0.18
 _MOST_ROWS = 80
 _MOST_NUMBERED = 20
 _MOST_PARAMETERS = 200
 
-# A measurement's heading, which has no pull, or an observable.
+# A measurement's heading, which has no pull, or an observable. Names are drawable text.
 _Row = tuple[str, float | None]
 
 
@@ -68,11 +68,14 @@ def plot_correlation(fit: Fit, ax: Axes | None = None, **looks: Any) -> Figure:
 
 def plot_pulls(fit: Fit, ax: Axes | None = None, *, style: str | None = None, corner: str | None = None) -> Figure:
     """One bar for each observable, under its measurement's id, in as many columns as it takes."""
-    groups: list[list[_Row]] = [[(name, None), *pulls.items()] for name, pulls in pulls_by_measurement(fit).items()]
+    groups: list[list[_Row]] = []
+    for owner, pulls in pulls_by_measurement(fit).items():
+        names = [symbol(name, fit.observable_labels.get(f"{owner}:{name}")) for name in pulls]
+        groups.append([(plain_text(owner), None), *zip(names, pulls.values(), strict=True)])
     rows, reach = [row for group in groups for row in group], max(3.3, 1.08 * max(map(abs, fit.pulls.values())))
     count = math.ceil(len(rows) / _MOST_ROWS)
     if ax is not None or count == 1:
-        with drawing(ax, size=(6.4, 1.2 + 0.2 * len(rows)), style=style, corner=corner) as ax:
+        with drawing(ax, size=(6.4, 1.2 + 0.23 * len(rows)), style=style, corner=corner) as ax:
             _draw_pulls(ax, rows, len(rows), reach, 9.5)
             _mark_local(ax, fit)
         return figure_of(ax)
@@ -104,13 +107,13 @@ def _draw_pulls(ax: Axes, rows: Sequence[_Row], length: int, reach: float, size:
     bars = [(place, name, pull) for place, (name, pull) in enumerate(rows) if pull is not None]
     places, names, pulls = zip(*bars, strict=True)
     ax.barh(places, pulls, height=0.68, color=[LINE_STYLES[abs(pull) > 2].colour for pull in pulls])
-    ax.set_yticks(places, map(plain_text, names), fontsize=size)
+    ax.set_yticks(places, names, fontsize=size)
     for place, (name, pull) in enumerate(rows):
         if pull is None:
             ax.axhspan(place - 0.5, place + 0.5, color="white", linewidth=0, zorder=2.2)
             ax.axhline(place - 0.5, color=GREY, linewidth=0.5, zorder=2.3)
             where: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "ha": "right", "va": "center"}
-            ax.text(0.99, place + 0.08, plain_text(name), fontsize=size - 0.5, fontweight="bold", **where)
+            ax.text(0.99, place + 0.08, name, fontsize=size - 0.5, fontweight="bold", **where)
     ax.set(xlim=(-reach, reach), ylim=(length - 0.3, -0.5))
     ax.set_xlabel("(observed − fit) / error", fontsize=size + 3)
     ax.minorticks_off()

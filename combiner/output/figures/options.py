@@ -1,6 +1,6 @@
 """The keywords that figures take. This module does not import matplotlib."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 
@@ -36,3 +36,6 @@ class ScanKeywords(CurveKeywords, total=False):
 
 class PlotKeywords(ScanKeywords, ImpactKeywords, total=False):
     show: str
+    variable: str
+    published: Mapping[str, str]
+    recorded: bool

@@ -21,6 +21,7 @@ from combiner.arrays import Flags, Floats, Ints
 from combiner.declarations.fields import DEGREES
 from combiner.declarations.parameter import TURN
 from combiner.errors import input_error, listed, suggestion
+from combiner.output.blocks import printable
 from combiner.output.figures.style import (
     LINE_STYLES,
     LineStyle,
@@ -36,6 +37,7 @@ from combiner.output.numbers import fixed
 from combiner.output.tables import changes
 
 if TYPE_CHECKING:
+    from combiner.analyses.results import Result
     from combiner.analyses.scan_result import Label, Scan
 
 
@@ -56,7 +58,7 @@ _drawn: WeakKeyDictionary[Artist, Scan] = WeakKeyDictionary()
 class ScanPlotOptions:
     """How scans are drawn.
 
-    labels, colours: one for each scan, in order; by default its title, and a colour of the house palette.
+    labels, colours: one for each scan, in order; by default its label or title, and a colour of the house palette.
     math: draw `$...$` in `labels` and `corner` as mathematics. Otherwise they appear as typed.
     log: a logarithmic 1-CL axis.
     xlim, ylim: the ranges to show. An angle's range may cross its seam.
@@ -121,11 +123,14 @@ def with_subsets(scans: Sequence[Scan], look: ScanPlotOptions) -> tuple[list[Sca
     found = []
     for scan in scans:
         grid = {key: scan.options.get(key) for key in ("range", "at")}
-        found += [scan, *(replace(part, title=_subset_name(part), options=grid) for part in scan.subsets.values())]
+        found += [
+            scan,
+            *(replace(part, title=_subset_name(part), label=None, options=grid) for part in scan.subsets.values()),
+        ]
     whole = scans[0]
     if len(scans) > 1 or not whole.subsets:
         return found, look
-    found[0] = replace(whole, title="Combined")
+    found[0] = replace(whole, title="Combined", label=None)
     if not look.colours:
         palette = [pen.colour for pen in LINE_STYLES if pen.colour != _BLACK]
         look = replace(look, colours=[_BLACK, *islice(cycle(palette), len(whole.subsets))])
@@ -149,6 +154,13 @@ def _visible_span(scans: Sequence[Scan]) -> Span | None:
     return max(low, values.min() - room), min(high, values.max() + room)
 
 
+def result_name(result: Result) -> str:
+    """A result's label or else its title, and below it what the options changed, as drawable text."""
+    title, *changed = (textwrap.fill(line, _NAME_WIDTH, max_lines=3) for line in (result.title, *changes(result)))
+    name = math_text(printable(result.label), title) if result.label else plain_text(title)
+    return "\n".join([name, *map(plain_text, changed)])
+
+
 def scans_on(ax: Axes) -> list[Scan]:
     return [_drawn[line] for line in ax.lines if line in _drawn]
 
@@ -160,8 +172,7 @@ def entries(scans: Sequence[Scan], look: ScanPlotOptions, earlier: Sequence[Scan
     chosen = pens(len(earlier) + len(scans), ["black"] * len(earlier) + list(look.colours))[len(earlier) :]
     found = []
     for index, (scan, pen) in enumerate(zip(scans, chosen, strict=True)):
-        own = "\n".join(textwrap.fill(line, _NAME_WIDTH, max_lines=3) for line in (scan.title, *changes(scan)))
-        name = look.text(look.labels[index]) if index < len(look.labels) else plain_text(own)
+        name = look.text(look.labels[index]) if index < len(look.labels) else result_name(scan)
         if index >= len(look.labels) and len({other.variables for other in every}) > 1:
             name = f"({_symbols({variable: scan.labels[variable] for variable in scan.variables})})\n{name}"
         if scan.local:

@@ -1,0 +1,171 @@
+"""The forest plot of saved results, with published values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from combiner.declarations.fields import DEGREES
+from combiner.output.figures.forest import draw_piece, span_of
+from combiner.output.figures.overlay import ScanPlotOptions, result_name
+from combiner.output.figures.style import (
+    GREY,
+    LINE_STYLES,
+    LineStyle,
+    corner_label,
+    drawing,
+    figure_of,
+    label_axis,
+    plain_text,
+    symbol,
+)
+from combiner.output.numbers import percent, plain, rounding
+from combiner.output.side_by_side import PUBLISHED, Quoted, printed_value, quantities, quoted
+from combiner.output.summaries import quote_piece
+
+_PUBLISHED_PEN = LineStyle("black", "solid", "s")
+# In inches.
+_FRAME_WIDTH = 3.8
+_ROW_HEIGHT = 0.34
+_LINE_HEIGHT = 0.19
+
+
+@dataclass(frozen=True)
+class _Group:
+    """The rows of one result, under its name as drawable text. Without a `colour`, each method has its own."""
+
+    name: str
+    rows: list[Quoted]
+    colour: Any = None
+
+    @property
+    def height(self) -> float:
+        """In rows."""
+        return max(len(self.rows), (self.name.count("\n") + 1) * _LINE_HEIGHT / _ROW_HEIGHT) + 0.4
+
+
+def plot_side_by_side(
+    results: Sequence[Any],
+    variable: str,
+    ax: Axes | None = None,
+    *,
+    published: Mapping[str, str] | None = None,
+    recorded: bool = True,
+    **options: Any,
+) -> Figure:
+    look, labels = ScanPlotOptions(**options), [quantities(result)[variable] for result in results]
+    look.check(len(results), 1, ())
+    unit, latex = labels[0].unit, next((label.latex for label in labels if label.latex), None)
+    groups = _groups(results, variable, look, recorded)
+    groups += [_Group(look.text(name), [printed_value(name, text, unit)]) for name, text in (published or {}).items()]
+    bests = [piece.best for group in groups for row in group.rows for piece in row.pieces if piece.headline]
+    if unit == DEGREES and bests and bests[0] is not None:
+        centre = sum(look.xlim) / 2 if look.xlim else bests[0]
+        groups = [replace(group, rows=[row.near(centre) for row in group.rows]) for group in groups]
+    height = 1.0 + _ROW_HEIGHT * sum(group.height for group in groups)
+    with drawing(ax, size=(14, height), style=look.style) as axes:
+        _draw(axes, groups, look)
+        label_axis(axes.xaxis, symbol(variable, latex), unit)
+        if ax is None:
+            # The names and the values take the room that they need, beside a frame of a fixed width.
+            figure = figure_of(axes)
+            figure.draw_without_rendering()
+            figure.set_figwidth(figure.get_figwidth() - axes.bbox.width / figure.dpi + _FRAME_WIDTH)
+    return figure_of(axes)
+
+
+def _groups(results: Sequence[Any], variable: str, look: ScanPlotOptions, recorded: bool) -> list[_Group]:
+    """Neighbours with the same name are one group. A published value that neighbours share follows the last."""
+    groups: list[_Group] = []
+    papers = [result.published_intervals.get(variable) if recorded else None for result in results]
+    for index, result in enumerate(results):
+        name = look.text(look.labels[index]) if index < len(look.labels) else result_name(result)
+        if getattr(result, "local", None):
+            name += "\nlocal minimum"
+        elif getattr(result, "within", None):
+            name += "\nwithin a region"
+        if result.is_projection and "Projection" not in name:
+            name += "\nProjection"
+        rows, colour = quoted(result, variable), look.colours[index] if index < len(look.colours) else None
+        if (paper := papers[index]) and [paper] != papers[index + 1 : index + 2]:
+            rows.append(Quoted(PUBLISHED, (paper,)))
+        if groups and (groups[-1].name, groups[-1].colour) == (name, colour):
+            rows = groups.pop().rows + rows
+        groups.append(_Group(name, rows, colour))
+    return groups
+
+
+def _draw(ax: Axes, groups: Sequence[_Group], look: ScanPlotOptions) -> None:
+    rows = [row for group in groups for row in group.rows]
+    ax.set_xlim(look.xlim or span_of([piece for row in rows for piece in row.pieces if piece.cl in row.cls]))
+    usual = max((row.cls for row in rows), key=len)
+    methods = list(dict.fromkeys(row.method for row in rows if row.method != PUBLISHED))
+    pens = [pen for pen in LINE_STYLES if pen.colour != "#000000"]
+    top, centres = 0.0, []
+    for group in groups:
+        centres.append(top + group.height / 2)
+        for index, row in enumerate(group.rows):
+            pen = _PUBLISHED_PEN
+            if row.method != PUBLISHED:
+                pen = pens[methods.index(row.method) % len(pens)]
+                pen = replace(pen, colour=group.colour or pen.colour)
+            _draw_row(ax, centres[-1] + index - (len(group.rows) - 1) / 2, row, pen, usual)
+        if top:
+            ax.axhline(top, color="0.85", linewidth=0.6, zorder=0)
+        top += group.height
+    ax.set_yticks(centres, [group.name for group in groups])
+    ax.set_ylim(top, 0)
+    ax.tick_params(axis="y", which="both", left=False, right=False, pad=6)
+    ax.locator_params(axis="x", nbins=6)
+    if usual:
+        bars = " (thick) and ".join(map(percent, usual))
+        ax.set_title(f"{bars} CL", loc="right", fontsize="small", fontweight="normal")
+    if look.corner:
+        corner_label(ax, look.text(look.corner))
+
+
+def _draw_row(ax: Axes, place: float, row: Quoted, pen: LineStyle, usual: Sequence[float]) -> None:
+    """`usual` are the levels that the caption names. A row with other ones names its own."""
+    for piece in row.pieces:
+        if piece.cl in row.cls:
+            # An end that toys did not find is unknown, and not far away: the bar stops at the best value.
+            lower, upper = (
+                piece.best if unknown else end
+                for end, unknown in zip((piece.lower, piece.upper), piece.unresolved, strict=True)
+            )
+            width = 3.2 if piece.cl == row.cls[0] else 1.0
+            draw_piece(ax, place, replace(piece, lower=lower, upper=upper), pen.colour, width)
+    best = next((piece.best for piece in row.pieces if piece.headline or piece.lower == piece.upper), None)
+    if best is not None:
+        face, edge = ("white", pen.colour) if row.method == PUBLISHED else (pen.colour, "white")
+        ax.plot(best, place, marker=pen.marker, markersize=6.5, markerfacecolor=face, markeredgecolor=edge)
+    remarks = [row.method]
+    if row.cls != usual[: len(row.cls)]:
+        remarks.append(f"{' and '.join(map(percent, row.cls))} CL")
+    if (count := sum(piece.cl == row.cls[0] and not piece.copy for piece in row.pieces)) > 1:
+        remarks.append(f"best of {count} pieces")
+    if row.headline and any(row.headline.at_limit):
+        remarks.append("ends at a limit")
+    if any(any(piece.unresolved) for piece in row.pieces if piece.cl in row.cls):
+        remarks.append("an end was not found")
+    value = ax.annotate(_value_text(row), (1, place), (10, 0), ax.get_yaxis_transform(), "offset points", va="center")
+    font: dict[str, Any] = {"va": "center", "fontsize": "small", "color": GREY}
+    ax.annotate(plain_text(", ".join(remarks)), (1, 0.5), (8, 0), value, "offset points", **font)
+
+
+def _value_text(row: Quoted) -> str:
+    piece = row.headline
+    if piece is None:
+        points = [piece.best for piece in row.pieces if piece.lower == piece.upper and piece.best is not None]
+        return plain(points[0]) if points else "no interval"
+    if any(piece.unresolved):
+        return "no interval"
+    if piece.whole_turn or (piece.lower is None and piece.upper is None):
+        return "any value"
+    if piece.best is None and piece.upper is not None:
+        return f"< {rounding(piece.upper, [piece.upper / 10]).alone(piece.upper)}"
+    return f"${quote_piece(piece, latex=True)}$"
