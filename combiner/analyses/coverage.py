@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from combiner.analyses.minimum import minimum_warnings, region
 from combiner.analyses.results import Region, Result
 from combiner.arrays import Flags, Floats
 from combiner.distributions import Level, levels
-from combiner.errors import FitError, input_error, suggestion
+from combiner.errors import FitError, input_error, listed, suggestion
 from combiner.minima.search import Minima
 from combiner.output.blocks import TextBlock
+from combiner.output.coverage import curve_summary
+from combiner.output.figures.options import CoverageKeywords
 from combiner.output.toys import coverage_summary
 from combiner.profiles.constraint import make_variable
 from combiner.settings import whole_number
@@ -24,6 +26,8 @@ from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import MOST_ENSEMBLES, ToyRunner
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
     from pandas import DataFrame
 
 
@@ -59,6 +63,7 @@ class Coverage(Result):
     search: str
     rates: tuple[Rate, ...]
     local: Region | None = None
+    latex: str | None = None
 
     def blocks(self) -> list[TextBlock]:
         return coverage_summary(self)
@@ -69,30 +74,126 @@ class Coverage(Result):
 
         return coverage_frame(self)
 
+    def plot(self, ax: "Axes | None" = None, **options: Unpack[CoverageKeywords]) -> "Figure":
+        """Return a figure of the coverage at the one true value. Takes `xlim`, `ylim`, `style` and `corner`."""
+        from combiner.output.figures.coverage import plot_coverage
+
+        return plot_coverage([self], [self.value], self.variable, self.latex, self.unit, ax, **options)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class CoverageCurve(Result):
+    """The coverage of `variable` at several true `values` of one `parameter`, which has the `unit` and `latex`.
+
+    Each of `points` is what a test at that value alone gives.
+    """
+
+    kind: str = "coverage_curve"
+    variable: str
+    parameter: str
+    unit: str | None
+    latex: str | None
+    values: tuple[float, ...]
+    points: tuple[Coverage, ...]
+
+    def __post_init__(self) -> None:
+        if not self.points or len(self.points) != len(self.values):
+            raise ValueError("there must be one point for each value")
+        super().__post_init__()
+
+    def blocks(self) -> list[TextBlock]:
+        return curve_summary(self)
+
+    def to_frame(self) -> "DataFrame":
+        """Return a pandas frame with a row for each true value, method and level."""
+        from combiner.output.frames import coverage_curve_frame
+
+        return coverage_curve_frame(self)
+
+    def plot(self, ax: "Axes | None" = None, **options: Unpack[CoverageKeywords]) -> "Figure":
+        """Return a figure of the coverage against the true value. Takes `xlim`, `ylim`, `style` and `corner`."""
+        from combiner.output.figures.coverage import plot_coverage
+
+        return plot_coverage(self.points, self.values, self.parameter, self.latex, self.unit, ax, **options)
+
 
 def coverage(
     context: Context,
     variable: str,
     *,
-    truth: Mapping[str, float],
+    truth: Mapping[str, Any],
     experiments: int,
     toys: int,
     cl: float | Sequence[float] | None,
-) -> Coverage:
+) -> Coverage | CoverageCurve:
     name, chosen = context.model.quantity(variable).name, levels(cl)
-    given = {context.model.canonical(key): float(value) for key, value in truth.items()}
+    given = {context.model.canonical(key): float(value) for key, value in truth.items() if np.ndim(value) == 0}
+    lists = {context.model.canonical(key): value for key, value in truth.items() if np.ndim(value)}
+    if len(given.keys() | lists.keys()) < len(truth):
+        raise input_error("a parameter is given true values under two of its names", "Keep one")
     count = whole_number("the number of experiments", experiments, 1)
     if count > MOST_ENSEMBLES:
         raise input_error(f"a coverage test has at most {MOST_ENSEMBLES:,} experiments", "Ask for fewer")
+    if len(lists) > 1:
+        raise input_error(f"{listed(lists)} each have several true values", "Give several for one parameter only")
+    if lists:
+        ((parameter, values),) = lists.items()
+        with context.toy_runner(toys, method="coverage", variables=[name], truth=given, along=parameter) as runner:
+            return _curve(context, name, given, parameter, values, count, chosen, runner)
     with context.toy_runner(toys, method="coverage", variables=[name], truth=given) as runner:
         result = _coverage(context.minima, name, given, count, chosen, runner)
     return replace(result, warnings=result.warnings + asymmetry_warnings(context.minima, name))
 
 
+def _curve(
+    context: Context,
+    name: str,
+    given: Mapping[str, float],
+    parameter: str,
+    typed: Any,
+    experiments: int,
+    chosen: Sequence[Level],
+    runner: ToyRunner,
+) -> CoverageCurve:
+    if np.ndim(typed) != 1 or not len(typed) or not np.isfinite(typed).all():
+        raise input_error(f"the true values of {parameter} must be a list of finite numbers", "Give one or more")
+    minima, values = context.minima, sorted({float(value) + 0.0 for value in typed})
+    truths = [{**given, parameter: value} for value in values]
+    for truth in truths:  # a point that cannot be reached is refused before the first toy
+        _truth(minima, truth)
+    points = []
+    for value, truth in zip(values, truths, strict=True):
+        point = _coverage(minima, name, truth, experiments, chosen, runner, prefix=f"truth {value!r}/")
+        asked = {"truth": truth, "experiments": experiments, "toys": runner.toys, "cl": [level.cl for level in chosen]}
+        points.append(context.provenance(asked).stamp(point))
+    warnings = [warning for warning in points[0].warnings if all(warning in point.warnings for point in points)]
+    for value, point in zip(values, points, strict=True):
+        warnings += [own.about(f"{parameter} = {value:g}") for own in point.warnings if own not in warnings]
+    quantity = minima.model.quantity(parameter)
+    return CoverageCurve(
+        variable=name,
+        parameter=parameter,
+        unit=quantity.unit,
+        latex=quantity.latex,
+        values=tuple(values),
+        points=tuple(points),
+        warnings=(*warnings, *asymmetry_warnings(minima, name)),
+    )
+
+
 def _coverage(
-    minima: Minima, name: str, given: Mapping[str, float], experiments: int, chosen: Sequence[Level], runner: ToyRunner
+    minima: Minima,
+    name: str,
+    given: Mapping[str, float],
+    experiments: int,
+    chosen: Sequence[Level],
+    runner: ToyRunner,
+    prefix: str = "",
 ) -> Coverage:
-    """An interval holds the truth if the true value's p is above 1 - CL, so each experiment is tested only there."""
+    """An interval holds the truth if the true value's p is above 1 - CL, so each experiment is tested only there.
+
+    `prefix` keeps the toys of several truths apart in one store. It does not change their random numbers.
+    """
     model, variable = minima.model, make_variable(minima, name)
     truth = _truth(minima, given)
     value = float(variable.inside(model.evaluate([variable.quantity.node], truth))[0])
@@ -107,7 +208,7 @@ def _coverage(
         for number, point, expected in zip(numbers, profiled[numbers], model.predict(profiled[numbers]), strict=True):
             own, starts = f"experiment {number}", np.vstack([point, outer.fixed_starts[1:]])
             yield replace(
-                outer, name=own, noise=own, expected=expected, fixed_starts=starts, observed=statistics[number]
+                outer, name=prefix + own, noise=own, expected=expected, fixed_starts=starts, observed=statistics[number]
             )
 
     if not len(numbers):
@@ -132,6 +233,7 @@ def _coverage(
         variable=variable.quantity.name,
         value=value,
         unit=variable.quantity.unit,
+        latex=variable.quantity.latex,
         truth=dict(zip(model.columns, minima.space.wrap(truth).tolist(), strict=True)),
         experiments=len(numbers),
         failed=failed,

@@ -28,11 +28,12 @@ from combiner.output.numbers import percent, unit_name
 from combiner.output.provenance import checking_lines, status_lines
 from combiner.output.report import Section, image, page
 from combiner.output.summaries import conventions, quote_piece
-from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes
+from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes, input_correlation_matrices
 
 _PARTNERS = 2
 _CELLS = 40
 _MORE_DATA = 4
+_MOST_MATRICES_OPEN = 4
 _FIT_SECTIONS = {"correlation": "Correlations", "pulls": "Pulls", "chi2": "Chi2 by measurement"}
 
 
@@ -115,6 +116,8 @@ class Draft:
             sheet = MODEL_SHEETS[key](context.model)
             self.sections.append(Section(key.title(), sheet.tables))
             self.warnings += sheet.warnings
+            if key == "inputs":
+                self.sections.append(_input_correlations(context.model))
         self.warnings = list(dict.fromkeys(self.warnings))
         first = [Section("Warnings", self.warnings)] if self.warnings else []
         origin = f"combiner {best.version}, seed {best.seed}, digest of the inputs {best.digest}"
@@ -175,6 +178,13 @@ class Draft:
             self.sections.append(Section(title, [f"Left out: {'; '.join(causes) or str(error).rstrip('.')}."]))
             if not causes:
                 self.warnings.append(Notice("report-part-failed", f"{title} is left out: {error}"))
+
+
+def _input_correlations(model: Model) -> Section:
+    tables = input_correlation_matrices(model)
+    words = "Each matrix is that of one error source. What is not listed is uncorrelated."
+    blocks: list[TextBlock] = [words, *tables] if tables else ["No errors of the inputs are correlated."]
+    return Section("Input correlations", blocks, folded=len(tables) > _MOST_MATRICES_OPEN)
 
 
 def _untitled(result: Any) -> list[TextBlock]:

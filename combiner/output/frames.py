@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from combiner.analyses.compatibility import Compatibility
-    from combiner.analyses.coverage import Coverage
+    from combiner.analyses.coverage import Coverage, CoverageCurve
     from combiner.analyses.describe import Listing
     from combiner.analyses.fit import Fit
     from combiner.analyses.impact import Impact
@@ -62,6 +62,11 @@ def limit_frame(limit: Limit) -> DataFrame:
 
 def coverage_frame(coverage: Coverage) -> DataFrame:
     return _frame(coverage, [asdict(rate) for rate in coverage.rates])
+
+
+def coverage_curve_frame(curve: CoverageCurve) -> DataFrame:
+    pairs = zip(curve.values, curve.points, strict=True)
+    return _frame(curve, [{"truth": value, **asdict(rate)} for value, point in pairs for rate in point.rates])
 
 
 def impact_frame(impact: Impact) -> DataFrame:

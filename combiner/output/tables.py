@@ -71,7 +71,11 @@ def _flag(value: bool) -> str:
 
 def _value_cell(entry: Estimate, best: Interval | None) -> str:
     if best and not best.whole_turn and any(error != 0 for error in interval_errors(best)):
-        return Cell(quote_piece(best), quote_piece(best, latex=True))
+        text, latex = quote_piece(best), quote_piece(best, latex=True)
+        one_sided = re.sub(r" [+-]0(?![\d.])", "", text)
+        if one_sided != text and any(best.at_limit):
+            return Cell(f"{one_sided} (at its limit)", f"${latex}$ (at its limit)")
+        return Cell(text, latex)
     if entry.error and not best:
         return Cell(*(quote(entry.value, entry.error, entry.error, latex=latex) for latex in (False, True)))
     remark = (
@@ -126,7 +130,8 @@ def pulls_by_measurement(fit: Fit) -> dict[str, dict[str, float]]:
 def pulls_sheet(fit: Fit) -> Sheet:
     header = ["measurement", "observable", "pull"]
     pulls = [(owner, *entry) for owner, group in pulls_by_measurement(fit).items() for entry in group.items()]
-    rows = [[owner, name, _number(pull, 2)] for owner, name, pull in pulls]
+    labels = fit.observable_labels
+    rows = [[owner, Cell(name, labels.get(f"{owner}:{name}")), _number(pull, 2)] for owner, name, pull in pulls]
     return Sheet([Table(header, rows, "llr", "Pulls: observed less fitted, over the error", True)], [header, *pulls])
 
 
@@ -177,8 +182,8 @@ def _measured(observable: Observable) -> Cell:
     return Cell(f"({text}){power}", _mathematics(f"({latex}){power}")) if shown.exponent else Cell(text, latex)
 
 
-def input_correlations_sheet(model: Model) -> Sheet:
-    """Every pair of observables that a source correlates."""
+def _correlated_pairs(model: Model) -> dict[tuple[str, str, str], float]:
+    """The correlation of each source between two observables, where there is one."""
     pairs = dict[tuple[str, str, str], float]()
     for entry in model.correlations:
         having = {observable.key for observable in model.observables if observable.size(entry.source)}
@@ -186,13 +191,43 @@ def input_correlations_sheet(model: Model) -> Sheet:
             if entry.matrix[row, column] and {first, second} <= having:
                 key = entry.source, first, second
                 pairs[key] = pairs.get(key, 0.0) + float(entry.matrix[row, column])
-    header = ["source", "first", "second", "correlation"]
+    return pairs
+
+
+def input_correlation_matrices(model: Model) -> list[Table]:
+    """The same as matrices: a lower triangle for each measurement and source, and a block for each two measurements."""
+    observables = {observable.key: observable for observable in model.observables}
+    order = {key: place for place, key in enumerate(observables)}
+    blocks: dict[tuple[str, str, str], dict[tuple[str, str], float]] = {}
+    for (source, *keys), rho in _correlated_pairs(model).items():
+        column, row = sorted(keys, key=order.__getitem__)
+        cells = blocks.setdefault((observables[row].measurement, observables[column].measurement, source), {})
+        cells[row, column] = cells.get((row, column), 0.0) + rho
+    tables = []
+    for (first, second, source), cells in blocks.items():
+        rows, columns = (sorted({pair[side] for pair in cells}, key=order.__getitem__) for side in (0, 1))
+        title = f"{first} (rows) with {second} (columns), {source}"
+        if first == second:
+            rows = columns = sorted({*rows, *columns}, key=order.__getitem__)
+            cells, title = cells | {(key, key): 1.0 for key in rows}, f"{first}, {source}"
+        names = {key: Cell(observables[key].name, observables[key].latex) for key in (*rows, *columns)}
+        body = [
+            [names[row], *(fixed(cells.get((row, key), 0), 3) if order[key] <= order[row] else "" for key in columns)]
+            for row in rows
+        ]
+        tables.append(Table(["", *(names[key] for key in columns)], body, "l" + "r" * len(columns), title))
+    return tables
+
+
+def input_correlations_sheet(model: Model) -> Sheet:
+    """Every pair of observables that a source correlates."""
+    pairs, header = _correlated_pairs(model), ["source", "first", "second", "correlation"]
     # Two whole keys are too wide for a page, so the measurements head their rows.
     observables, rows = {observable.key: observable for observable in model.observables}, []
     for (source, first, second), rho in pairs.items():
         one, two = observables[first], observables[second]
         heading = " and ".join(dict.fromkeys([one.measurement, two.measurement]))
-        rows.append([heading, source, one.name, two.name, _number(rho, 3)])
+        rows.append([heading, source, Cell(one.name, one.latex), Cell(two.name, two.latex), _number(rho, 3)])
     rows.sort(key=lambda row: row[:2])
     table = Table(["measurement", *header], rows, "llllr", "Input correlations", True)
     return Sheet([table], [header, *((*key, rho) for key, rho in pairs.items())])

@@ -17,6 +17,10 @@ class ForestKeywords(FigureKeywords, total=False):
     xlim: tuple[float, float] | None
 
 
+class CoverageKeywords(ForestKeywords, total=False):
+    ylim: tuple[float, float] | None
+
+
 class PosteriorKeywords(ForestKeywords, total=False):
     ylim: tuple[float, float] | None
 
