@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
 
 from combiner.analyses.blind import guarded
 from combiner.analyses.context import Context
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
     from combiner.analyses.check import Check
     from combiner.analyses.compatibility import Compatibility, Grouping
-    from combiner.analyses.coverage import Coverage
+    from combiner.analyses.coverage import Coverage, CoverageCurve
     from combiner.analyses.fit import Fit
     from combiner.analyses.graph import Graph
     from combiner.analyses.impact import Impact
@@ -192,6 +192,7 @@ class Combination:
 
         return self._context(settings).run(limit, variable, toys=toys, cl=cl, range=range, points=points, at=at)
 
+    @overload
     def coverage(
         self,
         variable: str,
@@ -201,10 +202,32 @@ class Combination:
         toys: int = 400,
         cl: float | Sequence[float] | None = None,
         **settings: Unpack[Overrides],
-    ) -> Coverage:
+    ) -> Coverage: ...
+    @overload
+    def coverage(
+        self,
+        variable: str,
+        *,
+        truth: Mapping[str, float | Sequence[float]],
+        experiments: int = 1000,
+        toys: int = 400,
+        cl: float | Sequence[float] | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Coverage | CoverageCurve: ...
+    def coverage(
+        self,
+        variable: str,
+        *,
+        truth: Mapping[str, Any] | None = None,
+        experiments: int = 1000,
+        toys: int = 400,
+        cl: float | Sequence[float] | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Coverage | CoverageCurve:
         """Return the `Coverage`: how often the Prob and Plugin intervals of a variable hold its true value.
 
         truth: parameter values at which to throw the `experiments`. The others take their best values, given these.
+            One parameter may have a list of values, and the result is then a `CoverageCurve`.
         toys: the number that gives each experiment its Plugin p-value.
 
         >>> [rate.method for rate in combination.coverage("gamma", experiments=5, toys=20, cl=0.9).rates]
@@ -340,21 +363,24 @@ class Combination:
 
         return self._context(settings).run(check)
 
-    def table(self, show: str = "results", **options: Any) -> Sheets:
+    def table(self, show: str = "results", *, units: Mapping[str, str | float] | None = None, **options: Any) -> Sheets:
         """Return a table as `Sheets`: text, LaTeX, Markdown and CSV.
 
         show: `inputs`, `input-correlations`, `theory` or `references`, which need no fit, or `results`, `correlation`,
             `pulls` or `chi2`.
+        units: results or inputs to show in percent or in a power of ten, as in `{"x": "%", "A_*": 1e-3}`.
         options: those of `fit`, such as `intervals=True`.
 
         >>> combination.table("references").csv.splitlines()[0]
         'measurement,reference,title'
         """
         from combiner.analyses.table import input_table, needs_fit
+        from combiner.output.units import check_units
 
+        check_units(show, units)
         if needs_fit(show, options):
-            return self.fit(**options).table(show)
-        return self._context({}).run(input_table, show)
+            return self.fit(**options).table(show, units)
+        return self._context({}).run(input_table, show, units)
 
     def report(
         self,

@@ -2,7 +2,7 @@
 
 from combiner.analyses.check import Check, Finding
 from combiner.analyses.compatibility import Compatibility, Group
-from combiner.analyses.coverage import Coverage, Rate
+from combiner.analyses.coverage import Coverage, CoverageCurve, Rate
 from combiner.analyses.describe import Correlated, Declared, Description, FileSummary, Listing, Measured
 from combiner.analyses.diff import Diff, Step
 from combiner.analyses.error_split import SourceShare
@@ -49,6 +49,7 @@ __all__ = [
     "Compatibility",
     "Correlated",
     "Coverage",
+    "CoverageCurve",
     "Curve",
     "Declared",
     "Description",

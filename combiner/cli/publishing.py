@@ -82,6 +82,9 @@ def _named_texts(entries: Sequence[str], option: str) -> dict[str, str]:
 @click.option("--show", "view", type=click.Choice(_TABLES), default="results", help="Which table [results].")
 @click.option("--format", "form", type=click.Choice(list(_FORMATS.values())), help="[by the file's suffix, or text]")
 @click.option("-o", "--output", metavar="FILE", help="Write the table here: .tex, .md, .csv, .txt or .bib.")
+@click.option(
+    "--unit", "units", multiple=True, metavar="NAME=UNIT", help="Show rows in % or, say, 1e-3; NAME may hold *."
+)
 @fit_options
 @json_option
 @with_combination
@@ -101,7 +104,8 @@ def table(
     if form == "bibtex" and view != "references":
         raise input_error("BibTeX holds only references", "Add --show references")
     check_outputs(output, json_path)
-    result = combination.table(view, **options)
+    units = _named_texts(options.pop("units"), "--unit")
+    result = combination.table(view, units=units, **options)
     text = f"{as_text(result.blocks())}\n" if form == "text" else getattr(result, form)
     if output:
         write_output(output, text)

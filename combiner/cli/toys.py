@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import Decorator, assignments, cl_option, json_option, numbers, stacked, with_combination
+from combiner.cli.options import Decorator, cl_option, json_option, numbers, stacked, with_combination
 from combiner.cli.plotting import Plot, plot_options
 from combiner.cli.terminal import check_outputs, echo, show, warn
+from combiner.errors import input_error
 
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
@@ -62,16 +63,37 @@ scan_toy_options = _toy_options(
 
 @click.command()
 @click.option("--var", "variable", required=True, metavar="NAME", help="Whose intervals to test.")
-@click.option("--truth", multiple=True, metavar="NAME=VALUE", help="Throw the experiments here [the best fit].")
+@click.option(
+    "--truth",
+    multiple=True,
+    metavar="NAME=V,V,...",
+    help="Throw here; one name may have several values [the best fit].",
+)
 @click.option("--experiments", type=click.IntRange(1), default=1000, metavar="N", help="Experiments to throw [1000].")
 @cl_option
 @json_option
+@plot_options("xlim", "ylim", help="Draw the coverage against the true value.")
 @_toy_options("Toys for each experiment's Plugin p-value [400].", 400)
 @with_combination
-def coverage(combination: "Combination", truth: Sequence[str], json_path: str | None, **options: Any) -> None:
+def coverage(
+    combination: "Combination", truth: Sequence[str], plot: Plot, json_path: str | None, **options: Any
+) -> None:
     """Measure how often the Prob and Plugin intervals hold the truth."""
     check_outputs(json_path)
-    show(combination.coverage(truth=assignments(truth, "--truth"), **options), json_path)
+    result = combination.coverage(truth=_true_values(truth), **options)
+    show(result, json_path)
+    plot.write(result.plot)
+
+
+def _true_values(entries: Sequence[str]) -> dict[str, Any]:
+    """A number for each name, or a list if commas or repeated entries give it several."""
+    values: dict[str, list[float]] = {}
+    for entry in entries:
+        name, equals, text = entry.partition("=")
+        if not equals or not text.strip(", "):
+            raise input_error(f"--truth {entry} has no value", "Write --truth NAME=VALUE")
+        values.setdefault(name.strip(), []).extend(numbers(text, "--truth"))
+    return {name: own if len(set(own)) > 1 else own[0] for name, own in values.items()}
 
 
 @click.command()

@@ -49,3 +49,9 @@ def test_pulls_show_labels_and_text_stays_text(mixing):
 def test_input_correlations_as_a_matrix(mixing):
     (table,) = input_correlation_matrices(mixing.model)
     assert table.rows == [["A_x", "1.000", ""], ["A_y", "-0.250", "1.000"]]
+
+
+def test_inputs_in_percent_keep_their_digits(mixing):
+    table = mixing.table("inputs", units={"A_*": "percent"})
+    assert [list(row[2:4]) for row in table.tables[0].rows[:2]] == [["0.39 ± 0.05", "%"], ["0.63 ± 0.02", "%"]]
+    assert ",A_x,0.39,%,0.05," in table.csv
