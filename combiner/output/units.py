@@ -55,7 +55,8 @@ def _read(typed: str | float) -> _Unit:
 
 def _chosen(units: Units, names: Mapping[str, Collection[str]]) -> dict[str, _Unit]:
     """The unit of each row that a name or a pattern matches; of several, the last. `names` has each row's names."""
-    chosen, known = {}, list(dict.fromkeys(name for own in names.values() for name in own))
+    chosen: dict[str, _Unit] = {}
+    known = list(dict.fromkeys(name for own in names.values() for name in own))
     for pattern, typed in units.items():
         rows = [row for row, own in names.items() if pattern in own]
         rows = rows or [row for row, own in names.items() if any(fnmatchcase(name, pattern) for name in own)]
