@@ -107,3 +107,8 @@ def test_each_curve_equals_the_scan_of_its_subset_written_out(loaded):
         by_hand, ours = combiner.load("belle_2024", without=others).scan("gamma", **grid), scan.subsets[value]
         assert (ours.observables, ours.chi2_min) == (by_hand.observables, pytest.approx(by_hand.chi2_min, abs=1e-5))
         assert ours.delta_chi2 == pytest.approx(by_hand.delta_chi2, abs=1e-4)
+
+
+def test_the_figure_of_a_projected_breakdown_says_that_it_is_one(path):
+    figure = combiner.load(path).projected(luminosity={"*:total": 4}).scan("mu", by="method").plot()
+    assert figure.axes[0].get_legend().get_texts()[0].get_text().startswith("Projection")

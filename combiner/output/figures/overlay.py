@@ -130,7 +130,7 @@ def with_subsets(scans: Sequence[Scan], look: ScanPlotOptions) -> tuple[list[Sca
     whole = scans[0]
     if len(scans) > 1 or not whole.subsets:
         return found, look
-    found[0] = replace(whole, title="Combined", label=None)
+    found[0] = replace(whole, title="Projection: combined" if whole.is_projection else "Combined", label=None)
     if not look.colours:
         palette = [pen.colour for pen in LINE_STYLES if pen.colour != _BLACK]
         look = replace(look, colours=[_BLACK, *islice(cycle(palette), len(whole.subsets))])
