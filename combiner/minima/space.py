@@ -173,10 +173,9 @@ def _shifted_space(model: Model, solver: Solver, known: Floats | None, errors: F
     plain, origin = without_offsets(model), np.array([parameter.offset for parameter in model.free])
     own = Solver(compile_model(plain), solver.threads)
     space = make_space(plain, own, None if known is None else known - origin, errors)
-    room, domain = np.where(origin, TURN / 2, 0.0), space.domain
     return replace(
         space,
-        domain=replace(domain, lower=domain.lower - room, upper=domain.upper + room, middle=domain.middle + origin),
+        domain=replace(space.domain, middle=space.domain.middle + origin),
         start=space.start + origin,
         box=space.box + origin,
         wide=space.wide + origin,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from combiner.arrays import Floats
 from combiner.errors import listed
 from combiner.likelihood.kinds import RULES
 from combiner.model.model import Model
@@ -226,9 +227,15 @@ def _headline(piece: Interval, unit: str | None) -> str:
     return quote_piece(piece, unit)
 
 
+def _on_its_axis(value: float, axis: Floats) -> str:
+    """Four digits, and more where the value is far larger than the range of the scan."""
+    ratio = abs(value) / np.ptp(axis) if np.ptp(axis) else 0.0
+    return f"{value:.{4 + int(np.log10(np.clip(np.nan_to_num(ratio), 1, 1e12)))}g}"
+
+
 def _plane_blocks(scan: Scan) -> Iterator[TextBlock]:
-    pairs = zip(scan.variables, scan.best, strict=True)
-    best = ", ".join(f"{name} = {value:.4g} {unit_name(scan.labels[name].unit) or ''}".strip() for name, value in pairs)
+    pairs = zip(scan.variables, map(_on_its_axis, scan.best, scan.grid), strict=True)
+    best = ", ".join(f"{name} = {value} {unit_name(scan.labels[name].unit) or ''}".strip() for name, value in pairs)
     yield f"Best fit: {best}"
     rows = [
         [percent(level.cl), fixed(level.delta_chi2, 2), str(int((scan.delta_chi2 <= level.delta_chi2).sum()))]

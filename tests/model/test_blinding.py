@@ -76,6 +76,20 @@ def test_an_angle_moves_alone_and_no_copy_shows_it(write, loaded, phrase):
     assert combination.scan("gamma", points=3).grid[0].tolist() == [-90, 90, 270]
 
 
+def test_an_angle_that_repeats_after_two_turns_has_no_more_solutions():
+    observables = {
+        f: {"value": v, "errors": {"stat": 0.02}, "theory": f"{f}(mu/2)"} for f, v in (("sin", 0.6), ("cos", 0.8))
+    }
+    mine = combiner.Measurement("m", parameters={"mu": {"unit": "deg"}}, observables=observables, blind={"mu": PHRASE})
+    assert 30 <= abs(shift(mine)) <= 150
+    assert len(combiner.load(mine, jobs=1).fit().solutions) == 1
+
+
+def test_contours_print_the_digits_that_the_offset_would_push_out():
+    other = combiner.Measurement("o", parameters={"b": {}}, observables={"b": {"value": "1 +- 0.1", "theory": "b"}})
+    assert f"mu = {5 + OFFSET:.3f}" in repr(combiner.load(direct(), other, jobs=1).scan("mu", "b", points=3))
+
+
 def test_a_combination_stays_blind_inside_another_and_in_a_pickle():
     opened = combiner.load(direct(), unblind=True)
     assert list(combiner.load(opened).fit().blind) == ["mu"]
