@@ -31,6 +31,9 @@ class Chains:
         # A small model needs many chains to fill a batch. R-hat needs each of them to be long.
         wanted = 1024 if self.dimension <= 5 else 256 if self.dimension <= 20 else 64
         self.count = min(wanted, 16 * max(2, most_draws // (16 * 300)))
+        # A small model, or a short run, gets a shorter warm-up.
+        share = 0.5 if self.dimension <= 5 or most_draws < 200 * self.count else 1.0
+        self._stages = [round(share * length) for length in _WARM_UP]
         self._rows = np.arange(self.count)
         self._limited = np.flatnonzero(np.isfinite(density.lower) | np.isfinite(density.upper))
         self._step = 0.5 * self.dimension**-0.25
@@ -56,18 +59,18 @@ class Chains:
     def warm_up(self) -> None:
         """Run while the step size and the mixture are tuned. The draws are thrown away."""
         done, earlier = 0, np.empty((0, self.dimension))
-        for length in _WARM_UP:
+        for length in self._stages:
             draws = []
             for index in range(length):
                 self._tune(index)
                 draws.append(self.points.copy())
-                self.settings.report("Warming up the chains", done := done + 1, sum(_WARM_UP))
+                self.settings.report("Warming up the chains", done := done + 1, sum(self._stages))
             kept = np.vstack([earlier, *draws[length // 3 :]])
             kept = kept[:: -(-len(kept) // _MOST_DRAWS_FITTED) | 1]
-            earlier = np.vstack(draws[length // 2 :]) if length > _WARM_UP[0] else earlier
+            earlier = np.vstack(draws[length // 2 :]) if length > self._stages[0] else earlier
             self.mixture = refitted(self.rng, self._modes, self.mixture, kept, len(kept) // 2)
             self._adopt(kept)
-        for index in range(_WARM_UP[0]):
+        for index in range(self._stages[0]):
             self._tune(index)
 
     def _tune(self, index: int) -> None:

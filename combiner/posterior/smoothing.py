@@ -63,12 +63,14 @@ def smoothed(first: Floats, second: Floats, wraps: Sequence[bool]) -> Floats:
     """The smooth sum of two independent histograms."""
     if not first.any() or not second.any():
         return _adaptive(first + second, len(first) / 50, wraps)
-    widths = np.geomspace(0.8, len(first) / 4, round(2 * np.log2(len(first) / 3.2)))
+    widths = np.geomspace(len(first) / 4, 0.8, round(2 * np.log2(len(first) / 3.2)))
     losses = []
     for width in widths:
         one, other = (_adaptive(counts, width, wraps) / counts.sum() for counts in (first, second))
         overlap = (one * second).sum() / second.sum() + (other * first).sum() / first.sum()
         losses.append((np.square(one).sum() + np.square(other).sum()) / 2 - overlap)
+        if np.argmin(losses) < len(losses) - 4:
+            break
     return _adaptive(first + second, widths[np.argmin(losses)], wraps)
 
 

@@ -15,6 +15,8 @@ from combiner.posterior.density import Density
 # Each value is so many times further out than the last, up to a million times the parameter's scale.
 _RATIO = 4.0
 _STEPS = 11
+# A prior costs no fit, so it is followed so many times further.
+_VERY_FAR = 1e20
 _STOPPING = StoppingRule(1e-4, 100)
 # In chi2: a tail that has risen so far is not followed further.
 _HOPELESS = 1500.0
@@ -75,7 +77,9 @@ def _endless_tails(density: Density, column: int) -> Iterator[_Tail]:
     for end in (density.upper[column], density.lower[column]):
         if np.isinf(end) and not space.periodic[column]:
             step = np.sign(end) * scale
-            ways.append((end, origin[column] + step * ladder, prior_decay(1e20 * step, np.e * 1e20 * step) - 1))
+            ways.append(
+                (end, origin[column] + step * ladder, prior_decay(_VERY_FAR * step, np.e * _VERY_FAR * step) - 1)
+            )
     if prior is not None:
         low, high = prior.ends(space)
         for pole in prior.landmarks(space):
@@ -142,5 +146,10 @@ def _marginal_likelihood(density: Density, column: int, values: Floats, held: li
     logs = np.array([_log_volume(density, point, [column]) for point in points]) - np.array(heights[-2:]) / 2
     for prior in density.priors:
         if prior.column != column:
-            logs += prior.log(points[:, prior.column])
+            own = points[:, prior.column]
+            # If this parameter runs away too, what counts is how its prior falls in the end, however wide it is.
+            runs_away = abs(own[1]) > 1.5 * abs(own[0]) > density.space.domain.scale[prior.column]
+            with np.errstate(invalid="ignore"):
+                fall = -np.diff(prior.log(own * _VERY_FAR if runs_away else own))[0]
+            logs += prior.log(own[1:]) + np.array([fall, 0.0])
     return logs if np.isfinite(logs).all() else None

@@ -15,7 +15,7 @@ from combiner.declarations.fields import DEGREES
 from combiner.declarations.parameter import TURN
 from combiner.distributions import levels
 from combiner.errors import input_error, listed, suggestion
-from combiner.output.figures.posterior import POSTERIOR, SHADE, caption, draw_regions, label_of
+from combiner.output.figures.posterior import POSTERIOR, SHADE, caption, draw_regions, name_axis
 from combiner.output.figures.style import corner_label, new_figure, plain_text
 from combiner.posterior.draws import widest_gap
 from combiner.posterior.marginals import marginal_plane
@@ -67,12 +67,11 @@ def plot_corner(
             ax, is_lowest = panels[row, column], row == count - 1
             ax.xaxis.set_major_locator(MaxNLocator(3))
             ax.tick_params(labelsize=9, labelbottom=is_lowest, labelleft=column == 0)
-            ax.xaxis.offsetText.set_visible(is_lowest)
-            ax.yaxis.offsetText.set_visible(column == 0)
-            if is_lowest:
-                ax.set_xlabel(label_of(posterior, names[column]))
-            if column == 0 and row > 0:
-                ax.set_ylabel(label_of(posterior, names[row]))
+            name_axis(ax.xaxis, posterior, names[column])
+            ax.xaxis.label.set_visible(is_lowest)
+            if row > column:
+                name_axis(ax.yaxis, posterior, names[row])
+                ax.yaxis.label.set_visible(column == 0)
         if count > 1:
             figure.text(0.98, 0.97, caption(posterior), ha="right", va="top")
         else:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from combiner.arrays import Floats
 from combiner.distributions import levels
 from combiner.output.figures.contours import smoothed
 from combiner.output.figures.overlay import ScanPlotOptions, place_legend
-from combiner.output.figures.style import LINE_STYLES, axis_label, drawing, figure_of, symbol, unit_text
+from combiner.output.figures.style import LINE_STYLES, drawing, figure_of, label_axis, symbol, unit_text
 from combiner.output.numbers import percent
 from combiner.output.posterior import headline_piece
 from combiner.output.summaries import quote_piece
@@ -36,18 +37,19 @@ def plot_posterior(
 ) -> Figure:
     ScanPlotOptions(xlim=xlim, ylim=ylim).check(1, len(posterior.variables), [])
     with drawing(ax, style=style, corner=corner) as axes:
-        axes.set_xlabel(label_of(posterior, posterior.variables[0]))
         if posterior.joint:
             _draw_joint(axes, posterior)
         else:
             _draw_marginal(axes, posterior)
         axes.set(xlim=xlim or axes.get_xlim(), ylim=ylim or axes.get_ylim())
+        for axis, name in zip((axes.xaxis, axes.yaxis), posterior.variables, strict=False):
+            name_axis(axis, posterior, name)
         place_legend(axes, caption(posterior), grow=ax is None)
     return figure_of(axes)
 
 
-def label_of(posterior: Posterior, name: str) -> str:
-    return axis_label(name, posterior.labels[name].latex, posterior.labels[name].unit)
+def name_axis(axis: Axis, posterior: Posterior, name: str) -> None:
+    label_axis(axis, symbol(name, posterior.labels[name].latex), posterior.labels[name].unit)
 
 
 def caption(posterior: Posterior) -> str:
@@ -84,7 +86,7 @@ def _draw_marginal(ax: Axes, posterior: Posterior) -> None:
                 x = np.r_[low, grid[(grid > low) & (grid < high)], high]
                 ax.fill_between(x, 0, np.interp(x, grid, height), color=POSTERIOR.colour, alpha=SHADE, linewidth=0)
     if marginal.profile:
-        likelihood = np.exp(-marginal.profile.delta_chi2 / 2)
+        likelihood = np.nan_to_num(np.exp(-marginal.profile.delta_chi2 / 2))
         line: dict[str, Any] = {"color": PROFILE.colour, "linestyle": PROFILE.line}
         ax.plot(marginal.profile.values, likelihood, label=r"Profile likelihood, $e^{-\Delta\chi^2/2}$", **line)
     ax.set(xlim=grid[[0, -1]], ylim=(0, 1.05), ylabel="Density over its maximum")
@@ -102,4 +104,4 @@ def _draw_joint(ax: Axes, posterior: Posterior) -> None:
             ax.contour(x, y, delta.T, [height], colors=[PROFILE.colour], linestyles=[PROFILE.line], linewidths=1.2)
     steps = ", ".join(f"{height:.2f}" for height in heights)
     ax.plot([], [], color=PROFILE.colour, linestyle=PROFILE.line, label=rf"Profile, $\Delta\chi^2$ = {steps}")
-    ax.set(xlim=joint.grid[0][[0, -1]], ylim=joint.grid[1][[0, -1]], ylabel=label_of(posterior, posterior.variables[1]))
+    ax.set(xlim=joint.grid[0][[0, -1]], ylim=joint.grid[1][[0, -1]])
