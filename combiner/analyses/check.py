@@ -14,6 +14,7 @@ from combiner.model.shared_errors import unshared_source_warnings
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.figures.options import FigureKeywords
 from combiner.output.numbers import counted
+from combiner.posterior.priors import checked_priors, prior_warnings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,6 +87,7 @@ class Check(Result):
 
 def check(context: Context) -> Check:
     model, minima = context.model, context.search()
+    priors = checked_priors(model, minima.space)
     return Check(
         measurements=model.measurements,
         observables=len(model.observables),
@@ -97,5 +99,6 @@ def check(context: Context) -> Check:
             *no_effect_warnings(model),
             *unshared_source_warnings(model.observables, model.correlations),
             *pull_warnings(minima),
+            *prior_warnings(model, priors, minima.space),
         ),
     )

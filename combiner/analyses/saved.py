@@ -197,7 +197,26 @@ def _diff(diff: Any) -> Faults:
         yield "steps", "one has no changes"
 
 
+def _posterior(posterior: Any) -> Faults:
+    yield from _filled(posterior, "variables", "cls")
+    yield from _count("best", posterior.best, len(posterior.variables))
+    yield from _holds("marginals", posterior.marginals, posterior.variables)
+    yield from _holds("labels", posterior.labels, [*posterior.variables, *posterior.priors])
+    for name, marginal in posterior.marginals.items():
+        yield from _axis(f"marginals.{name}.grid", marginal.grid)
+        yield from _shape(f"marginals.{name}.density", marginal.density, marginal.grid.shape)
+        if not any(piece.headline for piece in marginal.intervals):
+            yield f"marginals.{name}.intervals", "it has no piece around the mode"
+        if curve := marginal.profile:
+            yield from _shape(f"marginals.{name}.profile", curve.delta_chi2, curve.values.shape)
+    if joint := posterior.joint:
+        yield from _count("variables", posterior.variables, 2)
+        yield from _shape("joint.density", joint.density, tuple(axis.size for axis in joint.grid))
+        yield from _shape("joint.delta_chi2", joint.delta_chi2, tuple(axis.size for axis in joint.profile_grid))
+
+
 _CHECKS = {
+    "posterior": _posterior,
     "diff": _diff,
     "impact": _impact,
     "scan": _scan,

@@ -87,7 +87,7 @@ class Prior:
         centre = space.domain.middle[self.column]
         usual = self._even(space, 403)[1:-1]
         undefined = usual[np.isnan(self.log(usual))]
-        # Rounding may leave a density such as 1 - cos(x)**2 - sin(x)**2 + f(x) a little below zero.
+        # Rounding may leave a density a little below zero where it vanishes.
         negative = grid[values < -1e-12 * np.abs(np.nan_to_num(self._evaluate(self.node, usual), posinf=0)).max()]
         for wrong, fault in ((negative, "negative"), (undefined if len(undefined) > 2 else [], "undefined")):
             if len(wrong):
@@ -115,6 +115,14 @@ def read_priors(model: Model, given: Mapping[str, str | float] | None = None) ->
         if name not in texts and (declared := _declared(model, name)):
             texts[name] = declared
     return [_prior(model, name, *texts[name]) for name in model.columns if name in texts]
+
+
+def checked_priors(model: Model, space: Space) -> list[Prior]:
+    """The files' priors. Raises `InputError` if one is no density."""
+    priors = read_priors(model)
+    for prior in priors:
+        prior.check(space)
+    return priors
 
 
 def _declared(model: Model, name: str) -> tuple[str, Declaration, Location] | None:
@@ -155,7 +163,7 @@ def _logarithm(nodes: Nodes, node: int) -> int:
 
 def prior_warnings(model: Model, priors: list[Prior], space: Space) -> Iterator[Notice]:
     for prior in priors:
-        if space.periodic[prior.column]:
+        if space.periodic[prior.column] and prior.name not in model.blind:
             low, high = prior.ends(space)
             logs = prior.log(np.linspace(low + 1e-6, high - 1e-6, 721))
             first, last = np.exp(logs[[0, -1]] - logs[np.isfinite(logs)].max(initial=-1e300))

@@ -102,3 +102,8 @@ def test_a_combination_and_then_the_caller_override_a_prior(write, gaussian):
         combiner.load(write(both, "c.yaml")).sample("mu")
     joined = combiner.load(write(both + "parameters: {mu: {prior: mu**2}}", "c.yaml")).model
     assert [prior.text for given in ({}, {"mu": 1}) for prior in read_priors(joined, given)] == ["mu**2", "1"]
+
+
+def test_check_finds_a_bad_prior_at_its_line(gaussian):
+    checked = combiner.check(gaussian(1, 2, declaration="{prior: mu}"))
+    assert [(problem.line, "negative" in problem.cause) for problem in checked.problems] == [(1, True)]
