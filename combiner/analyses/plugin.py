@@ -97,6 +97,12 @@ def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, met
         if axis.at is None:
             points = _bracket_ends(profile, points, planner, runner, method, usable, span)
         calibration = Calibration(profile, points, method.floor, method.ndof)
+        if axis.at is None and axis.points is None:
+            wanted = [value for level in usable for value in calibration.pooling_values(level, span)]
+            if len(values := _new_values(profile, points, wanted)):
+                points = points.joined(_throw(profile, planner, runner, method, values))
+                points = _bracket_ends(profile, points, planner, runner, method, usable, span)
+                calibration = Calibration(profile, points, method.floor, method.ndof)
         for level in usable:
             own = calibration.intervals(level, span, unfold)
             warnings += _interval_warnings(own, calibration.marginal_points(level, span), level, axis)
@@ -139,7 +145,7 @@ def _bracket_ends(
     span: tuple[float, float],
 ) -> ToyCounts:
     """The points, with more until toys closely bracket every end, beyond the range too."""
-    variable, sampled = profile.variable, 0.0
+    sampled = 0.0
     for done in range(MOST_ROUNDS):
         calibration = Calibration(profile, points, method.floor, method.ndof)
         # The profile must be known out to where the toys' p may cross the widest level.
@@ -148,13 +154,19 @@ def _bracket_ends(
             refine(profile, [sampled := 1.3 * height])
             calibration = Calibration(profile, points, method.floor, method.ndof)
         wanted = [value for level in chosen for value in calibration.next_values(level, span, done < AIMED_ROUNDS)]
-        values = np.unique(np.clip(wanted, *variable.bounds))
-        apart = np.abs(variable.inside(values)[:, None] - variable.inside(points.values[:, 0]))
-        values = values[apart.min(axis=1) > 1e-9 * variable.width]
+        values = _new_values(profile, points, wanted)
         if not len(values):
             break
         points = points.joined(_throw(profile, planner, runner, method, values))
     return points
+
+
+def _new_values(profile: Profile, points: ToyCounts, wanted: Sequence[float]) -> Floats:
+    """Those of the wanted values that have no toys yet, within the limits."""
+    variable = profile.variable
+    values = np.unique(np.clip(wanted, *variable.bounds))
+    apart = np.abs(variable.inside(values)[:, None] - variable.inside(points.values[:, 0]))
+    return values[apart.min(axis=1) > 1e-9 * variable.width]
 
 
 def _plugin(

@@ -7,6 +7,7 @@ wherever toys can tie with the data. All that is taken as known is that it cross
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import chdtri, ndtri
@@ -23,6 +24,8 @@ REPLICAS = 400
 _TIGHT = 8.0
 _AIM = np.array([2.2, 3.3])
 _CLEAR = 2.0
+# In the same errors: the edges of the steps around an end that each get one more point, if points are pooled.
+_POOLED = np.linspace(-2.5, 2.5, 9)
 # With more points than this on one side that are not clear, p lingers at the level, and no more are added there.
 _MOST_UNCLEAR = 4
 # In sigma: a bracket is never tight if the significance changes across it by more than the first, and it gives no
@@ -152,6 +155,12 @@ class Bracket:
                 steps = np.minimum(steps, abs(further - last) * np.array([0.4, 0.6]))
                 wanted.append(roundest(*(last + side * steps)))
         return wanted
+
+    def nearby_values(self) -> list[float]:
+        """Some values on both sides of the end, so close to it that toys can hardly tell them apart."""
+        here = np.interp(self.end, self.values, self._path)
+        edges = np.interp(here + _POOLED * self._resolution / _TIGHT, self._path, self.values)
+        return [roundest(low + 0.2 * (high - low), high - 0.2 * (high - low)) for low, high in pairwise(edges)]
 
     @cached_property
     def _path(self) -> Floats:

@@ -36,16 +36,25 @@ _UNREACHABLE = 1e3
 _DOUBT = 1.35
 # In sigma: toys speak for a limit or a turning point if the significance differs there by no more than this.
 _NEAR = 0.1
+# Points are pooled if there are this many within a window. In sigma, its half-width is the second number over the root
+# of the number of toys, which is about six Monte Carlo errors, and at most the third.
+_FEWEST_POOLED = 5
+_WINDOW = 6.0
+_WIDEST_WINDOW = 0.15
 
 
 class Calibration:
     """Toys on a profile as it is now. `floor` is added to each p, and the statistic has `ndof` degrees of freedom.
 
     The curve `_sigmas` runs over `_values`, which for an angle repeat the profile's samples over several turns.
+
+    The critical value of a region in several parameters changes slowly, unless the data are discrete. Close points
+    are then pooled.
     """
 
     def __init__(self, profile: Profile, points: ToyCounts, floor: float, ndof: int = 1) -> None:
         self._profile, self._floor, self._ndof = profile, floor, ndof
+        self._pools = ndof > 1 and not any(term.is_discrete for term in profile.minima.model.terms)
         count = len(profile.values)
         distinct = count // 2 if profile.period == TURN / 2 else count
         # A value that is listed twice has the same toys twice. Its copy under an ambiguity has others, which add.
@@ -89,6 +98,13 @@ class Calibration:
         for value, room in self._turning_points(level):
             wanted += [roundest(copy - room, copy + room) for copy in self._shown(value, span, pieces)[:1]]
         return wanted
+
+    def pooling_values(self, level: Level, span: tuple[float, float]) -> list[float]:
+        """Where more toys make the ends more precise, once they are bracketed."""
+        if not self._pools:
+            return []
+        ends = [end for piece in self._pieces(level, span, False) for end, _, limited in _ends(piece) if not limited]
+        return [value for end in ends for value in self._bracket(end, level).nearby_values()]
 
     def marginal_points(self, level: Level, span: tuple[float, float]) -> list[float]:
         """Where p comes within noise of the level and turns back, so that a piece or a gap may or may not be there."""
@@ -242,7 +258,22 @@ class Calibration:
         if measured.any():
             guess = np.interp(values, values[measured], ratios[measured], period=self._profile.period)
         # Where no toy is above the data, the ratio is only known to be at least this large.
-        return np.where(measured, ratios, np.where(has_ratio, np.maximum(ratios, guess), guess))
+        ratios = np.where(measured, ratios, np.where(has_ratio, np.maximum(ratios, guess), guess))
+        return self._pooling @ ratios if self._pools else ratios
+
+    @cached_property
+    def _pooling(self) -> Floats:
+        """The matrix that replaces each point's ratio by that of a straight line through the points close to it."""
+        values, prob, period = self._profile.values[self._samples], self._prob[self._samples], self._profile.period
+        window = min(_WINDOW / math.sqrt(np.median(self._toys)), _WIDEST_WINDOW)
+        matrix = np.eye(len(values))
+        for row, value in enumerate(values):
+            offsets = (values - value + period / 2) % period - period / 2 if period else values - value
+            offsets = offsets / self._profile.variable.width
+            close = (np.abs(prob - prob[row]) < window) & (np.abs(offsets) < 2 * window)
+            if close.sum() >= _FEWEST_POOLED:
+                matrix[row, close] = np.linalg.pinv(np.vander(offsets[close], 2))[1]
+        return matrix
 
     def _monotonic(self, p: Floats, error: Floats) -> Floats:
         """p, made monotonic wherever Prob is and noise explains the change."""

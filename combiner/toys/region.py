@@ -23,7 +23,7 @@ from combiner.toys.planner import Profiled, ToyPlanner
 from combiner.toys.runner import ToyRunner
 from combiner.toys.slices import Slice
 
-TRIAL_TOYS = 1000
+TRIAL_TOYS = 500
 
 # Trial points at one value of the variables, for each parameter that is not scanned.
 _MOST_TRIALS = 12
