@@ -1,32 +1,45 @@
-"""Our profile intervals beside the results that files record as published."""
+"""Our intervals beside the results that files record as published, by the paper's method if a file names it."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from combiner.analyses.fit import best_fit
 from combiner.analyses.results import Region, Result
 from combiner.declarations.parameter import TURN
 from combiner.declarations.schema import Declaration
 from combiner.distributions import levels
-from combiner.errors import FitError, InputError, Problems
+from combiner.errors import FitError, InputError, Problems, input_error
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice, restore_codes
 from combiner.output.blocks import TextBlock
 from combiner.output.catalogue import reproduction_summary
+from combiner.profiles.axes import Axis
 from combiner.profiles.build import profile_intervals
 from combiner.profiles.intervals import Interval
+
+if TYPE_CHECKING:
+    from combiner.toys.p_values import Method
+
+# For each point. The ends of a 1 sigma interval then have errors of about 2% of their distance from the best value.
+TOYS = 4000
 
 
 @dataclass(frozen=True)
 class Published:
-    """A paper's value. `up` and `down` are the sources of `errors` added in quadrature."""
+    """A paper's value. `up` and `down` are the sources of `errors` added in quadrature.
+
+    `method` is how the paper made its interval, if the file says so.
+    """
 
     value: float
     up: float
     down: float
     errors: dict[str, tuple[float, float]]
     notes: str | None = None
+    method: str | None = None
 
 
 @dataclass(frozen=True)
@@ -34,6 +47,7 @@ class Comparison:
     """`value` is our best fit, and `intervals` the pieces at 1 sigma, the one around it first.
 
     `difference` is ours less the paper's, and `pull` is that over the paper's error on our side, if it has one.
+    The intervals are by `method`, from `toys` toys at each point unless that is `prob`.
     """
 
     published: Published
@@ -43,6 +57,8 @@ class Comparison:
     pull: float | None
     unit: str | None = None
     latex: str | None = None
+    method: str = "prob"
+    toys: int | None = None
 
 
 @dataclass(frozen=True)
@@ -81,7 +97,7 @@ def published_of(declaration: Declaration) -> dict[str, Published]:
     for name, entry in getattr(declaration, "published", {}).items():
         up, down = (math.hypot(*(sizes[side] for sizes in entry.errors.values())) for side in (0, 1))
         notes = entry.notes and " ".join(entry.notes.split())
-        found[name] = Published(entry.value, up, down, dict(entry.errors), notes)
+        found[name] = Published(entry.value, up, down, dict(entry.errors), notes, entry.method)
     return found
 
 
@@ -99,14 +115,26 @@ def check_published(declaration: Declaration, model: Model, problems: Problems) 
         else:
             if not inputs & model.columns.keys():
                 problems.add(f"{name} is fixed here, so there is nothing to compare", "Free it, or remove it", where)
+            if (method := published_of(declaration)[name].method) == "feldman-cousins":
+                try:
+                    _toy_method(method, model)
+                except InputError as error:
+                    problems.add(error.problems[0].cause, "Write 'method: plugin', or name no method", where)
 
 
-def reproduced(declaration: Declaration, minima: Minima) -> Reproduced:
+def reproduced(declaration: Declaration, minima: Minima, toys: int = TOYS) -> Reproduced:
     """Fit a target's model, and profile each quantity that the target records."""
     best = best_fit(minima)
-    quantities = {name: _compare(minima, name, entry) for name, entry in published_of(declaration).items()}
+    quantities, warnings = {}, list(best.warnings)
+    for name, entry in published_of(declaration).items():
+        if entry.method in (None, "prob"):
+            quantities[name] = _compare(minima, name, entry, profile_intervals(minima, name, levels(None)[0].cl))
+        else:
+            pieces, doubts = _toy_intervals(minima, name, entry.method, toys)
+            quantities[name] = replace(_compare(minima, name, entry, pieces), method=entry.method, toys=toys)
+            warnings += doubts
     if minima.best.chi2 < best.chi2:
-        return reproduced(declaration, minima)
+        return reproduced(declaration, minima, toys)
     return Reproduced(
         minima.model.title,
         declaration.reference,
@@ -116,13 +144,32 @@ def reproduced(declaration: Declaration, minima: Minima) -> Reproduced:
         quantities,
         minima.model.rules,
         best.local,
-        best.warnings,
+        tuple(dict.fromkeys(warnings)),
     )
 
 
-def _compare(minima: Minima, name: str, published: Published) -> Comparison:
+def _toy_method(name: Any, model: Model) -> "Method":
+    from combiner.toys.p_values import Method
+
+    return Method(name, parameters=len(model.free))
+
+
+def _toy_intervals(minima: Minima, name: str, method: str, toys: int) -> tuple[Sequence[Interval], Sequence[Notice]]:
+    """The pieces at 1 sigma, and the warnings. No curve is wanted, so nearly all points lie at the ends."""
+    from combiner.analyses.plugin import toy_scan
+    from combiner.toys.runner import open_runner
+
+    with open_runner(toys, minima.settings, minima.model.digest, {}, {}) as runner:
+        how = _toy_method(method, minima.model)
+        scan = toy_scan(minima, [Axis(name, points=2)], levels(None)[:1], False, how, runner)
+    if not scan.plugin or not scan.plugin.intervals:
+        raise input_error(f"{toys:,} toys are too few for an interval of {name}", "Ask for some thousands")
+    return scan.plugin.intervals, scan.warnings
+
+
+def _compare(minima: Minima, name: str, published: Published, found: Sequence[Interval]) -> Comparison:
     quantity = minima.model.quantity(name)
-    pieces = sorted(profile_intervals(minima, name, levels(None)[0].cl), key=lambda piece: not piece.headline)
+    pieces = sorted(found, key=lambda piece: not piece.headline)
     if not pieces or pieces[0].best is None:
         raise FitError(f"{minima.model.title}: the profile of {name} has no interval around the best fit.")
     difference = pieces[0].best - published.value

@@ -9,8 +9,8 @@ from typing import TypeAlias, Unpack
 
 from combiner.analyses.blind import permit
 from combiner.analyses.describe import Description, Listing, describe_file, describe_model, summary_of
-from combiner.analyses.reproduce import Reproduction, check_published, published_of, reproduced
-from combiner.arguments import several
+from combiner.analyses.reproduce import TOYS, Reproduction, check_published, published_of, reproduced
+from combiner.arguments import option_text, several
 from combiner.declarations.schema import FOLDERS, Declaration
 from combiner.errors import InputError, Problems, input_error
 from combiner.files.catalogue import Catalogue
@@ -78,11 +78,16 @@ def _describe(declaration: Declaration, model: Model) -> Description:
 
 
 def reproduce(
-    *targets: str | os.PathLike[str], catalogues: Folders = (), unblind: bool = False, **settings: Unpack[Overrides]
+    *targets: str | os.PathLike[str],
+    catalogues: Folders = (),
+    toys: int | None = None,
+    unblind: bool = False,
+    **settings: Unpack[Overrides],
 ) -> Reproduction:
     """Return the `Reproduction` of what each target records under `published`, from a fit of that target alone.
 
     With no target, take every combination and measurement of the catalogue that records something.
+    Where a result names a `method` that needs toys, each point gets `toys` of them; by default 4,000.
 
     Raises `InputError` if a target records nothing, or is blind and `unblind` is not given.
 
@@ -90,6 +95,8 @@ def reproduce(
     74.0
     """
     folders, chosen, warnings = several(catalogues), Settings(**settings), list[Notice]()
+    if chosen.store is not None:
+        raise input_error("a store keeps the toys of one scan only", "Leave it out, or scan each quantity on its own")
     catalogue, names = Catalogue(folders), list(dict.fromkeys(several(targets)))
     recording = names or [d.id for d in _declarations(catalogue, warnings) if published_of(d)]
     models = _recorded(recording, Options(unblind=unblind), catalogue)
@@ -99,10 +106,15 @@ def reproduce(
         elif model.blind:
             warnings.append(Notice("blind-left-out", f"{name} is left out, since it is blind."))
             del models[name]
+    methods = {entry.method for name in models for entry in published_of(catalogue.find(name)).values()}
+    if toys is not None and methods <= {None, "prob"}:
+        cause = f"{option_text('toys')} has no effect, since no result here names a method that needs toys"
+        raise input_error(cause, "Leave it out, or add 'method: plugin' to a published result")
     results = {}
     for done, (name, model) in enumerate(models.items()):
         chosen.report("Reproducing", done, len(models))
-        results[name] = reproduced(catalogue.find(name), Minima(model, replace(chosen, progress=None)))
+        minima = Minima(model, replace(chosen, progress=None))
+        results[name] = reproduced(catalogue.find(name), minima, TOYS if toys is None else toys)
         for warning in results[name].warnings if names else model.warnings:
             warnings.append(warning.about(name))
     if not names and (count := sum(bool(result.warnings) for result in results.values())):
@@ -112,7 +124,7 @@ def reproduce(
         title="Published results",
         targets=results,
         warnings=tuple(warnings),
-        options={"targets": names, "catalogues": folders},
+        options={"targets": names, "catalogues": folders, "toys": toys},
         seed=chosen.seed,
         digest=hashlib.sha256(" ".join(result.digest for result in results.values()).encode()).hexdigest(),
     )

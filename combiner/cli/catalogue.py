@@ -45,6 +45,7 @@ def show_file(target: str, catalogues: Sequence[str], unblind: bool, json_path: 
 @catalogue_option
 @unblind_option
 @json_option
+@click.option("--toys", type=click.IntRange(1), metavar="N", help="At each point, if a paper's method has toys [4000].")
 @work_options
 def reproduce_results(targets: Sequence[str], json_path: str | None, **options: Any) -> None:
     """Print our results beside the published ones.

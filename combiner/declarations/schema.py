@@ -231,6 +231,7 @@ class AuditEntry(Entry):
 
 
 class PublishedEntry(ValueEntry):
+    method: Literal["prob", "plugin", "feldman-cousins"] | None = None
     notes: str | None = None
 
 

@@ -80,6 +80,7 @@ def reproduction_summary(reproduction: Reproduction) -> list[TextBlock]:
             heading = ["", ""] if place else [name, f"{fixed(target.chi2, 2)}/{target.ndof}"]
             rows.append([*heading, quantity, *comparison_cells(entry)])
         said = [entry.published.notes for entry in target.quantities.values() if entry.published.notes]
+        said += _method_notes(target.quantities)
         if target.local:
             said.append(f"This is a LOCAL result, {fixed(target.local.height, 2)} higher in chi2.")
         if target.asymmetric == "split":
@@ -88,17 +89,25 @@ def reproduction_summary(reproduction: Reproduction) -> list[TextBlock]:
             notes.append(_wrapped(f"{name}: {' '.join(said)}", "", "    "))
     header = ["target", "chi2/ndof", "quantity", "ours", "published", "shift", "also allowed"]
     legend = (
-        "Ours is the profile interval at 1 sigma (Prob), with asymmetric errors averaged unless noted. Angles are in "
+        "Unless noted, ours is the profile interval at 1 sigma (Prob), with asymmetric errors averaged. Angles are in "
         "degrees. The shift is our value less the published one, in units of the published total error."
     )
     return [Table(header, rows, "lrlllr"), _wrapped(legend), *(["\n".join(notes)] if notes else [])]
+
+
+def _method_notes(quantities: Mapping[str, Comparison]) -> Iterator[str]:
+    for method, toys in dict.fromkeys((entry.method, entry.toys) for entry in quantities.values() if entry.toys):
+        names = listed(name for name, entry in quantities.items() if entry.method == method)
+        yield f"For {names}, ours is by the paper's method, {method.title()}, with {toys:,} toys at each point."
+        if method == "feldman-cousins":
+            yield "The region has the level at which a Gaussian's projection is 1 sigma."
 
 
 def comparison_cells(entry: Comparison) -> list[str]:
     """Ours, the paper's, the shift, and the other pieces of our interval."""
     first, *others = entry.intervals
     return [
-        "every value" if first.whole_turn else quote_piece(first),
+        piece_text(first) if first.whole_turn or any(first.unresolved) else quote_piece(first),
         _quoted(entry.published),
         "" if entry.pull is None else fixed(entry.pull, 2),
         " and ".join(piece_text(piece, first) for piece in others),

@@ -84,7 +84,7 @@ class Calibration:
 
     def next_values(self, level: Level, span: tuple[float, float], aim: bool) -> list[float]:
         """Where toys are still needed: at ends, and wherever a piece or a gap may lie between two points."""
-        pieces, wanted = self._pieces(level, span, unfold=False), []
+        pieces, wanted, unbracketed = self._pieces(level, span, unfold=False), [], []
         for piece in pieces:
             for end, inward, limited in _ends(piece):
                 if limited and not self._reaches_limit(end, inward):
@@ -95,9 +95,12 @@ class Calibration:
                     wanted += self._bracket(end, level).confirming_values()
                 elif self._crosses_once(bracket := self._bracket(end, level), level):
                     wanted += bracket.next_values(aim)
+                else:
+                    unbracketed += bracket.next_values(aim)
         for value, room in self._turning_points(level):
             wanted += [roundest(copy - room, copy + room) for copy in self._shown(value, span, pieces)[:1]]
-        return wanted
+        # All points of an angle may lie in one piece, with the rest of the turn outside the range.
+        return wanted or unbracketed
 
     def pooling_values(self, level: Level, span: tuple[float, float]) -> list[float]:
         """Where more toys make the ends more precise, once they are bracketed."""

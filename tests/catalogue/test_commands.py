@@ -71,7 +71,7 @@ def test_show_as_json_can_be_opened_again(write, tmp_path):
     assert (data["definitions"], data["parameters"]["a"]["limits"]) == ({"own": "2*a"}, [None, None])
     assert "checked      not stated" in repr(described)
     assert "&lt;b&gt;Mine" in described._repr_html_()
-    for result in (described, describe("charm_2024"), list_catalogue("vcb"), reproduce("lhcb/b_dk_kshh_2012")):
+    for result in (described, describe("charm_2024"), list_catalogue("vcb"), reproduce("lhcb/b_dh_kshh_2021")):
         result.save(tmp_path / "saved.json")
         assert repr(combiner.load_result(tmp_path / "saved.json")) == repr(result)
 
@@ -125,6 +125,28 @@ def test_reproduce_a_file_of_ones_own(write, run):
     assert (turn["difference"], turn["pull"]) == pytest.approx((-8, -2), abs=1e-4)
     assert (twice["value"], twice["pull"]) == (pytest.approx(20, abs=1e-3), None)
     assert a["published"]["notes"] == "Other inputs."
+
+
+def test_reproduce_takes_the_method_that_a_result_names(write):
+    text = """
+        parameters: {mu: {limits: [0, null]}}
+        define: {same: 1*mu}
+        observables: {rate: {value: -0.5 ± 1, theory: mu}}
+        published: {mu: {value: 0, errors: {total: 0.56}, method: plugin}, same: {value: 0}}
+    """
+    result = reproduce(path := write(text), toys=20_000)
+    mu, same = result.targets[str(path)].quantities.values()
+    assert (mu.method, mu.toys, same.method, same.toys) == ("plugin", 20_000, "prob", None)
+    assert (mu.intervals[0].upper, same.intervals[0].upper) == pytest.approx((0.564, 0.618), abs=0.02)
+    assert "by the paper's method, Plugin, with 20,000 toys" in " ".join(str(result).split())
+    with pytest.raises(combiner.InputError, match="no effect"):
+        reproduce("belle_multibody_2019", toys=100)
+
+
+def test_reproduce_refuses_a_region_in_many_parameters(write):
+    text = "measurements: [belle/b_dh_kshh_2021]\npublished: {gamma: {value: 78, method: feldman-cousins}}"
+    with pytest.raises(combiner.InputError, match=r"c\.yaml:2: .* at most 4 free parameters"):
+        reproduce(write(text, "c.yaml"))
 
 
 @pytest.mark.parametrize(
