@@ -31,6 +31,8 @@ from combiner.settings import whole_number
 
 # Unless told otherwise, give up after this many draws of a model with one parameter, over the root of their number.
 _MOST_DRAWS = 4_000_000
+# An interval that leaves out fewer effective draws than this has ends that chance decides.
+_FEWEST_OUTSIDE = 30
 _PROFILE_POINTS = 121
 _PLANE_POINTS = 30
 # These are about the best fit and its errors, on which a posterior does not rest.
@@ -201,7 +203,8 @@ def _marginal_warnings(marginals: Mapping[str, Marginal], found: Draws) -> Itera
         for cl in dict.fromkeys(piece.cl for piece in marginal.intervals):
             pieces = [piece for piece in marginal.intervals if piece.cl == cl]
             length = sum((piece.upper or 0.0) - (piece.lower or 0.0) for piece in pieces)
-            if max(error or 0.0 for piece in pieces for error in piece.errors or [0.0]) > 0.02 * length:
+            error = max(error or 0.0 for piece in pieces for error in piece.errors or [0.0])
+            if error > 0.02 * length or min(cl, 1 - cl) * marginal.ess < _FEWEST_OUTSIDE:
                 yield Notice(
                     "uncertain-ends",
                     f"The posterior of {name} is so flat, or the draws so few, that chance moves the ends of its "

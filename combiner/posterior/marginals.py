@@ -189,20 +189,25 @@ def marginal_plane(
 
     The grid covers the `spans`. It is smoothed on a wider one, so that it runs on smoothly into the next period.
     """
-    values, edges, wraps, shown = values.copy(), [], [], []
+    values, edges, wraps, shown = values.copy(), [], [], [slice(bins), slice(bins)]
+    if periods[0] and periods[1]:
+        # Of two angles that one ambiguity moves together, the second may need its whole turn to show every draw.
+        x_inside, y_inside = ((own - low) % TURN <= high - low for own, (low, high) in zip(values, spans, strict=True))
+        if (x_inside & y_inside).any(axis=0).mean() < 0.995:
+            start = (spans[1][0] + spans[1][1] - periods[1]) / 2
+            spans, shown[1] = [spans[0], (start, start + periods[1])], slice(None)
     for axis, (period, (low, high)) in enumerate(zip(periods, spans, strict=True)):
         step, count = (high - low) / bins, bins
-        wraps.append(period is not None and high - low > 0.9 * period)
+        wraps.append(period is not None and high - low > 0.999 * period)
         if period is not None and wraps[-1]:
             step, count = period / bins, round(TURN / period) * bins
         if period is not None:
             values[axis] = (values[axis] - low) % TURN + low
         edges.append(low + step * np.arange(count + 1))
-        shown.append(slice(bins))
     halves = (np.nan_to_num(values[:, :, half::2], nan=np.inf).reshape(2, -1) for half in (0, 1))
     first, second = (np.histogram2d(half[0], half[1], edges)[0] for half in halves)
     smooth, counts = smoothed(first, second, wraps), first + second
-    # Each draw counts once: on the whole torus all its copies are there, and on a part of it one at most.
+    # Each draw counts once: on the whole torus all its copies are there, and on a part of it just one.
     draws = np.isfinite(values[:, 0]).all(axis=0).sum()
     copies = max(1, round(counts.sum() / draws))
     density = smooth / (draws * np.diff(edges[0])[0] * np.diff(edges[1])[0])
@@ -210,9 +215,6 @@ def marginal_plane(
     enclosed = counts.ravel()[order].cumsum() / (draws * copies)
     heights = np.interp([1 - level.alpha for level in chosen], enclosed, density.ravel()[order])
     x, y = ((own[1:] + own[:-1]) / 2 for own in edges)
-    # Of two angles that one ambiguity moves together, the second needs its whole turn.
-    if counts[shown[0], shown[1]].sum() < 0.98 * counts.sum() / copies:
-        shown[1] = slice(None)
     x, y, density = x[shown[0]], y[shown[1]], density[shown[0], shown[1]]
     row, column = np.unravel_index(density.argmax(), density.shape)
     return Plane((float(x[row]), float(y[column])), (x, y), density, tuple(heights.tolist()))
