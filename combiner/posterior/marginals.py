@@ -75,13 +75,14 @@ def _cut(coordinate: Coordinate, curve: Curve, values: Floats, best: float) -> f
     """Where the period begins that holds the mode: at the start of the `range` if that is one period, else in a gap."""
     period, declared = coordinate.period or TURN, coordinate.variable.quantity.range
     cut, gap = widest_gap(values, period)
-    if declared and declared[1] - declared[0] == period and gap < period / 4:
-        return float(declared[0])
-    if curve.is_circle:
-        usual = coordinate.variable.turn_start or 0.0
+    is_declared = declared is not None and declared[1] - declared[0] == period
+    usual = declared[0] if declared and is_declared else coordinate.variable.turn_start or 0.0
+    if (is_declared and gap < period / 4) or abs((usual - cut + period / 2) % period - period / 2) < gap / 2:
+        cut = usual
+    elif curve.is_circle:
         is_as_empty = curve.at(np.array([usual]))[0] < curve.density.min() + 0.05 * curve.density.max()
         cut = usual if is_as_empty else round(float(curve.values[curve.density.argmin()]))
-    return float(best - (best - cut) % period)
+    return float(cut + period * np.floor((best - cut) / period))
 
 
 def _pieces(coordinate: Coordinate, curve: Curve, values: Floats, level: Level) -> list[Interval]:
