@@ -12,9 +12,9 @@ from combiner.analyses.minimum import region
 from combiner.analyses.results import Region
 from combiner.analyses.variants import QuantityResult, profile_warnings, quantity_warnings, summarise_profile
 from combiner.arrays import Floats
+from combiner.declarations.references import Lookup
 from combiner.distributions import Level, levels
 from combiner.errors import CombinerError, FitError, input_error, listed
-from combiner.files.catalogue import Catalogue
 from combiner.minima.search import Minima
 from combiner.model.changes import Change, find_changes
 from combiner.model.intermediate import Intermediate, intermediate, unknown_correlations
@@ -82,14 +82,16 @@ class Diff(QuantityResult):
         return plot_waterfall(self, **options)
 
 
-def diff(context: Context, earlier: Context, name: str, *, old: Sequence[str], cl: float | None = None) -> Diff:
+def diff(
+    context: Context, earlier: Context, name: str, catalogue: Lookup, *, old: Sequence[str], cl: float | None = None
+) -> Diff:
     """Turn the `earlier` combination, whose targets are `old`, into that of `context`, with a fit after each change."""
     permit(earlier.model, "diff", {"context": context, "earlier": earlier, "name": name})
     level, *others = levels(0.6827 if cl is None else cl)
     if others:
         raise input_error("the steps are compared at one confidence level", "Give one")
     before, after = versions(earlier.model, context.model, name)
-    changes = find_changes(before, after, Catalogue(context.options.catalogues))
+    changes = find_changes(before, after, catalogue)
     warnings: list[Notice] = []
     first = _end(earlier, name, level, "old", None, warnings)
     last = _end(context, name, level, "new", first.value, warnings)

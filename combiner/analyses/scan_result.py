@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from combiner.analyses.results import Array, Counts, Region, Result, Written
@@ -149,9 +150,10 @@ class Scan(Result):
         >>> combination.scan("gamma").export_csv("gamma.csv").warnings
         ()
         """
-        from combiner.analyses.scan_csv import write_csv
+        from combiner.output.scan_csv import write_csv
 
-        return write_csv(self, path)
+        warnings = write_csv(self, path)
+        return Written(Path(path), f"Wrote {self.delta_chi2.size:,} points to {os.fspath(path)}.", tuple(warnings))
 
     def to_frame(self) -> "DataFrame":
         """Return a pandas frame with a row for each point of the grid. The second variable changes fastest.

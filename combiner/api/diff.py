@@ -5,6 +5,7 @@ from typing import Unpack
 from combiner.analyses import diff as analysis
 from combiner.api.combination import Combination
 from combiner.api.load import Loadable, load
+from combiner.files.catalogue import Catalogue
 from combiner.settings import Overrides
 
 
@@ -23,4 +24,7 @@ def diff(
     ('belle/b_dk_kspipi_2012',)
     """
     before, after = (target if isinstance(target, Combination) else load(target) for target in (old, new))
-    return after._context(settings).run(analysis.diff, before._context(settings), name, old=before.targets, cl=cl)
+    catalogue = Catalogue([*after.options.catalogues, *before.options.catalogues])
+    return after._context(settings).run(
+        analysis.diff, before._context(settings), name, catalogue, old=before.targets, cl=cl
+    )

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import networkx as nx
 import numpy as np
 
+from combiner.arguments import on_command_line, option_text
 from combiner.errors import listed
 from combiner.hepdata.submission import DataTable, Submission, column, labelled, measured
 from combiner.hepdata.tables import as_name
@@ -53,7 +54,8 @@ def _add_group(
     observables = [observable for part in parts for observable in part]
     keys, labels = [observable.key for observable in observables], _source_labels(observables)
     names = [submission.new_name("input", part[0].measurement) for part in parts]
-    options, matrices = [f"--table {' '.join(names)}"], {}
+    options: list[tuple[str, object]] = [("table", names), ("total", "none")]
+    matrices = {}
     for source, label in labels.items():
         matrix = covariance_matrix(
             keys, [{source: float(o.size(source) > 0)} for o in observables], model.correlations, source
@@ -62,8 +64,11 @@ def _add_group(
         if np.count_nonzero(matrix) > len(keys):
             name = submission.new_name("correlation", label, parts[0][0].measurement)
             matrices[name] = label, matrix
-            options.append(f"--correlation {name} --source {as_name(label)}")
-    options.append("--total none --normalised" if all(normalised) else "--total none")
+            options += [("correlation", name), ("source", as_name(label))]
+    if all(normalised):
+        options.append(("normalised", True))
+    with on_command_line():
+        flags = " ".join(option_text(*option) for option in options)
     for name, part, is_normalised in zip(names, parts, normalised, strict=True):
         paper = model.declarations[part[0].measurement]
         sentences = [f"Input {paper.id}", paper.title, paper.reference, paper.doi and f"doi:{paper.doi}"]
@@ -72,7 +77,7 @@ def _add_group(
         if paper.multiplicative:
             sentences.append(f"The multiplicative errors are not listed: {', '.join(paper.multiplicative)}")
         if all(normalised) or not any(normalised):
-            sentences.append(f"To read it: combiner import-hepdata RECORD {' '.join(options)}")
+            sentences.append(f"To read it: combiner import-hepdata RECORD {flags}")
         values = [measured(o.value, {labels[s]: sides for s, sides in o.errors.items() if s in labels}) for o in part]
         rows = labelled("observable", [o.key for o in part], [o.unit for o in part])
         submission.tables.append(DataTable(name, ". ".join(filter(None, sentences)), rows, [column("value", values)]))

@@ -6,12 +6,10 @@ import csv
 import io
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from combiner.analyses.results import Written
 from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.atomic import write_output
@@ -29,7 +27,8 @@ if TYPE_CHECKING:
 _ACCURACY = 0.02
 
 
-def write_csv(scan: Scan, path: str | os.PathLike[str]) -> Written:
+def write_csv(scan: Scan, path: str | os.PathLike[str]) -> list[Notice]:
+    """Write the file, and return warnings about it."""
     # A saved result has NaN for what was infinite.
     delta_chi2 = np.where(np.isfinite(scan.delta_chi2), scan.delta_chi2, np.inf)
     columns, warnings = {"delta_chi2": delta_chi2, "p_value": scan.p_value}, list(_table_warnings(scan, delta_chi2))
@@ -50,7 +49,7 @@ def write_csv(scan: Scan, path: str | os.PathLike[str]) -> Written:
         )
         warnings.append(Notice("csv-blind", text))
     write_output(path, as_csv([[*names, *columns]]) + rows.getvalue())
-    return Written(Path(path), f"Wrote {len(numbers):,} points to {os.fspath(path)}.", tuple(warnings))
+    return warnings
 
 
 def _table_warnings(scan: Scan, delta_chi2: Floats) -> Iterator[Notice]:
