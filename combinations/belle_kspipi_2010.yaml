@@ -1,4 +1,5 @@
 title: Belle, B+ -> D K+ and D* K+ with D -> KS pi pi, amplitude model
+label: 'Belle, $D \to K_S^0 \pi^+ \pi^-$, 2010'
 reference: arXiv:1003.3360
 journal: PR D81 112002
 doi: 10.1103/PhysRevD.81.112002

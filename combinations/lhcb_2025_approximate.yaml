@@ -1,4 +1,5 @@
 title: LHCb, gamma and charm mixing, an approximation to the combination of 2025
+label: LHCb 2025, approximate
 reference: LHCb-CONF-2025-003
 year: 2025
 status: approximation

@@ -1,4 +1,5 @@
 title: LHCb, Bs -> Ds K, Run 1
+label: 'LHCb, $B_s^0 \to D_s^\mp K^\pm$, Run 1'
 reference: arXiv:1712.07428
 journal: JHEP 1803 059
 doi: 10.1007/JHEP03(2018)059

@@ -1,4 +1,5 @@
 title: LHCb, Bs -> Ds K, Runs 1 and 2
+label: 'LHCb, $B_s^0 \to D_s^\mp K^\pm$, Runs 1 and 2'
 reference: arXiv:2412.14074
 journal: JHEP 2503 139
 doi: 10.1007/JHEP03(2025)139

@@ -1,4 +1,5 @@
 title: LHCb, Bs -> Ds K pi pi, model-independent
+label: 'LHCb, $B_s^0 \to D_s K \pi \pi$'
 reference: arXiv:2011.12041
 journal: JHEP 2103 137
 doi: 10.1007/JHEP03(2021)137

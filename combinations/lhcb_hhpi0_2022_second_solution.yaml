@@ -1,4 +1,5 @@
 title: LHCb, D -> h h' pi0, the second solution
+label: 'LHCb, $D \to h h^\prime \pi^0$, second solution'
 reference: arXiv:2112.10617
 journal: JHEP 2207 099
 doi: 10.1007/JHEP07(2022)099

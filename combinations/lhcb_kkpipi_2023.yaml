@@ -1,4 +1,5 @@
 title: LHCb, D -> K K pi pi in bins of phase space
+label: 'LHCb, $D \to K^+ K^- \pi^+ \pi^-$'
 reference: arXiv:2301.10328
 journal: EPJ C83 547
 doi: 10.1140/epjc/s10052-023-11560-5

@@ -1,4 +1,5 @@
 title: BaBar, Belle, Belle II, CDF and LHCb, results up to 2025
+label: World 2025
 status: unofficial
 notes: >
   No group's result. It adds BaBar, CDF, the remaining Belle results and the newer charm inputs to belle_lhcb, and

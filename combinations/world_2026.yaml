@@ -1,4 +1,5 @@
 title: BaBar, Belle, Belle II, BESIII, CDF and LHCb, results up to 2026
+label: World 2026
 status: unofficial
 notes: >
   world_2025 with the unbinned analysis of D -> KS h h in place of the binned one of the same LHCb data. It is no

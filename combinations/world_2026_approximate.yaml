@@ -1,4 +1,5 @@
 title: The world combination of 2026, with two LHCb results entered as gamma alone
+label: World 2026, approximate
 status: approximation
 notes: >
   The two stand-ins lack their correlations with the hadronic parameters, so this shows only roughly where the full

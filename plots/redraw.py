@@ -65,6 +65,12 @@ def world_by_experiment():
     return combiner.load("world").scan("gamma", by="experiment").plot()
 
 
+def year_by_year():
+    targets = ("lhcb_2021", "lhcb_2024", "lhcb_2025_approximate", "belle_2024")
+    scans = [combiner.load(target).scan("gamma", range=(50, 110)) for target in targets]
+    return plot(*scans, forest=True)
+
+
 def spectra():
     fits = {name: combiner.load(f"vcb_{name.lower()}") for name in ("CLN", "BGL")}
     with new_figure((8, 6)) as figure:
@@ -87,5 +93,5 @@ def spectra():
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     world = (world_by_method, world_by_parent, world_by_experiment)
-    for draw in (*world, belle_phi3, belle_phi3_r_b, lhcb_hhpi0, belle_lhcb, spectra):
+    for draw in (*world, belle_phi3, belle_phi3_r_b, lhcb_hhpi0, belle_lhcb, year_by_year, spectra):
         save_figure(draw(), folder / f"{draw.__name__}.png")

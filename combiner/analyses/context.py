@@ -80,7 +80,7 @@ class Context:
         asked = {"targets": self.targets, **asdict(self.options), "starts": settings.starts, **keywords}
         return Provenance(
             title=model.title,
-            label=None,
+            label=_label(model),
             published_intervals=self._published(),
             options=json.loads(json.dumps(asked, default=_jsonable)),
             seed=settings.seed,
@@ -125,6 +125,24 @@ class Context:
 def is_projected(model: Model) -> bool:
     """Whether a model holds Asimov data in place of what was measured."""
     return any(notice.code == "projection" for notice in model.notices)
+
+
+def _label(model: Model) -> str | None:
+    """The model's title with each target's `label` in place of its own. A model that was renamed has none."""
+    targets = model.selection.targets
+    titles = [target.title or target.id for target in targets]
+    if not any(target.label for target in targets) or not model.title.endswith(" + ".join(titles)):
+        return None
+    labels = [
+        _with_dollars(target.label) if target.label else title.replace("$", r"\$")
+        for target, title in zip(targets, titles, strict=True)
+    ]
+    return model.title.removesuffix(" + ".join(titles)) + " + ".join(labels)
+
+
+def _with_dollars(label: str) -> str:
+    """A label that is plainly mathematics may leave its dollar signs out, as a `latex` label does."""
+    return f"${label}$" if "$" not in label and any(mark in label for mark in ("\\", "^", "_{")) else label
 
 
 def _jsonable(value: Any) -> Any:

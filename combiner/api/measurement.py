@@ -22,6 +22,7 @@ class MeasurementKeys(TypedDict, total=False):
 
     format: int
     title: str
+    label: str
     reference: str
     journal: str
     doi: str

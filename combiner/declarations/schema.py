@@ -307,6 +307,7 @@ class Declaration(Entry):
     format: Literal["1"] | None = None
     id: Id = ""
     title: str | None = None
+    label: Label | None = None
     reference: str | None = None
     journal: str | None = None
     doi: Doi | None = None

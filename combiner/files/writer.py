@@ -12,7 +12,7 @@ from combiner.files.declaration import id_of
 from combiner.frozen import FrozenDict, FrozenList
 from combiner.notices import Notice
 
-_PROSE = ("title", "reference", "journal", "doi", "experiment", "notes", "latex")
+_PROSE = ("title", "label", "reference", "journal", "doi", "experiment", "notes", "latex")
 
 
 # A program may hand parts of a result to PyYAML, which knows types only exactly.
