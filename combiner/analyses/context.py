@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -92,19 +93,17 @@ class Context:
 
     def _published(self) -> dict[str, Interval]:
         """What the result may be set beside. An unofficial combination records the values of other combinations."""
-        from combiner.analyses.reproduce import published_of
-
         model, options = self.model, self.options
         changed = options.fix or options.free or options.within or options.without or options.only or options.sources
         target, *others = model.selection.targets
         if others or changed or model.blind or is_projected(model) or getattr(target, "status", None) == "unofficial":
             return {}
-        return {
-            model.canonical(name): Interval(
-                levels(None)[0].cl, p.value - p.down, p.value + p.up, best=p.value, headline=True
-            )
-            for name, p in published_of(target).items()
-        }
+        pieces, cl = {}, levels(None)[0].cl
+        for name, entry in model.published.items():
+            up, down = (math.hypot(*(sizes[side] for sizes in entry.errors.values())) for side in (0, 1))
+            lower, upper = entry.value - down, entry.value + up
+            pieces[model.canonical(name)] = Interval(cl, lower, upper, best=entry.value, headline=True)
+        return pieces
 
     def toy_runner(self, toys: int, **purpose: Any) -> AbstractContextManager["ToyRunner"]:
         """Where toys come from. Open it before any fit, so that a bad store or scheduler is refused at once."""

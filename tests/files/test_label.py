@@ -20,7 +20,7 @@ def test_a_saved_result_carries_the_label_and_the_digest_stays(tmp_path):
 
 def test_a_label_hides_neither_other_targets_nor_a_projection():
     targets = combiner.Measurement("a", label="$A$", **KEYS), combiner.Measurement("b", title="$5", **KEYS)
-    combination = combiner.load(*targets)
+    combination = combiner.load(*targets, allow_overlap=[("a", "b")])
     assert result_name(combination.fit()) == r"$A$ + \$5"
     assert result_name(combination.projected().fit()).startswith("Projection: $A$")
 
