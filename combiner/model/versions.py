@@ -172,14 +172,19 @@ def _version(
 
 def _definitions(model: Model, other: Model) -> dict[str, int]:
     """The nodes of what one model defines, and the other fits or fixes."""
-    found = {}
+    nodes, found = model.nodes, {}
+    # Unlike the theory of an observable, a definition does not yet take the offset off a blind parameter.
+    unshifted = {
+        nodes.input(name): nodes.add(nodes.input(name), nodes.constant(-blind.offset))
+        for name, blind in model.blind.items()
+    }
     for name in sorted({*other.columns, *other.fixed} & model.theory.scope.shared.keys()):
         try:
             quantity = model.theory.derived(name)
         except InputError:
             continue  # It is a function, or needs names that this model does not have.
         if quantity.is_angle == other.parameters[name].is_angle:
-            found[name] = quantity.node
+            found[name] = nodes.substitute([quantity.node], unshifted)[0]
     return found
 
 

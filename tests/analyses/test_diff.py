@@ -161,3 +161,12 @@ def test_a_blind_version_is_refused_on_either_side_until_it_is_unblinded():
         with pytest.raises(combiner.InputError, match="not blinded alike"):
             diff(*pair, "m")
     assert_steps(diff(plain, combiner.load(blind, unblind=True), "m"), (1, 1), (3, 1))
+
+
+def test_a_definition_in_terms_of_a_blind_parameter_gives_the_plain_steps(write):
+    observables = "observables: {x: {value: 1, errors: {stat: 1}, theory: m}}"
+    write(f"parameters: {{m: {{}}}}\nblind: {{m: a phrase}}\n{observables}", "a.yaml")
+    write("parameters: {h: {}}\nobservables: {x: {value: 6, errors: {stat: 2}, theory: h}}", "b.yaml")
+    old = write("measurements: [a.yaml, b.yaml]", "old.yaml")
+    new = write("measurements: [a.yaml]\nparameters: {h: {}}\ndefine: {h: 2*m}", "new.yaml")
+    assert [step.shift for step in diff(old, new, "m").steps] == pytest.approx([1, -1], abs=1e-3)
