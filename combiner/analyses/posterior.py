@@ -1,6 +1,7 @@
 """The Bayesian cross-check: marginal posteriors of the likelihood that every other analysis profiles."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from combiner.posterior.tails import check_tails
 from combiner.profiles.axes import Axis
 from combiner.profiles.build import build_profile
 from combiner.profiles.constraint import make_variable
+from combiner.profiles.intervals import Interval
 from combiner.profiles.line import Profile
 from combiner.settings import whole_number
 
@@ -33,6 +35,9 @@ from combiner.settings import whole_number
 _MOST_DRAWS = 4_000_000
 # An interval that leaves out fewer effective draws than this has ends that chance decides.
 _FEWEST_OUTSIDE = 30
+# Draws of a model this small are cheap, so it gets more if an end's error exceeds this share of the interval.
+_FEW_PARAMETERS = 5
+_ROUGH = 0.005
 _PROFILE_POINTS = 121
 _PLANE_POINTS = 30
 # These are about the best fit and its errors, on which a posterior does not rest.
@@ -64,7 +69,8 @@ def sample(
     density = Density(minima, priors)
     tail_warnings = check_tails(density)
     coordinates = [make_coordinate(density, make_variable(minima, name)) for name in variables]
-    found = draw(density, coordinates, context.settings, ess, most_draws)
+    is_rough = partial(_is_rough, coordinates, chosen[0]) if len(model.free) <= _FEW_PARAMETERS else None
+    found = draw(density, coordinates, context.settings, ess, most_draws, is_rough)
     lines = [marginal_line(*pair, chosen) for pair in zip(coordinates, found.values, strict=True)]
     marginals = {
         coordinate.name: Marginal(
@@ -122,6 +128,17 @@ def _check_variables(context: Context, variables: Sequence[str]) -> None:
             raise input_error(f"{quantity.name} depends on no fitted parameter", "Name a quantity that does")
     if len({quantity.node for quantity in quantities}) < len(quantities):
         raise input_error(f"both variables are {quantities[0].name}", "Name two different ones")
+
+
+def _is_rough(coordinates: Sequence[Coordinate], level: Level, found: Draws) -> bool:
+    pairs = zip(coordinates, found.values, strict=True)
+    return any(_relative_error(marginal_line(*pair, [level]).intervals) > _ROUGH for pair in pairs)
+
+
+def _relative_error(pieces: Sequence[Interval]) -> float:
+    """The largest Monte Carlo error of an end, over the length of all pieces."""
+    length = sum((piece.upper or 0.0) - (piece.lower or 0.0) for piece in pieces)
+    return max(error or 0.0 for piece in pieces for error in piece.errors or [0.0]) / length if length else np.inf
 
 
 def _named(density: Density, coordinates: Sequence[Coordinate], found: Draws) -> dict[str, Floats]:
@@ -202,9 +219,7 @@ def _marginal_warnings(marginals: Mapping[str, Marginal], found: Draws) -> Itera
             yield Notice("undefined-draws", text)
         for cl in dict.fromkeys(piece.cl for piece in marginal.intervals):
             pieces = [piece for piece in marginal.intervals if piece.cl == cl]
-            length = sum((piece.upper or 0.0) - (piece.lower or 0.0) for piece in pieces)
-            error = max(error or 0.0 for piece in pieces for error in piece.errors or [0.0])
-            if error > 0.02 * length or min(cl, 1 - cl) * marginal.ess < _FEWEST_OUTSIDE:
+            if _relative_error(pieces) > 0.02 or min(cl, 1 - cl) * marginal.ess < _FEWEST_OUTSIDE:
                 yield Notice(
                     "uncertain-ends",
                     f"The posterior of {name} is so flat, or the draws so few, that chance moves the ends of its "

@@ -1,6 +1,6 @@
 """Running the chains until ArviZ finds them converged, and reading quantities off their draws."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,8 +102,18 @@ class Draws:
         return are_good and max(self.parameter_r_hat.values()) < FAIR_R_HAT
 
 
-def draw(density: Density, coordinates: Sequence[Coordinate], settings: Settings, ess: int, most_draws: int) -> Draws:
-    """Sample until the variables have `ess` effective draws and every R-hat is good, or `most_draws` are made."""
+def draw(
+    density: Density,
+    coordinates: Sequence[Coordinate],
+    settings: Settings,
+    ess: int,
+    most_draws: int,
+    is_rough: Callable[[Draws], bool] | None = None,
+) -> Draws:
+    """Sample until the variables have `ess` effective draws and every R-hat is good, or `most_draws` are made.
+
+    If the first draws are good, but `is_rough` says so of them, the run is made four times as long.
+    """
     chains = Chains(density, settings, most_draws)
     chains.warm_up()
     most_sweeps = max(8, most_draws // chains.count)
@@ -118,6 +128,9 @@ def draw(density: Density, coordinates: Sequence[Coordinate], settings: Settings
                 kept, every = kept[1::2], 2 * every
             settings.report("Sampling", done * chains.count, goal * chains.count)
         draws = _judged(density, coordinates, np.stack(kept, axis=1))
+        if done == _FIRST_SWEEPS < most_sweeps and draws.is_good(ess) and is_rough and is_rough(draws):
+            goal = min(most_sweeps, 4 * done)
+            continue
         if draws.is_good(ess) or done >= most_sweeps:
             return draws
         # The shortfall of an effective size, and the excess of an R-hat over 1, both fall as 1 / draws.

@@ -75,5 +75,11 @@ def test_the_seed_alone_decides_the_draws(monkeypatch):
 def test_the_chains_run_on_until_there_are_enough_effective_draws(write, monkeypatch):
     monkeypatch.setattr("combiner.posterior.draws._FIRST_SWEEPS", 20)
     posterior = model(write, "{a: {}}", ("a", 0, 1)).sample("sqrt(a + 2)", ess=3000, draws=10_000)
-    assert posterior.converged and posterior.ess >= 3000 and posterior.r_hat < 1.01 and posterior.draw_count < 9000
+    assert posterior.converged and posterior.ess >= 3000 and posterior.r_hat < 1.01
     assert "undefined-draws" in posterior.warning_codes
+
+
+def test_a_small_model_with_rough_ends_runs_four_times_as_long(write, monkeypatch):
+    monkeypatch.setattr("combiner.posterior.draws._FIRST_SWEEPS", 50)
+    monkeypatch.setattr("combiner.posterior.draws.GOOD_R_HAT", 1.05)
+    assert model(write, "{a: {}}", ("a", 0, 1)).sample("a", ess=100, draws=9600).draw_count == 4 * 50 * 32
