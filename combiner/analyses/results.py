@@ -15,7 +15,8 @@ from combiner.atomic import write_output
 from combiner.frozen import frozen
 from combiner.notices import Notice, restore_codes
 from combiner.output.blind import marking
-from combiner.output.blocks import TextBlock, as_html, as_text
+from combiner.output.blocks import TextBlock, as_text
+from combiner.output.html_blocks import as_html
 from combiner.profiles.intervals import Interval
 from combiner.version import __version__
 

@@ -16,7 +16,8 @@ from combiner.expressions.symbolic import written_out
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.options import Options
-from combiner.output.blocks import as_html, as_text
+from combiner.output.blocks import as_text
+from combiner.output.html_blocks import as_html
 from combiner.output.summaries import combination_summary
 from combiner.settings import Overrides, Settings
 

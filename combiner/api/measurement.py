@@ -12,7 +12,8 @@ from combiner.declarations.schema import MeasurementDeclaration, Rule
 from combiner.declarations.validation import declare
 from combiner.families.expansion import expand_families
 from combiner.files.writer import as_yaml
-from combiner.output.blocks import Table, TextBlock, as_html, as_text
+from combiner.output.blocks import Table, TextBlock, as_text
+from combiner.output.html_blocks import as_html
 
 Reference = str | os.PathLike[str]
 

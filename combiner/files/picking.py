@@ -4,20 +4,25 @@ import glob
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from combiner.declarations import selectors
 from combiner.declarations.fields import is_path
 from combiner.declarations.origin import Origin
-from combiner.declarations.references import ObservableKey
+from combiner.declarations.references import Lookup, ObservableKey
 from combiner.declarations.schema import Declaration
 from combiner.errors import Location, input_error
 
-if TYPE_CHECKING:
-    from combiner.files.catalogue import Catalogue
+
+class Files(Lookup, Protocol):
+    """What picking needs of the catalogue."""
+
+    def read(self, path: Path) -> Declaration: ...
+
+    def paths(self, kind: str, referrer: Declaration | None = None) -> dict[str, Path]: ...
 
 
-def pick(selector: str, catalogue: "Catalogue", referrer: Declaration | None, where: Location | None) -> Declaration:
+def pick(selector: str, catalogue: Files, referrer: Declaration | None, where: Location | None) -> Declaration:
     """A combination of the observables that a selector means. Raises if there are none."""
     candidates = [found for found in _candidates(selector, catalogue, referrer, where) if found.kind == "measurement"]
     if not candidates:
@@ -32,7 +37,7 @@ def pick(selector: str, catalogue: "Catalogue", referrer: Declaration | None, wh
 
 
 def _candidates(
-    selector: str, catalogue: "Catalogue", referrer: Declaration | None, where: Location | None
+    selector: str, catalogue: Files, referrer: Declaration | None, where: Location | None
 ) -> Iterator[Declaration]:
     """Every file that could match is read, so that a broken one is reported and not passed over."""
     paths = catalogue.paths("measurement", referrer)

@@ -1,6 +1,5 @@
-"""A summary is a list of blocks: paragraphs and tables of plain text. Here they are laid out as text or HTML."""
+"""A summary is a list of blocks: paragraphs and tables of plain text. Here they are laid out as text."""
 
-import html
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -69,10 +68,6 @@ def as_text(blocks: Iterable[TextBlock]) -> str:
     return printable("\n\n".join(block if isinstance(block, str) else _text_table(block) for block in blocks))
 
 
-def as_html(blocks: Iterable[TextBlock]) -> str:
-    return "\n".join(_html_paragraph(block) if isinstance(block, str) else _html_table(block) for block in blocks)
-
-
 def _text_table(table: Table) -> str:
     rows = [[" ".join(cell.splitlines()) for cell in row] for row in (table.header, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -83,41 +78,3 @@ def _text_table(table: Table) -> str:
         for row in rows
     ]
     return "\n".join([table.title, *lines] if table.title else lines)
-
-
-def _html_paragraph(text: str) -> str:
-    return f"<p>{'<br>'.join(map(html.escape, printable(text).splitlines()))}</p>"
-
-
-def _html_cell(cell: str) -> str:
-    text = html.escape(printable(cell))
-    typeset = cell.mathml if isinstance(cell, Mathematics) else _label_html(getattr(cell, "latex", None))
-    return f'<span title="{text}">{typeset}</span>' if typeset else text
-
-
-def _label_html(label: str | None) -> str | None:
-    """A cell's LaTeX with its mathematics as MathML. None for a plain number, and for what cannot be converted."""
-    if not label or re.fullmatch(r"-?[\d.]+", label) or label.count("$") % 2:
-        return None
-    from combiner.output.latex import portable
-    from combiner.output.mathml import as_mathml
-
-    pieces = []
-    for index, part in enumerate(printable(label if "$" in label else f"${label}$").split("$")):
-        piece = as_mathml(portable(part)) if index % 2 else html.escape(part)
-        if piece is None:
-            return None
-        pieces.append(piece)
-    return "".join(pieces)
-
-
-def _html_table(table: Table) -> str:
-    sides = ["right" if side == "r" else "left" for side in table.align.ljust(len(table.header))]
-
-    def row(cells: Sequence[str], tag: str) -> str:
-        pairs = zip(cells, sides, strict=False)
-        return "".join(f'<{tag} style="text-align:{side}">{_html_cell(cell)}</{tag}>' for cell, side in pairs)
-
-    caption = f"<caption>{html.escape(printable(table.title))}</caption>" if table.title else ""
-    body = "\n".join(f"<tr>{row(cells, 'td')}</tr>" for cells in table.rows)
-    return f"<table>{caption}<thead><tr>{row(table.header, 'th')}</tr></thead><tbody>\n{body}</tbody></table>"

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from matplotlib.figure import Figure
 
-from combiner.output.blocks import Table, TextBlock, as_html, printable
+from combiner.output.blocks import Table, TextBlock, printable
 from combiner.output.figures.style import figure_bytes
+from combiner.output.html_blocks import as_html
 
 _MOST_ROWS_OPEN = 60
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

@@ -3,7 +3,7 @@
 import pytest
 
 import combiner
-from combiner.output.blocks import as_html
+from combiner.output.html_blocks import as_html
 from combiner.output.tables import input_correlation_matrices
 
 MIXING = r"""
