@@ -468,7 +468,7 @@ class Combination:
         >>> combiner.load(combination.export_measurement("result.yaml", "gamma")).observables
         ('result:gamma',)
         """
-        from combiner.analyses.export_measurement import export_measurement
+        from combiner.api.export_measurement import export_measurement
         from combiner.api.writing import check_new
 
         return export_measurement(self._context(settings), check_new(path), variables)
