@@ -50,7 +50,7 @@ def check(targets: Sequence[str], json_path: str | None, plot: Plot, **options: 
 @click.command()
 @click.argument("kind")
 @click.argument("file", required=False)
-@click.option("-o", "--output", metavar="FILE", help="The same as FILE.")
+@click.option("-o", "--output", metavar="FILE", help="The file to write, in place of FILE.")
 def new(kind: str, file: str | None, output: str | None) -> None:
     """Start a measurement from a commented template.
 
@@ -88,11 +88,16 @@ class _TablesInARow(click.Command):
 @click.option("--percent-errors", is_flag=True, help="The errors are percentages, even without a % sign.")
 @click.option("--unsigned-minus", is_flag=True, help="A positive 'minus' is the size of the downward error.")
 @click.option("--normalised", is_flag=True, help="Each table's values, or values times bin widths, sum to a constant.")
-@click.option("--theory", multiple=True, metavar="EXPRESSION", help="In low, high and x; once, or for each table.")
+@click.option(
+    "--theory",
+    multiple=True,
+    metavar="EXPRESSION",
+    help="An expression in a bin's low, high and x; give one, or one for each table.",
+)
 @click.option("--uses", multiple=True, metavar="ID", help="A parameterisation for the theory.")
 @catalogue_option
 @click.option("-o", "--output", required=True, metavar="FILE", help="The measurement to write.")
-@click.option("--force", is_flag=True, help="Replace it if it exists.")
+@click.option("--force", is_flag=True, help="Replace the output if it exists.")
 def import_hepdata(**options: Any) -> None:
     """Write tables of a HEPData record as a measurement.
 
@@ -107,7 +112,7 @@ def import_hepdata(**options: Any) -> None:
 
 
 @click.command()
-@click.option("-o", "--output", metavar="FILE", help="Write it here, and not to standard output.")
+@click.option("-o", "--output", metavar="FILE", help="Write the schema to this file [standard output].")
 def schema(output: str | None) -> None:
     """Print the JSON Schema of the input files, for editors."""
     from combiner.api.writing import json_schema

@@ -45,12 +45,12 @@ def show_file(target: str, catalogues: Sequence[str], unblind: bool, json_path: 
 @catalogue_option
 @unblind_option
 @json_option
-@click.option("--toys", type=click.IntRange(1), metavar="N", help="At each point, if a paper's method has toys [4000].")
+@click.option("--toys", type=click.IntRange(1), metavar="N", help="Toys per point, if the paper used toys [4000].")
 @work_options
 def reproduce_results(targets: Sequence[str], json_path: str | None, **options: Any) -> None:
     """Print our results beside the published ones.
 
-    Each TARGET is fitted on its own. With none, all that record a published result are.
+    Each TARGET is fitted on its own. With no TARGET, every file that records a published result is fitted.
     """
     from combiner.api.catalogue import reproduce
 

@@ -49,11 +49,11 @@ def _named_groups(combination: "Combination", by: str | None, entries: Sequence[
 @click.command()
 @_variable_option
 @click.option("--cl", type=float, metavar="LEVEL", help="The confidence level, such as 0.9 [1 sigma].")
-@click.option("--by", metavar="TAG", help="Leave out each value of a tag [each measurement].")
+@click.option("--by", metavar="TAG", help="Leave out each value of a tag in turn [each measurement].")
 @_group_option
 @json_option
 @plot_options()
-@click.option("--top", type=click.IntRange(1), metavar="N", help="The most measurements to draw [20].")
+@click.option("--top", type=click.IntRange(1), metavar="N", help="Draw at most N measurements [20].")
 @with_combination
 def impact(combination: "Combination", json_path: str | None, plot: Plot, top: int | None, **options: Any) -> None:
     """Rank measurements by their impact, and split the error by source.

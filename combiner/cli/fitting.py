@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 FIT_VIEWS = ("pulls", "correlation", "chi2")
 
-_unfold_option = click.option("--unfold", is_flag=True, help="List the copies that ambiguities make, too.")
+_unfold_option = click.option("--unfold", is_flag=True, help="Also list the copies under 180-degree ambiguities.")
 fit_options = stacked(
     click.option("--derive", multiple=True, metavar="EXPRESSION", help="Report a definition or an expression too."),
-    click.option("--intervals", is_flag=True, help="Profile every parameter."),
+    click.option("--intervals", is_flag=True, help="Give a profile-likelihood interval for every parameter."),
     cl_option,
 )
 
@@ -51,22 +51,41 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
 
 @click.command()
 @click.option(
-    "--var", "variables", multiple=True, required=True, metavar="NAME", help="What to scan; twice for contours."
+    "--var",
+    "variables",
+    multiple=True,
+    required=True,
+    metavar="NAME",
+    help="A parameter, definition or expression to scan; give two for contours.",
 )
-@click.option("--range", "ranges", type=(float, float), multiple=True, metavar="LO HI", help="One for each variable.")
 @click.option(
-    "--points", type=int, multiple=True, metavar="N", help="Points along the range; once, or for each variable."
+    "--range",
+    "ranges",
+    type=(float, float),
+    multiple=True,
+    metavar="LO HI",
+    help="The scan range; give one for each variable.",
+)
+@click.option(
+    "--points", type=int, multiple=True, metavar="N", help="Number of scan points; give one, or one for each variable."
 )
 @click.option("--at", multiple=True, metavar="V,V,...", help="Scan at these values; one list for each variable.")
 @cl_option
 @_unfold_option
-@click.option("--compare", multiple=True, metavar="TARGET", help="Scan this too, as it stands and without toys.")
+@click.option(
+    "--compare",
+    multiple=True,
+    metavar="TARGET",
+    help="Overlay this target's Prob scan; --fix, --without and the like do not apply to it.",
+)
 @click.option("--by", metavar="TAG", help="Add a scan for each value of a tag, such as method, without toys.")
 @plot_options(*SCAN_LOOKS, help="Draw the scan as PNG, PDF or SVG.")
 @json_option
-@click.option("--csv", "csv_path", metavar="FILE", help="Write the curve or map, which is a valid 'table' of chi2.")
+@click.option(
+    "--csv", "csv_path", metavar="FILE", help="Write the delta chi2 curve or map, which can be read back as a 'table'."
+)
 @scan_toy_options
-@click.option("--control-plot", metavar="FILE", help="Draw the toys' statistic and their failures.")
+@click.option("--control-plot", metavar="FILE", help="Draw the toys' test statistic and the failed fits.")
 @with_combination
 def scan(
     combination: "Combination",
@@ -81,7 +100,7 @@ def scan(
     csv_path: str | None,
     **options: Any,
 ) -> None:
-    """Profile chi2 in one or two parameters, definitions or expressions."""
+    """Scan the profile likelihood for intervals or contours."""
     from combiner.analyses.breakdown import breakdown
     from combiner.api.plotting import plot as draw
 

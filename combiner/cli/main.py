@@ -46,7 +46,7 @@ class _Commands(click.Group):
 def cli() -> None:
     """Combine particle-physics measurements with a profile likelihood.
 
-    A TARGET is a YAML file or a catalogue id, of a combination or a measurement; several act as one combination.
+    A TARGET is a YAML file or a catalogue id, of a combination or a measurement. Several targets are combined.
     Exit status: 0 done, 2 bad input, 1 no trustworthy result.
     """
 

@@ -54,9 +54,9 @@ cl_option = click.option(
 catalogue_option = click.option(
     "--catalogue", "catalogues", multiple=True, metavar="DIR", help="Look ids up here before the built-in catalogue."
 )
-unblind_option = click.option("--unblind", is_flag=True, help="Show the true values of what a file blinds.")
+unblind_option = click.option("--unblind", is_flag=True, help="Show the true values of blinded parameters.")
 model_options = stacked(
-    click.option("--fix", multiple=True, metavar="NAME=VALUE", help="Hold a parameter; angles are in degrees."),
+    click.option("--fix", multiple=True, metavar="NAME=VALUE", help="Fix a parameter; angles are in degrees."),
     click.option("--free", multiple=True, metavar="NAME", help="Release a parameter that a combination fixes."),
     click.option(
         "--within", type=(str, float, float), multiple=True, metavar="NAME LO HI", help="Keep every fit in a region."
@@ -65,7 +65,7 @@ model_options = stacked(
         "--without", multiple=True, metavar="SELECTOR", help="Leave out ID, ID:OBSERVABLE (both take *) or TAG=VALUE."
     ),
     click.option(
-        "--only", multiple=True, metavar="SELECTOR", help="Keep only this; TAG=VALUE keeps external inputs too."
+        "--only", multiple=True, metavar="SELECTOR", help="Keep only these inputs; TAG=VALUE also keeps external ones."
     ),
     click.option("--sources", multiple=True, metavar="NAME,...", help="Keep only these error sources."),
     click.option(
@@ -85,7 +85,10 @@ work_options = stacked(
     ),
     click.option("--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use [all]."),
     click.option(
-        "--starts", type=click.IntRange(1), metavar="N", help="Random starts in the search for minima [by size]."
+        "--starts",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Random starting points in the search for minima [automatic].",
     ),
 )
 

@@ -29,7 +29,7 @@ _TAKES |= dict.fromkeys(("coverage", "coverage_curve"), ("xlim", "ylim"))
 @click.command()
 @click.argument("paths", nargs=-1, required=True, metavar="RESULT.json...")
 @click.option("-o", "--output", "--plot", required=True, metavar="FILE", help="The figure: PNG, PDF or SVG.")
-@click.option("--show", "view", type=click.Choice(FIT_VIEWS), help="Which figure of a fit [pulls].")
+@click.option("--show", "view", type=click.Choice(FIT_VIEWS), help="For a fit, which figure to draw [pulls].")
 @click.option("--forest", is_flag=True, help="Set the results side by side, with published values.")
 @click.option("--var", "variable", metavar="NAME", help="Forest: the quantity, if the results share several.")
 @click.option("--published", multiple=True, metavar="NAME=VALUE", help="Forest: a row such as 'HFLAV=66.4 +2.7 -2.8'.")
@@ -79,8 +79,13 @@ def _named_texts(entries: Sequence[str], option: str) -> dict[str, str]:
 
 
 @click.command()
-@click.option("--show", "view", type=click.Choice(_TABLES), default="results", help="Which table [results].")
-@click.option("--format", "form", type=click.Choice(list(_FORMATS.values())), help="[by the file's suffix, or text]")
+@click.option("--show", "view", type=click.Choice(_TABLES), default="results", help="Which table to write [results].")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(_FORMATS.values())),
+    help="The table's format [from the file's suffix, or text].",
+)
 @click.option("-o", "--output", metavar="FILE", help="Write the table here: .tex, .md, .csv, .txt or .bib.")
 @click.option(
     "--unit", "units", multiple=True, metavar="NAME=UNIT", help="Show rows in % or, say, 1e-3; NAME may hold *."
@@ -121,7 +126,11 @@ def table(
 @click.command()
 @click.option("-o", "--output", required=True, metavar="FILE", help="The page, such as report.html.")
 @click.option(
-    "--var", "variables", multiple=True, metavar="NAME", help="What to report on; then what to draw contours against."
+    "--var",
+    "variables",
+    multiple=True,
+    metavar="NAME",
+    help="The parameter of interest; repeat it to choose the contours' other axes.",
 )
 @look_options()
 @json_option

@@ -51,7 +51,7 @@ def diff(old: str, new: str, name: str, cl: float | None, json_path: str | None,
 def export(
     combination: "Combination", hs3: str | None, measurement: str | None, hepdata: str | None, variables: Sequence[str]
 ) -> None:
-    """Hand a combination on: as HS3, as a measurement, or to HEPData."""
+    """Export a combination as HS3, as a measurement, or for HEPData."""
     from combiner.api.writing import check_new
     from combiner.hepdata.submission import check_folder
 

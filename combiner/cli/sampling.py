@@ -17,14 +17,19 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option(
-    "--var", "variables", multiple=True, required=True, metavar="NAME", help="Whose posterior; twice for regions."
+    "--var",
+    "variables",
+    multiple=True,
+    required=True,
+    metavar="NAME",
+    help="The variable whose posterior to show; give two for regions.",
 )
 @click.option("--prior", "priors", multiple=True, metavar="NAME=EXPRESSION", help="A parameter's prior density [flat].")
 @click.option("--cl", type=float, multiple=True, metavar="LEVEL", help="A credibility, such as 0.9 [0.6827, 0.9545].")
 @click.option(
     "--ess", type=int, default=5000, metavar="N", help="Run until each variable has N effective draws [5000]."
 )
-@click.option("--draws", type=int, metavar="N", help="Stop after N draws, converged or not [by size].")
+@click.option("--draws", type=int, metavar="N", help="Stop after N draws, converged or not [automatic].")
 @click.option("--samples", metavar="FILE", help="Save the draws as netCDF, which ArviZ opens.")
 @click.option("--plot", metavar="FILE", help="Draw the posterior over the profile, as PNG, PDF or SVG.")
 @click.option("--corner-plot", metavar="FILE", help="Draw a corner plot.")

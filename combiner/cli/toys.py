@@ -40,10 +40,16 @@ def _toy_options(help: str, default: int | None = None, *more: Decorator) -> Dec
     return stacked(
         click.option("--toys", type=click.IntRange(1), default=default, metavar="N", help=help),
         *more,
-        click.option("--search", type=click.Choice(["global", "local"]), help="How each toy is fitted [global]."),
-        click.option("--store", metavar="DIR", help="Keep toys here; the same command resumes."),
+        click.option(
+            "--search",
+            type=click.Choice(["global", "local"]),
+            help="Search for each toy's global minimum, or fit it locally [global].",
+        ),
+        click.option("--store", metavar="DIR", help="Save toys in this folder, so that the same command resumes."),
         click.option("--scheduler", metavar="ADDRESS", help="Run toys on this Dask cluster."),
-        click.option("--part", metavar="I/N", callback=_part, help="Throw only part I of N, into --store."),
+        click.option(
+            "--part", metavar="I/N", callback=_part, help="Generate only part I of N of the toys, into --store."
+        ),
         _only_given,
     )
 
@@ -53,7 +59,9 @@ scan_toy_options = _toy_options(
     "Throw N toys at each point.",
     None,
     click.option(
-        "--method", type=click.Choice(["plugin", "berger-boos", "feldman-cousins"]), help="How toys give p [plugin]."
+        "--method",
+        type=click.Choice(["plugin", "berger-boos", "feldman-cousins"]),
+        help="How the toys treat nuisance parameters [plugin].",
     ),
     click.option("--full-level", is_flag=True, help="Feldman-Cousins: project the region that has the full CL."),
     click.option("--beta", type=float, help="Berger-Boos: 1 - CL of the nuisance parameters' region [0.001]."),
@@ -62,14 +70,16 @@ scan_toy_options = _toy_options(
 
 
 @click.command()
-@click.option("--var", "variable", required=True, metavar="NAME", help="Whose intervals to test.")
+@click.option("--var", "variable", required=True, metavar="NAME", help="The variable whose intervals are tested.")
 @click.option(
     "--truth",
     multiple=True,
     metavar="NAME=V,V,...",
-    help="Throw here; one name may have several values [the best fit].",
+    help="A true value; one parameter may have several [the best fit].",
 )
-@click.option("--experiments", type=click.IntRange(1), default=1000, metavar="N", help="Experiments to throw [1000].")
+@click.option(
+    "--experiments", type=click.IntRange(1), default=1000, metavar="N", help="Number of pseudo-experiments [1000]."
+)
 @cl_option
 @json_option
 @plot_options("xlim", "ylim", help="Draw the coverage against the true value.")
@@ -78,7 +88,7 @@ scan_toy_options = _toy_options(
 def coverage(
     combination: "Combination", truth: Sequence[str], plot: Plot, json_path: str | None, **options: Any
 ) -> None:
-    """Measure how often the Prob and Plugin intervals hold the truth."""
+    """Measure the coverage of the Prob and Plugin intervals."""
     check_outputs(json_path)
     result = combination.coverage(truth=_true_values(truth), **options)
     show(result, json_path)
@@ -99,9 +109,9 @@ def _true_values(entries: Sequence[str]) -> dict[str, Any]:
 @click.command()
 @click.option("--var", "variable", required=True, metavar="NAME", help="A parameter with a lower limit.")
 @click.option("--cl", type=float, default=0.95, metavar="LEVEL", help="The confidence level [0.95].")
-@click.option("--range", type=(float, float), metavar="LO HI", help="Where to throw toys [where CLs matters].")
-@click.option("--points", type=int, metavar="N", help="Points along the range.")
-@click.option("--at", metavar="V,V,...", help="Throw toys at these values only.")
+@click.option("--range", type=(float, float), metavar="LO HI", help="The scan range [automatic].")
+@click.option("--points", type=int, metavar="N", help="Number of scan points.")
+@click.option("--at", metavar="V,V,...", help="Generate toys at these values only.")
 @json_option
 @plot_options("log", "xlim", "ylim")
 @_toy_options("Toys for each hypothesis at each point [10000].", 10_000)
