@@ -1,0 +1,369 @@
+"""Every command and every method on a blind model. The lists come from the program, so a new one fails here first."""
+
+import inspect
+import json
+import pickle
+import re
+import shlex
+import shutil
+import warnings
+from pathlib import Path
+
+import click
+import h5netcdf
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+import combiner
+from combiner.analyses.blind import guarded
+from combiner.cli.main import cli
+
+TRUE, START, RANGE, PHRASE = 7312.46, 7250, (7100, 7400), "tea at four"
+BLIND = f"blind: {{mu: {{phrase: {PHRASE}, scale: 1000}}}}\n"
+PARAMETERS = f"""
+parameters:
+  mu: {{start: {START}, range: {list(RANGE)}, aliases: [m]}}
+  r: {{range: [0, 1], limits: [0, null]}}
+"""
+# The true value stands in the inputs, in a table, in the notes and under `published`.
+FILES = {
+    "first.yaml": f"""{PARAMETERS}
+experiment: A
+notes: We find {TRUE}.
+audit: [{{verdict: confirmed, source: our note, notes: It has {TRUE}.}}]
+published: {{mu: {TRUE} +- 0.3}}
+define: {{same: mu + 0*r}}
+observables:
+  direct: {{value: {TRUE}, errors: {{stat: 0.4, syst: 0.1}}, theory: mu}}
+  sum: {{value: {TRUE + 0.3}, errors: {{stat: 0.5}}, theory: mu + r}}
+  rate: {{value: 0.3, errors: {{stat: 0.1}}, theory: r}}
+correlations: {{stat: [[1, 0.2, 0], [0.2, 1, 0], [0, 0, 1]]}}
+""",
+    "second.yaml": f"""{PARAMETERS}
+experiment: B
+observables:
+  curve: {{table: {[[round(TRUE + k, 2), k * k] for k in range(-6, 7)]}, holds: chi2, theory: mu}}
+  rate: {{value: 0.32, errors: {{stat: 0.2}}, theory: r}}
+""",
+    "both.yaml": f"measurements: [first.yaml, second.yaml]\npublished: {{mu: {TRUE} +- 0.3}}\n",
+}
+KNOWN = f"{PARAMETERS}\nexperiment: C\nobservables: {{old: {{value: 7290, errors: {{stat: 9}}, theory: mu}}}}\n"
+
+# These read no model.
+NO_MODEL = {"new", "schema", "import-hepdata", "list", "merge", "json_schema", "import_hepdata", "list_catalogue"}
+NO_MODEL |= {"merge_stores"}
+
+OUT = "--json out.json --plot out.png"
+TABLES = next(option for option in cli.commands["table"].params if option.name == "view").type.choices
+SHOWN = [
+    f"fit both.yaml --intervals --unfold --derive 2*r --show pulls --toys 20 --store toys {OUT}",
+    "fit both.yaml --show correlation --show chi2 --without second --sources stat",
+    f"scan both.yaml --var m --by experiment --compare first.yaml {OUT}",
+    f"scan both.yaml --var r --nuisance mu {OUT}",
+    f"scan both.yaml --var mu --var r --points 8 {OUT}",
+    f"scan first.yaml --var mu --points 3 --toys 20 --method plugin --store toys --control-plot toys.png {OUT}",
+    "scan first.yaml --var mu --points 2 --toys 10 --method berger-boos --nuisance-points 2 --json out.json",
+    "scan first.yaml --var mu --points 2 --toys 10 --method feldman-cousins --json out.json",
+    "scan first.yaml --var mu --csv out.csv",
+    "scan first.yaml --var r --points 5 --csv out.csv",
+    f"sample first.yaml --var mu --prior r=1+r --ess 200 --samples out.nc --corner-plot corner.png {OUT}",
+    f"diff both.yaml later/both.yaml --var mu {OUT}",
+    f"limit first.yaml --var r --at 0.2,0.6 --toys 20 --store toys {OUT}",
+    f"coverage first.yaml --var mu --experiments 3 --toys 10 --store toys {OUT}",
+    f"coverage first.yaml --var mu --truth r=0.2,0.4 --experiments 2 --toys 10 {OUT}",
+    f"impact both.yaml --var mu {OUT}",
+    f"compatibility both.yaml --var mu {OUT}",
+    f"project both.yaml --var mu --luminosity *=4 {OUT}",
+    f"predict both.yaml --observable first:rate {OUT}",
+    f"graph both.yaml --dot out.dot {OUT}",
+    "check both.yaml --json out.json",
+    "show both.yaml --json out.json",
+    "show first.yaml --json out.json",
+    "show second.yaml --json out.json",
+    "report both.yaml -o out.html --json out.json",
+    *(f"table both.yaml --show {view} --json out.json" for view in TABLES),
+    *(f"table both.yaml --format {form} -o out.txt" for form in ("text", "latex", "markdown", "csv")),
+    "table both.yaml --show references --format bibtex -o out.bib",
+    "plot ../blind.json ../blind.json -o out.png",
+    "plot ../fit.json ../blind.json --forest --var mu -o out.png",
+    "table both.yaml --show inputs --unit rate=%",
+    "plot ../fit.json --show correlation -o out.png",
+]
+REFUSED = [
+    "fit both.yaml --derive same",
+    "fit both.yaml --fix m=7000",
+    "fit both.yaml --within mu 0 9000",
+    "fit first.yaml known.yaml --without first",
+    "fit first.yaml known.yaml --only experiment=C",
+    "scan both.yaml --var mu+r",
+    "scan both.yaml --var mu --compare known.yaml",
+    "scan known.yaml --var mu --compare both.yaml",
+    "scan first.yaml known.yaml --var mu --by experiment",
+    "impact first.yaml known.yaml --var mu",
+    "compatibility first.yaml known.yaml --var m",
+    "predict both.yaml --observable direct",
+    "predict both.yaml --observable curve",
+    "sample first.yaml --var r --prior m=mu",
+    "diff known.yaml first.yaml --var mu",
+    "diff first.yaml known.yaml --var mu",
+    "check first.yaml --pdg",
+    "reproduce both.yaml --json out.json",
+    "export first.yaml --hs3 out.json",
+    "export first.yaml --measurement out.yaml --var r",
+    "export first.yaml --hepdata out --var r",
+    "plot ../blind.json ../plain.json -o out.png",
+    "plot ../blind.json ../plain.json --forest -o out.png",
+    "plot ../blind.json --forest --published 'theirs=7290 +- 9' -o out.png",
+    "show second.yaml --plot out.png",
+    "check second.yaml --plot out.png",
+]
+CALLS = {
+    "fit": lambda c: c.fit(intervals=True),
+    "scan": lambda c: c.scan("mu", points=5),
+    "sample": lambda c: c.sample("mu", ess=100),
+    "limit": lambda c: c.limit("r", at=[0.2, 0.6], toys=10),
+    "coverage": lambda c: c.coverage("mu", experiments=2, toys=10),
+    "impact": lambda c: c.impact("mu"),
+    "compatibility": lambda c: c.compatibility("mu"),
+    "predict": lambda c: c.predict("second:rate"),
+    "project": lambda c: c.project("mu", luminosity={"*": 4}),
+    "projected": lambda c: [(future := c.projected()), future.fit(), future.table("inputs")],
+    "graph": lambda c: c.graph(),
+    "check": lambda c: c.check(),
+    "table": lambda c: c.table("inputs"),
+    "theory": lambda c: c.theory("direct"),
+    "likelihood": lambda c: [(likelihood := c.likelihood()), likelihood.bounds],
+    "minuit": lambda c: [(minuit := c.minuit()), list(minuit.values), list(minuit.limits), minuit.init_params],
+}
+REFUSED_CALLS = {
+    "export_hs3": lambda c: c.export_hs3("out.json"),
+    "export_measurement": lambda c: c.export_measurement("out.yaml", "r"),
+    "export_hepdata": lambda c: c.export_hepdata("out", "r"),
+}
+# A command above is nothing but a call of each of these.
+BY_COMMAND = {"report", "load", "load_result", "check", "describe", "reproduce", "plot", "diff"}
+
+
+def write_inputs(folder, blind):
+    folder.mkdir()
+    for name, text in FILES.items():
+        (folder / name).write_text(text + (BLIND if blind and name != "both.yaml" else ""))
+    (folder / "known.yaml").write_text(KNOWN)
+    later = shutil.copytree(folder, folder / "later") / "first.yaml"
+    later.write_text(later.read_text().replace(f"value: {TRUE},", f"value: {TRUE + 0.25},"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A folder of saved results. Each test works in a folder of its own inside it."""
+    home = tmp_path_factory.mktemp("blind")
+    for name in ("blind", "plain"):
+        combination = combiner.load(write_inputs(home / name, name == "blind") / "both.yaml", jobs=1)
+        combination.scan("mu", points=5).save(home / f"{name}.json")
+    combiner.load(home / "blind/both.yaml", jobs=1).fit().save(home / "fit.json")
+    return home
+
+
+@pytest.fixture
+def folder(home, tmp_path, monkeypatch):
+    monkeypatch.chdir(write_inputs(home / tmp_path.name, blind=True))
+    return Path.cwd()
+
+
+@pytest.fixture(scope="module")
+def secrets(home):
+    """The true value, and what would give it away: the offset, and each declared number with the offset added."""
+    blind, plain = (combiner.load_result(home / f"{name}.json").best[0] for name in ("blind", "plain"))
+    offset = blind - plain
+    assert abs(plain - TRUE) < 0.1 and abs(offset) >= 1000
+    return np.abs([TRUE, offset, START + offset, *(end + offset for end in RANGE)])
+
+
+@pytest.fixture
+def figures(monkeypatch):
+    """The words and numbers of each figure that is saved."""
+    found, save = [], Figure.savefig
+
+    def savefig(figure, *arguments, **options):
+        save(figure, *arguments, **options)
+        found.append(contents(figure))
+
+    monkeypatch.setattr(Figure, "savefig", savefig)
+    return found
+
+
+def contents(figure):
+    numbers = [[ax.get_xlim(), ax.get_ylim(), *(line.get_xydata().tolist() for line in ax.lines)] for ax in figure.axes]
+    return f"{[text.get_text() for text in figure.findobj(Text)]} {numbers}"
+
+
+def leaks(text, secrets):
+    text = re.sub(r"base64,[\w+/=]+|\b[0-9a-f]{12,}\b(?<![.\d]{13})|pytest-\d+", "", text)
+    numbers = np.array(re.findall(r"\d+(?:\.\d+)?(?:e[+-]?\d{1,2}\b)?", text), dtype=float)
+    near = np.abs(numbers[:, None] - secrets).min(axis=1) < 1
+    return [*numbers[near], *re.findall(PHRASE, text)]
+
+
+def invoke(line, *more):
+    words = shlex.split(line)
+    jobs = ["--jobs", "1", "--starts", "40"] if any(option.name == "jobs" for option in cli.commands[words[0]].params) else []
+    return CliRunner().invoke(cli, [*words, *jobs, *more], catch_exceptions=False)
+
+
+def written(folder):
+    """The text of each file that a command made."""
+    paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix not in (".png", ".toys"))
+    return {path: text_of(path) for path in paths if path.suffix != ".yaml"}
+
+
+def text_of(path):
+    if path.suffix != ".nc":
+        return path.read_text()
+    with h5netcdf.File(path) as file:
+        group = file["posterior"]
+        return f"{dict(group.attrs)} {[group[name][:].tolist() for name in ('mu', 'r')]}"
+
+
+def test_every_command_with_every_output_is_tried():
+    lines = [shlex.split(line) for line in (*SHOWN, *REFUSED)]
+    for name in cli.commands.keys() - NO_MODEL:
+        words = {word for line in lines if line[0] == name for word in line}
+        assert name in words
+        for option in cli.commands[name].params:
+            if isinstance(option, click.Option) and option.metavar in ("FILE", "DIR") and option.name != "catalogues":
+                assert words & set(option.opts), (name, option.opts)
+            if option.name in ("view", "views", "form", "method") and name != "plot":
+                assert words >= set(option.type.choices), (name, option.opts)
+
+
+def test_every_method_and_function_is_tried():
+    methods = {name for name, _ in inspect.getmembers(combiner.Combination, inspect.isfunction) if name[0] != "_"}
+    functions = {name for name in combiner.__all__ if inspect.isfunction(getattr(combiner, name))}
+    assert methods - BY_COMMAND <= {*CALLS, *REFUSED_CALLS}
+    assert functions <= BY_COMMAND | NO_MODEL
+
+
+@pytest.mark.parametrize("line", SHOWN)
+def test_a_command_says_that_it_is_blind_and_shows_no_secret(line, folder, secrets, figures):
+    done = invoke(line)
+    assert done.exit_code == 0, done.output
+    assert "BLIND" in done.stderr and ("BLIND" in done.stdout or not done.stdout)
+    files = written(folder)
+    for text in (done.output, *files.values(), *figures):
+        assert leaks(text, secrets) == []
+    for path, text in files.items():
+        assert "blind" in text.lower() or path.name in ("store.json", "out.bib"), path
+    assert all("'BLIND'" in figure for figure in figures)
+    assert len(figures) >= line.count(".png")
+    if (folder / "out.json").exists():
+        assert list(combiner.load_result("out.json").blind) == ["mu"]
+
+
+@pytest.mark.parametrize("line", REFUSED)
+def test_a_command_that_would_give_the_offset_away_is_refused(line, folder, secrets):
+    done = invoke(line)
+    assert done.exit_code == 2
+    assert re.search("offset away|true value|tabulated|table", done.stderr), done.stderr
+    assert leaks(done.output, secrets) == []
+    assert not list(folder.glob("out*"))
+
+
+def everything_of(made):
+    """All that an object shows through its own methods."""
+    if isinstance(made, list):
+        return " ".join(map(everything_of, made))
+    texts = [repr(made), getattr(made, "_repr_html_", str)()]
+    if isinstance(made, combiner.Result):
+        assert "BLIND" in texts[0] and list(made.blind) == ["mu"]
+        texts += [made.to_json(), repr(vars(pickle.loads(pickle.dumps(made))))]
+        if hasattr(made, "to_frame"):
+            texts.append(made.to_frame().to_csv())
+            assert "blind" in texts[-1]
+    return " ".join(texts)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_method_shows_no_secret(name, folder, secrets):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        text = everything_of(CALLS[name](combiner.load("both.yaml", jobs=1)))
+    text += " ".join(str(warning.message) for warning in caught)
+    assert leaks(text, secrets) == []
+    assert "BLIND" in text or name == "theory"
+
+
+@pytest.mark.parametrize("name", REFUSED_CALLS)
+def test_a_method_that_would_give_the_offset_away_is_refused(name, folder):
+    with pytest.raises(combiner.InputError, match="offset away"):
+        REFUSED_CALLS[name](combiner.load("first.yaml"))
+
+
+def test_a_method_or_an_analysis_that_nobody_allowed_is_refused(folder):
+    @guarded
+    class Later(combiner.Combination):
+        def novel(self):
+            return self.model.values
+
+    def analysis(context):
+        return context.model.values
+
+    blind = combiner.load("first.yaml")
+    with pytest.raises(combiner.InputError, match="'novel' would give the offset away"):
+        Later(blind.model, blind.targets, blind.options, blind.settings).novel()
+    with pytest.raises(combiner.InputError, match="'analysis' would give the offset away"):
+        blind._context({}).run(analysis)
+
+
+def test_the_steps_of_a_diff_never_lose_every_new_measurement(folder):
+    old, new = (combiner.load(name, "known.yaml", jobs=1) for name in ("first.yaml", "later/first.yaml"))
+    true = combiner.diff(*(combiner.load(version, unblind=True) for version in (old, new)), "mu", jobs=1)
+    assert combiner.diff(old, new, "mu").shift == pytest.approx(true.shift, abs=1e-5)
+    with pytest.raises(combiner.InputError, match="only the known measurements"):
+        combiner.diff(old, combiner.load("second.yaml", "known.yaml"), "mu")
+
+
+def test_the_likelihood_is_that_of_the_shifted_values(folder):
+    combination = combiner.load("both.yaml", jobs=1)
+    fit = combination.fit()
+    with pytest.warns(UserWarning, match="BLIND"):
+        likelihood = combination.likelihood()
+    assert likelihood({name: entry.value for name, entry in fit.parameters.items()}) == pytest.approx(fit.chi2)
+
+
+def test_a_measurement_prints_no_value_and_no_phrase(secrets):
+    observables = {"x": {"value": TRUE, "errors": {"stat": 1}, "theory": "mu"}}
+    mine = combiner.Measurement("mine", parameters={"mu": {}}, observables=observables, blind={"mu": PHRASE})
+    assert leaks(everything_of(mine), secrets) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit both.yaml --derive same --intervals",
+        "scan first.yaml --var mu --points 3 --toys 20",
+        "table both.yaml --show inputs",
+        "predict both.yaml --observable direct",
+        "show first.yaml",
+        "reproduce both.yaml",
+    ],
+)
+def test_unblinded_results_are_those_of_the_plain_file(line, home, secrets, monkeypatch):
+    results = []
+    for name, more in (("blind", ["--unblind"]), ("plain", [])):
+        monkeypatch.chdir(home / name)
+        text = invoke(line, "--json", "-", *more).stdout.replace(str(Path.cwd()), "")
+        assert leaks(text, secrets), "the search for secrets finds them where they are"
+        results.append(json.loads(text) | {"options": None})
+    assert results[0] == results[1]
+
+
+def test_a_store_is_blind_or_not(folder):
+    line = "scan first.yaml --var r --at 0.2 --toys 10"
+    for store, first, second in (("a", [], ["--unblind"]), ("b", ["--unblind"], [])):
+        assert invoke(line, "--store", store, *first).exit_code == 0
+        assert "the inputs differ" in invoke(line, "--store", store, *second).stderr
+    assert "the inputs differ" in invoke("merge a b -o c").stderr
