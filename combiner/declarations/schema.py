@@ -46,7 +46,7 @@ Verdict: TypeAlias = Literal["confirmed", "refitted", "same-source", "doubted", 
 
 
 class Entry(BaseModel):
-    """A mapping with known keys only. A key left empty counts as absent."""
+    """A mapping with known keys only. A key left empty counts as absent, except `blind`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
@@ -55,6 +55,8 @@ class Entry(BaseModel):
     def _drop_empty_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return {} if data is None else data
+        if "blind" in data and data["blind"] is None:  # its author takes the file for blind, so it is refused later
+            data = data | {"blind": {}}
         return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
 
 

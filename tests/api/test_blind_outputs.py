@@ -210,7 +210,11 @@ def leaks(text, secrets):
 
 def invoke(line, *more):
     words = shlex.split(line)
-    jobs = ["--jobs", "1", "--starts", "40"] if any(option.name == "jobs" for option in cli.commands[words[0]].params) else []
+    jobs = (
+        ["--jobs", "1", "--starts", "40"]
+        if any(option.name == "jobs" for option in cli.commands[words[0]].params)
+        else []
+    )
     return CliRunner().invoke(cli, [*words, *jobs, *more], catch_exceptions=False)
 
 

@@ -14,7 +14,8 @@ OFFSET = 1447.4242227015566
 
 def direct(value=5.0, error=0.1, declared=None, theory="mu", name="mine", **keys):
     observables = {"x": {"value": value, "errors": {"stat": error}, "theory": theory}}
-    keys.setdefault("blind", {"mu": PHRASE})
+    if keys.setdefault("blind", {"mu": PHRASE}) is False:
+        del keys["blind"]
     return combiner.Measurement(name, parameters={"mu": declared or {}}, observables=observables, **keys)
 
 
@@ -99,7 +100,7 @@ def test_a_combination_stays_blind_inside_another_and_in_a_pickle():
 
 def test_a_parameterisation_blinds_and_a_saved_measurement_stays_blind(write, tmp_path):
     theory = write(f"parameters: {{mu: {{}}}}\nblind: {{mu: {PHRASE}}}\n", "theory.yaml")
-    assert shift(direct(blind=None, uses=[theory])) == pytest.approx(OFFSET)
+    assert shift(direct(blind=False, uses=[theory])) == pytest.approx(OFFSET)
     direct().save(tmp_path / "mine.yaml")
     assert combiner.load(tmp_path / "mine.yaml").model.digest == combiner.load(direct()).model.digest
 
@@ -110,6 +111,7 @@ def test_a_parameterisation_blinds_and_a_saved_measurement_stays_blind(write, tm
         ({"blind": {"nu": PHRASE}}, {}, "no parameter 'nu' to blind"),
         ({"blind": {"nu": PHRASE}}, {"unblind": True}, "no parameter 'nu' to blind"),
         ({"blind": {}}, {}, "names no parameter"),
+        ({"blind": None}, {}, "names no parameter"),
         ({"blind": {"mu": " "}}, {}, "phrase is empty"),
         ({"blind": {"mu": None}}, {}, "phrase"),
         ({"blind": {"mu": {"phrase": PHRASE, "scale": 0}}}, {}, "scale"),
@@ -135,7 +137,7 @@ def test_a_combination_can_lift_the_limits(write, gaussian):
 
 
 def test_what_the_file_is_joined_with_does_not_change_the_offset():
-    assert shift(direct(), direct(6, declared={"range": [0, 1e5]}, name="other", blind=None)) == pytest.approx(OFFSET)
+    assert shift(direct(), direct(6, declared={"range": [0, 1e5]}, name="other", blind=False)) == pytest.approx(OFFSET)
 
 
 def test_files_must_agree_on_the_phrase():
@@ -145,7 +147,7 @@ def test_files_must_agree_on_the_phrase():
 
 
 def test_leaving_out_the_new_measurement_is_refused(write):
-    known = direct(6, name="known", blind=None)
+    known = direct(6, name="known", blind=False)
     assert shift(direct(), known, without="known") == pytest.approx(OFFSET)
     with pytest.raises(combiner.InputError, match="without mine only known results"):
         combiner.load(direct(), known, without="mine")
@@ -166,4 +168,4 @@ def test_an_undetermined_parameter_does_not_show_its_start():
 def test_an_entry_or_an_option_without_effect_is_named():
     idle = direct(uses=["b_to_dh"], blind={"gamma": PHRASE})
     assert "idle-blind" in combiner.load(idle).fit().warning_codes
-    assert "nothing-to-unblind" in combiner.load(direct(blind=None), unblind=True).fit().warning_codes
+    assert "nothing-to-unblind" in combiner.load(direct(blind=False), unblind=True).fit().warning_codes
