@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint oldest benchmark
+.PHONY: demo install test lint docs oldest benchmark
 
 demo: install
 	$(BIN)/combiner scan belle_lhcb --var gamma --plot gamma.png
@@ -15,6 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build
 
 oldest: .venv-oldest/installed
 	.venv-oldest/bin/python tests/oldest.py run
@@ -30,6 +33,10 @@ benchmark: install
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv/installed-docs: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[docs]'
 	touch $@
 
 .venv-oldest/installed: pyproject.toml tests/oldest.py
