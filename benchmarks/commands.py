@@ -10,6 +10,7 @@ QUICK = [
     "--help",
     "scan lhcb_hhpi0_2022 --var gamma",
     "scan belle_lhcb --var gamma",
+    "scan world --var gamma",
     "scan belle_lhcb --var gamma --plot gamma.png",
     "fit vcb_bgl_nonzero_recoil",
     "scan lhcb_hhpi0_2022 --var gamma --var delta_B_DK --range 0 180 --range 0 360 --points 50",
@@ -17,6 +18,9 @@ QUICK = [
 ]
 LONG = [
     "reproduce",
+    "diff lhcb_2021 lhcb_2024 --var gamma",
+    "sample world --var gamma",
+    "scan lhcb/b_dk_kshh_2012 --var gamma --toys 4000 --method feldman-cousins",
     "report belle_lhcb -o report.html",
     "scan belle_lhcb --var gamma --range 55 76 --points 30 --toys 1000 --search local",
     "scan belle_lhcb --var gamma --range 55 76 --points 30 --toys 10000 --search local",

@@ -95,8 +95,8 @@ class Context:
         """What the result may be set beside. An unofficial combination records the values of other combinations."""
         model, options = self.model, self.options
         changed = options.fix or options.free or options.within or options.without or options.only or options.sources
-        target, *others = model.selection.targets
-        if others or changed or model.blind or is_projected(model) or getattr(target, "status", None) == "unofficial":
+        is_unofficial = any(getattr(file, "status", None) == "unofficial" for file in model.selection.files)
+        if len(model.selection.targets) > 1 or changed or model.blind or is_projected(model) or is_unofficial:
             return {}
         pieces, cl = {}, levels(None)[0].cl
         for name, entry in model.published.items():
