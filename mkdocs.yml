@@ -24,7 +24,7 @@ plugins:
           options:
             docstring_style: null
             extensions: [docs/site/docstrings.py]
-            filters: ["!^_", "!^of$"]
+            filters: ["!^_", "!^(of|blocks|model)$"]  # internal
             inherited_members: true
             members_order: source
             separate_signature: true
