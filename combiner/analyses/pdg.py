@@ -45,7 +45,7 @@ class Listings:
         try:
             import pdg
         except ImportError:
-            remedy = "Install it with: pip install 'gamma-combiner[pdg]'"
+            remedy = "Install the extra: pip install '.[pdg]' in combiner's checkout"
             raise input_error("the comparison with the PDG needs the package pdg", remedy) from None
         self._api = pdg.connect()
         self._unknown = (pdg.errors.PdgInvalidPdgIdError, pdg.errors.PdgNoDataError)

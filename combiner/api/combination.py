@@ -164,6 +164,10 @@ class Combination:
         draws: they stop after this many in all, and the result then says if they have not converged.
 
         Raises `FitError` if the posterior cannot be normalised.
+
+        >>> one = combiner.Measurement("m", parameters={"a": {}}, observables={"x": {"value": "3 ± 1", "theory": "a"}})
+        >>> round(combiner.load(one).sample("a", ess=1000, draws=10_000).quartiles[1])
+        3
         """
         from combiner.analyses.posterior import sample
 

@@ -74,7 +74,7 @@ def test_an_unknown_tag_is_refused(path):
 
 
 def test_external_inputs_stay_in_every_subset_whatever_their_tags(path, write):
-    marked = write(f"{LISTED}external: [experiment=K]", "marked.yaml")
+    marked = write(f"{LISTED}external: [experiment=K]\nparameters: {{mu: , k: }}", "marked.yaml")
     scan = combiner.load(marked).scan("mu", by="experiment", at=[6, 8])
     assert scan.subsets["C"].delta_chi2 == pytest.approx([0, 2], abs=1e-6)
     assert "subset-without-variable" not in scan.warning_codes

@@ -110,7 +110,7 @@ class TestMeasurement:
     @pytest.mark.parametrize(
         "keys",
         [
-            {"observables": {"x": {"value": 1, "errors": {"s": -1}, "theory": "a"}}},
+            {"observables": {"x": {"value": 1, "errors": {"stat": -1}, "theory": "a"}}},
             {"observables": {"x": {"value": 1, "erors": {"s": 1}}}},
             {"observables": {"x": {"value": 1, "errors": {"s": 1}, "theory": "aa"}}},
             {"correlations": {"stat": [[1, 0], [0, 1]]}},

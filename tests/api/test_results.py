@@ -139,7 +139,7 @@ def test_the_frames_of_other_results(line):
 
 def test_a_frame_says_how_to_get_pandas(line, monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
-    with pytest.raises(ImportError, match=r"pip install 'gamma-combiner\[pandas\]'"):
+    with pytest.raises(ImportError, match=r"pip install '\.\[pandas\]'"):
         line.fit().to_frame()
 
 
