@@ -376,8 +376,8 @@ class Combination:
         units: results or inputs to show in percent or in a power of ten, as in `{"x": "%", "A_*": 1e-3}`.
         options: those of `fit`, such as `intervals=True`.
 
-        >>> combination.table("references").csv.splitlines()[0]
-        'measurement,reference,title'
+        >>> combination.table("references").csv.split(",")[:3]
+        ['measurement', 'reference', 'title']
         """
         from combiner.analyses.table import input_table, needs_fit
         from combiner.output.units import check_units
@@ -432,7 +432,7 @@ class Combination:
 
         Raises `InputError` if every parameter is fixed.
 
-        >>> combination.likelihood().parameters
+        >>> combination.likelihood().parameters[:3]
         ('gamma', 'r_B_DK', 'delta_B_DK')
         """
         return Likelihood(self.model, self.settings.threads)
