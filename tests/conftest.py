@@ -61,7 +61,7 @@ def loaded():
 @pytest.fixture(scope="session")
 def shared():
     """The folder of reference material beside the checkout. Tests that need it skip without it."""
-    folder = ROOT.parent / "shared"
+    folder = (ROOT.parent / "shared").resolve()
     if not folder.is_dir():
         pytest.skip("the reference material is not here")
     return folder

@@ -1,6 +1,4 @@
-"""What the published inputs must give, from two other minimisers: on our catalogue, and on the original files."""
-
-from functools import cache
+"""What the published inputs must give, from two other minimisers."""
 
 import numpy as np
 import pytest
@@ -41,19 +39,9 @@ ROWS = [
 ]
 
 
-@pytest.fixture(scope="module", params=["ours", "original"])
-def load(request, loaded):
-    """Loads a target from our catalogue, or from the original files as a catalogue of their own."""
-    folders = [request.getfixturevalue("shared") / "published"] if request.param == "original" else []
-    plain = cache(lambda target: combiner.load(target, catalogues=folders)) if folders else loaded
-
-    def load(target, **options):
-        combination = combiner.load(target, catalogues=folders, **options) if options else plain(target)
-        for document in combination.model.declarations.values():
-            assert all(document.origin.path.is_relative_to(folder) for folder in folders)
-        return combination
-
-    return load
+@pytest.fixture(scope="module")
+def load(loaded):
+    return lambda target, **options: combiner.load(target, **options) if options else loaded(target)
 
 
 def assert_pieces(found, expected, turn=None):

@@ -98,14 +98,14 @@ def test_a_fully_correlated_source_keeps_its_signs(load_record, one, two, name):
     values = table([row(10, stat=0.3, shift=one), row(11, stat=0.3, shift=two)])
     combination, _ = load_record(values, correlated=name)
     assert combination.model.covariance() == pytest.approx(np.array([[0.25, -0.16], [-0.16, 0.25]]))
-    assert "--correlated shift" in load_record(values)[1]["hepdata-signs-unused"]
+    assert "correlated='shift'" in load_record(values)[1]["hepdata-signs-unused"]
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"correlated": "shfit"}, "Did you mean 'shift'"),
-        ({"total": "sum"}, "no error 'sum' for --total"),
+        ({"total": "sum"}, "no error 'sum' for 'total'"),
         ({"correlated": "shift", "correlation": "M", "source": "shift"}, "cannot both"),
         ({"correlated": "shift", "correlation": "M", "source": "total"}, "leaves no room"),
     ],

@@ -105,9 +105,9 @@ def test_a_theory_from_a_parameterisation(imported, write):
     [
         ([], {"name": "Tabel 1"}, "Did you mean 'Table 1'"),
         ([table("Two", [EDGES], VALUES, VALUES)], {"name": "Two"}, "'Two:1' for rate and 'Two:2'"),
-        ([matrix_table(RHO)], {"correlation": "Matrix"}, "errors stat and sys_lumi.*--source"),
-        ([matrix_table(100 * RHO)], {"correlation": "Matrix", "source": "stat"}, "Add --percent"),
-        ([matrix_table(RHO)], {"covariance": "Matrix", "source": "stat"}, "no --correlation"),
+        ([matrix_table(RHO)], {"correlation": "Matrix"}, "errors stat and sys_lumi.*'source'"),
+        ([matrix_table(100 * RHO)], {"correlation": "Matrix", "source": "stat"}, "Add percent=True"),
+        ([matrix_table(RHO)], {"covariance": "Matrix", "source": "stat"}, "no 'correlation'"),
         ([matrix_table(RHO)], {"correlation": "Matrix", "source": "sys"}, "no error 'sys'"),
         ([matrix_table(RHO, [{"value": x} for x in (5, 6, 7)])], {"correlation": "Matrix", "source": "stat"}, "match"),
         ([], {"correlation": "Table 1", "source": "stat"}, "is no matrix"),
@@ -163,7 +163,7 @@ def test_lhcb_with_a_statistical_correlation(shared, tmp_path):
 
 def test_cms_in_percent(shared, tmp_path):
     record, options = shared / "hepdata/ins1516191", {"correlation": "Table 15", "source": "stat", "percent": True}
-    assert "--percent-errors" in repr(import_hepdata(record, "Table 14", tmp_path / "no.yaml", **options))
+    assert "percent_errors=True" in repr(import_hepdata(record, "Table 14", tmp_path / "no.yaml", **options))
     model = combiner.load(import_hepdata(record, "Table 14", tmp_path / "m.yaml", percent_errors=True, **options)).model
     data, cells = (record / f"CMS_8TeV_ttbar_DoubleDiff_mtt_detatt{end}.yaml" for end in ("", "_statcorr"))
     stat = np.array(column(data, "value")) * [own[0]["symerror"] / 100 for own in column(data, "errors")]
