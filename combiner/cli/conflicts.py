@@ -1,4 +1,4 @@
-"""Options that contradict each other. They are refused here for every command, before it does any work."""
+"""Options that contradict each other. They are found here for every command, before it does any work."""
 
 import os
 from collections.abc import Hashable, Sequence
@@ -6,21 +6,25 @@ from typing import Any
 
 import click
 
+from combiner.cli.terminal import warn
 from combiner.errors import input_error
 
 
 def refuse_conflicts(command: click.Command, arguments: Sequence[str], context: click.Context) -> None:
-    """Refuse two values for an option that takes one, and one path for two outputs."""
+    """Refuse one path for two outputs, and two subjects for one result. Of two settings, the last holds."""
     outputs: dict[Hashable, str] = {}
     for option, values in _given_values(command, arguments).items():
         flag = max(option.opts, key=len)
         if len(values) > 1 and len({option.type_cast_value(context, value) for value in values}) > 1:
             shown = " and ".join(f"'{value if option.nargs == 1 else ' '.join(value)}'" for value in values)
-            raise input_error(f"{command.name} takes one {flag}, but got {shown}", "Keep one, or run it once for each")
-        if (option.metavar == "FILE" or flag == "--store") and values[0]:
-            place = _identity(values[0])
+            cause = f"{command.name} takes one {flag}, but got {shown}"
+            if flag in ("--show", "--var"):
+                raise input_error(cause, "Keep one, or run it once for each")
+            warn([f"{cause}. The last is used."])
+        if (option.metavar == "FILE" or flag == "--store") and values[-1]:
+            place = _identity(values[-1])
             if place in outputs and place != _identity(os.devnull):
-                where = "standard output" if values[0] == "-" else f"'{values[0]}'"
+                where = "standard output" if values[-1] == "-" else f"'{values[-1]}'"
                 raise input_error(f"{outputs[place]} and {flag} both write to {where}", "Give each its own file")
             outputs[place] = flag
 

@@ -33,12 +33,19 @@ def invoke(gaussian, tmp_path, monkeypatch):
     return invoke
 
 
-def test_every_single_valued_option_refuses_two_values(invoke):
+def test_no_single_valued_option_drops_a_value_in_silence(invoke):
     assert len(SINGLE) > 100
     for name, option in SINGLE:
         one, two = getattr(option.type, "choices", ("1", "2"))[:2]
         arguments = [option.opts[0], *[one] * option.nargs, option.opts[-1], *[two] * option.nargs]
-        assert f"{name} takes one {max(option.opts, key=len)}" in invoke(name, "m.yaml", *arguments)
+        assert f"{name} takes one {max(option.opts, key=len)}" in invoke(name, "m.yaml", *arguments, "--no-such-option")
+
+
+def test_the_last_setting_holds_and_two_tables_are_refused(invoke):
+    said = invoke("fit", "m.yaml", "--seed", 1, "--seed", 2, "--json", "-", status=0)
+    assert "The last is used" in said
+    assert '"seed":2' in said
+    assert "takes one --show" in invoke("table", "m.yaml", "--show", "inputs", "--show", "theory")
 
 
 def test_the_same_value_twice_is_accepted(invoke):
