@@ -21,7 +21,7 @@ _POOL = 4099
 _RANDOM_STARTS = 2
 _HOPS = 5
 _RETRY_HOPS = 8
-# A direction has no slope if its curvature, in natural units, is below this.
+# A direction has no slope if its curvature or gradient, in natural units, is below this.
 _NO_SLOPE = 1e-3
 
 
@@ -150,6 +150,10 @@ class _Best:
             nearby = self.points[:, None] + np.vstack([steps, -steps])
             self.offer(self.everyone, np.clip(nearby, domain.lower, domain.upper))
         at_limit = (self.points <= domain.lower) | (self.points >= domain.upper)
+        # Where chi2 has a slope against the limit, the fit has stopped for that reason.
+        toys = np.flatnonzero(at_limit.any(axis=1))
+        slopes = self._fitter.solver.evaluate(self.points[toys], self._data, toys)[1]
+        at_limit[toys] &= ~(np.isfinite(slopes) & (np.abs(slopes) > _NO_SLOPE / unit))
         at_zero = ~space.periodic & (np.abs(self.points) < 0.01 * np.abs(start))
         suspect = (at_limit | at_zero) & (self.points != start)
         toys = np.flatnonzero(suspect.any(axis=1))
