@@ -69,7 +69,7 @@ SHOWN = [
     "scan first.yaml --var mu --points 2 --toys 10 --method feldman-cousins --json out.json",
     "scan first.yaml --var mu --csv out.csv",
     "scan first.yaml --var r --points 5 --csv out.csv",
-    f"sample first.yaml --var mu --prior r=1+r --ess 200 --samples out.nc --corner-plot corner.png {OUT}",
+    f"sample first.yaml --var mu --prior r=1+r --ess 200 --draws 4000 --samples out.nc --corner-plot corner.png {OUT}",
     f"diff both.yaml later/both.yaml --var mu {OUT}",
     f"limit first.yaml --var r --at 0.2,0.6 --toys 20 --store toys {OUT}",
     f"coverage first.yaml --var mu --experiments 3 --toys 10 --store toys {OUT}",
@@ -123,7 +123,7 @@ REFUSED = [
 CALLS = {
     "fit": lambda c: c.fit(intervals=True),
     "scan": lambda c: c.scan("mu", points=5),
-    "sample": lambda c: c.sample("mu", ess=100),
+    "sample": lambda c: c.sample("mu", ess=100, draws=4000),
     "limit": lambda c: c.limit("r", at=[0.2, 0.6], toys=10),
     "coverage": lambda c: c.coverage("mu", experiments=2, toys=10),
     "impact": lambda c: c.impact("mu"),
