@@ -63,5 +63,5 @@ def test_what_cannot_be_compared_is_said(write, gaussian, monkeypatch):
     assert "'doi' or an 'inspire'" in repr(combiner.check(unnamed, pdg=True))
     assert combiner.check(gaussian(1, 1), pdg=True).warning_codes == ("no-pdg-identifier",)
     monkeypatch.setitem(sys.modules, "pdg", None)
-    with pytest.raises(combiner.InputError, match=r"gamma-combiner\[pdg\]"):
+    with pytest.raises(combiner.InputError, match=r"\.\[pdg\]"):
         combiner.check(unnamed, pdg=True)
