@@ -6,9 +6,7 @@ nothing is writable. So numba runs only to compile, and later runs load the obje
 
 import ctypes
 import hashlib
-import importlib.metadata
 import logging
-import os
 import re
 import threading
 from collections.abc import Callable
@@ -19,15 +17,13 @@ from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
-import platformdirs
 
-from combiner.atomic import write_atomically
+from combiner.cache import cache_folder, cache_is_off, library_stamp, read_checked, write_checked
 from combiner.errors import input_error
 
 _ENTRY = "combiner_run_batch"
 _PROTOTYPE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _MATH_LIBRARY = re.compile(r"llvm\..*|exp|log|pow|atan2|a?(sin|cos|tan)h?")
-_CHECKSUM_BYTES = 32
 
 
 @dataclass(frozen=True)
@@ -53,10 +49,6 @@ def kernel() -> Kernel:
         return _loaded[0]
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("COMBINER_CACHE") or platformdirs.user_cache_dir("combiner"))
-
-
 def _processor() -> tuple[str, str]:
     features = ""
     with suppress(RuntimeError):  # LLVM cannot list them on every platform
@@ -67,7 +59,7 @@ def _processor() -> tuple[str, str]:
 def _fingerprint() -> str:
     here = Path(__file__).parent
     sources = [here / "records.py", Path(__file__), *sorted((here / "kernel").glob("*.py"))]
-    versions = llvmlite.__version__, importlib.metadata.version("numba")
+    versions = llvmlite.__version__, library_stamp("numba")
     machine = repr((llvm.get_process_triple(), _processor(), versions)).encode()
     return hashlib.sha256(b"".join([machine, *(source.read_bytes() for source in sources)])).hexdigest()[:24]
 
@@ -79,10 +71,10 @@ def _target_machine() -> Any:
 
 
 def _load_or_compile() -> Kernel:
-    if os.environ.get("COMBINER_NO_CACHE"):
+    if cache_is_off():
         return _numba_kernel(_compile("is done in every run while COMBINER_NO_CACHE is set"))
     path = cache_folder() / f"kernel-{_fingerprint()}.bin"
-    if (stored := _read(path)) and (linked := _link(stored)):
+    if (stored := read_checked(path)) and (linked := _link(stored)):
         return linked
     function = _compile("is done once")
     # Only code that has been linked is stored: later runs would otherwise fail on it again and again.
@@ -93,19 +85,9 @@ def _load_or_compile() -> Kernel:
     return _numba_kernel(function)
 
 
-def _read(path: Path) -> bytes | None:
-    try:
-        stored = path.read_bytes()
-    except OSError:
-        return None
-    checksum, code = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-    return code if hashlib.sha256(code).digest() == checksum else None
-
-
 def _store(path: Path, code: bytes) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, hashlib.sha256(code).digest() + code)
+        write_checked(path, code)
     except OSError as error:
         _log.warning(
             "It cannot be kept in %s (%s). Set COMBINER_CACHE to a writable folder.", path.parent, error.strerror

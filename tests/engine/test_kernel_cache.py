@@ -1,6 +1,5 @@
 """What the cache keeps, and under which name. No test here compiles the kernel."""
 
-import importlib.metadata
 from types import SimpleNamespace
 
 import llvmlite.binding as llvm
@@ -27,7 +26,7 @@ def compiles(monkeypatch, tmp_path):
 
 def test_another_numba_or_processor_has_its_own_file(monkeypatch):
     names = {kernel_cache._fingerprint()}
-    monkeypatch.setattr(importlib.metadata, "version", lambda name: "0.1")
+    monkeypatch.setattr(kernel_cache, "library_stamp", lambda name: "0.1")
     names.add(kernel_cache._fingerprint())
     monkeypatch.setattr(llvm, "get_host_cpu_name", lambda: "other")
     assert len({*names, kernel_cache._fingerprint()}) == 3

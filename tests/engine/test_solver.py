@@ -8,7 +8,8 @@ import pytest
 from iminuit import Minuit
 
 import combiner
-from combiner.engine.kernel_cache import cache_folder, kernel
+from combiner.cache import cache_folder
+from combiner.engine.kernel_cache import kernel
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Solver, StoppingRule
 from combiner.minima.search import FINE

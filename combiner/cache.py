@@ -1,0 +1,50 @@
+"""The folder in which one run leaves work for the next, and files in it that show when they are damaged."""
+
+import hashlib
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+import platformdirs
+
+from combiner.atomic import write_atomically
+
+_CHECKSUM_BYTES = 32
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("COMBINER_CACHE") or platformdirs.user_cache_dir("combiner"))
+
+
+def cache_is_off() -> bool:
+    return bool(os.environ.get("COMBINER_NO_CACHE"))
+
+
+def read_checked(path: Path) -> bytes | None:
+    """What `write_checked` wrote, or None if the file is missing, unreadable or damaged."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    return content if hashlib.sha256(content).digest() == checksum else None
+
+
+def write_checked(path: Path, content: bytes) -> None:
+    """Write atomically, with a checksum. Raises `OSError`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, hashlib.sha256(content).digest() + content)
+
+
+def library_stamp(name: str) -> str:
+    """A text that changes when another version of a package is installed.
+
+    Importing the package, or `importlib.metadata`, would take longer than a small fit. So this is made of the package's
+    `__init__.py` and of the name of the installer's record beside it, such as `numba-0.62.1.dist-info`.
+    """
+    spec = find_spec(name)
+    if spec is None or spec.origin is None:
+        return f"no {name}"
+    source = Path(spec.origin)
+    records = [entry for entry in os.listdir(source.parents[1]) if entry.endswith("-info") and name in entry.lower()]
+    return " ".join([*sorted(records), hashlib.sha256(source.read_bytes()).hexdigest()])
