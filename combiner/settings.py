@@ -51,7 +51,9 @@ class Settings:
         if self.search not in ("global", "local"):
             raise input_error(f"'{self.search}' is not a kind of search", "Choose global or local")
         if self.part and (not 1 <= self.part[0] <= self.part[1] or self.store is None):
-            raise input_error("a part is i of n, with i from 1 to n, and goes into a store", "Give both, as in 2/8")
+            raise input_error(
+                "a part must be i of n, with i from 1 to n, and needs a store", "Give a part such as 2/8, and a store"
+            )
 
     @property
     def threads(self) -> int:

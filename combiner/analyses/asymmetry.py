@@ -25,11 +25,13 @@ def asymmetry_warnings(minima: Minima, name: str | None = None) -> tuple[Notice,
     if model.asymmetric != "mean" or not lopsided:
         return ()
     text = (
-        f"The two sides of the error differ by over a factor {_LOPSIDED} for {listed((o.key for o in lopsided), 4)}, "
-        "and 'asymmetric: mean' averages them"
+        f"The upper and lower errors differ by more than a factor {_LOPSIDED} for "
+        f"{listed((o.key for o in lopsided), 4)}, and 'asymmetric: mean' averages them"
     )
     if not all(side for o in model.observables if o.is_asymmetric for side in o.sides):
-        return (Notice(_CODE, f"{text}. 'split' needs an error on both sides."),)
+        return (
+            Notice(_CODE, f"{text}. The rule 'split' cannot be used instead, because it needs an error on both sides."),
+        )
     settings = replace(minima.settings, starts=max(64, minima.starts // 8))
     split = Minima(replace(model, asymmetric="split"), settings, hints=minima.points)
     if not model.free:

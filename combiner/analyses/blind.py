@@ -1,7 +1,7 @@
 """What may be done with a blind model. Whatever `ALLOWED` does not list is refused.
 
 The model itself shifts the parameter (`model/blinding.py`). What is left to do here is to keep out every number that
-is known in true values, since beside a shifted result it would give the offset away.
+is known in true values, since beside a shifted result it would reveal the offset.
 """
 
 import functools
@@ -42,8 +42,8 @@ def _subsets(model: Model, names: Iterable[str]) -> None:
         known = [measurement for measurement in users if measurement not in unpublished]
         if known and len(known) < len(users):
             raise refusal(
-                f"{name} is blind, and a result for a part of the measurements would give the offset away, "
-                f"since that of {listed(known, 3)} can be had without it"
+                f"{name} is blind, and results for subsets of the measurements would reveal the offset, because the "
+                f"unblinded result of {listed(known, 3)} is already known"
             )
 
 
@@ -60,7 +60,7 @@ def _scan(model: Model, arguments: Mapping[str, Any]) -> None:
 def _predict(model: Model, arguments: Mapping[str, Any]) -> None:
     observable = model.observables[model.row_of(arguments.get("observable") or arguments["key"])]
     if observable.key in model.withheld:
-        raise refusal(f"{observable.key} depends on a blind parameter, and its prediction would give the offset away")
+        raise refusal(f"{observable.key} depends on a blind parameter, and its prediction would reveal the offset")
 
 
 def _sample(model: Model, arguments: Mapping[str, Any]) -> None:
@@ -68,22 +68,22 @@ def _sample(model: Model, arguments: Mapping[str, Any]) -> None:
     given = {model.canonical(name.strip()) for name in arguments.get("prior") or ()}
     stated = {name for file in model.selection.files for name, entry in file.parameters.items() if entry.prior}
     if names := sorted(model.blind.keys() & (given | stated)):
-        raise refusal(f"{names[0]} is blind, and a prior on it would give the offset away")
+        raise refusal(f"{names[0]} is blind, and a prior on it would reveal the offset")
 
 
 def _diff(model: Model, arguments: Mapping[str, Any]) -> None:
     """The steps are fits of parts of both versions, and a measurement that is in both is in every step."""
     versions = arguments["earlier"].model, arguments["context"].model
     if versions[0].blind_tags != versions[1].blind_tags:
-        raise refusal("the two versions are not blinded alike, and comparing them would give the offset away")
+        raise refusal("the two versions do not have the same blinding, and comparing them would reveal the offset")
     name = model.canonical(arguments["name"].strip())
     if name in model.blind:
         users = [set(version.constraining(name)) for version in versions]
         new = [own & version.blind[name].unpublished for own, version in zip(users, versions, strict=True)]
         if any(new) and users != new and not new[0] & new[1]:
             raise refusal(
-                f"{name} is blind, and a step with only the known measurements would give the offset away, "
-                "since no new one has the same id in both versions"
+                f"{name} is blind, and no blinded measurement has the same id in both versions. "
+                "One step would therefore fit only the known measurements, which would reveal the offset"
             )
 
 
@@ -116,7 +116,7 @@ def permit(model: Model, action: str, arguments: Mapping[str, Any] | None = None
     if not model.blind:
         return
     if action not in ALLOWED:
-        raise refusal(f"{listed(model.blind)} is blind, and '{action}' would give the offset away")
+        raise refusal(f"{listed(model.blind)} is blind, and '{action}' would reveal the offset")
     ALLOWED[action](model, arguments or {})
 
 
@@ -149,15 +149,18 @@ def check_minimum(minima: Minima) -> None:
         column = model.columns[name]
         if best.is_flat[column]:
             raise input_error(
-                f"the data do not determine {name}, so it would stay at its start and give the offset away",
-                "Add measurements that constrain it or the parameters that go with it",
+                f"the data do not determine {name}, so it would stay at its starting value and reveal the offset",
+                "Add measurements that constrain it or the parameters that are correlated with it",
                 blind.where,
             )
         error = minima.estimate(model.quantity(name))[1] or float(best.unit[column])
         if blind.scale and not _LEAST_ERRORS * error <= blind.scale <= _MOST_ERRORS * error:
-            size = "small to hide it" if blind.scale < _LEAST_ERRORS * error else "large to leave it its digits"
+            size = (
+                "small to hide it" if blind.scale < _LEAST_ERRORS * error else "large: the value would lose precision"
+            )
             raise input_error(
-                f"{name} has an error of {error:.2g}, and an offset of the scale {blind.scale:g} is too {size}",
+                f"{name} has an error of {error:.2g}, and a blinding offset with the scale {blind.scale:g} is too "
+                f"{size}",
                 f"Write 'blind: {{{name}: {{phrase: ..., scale: {100 * error:.0e}}}}}'",
                 blind.where,
             )
@@ -170,6 +173,8 @@ def check_comparable(shown: Iterable[tuple[Mapping[str, str], Iterable[str]]]) -
         for name in names:
             if tags.setdefault(name, blind.get(name)) != blind.get(name):
                 raise input_error(
-                    f"{name} is not blinded alike in these results, and comparing them would give the offset away",
-                    f"Compare only what has the same phrase, or make all of them with {option_text('unblind', True)}",
+                    f"{name} does not have the same blinding in all these results, and comparing them would reveal "
+                    "the offset",
+                    "Compare only results with the same blinding phrase, or make all of them with "
+                    f"{option_text('unblind', True)}",
                 )

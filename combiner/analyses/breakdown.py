@@ -47,7 +47,7 @@ def breakdown(model: Model, variables: Sequence[str], tag: str) -> Breakdown:
         warnings.append(Notice("subset-without-variable", text))
     columns = {model.columns[name] for name in needed}
     if shared := measurements_in(model, (row for row in sorted(common) if columns & set(model.dependencies[row]))):
-        text = f"The curves are correlated: all hold {listed(shared, 4)}, which depend on {listed(variables)}."
+        text = f"The curves are correlated: they all include {listed(shared, 4)}, which depend on {listed(variables)}."
         warnings.append(Notice("subsets-share-inputs", text))
     return Breakdown(tag, models, tuple(warnings))
 

@@ -95,14 +95,18 @@ def split_warnings(model: Model, name: str, piece: Interval, sources: Mapping[st
     if negative := [source for source, share in shares.items() if share < -1e-6]:
         yield Notice(
             "negative-variance",
-            f"The variance from {listed(negative)} is negative, as its own matrix is not positive definite. "
-            "Its part has a minus sign, and is subtracted in quadrature; quote it together with another source.",
+            f"The variance from {listed(negative)} is negative, as its own matrix is not positive definite. Its "
+            "contribution is shown with a minus sign, and is subtracted in quadrature. "
+            "Quote it together with another source.",
         )
     if kinds := _without_sources(model):
         yield Notice(
             "not-split-by-source",
-            f"The errors of {listed(kinds)} cannot be split by source. They are listed as a whole, under that name.",
+            f"The errors of {listed(kinds)} cannot be split by source. Each kind is listed as a single source.",
         )
     if any(piece.at_limit):
-        text = f"The interval of {name} ends at a limit. On that side the parts split the distance to the limit."
+        text = (
+            f"The interval of {name} ends at a limit. On that side, the sources' contributions add up in quadrature "
+            "to the distance to the limit."
+        )
         yield Notice("interval-at-limit", text)

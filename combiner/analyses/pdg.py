@@ -66,7 +66,10 @@ class Listings:
     def _difference(self, name: str, comparison: PdgComparison) -> tuple[str, str]:
         place = f"under {comparison.pdg_id} in {self.edition}"
         if comparison.listed is None:
-            return f"the PDG lists nothing of this paper {place}", "Check the identifier, its 'place', and the 'doi'"
+            return (
+                f"the PDG lists no result from this paper {place}",
+                "Check the identifier, its 'place', and the 'doi'",
+            )
         cause = f"{name} is {comparison.ours}, but the PDG lists {comparison.listed} {place}"
         return cause, "Check it against the paper; a 'factor' converts to the PDG's quantity"
 

@@ -40,7 +40,9 @@ def toy_scan(
 ) -> Scan:
     """A scan in one or two variables, with toys at the points of its grid."""
     if method.floor >= min(level.alpha for level in chosen):
-        raise input_error(f"beta = {method.beta:g} is added to every p, so none can fall below 1 - CL", "Lower beta")
+        raise input_error(
+            f"beta = {method.beta:g} is added to every p-value, so no p-value can fall below 1 - CL", "Lower beta"
+        )
     if len(axes) == 1:
         return _line(minima, axes[0], chosen, unfold, method, runner)
     return _plane(minima, axes, chosen, method, runner)
@@ -48,7 +50,9 @@ def toy_scan(
 
 def _plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level], method: Method, runner: ToyRunner) -> Scan:
     if method.is_region and method.parameters < 2:
-        raise input_error("a region in one free parameter has no contours", "Scan one variable")
+        raise input_error(
+            "the model has only one free parameter, so its Feldman-Cousins region has no contours", "Scan one variable"
+        )
     tested = [method.tested_level(level) for level in chosen]
     automatic = all(axis.at is None and axis.points is None for axis in axes)
     axes = [axis if axis.at is not None else replace(axis, points=axis.points or _PLANE_POINTS) for axis in axes]
@@ -212,15 +216,16 @@ def _interval_warnings(
     pieces: Sequence[Interval], marginal: Sequence[float], level: Level, axis: Axis
 ) -> Iterator[Notice]:
     if any(any(piece.unresolved) for piece in pieces):
-        text = "The toys' points do not bracket every end of their intervals closely, and such ends are shown as '?'."
+        text = "Some ends of the toy intervals do not lie between two nearby scan points, so they are shown as '?'."
         if axis.at is not None:
             text += f" List more values, or leave out {option_text('at')} so that points are added."
         yield Notice("toy-end-unresolved", text)
     if marginal:
         yield Notice(
             "toy-piece-marginal",
-            f"Near {axis.name} = {listed(f'{value:.4g}' for value in marginal)}, the toys' p is within noise of the "
-            f"level of {100 * level.cl:g}% CL. A piece or a gap may or may not be there. Throw more toys to decide.",
+            f"Near {axis.name} = {listed(f'{value:.4g}' for value in marginal)}, the toys' p-value is within its "
+            f"Monte Carlo error of the threshold for {100 * level.cl:g}% CL. "
+            "There may be a sub-interval or a gap there. Use more toys to decide.",
         )
 
 

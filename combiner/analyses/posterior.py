@@ -118,7 +118,7 @@ def _check_variables(context: Context, variables: Sequence[str]) -> None:
     model = context.model
     if len(variables) not in (1, 2):
         cause = f"a marginal posterior has one or two variables, not {len(variables)}"
-        raise input_error(cause, "Name one or two. The corner plot and the saved draws hold more")
+        raise input_error(cause, "Name one or two. For more, use the corner plot or the saved draws")
     for name in map(model.canonical, variables):
         if name in model.fixed:
             raise input_error(f"{name} is fixed, so it has no posterior", f"Free it with {option_text('free', name)}")
@@ -182,7 +182,7 @@ def _prior_texts(density: Density) -> dict[str, str]:
     for name, column in density.model.columns.items():
         low, high = density.lower[column], density.upper[column]
         if density.space.periodic[column]:
-            extent = "over a full turn"
+            extent = "over 360 degrees"
         elif np.isinf(low) and np.isinf(high):
             extent = "without limits"
         else:
@@ -197,31 +197,41 @@ def _convergence_warnings(coordinates: Sequence[Coordinate], found: Draws, ess: 
         if not judged.r_hat < GOOD_R_HAT:
             faults.append(f"R-hat of {coordinate.name} is {judged.r_hat:.3f}, and should be below {GOOD_R_HAT}")
         if judged.ess < ess:
-            faults.append(f"{coordinate.name} has {judged.ess:,.0f} effective draws of the {ess:,} that are wanted")
+            faults.append(f"{coordinate.name} has {judged.ess:,.0f} effective draws, and should have {ess:,}")
     if slow := [name for name, r_hat in found.parameter_r_hat.items() if not r_hat < FAIR_R_HAT]:
         faults.append(f"R-hat is above {FAIR_R_HAT} for {listed(slow)}")
     if faults:
-        remedy = f"Allow more draws, as in {option_text('draws', 4 * most)}, or limit what the data leave open."
+        remedy = (
+            f"Allow more draws, as in {option_text('draws', 4 * most)}, or give 'limits' to poorly constrained "
+            "parameters."
+        )
         yield Notice("chains-not-converged", f"The chains have not converged: {'; '.join(faults)}. {remedy}")
 
 
 def _flat_warnings(minima: Minima) -> Iterator[Notice]:
     names = np.array(list(minima.model.columns))
     for group in minima.best.flat_groups:
-        text = f"chi2 is flat in a direction of {listed(names[group])}, so the priors alone decide along it."
+        text = (
+            f"chi2 has a flat direction in {listed(names[group])}, along which the posterior depends only on the "
+            "priors."
+        )
         yield Notice("flat-direction", text)
 
 
 def _marginal_warnings(marginals: Mapping[str, Marginal], found: Draws) -> Iterator[Notice]:
     for (name, marginal), values in zip(marginals.items(), found.values, strict=True):
         if share := float(np.isnan(values).mean()):
-            text = f"{name} is undefined in {100 * share:.2g}% of the draws. Its marginal is that of the others."
+            text = (
+                f"{name} is undefined in {100 * share:.2g}% of the draws. "
+                "Its marginal posterior uses only the other draws."
+            )
             yield Notice("undefined-draws", text)
         for cl in dict.fromkeys(piece.cl for piece in marginal.intervals):
             pieces = [piece for piece in marginal.intervals if piece.cl == cl]
             if _relative_error(pieces) > 0.02 or min(cl, 1 - cl) * marginal.ess < _FEWEST_OUTSIDE:
                 yield Notice(
                     "uncertain-ends",
-                    f"The posterior of {name} is so flat, or the draws so few, that chance moves the ends of its "
-                    f"{percent(cl)} credible interval. Quote the quartiles, or raise {option_text('ess')}.",
+                    f"The posterior of {name} is so flat, or the draws so few, that the ends of its {percent(cl)} "
+                    "credible interval have large Monte Carlo errors. "
+                    f"Quote the quartiles, or raise {option_text('ess')}.",
                 )

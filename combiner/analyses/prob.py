@@ -87,7 +87,7 @@ def scan_plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level]) ->
     delta, warnings = np.maximum(chi2 - minima.best.chi2, 0), list(_grid_warnings(chi2, unconverged))
     warnings += minima.term_warnings(points[delta <= widest])
     if (delta < min(level.delta_chi2 for level in chosen)).sum() < 12 and all(axis.at is None for axis in axes):
-        text = "Few cells lie inside the innermost contour. Narrow the ranges, or ask for more points."
+        text = "Few grid points lie inside the innermost contour. Narrow the ranges, or ask for more points."
         warnings.append(Notice("coarse-grid", text))
     return _scan(minima, variables, grid, delta, chosen, warnings), points
 
@@ -137,9 +137,11 @@ def _line_warnings(variable: Variable, pieces: Sequence[Interval], hidden: bool,
         if piece.whole_turn:
             yield Notice("every-value-allowed", f"Every value of {name} is allowed at {100 * piece.cl:g}% CL.")
         elif piece.lower is None or piece.upper is None:
-            yield Notice("open-interval", f"The {100 * piece.cl:g}% CL interval of {name} never closes.")
+            yield Notice("open-interval", f"The {100 * piece.cl:g}% CL interval of {name} is unbounded.")
     if hidden:
-        text = f"Part of the {100 * widest.cl:g}% CL set of {name} lies outside the scanned range, and is not listed."
+        text = (
+            f"Part of the {100 * widest.cl:g}% CL interval of {name} lies outside the scanned range, and is not listed."
+        )
         yield Notice("piece-outside-range", text)
 
 
@@ -162,8 +164,8 @@ def _grid_warnings(chi2: Floats, unconverged: int) -> Iterator[Notice]:
     if unreachable := int((~np.isfinite(chi2)).sum()):
         yield Notice(
             "unreachable-points",
-            f"The p-value is 0 at {unreachable} of the points, which no fit reaches: beyond a limit, or where the "
-            "theory is undefined.",
+            f"The p-value is 0 at {unreachable} of the points, because they lie beyond a limit or where the theory is "
+            "undefined.",
         )
     if unconverged:
         text = f"The fit did not converge at {unconverged} points, where delta chi2 may be too high."

@@ -146,7 +146,11 @@ class Draft:
         for other in others:
             plane = self._keep(f"contours {other}", self.context.run(scan, [name, other], points=_CELLS))
             images.append(self._image(plane, f"Contours in {name} and {other}"))
-        return Section(title, [f"Each contour is a global profile on {_CELLS} x {_CELLS} cells."], images)
+        return Section(
+            title,
+            [f"The contours come from a profile-likelihood scan on a grid of {_CELLS} x {_CELLS} points."],
+            images,
+        )
 
     def _fit_section(self, fit: Fit, key: str, title: str) -> Section:
         return Section(title, FIT_SHEETS[key](fit).tables, [self._image(fit, title, show=key)], folded=True)
@@ -156,8 +160,13 @@ class Draft:
         self._study("Impact", partial(run, impact, name))
         self._study("Compatibility", partial(run, compatibility, name))
         projection = partial(run, project, name, luminosity={"*": _MORE_DATA})
-        self._study("Projection", projection, f"If every measurement had {_MORE_DATA} times its data.", folded=True)
-        words = "The observable with the largest pull, as all the others predict it."
+        self._study(
+            "Projection",
+            projection,
+            f"The expected result if every measurement had {_MORE_DATA} times as much data.",
+            folded=True,
+        )
+        words = "The observable with the largest pull is compared with its prediction from all the others."
         self._study("Prediction", partial(run, predict, worst), words)
         self._study("Graph", partial(run, graph), folded=True)
 
@@ -182,7 +191,7 @@ class Draft:
 
 def _input_correlations(model: Model) -> Section:
     tables = input_correlation_matrices(model)
-    words = "Each matrix is that of one error source. What is not listed is uncorrelated."
+    words = "There is one matrix for each error source. Errors that are not listed are uncorrelated."
     blocks: list[TextBlock] = [words, *tables] if tables else ["No errors of the inputs are correlated."]
     return Section("Input correlations", blocks, folded=len(tables) > _MOST_MATRICES_OPEN)
 

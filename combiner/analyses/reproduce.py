@@ -163,7 +163,7 @@ def _toy_intervals(minima: Minima, name: str, method: str, toys: int) -> tuple[S
         how = _toy_method(method, minima.model)
         scan = toy_scan(minima, [Axis(name, points=2)], levels(None)[:1], False, how, runner)
     if not scan.plugin or not scan.plugin.intervals:
-        raise input_error(f"{toys:,} toys are too few for an interval of {name}", "Ask for some thousands")
+        raise input_error(f"{toys:,} toys are too few for an interval of {name}", "Ask for a few thousand")
     return scan.plugin.intervals, scan.warnings
 
 

@@ -206,7 +206,7 @@ def _posterior(posterior: Any) -> Faults:
         yield from _axis(f"marginals.{name}.grid", marginal.grid)
         yield from _shape(f"marginals.{name}.density", marginal.density, marginal.grid.shape)
         if not any(piece.headline for piece in marginal.intervals):
-            yield f"marginals.{name}.intervals", "it has no piece around the mode"
+            yield f"marginals.{name}.intervals", "it has no interval around the mode"
         if curve := marginal.profile:
             yield from _shape(f"marginals.{name}.profile", curve.delta_chi2, curve.values.shape)
     if joint := posterior.joint:

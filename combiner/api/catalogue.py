@@ -118,7 +118,7 @@ def reproduce(
         for warning in results[name].warnings if names else model.warnings:
             warnings.append(warning.about(name))
     if not names and (count := sum(bool(result.warnings) for result in results.values())):
-        text = f"{count} of these fits have warnings of their own. Reproduce a target by name to see them."
+        text = f"{count} of these fits have warnings of their own. To see them, give that target's id."
         warnings.append(Notice("fits-have-warnings", text))
     return Reproduction(
         title="Published results",

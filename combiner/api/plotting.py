@@ -64,7 +64,7 @@ def _forest(results: tuple[Result, ...], ax: "Axes | None", options: dict[str, A
     variable = shared_variable(results, options.pop("variable", None))
     check_comparable((result.blind, [variable]) for result in results)
     if options.get("published") and any(variable in result.blind for result in results):
-        raise refusal(f"{variable} is blind, and beside a published value it would give the offset away")
+        raise refusal(f"{variable} is blind, and showing it beside a published value would reveal the offset")
     figure = plot_side_by_side(results, variable, ax, **options)
     mark_figure(figure, [name for result in results for name in result.blind], ax)
     return figure

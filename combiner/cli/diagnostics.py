@@ -95,7 +95,7 @@ def compatibility(
     "--luminosity",
     multiple=True,
     metavar="SELECTOR[:SOURCE]=N",
-    help="N times the data, as in 'belle/*=50': divides the stat errors, or another source's, by the root of N.",
+    help="N times the data, as in 'belle/*=50': divides the stat errors, or another source's, by sqrt(N).",
 )
 @click.option(
     "--scale", multiple=True, metavar="SELECTOR[:SOURCE]=F", help="Multiply one source's errors, or all, by a factor."

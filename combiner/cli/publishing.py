@@ -104,10 +104,10 @@ def table(
     form = form or (_FORMATS.get(Path(output).suffix.lower()) if output else "text")
     if form is None:
         raise input_error(
-            f"the name '{output}' does not say which format", "End it in .tex, .md or .csv, or give --format"
+            f"the name '{output}' does not say which format to write", "End it in .tex, .md or .csv, or give --format"
         )
     if form == "bibtex" and view != "references":
-        raise input_error("BibTeX holds only references", "Add --show references")
+        raise input_error("only the references can be written as BibTeX", "Add --show references")
     check_outputs(output, json_path)
     units = _named_texts(options.pop("units"), "--unit")
     result = combination.table(view, units=units, **options)

@@ -36,7 +36,7 @@ def place_arguments(
     values: dict[str, Syntax | Member] = {}
     for name, tree in call.keywords:
         if name not in names or name in values:
-            raise BadValue(f"{signature} has no open argument '{name}'", suggestion(name, names, "Remove it"))
+            raise BadValue(f"{signature} has no unassigned argument '{name}'", suggestion(name, names, "Remove it"))
         values[name] = tree
     unnamed = [name for name in names if name not in values]
     places, surplus, groups = list(unnamed), 0, []

@@ -34,5 +34,5 @@ def counted(count: int, text: str) -> int:
     """Add a text's tokens to a count. A short text costs a few more, as groups have it read again and again."""
     count += 3 + len(tokens(text[:MOST_CHARACTERS]))
     if count > MOST_TOKENS:
-        raise LimitPassed(f"the theory has more than {MOST_TOKENS:,} names, numbers and signs", "Simplify it")
+        raise LimitPassed(f"the theory has more than {MOST_TOKENS:,} names, numbers and operators", "Simplify it")
     return count

@@ -108,7 +108,10 @@ class Scope:
             holders = self._holders(name)
             own = [file.id for file in holders if file.kind == "measurement"]
             if own and (name in self.parameters or len(own) < len(holders)):
-                yield Notice("shared-name-used", f"{name} is the shared one here, and not that of {listed(own, 4)}.")
+                yield Notice(
+                    "shared-name-used",
+                    f"Here {name} has its shared meaning, not the one that it has in {listed(own, 4)}.",
+                )
 
     def _holders(self, name: str) -> list[Declaration]:
         return [file for file in self._files if name in self._own[file] or name in file.groups]
@@ -121,7 +124,7 @@ class Scope:
         if any(self._meaning(name, file) != self._meaning(name, holders[0]) for file in holders[1:]):
             remedy = "Write it out, or move it to a parameterisation that they share"
             if (own := self._own[holders[0]].get(name)) and not own.arguments:
-                remedy = f"Ask for one on its own, as {own.key}, or write it out"
+                remedy = f"Choose one, as in {own.key}, or write it out"
             raise BadValue(f"'{name}' means different things in {listed(file.id for file in holders)}", remedy)
         return holders[0]
 
@@ -169,7 +172,10 @@ class Scope:
         if other:
             self._copied.add(name)
         if other and _text(other) != _text(definition):
-            text = f"'{name}' differs from {other.where}; each file gets the one that it uses."
+            text = (
+                f"'{name}' is defined differently at {other.where}. "
+                "Each file gets the definition from the file that it uses."
+            )
             self.warnings.append(Notice("definitions-differ", text).about(where))
         if not local:
             self.shared.setdefault(name, definition)
@@ -298,7 +304,7 @@ class Scope:
             used = placed[name]
             given = f"{used.text} from the group {used.group}" if isinstance(used, Member) else values[name]
             text = (
-                f"{call.function} takes {name} = {given}, and drops {member.name} = {member.text} of the group "
+                f"{call.function} takes {name} = {given}, and ignores {member.name} = {member.text} of the group "
                 f"{member.group}. To choose, name it in the call, as in {name}={member.text}."
             )
             self.warnings.append(Notice("group-member-dropped", text))

@@ -129,7 +129,7 @@ class _Expansion:
             for turn in self._turns(family[1], indices) if family else [indices]:
                 name = self._name(pattern, turn, path)
                 if name in to:
-                    remedy = f"Give each its own name; that of a family holds every index, as in {_EXAMPLE}"
+                    remedy = f"Give each its own name. A family's name must contain every index, as in {_EXAMPLE}"
                     raise BadValue(f"two entries are called {name}", remedy)
                 if family and len(to) >= most:
                     raise BadValue(f"with the member {name}, '{path[-1]}' has more than {most:,} entries", "Use fewer")

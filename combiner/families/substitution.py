@@ -47,7 +47,7 @@ class Substitution:
         self._steps += 1 + len(text) // _CHARACTERS_PER_STEP
         if self.is_exhausted:
             cause = f"writing out the file's families and sums takes more than {MOST_STEPS:,} steps"
-            raise BadValue(cause, "Use fewer values of the indices, or put what repeats in a definition")
+            raise BadValue(cause, "Use fewer values of the indices, or move repeated expressions into a definition")
         return text
 
     def loop(self, clause: str, indices: Indices) -> Iterator[Indices]:
@@ -77,7 +77,7 @@ class Substitution:
         names, run = loops[0]
         for labels in self._run(run, indices):
             if len(labels) != len(names):
-                cause = f"'{run[:60]}' gives {len(labels)} at a time, for the {len(names)} of '{', '.join(names)}'"
+                cause = f"'{run[:60]}' gives {len(labels)} at a time, but '{', '.join(names)}' needs {len(names)}"
                 raise BadValue(f"the number of indices is wrong: {cause}", "Name one index for each key column")
             yield from self._turns(loops[1:], {**indices, **dict(zip(names, labels, strict=True))})
 
@@ -89,7 +89,9 @@ class Substitution:
         elif len(split(text, r"\.\.")) == 2:
             values = [(label,) for label in self._item(text, indices)]
         else:
-            raise BadValue(f"'{text[:60]}' is no range, list or table", suggestion(text, self.tables, _LOOP_REMEDY))
+            raise BadValue(
+                f"'{text[:60]}' is not a range, a list or a table", suggestion(text, self.tables, _LOOP_REMEDY)
+            )
         self._steps += len(values)
         self.count(text)
         if len(set(values)) < len(values):

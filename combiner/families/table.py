@@ -78,7 +78,7 @@ class Table:
         for kind, unread, numbered in (("row", rows, self.numbered_rows), ("column", columns, self.numbered_columns)):
             if unread and numbered:
                 cause = f"the table {self.name} has the wrong shape: it has {self._shape()}, "
-                cause += f"but nothing reads {named(kind, unread)}"
+                cause += f"but no entry uses {named(kind, unread)}"
                 raise input_error(cause, f"Correct the table or the indices. {self._hint_on_keys()}", self.where)
         if self._has_unread_row_numbers() and self._first_cells() != self.rows:
             (name,) = self._first_column
@@ -90,10 +90,10 @@ class Table:
         if self._has_unread_row_numbers():
             columns = columns[1:]
         if not self._read_rows:
-            yield Notice("table-not-read", f"nothing reads the table {self.name}.").about(self.where)
+            yield Notice("table-not-read", f"the table {self.name} is never used.").about(self.where)
         elif rows or columns:
             parts = [named(kind, unread) for kind, unread in (("row", rows), ("column", columns)) if unread]
-            text = f"nothing reads {' or '.join(parts)} of the table {self.name}."
+            text = f"no entry uses {' or '.join(parts)} of the table {self.name}."
             yield Notice("table-not-read", text).about(self.where)
 
     def _unread(self) -> tuple[list[Labels], list[Labels]]:

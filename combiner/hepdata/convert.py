@@ -107,7 +107,10 @@ def _leave_out_empty_bins(draft: Draft, matrices: Sequence[Matrix]) -> None:
         raise input_error("no bin of these tables has a value", "Choose another table", draft.tables[0].where)
     for lack, bins in (("a value", no_value), ("an error", no_error)):
         if bins:
-            draft.warn("hepdata-empty-bins", f"Left out, for lack of {lack}: {listed(entry.name for entry in bins)}.")
+            draft.warn(
+                "hepdata-empty-bins",
+                f"These bins lack {lack}, and are left out: {listed(entry.name for entry in bins)}.",
+            )
 
 
 def _add_correlations(draft: Draft, matrices: Sequence[Matrix], request: Request) -> None:
@@ -129,7 +132,9 @@ def _add_correlations(draft: Draft, matrices: Sequence[Matrix], request: Request
 
 def _warn_of_odd_errors(draft: Draft) -> None:
     if unstated := [f"'{source}' of {entry.name}" for entry in draft.errors for source in entry.unstated]:
-        draft.warn("hepdata-error-not-a-number", f"These errors are no numbers, and count as zero: {listed(unstated)}.")
+        draft.warn(
+            "hepdata-error-not-a-number", f"These errors are not numbers, and count as zero: {listed(unstated)}."
+        )
     for table in draft.tables:
         bins = draft.bins_of(table)
         largest = [max((max(shift.sizes) for shift in draft.errors[entry].values()), default=0) for entry in bins]

@@ -40,7 +40,7 @@ def sources_of(draft: Draft, matrices: Sequence[Matrix], stated: Sequence[str], 
     unsummed = [shifts for shifts in draft.errors.values() if shifts and "total" not in shifts]
     if "total" in names and unsummed:
         if len(names) > 1 or correlated:
-            raise input_error("a matrix of the total error leaves no room for other correlations", "Give it alone")
+            raise input_error("a matrix of the total error cannot be combined with other correlations", "Give it alone")
         for shifts in unsummed:
             total = in_quadrature(shifts.values())
             shifts.clear()
@@ -62,7 +62,7 @@ def add_correlation(draft: Draft, source: str, table: Table, matrix: Floats) -> 
     used = ~np.isnan(diagonal) & (draft.sizes(source) > 0)
     if not np.allclose(diagonal[used], 1, atol=1e-3):
         worst = diagonal[used][np.abs(diagonal[used] - 1).argmax()]
-        remedy = f"Check that it is no {option_text('covariance')}, and whether it is in percent"
+        remedy = f"Check that it is not a {option_text('covariance')}, and whether it is in percent"
         if np.allclose(diagonal[used], 100, atol=0.1):
             remedy = f"Add {option_text('percent', True)}"
         raise input_error(f"{table.name} has {worst:g} on its diagonal, where a correlation has 1", remedy, table.where)
@@ -80,7 +80,9 @@ def add_covariance(draft: Draft, source: str, table: Table, matrix: Floats) -> N
     for (entry, shifts), error, size in zip(draft.errors.items(), errors, sizes, strict=True):
         if error and not size / 1.5 < error < size * 1.5:
             cause = f"{entry.name} has the '{source}' error {error:g}, but {table.name} gives {size:g}"
-            remedy = f"Check the {option_text('source')} and the units, and that it is no {option_text('correlation')}"
+            remedy = (
+                f"Check the {option_text('source')} and the units, and that it is not a {option_text('correlation')}"
+            )
             raise input_error(cause, remedy, table.where)
         if source in shifts and abs(error - size) > _AGREEMENT * size:
             replaced.append(entry.name)
@@ -112,5 +114,7 @@ def warn_of_uncorrelated(draft: Draft) -> None:
     if signed:
         text = f"The signs of these errors are not used: {listed(signed)}."
         draft.warn(
-            "hepdata-signs-unused", f"{text} If one cause moves all bins, add {option_text('correlated', signed[0])}."
+            "hepdata-signs-unused",
+            f"{text} If such an error is fully correlated between the bins, add "
+            f"{option_text('correlated', signed[0])}.",
         )

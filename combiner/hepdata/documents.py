@@ -56,7 +56,7 @@ class Entry:
         return " ".join(content.split()) if isinstance(content, str) else ""
 
     def _malformed(self, what: str) -> InputError:
-        return input_error(f"{what} is not as HEPData writes it", "Check the record", self.where)
+        return input_error(f"{what} is not in HEPData's format", "Check the record", self.where)
 
 
 def read_documents(data: bytes, file: str) -> list[Entry]:

@@ -40,7 +40,9 @@ def export_hepdata(context: Context, path: str | os.PathLike[str], variables: Se
     if names:
         summary += f", with curves of {listed(names)}"
     known = dict.fromkeys(warning for result in (best, *scans) for warning in result.warnings)
-    return Written(folder, f"{summary}. HEPData has no place for the theory.", (*known, *warnings))
+    return Written(
+        folder, f"{summary}. The theory is not included, because HEPData has no format for it.", (*known, *warnings)
+    )
 
 
 def _usual_variables(model: Model) -> list[str]:
@@ -89,7 +91,9 @@ def _add_scan(submission: Submission, result: Scan) -> None:
             )
             for key, title in (("best", "best value"), ("lower", "lower end"), ("upper", "upper end"))
         ]
-        description = f"Profile-likelihood intervals of {name}, with a row for each piece. A dash is an open end."
+        description = (
+            f"Profile-likelihood intervals of {name}, with a row for each sub-interval. A dash is an open end."
+        )
         rows = [column("confidence level", [percent(piece.cl) for piece in pieces])]
         submission.tables.append(DataTable(submission.new_name("intervals", name), description, rows, columns))
     heights = [height if flag else "-" for height, flag in zip(result.delta_chi2.tolist(), reached, strict=True)]

@@ -104,7 +104,7 @@ def left_out_warnings(model: Model) -> Iterator[Notice]:
         text = f"Counts and tabulated likelihoods are not among the exported inputs: {listed(shaped, len(shaped))}."
         yield Notice("hepdata-inputs-left-out", f"{text} The results include them.")
     if sources := [source for name in model.measurements for source in model.declarations[name].multiplicative]:
-        text = f"Multiplicative errors are not among those of the exported inputs: {listed(dict.fromkeys(sources))}."
+        text = f"These multiplicative errors are left out of the exported inputs: {listed(dict.fromkeys(sources))}."
         yield Notice("hepdata-errors-left-out", f"{text} The results include them.")
     if model.rules not in (None, "mean"):
         text = (

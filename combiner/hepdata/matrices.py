@@ -19,7 +19,7 @@ def read_matrix(table: Table, bins: Sequence[Bin]) -> dict[tuple[Bin, Bin], floa
     """The cells that have a value, in both triangles. They need not cover all bins."""
     half, odd = divmod(len(table.variables), 2)
     if odd or not half:
-        cause = f"{table.name} is no matrix: it has {len(table.variables)} independent variables, not 2"
+        cause = f"{table.name} is not a matrix: it has {len(table.variables)} independent variables, not 2"
         raise input_error(cause, "Name a table with one row per cell", table.where)
     pairs = [(cell.places[:half], cell.places[half:]) for cell in table.bins]
     reading = _reading(table, list(dict.fromkeys(label for pair in pairs for label in pair)), bins)
@@ -74,7 +74,11 @@ def _reading(table: Table, labels: Sequence[Label], bins: Sequence[Bin]) -> Read
         remedy = (
             "If they are bin numbers, call the variable 'bin' in a copy of the record; if not, give the bins' edges"
         )
-        raise input_error(f"{rows} could be the numbers of some bins or points in others", remedy, table.where)
+        raise input_error(
+            f"{rows} are ambiguous: they could be bin numbers, or values that lie inside other bins",
+            remedy,
+            table.where,
+        )
     return by_place[0]
 
 

@@ -46,7 +46,10 @@ def read_signs(draft: Draft, unsigned_minus: bool) -> None:
         draft.warn("option-without-effect", text)
     suspect = [] if unsigned_minus else unsigned
     if names := dict.fromkeys(one_way + suspect):
-        text = f"Where both shifts of an error go one way, the larger is that side's: {listed(names)}."
+        text = (
+            f"In {listed(names)}, both shifts of an error have the same sign. "
+            "The larger is taken as the error on that side, and the other side is zero."
+        )
         if suspect:
             option = option_text("unsigned_minus", True)
             text += f" If a positive 'minus' is meant as the size of the downward error, add {option}."
@@ -67,7 +70,10 @@ def remove_totals(draft: Draft, stated: Sequence[str], needed: Sequence[str]) ->
             sum_of = f"In {table.name} the error '{source}' is the sum in quadrature of {listed(total.parts)}"
             if not total.certain:
                 option = option_text("total", source)
-                text = f"{sum_of} within rounding. That may be chance, so all count. If not, add {option}."
+                text = (
+                    f"{sum_of} within rounding. That may be a coincidence, so all these errors are kept. "
+                    f"If it is their total, add {option}."
+                )
                 draft.warn("hepdata-possible-total", text)
             elif source in needed:
                 inner = [other.source for other in totals.values() if set(other.parts) < set(total.parts)]
@@ -116,7 +122,10 @@ def _unmatched_total(draft: Draft, table: Table, source: str, stated: bool, need
             sides = zip(shifts.pop(source).sizes, other.sizes, strict=True)
             up, down = (math.sqrt(max(whole**2 - part**2, 0)) for whole, part in sides)
             shifts[f"rest_of_{source}"] = Shift(up, -down)
-        text += f", but larger. It is taken as the total, and what it adds to them is called 'rest_of_{source}'."
+        text += (
+            ", but larger. It is taken as the total, and the difference in quadrature is imported as "
+            f"'rest_of_{source}'."
+        )
         text += f" If it is an error of its own, add {option_text('total', 'none')}."
     else:
         text += f", so it is added to them. If it includes them, add {option_text('total', source)}."

@@ -44,7 +44,7 @@ def bibliography(model: Model) -> tuple[str, list[Notice]]:
         entries[key.lower()] = f"@misc{{{key},\n{fields}}}\n"
     warnings = []
     if unknown := [measurement.id for measurement in declared if not any(_identifiers(measurement))]:
-        text = f"The BibTeX has no entry for {listed(unknown)}, for lack of a 'reference', 'doi' or 'inspire'."
+        text = f"The BibTeX has no entry for {listed(unknown)}, because no 'reference', 'doi' or 'inspire' is given."
         warnings.append(Notice("no-reference", text))
     return "\n".join(entries.values()), warnings
 

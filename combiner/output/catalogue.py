@@ -82,15 +82,15 @@ def reproduction_summary(reproduction: Reproduction) -> list[TextBlock]:
         said = [entry.published.notes for entry in target.quantities.values() if entry.published.notes]
         said += _method_notes(target.quantities)
         if target.local:
-            said.append(f"This is a LOCAL result, {fixed(target.local.height, 2)} higher in chi2.")
+            said.append(f"This is a LOCAL result, {fixed(target.local.height, 2)} in chi2 above the global minimum.")
         if target.asymmetric == "split":
             said.append("Asymmetric errors are split.")
         if said:
             notes.append(_wrapped(f"{name}: {' '.join(said)}", "", "    "))
     header = ["target", "chi2/ndof", "quantity", "ours", "published", "shift", "also allowed"]
     legend = (
-        "Unless noted, ours is the profile interval at 1 sigma (Prob), with asymmetric errors averaged. Angles are in "
-        "degrees. The shift is our value less the published one, in units of the published total error."
+        "Unless noted, ours is the profile interval at 1 sigma (Prob), with asymmetric errors averaged. Angles are "
+        "in degrees. The shift is our value minus the published one, in units of the published total error."
     )
     return [Table(header, rows, "lrlllr"), _wrapped(legend), *(["\n".join(notes)] if notes else [])]
 
@@ -98,9 +98,12 @@ def reproduction_summary(reproduction: Reproduction) -> list[TextBlock]:
 def _method_notes(quantities: Mapping[str, Comparison]) -> Iterator[str]:
     for method, toys in dict.fromkeys((entry.method, entry.toys) for entry in quantities.values() if entry.toys):
         names = listed(name for name, entry in quantities.items() if entry.method == method)
-        yield f"For {names}, ours is by the paper's method, {method.title()}, with {toys:,} toys at each point."
+        yield f"For {names}, ours uses the paper's method, {method.title()}, with {toys:,} toys at each point."
         if method == "feldman-cousins":
-            yield "The region has the level at which a Gaussian's projection is 1 sigma."
+            yield (
+                "The region's confidence level is chosen so that, for a Gaussian, its projection would be the 1 "
+                "sigma interval."
+            )
 
 
 def comparison_cells(entry: Comparison) -> list[str]:
@@ -181,7 +184,7 @@ def _observable_blocks(described: Description) -> Iterator[TextBlock]:
         yield _wrapped(f"Excluded: {', '.join(described.excluded)}", "", "  ")
     if described.normalised:
         ends = [f"{names[keys[0]]} ... {names[keys[-1]]}" for keys in described.normalised if set(keys) <= set(names)]
-        yield _wrapped(f"Normalised lists, each with a constant sum: {', '.join(ends) or 'none is whole'}", "", "  ")
+        yield _wrapped(f"Normalised lists, each with a constant sum: {', '.join(ends) or 'none is complete'}", "", "  ")
     shown = [entry for entry in described.correlations if entry.between or not several]
     for entry in shown:
         small = len(entry.observables) <= _MOST_COLUMNS and not several

@@ -38,12 +38,12 @@ PROJECTION_ROWS = ("today (data)", "Asimov, today's errors", "projection")
 _LIST_WIDTH = 72
 _LEAVING_OUT = (
     "Method: each row is a new global fit with its profile interval, ranked by the total width of that interval.\n"
-    "The shift is its value less the full fit's, and 'width' compares the pieces around the two best fits."
+    "'shift' is the value without that input minus the value with it. 'width' is the change in the interval's width."
 )
-_WEIGHT = "The weight is the derivative of the average by that measurement's value. Correlations can make it negative."
+_WEIGHT = "'weight' is the measurement's weight in the average. Correlations can make it negative."
 _SPLITTING = (
     "Method: each source's covariance is propagated linearly to each end of the profile interval, with the weights\n"
-    "of the full fit. The parts add up in quadrature. They are not the errors of a fit with one source alone."
+    "of the full fit. The contributions add up in quadrature. They differ from the errors of a fit with one source."
 )
 
 
@@ -96,7 +96,7 @@ def omission_note(omission: Omission, intervals: bool = False) -> str:
         notes.append("reaches a limit")
     if result.headline and len(result.pieces) > 1:
         others = set_text(result.pieces[1:], result.headline.cl, result.headline)
-        notes.append(f"also {others}" if intervals else f"{len(result.pieces)} pieces")
+        notes.append(f"also {others}" if intervals else f"{len(result.pieces)} sub-intervals")
     return "; ".join(notes)
 
 
@@ -120,7 +120,7 @@ def _sources_table(impact: Impact, shown: Rounding) -> Table:
 def compatibility_summary(result: Compatibility) -> list[TextBlock]:
     rows = {name: group.result for name, group in result.groups.items()}
     table = _values_table(result, "group", [*rows.items(), ("all together", result.common)])
-    tension = "The data determine no difference between the groups."
+    tension = "The data do not determine any difference between the groups, so there is no tension to quote."
     if result.sigma is not None:
         tension = (
             f"Tension: {tension_text(result.sigma)} sigma  (delta chi2 = {fixed(result.delta_chi2, 3)}, "
@@ -170,10 +170,10 @@ def prediction_summary(result: Prediction) -> list[TextBlock]:
     if count := len(result.correlated):
         notes.append(
             f"Its errors are correlated with those of {count} other{'s' if count > 1 else ''}, whose pulls move "
-            "the expected reading away from the prediction.\nThe difference and the tension allow for that."
+            "the expected measured value away from the prediction.\nThe difference and the tension allow for that."
         )
     if result.normalised:
-        notes.append("The rest of its normalised list gives only a shape, since their sum would give its value away.")
+        notes.append("The other bins are used for their shape only, because their sum fixes this bin.")
     return [_head(result, measured), _values_table(result, "", cases, "value"), tension, "\n".join(notes)]
 
 

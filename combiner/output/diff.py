@@ -46,7 +46,7 @@ def diff_summary(diff: Diff) -> list[TextBlock]:
     results = f"from {value_text(diff.old, unit)} to {value_text(diff.new, unit)}"
     blocks: list[TextBlock] = ["\n".join(lines), f"{diff.variable} went {results}  at {percent(diff.cls[0])} CL, Prob"]
     if not diff.steps:
-        return [*blocks, "Nothing differs that enters chi2."]
+        return [*blocks, "The two versions do not differ in anything that affects chi2."]
     counts = [f"{len(getattr(diff, key))} {key}" for key in ("added", "removed", "replaced", "changed")]
     rows = [["", "old", value_text(diff.old), "", ""]]
     for number, step in enumerate(diff.steps, 1):
@@ -55,9 +55,7 @@ def diff_summary(diff: Diff) -> list[TextBlock]:
         rows += [[str(number), first, *numbers], *(["", f"  {line}", "", "", ""] for line in more)]
     widths = diff.old.half_width, diff.new.half_width
     growth = None if widths[0] is None or widths[1] is None else widths[1] - widths[0]
-    rows.append(
-        ["", "new, and the whole change", value_text(diff.new), signed(diff.shift, shown), signed(growth, shown)]
-    )
+    rows.append(["", "new (total change)", value_text(diff.new), signed(diff.shift, shown), signed(growth, shown)])
     header = ["", "step", diff.variable, "shift", "change in error"]
     blocks.append(Table(header, rows, "rllrr", ", ".join(counts)))
     if details := list(_details(diff)):

@@ -82,7 +82,7 @@ def _pieces(cell: str) -> list[_Piece]:
         return _text_pieces(one_line(cell))
     label = label if "$" in label else f"${label}$"
     if not re.fullmatch(r"\$-?[\d.]+\$", label) and (label.count("$") % 2 or not can_draw(label)):
-        text = f"The label {label} is not standard LaTeX, so '{cell}' stands in for it."
+        text = f"The label {label} is not standard LaTeX, so '{cell}' is shown instead."
         warnings.warn(Notice("label-not-typeset", text), stacklevel=2)
         return _text_pieces(one_line(cell))
     pieces = []

@@ -65,6 +65,13 @@ def quote(value: float, up: float | None, down: float | None, unit: str | None =
     return f"({text}){power}{f' {unit}' if unit else ''}" if power or unit else text
 
 
+def quote_fraction(fraction: float, error: float) -> str:
+    """A p-value from toys. It has no power of ten, so that the rows of a table can be compared."""
+    shown = rounding(fraction, [error])
+    decimals = shown.decimals - shown.exponent
+    return f"{fixed(fraction, decimals)} ± {fixed(error, decimals)}"
+
+
 def plain(value: float) -> str:
     """A value that has no error."""
     return f"{value + 0.0:.6g}"

@@ -26,7 +26,7 @@ def posterior_summary(posterior: Posterior) -> list[TextBlock]:
     ]
     if posterior.within:
         ends = (f"{name} in [{plain(low)}, {plain(high)}]" for name, (low, high) in posterior.within.items())
-        lines.append(f"LOCAL result for {listed(ends)}: the prior is zero outside")
+        lines.append(f"LOCAL result for {listed(ends)}: the prior is zero outside this region")
     blocks: list[TextBlock] = ["\n".join(lines), _priors(posterior)]
     blocks += [_marginal(posterior, name) for name in posterior.variables]
     if posterior.joint:
@@ -34,9 +34,11 @@ def posterior_summary(posterior: Posterior) -> list[TextBlock]:
             f"{name} = {value:.4g} {unit_name(posterior.labels[name].unit) or ''}".strip()
             for name, value in zip(posterior.variables, posterior.best, strict=True)
         )
-        blocks.append(f"Mode of the two together: {', '.join(modes)}")
+        blocks.append(f"Joint mode: {', '.join(modes)}")
     for angles in posterior.ambiguities:
-        blocks.append(f"Ambiguity: the copies made by adding 180 degrees to {listed(angles, len(angles))} are folded.")
+        blocks.append(
+            f"Ambiguity: solutions that differ by 180 degrees in {listed(angles, len(angles))} are folded together."
+        )
     return blocks
 
 
@@ -62,12 +64,12 @@ def _marginal(posterior: Posterior, name: str) -> str:
     rows = {f"{percent(cl)} credible": set_text(pieces, cl, first) for cl in posterior.cls}
     rows["quartiles"] = ", ".join(map(shown.alone, marginal.quartiles))
     if marginal.cut is not None and marginal.period:
-        rows["quartiles"] += f"  (counted from {marginal.cut:.0f} to {marginal.cut + marginal.period:.0f})"
+        rows["quartiles"] += f"  (with the angle taken from {marginal.cut:.0f} to {marginal.cut + marginal.period:.0f})"
     r_hat = "undefined" if marginal.r_hat is None else f"{marginal.r_hat:.4f}"
     error = max(error or 0.0 for piece in marginal.intervals for error in piece.errors or [0.0])
-    rows["sampling"] = f"R-hat {r_hat}, {marginal.ess:,.0f} effective draws, Monte Carlo error of an end {error:.1g}"
+    rows["sampling"] = f"R-hat {r_hat}, {marginal.ess:,.0f} effective draws, Monte Carlo error on the ends {error:.1g}"
     count = sum(piece.cl == first.cl for piece in pieces)
-    what = "highest-density credible interval" if count == 1 else f"the highest of {count} credible pieces"
+    what = "highest-density credible interval" if count == 1 else f"the sub-interval around it (one of {count})"
     width = max(map(len, rows))
     heading = f"{name} = {quote_piece(first, unit)}  at {percent(first.cl)}: mode and {what}"
     return "\n".join([heading, *(f"  {label:<{width}}  {text}" for label, text in rows.items())])

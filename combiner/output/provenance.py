@@ -10,15 +10,15 @@ from combiner.model.provenance import findings
 from combiner.output.blocks import Record, Sheet, Table
 
 STATUS = {
-    "reconstruction": "a reconstruction of the group's list of inputs, and not its own fit",
-    "unofficial": "no group's result",
-    "approximation": "no group's result, and approximate: some inputs are stand-ins",
+    "reconstruction": "a reconstruction of a published combination's list of inputs, not the authors' own fit",
+    "unofficial": "unofficial: no collaboration or averaging group has published it",
+    "approximation": "unofficial and approximate: for some inputs, a summary stands in for the paper's observables",
     "stand-in": "a stand-in: a summary of the paper's result, in place of its observables",
 }
 _VERDICTS = {
     "confirmed": "confirmed by an independent source",
-    "refitted": "refitted to the published parameters",
-    "same-source": "compared only with the source that they were read in",
+    "refitted": "checked by reproducing the published parameters",
+    "same-source": "compared only with the source that they were copied from",
     "doubted": "in doubt",
     "unconfirmed": "without a second source",
 }

@@ -56,7 +56,9 @@ def _table_warnings(scan: Scan, delta_chi2: Floats) -> Iterator[Notice]:
     """Why the file, read as a table, would not give this scan's result."""
     if scan.local or scan.is_projection:
         what = "is relative to a local minimum" if scan.local else "is a projection"
-        yield Notice("csv-unmarked", f"The CSV file does not say that this scan {what}. Tell whoever uses it.")
+        yield Notice(
+            "csv-unmarked", f"The CSV file does not say that this scan {what}. Pass that information on with the file."
+        )
     if min(map(len, scan.grid)) < LEAST_NODES:
         yield Notice("csv-too-coarse", f"To be read as a table, the CSV file needs {LEAST_NODES} points on each axis.")
         return
@@ -65,13 +67,13 @@ def _table_warnings(scan: Scan, delta_chi2: Floats) -> Iterator[Notice]:
     if None in best and delta_chi2.min() > 0.1:
         yield Notice(
             "csv-misses-minimum",
-            "The CSV file does not reach the best fit. Read as a table, its lowest point would count as the minimum. "
-            f"Widen {option_text('range')}.",
+            "The CSV file does not include the best fit. If it is read as a table, its lowest point would count as "
+            f"the minimum. Widen {option_text('range')}.",
         )
     elif None not in best and not _is_fine_enough(scan, delta_chi2, best, is_angle[0]):
         yield Notice(
             "csv-too-coarse",
-            "The CSV file has too few points to give this result again when it is read as a table. "
+            "The CSV file has too few points to reproduce this result when it is read as a table. "
             f"Give more {option_text('points')}, or a narrower {option_text('range')}.",
         )
 

@@ -59,7 +59,7 @@ def quantities(result: Any) -> dict[str, Any]:
     if result.kind == "posterior" or (result.kind == "scan" and len(result.variables) == 1):
         return {name: result.labels[name] for name in result.variables}
     what = "a scan in two variables" if result.kind == "scan" else f"a result of the kind '{result.kind}'"
-    raise input_error(f"{what} has no place in a forest plot", "Give fits, posteriors, limits or one-variable scans")
+    raise input_error(f"{what} cannot be shown in a forest plot", "Give fits, posteriors, limits or one-variable scans")
 
 
 def shared_variable(results: Sequence[Any], variable: str | None) -> str:
@@ -78,7 +78,9 @@ def shared_variable(results: Sequence[Any], variable: str | None) -> str:
             remedy = suggestion(variable, own, f"It has {listed(own)}")
             raise input_error(f"the {result.kind} '{result.title}' has no interval of {variable}", remedy)
     if len(units := dict.fromkeys(own[variable].unit or "no unit" for own in known)) > 1:
-        raise input_error(f"these results give {variable} different units: {listed(units)}", "Draw them apart")
+        raise input_error(
+            f"these results give {variable} different units: {listed(units)}", "Draw them in separate figures"
+        )
     return variable
 
 

@@ -13,7 +13,17 @@ from combiner.errors import listed
 from combiner.likelihood.kinds import RULES
 from combiner.model.model import Model
 from combiner.output.blocks import Cell, Table, TextBlock
-from combiner.output.numbers import fixed, interval_errors, percent, plain, probability, quote, rounding, unit_name
+from combiner.output.numbers import (
+    fixed,
+    interval_errors,
+    percent,
+    plain,
+    probability,
+    quote,
+    quote_fraction,
+    rounding,
+    unit_name,
+)
 from combiner.profiles.intervals import Interval
 
 if TYPE_CHECKING:
@@ -36,11 +46,13 @@ def combination_summary(model: Model) -> list[TextBlock]:
 def fit_summary(fit: Fit) -> list[TextBlock]:
     lines = [fit.title, _quality(fit.chi2, fit.ndof, fit.p_value, fit.observables, len(fit.parameters))]
     if toys := fit.goodness:
-        share = quote(toys.p_value, toys.error, toys.error)
+        share = quote_fraction(toys.p_value, toys.error)
         lines.append(f"From {toys.toys:,} toys ({toys.search} search, {toys.failed} failed): p = {share}")
         if toys.failed:
             above, thrown = toys.p_value * toys.toys, toys.toys + toys.failed
-            lines[-1] += f"; with the failed toys, {bounds_text([above / thrown, (above + toys.failed) / thrown])}"
+            lines[-1] += (
+                f"; allowing for the failed toys, {bounds_text([above / thrown, (above + toys.failed) / thrown])}"
+            )
     blocks: list[TextBlock] = ["\n".join([*lines, *conventions(fit, fit.local)])]
     blocks += [
         estimates_table(entries, kind)
@@ -167,9 +179,9 @@ def points_table(scan: Scan) -> Table:
     if toys:
         header += [f"p ({method_name(scan)})", "toys", "failed"]
         for row, p, error, count, failed in zip(rows, toys.p_value, toys.error, toys.toys, toys.failed, strict=True):
-            row += [quote(p, error, error) if count else "-", f"{count:,}", f"{failed:,}"]
+            row += [quote_fraction(p, error) if count else "-", f"{count:,}", f"{failed:,}"]
         if toys.p_bounds is not None:
-            header.append("p with the failed toys")
+            header.append("p allowing for failed toys")
             for row, bounds in zip(rows, toys.p_bounds, strict=True):
                 row.append(bounds_text(bounds))
     return Table(header, rows, "r" * len(header))
@@ -212,9 +224,10 @@ def _region_text(scan: Scan, region: ToyRegion) -> str:
     else:
         quoted = listed(percent(level.cl) for level in scan.levels)
         text = (
-            f"Feldman-Cousins: the projection of the region in {names} at {shares} CL. By the convention of the "
-            f"Belle and LHCb papers, that is where a Gaussian's projection would hold {quoted}, and p is converted "
-            "likewise. Only the projection at the full level is guaranteed to cover."
+            f"Feldman-Cousins: the projection of the region in {names} at {shares} CL. By the convention of the Belle "
+            f"and LHCb papers, the region's level is chosen so that its projection would have {quoted} CL for a "
+            "Gaussian, and p is converted in the same way. "
+            "Only the projection at the full level is guaranteed to cover."
         )
     return textwrap.fill(text, 100, break_on_hyphens=False)
 
@@ -241,8 +254,8 @@ def _plane_blocks(scan: Scan) -> Iterator[TextBlock]:
         [percent(level.cl), fixed(level.delta_chi2, 2), str(int((scan.delta_chi2 <= level.delta_chi2).sum()))]
         for level in scan.levels
     ]
-    title = f"Contours for two degrees of freedom, on {len(scan.grid[0])} x {len(scan.grid[1])} cells"
-    yield Table(["encloses", "delta chi2", "cells inside"], rows, "rrr", title)
+    title = f"Contours for two degrees of freedom, on a grid of {len(scan.grid[0])} x {len(scan.grid[1])} points"
+    yield Table(["encloses", "delta chi2", "points inside"], rows, "rrr", title)
 
 
 def _plane_toys(scan: Scan) -> TextBlock:
@@ -250,7 +263,7 @@ def _plane_toys(scan: Scan) -> TextBlock:
     assert toys is not None
     rows = [[percent(level.cl), str(int((toys.p_value >= level.alpha).sum()))] for level in scan.levels]
     title = f"{method_name(scan)}: {int(toys.toys.sum()):,} toys, {int(toys.failed.sum()):,} failed"
-    return Table(["encloses", "cells inside"], rows, "rr", title)
+    return Table(["encloses", "points inside"], rows, "rr", title)
 
 
 def _quality(chi2: float, ndof: int, p_value: float | None, observables: int, parameters: int | None) -> str:

@@ -132,7 +132,7 @@ def pulls_sheet(fit: Fit) -> Sheet:
     pulls = [(owner, *entry) for owner, group in pulls_by_measurement(fit).items() for entry in group.items()]
     labels = fit.observable_labels
     rows = [[owner, Cell(name, labels.get(f"{owner}:{name}")), _number(pull, 2)] for owner, name, pull in pulls]
-    return Sheet([Table(header, rows, "llr", "Pulls: observed less fitted, over the error", True)], [header, *pulls])
+    return Sheet([Table(header, rows, "llr", "Pulls: (measured - fitted) / error", True)], [header, *pulls])
 
 
 def chi2_sheet(fit: Fit) -> Sheet:

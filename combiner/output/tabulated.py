@@ -20,12 +20,12 @@ def table_sketch(name: str, table: "Tabulated") -> str:
         heights = np.arange(4, -0.5, -0.5)
         rows = ["".join(np.where(np.abs(sigmas - height) <= 0.25, "*", " ")) for height in heights]
         labels = ["" if height % 1 else f"{height:g} sigma" for height in heights]
-        title = "the root of delta chi2"
+        title = "the square root of delta chi2"
     else:
         lines = np.linspace(len(table.fine[1]) - 1, 0, _HEIGHT).round().astype(int)
         rows = ["".join(_MARKS[min(int(sigma), 3)] for sigma in sigmas[:, line]) for line in lines]
         labels = [f"{table.fine[1][line]:.4g}" if place % 6 == 0 else "" for place, line in enumerate(lines)]
-        title = f"{table.variables[1]} upwards; delta chi2 is below 1 at #, 4 at + and 9 at ."
+        title = f"the vertical axis is {table.variables[1]}; '#', '+' and '.' mark delta chi2 below 1, 4 and 9"
     margin, low, high = max(map(len, labels)), f"{table.fine[0][0]:.4g}", f"{table.fine[0][-1]:.4g}"
     body = [f"{label:>{margin}} |{row}".rstrip() for label, row in zip(labels, rows, strict=True)]
     axis = f"{low}{table.variables[0].center(_WIDTH - len(low) - len(high))}{high}"

@@ -87,7 +87,7 @@ def _label(name: str, latex: str | None, warnings: list[Notice]) -> Parts | None
     label = " ".join(portable("".join(parts)).split())
     if len(parts) % 2 and as_mathml(label):
         return [label]
-    warnings.append(Notice("label-not-typeset", f"The label {latex} cannot be typeset, so '{name}' stands in for it."))
+    warnings.append(Notice("label-not-typeset", f"The label {latex} cannot be typeset, so '{name}' is shown instead."))
     return None
 
 

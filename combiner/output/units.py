@@ -62,7 +62,7 @@ def _chosen(units: Units, names: Mapping[str, Collection[str]]) -> dict[str, _Un
         rows = rows or [row for row, own in names.items() if any(fnmatchcase(name, pattern) for name in own)]
         if not rows:
             remedy = suggestion(pattern, known, f"Choose from {listed(known)}")
-            raise input_error(f"'{pattern}' is given a unit, and names no row of the table", remedy)
+            raise input_error(f"'{pattern}' is given a unit, and matches no row of the table", remedy)
         chosen |= dict.fromkeys(rows, _read(typed))
     return chosen
 

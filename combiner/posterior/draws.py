@@ -144,7 +144,7 @@ def _judged(density: Density, coordinates: Sequence[Coordinate], points: Floats)
     values = [values_of(density, coordinate.variable, points) for coordinate in coordinates]
     for coordinate, own in zip(coordinates, values, strict=True):
         if not np.isfinite(own).any() or np.nanmin(own) == np.nanmax(own):
-            raise FitError(f"{coordinate.name} takes no more than one value in all draws, so it has no density.")
+            raise FitError(f"{coordinate.name} has the same value in all draws, so it has no density.")
     halved = np.asarray(density.ambiguities.generators.any(axis=0))
     few, r_hats = points[:, :: -(-points.shape[1] // _MOST_JUDGED)], {}
     for name, column in density.model.columns.items():

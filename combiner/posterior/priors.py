@@ -170,8 +170,8 @@ def prior_warnings(model: Model, priors: list[Prior], space: Space) -> Iterator[
             if abs(first - last) > 0.01:
                 yield Notice(
                     "prior-not-periodic",
-                    f"The prior of {prior.name} does not repeat after a full turn. It is taken from {low:g} to "
-                    f"{high:g} degrees; give {prior.name} a 'range' to centre that turn elsewhere.",
+                    f"The prior of {prior.name} does not have a period of 360 degrees. "
+                    f"It is taken from {low:g} to {high:g} degrees; give {prior.name} a 'range' to choose other ends.",
                 )
     for name in model.parameters:
         is_replaced = ("definition", name) in model.graph

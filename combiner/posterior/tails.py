@@ -46,14 +46,15 @@ def check_tails(density: Density) -> list[Notice]:
         ways = listed([str(first[name]) for name in reversed(first)], len(first))
         them = heavy[0].name if len(first) == 1 else "them"
         raise FitError(
-            f"The posterior cannot be normalised: its weight has no end as {ways}. Give {them} 'limits' or a region "
-            f"({option_text('within')}) that stop short of that, or a prior whose integral is finite."
+            f"The posterior cannot be normalised: its integral diverges as {ways}. Give {them} 'limits' or a region "
+            f"({option_text('within')}) to cut off the divergence, or a prior whose integral is finite."
         )
     if not tails:
         return []
     text = (
-        f"Strictly, the posterior has no finite integral as {listed(dict.fromkeys(map(str, tails)))}. The data "
-        "disfavour that so strongly that any limit within a million times the parameter's range gives this result."
+        "Strictly speaking, the posterior is improper: its integral diverges as "
+        f"{listed(dict.fromkeys(map(str, tails)))}. The data disfavour that tail so strongly that any limit within a "
+        "million times the parameter's range gives this result."
     )
     return [Notice("formally-improper", text)]
 

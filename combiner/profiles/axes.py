@@ -33,7 +33,7 @@ class Axis:
     def __post_init__(self) -> None:
         if self.at is not None and (self.points is not None or self.range is not None):
             raise input_error(
-                "a list of values leaves no use for a range or a number of points", "Give one or the other"
+                "a list of values cannot be combined with a range or a number of points", "Give one or the other"
             )
         if self.at is not None and not (len(self.at) and np.isfinite(self.at).all()):
             raise input_error(f"the values of {self.name} must be finite numbers", "Give one or more")

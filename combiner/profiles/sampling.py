@@ -91,7 +91,9 @@ def add_minima(profile: Profile) -> None:
         dips = np.isfinite(chi2) & (chi2 <= np.roll(chi2, 1)) & (chi2 <= np.roll(chi2, -1))
         if not minima.improve(profile.points[dips]):
             return
-    raise FitError("The scan keeps finding a lower chi2 than the fit. Give the parameters that run away 'limits'.")
+    raise FitError(
+        "The scan keeps finding a lower chi2 than the fit. Declare 'limits' for the parameters that diverge."
+    )
 
 
 def refine(profile: Profile, heights: Sequence[float]) -> None:
@@ -113,7 +115,10 @@ def refine(profile: Profile, heights: Sequence[float]) -> None:
         if len(profile.values) > most:
             break
     name = profile.variable.quantity.name
-    raise FitError(f"The profile of {name} is too rough, or has too many pieces, to find their ends. Give it 'limits'.")
+    raise FitError(
+        f"The profile of {name} is too rough, or has too many sub-intervals, for the interval's ends to be found. "
+        "Give it 'limits'."
+    )
 
 
 def _just_outside(profile: Profile, heights: Sequence[float]) -> Floats:

@@ -85,20 +85,21 @@ def region_warnings(planner: ToyPlanner, counts: RegionCounts, places: Sequence[
     if (counts.gain > _LARGE_GAIN).any():
         yield Notice(
             "region-search-unfinished",
-            f"The search for the largest p did not settle at {int((counts.gain > _LARGE_GAIN).sum())} of the points, "
-            f"least of all at {places[int(counts.gain.argmax())]}. The projection may be too small there.",
+            f"The search for the largest p-value did not converge at {int((counts.gain > _LARGE_GAIN).sum())} of the "
+            f"points, and was furthest from converging at {places[int(counts.gain.argmax())]}. "
+            "The projection may be too small there.",
         )
     if _is_discrete(planner) and len(minima.model.free) > len(planner.variables):
         yield Notice(
             "region-discrete",
-            "With counts, p jumps from one point of the parameter space to the next. The largest p was taken over a "
-            "sample of points, so thin spikes of the region may be missing from its projection.",
+            "With counts, the p-value jumps from one point of the parameter space to the next. The largest p-value "
+            "was taken over a sample of points, so thin spikes of the region may be missing from its projection.",
         )
     if minima.best.flat.size:
         yield Notice(
             "region-undetermined",
             f"The data do not determine all {len(minima.model.free)} parameters at the best fit. The region counts "
-            "each as a degree of freedom, so only at its full level does the projection have a clear meaning.",
+            "each as a degree of freedom, so its projection has a clear meaning only at the full level.",
         )
 
 

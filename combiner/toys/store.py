@@ -79,7 +79,7 @@ class Store:
         if self._unrecorded:
             cause = (
                 f"the store {self.folder} was probably made with another definition of {listed(self._unrecorded)}: "
-                "its toys give other statistics when they are fitted again"
+                "its toys give different test statistics when they are fitted again"
             )
             raise input_error(cause, "Use the same definition, or another folder")
         self.outdated.append(self._ensemble_folder(ensemble))

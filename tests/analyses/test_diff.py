@@ -115,7 +115,7 @@ def test_new_names_and_spellings_are_no_change():
     new = one("b", 1, 1, "2*mass + 2", aliases=["a"], parameters={"mass": {"aliases": ["m"], "start": 3}})
     result = diff(old, new, "m")
     assert (result.steps, result.variable, result.warnings) == ((), "mass", ())
-    assert "Nothing differs" in repr(result)
+    assert "do not differ" in repr(result)
 
 
 def test_counts_tables_and_multiplicative_errors_are_compared():
@@ -158,7 +158,7 @@ def test_no_changes_give_the_old_likelihood_and_all_give_the_new(names):
 def test_a_blind_version_is_refused_on_either_side_until_it_is_unblinded():
     plain, blind = one("a", 1, 1), one("a", 3, 1, blind={"m": "a phrase"})
     for pair in ((plain, blind), (blind, plain)):
-        with pytest.raises(combiner.InputError, match="not blinded alike"):
+        with pytest.raises(combiner.InputError, match="do not have the same blinding"):
             diff(*pair, "m")
     assert_steps(diff(plain, combiner.load(blind, unblind=True), "m"), (1, 1), (3, 1))
 

@@ -90,7 +90,7 @@ def test_an_angle_that_is_allowed_everywhere(loaded):
 def test_a_flat_direction_never_closes(write, theory):
     scan = model(write, "{a: {range: [1, 5]}, b: {range: [1, 5]}}", (theory, 3, 0.1)).scan("a")
     assert (scan.intervals[0].lower, scan.intervals[-1].upper) == (None, None)
-    assert any("never closes" in warning for warning in scan.warnings)
+    assert any("is unbounded" in warning for warning in scan.warnings)
 
 
 def test_an_interval_that_closes_on_one_side_or_far_away(write):
@@ -211,7 +211,7 @@ def test_a_bad_request_is_refused(gaussian, variables, options, words):
 def test_awkward_profiles_have_the_right_ends(write, declared, observable, variable, expected):
     scan = model(write, f"{{a: {declared}}}", observable).scan(variable, cl=ONE_SIGMA)
     assert ends(scan.intervals) == pytest.approx(expected, rel=1e-4, abs=3e-5)
-    assert not [warning for warning in scan.warnings if "converge" in warning or "never closes" in warning]
+    assert not [warning for warning in scan.warnings if "converge" in warning or "is unbounded" in warning]
 
 
 @pytest.mark.parametrize("seed", [0, 1])

@@ -271,7 +271,7 @@ def test_a_command_says_that_it_is_blind_and_shows_no_secret(line, folder, secre
 def test_a_command_that_would_give_the_offset_away_is_refused(line, folder, secrets):
     done = invoke(line)
     assert done.exit_code == 2
-    assert re.search("offset away|true value|tabulated|table", done.stderr), done.stderr
+    assert re.search("the offset|true value|tabulated|table", done.stderr), done.stderr
     assert leaks(done.output, secrets) == []
     assert not list(folder.glob("out*"))
 
@@ -302,7 +302,7 @@ def test_a_method_shows_no_secret(name, folder, secrets):
 
 @pytest.mark.parametrize("name", REFUSED_CALLS)
 def test_a_method_that_would_give_the_offset_away_is_refused(name, folder):
-    with pytest.raises(combiner.InputError, match="offset away"):
+    with pytest.raises(combiner.InputError, match="the offset"):
         REFUSED_CALLS[name](combiner.load("first.yaml"))
 
 
@@ -316,9 +316,9 @@ def test_a_method_or_an_analysis_that_nobody_allowed_is_refused(folder):
         return context.model.values
 
     blind = combiner.load("first.yaml")
-    with pytest.raises(combiner.InputError, match="'novel' would give the offset away"):
+    with pytest.raises(combiner.InputError, match="'novel' would reveal the offset"):
         Later(blind.model, blind.targets, blind.options, blind.settings).novel()
-    with pytest.raises(combiner.InputError, match="'analysis' would give the offset away"):
+    with pytest.raises(combiner.InputError, match="'analysis' would reveal the offset"):
         blind._context({}).run(analysis)
 
 

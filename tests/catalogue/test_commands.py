@@ -138,7 +138,7 @@ def test_reproduce_takes_the_method_that_a_result_names(write):
     mu, same = result.targets[str(path)].quantities.values()
     assert (mu.method, mu.toys, same.method, same.toys) == ("plugin", 20_000, "prob", None)
     assert (mu.intervals[0].upper, same.intervals[0].upper) == pytest.approx((0.564, 0.618), abs=0.02)
-    assert "by the paper's method, Plugin, with 20,000 toys" in " ".join(str(result).split())
+    assert "uses the paper's method, Plugin, with 20,000 toys" in " ".join(str(result).split())
     with pytest.raises(combiner.InputError, match="no effect"):
         reproduce("belle_multibody_2019", toys=100)
 

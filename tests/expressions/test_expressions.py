@@ -63,7 +63,7 @@ def test_no_expression_runs_code(value_of, tmp_path, monkeypatch, theory):
     [
         ("f(a)", r"f\(x, y\) takes 2, not 1"),
         ("f(a, b, 1)", "takes 2, not 3"),
-        ("f(a, z=1)", "no open argument 'z'"),
+        ("f(a, z=1)", "no unassigned argument 'z'"),
         ("sin(a, b)", "takes 1"),
         ("f", "is a function"),
         ("a(b)", "not a function"),

@@ -246,8 +246,8 @@ def test_what_has_no_effect_draws_a_warning(write):
     result = combiner.check(write(with_table(table, "T[bin]", value="T.N[i]") + "    latex: x_i\n"))
     assert [warning.rpartition("m.yaml:")[2] for warning in result.warnings] == [
         "14: all members of x[i] have the label 'x_i'. Put each index in square brackets: 'c_[i]'.",
-        "3: nothing reads row 3 or column syst of the table T.",
-        "8: nothing reads the table U.",
+        "3: no entry uses row 3 or column syst of the table T.",
+        "8: the table U is never used.",
     ]
 
 

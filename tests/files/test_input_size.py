@@ -28,7 +28,7 @@ PAST_A_LIMIT = {
     "expands to more": lambda: (
         observables(1, "f39(a)") + "define:\n  f0(x): sin(x)\n" + doubling("  fTHIS(x): fLAST(x + 1)*fLAST(2.1*x)\n")
     ),
-    "names, numbers and signs": lambda: (
+    "names, numbers and operators": lambda: (
         observables(1, "f(g39)")
         + "define: {'f(x)': x}\ngroups:\n  g0: {x: a}\n"
         + doubling("  gTHIS: {x: f(gLAST) + f(gLAST)}\n")

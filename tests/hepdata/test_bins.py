@@ -42,7 +42,7 @@ def test_a_matrix_of_only_some_bins_covers_those(load_record, labels, kind):
 
 def test_labels_that_could_be_places_or_numbers(load_record):
     values = table([row(9, e=1), *ROWS], [2, 3, 4])
-    with pytest.raises(combiner.InputError, match="could be the numbers of some bins or points in others"):
+    with pytest.raises(combiner.InputError, match="could be bin numbers, or values that lie inside"):
         load_record(values, matrix(HALF, [2, 3]), covariance="M")
     assert load_record(values, matrix(HALF, [2, 3], variable="bin"), covariance="M")[0].model.covariance()[1, 2] == 0.5
 

@@ -107,7 +107,7 @@ def test_a_fully_correlated_source_keeps_its_signs(load_record, one, two, name):
         ({"correlated": "shfit"}, "Did you mean 'shift'"),
         ({"total": "sum"}, "no error 'sum' for 'total'"),
         ({"correlated": "shift", "correlation": "M", "source": "shift"}, "cannot both"),
-        ({"correlated": "shift", "correlation": "M", "source": "total"}, "leaves no room"),
+        ({"correlated": "shift", "correlation": "M", "source": "total"}, "cannot be combined"),
     ],
 )
 def test_options_that_cannot_apply(load_record, options, message):

@@ -84,7 +84,7 @@ def test_one_sided_errors(imported):
     sides = [{"plus": 0.4, "minus": ""}, {"plus": -0.1, "minus": -0.3}, {"plus": "10%", "minus": "-5%"}]
     combination, warnings = imported(values=[{"value": -2, "errors": [{"asymerror": side}]} for side in sides])
     assert [observable.sides for observable in combination.model.observables] == [(0.4, 0), (0, 0.3), (0.2, 0.1)]
-    assert "go one way" in warnings
+    assert "have the same sign" in warnings
 
 
 def test_one_theory_for_all_bins(imported):
@@ -110,10 +110,10 @@ def test_a_theory_from_a_parameterisation(imported, write):
         ([matrix_table(RHO)], {"covariance": "Matrix", "source": "stat"}, "no 'correlation'"),
         ([matrix_table(RHO)], {"correlation": "Matrix", "source": "sys"}, "no error 'sys'"),
         ([matrix_table(RHO, [{"value": x} for x in (5, 6, 7)])], {"correlation": "Matrix", "source": "stat"}, "match"),
-        ([], {"correlation": "Table 1", "source": "stat"}, "is no matrix"),
+        ([], {"correlation": "Table 1", "source": "stat"}, "is not a matrix"),
         ([], {"values": [{"value": 1}] * 3}, "total error of table_1_bin_1 is zero"),
         ([], {"values": [{"value": "<3"}] * 3}, "'<3' is not a number"),
-        ([], {"values": [{"value": 1, "errors": "none"}] * 3}, "not as HEPData writes it"),
+        ([], {"values": [{"value": 1, "errors": "none"}] * 3}, "not in HEPData's format"),
         ([], {"values": VALUES[:2]}, "differ in length"),
         ([], {"theory": "f(low)"}, "'f' is not defined"),
         ([], {"theory": "low +"}, "the expression has"),

@@ -1,6 +1,6 @@
 import pytest
 
-from combiner.output.numbers import quote
+from combiner.output.numbers import quote, quote_fraction
 
 
 @pytest.mark.parametrize(
@@ -20,3 +20,9 @@ from combiner.output.numbers import quote
 )
 def test_two_digits_on_the_smaller_error(arguments, text):
     assert quote(*arguments) == text
+
+
+def test_a_fraction_of_toys_has_no_power_of_ten():
+    assert quote_fraction(0.0, 5e-4) == "0.00000 ± 0.00050"
+    assert quote_fraction(2e-5, 1.4e-5) == "0.000020 ± 0.000014"
+    assert quote_fraction(0.324, 0.0104) == "0.324 ± 0.010"

@@ -81,4 +81,4 @@ def test_the_report_says_it_before_its_first_section(path):
 def test_the_mixing_average_is_credited_to_hflav():
     text = words(combiner.load("lhcb_hhpi0_2022").table("references"))
     assert "averages/hflav_d_mixing_2021 HFLAV averages" in text
-    assert "world_2026 is no group's result" in words(combiner.load("world").table("references"))
+    assert "world_2026 is unofficial" in words(combiner.load("world").table("references"))

@@ -31,7 +31,7 @@ def test_results_in_percent_and_in_a_power_of_ten(mixing):
 
 @pytest.mark.parametrize(
     "show, units, words",
-    [("results", {"z": "%"}, "names no row"), ("results", {"x": 2}, "not a unit"), ("pulls", {"x": "%"}, "no units")],
+    [("results", {"z": "%"}, "matches no row"), ("results", {"x": 2}, "not a unit"), ("pulls", {"x": "%"}, "no units")],
 )
 def test_units_without_a_meaning_are_refused(mixing, show, units, words):
     with pytest.raises(combiner.InputError, match=words):

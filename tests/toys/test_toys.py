@@ -84,7 +84,7 @@ def test_a_piece_is_followed_beyond_the_range_but_not_beyond_listed_values(gauss
     listed = combination.scan("mu", at=[62, 69, 71], toys=5000, cl=ONE_SIGMA)
     assert ends(listed.plugin.intervals) == [None, pytest.approx(70, abs=0.3)]
     assert listed.plugin.intervals[0].unresolved == (True, False)
-    assert any("do not bracket" in warning for warning in listed.warnings)
+    assert any("shown as '?'" in warning for warning in listed.warnings)
 
 
 @pytest.mark.parametrize("grid", [{}, {"range": (0, 360), "points": 73}])

@@ -45,7 +45,7 @@ def draw_contours(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, sca
         shares = ", ".join(percent(level.cl) for level in chosen)
         steps = ", ".join(fixed(height, 2) for height in heights)
     from_toys = all(scan.plugin for scan in scans)
-    return f"Contours hold {shares} CL" + ("" if from_toys else f" ($\\Delta\\chi^2$ = {steps})")
+    return f"Contours at {shares} CL" + ("" if from_toys else f" ($\\Delta\\chi^2$ = {steps})")
 
 
 def _runs(ax: Axes, scan: Scan, grid: Sequence[Floats]) -> list[Any]:

@@ -189,7 +189,9 @@ def _check_axes(scans: Sequence[Scan]) -> None:
         crossed = one.variables[0] == other.variables[-1] or one.variables[-1] == other.variables[0]
         if axes[0] != axes[1] and (len(one.variables) == 1 or units[0] != units[1] or crossed):
             texts = [", ".join(f"{name} [{unit}]" if unit else name for name, unit in own) for own in axes]
-            raise input_error(f"a scan of ({texts[0]}) and one of ({texts[1]}) have different axes", "Draw them apart")
+            raise input_error(
+                f"a scan of ({texts[0]}) and one of ({texts[1]}) have different axes", "Draw them in separate figures"
+            )
 
 
 def add_key(ax: Axes, entry: Entry, text: str, **line: Any) -> None:

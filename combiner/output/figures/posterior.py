@@ -55,7 +55,11 @@ def name_axis(axis: Axis, posterior: Posterior, name: str) -> None:
 def caption(posterior: Posterior) -> str:
     """What the shades mean, and the priors."""
     own = [symbol(name, posterior.labels[name].latex) for name, text in posterior.priors.items() if text[:4] != "flat"]
-    priors = "Flat priors" if not own else f"Flat priors, except for {', '.join(own) if len(own) < 4 else len(own)}"
+    priors = (
+        "Flat priors"
+        if not own
+        else f"Flat priors, except for {', '.join(own) if len(own) < 4 else f'{len(own)} parameters'}"
+    )
     lines = [f"Shaded: {', '.join(map(percent, sorted(posterior.cls)))} credible", priors]
     return "\n".join(lines if posterior.converged else ["NOT CONVERGED", *lines])
 
@@ -89,7 +93,7 @@ def _draw_marginal(ax: Axes, posterior: Posterior) -> None:
         likelihood = np.nan_to_num(np.exp(-marginal.profile.delta_chi2 / 2))
         line: dict[str, Any] = {"color": PROFILE.colour, "linestyle": PROFILE.line}
         ax.plot(marginal.profile.values, likelihood, label=r"Profile likelihood, $e^{-\Delta\chi^2/2}$", **line)
-    ax.set(xlim=grid[[0, -1]], ylim=(0, 1.05), ylabel="Density over its maximum")
+    ax.set(xlim=grid[[0, -1]], ylim=(0, 1.05), ylabel="Density relative to its maximum")
 
 
 def _draw_joint(ax: Axes, posterior: Posterior) -> None:

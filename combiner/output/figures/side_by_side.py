@@ -147,7 +147,7 @@ def _draw_row(ax: Axes, place: float, row: Quoted, pen: LineStyle, usual: Sequen
     if row.cls != usual[: len(row.cls)]:
         remarks.append(f"{' and '.join(map(percent, row.cls))} CL")
     if (count := sum(piece.cl == row.cls[0] and not piece.copy for piece in row.pieces)) > 1:
-        remarks.append(f"best of {count} pieces")
+        remarks.append(f"best of {count} intervals")
     if row.headline and any(row.headline.at_limit):
         remarks.append("ends at a limit")
     if any(any(piece.unresolved) for piece in row.pieces if piece.cl in row.cls):

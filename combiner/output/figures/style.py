@@ -181,7 +181,7 @@ def drawing(
 ) -> Iterator[Axes]:
     """The axes to draw on inside the block: a new figure's, or the user's own, which keep the user's style."""
     if ax is not None and style is not None:
-        raise input_error("axes that exist already have their style", "Call mplhep.style.use before making them")
+        raise input_error("a style cannot be applied to existing axes", "Call mplhep.style.use before making them")
     if ax is None:
         with new_figure(size, style) as figure, drawing(figure.subplots(), corner=corner) as own:
             yield own
@@ -211,7 +211,7 @@ def math_text(text: str, otherwise: str) -> str:
     if can_draw(text):
         return text
     message = (
-        f"The label {text} cannot be drawn, so '{otherwise}' stands in for it. Use standard LaTeX, without macros."
+        f"The label {text} cannot be drawn, so '{otherwise}' is shown instead. Use standard LaTeX, without macros."
     )
     warnings.warn(Notice("label-not-drawn", message), stacklevel=2)
     return plain_text(otherwise)
