@@ -107,7 +107,7 @@ def test_a_theory_from_a_parameterisation(imported, write):
         ([table("Two", [EDGES], VALUES, VALUES)], {"name": "Two"}, "'Two:1' for rate and 'Two:2'"),
         ([matrix_table(RHO)], {"correlation": "Matrix"}, "errors stat and sys_lumi.*'source'"),
         ([matrix_table(100 * RHO)], {"correlation": "Matrix", "source": "stat"}, "Add percent=True"),
-        ([matrix_table(RHO)], {"covariance": "Matrix", "source": "stat"}, "no 'correlation'"),
+        ([matrix_table(RHO)], {"covariance": "Matrix", "source": "stat"}, "not a 'correlation'"),
         ([matrix_table(RHO)], {"correlation": "Matrix", "source": "sys"}, "no error 'sys'"),
         ([matrix_table(RHO, [{"value": x} for x in (5, 6, 7)])], {"correlation": "Matrix", "source": "stat"}, "match"),
         ([], {"correlation": "Table 1", "source": "stat"}, "is not a matrix"),
