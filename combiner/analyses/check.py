@@ -1,7 +1,7 @@
 """What is wrong or suspicious in the input."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from combiner.analyses.context import Context
 from combiner.analyses.minimum import minimum_warnings, pull_warnings
@@ -12,12 +12,9 @@ from combiner.errors import Location, Problem, listed
 from combiner.model.checks import no_effect_warnings
 from combiner.model.shared_errors import unshared_source_warnings
 from combiner.output.blocks import Table, TextBlock
-from combiner.output.figures.options import FigureKeywords
+from combiner.output.figures.options import Figure, FigureKeywords
 from combiner.output.numbers import counted
 from combiner.posterior.priors import checked_priors, prior_warnings
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -53,8 +50,12 @@ class Check(Result):
     pdg: dict[str, PdgComparison] = field(default_factory=dict)
     pdg_edition: str | None = None
 
-    def plot(self, **options: Unpack[FigureKeywords]) -> "Figure":
-        """Return a figure of each tabulated likelihood with its interpolation. Raises `InputError` if there is none."""
+    def plot(self, **options: Unpack[FigureKeywords]) -> Figure:
+        """Return a figure of each tabulated likelihood with its interpolation. Raises `InputError` if there is none.
+
+        >>> curve = {"table": [[x, x**2] for x in range(-3, 4)], "holds": "chi2", "theory": "a"}
+        >>> figure = combiner.check(combiner.Measurement("m", parameters={"a": {}}, observables={"x": curve})).plot()
+        """
         from combiner.output.figures.tabulated import plot_tables
 
         return plot_tables(self.tables, **options)

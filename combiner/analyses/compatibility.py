@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias, Unpack
+from typing import TypeAlias, Unpack
 
 import numpy as np
 
@@ -28,15 +28,10 @@ from combiner.model.subsets import Groups, measurements_in, rows_matching, tag_i
 from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import compatibility_summary
-from combiner.output.figures.options import ForestKeywords
+from combiner.output.figures.options import Axes, Figure, ForestKeywords
+from combiner.output.frames import DataFrame, interval_columns, named_rows
 from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
-
 
 # The name of a tag, `measurement`, or selectors by the name of their group.
 Grouping: TypeAlias = str | Groups
@@ -74,17 +69,22 @@ class Compatibility(QuantityResult):
     def blocks(self) -> list[TextBlock]:
         return compatibility_summary(self)
 
-    def plot(self, ax: "Axes | None" = None, **options: Unpack[ForestKeywords]) -> "Figure":
-        """Return a forest plot. Takes `xlim`, `style` and `corner`."""
+    def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
+        """Return a forest plot. Takes `xlim`, `style` and `corner`, and raises `InputError` for an unknown style.
+
+        >>> figure = combination.compatibility("r_B_DK", "measurement").plot(xlim=(0, 0.4))
+        """
         from combiner.output.figures.forest import plot_compatibility
 
         return plot_compatibility(self, ax, **options)
 
-    def to_frame(self) -> "DataFrame":
-        """Return a pandas frame with the value and the main interval of each group."""
-        from combiner.output.frames import compatibility_frame
+    def to_frame(self) -> DataFrame:
+        """Return a pandas frame with the value and the main interval of each group.
 
-        return compatibility_frame(self)
+        >>> list(combination.compatibility("r_B_DK", "measurement").to_frame())
+        ['value', 'cl', 'lower', 'upper', 'pieces']
+        """
+        return named_rows(self, "group", {name: interval_columns(own.result) for name, own in self.groups.items()})
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """How often the Prob and the Plugin intervals hold the truth."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Unpack
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -15,20 +15,15 @@ from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, listed, suggestion
 from combiner.minima.search import Minima
 from combiner.output.blocks import TextBlock
-from combiner.output.coverage import curve_summary
-from combiner.output.figures.options import CoverageKeywords
-from combiner.output.toys import coverage_summary
+from combiner.output.figures.options import Axes, Figure, RangeKeywords
+from combiner.output.frames import DataFrame, data_frame
+from combiner.output.toys import coverage_summary, curve_summary
 from combiner.profiles.constraint import make_variable
 from combiner.settings import whole_number
 from combiner.toys.counting import ToyCounter, binomial_fraction, fraction_bounds, widest_bounds
 from combiner.toys.fitter import CHUNK, ToyEnsemble
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import MOST_ENSEMBLES, ToyRunner
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -68,14 +63,19 @@ class Coverage(Result):
     def blocks(self) -> list[TextBlock]:
         return coverage_summary(self)
 
-    def to_frame(self) -> "DataFrame":
-        """Return a pandas frame with a row for each method and level."""
-        from combiner.output.frames import coverage_frame
+    def to_frame(self) -> DataFrame:
+        """Return a pandas frame with a row for each method and level.
 
-        return coverage_frame(self)
+        >>> list(combination.coverage("gamma", experiments=2, toys=5).to_frame())
+        ['method', 'cl', 'coverage', 'error', 'bounds']
+        """
+        return data_frame(self, [asdict(rate) for rate in self.rates])
 
-    def plot(self, ax: "Axes | None" = None, **options: Unpack[CoverageKeywords]) -> "Figure":
-        """Return a figure of the coverage at the one true value. Takes `xlim`, `ylim`, `style` and `corner`."""
+    def plot(self, ax: Axes | None = None, **options: Unpack[RangeKeywords]) -> Figure:
+        """Return a figure of the coverage at the one true value. Takes `xlim`, `ylim`, `style` and `corner`.
+
+        >>> figure = combination.coverage("gamma", experiments=2, toys=5).plot()
+        """
         from combiner.output.figures.coverage import plot_coverage
 
         return plot_coverage([self], [self.value], self.variable, self.latex, self.unit, ax, **options)
@@ -104,14 +104,20 @@ class CoverageCurve(Result):
     def blocks(self) -> list[TextBlock]:
         return curve_summary(self)
 
-    def to_frame(self) -> "DataFrame":
-        """Return a pandas frame with a row for each true value, method and level."""
-        from combiner.output.frames import coverage_curve_frame
+    def to_frame(self) -> DataFrame:
+        """Return a pandas frame with a row for each true value, method and level.
 
-        return coverage_curve_frame(self)
+        >>> len(combination.coverage("gamma", truth={"gamma": [60, 80]}, experiments=2, toys=5, cl=0.9).to_frame())
+        4
+        """
+        pairs = zip(self.values, self.points, strict=True)
+        return data_frame(self, [{"truth": value, **asdict(rate)} for value, point in pairs for rate in point.rates])
 
-    def plot(self, ax: "Axes | None" = None, **options: Unpack[CoverageKeywords]) -> "Figure":
-        """Return a figure of the coverage against the true value. Takes `xlim`, `ylim`, `style` and `corner`."""
+    def plot(self, ax: Axes | None = None, **options: Unpack[RangeKeywords]) -> Figure:
+        """Return a figure of the coverage against the true value. Takes `xlim`, `ylim`, `style` and `corner`.
+
+        >>> figure = combination.coverage("gamma", truth={"gamma": [60, 80]}, experiments=2, toys=5).plot()
+        """
         from combiner.output.figures.coverage import plot_coverage
 
         return plot_coverage(self.points, self.values, self.parameter, self.latex, self.unit, ax, **options)

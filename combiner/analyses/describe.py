@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Unpack
+from dataclasses import asdict, dataclass, field, replace
+from typing import Unpack
 
 import numpy as np
 
@@ -17,14 +17,9 @@ from combiner.declarations.selectors import tags_of
 from combiner.model.model import Model
 from combiner.output.blocks import TextBlock
 from combiner.output.catalogue import description_summary, listing_summary
-from combiner.output.figures.options import FigureKeywords
+from combiner.output.figures.options import Figure, FigureKeywords
+from combiner.output.frames import DataFrame, data_frame
 from combiner.output.provenance import audit_lines, checking_lines, status_lines, verdict_counts
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -63,11 +58,13 @@ class Listing(Result):
     def blocks(self) -> list[TextBlock]:
         return listing_summary(self)
 
-    def to_frame(self) -> "DataFrame":
-        """Return a pandas frame with a row for each file."""
-        from combiner.output.frames import listing_frame
+    def to_frame(self) -> DataFrame:
+        """Return a pandas frame with a row for each file.
 
-        return listing_frame(self)
+        >>> list(combiner.list_catalogue("belle_lhcb").to_frame())[:2]
+        ['id', 'kind']
+        """
+        return data_frame(self, [asdict(entry) for entry in self.entries])
 
 
 @dataclass(frozen=True)
@@ -141,8 +138,13 @@ class Description(Result):
     audit: tuple[str, ...] = ()
     standing: tuple[str, ...] = ()
 
-    def plot(self, **options: Unpack[FigureKeywords]) -> "Figure":
-        """Return a figure of each tabulated likelihood with its interpolation. Raises `InputError` if there is none."""
+    def plot(self, **options: Unpack[FigureKeywords]) -> Figure:
+        """Return a figure of each tabulated likelihood with its interpolation. Raises `InputError` if there is none.
+
+        >>> curve = {"table": [[x, x**2] for x in range(-3, 4)], "holds": "chi2", "theory": "a"}
+        >>> combiner.Measurement("m", parameters={"a": {}}, observables={"x": curve}).save("m.yaml")
+        >>> figure = combiner.describe("m.yaml").plot()
+        """
         from combiner.output.figures.tabulated import plot_tables
 
         return plot_tables(self.tables, **options)

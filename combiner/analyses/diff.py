@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -22,12 +22,9 @@ from combiner.model.versions import Version, versions
 from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
 from combiner.output.diff import diff_summary
-from combiner.output.figures.options import FigureKeywords
+from combiner.output.figures.options import Figure, FigureKeywords
 from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 # Each search also starts from the minima of both versions and of the step before, so it needs fewer random starts.
 _START_SHARE = 8
@@ -75,8 +72,11 @@ class Diff(QuantityResult):
     def blocks(self) -> list[TextBlock]:
         return diff_summary(self)
 
-    def plot(self, **options: Unpack[FigureKeywords]) -> "Figure":
-        """Return a waterfall of how the value and its error moved. Takes `style` and `corner`."""
+    def plot(self, **options: Unpack[FigureKeywords]) -> Figure:
+        """Return a waterfall of how the value and its error moved. Takes `style` and `corner`.
+
+        >>> figure = combiner.diff("belle/b_dk_kspipi_2010", "belle/b_dk_kspipi_2012", "gamma").plot()
+        """
         from combiner.output.figures.waterfall import plot_waterfall
 
         return plot_waterfall(self, **options)

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -14,11 +14,7 @@ from combiner.likelihood.covariance import covariance_matrix
 from combiner.model.model import Model
 from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import graph_dot, graph_summary
-from combiner.output.figures.options import FigureKeywords
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from combiner.output.figures.options import Axes, Figure, FigureKeywords
 
 
 @dataclass(frozen=True)
@@ -55,11 +51,18 @@ class Graph(Result):
         return graph_summary(self)
 
     def to_dot(self) -> str:
-        """Return the graph as Graphviz source."""
+        """Return the graph as Graphviz source.
+
+        >>> combination.graph().to_dot().splitlines()[0]
+        'digraph combination {'
+        """
         return graph_dot(self)
 
-    def plot(self, ax: "Axes | None" = None, **options: Unpack[FigureKeywords]) -> "Figure":
-        """Return a matrix of measurements and parameters. Takes `style` and `corner`."""
+    def plot(self, ax: Axes | None = None, **options: Unpack[FigureKeywords]) -> Figure:
+        """Return a figure with a matrix of measurements and parameters. Takes `style` and `corner`.
+
+        >>> figure = combination.graph().plot()
+        """
         from combiner.output.figures.incidence import plot_graph
 
         return plot_graph(self, ax, **options)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from combiner.errors import FitError, input_error
 from combiner.minima.search import Minima
 from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
-from combiner.output.figures.options import CurveKeywords
+from combiner.output.figures.options import Axes, CurveKeywords, Figure
+from combiner.output.frames import DataFrame, apart, data_frame
 from combiner.output.toys import limit_summary
 from combiner.profiles.axes import Axis, round_step
 from combiner.profiles.build import build_profile
@@ -28,12 +29,6 @@ from combiner.toys.cls import SIGMAS, ClsCurves, ClsPoint, cls_points
 from combiner.toys.counting import binomial_fraction, widest_bounds
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import ToyRunner
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
-
 
 _POINTS = 20
 _MOST_ADDED = 30
@@ -83,17 +78,24 @@ class Limit(Result):
     def blocks(self) -> list[TextBlock]:
         return limit_summary(self)
 
-    def plot(self, ax: "Axes | None" = None, **options: Unpack[CurveKeywords]) -> "Figure":
-        """Return a figure of CLs against the parameter. The options are `style`, `corner`, `log`, `xlim` and `ylim`."""
+    def plot(self, ax: Axes | None = None, **options: Unpack[CurveKeywords]) -> Figure:
+        """Return a figure of CLs against the parameter. Takes `log`, `xlim`, `ylim`, `style` and `corner`.
+
+        >>> figure = combination.limit("r_B_DK", at=[0.1, 0.3], toys=20, search="local").plot()
+        """
         from combiner.output.figures.toys import plot_limit
 
         return plot_limit(self, ax, **options)
 
-    def to_frame(self) -> "DataFrame":
-        """Return a pandas frame of the observed and the expected CLs at each value of the grid."""
-        from combiner.output.frames import limit_frame
+    def to_frame(self) -> DataFrame:
+        """Return a pandas frame of the observed and the expected CLs at each value of the grid.
 
-        return limit_frame(self)
+        >>> list(combination.limit("r_B_DK", at=[0.1, 0.3], toys=20, search="local").to_frame())[:3]
+        ['r_B_DK', 'cls', 'error']
+        """
+        columns = {name: getattr(self, name) for name in ("cls", "error", "clsb", "clb", "toys", "failed")}
+        columns |= {f"expected_{sigma:+d}": row for sigma, row in zip(self.sigmas, self.expected_cls, strict=True)}
+        return data_frame(self, apart({self.variable: self.grid}, columns) | columns)
 
 
 def limit(

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, Unpack
+from typing import Annotated, Any, Unpack
 
 from pydantic import Field
 
@@ -10,13 +10,9 @@ from combiner.analyses.results import Array, Result
 from combiner.analyses.scan_result import Curve, Label
 from combiner.errors import input_error
 from combiner.output.blocks import TextBlock
-from combiner.output.figures.options import FigureKeywords, PosteriorKeywords
+from combiner.output.figures.options import Axes, Figure, FigureKeywords, RangeKeywords
 from combiner.output.posterior import posterior_summary
 from combiner.profiles.intervals import Interval
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -87,17 +83,22 @@ class Posterior(Result):
     def blocks(self) -> list[TextBlock]:
         return posterior_summary(self)
 
-    def plot(self, ax: "Axes | None" = None, **options: Unpack[PosteriorKeywords]) -> "Figure":
-        """Return a figure of the posterior over the profile likelihood. Takes `xlim`, `ylim`, `style` and `corner`."""
+    def plot(self, ax: Axes | None = None, **options: Unpack[RangeKeywords]) -> Figure:
+        """Return a figure of the posterior over the profile likelihood. Takes `xlim`, `ylim`, `style` and `corner`.
+
+        >>> figure = combination.sample("gamma", draws=1000).plot()
+        """
         from combiner.output.figures.posterior import plot_posterior
 
         return plot_posterior(self, ax, **options)
 
-    def plot_corner(self, *names: str, **options: Unpack[FigureKeywords]) -> "Figure":
+    def plot_corner(self, *names: str, **options: Unpack[FigureKeywords]) -> Figure:
         """Return a corner plot of some parameters or variables. Takes `style` and `corner`.
 
         By default it has the variables, and the parameters that are most strongly correlated with them, six in all.
         Raises `InputError` for a result that was opened from JSON, which has no draws.
+
+        >>> figure = combination.sample("gamma", draws=1000).plot_corner("gamma", "r_B_DK")
         """
         from combiner.output.figures.corner import plot_corner
 
@@ -108,6 +109,8 @@ class Posterior(Result):
         """Write the draws as a netCDF file that `arviz.from_netcdf` opens. Angles are in degrees.
 
         Raises `InputError` if the file cannot be written, or the result was opened from JSON and so has no draws.
+
+        >>> combination.sample("gamma", draws=1000).save_samples("draws.nc")
         """
         from combiner.output.netcdf import write_draws
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from combiner.analyses.context import Context
 from combiner.analyses.minimum import region
@@ -27,14 +27,9 @@ from combiner.model.subsets import measurements_in, rows_matching
 from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import projection_summary
-from combiner.output.figures.options import ForestKeywords
+from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
 
 STATISTICAL = "stat"
 
@@ -70,8 +65,11 @@ class Projection(QuantityResult):
     def blocks(self) -> list[TextBlock]:
         return projection_summary(self)
 
-    def plot(self, ax: "Axes | None" = None, **options: Unpack[ForestKeywords]) -> "Figure":
-        """Return a forest plot. Takes `xlim`, `style` and `corner`."""
+    def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
+        """Return a forest plot. Takes `xlim`, `style` and `corner`, and raises `InputError` for an unknown style.
+
+        >>> figure = combination.project("gamma", luminosity={"*": 50}).plot()
+        """
         from combiner.output.figures.forest import plot_projection
 
         return plot_projection(self, ax, **options)

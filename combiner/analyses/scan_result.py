@@ -3,20 +3,18 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import Any, Unpack
+
+import numpy as np
 
 from combiner.analyses.results import Array, Counts, Region, Result, Written
 from combiner.distributions import Level
 from combiner.output.blocks import TextBlock
 from combiner.output.breakdown import subsets_summary
-from combiner.output.figures.options import FigureKeywords, ScanKeywords
+from combiner.output.figures.options import Axes, Figure, FigureKeywords, ScanKeywords
+from combiner.output.frames import DataFrame, apart, data_frame
 from combiner.output.summaries import scan_summary
 from combiner.profiles.intervals import Interval
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -123,7 +121,7 @@ class Scan(Result):
     def blocks(self) -> list[TextBlock]:
         return [*scan_summary(self), *subsets_summary(self)]
 
-    def plot(self, ax: "Axes | None" = None, **options: Unpack[ScanKeywords]) -> "Figure":
+    def plot(self, ax: Axes | None = None, **options: Unpack[ScanKeywords]) -> Figure:
         """Return a figure of the 1-CL curve or the contours. A second scan on the same `ax` is laid over the first.
 
         Takes `labels`, `colours`, `math`, `log`, `xlim`, `ylim`, `contours`, `nuisances`, `style` and `corner`.
@@ -136,8 +134,11 @@ class Scan(Result):
 
         return plot_scans([self], ax=ax, **options)
 
-    def plot_control(self, **options: Unpack[FigureKeywords]) -> "Figure":
-        """Return a figure of the toys' statistic and their failures. Takes `style` and `corner`."""
+    def plot_control(self, **options: Unpack[FigureKeywords]) -> Figure:
+        """Return a figure of the toys' statistic and their failures. Raises `InputError` if the scan has no toys.
+
+        >>> figure = combination.scan("gamma", at=[60, 80], toys=20).plot_control()
+        """
         from combiner.output.figures.toys import plot_control
 
         return plot_control(self, **options)
@@ -155,7 +156,7 @@ class Scan(Result):
         warnings = write_csv(self, path)
         return Written(Path(path), f"Wrote {self.delta_chi2.size:,} points to {os.fspath(path)}.", tuple(warnings))
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """Return a pandas frame with a row for each point of the grid. The second variable changes fastest.
 
         Toys add `plugin_p_value`, `plugin_error`, `toys` and `failed`. The parameters along one variable come last.
@@ -163,6 +164,11 @@ class Scan(Result):
         >>> list(combination.scan("gamma", at=[60, 80]).to_frame())[:4]
         ['gamma', 'delta_chi2', 'p_value', 'r_B_DK']
         """
-        from combiner.output.frames import scan_frame
-
-        return scan_frame(self)
+        columns: dict[str, Any] = {"delta_chi2": self.delta_chi2, "p_value": self.p_value}
+        if toys := self.plugin:
+            columns |= {"plugin_p_value": toys.p_value, "plugin_error": toys.error}
+            columns |= {"toys": toys.toys, "failed": toys.failed}
+        grid = dict(zip(self.variables, np.meshgrid(*self.grid, indexing="ij"), strict=True))
+        others = {name: values for name, values in self.nuisances.items() if name not in grid}
+        columns = apart(grid, columns) | columns | apart(others, columns)
+        return data_frame(self, {name: np.ravel(values) for name, values in columns.items()})

@@ -11,7 +11,7 @@ from combiner.output.numbers import percent, plain, quote, rounding, unit_name
 from combiner.output.summaries import bounds_text, conventions, level_text
 
 if TYPE_CHECKING:
-    from combiner.analyses.coverage import Coverage
+    from combiner.analyses.coverage import Coverage, CoverageCurve, Rate
     from combiner.analyses.limit import Bound, Limit
 
 
@@ -33,6 +33,26 @@ def coverage_summary(result: Coverage) -> list[TextBlock]:
         for row, rate in zip(rows, result.rates, strict=True):
             row.append(bounds_text([100 * bound for bound in rate.bounds]) if rate.bounds else "-")
     return [heading, Table(header, rows, "ll" + "r" * (len(header) - 2))]
+
+
+def curve_summary(curve: CoverageCurve) -> list[TextBlock]:
+    first = curve.points[0]
+    thrown = (
+        f"{first.experiments + first.failed:,} experiments at each true value of {curve.parameter}, "
+        f"each with {first.toys:,} toys ({first.search} search)"
+    )
+    name = f"{curve.parameter} [{unit_name(curve.unit)}]" if curve.unit else curve.parameter
+    header = [name, *(f"{rate.method.title()}, {percent(rate.cl)}" for rate in first.rates)]
+    rows = [[plain(value), *map(_rate, point.rates)] for value, point in zip(curve.values, curve.points, strict=True)]
+    table = Table(header, rows, "r" * len(header), f"Coverage of {curve.variable}, in %")
+    return ["\n".join([curve.title, thrown, *conventions(curve, first.local)]), table]
+
+
+def _rate(rate: Rate) -> str:
+    text = quote(100 * rate.coverage, 100 * rate.error, 100 * rate.error)
+    if rate.bounds:
+        text += f" ({bounds_text([100 * bound for bound in rate.bounds])} with the failed toys)"
+    return text
 
 
 def limit_summary(result: Limit) -> list[TextBlock]:

@@ -1,7 +1,13 @@
-"""The keywords that figures take. This module does not import matplotlib."""
+"""The types and keywords in the signatures of `plot` methods. This module does not import matplotlib."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, ForwardRef, Literal, TypedDict
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+    from matplotlib.figure import Figure as Figure
+else:
+    Axes, Figure = ForwardRef("Axes"), ForwardRef("Figure")
 
 
 class FigureKeywords(TypedDict, total=False):
@@ -17,16 +23,11 @@ class ForestKeywords(FigureKeywords, total=False):
     xlim: tuple[float, float] | None
 
 
-class CoverageKeywords(ForestKeywords, total=False):
+class RangeKeywords(ForestKeywords, total=False):
     ylim: tuple[float, float] | None
 
 
-class PosteriorKeywords(ForestKeywords, total=False):
-    ylim: tuple[float, float] | None
-
-
-class CurveKeywords(ForestKeywords, total=False):
-    ylim: tuple[float, float] | None
+class CurveKeywords(RangeKeywords, total=False):
     log: bool
 
 
