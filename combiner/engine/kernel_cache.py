@@ -19,6 +19,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from combiner.cache import cache_folder, cache_is_off, library_stamp, read_checked, write_checked
+from combiner.engine.known_fit import gives_known_fit
 from combiner.errors import input_error
 
 _ENTRY = "combiner_run_batch"
@@ -36,17 +37,17 @@ class Kernel:
 
 _log = logging.getLogger("combiner")
 _lock = threading.Lock()
-_loaded: list[Kernel] = []
+_loaded: dict[str, Kernel] = {}
 
 
-def kernel() -> Kernel:
+def kernel(precision: str = "float64") -> Kernel:
     """The kernel, from memory, from the cache or newly compiled. A damaged or unwritable cache only costs time."""
     with _lock:
-        if not _loaded:
+        if precision not in _loaded:
             llvm.initialize_native_target()
             llvm.initialize_native_asmprinter()
-            _loaded.append(_load_or_compile())
-        return _loaded[0]
+            _loaded[precision] = _load_or_compile(precision)
+        return _loaded[precision]
 
 
 def _processor() -> tuple[str, str]:
@@ -70,15 +71,15 @@ def _target_machine() -> Any:
     return target.create_target_machine(cpu=name, features=features, opt=3, jit=True)
 
 
-def _load_or_compile() -> Kernel:
+def _load_or_compile(precision: str) -> Kernel:
     if cache_is_off():
-        return _numba_kernel(_compile("is done in every run while COMBINER_NO_CACHE is set"))
-    path = cache_folder() / f"kernel-{_fingerprint()}.bin"
+        return _numba_kernel(_compile(precision, "is done in every run while COMBINER_NO_CACHE is set"))
+    path = cache_folder() / f"kernel-{precision}-{_fingerprint()}.bin"
     if (stored := read_checked(path)) and (linked := _link(stored)):
         return linked
-    function = _compile("is done once")
-    # Only code that has been linked is stored: later runs would otherwise fail on it again and again.
-    if (code := _object_code(function)) and (linked := _link(code)):
+    function = _compile(precision, "is done once")
+    # Only code that has been linked and has worked is stored: later runs would otherwise fail on it again and again.
+    if (code := _object_code(function)) and (linked := _link(code)) and gives_known_fit(linked.run, precision):
         _store(path, code)
         return linked
     _log.warning("It cannot be kept with this version of numba on this machine, so every run will compile it.")
@@ -94,18 +95,19 @@ def _store(path: Path, code: bytes) -> None:
         )
 
 
-def _compile(how_often: str) -> Any:
+def _compile(precision: str, how_often: str) -> Any:
     """The kernel as a numba `cfunc`."""
     from numba import cfunc, config, types
 
     if config.DISABLE_JIT:
         cause = "NUMBA_DISABLE_JIT is set, but the solver must be compiled and cannot run as Python"
         raise input_error(cause, "Unset it for one run, which compiles the solver and keeps it")
-    from combiner.engine.kernel.fits import run_batch
+    from combiner.engine.kernel.fits import entry_point
 
-    _log.warning("Compiling the solver. This takes about 10 s, and %s.", how_often)
+    purpose = "" if precision == "float64" else " for large runs of toys"
+    _log.warning("Compiling the solver%s. This takes about 10 s, and %s.", purpose, how_often)
     table = types.CPointer(types.int64)
-    return cfunc(types.none(table, table, table), error_model="numpy")(run_batch)
+    return cfunc(types.none(table, table, table), error_model="numpy")(entry_point(precision))
 
 
 def _numba_kernel(function: Any) -> Kernel:

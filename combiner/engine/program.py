@@ -75,7 +75,7 @@ def compile_model(
             tape.instructions += [Operation.output, entry, register, 0, 0]
             tape.release([node])
     code = Code(
-        instructions=np.array(tape.instructions, dtype=np.int64),
+        instructions=np.array(tape.instructions, dtype=np.uint32),
         terms=np.array(descriptions, dtype=np.int64),
         weights=np.array(weights),
         table=nodes.table,

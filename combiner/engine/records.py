@@ -1,14 +1,16 @@
 """What Python and the compiled kernel hand each other. Each record travels as a table of addresses and numbers."""
 
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from combiner.arrays import Floats, Ints
 
-# Fits that run side by side. Sixteen fill four AVX2 registers, and keep a large model within the level-2 cache.
-LANES = 16
+# Numbers in the precision in which the kernel works, "float64" or "float32".
+Reals: TypeAlias = NDArray[np.floating[Any]]
+Indices: TypeAlias = NDArray[np.uint32]
 
 Operation = IntEnum(  # type: ignore[misc]
     "Operation",
@@ -17,6 +19,7 @@ Operation = IntEnum(  # type: ignore[misc]
     start=0,
 )
 INSTRUCTION_LENGTH = 5
+_CACHE_LINE = 64
 
 # How a fit ended.
 CONVERGED, UNFINISHED, UNDEFINED = 0, 1, 2
@@ -37,9 +40,9 @@ class Code(NamedTuple):
     the whitened [J r] itself, and steps are found from those.
     """
 
-    instructions: Ints
+    instructions: Indices
     terms: Ints
-    weights: Floats
+    weights: Reals
     table: Floats
     order: Ints
     first: Ints
@@ -56,14 +59,15 @@ class Batch(NamedTuple):
     """Fits that share their limits and damping. Job k starts at `points[k]`, and fits the row `data[data_rows[k]]`.
 
     A parameter is damped by `stiffness` plus `relative` times its own curvature, and not moved if it is `held`.
-    The results overwrite `points` and fill `status`, `iterations` and `entries`: those of the matrix's storage
-    that `wanted` lists.
+    A fit is given up once it is not going to get below its entry in `ceilings`. The results overwrite `points` and fill
+    `status`, `iterations` and `entries`: those of the matrix's storage that `wanted` lists.
     This call does the jobs `first_job`, `first_job + stride`, ...
     """
 
     points: Floats
     data: Floats
     data_rows: Ints
+    ceilings: Floats
     wanted: Ints
     entries: Floats
     status: Ints
@@ -76,6 +80,8 @@ class Batch(NamedTuple):
     half_turn: Floats
     middle: Floats
     tolerance: float
+    patience: float
+    first_damping: float
     most_iterations: int
     wanted_count: int
     job_count: int
@@ -84,27 +90,46 @@ class Batch(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """One thread's memory. Every array is [entry, lane]."""
+    """One thread's memory. Every array is [entry, lane], and `job` says which fit each lane runs."""
 
-    registers: Floats
-    products: Floats
-    trial: Floats
-    matrix: Floats
-    factor: Floats
-    point: Floats
-    step: Floats
-    pressed: Floats
-    moves: Floats
-    job: Floats
-    iteration: Floats
-    damping: Floats
-    predicted: Floats
-    slope: Floats
-    length: Floats
-    accepted: Floats
-    struggled: Floats
-    turned: Floats
-    unsure: Floats
+    registers: Reals
+    products: Reals
+    trial: Reals
+    matrix: Reals
+    factor: Reals
+    point: Reals
+    step: Reals
+    pressed: Reals
+    moves: Reals
+    iteration: Reals
+    damping: Reals
+    predicted: Reals
+    slope: Reals
+    length: Reals
+    struggled: Reals
+    turned: Reals
+    unsure: Reals
+    job: Ints
+
+
+def lane_count(precision: str) -> int:
+    """How many fits run side by side. They fill four AVX2 registers, and keep a large model in the level-2 cache."""
+    return 128 // np.dtype(precision).itemsize
+
+
+def make_workspace(code: Code, registers: Floats, largest_term: int) -> Workspace:
+    """Memory in the precision of the code's weights, with `registers` in every lane."""
+    dtype, lanes = code.weights.dtype, lane_count(code.weights.dtype.name)
+    sizes = dict.fromkeys(Workspace._fields[:-1], 1)
+    sizes |= dict.fromkeys(["trial", "matrix", "factor"], code.matrix_size)
+    sizes |= dict.fromkeys(["point", "step", "pressed", "moves"], code.parameter_count + 1)
+    sizes |= {"registers": len(registers), "products": max(largest_term, code.parameter_count) + 1}
+    memory = np.zeros(sum(sizes.values()) * lanes + _CACHE_LINE, dtype)
+    aligned = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :][: len(memory) - _CACHE_LINE]
+    arrays = np.split(aligned.reshape(-1, lanes), np.cumsum(list(sizes.values()))[:-1])
+    with np.errstate(over="ignore"):
+        arrays[0][:] = registers[:, None]
+    return Workspace._make([*arrays, np.empty(lanes, np.int64)])
 
 
 def table(record: Code | Batch | Workspace) -> Ints:

@@ -12,9 +12,8 @@ import numpy as np
 from combiner.arrays import Flags, Floats, Ints
 from combiner.engine.kernel_cache import kernel
 from combiner.engine.program import Program
-from combiner.engine.records import CONVERGED, LANES, Batch, Workspace, table
+from combiner.engine.records import CONVERGED, Batch, lane_count, make_workspace, table
 
-_CACHE_LINE = 64
 # Below this many instructions in all, a second thread costs more than it saves.
 _LEAST_SHARED_WORK = 30_000
 # A fit would crawl along a narrow, curved valley. So that of an ill-conditioned model first runs with its tightest
@@ -42,6 +41,8 @@ class StoppingRule:
 
     tolerance: float
     most_iterations: int
+    patience: float = 30.0
+    first_damping: float = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +65,11 @@ class Solver:
 
     program: Program
     threads: int = 1
+    precision: str = "float64"
     _local: threading.local = field(default_factory=threading.local, repr=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Solver, (self.program, self.threads)
+        return Solver, (self.program, self.threads, self.precision)
 
     def minimise(
         self,
@@ -77,16 +79,18 @@ class Solver:
         stopping: StoppingRule,
         held: Sequence[int] = (),
         data_rows: Ints | None = None,
+        ceilings: Floats | None = None,
     ) -> Fits:
         """One local fit from each row of `starts`, with the columns `held` kept at their start.
 
         `data` is one row of observed values for all fits, or several, of which `data_rows` gives each fit one.
+        A fit is given up, unconverged, once it is not going to get below its entry in `ceilings`.
         """
         wanted = np.append(self.program.code.matrix_size - 1, self.program.outputs)
         if self.is_ill_conditioned:
             for power in _SOFTENING_STAGES:
                 starts = self._run(starts, data, data_rows, wanted, domain, stopping, held, power).points
-        batch = self._run(starts, data, data_rows, wanted, domain, stopping, held)
+        batch = self._run(starts, data, data_rows, wanted, domain, stopping, held, ceilings=ceilings)
         converged = batch.status == CONVERGED
         return Fits(batch.points, batch.entries[:, 0], converged, batch.iterations, batch.entries[:, 1:])
 
@@ -139,6 +143,7 @@ class Solver:
         stopping: StoppingRule,
         held: Sequence[int] = (),
         softening_power: float = 0.0,
+        ceilings: Floats | None = None,
     ) -> Batch:
         code, count = self.program.code, len(starts)
         points = np.array(starts, dtype=np.float64, order="C")
@@ -152,7 +157,7 @@ class Solver:
         is_held = np.zeros(code.parameter_count)
         is_held[list(held)] = 1
         worthwhile = count * code.instruction_count >= _LEAST_SHARED_WORK
-        threads = max(1, min(self.threads if worthwhile else 1, count // LANES))
+        threads = max(1, min(self.threads if worthwhile else 1, count // lane_count(self.precision)))
 
         def ordered(values: Floats | Flags) -> Floats:
             return values[code.order].astype(np.float64)
@@ -161,6 +166,7 @@ class Solver:
             points=points,
             data=np.ascontiguousarray(data, dtype=np.float64),
             data_rows=rows,
+            ceilings=np.full(count, np.inf if ceilings is None else ceilings, dtype=np.float64),
             wanted=wanted.astype(np.int64),
             entries=np.empty((count, len(wanted))),
             status=np.empty(count, np.int64),
@@ -173,6 +179,8 @@ class Solver:
             half_turn=ordered(domain.half_turn),
             middle=ordered(domain.middle),
             tolerance=float(stopping.tolerance),
+            patience=float(stopping.patience),
+            first_damping=stopping.first_damping,
             most_iterations=stopping.most_iterations,
             wanted_count=len(wanted),
             job_count=count,
@@ -188,25 +196,15 @@ class Solver:
     def _work(self, batch: Batch) -> None:
         local = self._local
         if not hasattr(local, "workspace"):
-            local.workspace = _workspace(self.program)
-            local.tables = table(self.program.code), table(local.workspace)
+            program = self.program
+            with np.errstate(over="ignore"):
+                local.code = program.code._replace(weights=program.code.weights.astype(self.precision, copy=False))
+            local.workspace = make_workspace(local.code, program.registers, program.largest_term)
+            local.tables = table(local.code), table(local.workspace)
         jobs = table(batch)
-        kernel().run(local.tables[0].ctypes.data, jobs.ctypes.data, local.tables[1].ctypes.data)
+        kernel(self.precision).run(local.tables[0].ctypes.data, jobs.ctypes.data, local.tables[1].ctypes.data)
 
 
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads - 1, thread_name_prefix="combiner")
-
-
-def _workspace(program: Program) -> Workspace:
-    code = program.code
-    sizes = dict.fromkeys(Workspace._fields, 1)
-    sizes |= dict.fromkeys(["trial", "matrix", "factor"], code.matrix_size)
-    sizes |= dict.fromkeys(["point", "step", "pressed", "moves"], code.parameter_count + 1)
-    sizes |= {"registers": len(program.registers), "products": max(program.largest_term, code.parameter_count) + 1}
-    memory = np.zeros(sum(sizes.values()) * LANES + _CACHE_LINE)
-    aligned = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :][: len(memory) - _CACHE_LINE]
-    workspace = Workspace(*np.split(aligned.reshape(-1, LANES), np.cumsum(list(sizes.values()))[:-1]))
-    workspace.registers[:] = program.registers[:, None]
-    return workspace

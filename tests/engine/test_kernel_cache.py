@@ -1,4 +1,4 @@
-"""What the cache keeps, and under which name. No test here compiles the kernel."""
+"""What the cache keeps, and under which name. The compiler is replaced by a quick stand-in."""
 
 from types import SimpleNamespace
 
@@ -17,7 +17,7 @@ def compiles(monkeypatch, tmp_path):
     def compiles(name):
         code = kernel_cache._target_machine().emit_object(llvm.parse_assembly(f"define void @{name}() {{ ret void }}"))
         calls = []
-        monkeypatch.setattr(kernel_cache, "_compile", lambda words: calls.append(words) or SimpleNamespace(address=1))
+        monkeypatch.setattr(kernel_cache, "_compile", lambda *words: calls.append(words) or SimpleNamespace(address=1))
         monkeypatch.setattr(kernel_cache, "_object_code", lambda function: code)
         return calls
 
@@ -34,17 +34,29 @@ def test_another_numba_or_processor_has_its_own_file(monkeypatch):
 
 def test_code_without_an_entry_point_is_neither_stored_nor_called(compiles, tmp_path, caplog):
     compiles("other")
-    assert kernel_cache._load_or_compile().owner.address == 1
+    assert kernel_cache._load_or_compile("float64").owner.address == 1
     assert list(tmp_path.iterdir()) == []
     assert "every run will compile" in caplog.text
 
 
-def test_stored_code_without_an_entry_point_is_replaced(compiles, tmp_path):
+def test_code_that_does_not_give_the_known_fit_is_not_stored(compiles, tmp_path):
+    compiles("combiner_run_batch")
+    assert kernel_cache._load_or_compile("float64").owner.address == 1
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("precision", ["float64", "float32"])
+def test_the_kernel_gives_the_known_fit(precision):
+    assert kernel_cache.gives_known_fit(kernel_cache.kernel(precision).run, precision)
+
+
+def test_stored_code_without_an_entry_point_is_replaced(compiles, tmp_path, monkeypatch):
+    monkeypatch.setattr(kernel_cache, "gives_known_fit", lambda *_: True)
     compiles("other")
-    kernel_cache._store(tmp_path / f"kernel-{kernel_cache._fingerprint()}.bin", kernel_cache._object_code(None))
+    kernel_cache._store(tmp_path / f"kernel-float64-{kernel_cache._fingerprint()}.bin", kernel_cache._object_code(None))
     calls = compiles("combiner_run_batch")
     for _ in range(2):
-        loaded = kernel_cache._load_or_compile()
+        loaded = kernel_cache._load_or_compile("float64")
         loaded.run(0, 0, 0)
     assert len(calls) == 1
 
@@ -52,7 +64,7 @@ def test_stored_code_without_an_entry_point_is_replaced(compiles, tmp_path):
 def test_the_cache_can_be_switched_off(compiles, tmp_path, monkeypatch):
     compiles("combiner_run_batch")
     monkeypatch.setenv("COMBINER_NO_CACHE", "1")
-    assert kernel_cache._load_or_compile().owner.address == 1
+    assert kernel_cache._load_or_compile("float64").owner.address == 1
     assert list(tmp_path.iterdir()) == []
 
 

@@ -64,6 +64,42 @@ def test_random_theory_and_its_derivatives(write, seed):
     check_against_differences(model, points, np.full(len(model.free), 1e-6))
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_float32_gives_the_same_chi2_and_gradient_to_its_own_rounding(write, seed):
+    model = random_model(write, seed)
+    points, program = np.random.default_rng(seed).uniform(-1, 1, (41, len(model.free))), compile_model(model)
+    single, double = (Solver(program, 1, each).evaluate(points, model.values) for each in ("float32", "float64"))
+    assert single[0] == pytest.approx(double[0], rel=1e-4)
+    assert not np.array_equal(single[0], double[0])
+    assert single[1] == pytest.approx(double[1], abs=1e-3 * np.abs(double[1]).max())
+
+
+@pytest.mark.parametrize("precision", ["float64", "float32"])
+def test_held_values_and_limits_come_back_exactly(write, precision):
+    combination = combiner.load(
+        write("""
+        parameters: {a: {limits: [0.1, 0.7]}, b: {limits: [0.1, 0.7]}, c: {range: [0, 1]}}
+        observables:
+          x: {value: -1, errors: {e: 1}, theory: a}
+          y: {value: 2, errors: {e: 1}, theory: b + c}
+        """)
+    )
+    minima = combination._context({}).minima
+    solver, starts = Solver(minima.solver.program, 1, precision), np.full((1, 3), 0.3)
+    fits = solver.minimise(starts, minima.model.values, minima.space.domain, StoppingRule(1e-4, 100), held=[2])
+    assert fits.points.tolist() == [[0.1, 0.7, 0.3]]
+
+
+def test_a_fit_that_cannot_get_below_its_ceiling_is_given_up(loaded):
+    minima = loaded("lhcb_hhpi0_2022")._context({}).minima
+    arguments = minima.space.draw(np.random.default_rng(3), 200), minima.model.values, minima.space.domain, FINE
+    whole = minima.solver.minimise(*arguments)
+    cut = minima.solver.minimise(*arguments, ceilings=np.full(200, minima.best.chi2 + 0.01))
+    assert cut.chi2.min() == whole.chi2.min()
+    assert not cut.converged[cut.chi2 > minima.best.chi2 + 0.01].any()
+    assert cut.iterations.sum() < 0.8 * whole.iterations.sum()
+
+
 @pytest.mark.parametrize("target", ["belle_lhcb", "charm_2024_dispersive"])
 def test_published_theory_and_its_derivatives(loaded, target):
     space = loaded(target)._context({}).minima.space

@@ -1,27 +1,51 @@
 """Levenberg-Marquardt for a batch of fits. A lane whose fit has ended takes the next job."""
 
 import math
+from collections.abc import Callable
+
+import numpy as np
 
 from combiner.arrays import Ints
-from combiner.engine.kernel.lanes import compiled, if_less, inlined, load, reader, splat, store
+from combiner.engine.kernel.lanes import (
+    Lanes,
+    by_precision,
+    compiled,
+    if_less,
+    inlined,
+    lanes,
+    load,
+    reader,
+    rounded,
+    splat,
+    store,
+)
 from combiner.engine.kernel.step import factorise, factorise_rows, find_moving, propose
 from combiner.engine.kernel.tape import run_tape
-from combiner.engine.records import CONVERGED, LANES, UNDEFINED, UNFINISHED, Batch, Code, Workspace
+from combiner.engine.records import CONVERGED, UNDEFINED, UNFINISHED, Batch, Code, Workspace
 
 _IDLE = -1
-_FIRST_DAMPING = 0.01
 _RELAXATION = 0.2
 
 _read_code, _read_batch, _read_workspace = reader(Code), reader(Batch), reader(Workspace)
 
 
-def run_batch(code_table: Ints, batch_table: Ints, workspace_table: Ints) -> None:
-    """The kernel's entry point."""
-    code, batch, work = _read_code(code_table), _read_batch(batch_table), _read_workspace(workspace_table)
+def entry_point(precision: str) -> Callable[[Ints, Ints, Ints], None]:
+    """The function to compile for a precision."""
+    real = np.dtype(precision).type(0)
+
+    def run_batch(code: Ints, batch: Ints, workspace: Ints) -> None:
+        _run(_read_code(code, real), _read_batch(batch, real), _read_workspace(workspace, real))
+
+    return run_batch
+
+
+@compiled
+def _run(code: Code, batch: Batch, work: Workspace) -> None:
     job, running = batch.first_job, 0
-    store(work.job, 0, float(_IDLE))
+    for lane in range(lanes(work.point)):
+        work.job[lane] = _IDLE
     while True:
-        for lane in range(LANES):
+        for lane in range(lanes(work.point)):
             if work.job[lane] == _IDLE and job < batch.job_count:
                 _begin(code, batch, work, lane, job)
                 job += batch.stride
@@ -29,7 +53,7 @@ def run_batch(code_table: Ints, batch_table: Ints, workspace_table: Ints) -> Non
         if not running:
             return
         run_tape(code, work)
-        _judge(code, work)
+        _judge(code, batch, work)
         if batch.most_iterations:
             find_moving(code, batch, work)
             if code.jacobian_rows:
@@ -37,7 +61,7 @@ def run_batch(code_table: Ints, batch_table: Ints, workspace_table: Ints) -> Non
             else:
                 factorise(code, batch, work)
             propose(code, batch, work)
-        for lane in range(LANES):
+        for lane in range(lanes(work.point)):
             if work.job[lane] != _IDLE and _ended(code, batch, work, lane):
                 work.job[lane] = _IDLE
                 running -= 1
@@ -45,74 +69,87 @@ def run_batch(code_table: Ints, batch_table: Ints, workspace_table: Ints) -> Non
 
 @compiled
 def _begin(code: Code, batch: Batch, work: Workspace, lane: int, job: int) -> None:
-    count = code.parameter_count
+    count, width = code.parameter_count, lanes(work.point)
     for i in range(count):
-        start = batch.points[job * count + code.order[i]]
-        work.registers[i * LANES + lane] = min(max(start, batch.lower[i]), batch.upper[i])
-        work.pressed[i * LANES + lane] = 0.0
+        at = job * count + code.order[i]
+        batch.points[at] = min(max(batch.points[at], batch.lower[i]), batch.upper[i])
+        work.registers[i * width + lane] = batch.points[at]
+        work.pressed[i * width + lane] = 0.0
     row = batch.data_rows[job] * code.data_count
     for i in range(code.data_count):
-        work.registers[(count + i) * LANES + lane] = batch.data[row + i]
+        work.registers[(count + i) * width + lane] = batch.data[row + i]
     work.job[lane] = job
     work.iteration[lane] = work.turned[lane] = work.struggled[lane] = 0.0
 
 
 @compiled
-def _judge(code: Code, work: Workspace) -> None:
-    """Keep the trial point where it is better or the first, and set the damping for the next step."""
-    trace = splat(0.0)
+def _judge(code: Code, batch: Batch, work: Workspace) -> None:
+    """Keep the trial point where it is better or the first."""
+    trace = splat(work.point, 0.0)
     for i in range(code.parameter_count + 1):
         trace = trace + load(work.trial, code.rows[i] + i)
-    last = code.matrix_size - 1
-    store(work.trial, last, if_less(trace, math.inf, load(work.trial, last), math.inf))
-    for lane in range(LANES):
-        _judge_lane(work, lane, work.matrix[last * LANES + lane], work.trial[last * LANES + lane])
-    accepted = load(work.accepted, 0)
+    last, iteration = code.matrix_size - 1, load(work.iteration, 0)
+    trial = if_less(trace, math.inf, load(work.trial, last), math.inf)
+    store(work.trial, last, trial)
+    gain = load(work.matrix, last) - trial
+    store(work.damping, 0, if_less(0.0, iteration, _next_damping(work, gain), batch.first_damping * (1.0 + trial)))
+    rejected = if_less(0.0, iteration, if_less(gain, 0.0, 1.0, 0.0), 0.0)
     for i in range(code.parameter_count):
-        store(work.point, i, if_less(0.0, accepted, load(work.registers, i), load(work.point, i)))
+        store(work.point, i, if_less(0.0, rejected, load(work.point, i), load(work.registers, i)))
     for entry in range(code.matrix_size):
-        store(work.matrix, entry, if_less(0.0, accepted, load(work.trial, entry), load(work.matrix, entry)))
+        store(work.matrix, entry, if_less(0.0, rejected, load(work.matrix, entry), load(work.trial, entry)))
 
 
 @inlined
-def _judge_lane(work: Workspace, lane: int, chi2: float, trial: float) -> None:
+def _next_damping(work: Workspace, gain: Lanes) -> Lanes:
     """The damping follows the curvature that Gauss-Newton missed along the last step, within bounds on its change."""
-    if work.iteration[lane] == 0:
-        work.accepted[lane] = 1.0
-        work.damping[lane] = _FIRST_DAMPING * (1.0 + trial)
-        return
-    gain, predicted, length = chi2 - trial, work.predicted[lane], work.length[lane]
-    damping = work.damping[lane]
-    work.accepted[lane] = gain >= 0
-    poor = not gain > 0.25 * predicted
-    work.struggled[lane] = 3.0 if poor else work.struggled[lane] - 1
-    if length > 0:
-        missed = min((predicted - gain) / length, 4 * work.slope[lane] / length)
-        if not poor:
-            damping = max(_RELAXATION * damping, min(missed, damping))
-        elif gain >= 0 or not work.turned[lane]:
-            damping = max(2 * damping, missed)
-    work.damping[lane] = min(max(damping, 1e-200), 1e200)
+    predicted, length, damping = load(work.predicted, 0), load(work.length, 0), load(work.damping, 0)
+    struggled = if_less(0.25 * predicted, gain, load(work.struggled, 0) - 1.0, 3.0)
+    store(work.struggled, 0, if_less(0.0, load(work.iteration, 0), struggled, 0.0))
+    missed = _least(predicted - gain, 4.0 * load(work.slope, 0)) / length
+    relaxed = _most(_RELAXATION * damping, _least(missed, damping))
+    raised = if_less(gain * load(work.turned, 0), 0.0, damping, _most(2.0 * damping, missed))
+    wanted = if_less(0.0, length, if_less(0.25 * predicted, gain, relaxed, raised), damping)
+    bound = by_precision(work.point, 1e200, 1e20)
+    return _least(_most(wanted, 1 / bound), bound)
+
+
+@inlined
+def _least(a: Lanes, b: Lanes) -> Lanes:
+    return if_less(b, a, b, a)
+
+
+@inlined
+def _most(a: Lanes, b: Lanes) -> Lanes:
+    return if_less(a, b, b, a)
 
 
 @compiled
 def _ended(code: Code, batch: Batch, work: Workspace, lane: int) -> bool:
-    """End a fit whose next step would gain too little, unless only needless damping holds that step back."""
-    job, iteration = int(work.job[lane]), work.iteration[lane]
+    """End a fit whose next step would gain too little, unless only needless damping holds that step back.
+
+    Too little is less than the tolerance, or a small part of the way down to the job's ceiling.
+    """
+    job, iteration, width = work.job[lane], work.iteration[lane], lanes(work.point)
     work.iteration[lane] += 1
+    chi2, predicted = work.matrix[(code.matrix_size - 1) * width + lane], work.predicted[lane]
     undamped = work.damping[lane] * work.length[lane] <= 0.3 * work.slope[lane]
-    settled = work.predicted[lane] < batch.tolerance and (undamped or work.struggled[lane] > 0)
-    if not work.matrix[(code.matrix_size - 1) * LANES + lane] < math.inf:
+    may_end = (undamped | (work.struggled[lane] > 0)) & (work.unsure[lane] + work.turned[lane] == 0)
+    if not chi2 < math.inf:
         batch.status[job] = UNDEFINED
-    elif batch.most_iterations and settled and not work.unsure[lane] and not work.turned[lane]:
+    elif may_end & (predicted < batch.tolerance) & (batch.most_iterations > 0):
         batch.status[job] = CONVERGED
-    elif iteration >= batch.most_iterations:
+    elif iteration >= batch.most_iterations or may_end & (chi2 - batch.patience * predicted > batch.ceilings[job]):
         batch.status[job] = UNFINISHED
     else:
         return False
     batch.iterations[job] = int(iteration) + 1
     for i in range(code.parameter_count):
-        batch.points[job * code.parameter_count + code.order[i]] = work.point[i * LANES + lane]
+        # A held value or a limit is returned exactly, although float32 rounds it.
+        x, at = work.point[i * width + lane], job * code.parameter_count + code.order[i]
+        if not batch.held[i]:
+            below_upper = batch.upper[i] if x == rounded(work.point, batch.upper[i]) else x
+            batch.points[at] = batch.lower[i] if x == rounded(work.point, batch.lower[i]) else below_upper
     for i in range(batch.wanted_count):
-        batch.entries[job * batch.wanted_count + i] = work.matrix[batch.wanted[i] * LANES + lane]
+        batch.entries[job * batch.wanted_count + i] = work.matrix[batch.wanted[i] * width + lane]
     return True

@@ -2,7 +2,6 @@
 
 import math
 
-from combiner.arrays import Floats
 from combiner.engine.kernel.lanes import (
     Lanes,
     compiled,
@@ -16,6 +15,7 @@ from combiner.engine.kernel.lanes import (
     sqrt,
     store,
 )
+from combiner.engine.records import Reals
 
 # The same number as in `expressions.poisson`. It stands here too, since the cache knows only the kernel's own source.
 _WALL = 1e3
@@ -24,13 +24,13 @@ _ATANH = tuple(1 / (2 * k + 3) for k in reversed(range(10)))
 
 
 @compiled
-def poisson(registers: Floats, mean: int, count: int, root: int, slope: int) -> None:
+def poisson(registers: Reals, mean: int, count: int, root: int, slope: int) -> None:
     """With mu/n = 2^k (1 + s)/(1 - s), ln(mu/n) is k ln 2 + 2 atanh(s). For k = 0 the deviance cancels analytically."""
     mu, n = load(registers, mean), load(registers, count)
     scaled = mu * math.sqrt(2) / n
     k, near = exponent(scaled), n * power_of_two(scaled)
     s, excess = (mu - near) / (mu + near), mu - n
-    square, series = s * s, splat(0.0)
+    square, series = s * s, splat(registers, 0.0)
     for power in range(len(_ATANH)):
         series = fma(series, square, _ATANH[power])
     logarithm = fma(k, math.log(2), 2.0 * s * fma(square, series, 1.0))

@@ -1,18 +1,34 @@
 """One damped Gauss-Newton step in every lane, inside the limits."""
 
-from combiner.arrays import Floats
-from combiner.engine.kernel.lanes import Lanes, absolute, compiled, fma, if_less, inlined, load, splat, sqrt, store
-from combiner.engine.records import LANES, Batch, Code, Workspace
+from combiner.engine.kernel.lanes import (
+    Lanes,
+    absolute,
+    by_precision,
+    compiled,
+    fma,
+    if_less,
+    inlined,
+    lanes,
+    load,
+    splat,
+    sqrt,
+    store,
+)
+from combiner.engine.records import Batch, Code, Reals, Workspace
 
-# The least damping, as a share of a parameter's own curvature: rounding must not make a flat direction negative.
-_LEAST_DAMPING = 1e-14
-_TINY = 1e-290
+
+@inlined
+def _least_damping(work: Workspace, curvature: Lanes, power: int) -> Lanes:
+    """A share of a parameter's own curvature, so that rounding does not make a flat direction negative."""
+    return fma(curvature, by_precision(work.point, 1e-14, 1e-6) ** power, by_precision(work.point, 1e-290, 1e-30))
 
 
 @inlined
 def _metric(batch: Batch, x: Lanes, curvature: Lanes, i: int) -> Lanes:
     """What a step costs. Far outside its range a parameter may step as far again, unless it is an angle."""
-    distance = splat(0.0) if batch.half_turn[i] else x - batch.middle[i]
+    if batch.half_turn[i]:
+        return fma(curvature, batch.relative[i], batch.stiffness[i])
+    distance = x - batch.middle[i]
     return fma(curvature, batch.relative[i], batch.stiffness[i] / fma(distance * distance, batch.stiffness[i], 1.0))
 
 
@@ -22,7 +38,7 @@ def find_moving(code: Code, batch: Batch, work: Workspace) -> None:
 
     Those are held, or sit at a limit and are pushed outwards by the gradient, or were so by the last step.
     """
-    count, unsure, limited = code.parameter_count, splat(0.0), splat(0.0)
+    count, unsure, limited = code.parameter_count, splat(work.point, 0.0), splat(work.point, 0.0)
     for i in range(count):
         gradient, x, pressed = load(work.matrix, code.rows[count] + i), load(work.point, i), load(work.pressed, i)
         outward = if_less(batch.lower[i], x, if_less(x, batch.upper[i], 0.0, 0.0 - gradient), gradient)
@@ -43,9 +59,9 @@ def factorise(code: Code, batch: Batch, work: Workspace) -> None:
     """
     count, matrix, factor, damping = code.parameter_count, work.matrix, work.factor, load(work.damping, 0)
     for i in range(count + 1):
-        row, first, squares = code.rows[i], code.first[i], splat(0.0)
+        row, first, squares = code.rows[i], code.first[i], splat(work.point, 0.0)
         for j in range(first, i):
-            other, total = code.rows[j], splat(0.0)
+            other, total = code.rows[j], splat(work.point, 0.0)
             for k in range(max(first, code.first[j]), j):
                 total = fma(load(factor, row + k), load(factor, other + k), total)
             entry = (load(matrix, row + j) - total) * load(factor, other + j)
@@ -53,7 +69,7 @@ def factorise(code: Code, batch: Batch, work: Workspace) -> None:
             squares = fma(entry, entry, squares)
         if i < count:
             curvature = load(matrix, row + i)
-            least = fma(curvature, _LEAST_DAMPING, _TINY)
+            least = _least_damping(work, curvature, 1)
             pivot = fma(damping, _metric(batch, load(work.point, i), curvature, i), curvature - squares)
             store(factor, row + i, load(work.moves, i) / sqrt(if_less(0.0, pivot, pivot, 0.0) + least))
 
@@ -67,7 +83,7 @@ def factorise_rows(code: Code, batch: Batch, work: Workspace) -> None:
             store(factor, code.rows[i] + j, 0.0)
     for i in range(count):
         curvature = load(work.matrix, code.rows[i] + i)
-        least = fma(curvature, _LEAST_DAMPING**2, _TINY)
+        least = _least_damping(work, curvature, 2)
         metric = _metric(batch, load(work.point, i), curvature, i)
         store(factor, code.rows[i] + i, sqrt(fma(load(work.damping, 0), metric, least)))
     for number in range(code.jacobian_rows):
@@ -90,10 +106,10 @@ def factorise_rows(code: Code, batch: Batch, work: Workspace) -> None:
 
 
 @inlined
-def _is_zero(array: Floats, entry: int) -> bool:
+def _is_zero(array: Reals, entry: int) -> bool:
     """Whether an entry is zero in every lane, so that rotating it would change nothing."""
-    for lane in range(LANES):  # noqa: SIM110 (numba has no generators)
-        if array[entry * LANES + lane] != 0:
+    for lane in range(lanes(array)):  # noqa: SIM110 (numba has no generators)
+        if array[entry * lanes(array) + lane] != 0:
             return False
     return True
 
@@ -110,7 +126,7 @@ def propose(code: Code, batch: Batch, work: Workspace) -> None:
     may_turn = if_less(0.0, load(step, count), 1.0 - load(work.turned, 0), 0.0)
     for i in range(count):
         store(step, i, 0.0 - load(factor, last + i))
-    slope, length, turned = splat(0.0), splat(0.0), splat(0.0)
+    slope, length, turned = splat(work.point, 0.0), splat(work.point, 0.0), splat(work.point, 0.0)
     for back in range(count):
         i = count - 1 - back
         row = code.rows[i]
@@ -122,7 +138,7 @@ def propose(code: Code, batch: Batch, work: Workspace) -> None:
         slope = fma(opposite, load(work.matrix, last + i), slope)
         length = fma(change * change, _metric(batch, x, curvature, i), length)
         turn = if_less(0.0, curvature, 0.0, may_turn) * (1.0 - batch.held[i])
-        elsewhere = x + batch.half_turn[i] if batch.half_turn[i] else splat(batch.middle[i])
+        elsewhere = x + batch.half_turn[i] if batch.half_turn[i] else splat(work.point, batch.middle[i])
         wanted = if_less(0.0, turn, elsewhere, x + change)
         trial = if_less(wanted, batch.lower[i], batch.lower[i], if_less(batch.upper[i], wanted, batch.upper[i], wanted))
         store(work.registers, i, trial)

@@ -2,13 +2,16 @@
 
 import math
 
-from combiner.arrays import Floats, Ints
+import numpy as np
+
+from combiner.arrays import Ints
 from combiner.engine.kernel.lanes import (
     absolute,
     compiled,
     fma,
     if_less,
     inlined,
+    lanes,
     load,
     nearest_integer,
     splat,
@@ -16,7 +19,7 @@ from combiner.engine.kernel.lanes import (
     store,
 )
 from combiner.engine.kernel.poisson import poisson, poisson_rest
-from combiner.engine.records import INSTRUCTION_LENGTH, LANES, Code, Operation, Workspace
+from combiner.engine.records import INSTRUCTION_LENGTH, Code, Operation, Reals, Workspace
 
 # pi in three parts, the first two so short that their products with a count of half turns are exact.
 _PI_PARTS = (3.1415926218032837, 3.1786509424591713e-08, 1.2246467991473532e-16)
@@ -32,32 +35,36 @@ def run_tape(code: Code, work: Workspace) -> None:
     tape, registers = code.instructions, work.registers
     for entry in range(code.matrix_size):
         store(work.trial, entry, 0.0)
-    for index in range(code.instruction_count):
-        at = index * INSTRUCTION_LENGTH
-        operation, result, a, b = tape[at], tape[at + 1], tape[at + 2], tape[at + 3]
-        if operation == Operation.fma:
-            store(registers, result, fma(load(registers, a), load(registers, b), load(registers, tape[at + 4])))
-        elif operation == Operation.term:
+    at = 0
+    while at < code.instruction_count * INSTRUCTION_LENGTH:
+        # Nearly all instructions are of this kind, and the last one is not.
+        while tape[at] == Operation.fma:
+            x, y, z = load(registers, tape[at + 2]), load(registers, tape[at + 3]), load(registers, tape[at + 4])
+            store(registers, tape[at + 1], fma(x, y, z))
+            at += INSTRUCTION_LENGTH
+        operation, result, a, b = tape[at], np.int64(tape[at + 1]), np.int64(tape[at + 2]), np.int64(tape[at + 3])
+        if operation == Operation.term:
             _add_term(code.terms, a, code.weights, b, registers, work.products, work.trial)
         elif operation == Operation.output:
             store(work.trial, result, load(registers, a))
         elif operation == Operation.lookup:
             _look_up(code, registers, result, a, b)
         else:
-            _function(operation, registers, result, a, b, tape[at + 4])
+            _function(operation, registers, result, a, b, np.int64(tape[at + 4]))
+        at += INSTRUCTION_LENGTH
 
 
 @inlined
-def _look_up(code: Code, registers: Floats, result: int, a: int, b: int) -> None:
+def _look_up(code: Code, registers: Reals, result: int, a: int, b: int) -> None:
     index = load(registers, a) + load(registers, b)
     last = code.table_size - 1.0
     store(registers, result, if_less(0.0, index, if_less(index, last, index, last), 0.0))
-    for lane in range(LANES):
-        registers[result * LANES + lane] = code.table[int(registers[result * LANES + lane])]
+    for at in range(result * lanes(registers), (result + 1) * lanes(registers)):
+        registers[at] = code.table[min(int(registers[at]), code.table_size - 1)]
 
 
 @compiled
-def _function(operation: int, registers: Floats, result: int, a: int, b: int, second: int) -> None:
+def _function(operation: int, registers: Reals, result: int, a: int, b: int, second: int) -> None:
     x = load(registers, a)
     if operation == Operation.sincos:
         _sincos(registers, a, result, second)
@@ -76,9 +83,11 @@ def _function(operation: int, registers: Floats, result: int, a: int, b: int, se
     elif operation == Operation.round:
         store(registers, result, nearest_integer(x))
     else:
-        for lane in range(LANES):
-            value = _scalar_function(operation, registers[a * LANES + lane], registers[b * LANES + lane])
-            registers[result * LANES + lane] = value
+        for lane in range(lanes(registers)):
+            first, other = registers[a * lanes(registers) + lane], registers[b * lanes(registers) + lane]
+            registers[result * lanes(registers) + lane] = _scalar_function(
+                operation, np.float64(first), np.float64(other)
+            )
 
 
 @compiled
@@ -105,14 +114,14 @@ def _scalar_function(operation: int, x: float, y: float) -> float:
 
 
 @inlined
-def _sincos(registers: Floats, angle: int, sine: int, cosine: int) -> None:
+def _sincos(registers: Reals, angle: int, sine: int, cosine: int) -> None:
     """Both waves of one angle. Beyond `_LARGEST_ANGLE` radians, where only a runaway fit gets, they are NaN."""
     x = load(registers, angle)
     half_turns = nearest_integer(x * (1 / math.pi))
     rest = x - half_turns * _PI_PARTS[0] - half_turns * _PI_PARTS[1] - half_turns * _PI_PARTS[2]
     odd = absolute(half_turns - 2.0 * nearest_integer(half_turns * 0.5))
     sign = if_less(absolute(x), _LARGEST_ANGLE, 1.0 - 2.0 * odd, math.nan)
-    square, odd_series, even_series = rest * rest, splat(0.0), splat(0.0)
+    square, odd_series, even_series = rest * rest, splat(registers, 0.0), splat(registers, 0.0)
     for power in range(len(_SINE)):
         odd_series = fma(odd_series, square, _SINE[power])
         even_series = fma(even_series, square, _COSINE[power])
@@ -122,7 +131,7 @@ def _sincos(registers: Floats, angle: int, sine: int, cosine: int) -> None:
 
 @compiled
 def _add_term(
-    terms: Ints, start: int, weights: Floats, offset: int, registers: Floats, products: Floats, matrix: Floats
+    terms: Ints, start: int, weights: Reals, offset: int, registers: Reals, products: Reals, matrix: Reals
 ) -> None:
     """Add [J r]' W [J r]: for each sparse column, W times it, and that times each column up to it."""
     width, columns, heads = terms[start], terms[start + 1], start + 2
@@ -131,7 +140,7 @@ def _add_term(
         begin, end, reach = terms[heads + 3 * column], terms[heads + 3 * column + 1], terms[heads + 3 * column + 2]
         row = 0
         while row < reach:
-            upper, lower, at = splat(0.0), splat(0.0), begin
+            upper, lower, at = splat(registers, 0.0), splat(registers, 0.0), begin
             while at < end:
                 value, cell = load(registers, terms[at + 1]), offset + terms[at] * width + row
                 upper, lower = fma(value, weights[cell], upper), fma(value, weights[cell + 1], lower)
