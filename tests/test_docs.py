@@ -1,35 +1,53 @@
 """Every example in the README and the manual runs, page by page, and prints what the page says."""
 
-import os
 import re
 import shlex
-import subprocess
-import sys
 
 import pytest
+from click.testing import CliRunner
 from helpers import ROOT
 
 from combiner.cli.main import cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^ *```(\w+)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 
 
 def squeezed(text):
     return " ".join(text.split())
 
 
-def run_console(text, folder):
-    path = f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ['PATH']}"
+def agrees_roughly(shown, printed):
+    """Whether the text is printed, apart from the last decimal of each number, or one unit of a whole number."""
+    pattern = NUMBER.pattern.join(map(re.escape, NUMBER.split(shown)[::2]))
+    numbers = NUMBER.findall(shown)
+    slack = [10.0 ** (1 - len(number.partition(".")[2])) if "." in number else 1 for number in numbers]
+    return any(
+        all(abs(float(a) - float(b)) <= most for a, b, most in zip(numbers, found.groups(), slack, strict=True))
+        for found in re.finditer(f"(?={pattern})", printed)
+    )
+
+
+def run_console(text):
     for example in re.split(r"^\$ ", text.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
         command, *shown = example.splitlines()
-        assert shlex.split(command)[0] == "combiner", command
-        done = subprocess.run(
-            command, shell=True, cwd=folder, capture_output=True, text=True, env=os.environ | {"PATH": path}
-        )
-        assert done.returncode == (2 if any(line.startswith("error:") for line in shown) else 0), (command, done.stderr)
-        for piece in (piece for line in shown for piece in line.split("...")):
-            assert squeezed(piece) in squeezed(done.stdout + done.stderr), (command, done.stdout, done.stderr)
+        program, *arguments = shlex.split(command)
+        assert program == "combiner", command
+        done = CliRunner().invoke(cli, arguments, catch_exceptions=False)
+        assert done.exit_code == (2 if any(line.startswith("error:") for line in shown) else 0), (command, done.output)
+        # Processors round differently, which can move a toy across the data's statistic, or change a chain's path.
+        is_random = "--toys" in arguments or arguments[0] in ("sample", "limit", "coverage")
+        printed = squeezed(done.output)
+        for piece in (squeezed(piece) for line in shown for piece in line.split("...")):
+            assert piece in printed or (is_random and agrees_roughly(piece, printed)), (command, piece, done.output)
+
+
+def test_only_the_last_digit_of_a_random_number_may_differ():
+    assert agrees_roughly("p = 0.324 from 50 toys", "so p = 0.329 from 51 toys")
+    assert not agrees_roughly("p = 0.324 from 50 toys", "p = 0.344 from 50 toys")
+    assert not agrees_roughly("p = 0.324 from 50 toys", "p = 0.324 from 52 toys")
+    assert not agrees_roughly("p = 0.324 from 50 toys", "p = 0.324 from 50 fits")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -42,7 +60,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
             (tmp_path / named[1]).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / named[1]).write_text(text if named[2] == "yaml" else text[named.end() :], "utf-8")
         elif language == "console":
-            run_console(text, tmp_path)
+            run_console(text)
         elif language == "python":
             exec(compile(text, page.name, "exec"), names)
 
