@@ -116,7 +116,7 @@ def partition(model: Model, text: str, grouping: Grouping) -> Partition:
         )
     if name not in model.columns:
         behind = sorted(model.nodes.inputs_of(model.quantity(name).node) & model.columns.keys())
-        remedy = f"Name one of those behind it: {listed(behind)}" if behind else "Name one"
+        remedy = f"Name a parameter that it depends on: {listed(behind)}" if behind else "Name one"
         raise input_error(f"{name} is not a fitted parameter, and only a parameter can differ between groups", remedy)
     if not isinstance(grouping, Mapping | str):
         raise input_error(f"{grouping!r} is not a way to group", "Give a tag, measurement, or named lists of ids")
@@ -188,7 +188,7 @@ def _with_others(
         return members
     owners = listed(measurements_in(model, rest))
     if OTHERS in members:
-        raise input_error(f"no group holds {owners}, and the name '{OTHERS}' is taken", "Add them to a group")
+        raise input_error(f"no group contains {owners}, and the name '{OTHERS}' is taken", "Add them to a group")
     text = f"These measurements depend on {name} and are in no group, so they form '{OTHERS}': {owners}."
     warnings.append(Notice("ungrouped-measurements", text))
     return members | {OTHERS: rest}
@@ -229,9 +229,11 @@ def _compare(minima: Minima, groups: Partition, chosen: Sequence[Level]) -> Comp
     ndof = int(max(_determined_differences(split, list(names.values())), bounded - 1))
     delta = max(0.0, minima.best.chi2 - split.best.chi2)
     p_value, sigma = significance(delta, ndof) if ndof else (None, None)
-    warnings = [*groups.warnings, *profile_warnings(shared, "one value for all")]
+    warnings = [*groups.warnings, *profile_warnings(shared, "with one value for all groups")]
     warnings += _group_warnings(name, results, ndof)
-    warnings += [text for profile in profiles.values() for text in profile_warnings(profile, "a value for each group")]
+    warnings += [
+        text for profile in profiles.values() for text in profile_warnings(profile, "with a value for each group")
+    ]
     quantity = shared.variable.quantity
     return Compatibility(
         variable=quantity.name,
@@ -268,7 +270,7 @@ def _group_warnings(name: str, results: Mapping[str, Determination], ndof: int) 
         return listed(f"'{group}'" for group, flag in zip(results, flags, strict=True) if flag)
 
     if loose := groups_with([result.value is None for result in results.values()]):
-        text = f"The data single out no value of {name} for {loose}."
+        text = f"The data do not determine {name} for {loose}."
         yield Notice("undetermined", text)
     if ndof < len(results) - 1:
         yield Notice(
@@ -277,7 +279,10 @@ def _group_warnings(name: str, results: Mapping[str, Determination], ndof: int) 
             f"{', and only those count as degrees of freedom' if ndof else ', so there is no tension to quote'}.",
         )
     if several := groups_with([len(result.pieces) > 1 for result in results.values()]):
-        text = f"The interval for {several} has separate pieces. The tension takes all of them into account."
+        text = (
+            f"The interval for {several} consists of disjoint sub-intervals. "
+            "The tension takes all of them into account."
+        )
         yield Notice("several-pieces", text)
     if limited := groups_with([bool(r.headline and any(r.headline.at_limit)) for r in results.values()]):
         text = f"The interval for {limited} reaches a limit, where the chi2 distribution gives only a rough p-value."

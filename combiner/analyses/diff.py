@@ -89,7 +89,7 @@ def diff(
     permit(earlier.model, "diff", {"context": context, "earlier": earlier, "name": name})
     level, *others = levels(0.6827 if cl is None else cl)
     if others:
-        raise input_error("the steps are compared at one confidence level", "Give one")
+        raise input_error("the steps can be compared at only one confidence level", "Give one")
     before, after = versions(earlier.model, context.model, name)
     changes = find_changes(before, after, catalogue)
     warnings: list[Notice] = []
@@ -106,7 +106,8 @@ def diff(
                 result = _fit_between(context, model, known, level, first.value, f"after '{change.label}'", warnings)
             except CombinerError as error:
                 text = (
-                    f"The fit after '{change.label}' gives no value, so that change and the next are one step: {error}"
+                    f"The fit after '{change.label}' gives no value, so that change is merged with the next into one "
+                    f"step: {error}"
                 )
                 warnings.append(Notice("steps-joined", text))
                 continue
@@ -199,17 +200,20 @@ def _step_warnings(
     name: str, whole: Step, first: Determination, steps: Sequence[Step], lacking: set[str]
 ) -> Iterator[Notice]:
     if not steps and abs(whole.shift) > 0.01 * (first.half_width or np.inf):
-        text = f"Nothing differs that enters chi2, and yet {name} does. A search missed the minimum: give more starts."
+        text = (
+            f"The two versions have the same chi2 function, but give different values of {name}. "
+            "One search must have missed the global minimum, so use more random starts."
+        )
         yield Notice("unexplained-shift", text)
     if any(len(result.pieces) > 1 for result in (first, *(step.result for step in steps))):
         yield Notice(
             "several-pieces",
-            f"Some intervals of {name} have separate pieces. Values and errors refer to the one around the best fit, "
-            "so a shift may be a jump to another solution.",
+            f"Some intervals of {name} consist of disjoint sub-intervals. "
+            "Values and errors refer to the one around the best fit, so a shift may be a jump to another solution.",
         )
     if lacking:
         yield Notice(
             "steps-lack-correlations",
-            f"Neither combination says how old and new measurements are correlated in {listed(sorted(lacking))}. The "
-            "fits in between take them as uncorrelated. That changes single steps, but not their sum.",
+            f"Neither combination says how old and new measurements are correlated in {listed(sorted(lacking))}. "
+            "The intermediate fits treat them as uncorrelated. That changes single steps, but not their sum.",
         )

@@ -218,7 +218,13 @@ def _limit_warnings(bounds: list[Bound], points: list[ClsPoint], level: Level) -
     ]
     for column, (name, bound) in enumerate(zip(names, bounds, strict=True)):
         if bound.value is None:
-            text = f"There is no value for {name}: no two nearby points with enough toys bracket it."
+            text = (
+                f"The toys do not give {name}, because it does not lie between two nearby scan points that have "
+                "enough toys."
+            )
             yield Notice("toy-end-unresolved", text)
         elif level.alpha * min(points, key=lambda point: abs(point.value - (bound.value or 0))).above[1, column] < 5:
-            yield Notice("too-few-toys", f"Fewer than 5 toys decide {name}, so it is rough. Throw more.")
+            yield Notice(
+                "too-few-toys",
+                f"Fewer than 5 toys lie in the tail that determines {name}, so it is imprecise. Use more toys.",
+            )

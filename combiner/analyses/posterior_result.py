@@ -119,4 +119,4 @@ class Posterior(Result):
 
     def _need_draws(self) -> None:
         if not self.draws:
-            raise input_error("a saved result does not hold the draws", "Sample again, with the same seed")
+            raise input_error("a saved result does not contain the draws", "Sample again, with the same seed")

@@ -127,7 +127,7 @@ def _reached(model: Model, entry: str, default: str | None, warnings: list[Notic
     pairs = list(dict.fromkeys((owner[o.key], own) for o in observables for own in o.errors if o.size(own)))
     if source in (None, STATISTICAL) and (shaped := [o for o in observables if o.shape]):
         pairs = list(dict.fromkeys([*pairs, *((owner[o.key], STATISTICAL) for o in shaped)]))
-        text = f"All of the error of {listed((o.key for o in shaped), 6)} is scaled, as if it were statistical."
+        text = f"The whole error of {listed((o.key for o in shaped), 6)} is scaled, as if it were statistical."
         warnings.append(Notice("scaled-as-statistical", text))
     known = list(dict.fromkeys(own for _, own in pairs)) or [STATISTICAL]
     if source is None:
@@ -147,7 +147,7 @@ def _true_values(model: Model, at: Mapping[str, float]) -> dict[str, float]:
         name, value = model.canonical(written), _number(written, given)
         if name in model.fixed:
             raise input_error(
-                f"{name} is fixed, so it has its true value already",
+                f"{name} is fixed, so its true value is already set",
                 f"Change it with {option_text('fix', {name: Placeholder('VALUE')})}",
             )
         if name not in model.columns:
@@ -174,13 +174,15 @@ def _scaled(model: Model, factors: Mapping[str, Mapping[str, float]]) -> Model:
         errors = {s: (up * own.get(s, 1.0), down * own.get(s, 1.0)) for s, (up, down) in observable.errors.items()}
         scaled, factor = replace(observable, errors=errors), own.get(STATISTICAL, 1.0)
         if not 1e-100 < (factor if observable.shape else scaled.error) < 1e100:
-            raise input_error(f"the scaled error of {observable.key} is zero or out of range", "Choose milder factors")
+            raise input_error(
+                f"the scaled error of {observable.key} is zero or out of range", "Choose factors closer to 1"
+            )
         observables.append(replace(scaled, shape=observable.shape.scaled(factor)) if observable.shape else scaled)
     result = replace(model, observables=tuple(observables))
     try:
         _ = result.terms
     except InputError as error:
-        remedy = "One source's matrix is not enough on its own: scale the other sources too, or scale less"
+        remedy = "Scale the other error sources too, or use factors closer to 1"
         problems = (replace(p, cause=f"with the scaled errors, {p.cause}", remedy=remedy) for p in error.problems)
         raise InputError(*problems) from None
     return result
@@ -275,8 +277,8 @@ def project(
 
 def _projection_warnings(name: str, projected: Determination) -> Iterator[Notice]:
     if projected.value is None:
-        text = f"The projection singles out no value of {name}."
+        text = f"The projection does not determine {name}."
         yield Notice("undetermined", text)
     elif len(projected.pieces) > 1:
-        text = f"The projected interval of {name} has {len(projected.pieces)} separate pieces."
+        text = f"The projected interval of {name} consists of {len(projected.pieces)} disjoint sub-intervals."
         yield Notice("several-pieces", text)

@@ -65,7 +65,7 @@ def hs3_document(minima: Minima) -> tuple[dict[str, Any], list[Notice]]:
 def _change_warnings(parameters: dict[str, str], rescaled: bool, shortened: bool) -> Iterator[Notice]:
     for name, new in parameters.items():
         if name != new:
-            yield Notice("hs3-renamed", f"The parameter {name} is called {new}.")
+            yield Notice("hs3-renamed", f"The parameter {name} is renamed to {new} in the HS3 file.")
     if rescaled:
         text = "Observables are rescaled to errors near 0.4, so that the density stays within double precision."
         yield Notice("hs3-rescaled", text)

@@ -40,7 +40,7 @@ def test_the_command_prints_draws_and_saves(write, tmp_path, monkeypatch):
     assert invoke("plot", "p.json", "-o", "again.svg").exit_code == 0
     assert (tmp_path / "again.svg").read_bytes() == (tmp_path / "p.svg").read_bytes()
     assert (tmp_path / "c.png").stat().st_size
-    with pytest.raises(combiner.InputError, match="does not hold the draws"):
+    with pytest.raises(combiner.InputError, match="does not contain the draws"):
         combiner.load_result("p.json").plot_corner()
 
 
