@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.declarations.selectors import tags_of
 from combiner.model.model import Model
-from combiner.output.blocks import TextBlock
+from combiner.output.blocks import TextBlock, one_line
 from combiner.output.catalogue import description_summary, listing_summary
 from combiner.output.figures.options import Figure, FigureKeywords
 from combiner.output.frames import DataFrame, data_frame
 from combiner.output.provenance import audit_lines, checking_lines, status_lines, verdict_counts
+
+_HEADING_KEYS = ("title", "experiment", "reference", "journal", "year", "doi", "inspire", "status")
 
 
 @dataclass(frozen=True)
@@ -155,26 +157,17 @@ class Description(Result):
 
 def summary_of(declaration: Declaration, used: Iterable[str] | None = None) -> FileSummary:
     """`used` are the observables whose verdicts to count; by default all."""
+    stated: dict[str, Any] = {key: getattr(declaration, key, None) for key in _HEADING_KEYS}
+    aliases = tuple(getattr(declaration, "aliases", ()))
     summary = FileSummary(
-        declaration.id,
-        declaration.kind,
-        str(declaration.origin.path or ""),
-        declaration.title,
-        declaration.experiment,
-        declaration.reference,
-        getattr(declaration, "checked", None),
-        tuple(getattr(declaration, "aliases", ())),
-        len(getattr(declaration, "observables", ())) or None,
-        declaration.journal,
-        declaration.year,
-        declaration.doi,
-        declaration.inspire,
-        getattr(declaration, "status", None),
+        declaration.id, declaration.kind, str(declaration.origin.path or ""), aliases=aliases, **stated
     )
     if not isinstance(declaration, MeasurementDeclaration):
         return summary
     return replace(
         summary,
+        observables=len(declaration.observables),
+        checked=declaration.checked,
         corrected_by=declaration.corrected_by,
         tags={tag: value for tag, value in declaration.tags.items() if value},
         audit=verdict_counts(declaration, declaration.observables if used is None else used),
@@ -190,7 +183,7 @@ def describe_file(declaration: Declaration, parameters: Iterable[Parameter]) -> 
         notes=declaration.notes,
         references={key: tuple(names) for key in keys if (names := getattr(declaration, key, ()))},
         parameters={parameter.name: _declared(parameter) for parameter in parameters},
-        definitions={name: _one_line(entry.expression) for name, entry in declaration.define.items()},
+        definitions={name: one_line(entry.expression) for name, entry in declaration.define.items()},
         groups=declaration.groups,
         published=published_of(declaration),
         audit=tuple(audit_lines(getattr(declaration, "audit", ()))),
@@ -205,7 +198,7 @@ def describe_model(target: Declaration, model: Model) -> Description:
             None if o.key in model.withheld else o.value,
             dict(o.errors),
             o.error,
-            _one_line(o.theory.text),
+            one_line(o.theory.text),
             o.unit,
             o.latex,
             o.shape.description if o.shape else None,
@@ -237,10 +230,6 @@ def describe_model(target: Declaration, model: Model) -> Description:
 def _declared(parameter: Parameter) -> Declared:
     low, high = (end if math.isfinite(end) else None for end in parameter.limits)
     return Declared(parameter.start, parameter.range, (low, high), parameter.unit, parameter.latex, parameter.aliases)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 def _correlations(model: Model, observables: dict[str, Measured]) -> Iterator[Correlated]:

@@ -14,7 +14,7 @@ from combiner.analyses.scan import scan
 from combiner.analyses.scan_result import Scan
 from combiner.errors import listed
 from combiner.hepdata.export_inputs import add_inputs, left_out_warnings
-from combiner.hepdata.submission import DataTable, Submission, check_folder, column, labelled, measured
+from combiner.hepdata.submission import Submission, check_folder, column, labelled, measured
 from combiner.model.model import Model
 from combiner.notices import Notice
 from combiner.output.numbers import counted, percent, plain, probability
@@ -69,7 +69,7 @@ def _add_fit(submission: Submission, best: Fit) -> list[Notice]:
     values = [measured(e.value, {"parabolic": (e.error or 0.0, e.error or 0.0)}) for e in entries.values()]
     rows = labelled("parameter", list(entries), [entry.unit for entry in entries.values()])
     description = f"The best fit: chi2 = {best.chi2:.2f}, ndof = {best.ndof}, p = {probability(best.p_value)}."
-    submission.tables.append(DataTable(submission.new_name("results"), description, rows, [column("value", values)]))
+    submission.add(submission.new_name("results"), description, rows, [column("value", values)])
     having = np.array([bool(entry.error) for entry in best.parameters.values()], dtype=bool)
     if having.sum() > 1:
         names, matrix = np.array(list(best.parameters))[having].tolist(), best.correlation[np.ix_(having, having)]
@@ -95,10 +95,8 @@ def _add_scan(submission: Submission, result: Scan) -> None:
             f"Profile-likelihood intervals of {name}, with a row for each sub-interval. A dash is an open end."
         )
         rows = [column("confidence level", [percent(piece.cl) for piece in pieces])]
-        submission.tables.append(DataTable(submission.new_name("intervals", name), description, rows, columns))
+        submission.add(submission.new_name("intervals", name), description, rows, columns)
     heights = [height if flag else "-" for height, flag in zip(result.delta_chi2.tolist(), reached, strict=True)]
     columns = [column("delta chi2", heights), column("1-CL", result.p_value.tolist())]
     description = f"The profile of chi2 in {name}. A dash marks a value that cannot be reached."
-    submission.tables.append(
-        DataTable(submission.new_name("scan", name), description, [column(name, grid.tolist(), unit)], columns)
-    )
+    submission.add(submission.new_name("scan", name), description, [column(name, grid.tolist(), unit)], columns)

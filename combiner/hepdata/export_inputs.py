@@ -7,7 +7,7 @@ import numpy as np
 
 from combiner.arguments import on_command_line, option_text
 from combiner.errors import listed
-from combiner.hepdata.submission import DataTable, Submission, column, labelled, measured
+from combiner.hepdata.submission import Submission, column, labelled, measured
 from combiner.hepdata.tables import as_name
 from combiner.likelihood.covariance import covariance_matrix
 from combiner.likelihood.observable import Observable
@@ -80,7 +80,7 @@ def _add_group(
             sentences.append(f"To read it: combiner import-hepdata RECORD {flags}")
         values = [measured(o.value, {labels[s]: sides for s, sides in o.errors.items() if s in labels}) for o in part]
         rows = labelled("observable", [o.key for o in part], [o.unit for o in part])
-        submission.tables.append(DataTable(name, ". ".join(filter(None, sentences)), rows, [column("value", values)]))
+        submission.add(name, ". ".join(filter(None, sentences)), rows, [column("value", values)])
     for name, (label, matrix) in matrices.items():
         description = f"Correlations of the '{label}' errors in {', '.join(names)}."
         submission.add_matrix(name, description, "observable", keys, matrix)

@@ -32,7 +32,4 @@ def load_warnings(text: str, target: Path, catalogue: Catalogue) -> list[Notice]
         except InputError as error:
             problems = [replace(p, where=None) if p.where and p.where.file == trial.name else p for p in error.problems]
             raise InputError(*problems) from None
-    return [
-        Notice(getattr(warning, "code", "input"), warning.replace(trial.name, str(target)))
-        for warning in model.warnings
-    ]
+    return [Notice(warning.code, warning.replace(trial.name, str(target))) for warning in model.warnings]

@@ -5,7 +5,6 @@ import re
 import shutil
 import uuid
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -23,17 +22,10 @@ _LONGEST_NAME = 58
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
-@dataclass(frozen=True)
-class DataTable:
-    name: str
-    description: str
-    independent: list[Column]
-    dependent: list[Column]
-
-
 class Submission:
     def __init__(self) -> None:
-        self.tables: list[DataTable] = []
+        self.tables: list[dict[str, Any]] = []
+        self._files: dict[str, list[dict[str, Any]]] = {}
         self._taken = {"submission"}
 
     def new_name(self, *words: str) -> str:
@@ -46,28 +38,24 @@ class Submission:
         self._taken.add(name)
         return name
 
+    def add(self, name: str, description: str, independent: list[Column], dependent: list[Column]) -> None:
+        file = f"{name}.yaml"
+        self.tables.append({"name": name, "description": one_line(description), "keywords": [], "data_file": file})
+        self._files[file] = [{"independent_variables": independent, "dependent_variables": dependent}]
+
     def add_matrix(self, name: str, description: str, what: str, labels: Sequence[str], matrix: Floats) -> None:
         rows = column(f"first {what}", [label for label in labels for _ in labels])
         columns = column(f"second {what}", [*labels] * len(labels))
-        self.tables.append(
-            DataTable(name, description, [rows, columns], [column("correlation", matrix.ravel().tolist())])
-        )
+        self.add(name, description, [rows, columns], [column("correlation", matrix.ravel().tolist())])
 
     def write(self, folder: Path, comment: str) -> None:
         """The folder appears whole, or not at all."""
-        index: list[dict[str, Any]] = [{"comment": one_line(comment)}]
-        files = {}
-        for table in self.tables:
-            file = f"{table.name}.yaml"
-            index.append(
-                {"name": table.name, "description": one_line(table.description), "keywords": [], "data_file": file}
-            )
-            files[file] = [{"independent_variables": table.independent, "dependent_variables": table.dependent}]
+        index = [{"comment": one_line(comment)}, *self.tables]
         target = folder.resolve()
         partial = target.with_name(f".{uuid.uuid4().hex}.partial")
         try:
             partial.mkdir()
-            for file, documents in (files | {"submission.yaml": index}).items():
+            for file, documents in (self._files | {"submission.yaml": index}).items():
                 text = yaml.dump_all(documents, Dumper=_DUMPER, sort_keys=False, default_flow_style=None, width=120)
                 (partial / file).write_text(text, encoding="utf-8")
             if target.is_dir():

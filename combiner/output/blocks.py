@@ -42,6 +42,12 @@ class Table:
     grouped: bool = False
 
 
+def right_aligned(columns: Sequence[tuple[str, Iterable[str]]]) -> Table:
+    """A table of numbers from its columns, each a heading and its cells."""
+    rows = [list(row) for row in zip(*(cells for _, cells in columns), strict=True)]
+    return Table([heading for heading, _ in columns], rows, "r" * len(columns))
+
+
 TextBlock: TypeAlias = str | Table
 Record = Sequence[str | float | None]
 

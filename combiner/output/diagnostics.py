@@ -122,10 +122,7 @@ def compatibility_summary(result: Compatibility) -> list[TextBlock]:
     table = _values_table(result, "group", [*rows.items(), ("all together", result.common)])
     tension = "The data do not determine any difference between the groups, so there is no tension to quote."
     if result.sigma is not None:
-        tension = (
-            f"Tension: {tension_text(result.sigma)} sigma  (delta chi2 = {fixed(result.delta_chi2, 3)}, "
-            f"ndof = {result.ndof}, p = {probability(result.p_value)})"
-        )
+        tension = _tension(result.sigma, result.delta_chi2, result.ndof, result.p_value)
     method = (
         f"Method: one global fit with a value of {result.variable} for each group and all other parameters shared\n"
         f"(chi2 = {fixed(result.chi2_split, 3)}), against one with a single value "
@@ -162,10 +159,7 @@ def prediction_summary(result: Prediction) -> list[TextBlock]:
     cases = [("predicted by all others", result.predicted), ("measured - expected", result.difference)]
     tension = "The other observables say nothing about this one, so there is no tension to quote."
     if result.sigma is not None:
-        tension = (
-            f"Tension: {tension_text(result.sigma)} sigma  "
-            f"(delta chi2 = {fixed(result.delta_chi2, 3)}, ndof = 1, p = {probability(result.p_value)})"
-        )
+        tension = _tension(result.sigma, result.delta_chi2, 1, result.p_value)
     notes = ["Method: a global fit without this observable, with profile intervals (Prob)."]
     if count := len(result.correlated):
         notes.append(
@@ -215,6 +209,11 @@ def _dot_text(text: str) -> str:
 
 def _head(result: QuantityResult, *lines: str) -> str:
     return "\n".join([result.title, *conventions(result, result.local), *lines])
+
+
+def _tension(sigma: float, delta_chi2: float, ndof: int, p_value: float | None) -> str:
+    details = f"delta chi2 = {fixed(delta_chi2, 3)}, ndof = {ndof}, p = {probability(p_value)}"
+    return f"Tension: {tension_text(sigma)} sigma  ({details})"
 
 
 def _values_table(

@@ -12,8 +12,9 @@ from combiner.arrays import Floats
 from combiner.errors import listed
 from combiner.likelihood.kinds import RULES
 from combiner.model.model import Model
-from combiner.output.blocks import Cell, Table, TextBlock
+from combiner.output.blocks import Cell, Table, TextBlock, right_aligned
 from combiner.output.numbers import (
+    counted,
     fixed,
     interval_errors,
     percent,
@@ -167,24 +168,21 @@ def solutions_table(fit: Fit) -> Table:
 def points_table(scan: Scan) -> Table:
     """The p-values at each point of a one-variable scan."""
     crowded = np.ptp(scan.grid[0]) < 1e-3 * np.abs(scan.grid[0]).max()
-    header, toys = [scan.variables[0], "delta chi2", "p (Prob)"], scan.plugin
-    rows = [
-        [
-            f"{value + 0.0:.10g}" if crowded else plain(value),
-            fixed(delta, 3) if np.isfinite(delta) else "unreachable",
-            f"{p:#.3g}",
-        ]
-        for value, delta, p in zip(scan.grid[0], scan.delta_chi2, scan.p_value, strict=True)
+    columns = [
+        (scan.variables[0], [f"{value + 0.0:.10g}" if crowded else plain(value) for value in scan.grid[0]]),
+        ("delta chi2", [fixed(delta, 3) if np.isfinite(delta) else "unreachable" for delta in scan.delta_chi2]),
+        ("p (Prob)", [f"{p:#.3g}" for p in scan.p_value]),
     ]
-    if toys:
-        header += [f"p ({method_name(scan)})", "toys", "failed"]
-        for row, p, error, count, failed in zip(rows, toys.p_value, toys.error, toys.toys, toys.failed, strict=True):
-            row += [quote_fraction(p, error) if count else "-", f"{count:,}", f"{failed:,}"]
+    if toys := scan.plugin:
+        found = zip(toys.p_value, toys.error, toys.toys, strict=True)
+        columns += [
+            (f"p ({method_name(scan)})", [quote_fraction(p, error) if count else "-" for p, error, count in found]),
+            ("toys", [f"{count:,}" for count in toys.toys]),
+            ("failed", [f"{count:,}" for count in toys.failed]),
+        ]
         if toys.p_bounds is not None:
-            header.append("p allowing for failed toys")
-            for row, bounds in zip(rows, toys.p_bounds, strict=True):
-                row.append(bounds_text(bounds))
-    return Table(header, rows, "r" * len(header))
+            columns.append(("p allowing for failed toys", [bounds_text(bounds) for bounds in toys.p_bounds]))
+    return right_aligned(columns)
 
 
 def method_name(scan: Scan) -> str:
@@ -267,14 +265,8 @@ def _plane_toys(scan: Scan) -> TextBlock:
 
 
 def _quality(chi2: float, ndof: int, p_value: float | None, observables: int, parameters: int | None) -> str:
-    counts = _counted(observables, "observable")
-    if parameters is not None:
-        counts += f", {_counted(parameters, 'parameter')}"
+    counts = counted({"observables": observables} | ({} if parameters is None else {"parameters": parameters}))
     return f"chi2 = {fixed(chi2, 3)}, ndof = {ndof}, p = {probability(p_value)}  ({counts})"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _ambiguity(angles: Sequence[str]) -> str:

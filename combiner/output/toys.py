@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from combiner.output.blocks import Table, TextBlock
+from combiner.output.blocks import Table, TextBlock, right_aligned
 from combiner.output.numbers import percent, plain, quote, rounding, unit_name
 from combiner.output.summaries import bounds_text, conventions, level_text
 
@@ -67,35 +68,23 @@ def limit_summary(result: Limit) -> list[TextBlock]:
         [name, "?" if bound.value is None else quote(bound.value, bound.error or 0.0, bound.error or 0.0)]
         for name, bound in zip(["observed", *names], [result.observed, *result.expected], strict=True)
     ]
-    columns = zip(
-        result.grid, result.cls, result.error, result.clsb, result.clb, result.toys, result.failed, strict=True
-    )
-    points = [
-        [
-            plain(x),
-            quote(cls, error, error) if np.isfinite(cls) else "-",
-            f"{clsb:.4f}",
-            f"{clb:.4f}",
-            f"{toys:,}",
-            f"{failed:,}",
-        ]
-        for x, cls, error, clsb, clb, toys, failed in columns
+    cls = (quote(p, error, error) if np.isfinite(p) else "-" for p, error in zip(result.cls, result.error, strict=True))
+    columns: list[tuple[str, Iterable[str]]] = [
+        (result.variable, map(plain, result.grid)),
+        ("CLs", cls),
+        ("CLs+b", (f"{p:.4f}" for p in result.clsb)),
+        ("CLb", (f"{p:.4f}" for p in result.clb)),
+        ("toys", (f"{count:,}" for count in result.toys)),
+        ("failed", (f"{count:,}" for count in result.failed)),
     ]
-    header = [result.variable, "CLs", "CLs+b", "CLb", "toys", "failed"]
     if result.cls_bounds is not None:
-        header.append("CLs with the failed toys")
-        for row, bounds in zip(points, result.cls_bounds, strict=True):
-            row.append(bounds_text(bounds))
+        columns.append(("CLs with the failed toys", map(bounds_text, result.cls_bounds)))
+    expected = f"Expected: if {result.variable} = {plain(result.null)}"
     return [
         "\n".join([result.title, *conventions(result, result.local)]),
         f"{value}  at {percent(result.cl)} CL, CLs ({result.search} search)",
-        Table(
-            ["limit", "value ± error from the toys"],
-            limits,
-            "lr",
-            f"Expected: if {result.variable} = {plain(result.null)}",
-        ),
-        Table(header, points, "r" * len(header)),
+        Table(["limit", "value ± error from the toys"], limits, "lr", expected),
+        right_aligned(columns),
     ]
 
 

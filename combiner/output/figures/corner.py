@@ -16,7 +16,7 @@ from combiner.declarations.parameter import TURN
 from combiner.distributions import levels
 from combiner.errors import input_error, listed, suggestion
 from combiner.output.figures.posterior import POSTERIOR, SHADE, caption, draw_regions, name_axis
-from combiner.output.figures.style import corner_label, new_figure, plain_text
+from combiner.output.figures.style import new_figure
 from combiner.posterior.draws import widest_gap
 from combiner.posterior.marginals import marginal_plane
 from combiner.posterior.smoothing import smooth_curve
@@ -46,7 +46,7 @@ def plot_corner(
     values, chosen, count = [_in_one_piece(posterior, name) for name in names], levels(posterior.cls), len(names)
     spans = [_span(own) for own in values]
     side = max(4.6, 1 + _PANEL * count)
-    with new_figure((side, side), style) as figure:
+    with new_figure((side, side), style, corner) as figure:
         panels = figure.subplots(count, count, squeeze=False)
         for index, (own, span) in enumerate(zip(values, spans, strict=True)):
             curve, ax = smooth_curve(own, None), panels[index, index]
@@ -76,8 +76,6 @@ def plot_corner(
             figure.text(0.98, 0.97, caption(posterior), ha="right", va="top")
         else:
             panels[0, 0].set_title(caption(posterior), loc="right", fontsize="small")
-        if corner:
-            corner_label(panels[0, 0], plain_text(corner))
     return figure
 
 

@@ -12,16 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from combiner.errors import input_error
-from combiner.output.figures.style import (
-    GREY,
-    LINE_STYLES,
-    corner_label,
-    drawing,
-    figure_of,
-    new_figure,
-    plain_text,
-    symbol,
-)
+from combiner.output.figures.style import GREY, LINE_STYLES, drawing, figure_of, new_figure, plain_text, symbol
 from combiner.output.numbers import fixed, probability
 from combiner.output.tables import pulls_by_measurement
 
@@ -81,11 +72,9 @@ def plot_pulls(fit: Fit, ax: Axes | None = None, *, style: str | None = None, co
         return figure_of(ax)
     columns = _columns(rows, count)
     length = max(map(len, columns))
-    with new_figure((3.7 * count, 1.0 + _ROW * length), style) as figure:
+    with new_figure((3.7 * count, 1.0 + _ROW * length), style, corner) as figure:
         for panel, column in zip(figure.subplots(1, count), columns, strict=True):
             _draw_pulls(panel, column, length, reach, 8)
-        if corner:
-            corner_label(figure.axes[0], plain_text(corner))
         _mark_local(figure.axes[-1], fit)
     return figure
 

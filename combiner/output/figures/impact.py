@@ -11,13 +11,7 @@ from matplotlib.figure import Figure
 
 from combiner.output.diagnostics import UNDETERMINED, omission_note, source_text, value_text
 from combiner.output.figures.forest import caption, draw_band, draw_piece, label_values, name_rows, row_name, span_of
-from combiner.output.figures.style import (
-    GREY,
-    LINE_STYLES,
-    corner_label,
-    new_figure,
-    plain_text,
-)
+from combiner.output.figures.style import GREY, LINE_STYLES, new_figure
 from combiner.output.numbers import fixed, percent
 from combiner.settings import whole_number
 
@@ -39,7 +33,7 @@ def plot_impact(
     rows = [omission for omission in impact.omissions if omission in chosen]
     heights = [_ROW_HEIGHT * (count + 0.6) for count in (max(len(rows), 2), len(impact.sources) + 1)]
     longest = max(len(row_name(name)) for name in (*(row.measurement for row in rows), *_source_names(impact)))
-    with new_figure((6.6 + 0.075 * longest, sum(heights) + 2.1), style) as figure:
+    with new_figure((6.6 + 0.075 * longest, sum(heights) + 2.1), style, corner) as figure:
         values, widths, sources, key = figure.subplots(2, 2, width_ratios=[2.3, 1], height_ratios=heights).flat
         _draw_values(values, impact, rows)
         _draw_widths(widths, rows)
@@ -47,8 +41,6 @@ def plot_impact(
         _draw_key(key, impact, rows)
         part = f"{len(rows)} of {len(impact.omissions)} shown"
         caption(widths, impact, part if len(rows) < len(impact.omissions) else "")
-        if corner:
-            corner_label(values, plain_text(corner))
     return figure
 
 

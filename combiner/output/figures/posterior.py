@@ -14,7 +14,7 @@ from combiner.arrays import Floats
 from combiner.distributions import levels
 from combiner.output.figures.contours import smoothed
 from combiner.output.figures.overlay import ScanPlotOptions, place_legend
-from combiner.output.figures.style import LINE_STYLES, drawing, figure_of, label_axis, symbol, unit_text
+from combiner.output.figures.style import LINE_STYLES, drawing, figure_of, label_axis, result_label, symbol
 from combiner.output.numbers import percent
 from combiner.output.posterior import headline_piece
 from combiner.output.summaries import quote_piece
@@ -75,12 +75,8 @@ def _draw_marginal(ax: Axes, posterior: Posterior) -> None:
     name = posterior.variables[0]
     marginal, label = posterior.marginals[name], posterior.labels[name]
     grid, height = marginal.grid, marginal.density / marginal.density.max()
-    piece, unit = headline_piece(posterior, name), unit_text(label.unit)
-    number = quote_piece(piece, latex=True)
-    result = (
-        f"$= ({number})${'' if unit == '°' else ' '}{unit}" if unit and number[0] != "(" else f"$= {number}$ {unit}"
-    )
-    text = f"Posterior: {symbol(name, label.latex)}{result}".rstrip()
+    number = quote_piece(headline_piece(posterior, name), latex=True)
+    text = f"Posterior: {result_label(name, label.latex, label.unit, number)}"
     ax.plot(grid, height, color=POSTERIOR.colour, label=text, zorder=3)
     turns = [-marginal.period, 0.0, marginal.period] if marginal.period else [0.0]
     for piece in marginal.intervals:

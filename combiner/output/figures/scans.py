@@ -24,8 +24,8 @@ from combiner.output.figures.style import (
     fill_style,
     label_axis,
     new_figure,
+    result_label,
     symbol,
-    unit_text,
 )
 from combiner.output.numbers import percent
 from combiner.output.summaries import method_name, quote_piece
@@ -127,14 +127,10 @@ def _draw_toys(ax: Axes, entry: Entry) -> None:
 def _result_text(scan: Scan, piece: Interval | None, method: str | None) -> str:
     if piece is None:
         return method or ""
-    label = scan.labels[scan.variables[0]]
-    name, unit, number = symbol(scan.variables[0], label.latex), unit_text(label.unit), quote_piece(piece, latex=True)
+    name, label = scan.variables[0], scan.labels[scan.variables[0]]
+    text = result_label(name, label.latex, label.unit, quote_piece(piece, latex=True))
     if piece.whole_turn:
-        text = f"every {name} is allowed"
-    elif unit and not number.startswith("("):
-        text = f"{name}$= ({number})${'' if is_angle(scan, 0) else ' '}{unit}"
-    else:
-        text = f"{name}$= {number}$ {unit}".rstrip()
+        text = f"every {symbol(name, label.latex)} is allowed"
     if piece.cl != levels(None)[0].cl or piece.whole_turn:
         text += f" at {percent(piece.cl)} CL"
     return ", ".join(filter(None, [text, "ends at a limit" if any(piece.at_limit) else None, method]))

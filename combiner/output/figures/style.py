@@ -168,11 +168,15 @@ def _points(size: float | str, base: float) -> float:
 
 
 @contextmanager
-def new_figure(size: tuple[float, float] = SIZE, style: str | None = None) -> Iterator[Figure]:
-    """An empty figure, in inches. Fill it inside the block, where its style holds."""
+def new_figure(
+    size: tuple[float, float] = SIZE, style: str | None = None, corner: str | None = None
+) -> Iterator[Figure]:
+    """An empty figure, in inches. Fill it inside the block, where its style holds. `corner` marks its first axes."""
     rc: Any = style_settings(style)
     with matplotlib.rc_context(rc):
-        yield StyledFigure(rc, figsize=size, layout="constrained")
+        yield (figure := StyledFigure(rc, figsize=size, layout="constrained"))
+        if corner:
+            corner_label(figure.axes[0], plain_text(corner))
 
 
 @contextmanager
@@ -239,6 +243,13 @@ def unit_text(unit: str | None) -> str:
 
 def axis_label(name: str, latex: str | None = None, unit: str | None = None) -> str:
     return f"{symbol(name, latex)} [{unit_text(unit)}]" if unit else symbol(name, latex)
+
+
+def result_label(name: str, latex: str | None, unit: str | None, number: str) -> str:
+    """`name = number unit` as drawable text. `number` is LaTeX, and gets brackets before a unit if it has none."""
+    if unit and not number.startswith("("):
+        return f"{symbol(name, latex)}$= ({number})${'' if unit == 'deg' else ' '}{unit_text(unit)}"
+    return f"{symbol(name, latex)}$= {number}$ {unit_text(unit)}".rstrip()
 
 
 def label_axis(axis: Axis, text: str, unit: str | None, **font: Any) -> None:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from combiner.errors import input_error
-from combiner.output.figures.style import LINE_STYLES, axis_label, corner_label, new_figure, plain_text
+from combiner.output.figures.style import LINE_STYLES, axis_label, new_figure, plain_text
 
 if TYPE_CHECKING:
     from combiner.analyses.pictures import Tabulated
@@ -26,14 +26,12 @@ def plot_tables(tables: Mapping[str, Tabulated], *, style: str | None = None, co
         raise input_error(cause, "Choose a measurement that has a 'table'")
     columns = min(len(tables), 3 if len(tables) > 4 else 2)
     rows = -(-len(tables) // columns)
-    with new_figure((5.6 * columns, 4.3 * rows), style) as figure:
+    with new_figure((5.6 * columns, 4.3 * rows), style, corner) as figure:
         for place, (name, table) in enumerate(tables.items(), 1):
             ax = figure.add_subplot(rows, columns, place)
             (_curve if len(table.nodes) == 1 else _map)(ax, table)
             ax.set_xlabel(axis_label(table.variables[0], None, table.units[0]))
             ax.set_title(plain_text(f"{name}\n{table.description}"), fontsize="small", loc="right")
-        if corner:
-            corner_label(figure.axes[0], corner)
     return figure
 
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from combiner.output.diagnostics import value_text
 from combiner.output.diff import shift_rounding, signed
 from combiner.output.figures.forest import draw_piece, label_values, name_rows, row_name, span_of
-from combiner.output.figures.style import GREY, LINE_STYLES, corner_label, new_figure, plain_text
+from combiner.output.figures.style import GREY, LINE_STYLES, new_figure
 from combiner.output.numbers import Rounding, percent
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def plot_waterfall(diff: Diff, *, style: str | None = None, corner: str | None =
     names = [f"old: {diff.old_title}", *map(_step_name, diff.steps), f"new: {diff.title}"]
     results = [diff.old, *(step.result for step in diff.steps), diff.new]
     longest, shown = max(len(row_name(name)) for name in names), shift_rounding(diff)
-    with new_figure((6.4 + 0.075 * longest, _ROW_HEIGHT * len(names) + 1.5), style) as figure:
+    with new_figure((6.4 + 0.075 * longest, _ROW_HEIGHT * len(names) + 1.5), style, corner) as figure:
         values, errors = figure.subplots(1, 2, width_ratios=[1.7, 1])
         values.set_xlim(span_of([result.headline for result in results if result.headline], 0.04))
         for row, result in enumerate(results):
@@ -55,8 +55,6 @@ def plot_waterfall(diff: Diff, *, style: str | None = None, corner: str | None =
             marks.append("projection")
         note = ", ".join([change, f"{percent(diff.cls[0])} CL", *marks])
         figure.suptitle(f"{note}. Each step depends on the order.", x=0.99, ha="right", size=10)
-        if corner:
-            corner_label(values, plain_text(corner))
     return figure
 
 
