@@ -18,7 +18,12 @@ KeyPath: TypeAlias = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class Location:
-    """A line of a file, or a whole file. Where a family is written, `member` says which of its entries is meant."""
+    """A place in the input.
+
+    file: the name of the file.
+    line: the line, or None for the whole file.
+    member: if that line declares a family, the member that is meant.
+    """
 
     file: str
     line: int | None = None
@@ -30,7 +35,13 @@ class Location:
 
 @dataclass(frozen=True)
 class Problem:
-    """One thing wrong or suspicious in the input. `entry` holds the keys of a value that the schema refused."""
+    """One mistake in the input.
+
+    cause: what is wrong.
+    remedy: how to correct it.
+    where: the file and line, as far as they are known.
+    entry: the keys that lead to a value that the schema refused.
+    """
 
     cause: str
     remedy: str

@@ -19,7 +19,12 @@ from combiner.posterior.priors import checked_priors, prior_warnings
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing wrong in the input."""
+    """One mistake in the input.
+
+    file, line: where it is, as far as that is known.
+    cause: what is wrong.
+    remedy: how to correct it.
+    """
 
     file: str | None
     line: int | None
@@ -32,10 +37,18 @@ class Finding:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Check(Result):
-    """What is wrong or suspicious in some input, and what it holds.
+    """The outcome of `check`: the mistakes in the input, and a summary of its content.
 
-    `parameters` are the fitted ones. `parameterisations` counts the entries of each that was checked alone.
-    `pdg` has each observable that was compared with the PDG's listings of `pdg_edition`.
+    ok: whether the input has no mistakes. It may still have `warnings`.
+    problems: the mistakes.
+    measurements: the ids of the measurements.
+    observables: the number of observables.
+    parameters: the names of the fitted parameters.
+    fixed: the values of the fixed parameters.
+    parameterisations: for each parameterisation that was checked on its own, its number of entries of each kind.
+    tables: each tabulated likelihood with its interpolation, unless it depends on a blind parameter.
+    pdg: the comparison with the PDG's listings, for each observable that was compared.
+    pdg_edition: the edition of those listings.
     """
 
     kind: str = "check"

@@ -41,7 +41,11 @@ OTHERS = "others"
 
 @dataclass(frozen=True)
 class Group:
-    """`measurements` are those of the group that depend on the parameter."""
+    """One group of a compatibility test.
+
+    measurements: the ids of the group's measurements that depend on the parameter.
+    result: the group's own value of the parameter, with its intervals.
+    """
 
     measurements: tuple[str, ...]
     result: Determination
@@ -49,11 +53,16 @@ class Group:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Compatibility(QuantityResult):
-    """A parameter's value in each group of measurements, and the tension between them.
+    """A parameter's value in each group of measurements, and the tension between the groups.
 
-    `delta_chi2` is `chi2_common`, with one value for all, less `chi2_split`, with one for each group.
-
-    `ndof` counts the differences between groups that the data determine. With none, `p_value` and `sigma` are None.
+    common: the result with one value for all groups.
+    groups: each group's own result, by its name.
+    chi2_common: the minimum chi2 with one value for all groups.
+    chi2_split: the minimum chi2 with a value for each group.
+    delta_chi2: `chi2_common` minus `chi2_split`.
+    ndof: the number of differences between groups that the data determine.
+    p_value: the p-value of `delta_chi2`, or None if `ndof` is zero.
+    sigma: that p-value as a two-sided Gaussian significance.
     """
 
     kind: str = "compatibility"

@@ -28,9 +28,13 @@ from combiner.toys.runner import MOST_ENSEMBLES, ToyRunner
 
 @dataclass(frozen=True)
 class Rate:
-    """The fraction of experiments whose interval, by one method at one level, holds the truth, and its error.
+    """The coverage of one method at one confidence level.
 
-    If fits failed, `bounds` has the lowest and the highest coverage that they allow.
+    method: `prob` or `plugin`.
+    cl: the nominal confidence level.
+    coverage: the fraction of experiments whose interval contains the true value.
+    error: the binomial error on that fraction.
+    bounds: if fits failed, the lowest and the highest coverage that they allow.
     """
 
     method: str
@@ -42,9 +46,18 @@ class Rate:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Coverage(Result):
-    """How often the Prob and the Plugin intervals hold the truth.
+    """How often the Prob and the Plugin intervals contain the true value.
 
-    `experiments` were thrown at `truth` and fitted, and `failed` more were not. Each got `toys` of its own.
+    variable: the quantity whose intervals were tested.
+    value: its true value.
+    unit, latex: its unit and its LaTeX label.
+    truth: the parameter values at which the pseudo-experiments were generated.
+    experiments: the number of pseudo-experiments that were fitted.
+    failed: the number of further ones whose fit failed.
+    toys: the number of toys for each experiment's Plugin p-value.
+    search: whether the toys were fitted with a `global` or a `local` search.
+    rates: the coverage of each method at each confidence level.
+    local: the region, if the fits were kept `within` one.
     """
 
     kind: str = "coverage"
@@ -83,9 +96,13 @@ class Coverage(Result):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CoverageCurve(Result):
-    """The coverage of `variable` at several true `values` of one `parameter`, which has the `unit` and `latex`.
+    """The coverage at several true values of one parameter.
 
-    Each of `points` is what a test at that value alone gives.
+    variable: the quantity whose intervals were tested.
+    parameter: the parameter whose true value is varied.
+    unit, latex: that parameter's unit and LaTeX label.
+    values: its true values.
+    points: for each true value, the result that a separate test would give.
     """
 
     kind: str = "coverage_curve"

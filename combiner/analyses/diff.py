@@ -34,10 +34,13 @@ _HINTS = 16
 
 @dataclass(frozen=True)
 class Step:
-    """One change, and the fit after it. It holds several changes if the fits between them give no value.
+    """One step from the old combination to the new one.
 
-    `shift` is its value less that of the step before. `error_shift` is the same for half the width of the interval
-    around the best fit, and None where an interval is open.
+    label: a short description.
+    changes: what changes. There are several changes if the fits between them do not determine the variable.
+    result: the result after this step.
+    shift: the value after this step minus the value before it.
+    error_shift: the change in half the width of the interval around the best fit, or None if an interval is open.
     """
 
     label: str
@@ -49,11 +52,16 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Diff(QuantityResult):
-    """How a quantity went from its `old` result to its `new` one. The shifts of the `steps` add up to `shift`.
+    """How a result changed from an old combination to a new one. The title, digest and options are the new one's.
 
-    `added` and `removed` are ids. `replaced` holds the measurements that supersede others or share data with them.
-    `changed` names all else that differs: measurements by their ids, theory, correlations, the rule for asymmetric
-    errors, fixed values and limits. The title, digest and options of the result are those of the new combination.
+    old_title, old_digest, old_local: the `title`, `digest` and `local` of the old combination.
+    old, new: the two results.
+    shift: the new value minus the old one. The shifts of the steps add up to it.
+    added, removed: the ids of the measurements that were added, and of those that were removed.
+    replaced: the measurements that were exchanged for ones that supersede them, or that share data with them.
+    changed: the names of all else that differs: measurements, theory, correlations, fixed values, limits, and the rule
+        for asymmetric errors.
+    steps: the changes in the order in which they were made, each with its result.
     """
 
     kind: str = "diff"

@@ -25,10 +25,13 @@ _NO_CHANGE = 1e-4
 
 @dataclass(frozen=True)
 class SourceShare:
-    """One source's part of the errors `up` and `down`, and its shares of their squares, which add up to one.
+    """One error source's contribution to the error of a result.
 
-    A source whose matrix is not positive definite can have a negative share; its part is then minus the root of
-    that variance. A side is None where the interval never closes, or where chi2 does not rise on the way to a limit.
+    A side is None if the interval is open there, or if chi2 does not rise on the way to a limit.
+
+    up, down: the contributions to the upper and the lower error. A negative variance gives minus its square root.
+    share_up, share_down: the fractions of the variance on each side. Those of all sources add up to one. A fraction can
+        be negative if the source's matrix is not positive definite.
     """
 
     up: float | None

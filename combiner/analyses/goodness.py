@@ -12,7 +12,14 @@ from combiner.toys.runner import ToyRunner
 
 @dataclass(frozen=True)
 class ToyGoodness:
-    """The fraction of toys, thrown at the best fit, whose chi2 is at least the data's."""
+    """The goodness of fit from toys that are generated at the best fit.
+
+    p_value: the fraction of toys whose minimum chi2 is at least that of the data.
+    error: the binomial error on that fraction.
+    toys: the number of toys that were fitted.
+    failed: the number of further toys whose fit failed.
+    search: whether the toys were fitted with a `global` or a `local` search.
+    """
 
     p_value: float
     error: float

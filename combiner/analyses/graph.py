@@ -19,7 +19,12 @@ from combiner.output.figures.options import Axes, Figure, FigureKeywords
 
 @dataclass(frozen=True)
 class MeasurementNode:
-    """`parameters` gives, for each free parameter, how many of the `observables` depend on it."""
+    """A measurement in the graph.
+
+    experiment: its experiment.
+    observables: its number of observables.
+    parameters: for each free parameter, how many of those observables depend on it.
+    """
 
     experiment: str | None
     observables: int
@@ -28,6 +33,12 @@ class MeasurementNode:
 
 @dataclass(frozen=True)
 class ParameterNode:
+    """A free parameter in the graph.
+
+    latex: its LaTeX label.
+    measurements: the ids of the measurements that depend on it.
+    """
+
     latex: str | None
     measurements: tuple[str, ...]
 
@@ -36,9 +47,9 @@ class ParameterNode:
 class Graph(Result):
     """Which measurement constrains which parameter.
 
-    Measurements and free parameters, each in an order that keeps related ones together.
-
-    `correlated` lists the pairs of measurements whose errors are correlated with each other.
+    measurements, parameters: the measurements and the free parameters, ordered so that related ones are neighbours.
+    fixed: the values of the fixed parameters.
+    correlated: the pairs of measurements whose errors are correlated with each other.
     """
 
     kind: str = "graph"

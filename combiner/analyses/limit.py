@@ -36,7 +36,11 @@ _MOST_ADDED = 30
 
 @dataclass(frozen=True)
 class Bound:
-    """An upper limit and its error, from Monte Carlo and interpolation; None unless points closely bracket it."""
+    """An upper limit.
+
+    value: the limit, or None if it does not lie between two nearby scan points.
+    error: its error from the finite number of toys and from interpolation.
+    """
 
     value: float | None
     error: float | None
@@ -46,11 +50,23 @@ class Bound:
 class Limit(Result):
     """A CLs upper limit, with its expected bands.
 
-    `cls` is `clsb` over `clb` at each value of `grid`, and `error` its binomial error.
-
-    `expected` and the rows of `expected_cls` belong to the quantiles `sigmas` of experiments in which the parameter
-    is at `null`, its lower limit. `toys` and `failed` count both hypotheses together. If any fit failed, the two
-    columns of `cls_bounds` hold the lowest and the highest CLs that the failed toys allow.
+    variable: the parameter.
+    unit, latex: its unit and its LaTeX label.
+    cl: the confidence level.
+    best: the parameter's best fit.
+    null: its lower limit, which is the background-only hypothesis.
+    observed: the observed upper limit.
+    sigmas: the quantiles of the background-only experiments, in units of sigma.
+    expected: the expected upper limit for each of `sigmas`.
+    grid: the values at which toys were generated.
+    cls: CLs along the grid, which is `clsb` divided by `clb`.
+    error: the binomial error on CLs.
+    clsb, clb: CLs+b and CLb along the grid.
+    expected_cls: the expected CLs along the grid, with a row for each of `sigmas`.
+    toys, failed: the numbers of fitted and of failed toys at each point, for both hypotheses together.
+    search: whether the toys were fitted with a `global` or a `local` search.
+    local: the region, if the fits were kept `within` one.
+    cls_bounds: if fits failed, the lowest and the highest CLs that they allow at each point.
     """
 
     kind: str = "limit"

@@ -55,10 +55,20 @@ class Joint:
 class Posterior(Result):
     """The marginal posterior of one or two variables. Its intervals are credible intervals.
 
-    `best` is the mode, with a number for each variable. `marginals` has each variable alone, and `intervals` and
-    `quartiles` repeat those of the first. `r_hat` and `ess` are the worst among the variables, and `converged` says
-    whether they and the R-hat of every parameter are good. `priors` describes the prior of every fitted parameter.
-    `draws` has an array [chain, draw] for every parameter and variable; the JSON leaves them out.
+    variables: the names of the variables.
+    best: the mode, with a number for each variable.
+    cls: the posterior probabilities of the intervals.
+    intervals, quartiles: the highest-density intervals and the quartiles of the first variable.
+    r_hat, ess: the largest R-hat and the smallest effective sample size among the variables.
+    converged: whether those two, and the R-hat of every parameter, are good enough.
+    chain_count, draw_count: the number of chains, and the total number of draws.
+    priors: the prior of every fitted parameter, in words.
+    marginals: the results and the density curve of each variable on its own.
+    joint: the joint density, if there are two variables.
+    labels: the units and LaTeX labels of the parameters and the variables.
+    ambiguities: the sets of angles whose 180-degree ambiguity is folded.
+    within: the regions to which parameters are restricted.
+    draws: an array [chain, draw] for every parameter and variable. The JSON leaves them out.
     """
 
     kind: str = "posterior"

@@ -45,12 +45,14 @@ class Scenario:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Projection(QuantityResult):
-    """A quantity's interval today, and as it would be with other errors.
+    """A result today, and the expected result with scaled errors.
 
-    `today` is from the data, `expected` from Asimov data with today's errors, `projected` with the scaled ones.
-
-    `truth` is the point at which the Asimov data are made, of which `at` was chosen and the rest fitted to the data.
-    `factors` multiply the errors, by measurement (or observable, if only some are scaled) and source.
+    today: the result from the data.
+    expected: the result from Asimov data with today's errors.
+    projected: the result from Asimov data with the scaled errors.
+    factors: the factors on the errors, by measurement (or by observable, if only some are scaled) and by source.
+    at: the true values that were chosen.
+    truth: the point at which the Asimov data were made. Parameters that are not in `at` were fitted to the data.
     """
 
     kind: str = "projection"

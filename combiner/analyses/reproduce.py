@@ -29,9 +29,13 @@ TOYS = 4000
 
 @dataclass(frozen=True)
 class Published:
-    """A paper's value. `up` and `down` are the sources of `errors` added in quadrature.
+    """A paper's result.
 
-    `method` is how the paper made its interval, if the file says so.
+    value: its central value.
+    up, down: its upper and lower errors, with all sources added in quadrature.
+    errors: the upper and lower error from each source.
+    notes: the file's notes on why our result differs.
+    method: the method of the paper's interval, if the file states it.
     """
 
     value: float
@@ -44,10 +48,16 @@ class Published:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`value` is our best fit, and `intervals` the pieces at 1 sigma, the one around it first.
+    """Our result for one quantity beside the published one.
 
-    `difference` is ours less the paper's, and `pull` is that over the paper's error on our side, if it has one.
-    The intervals are by `method`, from `toys` toys at each point unless that is `prob`.
+    published: the paper's result.
+    value: our best fit.
+    intervals: our sub-intervals at 1 sigma, starting with the one around the best fit.
+    difference: our value minus the paper's.
+    pull: that difference divided by the paper's error on that side, or None if it has none.
+    unit, latex: the quantity's unit and LaTeX label.
+    method: the method of our intervals: `prob`, `plugin` or `feldman-cousins`.
+    toys: the number of toys at each point, unless the method is `prob`.
     """
 
     published: Published
@@ -63,7 +73,16 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Reproduced:
-    """One target's fit, with that fit's own warnings."""
+    """The fit of one target, compared with its paper.
+
+    title, reference: as the target's file states them.
+    digest: the checksum of the inputs.
+    chi2, ndof: the minimum chi2 and its number of degrees of freedom.
+    quantities: the comparison for each published quantity.
+    asymmetric: the rule for asymmetric errors, or None if no error is asymmetric.
+    local: the region, if the fit was kept `within` one.
+    warnings, warning_codes: this fit's own warnings, and their codes.
+    """
 
     title: str
     reference: str | None
@@ -82,7 +101,10 @@ class Reproduced:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Reproduction(Result):
-    """Our intervals beside the published ones."""
+    """Our intervals beside the published ones.
+
+    targets: the comparison for each target, by its id.
+    """
 
     kind: str = "reproduction"
     targets: dict[str, Reproduced]

@@ -19,7 +19,11 @@ from combiner.profiles.intervals import Interval
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Beyond:
-    """Points that were added to the grid, inside its range or beyond it, to bracket the ends of the intervals."""
+    """Scan points that were added, inside or beyond the grid's range, to locate the ends of the intervals.
+
+    values: the values of the variable.
+    p_value, error, p_bounds: as in `Plugin`, at these values.
+    """
 
     values: Array
     p_value: Array
@@ -31,8 +35,10 @@ class Beyond:
 class ToyRegion:
     """The Feldman-Cousins region in all parameters, of which a scan shows the projection.
 
-    `cl` is the region's own level for each level of the scan. Along the grid, `points` holds the parameters at which
-    the toys were thrown and tested, and `delta_chi2` the data's statistic there.
+    full_level: whether the region itself has the confidence levels that were asked for.
+    cl: the region's own confidence level, for each level of the scan.
+    points: along the grid, the parameter values at which the toys were generated and tested.
+    delta_chi2: the data's test statistic at those points.
     """
 
     full_level: bool
@@ -43,14 +49,21 @@ class ToyRegion:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Plugin:
-    """p-values from toys, on the scan's grid. `error` is binomial, and not zero at p = 0 or 1.
+    """The p-values and intervals from toys.
 
-    `toys` counts those that went into p at each point, and `failed` the others; p is NaN where there are none.
-    `method` is `plugin` or `berger-boos`, whose p includes `beta`. `histogram` holds, for each point, the toys'
-    statistic in the bins `edges` and then the overflow. If any fit failed, the last axis of `p_bounds` holds p with
-    all failed toys below the data, and with all above.
-
-    `method` may also be `feldman-cousins`, which has a `region`. Its p is converted so as to cross 1 - CL at the ends.
+    p_value: 1-CL along the scan's grid, with NaN where there are no toys. For Berger-Boos it includes `beta`. For
+        Feldman-Cousins it is converted so that it crosses 1 - CL at the ends of the interval.
+    error: its binomial error, which is not zero at p = 0 or 1.
+    toys, failed: the numbers of fitted and of failed toys at each point.
+    intervals: the sub-intervals at each confidence level.
+    method: `plugin`, `berger-boos` or `feldman-cousins`.
+    search: whether the toys were fitted with a `global` or a `local` search.
+    beta: for Berger-Boos, 1 - CL of the nuisance parameters' region.
+    beyond: the points that were added to locate the ends of the intervals.
+    p_bounds: if fits failed, p with all failed toys below the data and with all above, along the last axis.
+    region: for Feldman-Cousins, the region in all parameters.
+    edges: the bin edges of `histogram`.
+    histogram: at each point, the distribution of the toys' test statistic. The last bin is the overflow.
     """
 
     p_value: Array
@@ -70,13 +83,22 @@ class Plugin:
 
 @dataclass(frozen=True)
 class Label:
+    """How a quantity is labelled on an axis.
+
+    unit, latex: its unit and its LaTeX label.
+    """
+
     unit: str | None = None
     latex: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """The Prob profile on a fine grid, for a scan whose own grid is as coarse as toys need it."""
+    """The Prob profile on a fine grid. A scan with toys has one, because its own grid is coarse.
+
+    values: the values of the variable.
+    delta_chi2: delta chi2 at those values.
+    """
 
     values: Array
     delta_chi2: Array
@@ -84,15 +106,28 @@ class Curve:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Scan(Result):
-    """A profile in one or two variables, with its intervals.
+    """A profile-likelihood scan in one or two variables, with its intervals.
 
-    `delta_chi2` and `p_value` run over `grid`, as [first][second] for two variables.
-
-    Where a value cannot be reached, delta chi2 is infinite and p is 0. `intervals` lists, level by level, the pieces
-    that meet the grid's range; `headline` is the piece around the best fit at the first level, wherever it lies.
-    `nuisances` holds every parameter along a one-variable scan, and `labels` those of parameters and variables.
-    `plateau` gives the ends of a stretch around the best fit in which every value fits equally well.
-    `subsets` holds the Prob scan for each value of the tag `by`.
+    variables: the names of the variables.
+    grid: the scanned values of each variable.
+    chi2_min, ndof, fit_p_value: the minimum chi2, its number of degrees of freedom, and its p-value.
+    observables: the number of independent observables.
+    best: the best fit, with a number for each variable.
+    delta_chi2: the profile along the grid, as [first][second] for two variables. It is infinite beyond a limit, and
+        where the theory is undefined.
+    p_value: 1-CL from the Prob method, along the grid.
+    levels: the confidence levels.
+    intervals: at each level, the sub-intervals that overlap the scan range.
+    headline: the interval around the best fit at the first level, even if it lies outside the scan range.
+    nuisances: the profiled value of every parameter along a scan in one variable.
+    labels: the units and LaTeX labels of the parameters and the variables.
+    ambiguities: the sets of angles that can be shifted by 180 degrees together without changing chi2.
+    local: the region, if the fits were kept `within` one.
+    plugin: the p-values and intervals from toys, if they were asked for.
+    curve: with toys, the Prob profile on a fine grid.
+    plateau: the ends of a range around the best fit in which all values fit equally well, if there is one.
+    by: the tag by which the scan was broken down.
+    subsets: the Prob scan for each value of that tag.
     """
 
     kind: str = "scan"

@@ -19,8 +19,10 @@ from combiner.output.units import Units, model_in_units
 class Sheets(Result):
     """A table as text, LaTeX, Markdown and CSV.
 
-    `tables` holds the table `show` as plain text, in parts if it is wide. The other fields are whole files.
-    Only the table of references has a `bibtex`.
+    show: which table this is, such as `results`.
+    tables: its cells as plain text. A wide table comes in several parts.
+    latex, markdown, csv: the text of a whole file in each format.
+    bibtex: the text of a BibTeX file, for the table of references only.
     """
 
     kind: str = "table"

@@ -118,7 +118,11 @@ class Store:
 
 @dataclass(frozen=True)
 class Merged:
-    """How many batches a merge copied, and which it left out as damaged."""
+    """The outcome of merging toy stores.
+
+    copied: the number of batches that were copied.
+    damaged: the batches that were left out because they are damaged.
+    """
 
     copied: int
     damaged: tuple[str, ...]
