@@ -2,7 +2,7 @@ title: BaBar, Belle, Belle II, CDF and LHCb, results up to 2025
 label: World 2025
 status: unofficial
 notes: >
-  No group's result. It adds BaBar, CDF, the remaining Belle results and the newer charm inputs to belle_lhcb, and
+  It is unofficial. It adds BaBar, CDF, the remaining Belle results and the newer charm inputs to belle_lhcb, and
   lacks LHCb's binned K K pi pi and 4 pi analysis. The values under published are HFLAV's, from the 2026 listings of
   the Particle Data Group; HFLAV's list of inputs was not seen. All analyses of B+ -> D K*+ share one coherence
   factor, though their K* windows may differ. Correlations between experiments through common strong phases and

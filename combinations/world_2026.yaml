@@ -2,8 +2,8 @@ title: BaBar, Belle, Belle II, BESIII, CDF and LHCb, results up to 2026
 label: World 2026
 status: unofficial
 notes: >
-  world_2025 with the unbinned analysis of D -> KS h h in place of the binned one of the same LHCb data. It is no
-  group's result. Two LHCb results are missing, since their observables were not seen: arXiv:2509.15139 and
+  world_2025 with the unbinned analysis of D -> KS h h in place of the binned one of the same LHCb data. It is
+  unofficial. Two LHCb results are missing, since their observables were not seen: arXiv:2509.15139 and
   arXiv:2605.03501. world_2026_approximate has stand-ins for them.
 aliases: [world]
 include: [world_2025]

@@ -71,7 +71,7 @@ class Check(Result):
         """
         from combiner.output.figures.tabulated import plot_tables
 
-        return plot_tables(self.tables, **options)
+        return plot_tables(self.tables, self.blind, **options)
 
     def blocks(self) -> list[TextBlock]:
         if not self.ok:

@@ -26,9 +26,20 @@ _HEADING_KEYS = ("title", "experiment", "reference", "journal", "year", "doi", "
 
 @dataclass(frozen=True)
 class FileSummary:
-    """A file's heading. `observables` counts a measurement's, and `checked` says if they were read in the original.
+    """A summary of one input file.
 
-    `audit` counts the observables by their verdict, and `tags` are those of the whole measurement.
+    id: the file's id.
+    kind: `measurement`, `combination` or `parameterisation`.
+    path: where the file is.
+    title, experiment, reference: as the file states them.
+    checked: whether the numbers were read in the original paper: `yes`, `partly` or `no`.
+    aliases: the file's other ids.
+    observables: a measurement's number of observables.
+    journal, year, doi, inspire: the details of the publication.
+    status: how the file relates to published work, such as `reconstruction` or `stand-in`.
+    corrected_by: the id of a file that corrects this one.
+    tags: the tags that apply to the whole measurement.
+    audit: the number of observables with each verdict of the audit.
     """
 
     id: str
@@ -52,7 +63,10 @@ class FileSummary:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Listing(Result):
-    """Files of the catalogue."""
+    """A list of files of the catalogue.
+
+    entries: a summary of each file.
+    """
 
     kind: str = "listing"
     entries: tuple[FileSummary, ...]
@@ -71,10 +85,16 @@ class Listing(Result):
 
 @dataclass(frozen=True)
 class Measured:
-    """`errors` has each source's upward and downward size, and `error` is the total with the two averaged.
+    """One observable, as its file gives it.
 
-    A count or a table has no errors, and `shape` says what it is. A table's `value` is where it has its minimum.
-    The `value` is None if it depends on a blind parameter.
+    measurement: the id of its measurement.
+    value: the measured value, or the position of a table's minimum. It is None if it depends on a blind parameter.
+    errors: the upper and lower error from each source. A count or a table has none.
+    error: the total error, with the upper and lower errors averaged.
+    theory: its theory, as text.
+    unit, latex: its unit and its LaTeX label.
+    shape: for a count or a table, a description of its likelihood.
+    tags: its tags.
     """
 
     measurement: str
@@ -90,7 +110,13 @@ class Measured:
 
 @dataclass(frozen=True, eq=False)
 class Correlated:
-    """One source's correlations within a measurement or, with `between`, those from one measurement to another."""
+    """The correlations of one error source.
+
+    source: the name of the error source.
+    observables: the observables of the rows and columns.
+    matrix: the correlation coefficients.
+    between: whether these are correlations between measurements, and not those within one.
+    """
 
     source: str
     observables: tuple[str, ...]
@@ -100,7 +126,14 @@ class Correlated:
 
 @dataclass(frozen=True)
 class Declared:
-    """A parameter. An open limit is None."""
+    """A parameter, as the files declare it.
+
+    start: the first guess.
+    range: the plausible values.
+    limits: the physical limits, with None for an open side.
+    unit, latex: its unit and its LaTeX label.
+    aliases: its other names.
+    """
 
     start: float | None
     range: tuple[float, float] | None
@@ -112,12 +145,26 @@ class Declared:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Description(Result):
-    """What a measurement, a combination or a parameterisation holds.
+    """The content of a measurement, a combination or a parameterisation.
 
-    `observables` are keyed `measurement:observable`, and `references` holds the file's own lists of ids and names.
-
-    `suppliers` has each parameterisation that can complete a measurement's theory, with the parameters that it adds.
-    `audit` says in words how well the numbers were checked, and `standing` how a combination stands to published work.
+    file: a summary of the file itself.
+    notes: the file's notes.
+    references: the file's own lists of ids and names, by their key, such as `uses`.
+    measurements: a summary of each measurement.
+    observables: the observables, by `measurement:observable`.
+    correlations: the correlation matrices.
+    normalised: the lists of observables that each have a constant sum.
+    excluded: the measurements and observables that a combination leaves out.
+    parameters: the declaration of each parameter.
+    fixed: the values of the fixed parameters.
+    within: the regions to which parameters are restricted.
+    definitions: the expression of each definition.
+    groups: the members of each group of arguments.
+    suppliers: the parameterisations that can complete a measurement's theory, each with the parameters that it adds.
+    published: the published results that the file records.
+    tables: each tabulated likelihood with its interpolation, unless it depends on a blind parameter.
+    audit: sentences on how well the numbers were checked.
+    standing: sentences on how a combination relates to published work.
     """
 
     kind: str = "description"
@@ -149,7 +196,7 @@ class Description(Result):
         """
         from combiner.output.figures.tabulated import plot_tables
 
-        return plot_tables(self.tables, **options)
+        return plot_tables(self.tables, self.blind, **options)
 
     def blocks(self) -> list[TextBlock]:
         return description_summary(self)

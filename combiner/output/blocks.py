@@ -30,9 +30,13 @@ class Mathematics(Cell):
 
 @dataclass(frozen=True)
 class Table:
-    """`align` has an `l` or `r` for each column; missing ones are `l`.
+    """A table of text.
 
-    In a `grouped` table, LaTeX turns the first column into headings between the rows.
+    header: the names of the columns.
+    rows: the cells.
+    align: an `l` or an `r` for each column. Missing ones are `l`.
+    title: its caption.
+    grouped: whether LaTeX turns the first column into headings between the rows.
     """
 
     header: Sequence[str]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from combiner.output.blocks import Table, TextBlock, right_aligned
-from combiner.output.numbers import percent, plain, quote, rounding, unit_name
+from combiner.output.numbers import percent, plain, quote, quote_fraction, rounding, unit_name
 from combiner.output.summaries import bounds_text, conventions, level_text
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def coverage_summary(result: Coverage) -> list[TextBlock]:
     heading = "\n".join([result.title, thrown, *conventions(result, result.local)])
     header = ["method", "nominal", "coverage"]
     if any(rate.bounds for rate in result.rates):
-        header.append("with the failed toys, in %")
+        header.append("allowing for failed toys, in %")
         for row, rate in zip(rows, result.rates, strict=True):
             row.append(bounds_text([100 * bound for bound in rate.bounds]) if rate.bounds else "-")
     return [heading, Table(header, rows, "ll" + "r" * (len(header) - 2))]
@@ -52,7 +52,7 @@ def curve_summary(curve: CoverageCurve) -> list[TextBlock]:
 def _rate(rate: Rate) -> str:
     text = quote(100 * rate.coverage, 100 * rate.error, 100 * rate.error)
     if rate.bounds:
-        text += f" ({bounds_text([100 * bound for bound in rate.bounds])} with the failed toys)"
+        text += f" ({bounds_text([100 * bound for bound in rate.bounds])} allowing for the failed toys)"
     return text
 
 
@@ -68,7 +68,9 @@ def limit_summary(result: Limit) -> list[TextBlock]:
         [name, "?" if bound.value is None else quote(bound.value, bound.error or 0.0, bound.error or 0.0)]
         for name, bound in zip(["observed", *names], [result.observed, *result.expected], strict=True)
     ]
-    cls = (quote(p, error, error) if np.isfinite(p) else "-" for p, error in zip(result.cls, result.error, strict=True))
+    cls = (
+        quote_fraction(p, error) if np.isfinite(p) else "-" for p, error in zip(result.cls, result.error, strict=True)
+    )
     columns: list[tuple[str, Iterable[str]]] = [
         (result.variable, map(plain, result.grid)),
         ("CLs", cls),
@@ -78,12 +80,12 @@ def limit_summary(result: Limit) -> list[TextBlock]:
         ("failed", (f"{count:,}" for count in result.failed)),
     ]
     if result.cls_bounds is not None:
-        columns.append(("CLs with the failed toys", map(bounds_text, result.cls_bounds)))
-    expected = f"Expected: if {result.variable} = {plain(result.null)}"
+        columns.append(("CLs allowing for failed toys", map(bounds_text, result.cls_bounds)))
+    expected = f"The expected limits assume {result.variable} = {plain(result.null)}"
     return [
         "\n".join([result.title, *conventions(result, result.local)]),
         f"{value}  at {percent(result.cl)} CL, CLs ({result.search} search)",
-        Table(["limit", "value ± error from the toys"], limits, "lr", expected),
+        Table(["limit", "value ± Monte Carlo error"], limits, "lr", expected),
         right_aligned(columns),
     ]
 

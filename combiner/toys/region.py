@@ -108,7 +108,7 @@ def _is_discrete(planner: ToyPlanner) -> bool:
 
 
 def _whole_space_fitter(planner: ToyPlanner) -> ToyFitter:
-    """Its statistic is chi2 with every parameter held, less the lowest chi2."""
+    """Its statistic is chi2 with every parameter fixed, minus the lowest chi2."""
     fitter, columns = planner.fitter(), tuple(range(len(planner.minima.model.free)))
     return replace(fitter, constraint=Constraint(fitter.solver, fitter.space.domain, columns, np.empty(0), np.empty(0)))
 

@@ -271,7 +271,7 @@ def test_a_command_says_that_it_is_blind_and_shows_no_secret(line, folder, secre
 def test_a_command_that_would_give_the_offset_away_is_refused(line, folder, secrets):
     done = invoke(line)
     assert done.exit_code == 2
-    assert re.search("the offset|true value|tabulated|table", done.stderr), done.stderr
+    assert re.search("the offset|true value|are withheld", done.stderr), done.stderr
     assert leaks(done.output, secrets) == []
     assert not list(folder.glob("out*"))
 

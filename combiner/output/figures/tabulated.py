@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.errors import input_error
+from combiner.arguments import option_text
+from combiner.errors import input_error, listed
 from combiner.output.figures.style import LINE_STYLES, axis_label, new_figure, plain_text
 
 if TYPE_CHECKING:
@@ -20,10 +21,17 @@ _MOST_PANELS = 12
 _DELTA = r"$\Delta\chi^2$"
 
 
-def plot_tables(tables: Mapping[str, Tabulated], *, style: str | None = None, corner: str | None = None) -> Figure:
-    if not 0 < len(tables) <= _MOST_PANELS:
-        cause = f"the figure shows 1 to {_MOST_PANELS} tabulated likelihoods, and this input has {len(tables)}"
-        raise input_error(cause, "Choose a measurement that has a 'table'")
+def plot_tables(
+    tables: Mapping[str, Tabulated], blind: Collection[str], *, style: str | None = None, corner: str | None = None
+) -> Figure:
+    if blind and not tables:
+        cause = f"there is nothing to draw: {listed(blind)} is blind, and tables that depend on it are withheld"
+        raise input_error(cause, f"Leave out the figure, or lift the blinding with {option_text('unblind', True)}")
+    if not tables:
+        raise input_error("this input has no tabulated likelihood to draw", "Choose a measurement that has a 'table'")
+    if len(tables) > _MOST_PANELS:
+        cause = f"the figure shows at most {_MOST_PANELS} tabulated likelihoods, and this input has {len(tables)}"
+        raise input_error(cause, "Draw one measurement at a time")
     columns = min(len(tables), 3 if len(tables) > 4 else 2)
     rows = -(-len(tables) // columns)
     with new_figure((5.6 * columns, 4.3 * rows), style, corner) as figure:
