@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
 
-import mpmath
 import numpy as np
 
 from combiner.arrays import Floats
@@ -59,4 +58,14 @@ def critical_chi2(alpha: float, dimensions: int) -> float:
 
 def chi2_tail(chi2: float, ndof: int) -> float | None:
     """The chi2 tail for any number of degrees of freedom; None for none."""
-    return float(mpmath.gammainc(ndof / 2, max(chi2, 0.0) / 2, regularized=True)) if ndof > 0 else None
+    if ndof <= 0:
+        return None
+    half = chi2 / 2
+    if half <= 0 or math.isinf(half):
+        return float(half <= 0)
+    # The upper incomplete gamma function of a whole or half-whole order is a finite sum.
+    powers = (ndof / 2 - step for step in range(1, ndof // 2 + 1))
+    terms = [math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers]
+    if ndof % 2:
+        terms.append(math.erfc(math.sqrt(half)))
+    return min(math.fsum(terms), 1.0)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import os
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -92,18 +91,16 @@ class Context:
         )
 
     def _published(self) -> dict[str, Interval]:
-        """What the result may be set beside. An unofficial combination records the values of other combinations."""
+        """What the result may be set beside."""
         model, options = self.model, self.options
         changed = options.fix or options.free or options.within or options.without or options.only or options.sources
-        is_unofficial = any(getattr(file, "status", None) == "unofficial" for file in model.selection.files)
-        if len(model.selection.targets) > 1 or changed or model.blind or is_projected(model) or is_unofficial:
+        if changed or model.blind or is_projected(model):
             return {}
-        pieces, cl = {}, levels(None)[0].cl
-        for name, entry in model.published.items():
-            up, down = (math.hypot(*(sizes[side] for sizes in entry.errors.values())) for side in (0, 1))
-            lower, upper = entry.value - down, entry.value + up
-            pieces[model.canonical(name)] = Interval(cl, lower, upper, best=entry.value, headline=True)
-        return pieces
+        cl = levels(None)[0].cl
+        return {
+            model.canonical(name): Interval(cl, lower, upper, best=value, headline=True)
+            for name, (lower, value, upper) in model.selection.published_ranges.items()
+        }
 
     def toy_runner(self, toys: int, **purpose: Any) -> AbstractContextManager["ToyRunner"]:
         """Where toys come from. Open it before any fit, so that a bad store or scheduler is refused at once."""
@@ -128,14 +125,11 @@ def is_projected(model: Model) -> bool:
 
 def _label(model: Model) -> str | None:
     """The model's title with each target's `label` in place of its own. A model that was renamed has none."""
-    targets = model.selection.targets
-    titles = [target.title or target.id for target in targets]
-    if not any(target.label for target in targets) or not model.title.endswith(" + ".join(titles)):
+    headings = model.selection.headings
+    titles = [title for title, _ in headings]
+    if not any(label for _, label in headings) or not model.title.endswith(" + ".join(titles)):
         return None
-    labels = [
-        _with_dollars(target.label) if target.label else title.replace("$", r"\$")
-        for target, title in zip(targets, titles, strict=True)
-    ]
+    labels = [_with_dollars(label) if label else title.replace("$", r"\$") for title, label in headings]
     return model.title.removesuffix(" + ".join(titles)) + " + ".join(labels)
 
 

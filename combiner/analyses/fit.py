@@ -16,7 +16,7 @@ from combiner.arguments import one_of, option_text
 from combiner.arrays import Floats
 from combiner.distributions import Level, chi2_tail, levels
 from combiner.errors import input_error, listed
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.minima.curvature import Minimum
 from combiner.minima.search import Minima
 from combiner.notices import Notice

@@ -24,7 +24,7 @@ from combiner.arguments import option_text
 from combiner.declarations.parameter import distance
 from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, listed
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.model.model import Model
 from combiner.model.subsets import Groups, measurements_in, rows_by_tag, rows_matching, with_rows

@@ -7,7 +7,8 @@ import numpy as np
 
 from combiner.analyses.results import Region
 from combiner.errors import listed
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quadrature import integral_warnings
+from combiner.expressions.quantity import Quantity
 from combiner.minima.conditioning import vanishing_divisors
 from combiner.minima.search import Minima
 from combiner.notices import Notice
@@ -80,7 +81,7 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Ite
         text = f"The region for {listed(idle)} has no effect, since only fitted parameters can be kept in one."
         yield Notice("idle-region", text)
     roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
-    yield from model.theory.integral_warnings(roots, model.true_inputs(best.point))
+    yield from integral_warnings(model.theory.quadratures, model.nodes, roots, model.true_inputs(best.point))
     yield from minima.term_warnings(best.point[None])
     yield from _replaced_limit_warnings(minima)
 
@@ -88,9 +89,9 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Ite
 def _replaced_limit_warnings(minima: Minima) -> Iterator[Notice]:
     """A definition that replaces a parameter is not held by that parameter's limits."""
     model = minima.model
-    for name in sorted(model.theory.scope.shared.keys() & model.parameters.keys()):
+    for name in model.theory.replaced_parameters:
         low, high = model.parameters[name].limits
-        if ("definition", name) in model.graph and np.isfinite([low, high]).any():
+        if np.isfinite([low, high]).any() and ("definition", name) in model.graph:
             node = model.theory.derived(name).node
             value = model.nodes.evaluate([node], model.true_inputs(minima.best.point))[0]
             shown = "withheld" if model.nodes.inputs_of(node) & model.blind.keys() else f"{value:.4g}"

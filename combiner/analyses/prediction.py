@@ -26,7 +26,7 @@ from combiner.analyses.variants import (
 from combiner.declarations.parameter import TURN, Parameter
 from combiner.distributions import Level, levels
 from combiner.errors import input_error
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.likelihood.observable import Observable
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model

@@ -2,13 +2,13 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
-from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from combiner.arrays import Floats, Ints
 from combiner.atomic import write_output
@@ -22,13 +22,40 @@ from combiner.version import __version__
 
 RESULT_FORMAT = 1
 
-_AS_LIST = PlainSerializer(lambda array: array.tolist())
-Array: TypeAlias = Annotated[Floats, PlainValidator(lambda values: np.array(values, dtype=float)), _AS_LIST]
-Counts: TypeAlias = Annotated[Ints, PlainValidator(lambda values: np.array(values, dtype=int)), _AS_LIST]
+
+@dataclass(frozen=True)
+class _AsList:
+    """An array is a list in JSON. These are the arguments of pydantic's `PlainValidator` and `PlainSerializer`.
+
+    They are made only when JSON is written or read, since pydantic is slow to import.
+    """
+
+    func: Callable[[Any], Any]
+    json_schema_input_type: Any = Any
+    return_type: Any = Any
+    when_used: Literal["always"] = "always"
+
+    def __get_pydantic_core_schema__(self, source: Any, schema_of: Any) -> Any:
+        from pydantic import PlainSerializer, PlainValidator
+
+        reading = PlainValidator(self.func, self.json_schema_input_type)
+        writing = PlainSerializer(lambda array: array.tolist(), self.return_type, self.when_used)
+        return schema_of.generate_schema(Annotated[source, reading, writing])
+
+
+Array: TypeAlias = Annotated[Floats, _AsList(lambda values: np.array(values, dtype=float))]
+Counts: TypeAlias = Annotated[Ints, _AsList(lambda values: np.array(values, dtype=int))]
 
 AnyResult = TypeVar("AnyResult", bound="Result")
 
-json_adapter: Any = cache(TypeAdapter)
+
+def _adapter(kind: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
+
+
+json_adapter: Any = cache(_adapter)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

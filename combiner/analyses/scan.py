@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 
 from combiner.analyses.asymmetry import asymmetry_warnings
-from combiner.analyses.breakdown import breakdown, with_subsets
 from combiner.analyses.context import Context
 from combiner.analyses.prob import scan_line, scan_plane
 from combiner.analyses.scan_result import Scan
@@ -39,7 +38,11 @@ def scan(
     if full_level and method != "feldman-cousins":
         cause = f"{option_text('full_level')} is for Feldman-Cousins regions"
         raise input_error(cause, f"Add {option_text('method', 'feldman-cousins')}")
-    parts = None if by is None else breakdown(context.model, variables, by)
+    parts = None
+    if by is not None:
+        from combiner.analyses.breakdown import breakdown, with_subsets
+
+        parts = breakdown(context.model, variables, by)
     if toys is None:
         if method != "plugin":
             raise input_error(

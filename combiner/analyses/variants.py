@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import mpmath
 import numpy as np
 
 from combiner.analyses.asymmetry import asymmetry_warnings
@@ -13,7 +12,7 @@ from combiner.analyses.results import Region, Result
 from combiner.arrays import Floats
 from combiner.declarations.parameter import TURN, distance
 from combiner.distributions import Level
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice
@@ -125,6 +124,8 @@ def profile_warnings(profile: Profile, case: str) -> Iterator[Notice]:
 
 def significance(delta_chi2: float, ndof: int) -> tuple[float, float]:
     """The chi2 tail, and the two-sided Gaussian significance, which stays finite where the tail underflows."""
+    import mpmath
+
     tail = mpmath.gammainc(ndof / 2, delta_chi2 / 2, regularized=True)
     if ndof == 1:
         return float(tail), math.sqrt(delta_chi2)

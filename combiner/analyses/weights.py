@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.minima.search import Minima
 
 _STEP = 1e-4

@@ -12,7 +12,6 @@ from combiner.arguments import several
 from combiner.arrays import Floats
 from combiner.engine.likelihood import Likelihood
 from combiner.errors import input_error
-from combiner.expressions.symbolic import written_out
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.options import Options
@@ -424,6 +423,8 @@ class Combination:
         >>> combiner.load("belle/b_dk_kspipi_2012").theory("x_plus")
         r_B_DK*cos(delta_B_DK + gamma)
         """
+        from combiner.expressions.symbolic import written_out
+
         formula = self.model.observables[self.model.row_of(observable)].theory
         return written_out(formula.expression, self.model.theory)
 

@@ -25,7 +25,7 @@ from combiner.declarations.validation import declare
 from combiner.distributions import levels
 from combiner.errors import FitError, InputError, input_error, listed
 from combiner.expressions.parser import free_names
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.files.catalogue import Catalogue
 from combiner.files.declaration import id_of
 from combiner.minima.search import FINE, Minima

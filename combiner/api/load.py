@@ -8,7 +8,7 @@ from combiner.analyses.context import is_projected
 from combiner.api.combination import Combination
 from combiner.api.measurement import Measurement
 from combiner.arguments import several
-from combiner.declarations.schema import Rule
+from combiner.declarations.fields import Rule
 from combiner.errors import input_error
 from combiner.files.catalogue import Catalogue
 from combiner.model.build import build_model

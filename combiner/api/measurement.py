@@ -6,9 +6,10 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from combiner.api.writing import check_new
 from combiner.atomic import write_output
+from combiner.declarations.fields import Rule
 from combiner.declarations.from_python import plain_data
 from combiner.declarations.origin import Origin
-from combiner.declarations.schema import MeasurementDeclaration, Rule
+from combiner.declarations.schema import MeasurementDeclaration
 from combiner.declarations.validation import declare
 from combiner.families.expansion import expand_families
 from combiner.files.writer import as_yaml

@@ -101,7 +101,6 @@ def scan(
     **options: Any,
 ) -> None:
     """Scan the profile likelihood for intervals or contours."""
-    from combiner.analyses.breakdown import breakdown
     from combiner.api.plotting import plot as draw
 
     if csv_path == "-":
@@ -110,7 +109,11 @@ def scan(
     grid: dict[str, Any] = {"range": ranges or None, "points": points or None}
     grid["at"] = [numbers(entry, "--at") for entry in at] or None
     others = [_compared(combination, target, variables) for target in compare]
-    subsets = 0 if options["by"] is None else len(breakdown(combination.model, variables, options["by"]).models)
+    subsets = 0
+    if options["by"] is not None:
+        from combiner.analyses.breakdown import breakdown
+
+        subsets = len(breakdown(combination.model, variables, options["by"]).models)
     checked = _checked(plot, [combination, *others], len(variables), subsets)
     plot, control = checked, _control(control_plot, plot, options)
     show(result := combination.scan(*variables, **grid, **options), json_path)
@@ -135,11 +138,11 @@ def _summary(result: Any) -> str:
 def _compared(combination: "Combination", target: str, variables: Sequence[str]) -> "Combination":
     """Another target, with the same catalogues, settings and rule for asymmetric errors, and no other option."""
     from combiner.analyses.blind import check_comparable
-    from combiner.api.load import load
+    from combiner.api.model_cache import load_cached
 
     shared = combination.options
     keywords: dict[str, Any] = {key: getattr(shared, key) for key in ("catalogues", "asymmetric", "unblind")}
-    other = load(target, **keywords, **vars(combination.settings))
+    other = load_cached([target], keywords, **vars(combination.settings))
     check_comparable((each.model.blind_tags, each.parameters) for each in (combination, other))
     for text in variables:
         ours = combination.model.quantity(text)

@@ -2,15 +2,12 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from combiner.cli.terminal import progress_display
 from combiner.errors import input_error
-
-if TYPE_CHECKING:
-    from combiner.api.combination import Combination
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -118,13 +115,12 @@ def with_combination(command: Callable[..., None]) -> Callable[..., None]:
     @stacked(click.argument("targets", nargs=-1, required=True, metavar="TARGET..."), model_options, work_options)
     @functools.wraps(command)
     def run(targets: Sequence[str], **options: Any) -> None:
-        from combiner.api.load import load
+        from combiner.api.model_cache import load_cached
         from combiner.settings import TOY_SETTINGS, Overrides
 
         work = options.keys() & (Overrides.__optional_keys__ - set(TOY_SETTINGS))
-        keywords = load_arguments(options) | {name: options.pop(name) for name in work}
+        keywords, settings = load_arguments(options), {name: options.pop(name) for name in work}
         with progress_display() as progress:
-            combination: Combination = load(*targets, **keywords, progress=progress)
-            command(combination, **options)
+            command(load_cached(targets, keywords, **settings, progress=progress), **options)
 
     return run

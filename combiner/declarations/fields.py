@@ -3,19 +3,18 @@
 import math
 import re
 import unicodedata
-from typing import Annotated, Any
-
-from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
+from typing import Any, Literal, TypeAlias
 
 NAME_PATTERN = r"[^\W\d]\w*"
 DEGREES = "deg"
 YAML_SUFFIXES = (".yaml", ".yml")
+NUMBER_PATTERN = r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?"
 
-_NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+Rule: TypeAlias = Literal["mean", "split", "linear_variance", "linear_sigma"]
+
+_NUMBER = re.compile(NUMBER_PATTERN)
 # Text copied from a PDF or a web page has other minus signs and spaces.
 _LOOK_ALIKES = str.maketrans({**dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("\xa0\u2009\u202f", " "), "\u200b": None})
-# An editor's YAML loader takes `1e-3` for text.
-_JSON_NUMBER = {"type": ["number", "string"], "pattern": f"^{_NUMBER.pattern.replace('[+-]', '[+−-]')}$"}
 _REFUSED_UNITS = {
     **dict.fromkeys(["degrees", "degree", "degs", "°", "º", "deg", "deg.", "^\\circ"], "Write 'unit: deg'"),
     **dict.fromkeys(["rad", "radian", "radians"], "Convert to degrees with 'unit: deg', or leave the unit out"),
@@ -67,7 +66,7 @@ def to_number(typed: Any) -> float:
     raise BadValue(f"'{text[:60]}' is not a number", "Write one, such as 0.5 or 1.2e-3")
 
 
-def _to_size(typed: Any) -> tuple[float, float]:
+def to_size(typed: Any) -> tuple[float, float]:
     if not isinstance(typed, list | tuple):
         size = to_number(typed)
         if size < 0:
@@ -79,8 +78,8 @@ def _to_size(typed: Any) -> tuple[float, float]:
     return sides[0], abs(sides[1])
 
 
-def _to_signed_size(typed: Any) -> tuple[float, float]:
-    return _to_size(typed) if isinstance(typed, list | tuple) else (to_number(typed), to_number(typed))
+def to_signed_size(typed: Any) -> tuple[float, float]:
+    return to_size(typed) if isinstance(typed, list | tuple) else (to_number(typed), to_number(typed))
 
 
 def in_units(typed: Any, value: Any) -> Any:
@@ -99,13 +98,13 @@ def in_units(typed: Any, value: Any) -> Any:
     return f"{size * (1 if value is None else abs(to_number(value))):.15g}"
 
 
-def _to_pair(typed: Any) -> Any:
+def to_pair(typed: Any) -> Any:
     if not isinstance(typed, list | tuple) or len(typed) != 2:
         raise BadValue("two numbers are expected here", "Write [low, high], with decimal points")
     return typed
 
 
-def _in_order(pair: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
+def in_order(pair: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
     low, high = pair
     if low is not None and high is not None and low >= high:
         raise BadValue(f"the lower end {low:g} is not below the upper end {high:g}", "Write [low, high]")
@@ -119,34 +118,20 @@ def to_name(typed: str) -> str:
     return name
 
 
-def _to_id(typed: str) -> str:
+def to_id(typed: str) -> str:
     if not typed or typed != typed.strip() or is_path(typed):
         raise BadValue(f"'{typed[:60]}' cannot be an id", "Give a name such as my_mode, which does not end in .yaml")
     return typed
 
 
-def _to_unit(unit: str) -> str:
+def to_unit(unit: str) -> str:
     hint = _REFUSED_UNITS.get(unit.strip().lower())
     if hint and unit != DEGREES:
         raise BadValue(f"the unit '{unit}' would only be a label, and convert nothing", hint)
     return unit
 
 
-def _to_label(latex: str) -> str:
+def to_label(latex: str) -> str:
     if re.search(r"[\x00-\x1f\x85\xa0\u2028\u2029]", latex.removesuffix("\n")):
         raise BadValue("in double quotes, the label's backslash became an escape", "Use single quotes: '\\beta'")
     return latex.strip()
-
-
-Number = Annotated[float, BeforeValidator(to_number), WithJsonSchema(_JSON_NUMBER)]
-Size = Annotated[tuple[float, float], BeforeValidator(_to_size, json_schema_input_type=Number | tuple[Number, Number])]
-_Sized = Number | Annotated[str, WithJsonSchema({"type": "string", "pattern": "^[+−-]?[0-9.eE+-]+ ?%$"})]
-SignedSize = Annotated[
-    tuple[float, float], BeforeValidator(_to_signed_size, json_schema_input_type=_Sized | tuple[_Sized, _Sized])
-]
-Range = Annotated[tuple[Number, Number], BeforeValidator(_to_pair), AfterValidator(_in_order)]
-Limits = Annotated[tuple[Number | None, Number | None], BeforeValidator(_to_pair), AfterValidator(_in_order)]
-Name = Annotated[str, AfterValidator(to_name)]
-Id = Annotated[str, AfterValidator(_to_id)]
-Unit = Annotated[str, AfterValidator(_to_unit)]
-Label = Annotated[str, AfterValidator(_to_label)]

@@ -1,14 +1,12 @@
 """Where a declaration was written: for messages, and for finding the files that it names."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from combiner.declarations import disk
 from combiner.errors import KeyPath, Location, input_error
 from combiner.notices import Notice
-
-MOST_BYTES = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,30 +43,15 @@ class Origin:
 
     def beside(self, name: str) -> Path:
         """The file that a path written here means, by a short way to it if there is one."""
-        path = self.folder / os.path.expanduser(name)
-        short = Path(self.name if self.path else "").parent / os.path.expanduser(name)
-        return short if os.path.realpath(short) == os.path.realpath(path) else path
+        path = self.folder / disk.with_home(name)
+        short = Path(self.name if self.path else "").parent / disk.with_home(name)
+        return short if disk.real_path(short) == disk.real_path(path) else path
 
     def text_of(self, name: str, where: Location) -> str:
         """The text of a file named here, such as a matrix. It is read once, so a declaration keeps its numbers."""
         if name not in self._texts:
-            if not os.path.isfile(self.beside(name)):
+            if not disk.is_file(self.beside(name)):
                 place = "beside this one" if self.path else f"in {self.folder}"
                 raise input_error(f"there is no file {name} {place}", "Check its name", where)
-            self._texts[name] = read_text(self.beside(name))
+            self._texts[name] = disk.read_text(self.beside(name))
         return self._texts[name]
-
-
-def read_text(path: Path) -> str:
-    """The text of a UTF-8 file."""
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise input_error(f"the file is larger than {MOST_BYTES // 10**6} MB", "Split it", Location(str(path)))
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        where = Location(str(path), error.object[: error.start].count(b"\n") + 1)
-        raise input_error("the file's encoding is not UTF-8", "Save it as UTF-8", where) from None
-    except OSError as error:
-        raise input_error(
-            f"the file cannot be read ({error.strerror})", "Check the path", Location(str(path))
-        ) from None

@@ -1,12 +1,17 @@
 """How declarations name each other, and their observables."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
+from combiner.declarations import disk
 from combiner.declarations.fields import is_path
-from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.errors import Location, Problems
+
+if TYPE_CHECKING:
+    from combiner.declarations.schema import Declaration, MeasurementDeclaration
 
 
 class ObservableKey(NamedTuple):
@@ -34,7 +39,7 @@ def refers_to(reference: str, measurement: MeasurementDeclaration, referrer: Dec
     """Whether an id, an alias or a path means this measurement. A path starts at `referrer`, or the working folder."""
     if is_path(reference):
         folder = referrer.origin.folder if referrer else ""
-        return os.path.realpath(os.path.join(folder, os.path.expanduser(reference))) == str(measurement.origin.path)
+        return disk.real_path(os.path.join(folder, disk.with_home(reference))) == str(measurement.origin.path)
     return reference == measurement.id or reference in measurement.aliases
 
 
@@ -49,7 +54,7 @@ class Lookup(Protocol):
     def declarations(self, kind: str, referrer: Declaration | None = None) -> Iterator[Declaration]:
         """All valid ones of a kind."""
 
-    def collecting_errors(self, schema_errors: Problems) -> "Lookup":
+    def collecting_errors(self, schema_errors: Problems) -> Lookup:
         """A lookup whose `find` adds a file's wrong entries to `schema_errors`, and goes on with the rest of it."""
 
     def is_built_in(self, declaration: Declaration) -> bool:

@@ -17,22 +17,8 @@ from pydantic import (
     model_validator,
 )
 
-from combiner.declarations.fields import (
-    DEGREES,
-    BadValue,
-    Id,
-    Label,
-    Limits,
-    Name,
-    Number,
-    Range,
-    SignedSize,
-    Size,
-    Unit,
-    in_units,
-    is_number,
-    plain_signs,
-)
+from combiner.declarations.field_types import Id, Label, Limits, Name, Number, Range, SignedSize, Size, Unit
+from combiner.declarations.fields import DEGREES, BadValue, Rule, in_units, is_number, plain_signs
 from combiner.declarations.origin import Origin
 from combiner.declarations.provenance import Doi, InspireId, PdgId, Year
 from combiner.declarations.values import read_printed
@@ -41,7 +27,6 @@ from combiner.errors import Location
 FORMAT = 1
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
-Rule: TypeAlias = Literal["mean", "split", "linear_variance", "linear_sigma"]
 Verdict: TypeAlias = Literal["confirmed", "refitted", "same-source", "doubted", "unconfirmed"]
 
 

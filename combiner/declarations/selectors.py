@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 
+from combiner.declarations import disk
 from combiner.declarations.fields import is_path
 from combiner.declarations.references import ObservableKey, refers_to
 from combiner.declarations.schema import CombinationDeclaration, Declaration, MeasurementDeclaration
@@ -78,8 +79,8 @@ def select(
         reference, pattern = selector, "*"
     owners = [m for m in among if refers_to(reference, m, referrer)]
     if not owners and is_path(reference):
-        start = os.path.join(referrer.origin.folder if referrer else "", os.path.expanduser(reference))
-        owners = [m for m in among if fits(str(m.origin.path), os.path.realpath(start))]
+        start = os.path.join(referrer.origin.folder if referrer else "", disk.with_home(reference))
+        owners = [m for m in among if fits(str(m.origin.path), disk.real_path(start))]
     owners = owners or [m for m in among if fits(m.id, reference)]
     if not owners:
         cause = f"'{reference}' {'matches no' if '*' in reference else 'is not a'} measurement of {place}"

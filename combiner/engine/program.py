@@ -3,16 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
-import networkx as nx
 import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
 from combiner.engine.records import INSTRUCTION_LENGTH, Code, Operation
 from combiner.engine.squares import Squares, chi2_nodes
 from combiner.expressions.graph import Nodes
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
+from combiner.groups import connected_groups
 from combiner.model.model import Model, data_input
 
 # Operations that one instruction gives in pairs.
@@ -117,22 +116,23 @@ def _matrix_layout(terms: Sequence[Squares], count: int) -> tuple[list[int], Int
 
     The most widely shared parameters go last. The others then fall into unconnected groups, ordered likewise.
     """
-    coupled = nx.empty_graph(count)
-    for columns in {frozenset(column for row in term.gradients for column in row) for term in terms}:
-        coupled.add_edges_from(combinations(sorted(columns), 2))
+    cliques = {frozenset(column for row in term.gradients for column in row) for term in terms}
+    neighbours: dict[int, set[int]] = {column: set() for column in range(count)}
+    for clique in cliques:
+        for column in clique:
+            neighbours[column] |= clique
     backwards: list[int] = []
-    neighbours, rest = {column: set(coupled[column]) for column in coupled}, coupled.copy()
-    waiting = sorted(map(sorted, nx.connected_components(rest)))
+    waiting = connected_groups(range(count), cliques)
     while waiting:
         group = waiting.pop()
-        most = max(degree for _, degree in rest.degree(group))
-        hubs = [column for column, degree in rest.degree(group) if degree == most]
+        left = set(group)
+        degrees = [len(neighbours[column] & left) for column in group]
+        most = max(degrees)
+        hubs = [column for column, degree in zip(group, degrees, strict=True) if degree == most]
         backwards += hubs
-        rest.remove_nodes_from(hubs)
-        left = set(group).difference(hubs)
-        while left:
-            waiting.append(sorted(nx.node_connected_component(rest, min(left))))
-            left.difference_update(waiting[-1])
+        left.difference_update(hubs)
+        if left:
+            waiting += connected_groups(left, (clique & left for clique in cliques))
     order = backwards[::-1]
     places = {column: place for place, column in enumerate(order)}
     first = [min(places[other] for other in (column, *neighbours[column])) for column in order]

@@ -9,7 +9,7 @@ from combiner.arrays import Floats
 from combiner.expressions.angles import angle_difference
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.likelihood.term import Contribution, Slope
 from combiner.model.model import Model, data_input
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -16,12 +15,12 @@ from combiner.declarations.parameter import Parameter
 from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
 from combiner.expressions.graph import Nodes
 from combiner.expressions.limits import LimitPassed
+from combiner.expressions.quadrature import INTEGRAL_TOLERANCE, Quadrature, quadrature_error
 from combiner.expressions.scope import INTEGRAL, SYMPY_FUNCTIONS, Scope
 from combiner.notices import Notice
 
 MOST_STEPS = 1_250_000
 MOST_NODES = 200_000
-INTEGRAL_TOLERANCE = 1e-6
 
 # Steps measure time, so that a refusal comes soon: a function or a power takes longer than a sum, and a visit less.
 _FUNCTION_STEPS = 2
@@ -33,15 +32,6 @@ _FUNCTION_NAMES = {function: name for name, function in SYMPY_FUNCTIONS.items()}
 # An expression as (kind, name or number, parts): a body is walked once per call, and sympy's objects are slow to walk.
 _Plan: TypeAlias = tuple[str, Any, tuple["_Plan", ...]]
 _Bound: TypeAlias = Mapping[int, int]
-
-
-@dataclass(frozen=True)
-class Quadrature:
-    """An integral's node, the node of the next finer rule, and that of the integral of its absolute value."""
-
-    node: int
-    finer: int
-    magnitude: int
 
 
 class Inliner:
@@ -190,13 +180,6 @@ def _planned(expression: sympy.Expr) -> _Plan:
     if expression.func in _FUNCTION_NAMES:
         return "function", _FUNCTION_NAMES[expression.func], parts
     return _KINDS.get(expression.func, "call"), expression.func.__name__, parts
-
-
-def quadrature_error(quadrature: Quadrature, nodes: Nodes, values: Mapping[str, Floats | float]) -> Floats:
-    """The estimated relative error of an integral at some parameter values."""
-    coarse, fine, magnitude = nodes.evaluate([quadrature.node, quadrature.finer, quadrature.magnitude], values)
-    with np.errstate(all="ignore"):
-        return np.abs(np.divide(coarse - fine, magnitude))
 
 
 @cache

@@ -21,6 +21,16 @@ class Unevaluated:
         return _rebuilt, (function, [Unevaluated(part) for part in expression.args])
 
 
+class Held:
+    """An expression in an object of its own, which a stored model can leave unread until it is needed."""
+
+    def __init__(self, expression: sympy.Expr) -> None:
+        self.expression = expression
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Held, (Unevaluated(self.expression),)
+
+
 class Bodies(dict[str, sympy.Expr]):
     """The expression of each definition."""
 

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import Any
 
 import networkx as nx
 import sympy
@@ -16,40 +14,13 @@ from combiner.declarations.references import Lookup
 from combiner.declarations.schema import Declaration
 from combiner.errors import MOST_PROBLEMS, InputError, Location, Problems, input_error, listed
 from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings, is_angle
-from combiner.expressions.inlining import INTEGRAL_TOLERANCE, Inliner, quadrature_error
+from combiner.expressions.inlining import Inliner
 from combiner.expressions.limits import LimitPassed
 from combiner.expressions.parser import parse_signature
-from combiner.expressions.pickling import Bodies, Unevaluated
+from combiner.expressions.pickling import Bodies, Held
+from combiner.expressions.quadrature import Quadrature
+from combiner.expressions.quantity import Formula, Quantity
 from combiner.expressions.scope import INTEGRAL, Definition, Scope, UnknownName
-from combiner.notices import Notice
-
-
-@dataclass(frozen=True)
-class Formula:
-    """A piece of theory as typed, in sympy (angles in radians), and as a node (in the result's own unit)."""
-
-    text: str
-    expression: sympy.Expr
-    node: int
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Formula, (self.text, Unevaluated(self.expression), self.node)
-
-
-@dataclass(frozen=True)
-class Quantity:
-    """Something to report or scan: a parameter, a definition or an expression. `node` gives it in `unit`."""
-
-    name: str
-    node: int
-    unit: str | None = None
-    latex: str | None = None
-    range: tuple[float, float] | None = None
-    warnings: tuple[Notice, ...] = ()
-
-    @property
-    def is_angle(self) -> bool:
-        return self.unit == DEGREES
 
 
 class Theory:
@@ -71,6 +42,20 @@ class Theory:
         self.nodes = self._inliner.nodes
         self._build_definitions(problems)
 
+    @property
+    def aliases(self) -> Mapping[str, str]:
+        """The parameter that each alias names."""
+        return self.scope.aliases
+
+    @property
+    def replaced_parameters(self) -> list[str]:
+        """The parameters whose place a shared definition takes."""
+        return sorted(self.scope.shared.keys() & self.scope.parameters.keys())
+
+    @property
+    def quadratures(self) -> list[Quadrature]:
+        return list(self._inliner.quadratures.values())
+
     def formula(self, text: str, unit: str | None, declaration: Declaration, where: Location | None) -> Formula:
         """Check and inline a text that is written in `declaration`."""
         if self._limit:
@@ -88,7 +73,9 @@ class Theory:
         if unit == DEGREES:
             self._inliner.warnings.extend(angle_warnings(node, self.nodes, self.scope.parameters))
         self._collect_warnings(where)
-        return Formula(text, expression, self.nodes.scale(1 / RADIANS_PER_DEGREE if unit == DEGREES else 1.0, node))
+        return Formula(
+            text, Held(expression), self.nodes.scale(1 / RADIANS_PER_DEGREE if unit == DEGREES else 1.0, node)
+        )
 
     def is_angle(self, text: str, declaration: Declaration, where: Location | None) -> bool:
         """Whether a text is an angle: a sum of angles, an inverse of a wave, or a definition that is in degrees."""
@@ -161,24 +148,6 @@ class Theory:
             else:
                 words.append(repr(float(part)))
         return " ".join(words)
-
-    def integral_warnings(self, roots: Iterable[int], values: Mapping[str, float]) -> list[Notice]:
-        """A warning if an integral behind the roots has not converged at these parameter values."""
-        quadratures = self._inliner.quadratures
-        if not quadratures:
-            return []
-        # Nodes that are the same up to a constant factor are merged, so go by the parameters instead of the nodes.
-        names = frozenset().union(*map(self.nodes.inputs_of, roots))
-        used = [rule for rule in quadratures.values() if self.nodes.inputs_of(rule.node) <= names]
-        errors = [float(quadrature_error(rule, self.nodes, values)) for rule in used]
-        worst = max((error for error in errors if error > INTEGRAL_TOLERANCE), default=None)
-        if worst is None:
-            return []
-        text = (
-            f"An integral has not converged: its relative error is about {worst:.0e} at the best fit. "
-            "Split it at the integrand's kinks or peaks, and give its parameters a 'range'."
-        )
-        return [Notice("integral-not-converged", text)]
 
     def _build_definitions(self, problems: Problems) -> None:
         """An unknown name in a shared definition counts only once it is needed: a combination may supply it."""

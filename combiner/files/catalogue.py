@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from combiner.declarations import disk
 from combiner.declarations.fields import YAML_SUFFIXES, is_path
-from combiner.declarations.origin import read_text
 from combiner.declarations.schema import FOLDERS, Declaration
 from combiner.declarations.selectors import is_selector
 from combiner.declarations.validation import SchemaError
@@ -36,12 +36,12 @@ class Catalogue:
     def __init__(self, folders: Iterable[str | os.PathLike[str]] = ()) -> None:
         from_environment = filter(None, os.environ.get("COMBINER_PATH", "").split(os.pathsep))
         self.roots = [*(_checked_root(Path(folder)) for folder in (*folders, *from_environment)), BUILT_IN]
-        self._read: dict[Path, Declaration | InputError] = {}
+        self._read: dict[str, Declaration | InputError] = {}
         self._schema_errors: Problems | None = None
         self._misses = 0
 
     def read(self, path: Path) -> Declaration:
-        key = path.resolve()
+        key = disk.real_path(path)
         if key not in self._read:
             try:
                 self._read[key] = read_declaration(path)
@@ -92,8 +92,8 @@ class Catalogue:
         self, reference: str, kinds: tuple[str, ...], referrer: Declaration | None, where: Location | None
     ) -> Declaration:
         if is_path(reference):
-            path = referrer.origin.beside(reference) if referrer else Path(os.path.expanduser(reference))
-            if not os.path.isfile(path):
+            path = referrer.origin.beside(reference) if referrer else Path(disk.with_home(reference))
+            if not disk.is_file(path):
                 raise _NotFound(Problem(f"there is no file {path}", "Check the path", where))
             declaration = self._open(path)
         else:
@@ -121,11 +121,11 @@ class Catalogue:
         """
         if len(self.roots) == 1 or is_path(reference):
             return ()
-        own, roots = _root_of(found), [root.resolve() for root in self.roots]
+        own, roots = _root_of(found), [Path(disk.real_path(root)) for root in self.roots]
         return tuple(
             f"Read from {own}, and not from {'the built-in catalogue' if root == BUILT_IN else root}"
             for root in dict.fromkeys(roots if own in roots else roots[:-1])
-            if (other := _file_in(root, reference, (found.kind,))) and other.resolve() != found.origin.path
+            if (other := _file_in(root, reference, (found.kind,))) and disk.real_path(other) != str(found.origin.path)
         )
 
     def _roots_for(self, referrer: Declaration | None) -> list[Path]:
@@ -145,7 +145,7 @@ class Catalogue:
                 continue
             for path in _paths(roots, kind).values():
                 with suppress(InputError):
-                    if name in read_text(path) and name in getattr(self.read(path), "aliases", ()):
+                    if name in disk.read_text(path) and name in getattr(self.read(path), "aliases", ()):
                         return self.read(path)
         for kind in FOLDERS:
             if path_of_other_kind := _paths(roots, kind).get(name):
@@ -170,11 +170,11 @@ def _root_above(start: Path) -> Path:
 
 def _file_in(root: Path, name: str, kinds: tuple[str, ...]) -> Path | None:
     paths = (root / FOLDERS[kind] / f"{name}{suffix}" for kind in kinds for suffix in YAML_SUFFIXES)
-    return next(filter(os.path.isfile, paths), None)
+    return next(filter(disk.is_file, paths), None)
 
 
 def _checked_root(folder: Path) -> Path:
-    if not any((folder / name).is_dir() for name in FOLDERS.values()):
+    if not any(disk.is_folder(folder / name) for name in FOLDERS.values()):
         remedy = "Give the folder that holds measurements/, parameterisations/ and combinations/"
         raise input_error(f"{folder} is not a catalogue", remedy)
     return folder
@@ -183,7 +183,7 @@ def _checked_root(folder: Path) -> Path:
 def _paths(roots: list[Path], kind: str) -> dict[str, Path]:
     found: dict[str, Path] = {}
     for folder in (root / FOLDERS[kind] for root in roots):
-        for path in sorted(folder.rglob("*")):
+        for path in disk.paths_below(folder):
             if path.suffix in YAML_SUFFIXES:
                 found.setdefault(path.relative_to(folder).with_suffix("").as_posix(), path)
     return found

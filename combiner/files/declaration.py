@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from combiner.declarations import disk
 from combiner.declarations.origin import Origin
 from combiner.declarations.schema import FOLDERS, SCHEMAS, Declaration
 from combiner.declarations.validation import declare
@@ -14,7 +15,7 @@ def read_declaration(path: Path) -> Declaration:
     """Read and validate a file of any kind."""
     problems = Problems()
     tree = read_tree(path, problems)
-    kind, path = _kind_of(tree), path.resolve()
+    kind, path = _kind_of(tree), Path(disk.real_path(path))
     try:
         data, origin = expand_families(tree.data, Origin(tree.file, path.parent, path, tree.lines))
     except InputError as error:

@@ -1,12 +1,11 @@
 """A selector as a target, or under `measurements`: it picks from the catalogue, or from the files beside its own."""
 
 import glob
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
-from combiner.declarations import selectors
+from combiner.declarations import disk, selectors
 from combiner.declarations.fields import is_path
 from combiner.declarations.origin import Origin
 from combiner.declarations.references import Lookup, ObservableKey
@@ -46,7 +45,7 @@ def _candidates(
         yield catalogue.find(reference, ("measurement",), referrer, where)
     elif is_path(reference):
         folder = referrer.origin.folder if referrer else Path()
-        pattern = glob.escape(os.path.expanduser(reference)).replace("[*]", "*")
-        yield from (catalogue.read(folder / name) for name in sorted(glob.glob(pattern, root_dir=folder)))
+        pattern = glob.escape(disk.with_home(reference)).replace("[*]", "*")
+        yield from (catalogue.read(folder / name) for name in disk.names_matching(pattern, folder))
     else:
         yield from (catalogue.read(path) for name, path in paths.items() if selectors.fits(name, reference))

@@ -12,7 +12,8 @@ from typing import Any
 
 import yaml
 
-from combiner.declarations.origin import Origin, read_text
+from combiner.declarations.disk import read_text
+from combiner.declarations.origin import Origin
 from combiner.errors import MOST_PROBLEMS, InputError, KeyPath, Location, Problems, input_error
 
 MOST_NESTING = 20

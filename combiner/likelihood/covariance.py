@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-import networkx as nx
 import numpy as np
 
 from combiner.arrays import Floats, Ints
 from combiner.errors import Location, Problems, input_error, listed
+from combiner.groups import connected_groups
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.notices import Notice
 
@@ -69,19 +69,18 @@ def find_blocks(
     """Split the covariance into blocks, and refuse those that are not positive definite."""
     places = {observable.key: place for place, observable in enumerate(observables)}
     sums = [[places[key] for key in keys] for keys in normalised if all(key in places for key in keys)]
-    joined = nx.utils.UnionFind(row for row, observable in enumerate(observables) if observable.shape is None)
-    for members in sums:
-        joined.union(*members)
+    gaussian = [row for row, observable in enumerate(observables) if observable.shape is None]
+    links = list(sums)
     touching: dict[int, list[Correlation]] = {}
     for correlation in correlations:
         kept = [index for index, key in enumerate(correlation.keys) if key in places]
         rows = np.array([places[correlation.keys[index]] for index in kept], dtype=np.int64)
         active = np.array([observables[row].size(correlation.source) > 0 for row in rows], dtype=bool)
         for row, linked in zip(rows[active], correlation.matrix[np.ix_(kept, kept)][active] != 0, strict=True):
-            joined.union(*rows[linked & active].tolist())
+            links.append(rows[linked & active].tolist())
             touching.setdefault(int(row), []).append(correlation)
     blocks, problems = [], Problems()
-    for members in sorted(map(sorted, joined.to_sets())):
+    for members in connected_groups(gaussian, links):
         check_correlated(len(members), observables[members[0]].where)
         own = list(dict.fromkeys(correlation for member in members for correlation in touching.get(member, ())))
         own_sums = np.array([np.isin(members, rows) for rows in sums if rows[0] in members]).reshape(-1, len(members))

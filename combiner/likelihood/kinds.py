@@ -7,13 +7,10 @@ from combiner.likelihood.barlow import LinearSigma, LinearVariance
 from combiner.likelihood.covariance import find_blocks
 from combiner.likelihood.gaussian import Gaussian
 from combiner.likelihood.observable import Correlation, Observable, Shape
-from combiner.likelihood.poisson import Count
 from combiner.likelihood.rule import Mean, Split
-from combiner.likelihood.table import Table
 from combiner.likelihood.term import Term
 
 RULES = {rule.name: rule for rule in (Mean, Split, LinearVariance, LinearSigma)}
-SHAPES: tuple[type[Shape], ...] = (Count, Table)
 
 
 def make_terms(

@@ -1,19 +1,24 @@
 """Observables and their correlations, of which terms are made."""
 
+from __future__ import annotations
+
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from combiner.arrays import Flags, Floats
 from combiner.declarations.fields import DEGREES
 from combiner.declarations.references import ObservableKey
-from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import Location
-from combiner.expressions.theory import Formula, Theory
+from combiner.expressions.quantity import Formula
 from combiner.likelihood.term import Term
+
+if TYPE_CHECKING:
+    from combiner.declarations.schema import MeasurementDeclaration
+    from combiner.expressions.theory import Theory
 
 Errors = Mapping[str, tuple[float, float]]
 
@@ -37,7 +42,7 @@ class Shape(ABC):
     @abstractmethod
     def observables(
         cls, declaration: MeasurementDeclaration, name: str, texts: Sequence[str], theory: Theory
-    ) -> "list[Observable]":
+    ) -> list[Observable]:
         """Read an entry, whose theories are `texts`. Raises `InputError`."""
 
     @property
@@ -46,11 +51,11 @@ class Shape(ABC):
         """A few words that stand in place of the errors."""
 
     @abstractmethod
-    def term(self, rows: Sequence[int], observables: "Sequence[Observable]") -> Term:
+    def term(self, rows: Sequence[int], observables: Sequence[Observable]) -> Term:
         """The term of the entry's observables, which are in these rows of a model."""
 
     @abstractmethod
-    def scaled(self, factor: float) -> "Shape":
+    def scaled(self, factor: float) -> Shape:
         """The shape with its statistical errors multiplied by a factor."""
 
     def picture(self) -> Picture | None:

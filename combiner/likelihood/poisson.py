@@ -1,20 +1,25 @@
 """Counts, which add their deviance 2 (mu - n + n ln(n/mu)) to chi2."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import Location, input_error
 from combiner.expressions.graph import Nodes
-from combiner.expressions.theory import Theory
 from combiner.likelihood.observable import Observable, Shape
 from combiner.likelihood.term import Contribution, Distribution, Term
 from combiner.notices import Notice
+
+if TYPE_CHECKING:
+    from combiner.declarations.schema import MeasurementDeclaration
+    from combiner.expressions.theory import Theory
 
 # Above this mean, counts are drawn from a normal distribution with the right skew.
 _NEARLY_NORMAL = 1e6
@@ -46,7 +51,7 @@ class Count(Shape):
     def term(self, rows: Sequence[int], observables: Sequence[Observable]) -> Term:
         return Poisson(rows, observables[0], self.exposure)
 
-    def scaled(self, factor: float) -> "Count":
+    def scaled(self, factor: float) -> Count:
         return replace(self, exposure=self.exposure / factor**2)
 
 

@@ -1,18 +1,19 @@
 """Likelihoods that are given as a table in one or two variables."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from combiner.arrays import Floats
 from combiner.declarations.fields import DEGREES
 from combiner.declarations.parameter import TURN
-from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import input_error
-from combiner.expressions.theory import Theory
 from combiner.likelihood.observable import Observable, Picture, Shape
 from combiner.likelihood.spline import Spline, cubic_spline
 from combiner.likelihood.table_reading import Grid, read_grid
@@ -20,6 +21,10 @@ from combiner.likelihood.table_terms import Axis, Curve, Map
 from combiner.likelihood.table_values import delta_chi2
 from combiner.likelihood.term import Term
 from combiner.notices import Notice
+
+if TYPE_CHECKING:
+    from combiner.declarations.schema import MeasurementDeclaration
+    from combiner.expressions.theory import Theory
 
 _FINE = 20_001
 # In sigma: how far a curve may turn back and still count as having one minimum, and the spacing of its signed root.
@@ -76,7 +81,7 @@ class Table(Shape):
     @classmethod
     def of(
         cls, grid: Grid, holds: str, periods: Sequence[float | None], declaration: MeasurementDeclaration, name: str
-    ) -> "Table":
+    ) -> Table:
         wraps = [_wraps(grid, axis, period) for axis, period in enumerate(periods)]
         values, warnings = delta_chi2(grid, holds, wraps, declaration.at("observables", name, "holds"))
         knots = list(grid.nodes)
@@ -111,7 +116,7 @@ class Table(Shape):
         kind, spline = (Map, self.spline) if self._signed_root is None else (Curve, self._signed_root)
         return kind(rows, observables, self.axes, spline, self.factor, fingerprint, self.warnings)
 
-    def scaled(self, factor: float) -> "Table":
+    def scaled(self, factor: float) -> Table:
         return replace(self, factor=self.factor * factor)
 
     def picture(self) -> Picture:

@@ -11,6 +11,7 @@ from statistics import mode
 import numpy as np
 
 from combiner.arrays import Floats, Ints
+from combiner.declarations import disk
 from combiner.declarations.fields import BadValue
 from combiner.declarations.pasted import is_numeric, rows_of, to_numbers
 from combiner.declarations.schema import MatrixEntry, MeasurementDeclaration
@@ -162,6 +163,7 @@ def _from_root(file: str, name: str, axes: int, where: Location) -> Grid:
     except ImportError:
         remedy = "Install the extra: pip install '.[root]' in combiner's checkout"
         raise input_error("a ROOT file needs uproot, which is not installed", remedy, where) from None
+    disk.leave_unrecorded()  # the file may be vast
     try:
         with open(file, "rb") as stream, uproot.open(stream) as opened:
             known = opened.keys(cycle=False)

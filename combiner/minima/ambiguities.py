@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import networkx as nx
 import numpy as np
 
 from combiner.arrays import Flags, Floats
 from combiner.declarations.parameter import TURN
+from combiner.groups import connected_groups
 from combiner.minima.space import Space, same_pulls
 from combiner.model.model import Model
 
@@ -28,11 +28,17 @@ class Ambiguities:
         """What each generator adds to a point."""
         return np.where(self.generators, TURN / 2, 0.0)
 
+    @cached_property
+    def _groups(self) -> list[list[int]]:
+        """The generators that share parameters."""
+        return connected_groups(
+            range(len(self.generators)), (np.flatnonzero(own).tolist() for own in self.generators.T)
+        )
+
     def fold(self, points: Floats) -> Floats:
         """Of each point's copies, the one that lies in the parameters' ranges."""
-        shared = nx.from_numpy_array(self.generators.astype(int) @ self.generators.T)
-        for group in nx.connected_components(shared):
-            copies = points + span(self.generators[sorted(group)])[:, None] * (TURN / 2)
+        for group in self._groups:
+            copies = points + span(self.generators[group])[:, None] * (TURN / 2)
             points = copies[self.space.distance_from_hints(copies).argmin(axis=0), np.arange(len(points))]
         return self.space.wrap(points)
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-import networkx as nx
 import numpy as np
 
 from combiner.arrays import Flags, Floats
 from combiner.engine.minuit import confirm, half_hessian
 from combiner.engine.solver import Domain, Solver
 from combiner.errors import FitError
+from combiner.groups import connected_groups
 from combiner.minima.conditioning import BENIGN, ROUNDING, parameter_errors, singular_directions
 from combiner.model.model import Model
 
@@ -52,8 +52,8 @@ class Minimum:
     def flat_groups(self) -> list[list[int]]:
         """The columns of the parameters that share flat directions."""
         columns = np.flatnonzero(self.is_flat)
-        linked = nx.from_numpy_array(np.abs(self.flat @ self.flat.T)[np.ix_(columns, columns)] > _INVOLVED**2)
-        return [columns[sorted(group)].tolist() for group in nx.connected_components(linked)]
+        linked = np.argwhere(np.abs(self.flat @ self.flat.T)[np.ix_(columns, columns)] > _INVOLVED**2)
+        return [columns[group].tolist() for group in connected_groups(range(len(columns)), linked.tolist())]
 
     def surroundings(self, rng: np.random.Generator, domain: Domain, sigmas: float = 1.0, count: int = 48) -> Floats:
         """Random points that scatter around the minimum by about so many errors."""

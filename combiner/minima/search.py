@@ -9,7 +9,7 @@ from combiner.arrays import Floats, Ints
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Fits, Solver, StoppingRule
 from combiner.errors import FitError, input_error
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.minima.ambiguities import find_ambiguities
 from combiner.minima.conditioning import IllConditioning, ill_conditioning, vanishing_divisors
 from combiner.minima.curvature import Minimum, examine, only_looks_flat, units_at

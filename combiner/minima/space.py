@@ -9,7 +9,6 @@ from combiner.declarations.parameter import TURN, Parameter, distance
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Domain, Solver
 from combiner.minima.scales import check_finite, scales_from_data
-from combiner.model.blinding import without_offsets
 from combiner.model.model import Model
 from combiner.settings import rng_for
 
@@ -170,6 +169,8 @@ def _shifted_space(model: Model, solver: Solver, known: Floats | None, errors: F
 
     The bounds and the turn in which an angle is reported can be seen in results, so they do not move.
     """
+    from combiner.model.blinding import without_offsets
+
     plain, origin = without_offsets(model), np.array([parameter.offset for parameter in model.free])
     own = Solver(compile_model(plain), solver.threads)
     space = make_space(plain, own, None if known is None else known - origin, errors)

@@ -22,7 +22,7 @@ from combiner.model.model import Model
 from combiner.model.options import Options
 from combiner.model.overlaps import check_overlaps
 from combiner.model.parameters import merge_parameters
-from combiner.model.selection import Target, repetition_warnings, select
+from combiner.model.selection import Target, declare_options, repetition_warnings, select
 from combiner.model.shared_errors import scale_parameters
 
 
@@ -35,7 +35,7 @@ def build_model(targets: Sequence[Target], options: Options, catalogue: Lookup) 
 def build_theory(target: str, catalogue: Lookup) -> tuple[Declaration, Theory]:
     """Check a parameterisation on its own, with those that it uses."""
     with _one_pass(catalogue) as (lookup, _):
-        top, problems = Options().declaration(), Problems()
+        top, problems = declare_options(Options()), Problems()
         reader = Reader(lookup, problems)
         found = reader.link(top, target, ("parameterisation",))
         files = reader.graph(top)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from combiner.arguments import Placeholder, option_text
+from combiner.declarations.fields import Rule
 from combiner.declarations.parameter import TURN, Parameter
-from combiner.declarations.schema import CombinationDeclaration, Rule
+from combiner.declarations.schema import CombinationDeclaration
 from combiner.errors import Location, Problems, input_error, suggestion
 from combiner.model.model import Model
 from combiner.model.selection import Route, Selection, by_measurement, outside

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from combiner.expressions.graph import Nodes
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.model.changes import Change
 from combiner.model.model import Model

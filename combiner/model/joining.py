@@ -7,8 +7,8 @@ from combiner.declarations.schema import MeasurementDeclaration, ObservableEntry
 from combiner.errors import MOST_PROBLEMS, Problems
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
-from combiner.likelihood.kinds import SHAPES
 from combiner.likelihood.observable import Correlation, Errors, Observable
+from combiner.likelihood.shapes import SHAPES
 from combiner.model.directives import resolve_sources
 from combiner.model.model import Model
 from combiner.model.observables import read_cross_correlations, read_errors, read_normalised

@@ -1,34 +1,40 @@
 """A combination as numbers and theory, and the models that can be derived from one."""
 
+from __future__ import annotations
+
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 
 from combiner.arguments import option_text
 from combiner.arrays import Floats
-from combiner.declarations.fields import DEGREES
+from combiner.declarations.fields import DEGREES, Rule
 from combiner.declarations.parameter import TURN, Blind, Parameter
 from combiner.declarations.references import ObservableKey, refers_to
-from combiner.declarations.schema import MeasurementDeclaration, PublishedEntry, Rule
 from combiner.errors import input_error, listed, suggestion
 from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
-from combiner.expressions.theory import Quantity, Theory, names_in
-from combiner.families.expansion import without_subscripts
+from combiner.expressions.quantity import Quantity
 from combiner.likelihood.covariance import covariance_matrix
 from combiner.likelihood.kinds import make_terms
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.likelihood.term import Contribution, Term
-from combiner.model.selection import Selection
 from combiner.notices import Notice
+
+# A fit of a stored model imports neither networkx, nor pydantic, nor sympy: see `stored.py`.
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from combiner.declarations.schema import MeasurementDeclaration, PublishedEntry
+    from combiner.expressions.theory import Theory
+    from combiner.model.selection import Selection
 
 
 def data_input(nodes: Nodes, index: int) -> int:
@@ -68,6 +74,10 @@ class Model:
         The kinds are measurement, observable, definition and parameter. An observable has an edge to each definition
         that it names, and to each parameter that it depends on once calls are inlined and constants folded.
         """
+        import networkx as nx
+
+        from combiner.expressions.theory import names_in
+
         graph, definitions = nx.DiGraph(), self.theory.scope.definitions
         for observable in self.observables:
             node = ("observable", observable.key)
@@ -279,7 +289,7 @@ class Model:
 
     def canonical(self, name: str) -> str:
         """A parameter's own name, given that or an alias."""
-        return self.theory.scope.aliases.get(name, name)
+        return self.theory.aliases.get(name, name)
 
     def quantity(self, text: str) -> Quantity:
         """A free parameter, a definition or an expression, checked to follow from the fitted parameters."""
@@ -288,6 +298,8 @@ class Model:
             parameter = self.parameters[name]
             span = None if parameter.blind else parameter.range
             return Quantity(name, self.nodes.input(name), parameter.unit, parameter.latex, span)
+        from combiner.families.expansion import without_subscripts
+
         written = name if name in self.theory.scope.definitions else without_subscripts(name)
         quantity = replace(self.theory.derived(written), name=name)
         if blind := sorted(self.nodes.inputs_of(quantity.node) & self.blind.keys()):
@@ -316,12 +328,12 @@ class Model:
         whole = np.rint(multiples[:-1])
         return bool(whole.any() and np.allclose(points @ whole + multiples[-1], values, rtol=0, atol=1e-7))
 
-    def with_values(self, values: Iterable[float]) -> "Model":
+    def with_values(self, values: Iterable[float]) -> Model:
         """The same model for other measured values."""
         pairs = zip(self.observables, values, strict=True)
         return replace(self, observables=tuple(replace(observable, value=float(value)) for observable, value in pairs))
 
-    def with_sources(self, sources: Sequence[str], measurements: Collection[str] | None = None) -> "Model":
+    def with_sources(self, sources: Sequence[str], measurements: Collection[str] | None = None) -> Model:
         """Keep only some error sources, in all measurements or in some. An observable with none keeps its errors."""
         known = {*self.sources, *(source for own in self.declarations.values() for source in own.multiplicative)}
         if unknown := [source for source in sources if source not in known]:

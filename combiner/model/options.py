@@ -4,10 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from combiner.declarations.origin import Origin
-from combiner.declarations.schema import CombinationDeclaration, Rule
-from combiner.declarations.validation import declare
-from combiner.errors import input_error
+from combiner.declarations.fields import Rule
 
 
 @dataclass(frozen=True)
@@ -28,17 +25,3 @@ class Options:
     catalogues: Sequence[str | os.PathLike[str]] = ()
     only: Sequence[str] = ()
     unblind: bool = False
-
-    def declaration(self) -> CombinationDeclaration:
-        """That combination, checked as any other is. It alone has an empty id."""
-        if both := sorted(set(self.fix) & set(self.free)):
-            raise input_error(f"{both[0]} is both fixed and freed", "Choose one")
-        keys = {
-            "fix": {**self.fix, **dict.fromkeys(self.free)},
-            "within": dict(self.within),
-            "exclude": list(self.without),
-            "only": list(self.only),
-            "asymmetric": self.asymmetric,
-            "allow_overlap": list(self.allow_overlap),
-        }
-        return declare(CombinationDeclaration, keys, Origin("the options", lines={}), "")

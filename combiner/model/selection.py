@@ -1,5 +1,6 @@
 """Which measurements a combination holds, and what the files that lead to each one say about it."""
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,9 +10,11 @@ import networkx as nx
 
 from combiner.arguments import option_text
 from combiner.declarations import selectors
+from combiner.declarations.origin import Origin
 from combiner.declarations.references import Lookup, ObservableKey
 from combiner.declarations.schema import CombinationDeclaration, Declaration, MeasurementDeclaration
 from combiner.declarations.selectors import Picked, Selected
+from combiner.declarations.validation import declare
 from combiner.errors import Location, Problems, input_error
 from combiner.model.links import Reader
 from combiner.model.options import Options
@@ -58,6 +61,25 @@ class Selection:
     def combinations(self) -> list[CombinationDeclaration]:
         return [declaration for declaration in self.files if declaration.kind == "combination"]
 
+    @property
+    def headings(self) -> list[tuple[str, str | None]]:
+        """The title of each target, and its label."""
+        return [(target.title or target.id, target.label) for target in self.targets]
+
+    @property
+    def published_ranges(self) -> dict[str, tuple[float, float, float]]:
+        """What a single target records as published: the lower end, the value and the upper end, by name.
+
+        An unofficial combination has none, since it records the values of other combinations.
+        """
+        if len(self.targets) > 1 or any(getattr(file, "status", None) == "unofficial" for file in self.files):
+            return {}
+        ranges = {}
+        for name, entry in getattr(self.targets[0], "published", {}).items():
+            up, down = (math.hypot(*(sizes[side] for sizes in entry.errors.values())) for side in (0, 1))
+            ranges[name] = entry.value - down, entry.value, entry.value + up
+        return ranges
+
     @cached_property
     def dropped_parameters(self) -> set[str]:
         """The names that the excluded declarations give to parameters."""
@@ -73,11 +95,26 @@ class Selection:
 Target: TypeAlias = str | Declaration | Selection
 
 
+def declare_options(options: Options) -> CombinationDeclaration:
+    """The outermost combination, checked as any other is. It alone has an empty id."""
+    if both := sorted(set(options.fix) & set(options.free)):
+        raise input_error(f"{both[0]} is both fixed and freed", "Choose one")
+    keys = {
+        "fix": {**options.fix, **dict.fromkeys(options.free)},
+        "within": dict(options.within),
+        "exclude": list(options.without),
+        "only": list(options.only),
+        "asymmetric": options.asymmetric,
+        "allow_overlap": list(options.allow_overlap),
+    }
+    return declare(CombinationDeclaration, keys, Origin("the options", lines={}), "")
+
+
 def select(targets: Sequence[Target], options: Options, catalogue: Lookup, problems: Problems) -> Selection:
     """Read the targets and all that they refer to. Raises if a file is unreadable; other problems are gathered."""
     if not targets:
         raise input_error("there is nothing to combine", "Name a measurement or a combination")
-    top = options.declaration()
+    top = declare_options(options)
     sources: dict[Declaration, Sequence[str]] = {top: options.sources}
     reader, named = Reader(catalogue, problems), list[Declaration]()
     for target in targets:

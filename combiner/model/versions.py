@@ -13,7 +13,7 @@ from combiner.declarations.references import refers_to
 from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import InputError, input_error
 from combiner.expressions.graph import Nodes
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.model.model import Model
 

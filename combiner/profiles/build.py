@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from combiner.distributions import Level, levels
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.minima.search import Minima
 from combiner.profiles.constraint import make_variable
 from combiner.profiles.intervals import Interval, intervals

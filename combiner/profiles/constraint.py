@@ -11,7 +11,7 @@ from combiner.arrays import Floats, Ints
 from combiner.declarations.parameter import TURN, distance
 from combiner.engine.solver import Domain, Fits, Solver, StoppingRule
 from combiner.errors import input_error
-from combiner.expressions.theory import Quantity
+from combiner.expressions.quantity import Quantity
 from combiner.minima.search import Minima
 from combiner.minima.space import into_turn, start_of_turn
 from combiner.settings import rng_for

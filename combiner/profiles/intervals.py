@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import networkx as nx
 import numpy as np
 
 from combiner.arrays import Floats, Ints
 from combiner.declarations.parameter import TURN, distance
 from combiner.distributions import Level
+from combiner.groups import connected_groups
 from combiner.profiles.line import Profile
 from combiner.profiles.sampling import crossing, refine
 
@@ -173,10 +173,10 @@ def _end(
 def _copies(profile: Profile, pieces: Sequence[tuple[Interval, Floats]]) -> list[list[Interval]]:
     """The pieces, grouped with their copies. The copy that lies in the parameters' ranges comes first."""
     ambiguities, periodic = profile.minima.ambiguities, profile.variable.turn_start is not None
-    same = nx.utils.UnionFind(range(len(pieces)))
+    same = []
     for index, (_, point) in enumerate(pieces):
         for value in profile.value_at(point + ambiguities.shifts):
-            same.union(index, *(i for i, (other, _) in enumerate(pieces) if meets(other, (value, value), periodic)))
+            same.append([index, *(i for i, (other, _) in enumerate(pieces) if meets(other, (value, value), periodic))])
 
     def rank(index: int) -> tuple[bool, float]:
         piece, point = pieces[index]
@@ -184,4 +184,6 @@ def _copies(profile: Profile, pieces: Sequence[tuple[Interval, Floats]]) -> list
         distance_from_hints = float(profile.minima.space.distance_from_hints(point))
         return not piece.headline, distance_from_hints - len(point) * meets(piece, (folded, folded), periodic)
 
-    return [[pieces[index][0] for index in sorted(group, key=rank)] for group in same.to_sets()]
+    return [
+        [pieces[index][0] for index in sorted(group, key=rank)] for group in connected_groups(range(len(pieces)), same)
+    ]

@@ -1,7 +1,7 @@
 import pytest
 
 import combiner
-from combiner.declarations.origin import MOST_BYTES
+from combiner.declarations.disk import MOST_BYTES
 from combiner.expressions.inlining import MOST_NODES, MOST_STEPS
 from combiner.expressions.limits import MOST_TOKENS
 from combiner.files.reader import MOST_KEYS

@@ -1,0 +1,24 @@
+"""Connected components, without the import time of networkx, which is longer than a small fit."""
+
+from collections.abc import Iterable
+
+
+def connected_groups(members: Iterable[int], links: Iterable[Iterable[int]]) -> list[list[int]]:
+    """The members in sorted groups, where each link joins all that it holds.
+
+    >>> connected_groups(range(5), [(3, 0), (), (4, 3)])
+    [[0, 3, 4], [1], [2]]
+    """
+    group_of = {member: [member] for member in members}
+    for link in links:
+        joined: list[int] | None = None
+        for member in link:
+            own = group_of.setdefault(member, [member])
+            if joined is None or own is joined:
+                joined = own
+                continue
+            if len(own) > len(joined):
+                own, joined = joined, own
+            joined += own
+            group_of.update(dict.fromkeys(own, joined))
+    return sorted(sorted(group) for member, group in group_of.items() if member == group[0])
