@@ -16,7 +16,12 @@ _SIGMAS = {0.6827: 1, 0.9545: 2, 0.9973: 3}
 
 @dataclass(frozen=True)
 class Level:
-    """A confidence level as it is quoted, the share that it leaves out, and the delta chi2 that encloses it."""
+    """A confidence level.
+
+    cl: the level as it is quoted, such as 0.6827.
+    alpha: 1 - CL, without rounding.
+    delta_chi2: the delta chi2 that encloses this level.
+    """
 
     cl: float
     alpha: float

@@ -39,7 +39,14 @@ _RIVAL = 4.0
 
 @dataclass(frozen=True)
 class Estimate:
-    """`error` is the parabolic (HESSE) error: None at a limit or in a flat direction. `intervals` are profiled."""
+    """The fitted value of a parameter or a derived quantity.
+
+    value: the best fit.
+    error: the parabolic (HESSE) error, or None at a limit or in a flat direction.
+    unit, latex: its unit and its LaTeX label.
+    at_limit: whether the best fit is at a limit.
+    intervals: the profile-likelihood intervals, if they were asked for.
+    """
 
     value: float
     error: float | None
@@ -51,7 +58,12 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Solution:
-    """A minimum of chi2. `copy` marks one that an ambiguity makes of another."""
+    """A minimum of chi2.
+
+    chi2: its chi2.
+    values: the parameters' values there.
+    copy: whether it differs from another solution only by a 180-degree ambiguity.
+    """
 
     chi2: float
     values: dict[str, float]
@@ -60,10 +72,11 @@ class Solution:
 
 @dataclass(frozen=True)
 class Share:
-    """A measurement's number of observables and its part of chi2.
+    """One measurement's contribution to a fit.
 
-    The part is the sum over its observables of d_i (C^-1 d)_i, so the parts add up to chi2 exactly, also where
-    measurements are correlated.
+    observables: its number of observables.
+    chi2: the sum of d_i (C^-1 d)_i over its observables. These contributions add up to the total chi2, even if
+        measurements are correlated.
     """
 
     observables: int
@@ -74,10 +87,21 @@ class Share:
 class Fit(Result):
     """The best fit, its parabolic errors, the other solutions and the pulls.
 
-    `observables` counts the independent ones, and `ndof` is that less the parameters that they determine.
-
-    `correlation` runs over `parameters`, with NaN where an error is None. Each of `ambiguities` lists angles that
-    can all be moved by 180 degrees without changing chi2. `observable_labels` has the `latex` labels of `pulls`.
+    chi2: the minimum chi2.
+    ndof: `observables` minus the number of parameters that they determine.
+    p_value: the goodness of fit from the chi2 distribution, or None without degrees of freedom.
+    observables: the number of independent observables.
+    parameters: the fitted parameters, by name.
+    derived: the definitions and expressions that were asked for.
+    fixed: the values of the fixed parameters.
+    correlation: the correlation matrix in the order of `parameters`, with NaN for a parameter that has no error.
+    solutions: the distinct minima, with the best first.
+    ambiguities: the sets of angles that can be shifted by 180 degrees together without changing chi2.
+    pulls: the pull of each observable, by `measurement:observable`.
+    measurements: each measurement's contribution to chi2.
+    observable_labels: the LaTeX labels of the observables.
+    local: the region, if the fit was kept `within` one.
+    goodness: the goodness of fit from toys, if they were asked for.
     """
 
     kind: str = "fit"
@@ -163,7 +187,9 @@ def fit(
         context.model.quantity(text)
     chosen = levels(cl)
     if cl is not None and np.size(cl) and not intervals:
-        raise input_error("a confidence level is for profile intervals", f"Add {option_text('intervals', True)}")
+        raise input_error(
+            "a confidence level applies only to profile-likelihood intervals", f"Add {option_text('intervals', True)}"
+        )
     with context.without_toys() if toys is None else context.toy_runner(toys, method="goodness") as runner:
         minima = context.minima
         result = _with_intervals(minima, derive, unfold, chosen) if intervals else best_fit(minima, derive, unfold)
@@ -236,7 +262,10 @@ def _fit_warnings(minima: Minima, solutions: Sequence[Minimum]) -> Iterator[Noti
     model, best = minima.model, minima.best
     if best.at_limit.any():
         names = listed(parameter.name for parameter, flag in zip(model.free, best.at_limit, strict=True) if flag)
-        text = f"At a limit: {names}. The other parabolic errors treat that as fixed; a scan does not."
+        text = (
+            f"The best fit is at a limit of {names}. The other parabolic errors treat a parameter at its limit as "
+            "fixed, so quote intervals from a scan."
+        )
         yield Notice("at-limit", text)
     expected = model.predict(best.point)
     for term in model.terms:
@@ -247,8 +276,8 @@ def _fit_warnings(minima: Minima, solutions: Sequence[Minimum]) -> Iterator[Noti
     if rivals := [minimum.chi2 - best.chi2 for minimum in solutions[1:] if minimum.chi2 < best.chi2 + _RIVAL]:
         yield Notice(
             "other-solution",
-            f"Another solution lies only {max(rivals[0], 0):.2f} higher in chi2 ({len(rivals)} within {_RIVAL:g}), "
-            "so profile intervals may be far wider than the parabolic errors. Scan the parameters that you quote.",
+            f"Another solution lies only {max(rivals[0], 0):.2f} higher in chi2, so profile-likelihood intervals may "
+            "be far wider than the parabolic errors. Scan the parameters that you quote.",
         )
     yield from pull_warnings(minima)
 

@@ -49,12 +49,16 @@ _OTHER_SOLUTION = 0.1
 
 @dataclass(frozen=True)
 class Omission:
-    """The fit without one measurement or group. `measurement` is its name, and `members` are the ids in it.
+    """The fit without one measurement, or without one group of measurements.
 
-    `shift` is its value less the full fit's, and `width_ratio` its headline's width over the full fit's. Each is
-    None where an interval lacks what it needs. `other_solution` says that the value belongs to another minimum than
-    the one that the full fit slides to. `failure` is the reason if the fit gave no result. `weight` is the
-    measurement's weight in an average: that of its observables whose theory is the quantity itself.
+    measurement: the name of what is left out.
+    result: the result without it.
+    shift: that value minus the value of the full fit, or None if it is undetermined.
+    width_ratio: the width of the interval around the best fit divided by that of the full fit, if both are closed.
+    other_solution: whether the best fit has moved to a different minimum.
+    failure: the reason, if the fit gave no result.
+    weight: its weight in an average. This is the weight of those of its observables that measure the quantity directly.
+    members: the ids of the measurements that are left out.
     """
 
     measurement: str
@@ -69,11 +73,13 @@ class Omission:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Impact(QuantityResult):
-    """What leaving out each measurement does to a quantity, and its errors by source.
+    """How leaving out each measurement changes a result, and the result's error by source.
 
-    `omissions` are ranked by the precision that is lost, most first. Each is one `by`: a measurement, a group, or
-    a value of that tag. `sources` splits the errors of `full`.
-    `weights` has the derivative of the best value by each observable's value, if it has a parabolic error.
+    full: the result with all measurements.
+    omissions: the result without each measurement or group, with the largest loss of precision first.
+    sources: each error source's contribution to the errors of `full`.
+    weights: the derivative of the best fit with respect to each observable's value, if it has a parabolic error.
+    by: what is left out in turn: each `measurement`, each `group`, or each value of the tag with this name.
     """
 
     kind: str = "impact"
@@ -106,7 +112,7 @@ def impact(
     context.model.quantity(name)
     level, *others = levels(0.6827 if cl is None else cl)
     if others:
-        raise input_error("impacts are ranked at one confidence level", "Give one")
+        raise input_error("impacts can be ranked at only one confidence level", "Give one")
     parts = _parts(context.model, by, groups)
     minima = context.minima
     model, profile = minima.model, build_profile(minima, name, [level])
@@ -221,12 +227,14 @@ def _impact_warnings(name: str, full: Determination, omissions: list[Omission]) 
     if len(full.pieces) > 1:
         yield Notice(
             "several-pieces",
-            f"The interval of {name} has {len(full.pieces)} separate pieces. "
+            f"The interval of {name} consists of {len(full.pieces)} disjoint sub-intervals. "
             "Shifts, widths and error sources refer to the one around the best fit.",
         )
     if jumped := [omission.measurement for omission in omissions if omission.other_solution]:
         which = f"any one of {listed(jumped)}" if len(jumped) > 1 else jumped[0]
-        text = f"Without {which}, another solution is the best, so the shift in {name} is not a small change."
+        text = (
+            f"Without {which}, the best fit moves to a different minimum, so the shift in {name} is not a small change."
+        )
         yield Notice("omission-changes-solution", text)
     for omission in omissions:
         if omission.failure:

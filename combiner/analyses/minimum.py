@@ -42,11 +42,11 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Ite
     names = np.array(list(model.columns))
     yield from (*model.warnings, *(warning for quantity in quantities for warning in quantity.warnings))
     if odd := listed(names[minima.space.not_repeating]):
-        text = f"The theory does not repeat after a full turn of {odd}, which is fitted as a plain number."
+        text = f"The theory does not have a period of 360 degrees in {odd}, so the fit does not treat it as periodic."
         yield Notice("not-periodic", text)
     for group in best.flat_groups:
-        them = "it" if len(group) == 1 else "them one by one"
-        text = f"chi2 is flat in a direction of {listed(names[group])}, so the fit does not determine {them}."
+        them = "it" if len(group) == 1 else "them separately"
+        text = f"chi2 has a flat direction in {listed(names[group])}, so the fit does not determine {them}."
         yield Notice("flat-direction", text)
     if at_edge := [name for name, column in model.columns.items() if best.point[column] in model.within.get(name, ())]:
         text = f"The fit ends on the edge of the region in {listed(at_edge)}, so this is not a local minimum."
@@ -63,22 +63,26 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Ite
         yield Notice(
             "runaway",
             f"chi2 may still fall slowly along {listed(names[best.is_flat])}, with no minimum at finite values. "
-            "Their best values mean nothing: give them 'limits', or constrain them.",
+            "Their best-fit values are meaningless. Give them 'limits', or constrain them.",
         )
     if dividing := vanishing_divisors(model, best.point, minima.space.defined):
         yield Notice(
             "vanishing-divisor",
-            f"At the best fit the theory of {listed(o.key for o in dividing)} divides by nearly zero. If it is a ratio "
-            "that runs to 0/0, chi2 has no minimum there and the errors mean nothing: make that ratio a parameter.",
+            f"At the best fit the theory of {listed(o.key for o in dividing)} divides by nearly zero. If it is a "
+            "ratio that tends to 0/0, chi2 has no minimum there and the errors are meaningless. "
+            "In that case, make that ratio a parameter.",
         )
     if best.on_edge:
-        text = "The fit ends where the theory stops being defined, and may not be the lowest. Declare 'limits' there."
+        text = (
+            "The fit ends at the edge of the region where the theory is defined, so this may not be the global "
+            "minimum. Declare 'limits' to keep the fit inside that region."
+        )
         yield Notice("edge-of-theory", text)
     elif not best.valid:
         text = "Minuit finds no lower chi2, but does not confirm the minimum: chi2 may not be smooth there."
         yield Notice("minimum-not-confirmed", text)
     if idle := [name for name in model.within if name not in model.columns]:
-        text = f"The region for {listed(idle)} has no effect, since only fitted parameters can be kept in one."
+        text = f"The region for {listed(idle)} has no effect, since 'within' applies only to fitted parameters."
         yield Notice("idle-region", text)
     roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
     yield from integral_warnings(model.theory.quadratures, model.nodes, roots, model.true_inputs(best.point))

@@ -48,14 +48,17 @@ _OFFSET = "measured - predicted"
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Prediction(QuantityResult):
-    """What all other observables predict for one, and its tension with them.
+    """The prediction of one observable from all the others, and its tension with them.
 
-    `variable` is the observable's key, and `errors` are the upward and downward total errors of `measured`.
-
-    `predicted` is its theory in the fit to all others. `difference` is the measured value less the reading that the
-    others lead one to expect, which differs from `predicted` through the observables in `correlated`; its interval
-    holds the errors of both. `delta_chi2` is the rise on including the observable. `p_value` and `sigma` are None if
-    the others say nothing about it. `normalised` says that the rest of its normalised list gave only its shape.
+    measured: the measured value.
+    errors: its upper and lower total errors.
+    predicted: the observable's theory, in the fit to all the others.
+    difference: the measured minus the expected value, with the errors of both. The expected value differs from
+        `predicted` if the observable is correlated with others.
+    correlated: the observables with which it is correlated.
+    normalised: whether it is in a normalised list, whose other bins were used for their shape only.
+    delta_chi2: the increase in chi2 when the observable is included.
+    p_value, sigma: the tension, or None if the other observables say nothing about this one.
     """
 
     kind: str = "prediction"
@@ -164,10 +167,11 @@ def _predicted(
 
 def _prediction_warnings(key: str, predicted: Determination) -> Iterator[Notice]:
     if predicted.value is None:
-        text = f"The other observables single out no value of {key}."
+        text = f"The other observables do not determine {key}."
         yield Notice("undetermined", text)
     elif len(predicted.pieces) > 1:
         text = (
-            f"The prediction has {len(predicted.pieces)} separate pieces. The tension takes all of them into account."
+            f"The prediction consists of {len(predicted.pieces)} disjoint sub-intervals. "
+            "The tension takes all of them into account."
         )
         yield Notice("several-pieces", text)

@@ -60,16 +60,22 @@ json_adapter: Any = cache(_adapter)
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
-    """The base of all results. A result cannot be changed. It prints itself, and is saved as JSON.
+    """The base of all results. A result cannot be changed. It can be printed, and saved as JSON.
 
+    format: the version of the JSON format.
+    kind: the kind of result, such as `fit` or `scan`.
+    title: the title of the targets.
     label: a short name for legends, with mathematics between dollar signs, if the targets give one.
-    published_intervals: what its one target records as published, unless options changed that target.
-    warnings: each is a `Notice`, a text with a `code`. `warning_codes` repeats the codes, for the JSON.
+    warnings: the warnings. Each is a `Notice`, which is a string with a `code`.
+    warning_codes: the codes of the warnings, for the JSON.
+    version: the version of combiner that made the result.
     options: the targets and keywords that were asked for.
-    digest: a fingerprint of the inputs.
-    asymmetric: the rule for asymmetric errors, or None without any.
-    is_projection: whether it rests on Asimov data, in place of what was measured.
-    blind: the parameters whose values are shifted by a hidden offset, each with a tag that is equal for equal offsets.
+    seed: the random seed.
+    digest: a checksum of the inputs' numbers and theory.
+    asymmetric: the rule for asymmetric errors, or None if no error is asymmetric.
+    is_projection: whether the result is based on Asimov data, and not on the measured values.
+    blind: the parameters that are shifted by a hidden offset, each with a tag that is equal for equal offsets.
+    published_intervals: the published results that a single target records, unless options changed that target.
     """
 
     format: int = RESULT_FORMAT
@@ -159,7 +165,11 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Region:
-    """Marks a result as local: relative to the minimum `within` a region, `height` in chi2 above the global one."""
+    """The region of a local result, whose delta chi2 is measured from the minimum inside that region.
+
+    within: the lower and upper end for each restricted parameter.
+    height: how far that minimum lies above the global one, in chi2.
+    """
 
     within: dict[str, tuple[float, float]]
     height: float
@@ -167,7 +177,12 @@ class Region:
 
 @dataclass(frozen=True)
 class Written:
-    """A file that was written, and what its user should know about it. It can be used as a path."""
+    """A file that was written. It can be used as a path.
+
+    path: where the file is.
+    summary: a sentence on what it contains.
+    warnings: what its user should know about it.
+    """
 
     path: Path
     summary: str

@@ -26,7 +26,13 @@ EQUALLY_GOOD = 1e-4
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class QuantityResult(Result):
-    """A result about one `variable`. `cls` are the confidence levels of its intervals."""
+    """A result about one quantity.
+
+    variable: the name of the quantity, or the key of an observable.
+    unit, latex: its unit and its LaTeX label.
+    cls: the confidence levels of the intervals.
+    local: the region, if the fits were kept `within` one.
+    """
 
     variable: str
     unit: str | None = None

@@ -51,7 +51,9 @@ def export_measurement(context: Context, path: Path, variables: Sequence[str]) -
         cause = "a variable is named twice" if quantities else "the measurement needs at least one variable"
         raise input_error(cause, f"Name each once, as in {option_text('variables', 'gamma', flag='var')}")
     if is_projected(model):
-        raise input_error("a projection is no measurement", "Export the combination that it was made from")
+        raise input_error(
+            "a projection cannot be exported as a measurement", "Export the combination that it was made from"
+        )
     parameters = {name: _declared(model, name) for quantity in quantities for name in _names_in(model, quantity)}
     overlaps = _overlaps(model, Catalogue(context.options.catalogues), path)
     if (name := id_of(path.resolve(), "measurement")) in model.measurements:
@@ -66,7 +68,8 @@ def export_measurement(context: Context, path: Path, variables: Sequence[str]) -
     doubts += _ambiguity_warnings(minima, quantities)
     if defined := [name for name in parameters if name not in model.columns]:
         text = (
-            f"The file declares {listed(defined)} as a parameter. It constrains others only where it is defined again."
+            f"The file declares {listed(defined)} as a parameter. "
+            "It constrains the underlying parameters only in a combination that repeats the definition."
         )
         doubts.append(Notice("exported-definition", text))
     observables: dict[str, Any] = {}
@@ -173,8 +176,8 @@ def _gaussian(minima: Minima, quantities: Sequence[Quantity]) -> tuple[list[floa
 def _estimate(minima: Minima, quantity: Quantity) -> tuple[float, float]:
     value, error, at_limit = minima.estimate(quantity)
     if not error or at_limit:
-        reason = "rests on a limit" if at_limit else "has no parabolic error"
-        raise FitError(f"{quantity.name} {reason}, so no Gaussian describes it. Hand on a scan of it as CSV instead.")
+        reason = "is at a limit" if at_limit else "has no parabolic error"
+        raise FitError(f"{quantity.name} {reason}, so no Gaussian describes it. Export a scan of it as CSV instead.")
     return value, float(error)
 
 
@@ -188,20 +191,20 @@ def _shape_warnings(minima: Minima, quantity: Quantity) -> Iterator[Notice]:
         result, reach = summarise_profile(profile, [level]), error * level.delta_chi2**0.5
         piece = result.headline
         if piece is None or piece.lower is None or piece.upper is None:
-            fault = "does not close"
+            fault = "is unbounded"
         elif len(result.pieces) > 1:
-            fault = f"has {len(result.pieces)} separate pieces"
+            fault = f"consists of {len(result.pieces)} disjoint sub-intervals"
         else:
             centre = (piece.best or 0.0) + distance(value, piece.best or 0.0, quantity.is_angle)
             sides = piece.upper - centre, centre - piece.lower
             if all(abs(side - reach) < _FAR * reach for side in sides):
                 continue
             up, down, even = (rounded(size, reach) for size in (*sides, reach))
-            fault = f"reaches +{up} -{down}, and the Gaussian ±{even}"
+            fault = f"is +{up} -{down}, while the Gaussian gives ±{even}"
         yield Notice(
             "not-gaussian",
-            f"The likelihood of {quantity.name} is far from Gaussian: at {level.delta_chi2**0.5:.0f} sigma its "
-            f"interval {fault}. A scan as CSV keeps the shape.",
+            f"The likelihood of {quantity.name} is far from Gaussian: "
+            f"at {level.delta_chi2**0.5:.0f} sigma its interval {fault}. To keep the shape, export a scan as CSV.",
         )
         return
 
@@ -220,11 +223,12 @@ def _joint_shape_warnings(
     sigmas = np.sqrt(np.maximum(points.chi2 - minima.best.chi2, 0))
     worst = sigmas[np.abs(sigmas - 2).argmax()]
     if abs(worst - 2) > 2 * _FAR:
-        found = f"at {worst:.1f} sigma" if np.isfinite(worst) else "out of reach"
+        found = f"at {worst:.1f} sigma" if np.isfinite(worst) else "outside the allowed region"
         yield Notice(
             "not-gaussian",
-            f"The joint likelihood of {listed(quantity.name for quantity in quantities)} is far from Gaussian: a point "
-            f"that the Gaussian puts at 2 sigma is {found}. A scan as CSV keeps the shape in two variables.",
+            f"The joint likelihood of {listed(quantity.name for quantity in quantities)} is far from Gaussian: a "
+            f"point that the Gaussian puts at 2 sigma is {found}. "
+            "To keep the shape, export a scan in two variables as CSV.",
         )
 
 
@@ -237,7 +241,8 @@ def _ambiguity_warnings(minima: Minima, quantities: Sequence[Quantity]) -> Itera
             lost.append(quantity.name)
     if lost:
         text = (
-            f"An ambiguity gives {listed(lost)} other values that fit equally well. The file holds only one solution."
+            f"An ambiguity gives {listed(lost)} other values that fit equally well. "
+            "The file contains only one solution."
         )
         yield Notice("ambiguity-dropped", text)
 
@@ -251,4 +256,4 @@ def _notes(context: Context) -> Iterator[str]:
     if model.within:
         yield f"This is a local result, within a region of {', '.join(model.within)}."
     if context.options.sources:
-        yield f"It has only the errors {', '.join(context.options.sources)}."
+        yield f"It includes only the error sources {', '.join(context.options.sources)}."

@@ -152,7 +152,9 @@ def _compared(combination: "Combination", target: str, variables: Sequence[str])
             problem = error.problems[0]
             raise input_error(f"--compare {target}: {problem.cause}", problem.remedy) from None
         if (theirs.name, theirs.unit) != (ours.name, ours.unit):
-            raise input_error(f"--compare {target}: {text} has another name or unit there", "Declare it alike in both")
+            raise input_error(
+                f"--compare {target}: {text} has another name or unit there", "Give it the same name and unit in both"
+            )
     return other
 
 

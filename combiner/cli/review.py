@@ -62,14 +62,14 @@ def export(
     if hepdata == "-":
         raise input_error("--hepdata needs a folder", "Give a name such as record")
     if variables and not (measurement or hepdata):
-        raise input_error("--hs3 holds all parameters, so --var has no effect", "Leave it out")
+        raise input_error("--hs3 exports all parameters, so --var has no effect", "Leave it out")
     check_outputs(hs3)
     if measurement:
         check_new(measurement)
     if hepdata:
         check_folder(Path(hepdata))
         if any(path and Path(path).resolve().is_relative_to(Path(hepdata).resolve()) for path in (hs3, measurement)):
-            raise input_error(f"{hepdata} may hold only the submission", "Write the other files elsewhere")
+            raise input_error(f"{hepdata} must contain only the submission", "Write the other files elsewhere")
     warned: set[str] = set()
 
     def report(written: "Written") -> None:

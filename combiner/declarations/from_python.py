@@ -97,7 +97,7 @@ class _TheoryPrinter(StrPrinter):  # type: ignore[misc]
         if expression.has(sympy.I, sympy.oo, -sympy.oo, sympy.zoo, sympy.nan):
             raise BadValue("the sympy expression is not real and finite", "Write it without I, oo and nan")
         if expression.has(sympy.Piecewise, sympy.Derivative, sympy.Sum, sympy.Product, sympy.Subs, sympy.Limit):
-            cause = "the sympy expression holds a Piecewise, or a derivative, sum or limit that is not worked out"
+            cause = "the sympy expression contains a Piecewise, or an unevaluated derivative, sum or limit"
             raise BadValue(cause, "Call its doit(), or write it with abs and sign")
         if expression.is_number and not expression.is_Integer and not expression.has(sympy.Integral):
             if not expression.evalf().is_real:

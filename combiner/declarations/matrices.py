@@ -41,7 +41,9 @@ class _Labels:
             if (place := self.find(label)) is None:
                 remedy = suggestion(label, self.names, "Label it with the observables' names, or their 'latex'")
                 raise input_error(
-                    f"the matrix has the label '{label[:60]}', which names no one observable", remedy, where
+                    f"the matrix has the label '{label[:60]}', which does not identify a single observable",
+                    remedy,
+                    where,
                 )
             places.append(place)
         counts = Counter(places)
@@ -82,7 +84,7 @@ def rectangular_matrix(block: CrossCorrelationEntry, declaration: Declaration, p
     for row in pasted.rows:
         if beyond := [number for number in row.numbers if abs(number) > 1]:
             remedy = "Give a number between -1 and 1, or add 'percent: true'"
-            raise input_error(f"the correlation {beyond[0]:g} is beyond 1", remedy, row.where)
+            raise input_error(f"the correlation {beyond[0]:g} is outside [-1, 1]", remedy, row.where)
     matrix = np.empty((height, width))
     matrix[np.ix_(rows or range(height), columns or range(width))] = [row.numbers for row in pasted.rows]
     return matrix
@@ -165,6 +167,6 @@ def _correlation(matrix: Floats, names: Sequence[str], lines: Mapping[int, Locat
     np.fill_diagonal(matrix, 1)
     if cell := first_cell(np.abs(matrix) > 1 + SYMMETRY_TOLERANCE):
         i, j = cell
-        cause = f"the correlation of {names[i]} and {names[j]} is {matrix[i, j]:g}, beyond 1"
+        cause = f"the correlation of {names[i]} and {names[j]} is {matrix[i, j]:g}, which is outside [-1, 1]"
         raise input_error(cause, "Give a number between -1 and 1", lines[i])
     return matrix

@@ -51,7 +51,7 @@ class Origin:
         """The text of a file named here, such as a matrix. It is read once, so a declaration keeps its numbers."""
         if name not in self._texts:
             if not disk.is_file(self.beside(name)):
-                place = "beside this one" if self.path else f"in {self.folder}"
+                place = "in this file's folder" if self.path else f"in {self.folder}"
                 raise input_error(f"there is no file {name} {place}", "Check its name", where)
             self._texts[name] = disk.read_text(self.beside(name))
         return self._texts[name]

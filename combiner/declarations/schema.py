@@ -183,11 +183,11 @@ class ObservableEntry(ValueEntry):
             )
         elif self.errors:
             raise BadValue(
-                "a table holds all its errors", "Remove 'errors', or add a parameter to the theory", "errors"
+                "a table already includes all its errors", "Remove 'errors', or add a parameter to the theory", "errors"
             )
         elif self.unit and len(self.theories) > 1:
             raise BadValue(
-                "a table in two variables has no one unit", "Remove it: angles are in degrees anyway", "unit"
+                "a table in two variables cannot have a 'unit'", "Remove it: angles are in degrees anyway", "unit"
             )
         if self.count is not None and self.unit == DEGREES:
             raise BadValue("a count is not an angle", "Remove the unit", "unit")

@@ -137,7 +137,10 @@ def _names(errors: Sequence[_Error], sources: Sequence[str], typed: str) -> Sequ
     if labels:
         names = [label if label in sources else label.lower() for label in labels]
         if len(set(names)) != len(errors):
-            raise BadValue(f"{count}, but labels for {listed(dict.fromkeys(names))}", "Give each its own, or none")
+            raise BadValue(
+                f"{count}, but labels for {listed(dict.fromkeys(names))}",
+                "Give each error a different label, or label none",
+            )
         return names
     if sources and len(sources) != len(errors):
         remedy = "Give one for each (± 0 if it has none), or label them: 1.2 ± 0.3 (stat)"

@@ -15,7 +15,7 @@ _GUARD = 10.0
 
 
 class LinearSigma(Split):
-    """The pull is d / sigma(d), where d is the theory less the measured value, and sigma(d) a straight line.
+    """The pull is d / sigma(d), where d is the theory minus the measured value, and sigma(d) a straight line.
 
     Toys are Gaussian in that pull. So a toy's datum is not a value of the observable: it is the measured value plus
     the mean error times the pull at which that toy's likelihood peaks.

@@ -137,13 +137,22 @@ def _check_definite(
     sum_is_fixed = np.square(total @ weak).sum() > 0.99 * (total @ total)
     normalise = "If they sum to a constant, as the bins of a normalised spectrum do, list them under 'normalised'"
     if lowest < -_NEARLY_SINGULAR:
-        cause = f"the total correlation matrix is not positive definite: it has the eigenvalue {lowest:.2g}, in {names}"
+        cause = (
+            "the total correlation matrix is not positive definite: "
+            f"it has the eigenvalue {lowest:.2g}, which involves {names}"
+        )
         remedy = "Look for a typo, a wrong order of rows, or correlations that were rounded too far"
         if several:
             remedy += ". Observables that are both correlated strongly with a third must be correlated with each other"
         raise input_error(cause, f"{remedy}. {normalise}" if sum_is_fixed or lowest > -0.05 else remedy, where)
     if lowest < _SINGULAR or sum_is_fixed:
-        cause = f"the total covariance is singular: its correlation matrix has the eigenvalue {lowest:.2g}, in {names}"
+        cause = (
+            f"the total covariance is singular: its correlation matrix has the eigenvalue {lowest:.2g}, which "
+            f"involves {names}"
+        )
         raise input_error(cause, f"{normalise}; otherwise exclude one that follows from the others", where)
-    text = f"the covariance of {names} is nearly singular (eigenvalue {lowest:.2g}), so rounding matters."
+    text = (
+        f"the covariance of {names} is nearly singular (eigenvalue {lowest:.2g}), so the result is sensitive to the "
+        "rounding of the inputs."
+    )
     return Notice("nearly-singular", text).about(where)

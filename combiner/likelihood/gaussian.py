@@ -120,8 +120,8 @@ class Gaussian(Term):
             if abs(theory - data) > 0.2 * np.linalg.norm(self.sides[0, members]):
                 yield Notice(
                     "theory-not-normalised",
-                    f"The normalised list from {self.keys[members.argmax()]} sums to {data:.6g}, but its theory to "
-                    f"{theory:.6g}. The fit ignores that difference: normalise the theory too.",
+                    f"The normalised list that starts with {self.keys[members.argmax()]} sums to {data:.6g}, but its "
+                    f"theory sums to {theory:.6g}. The fit ignores that difference: normalise the theory too.",
                 )
 
     def error_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
@@ -129,8 +129,9 @@ class Gaussian(Term):
         if near:
             yield Notice(
                 "asymmetric-curvature",
-                f"Under '{self._rules[near[0]].name}', chi2 changes its curvature within one sigma, at "
-                f"{listed((self.keys[i] for i in near), 4)}. Quote scans instead.",
+                f"Under '{self._rules[near[0]].name}', the curvature of chi2 changes within one sigma of the best "
+                f"fit, because of {listed((self.keys[i] for i in near), 4)}. "
+                "Quote intervals from a scan, not the parabolic errors.",
             )
 
 

@@ -100,7 +100,7 @@ class Poisson(Term):
             yield Notice(
                 "zero-expectation",
                 f"The expectation of {self.keys[0]} is zero at the best fit, and cannot go lower. "
-                "The parabolic errors treat that as fixed; a scan does not.",
+                "The parabolic errors treat it as fixed at zero, so quote intervals from a scan.",
             )
 
 

@@ -16,7 +16,7 @@ class Mean:
     """The rule for one observable. Other rules override what they change."""
 
     name = "mean"
-    summary = "the two sides are averaged"
+    summary = "the upper and lower errors are averaged"
     # Half the jump in the residual's slope where theory and data agree.
     kink = 0.0
 
@@ -46,7 +46,7 @@ class Mean:
 
 class Split(Mean):
     name = "split"
-    summary = "the upper error where the theory is above the measurement, else the lower"
+    summary = "the upper error is used if the theory is above the measurement, and otherwise the lower"
 
     def __init__(self, observable: Observable) -> None:
         super().__init__(observable)

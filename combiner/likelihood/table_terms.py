@@ -107,8 +107,8 @@ class _Tabulated(Term):
                 if all(own.low <= x[0] and x[-1] <= own.high for own, x in zip(self._axes, grid, strict=True)):
                     curvatures.append(float(self._at(grid).ravel() @ [1, -2, 1]) / (step / axis.error) ** 2)
             if len(curvatures) == 2 and abs(curvatures[0] - curvatures[1]) > 0.4 * max(abs(curvatures[1]), 1):
-                text = f"The table {self._name} is rough at the best fit, so the parabolic errors are unreliable."
-                yield Notice("table-rough", f"{text} Quote scans instead.")
+                text = f"The table {self._name} is not smooth at the best fit, so the parabolic errors are unreliable."
+                yield Notice("table-rough", f"{text} Quote intervals from a scan instead.")
 
     def _at(self, grid: Sequence[Floats]) -> Floats:
         return self._spline(*grid)
@@ -146,7 +146,8 @@ class Curve(_Tabulated):
 
     def toy_warnings(self) -> Iterator[Notice]:
         text = (
-            f"Toys of the table {self._name} are approximate: they are Gaussian in the signed root of its delta chi2."
+            f"Toys of the table {self._name} are approximate: "
+            "they are Gaussian in the signed square root of its delta chi2."
         )
         yield Notice("table-toys", text)
 
@@ -240,8 +241,9 @@ class Map(_Tabulated):
     def toy_warnings(self) -> Iterator[Notice]:
         yield Notice(
             "table-toys",
-            f"Toys of the table {self._name} are approximate: each slides the table, by an amount that is drawn from "
-            "it as a density. That depends on the table's variables, and may not cover.",
+            f"Toys of the table {self._name} are approximate: each toy shifts the table by a random amount, drawn "
+            "with the table as the probability density. This depends on the choice of variables, and does not "
+            "guarantee coverage.",
         )
 
 

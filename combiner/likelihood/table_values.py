@@ -21,7 +21,10 @@ def delta_chi2(grid: Grid, holds: str, periodic: Sequence[bool], where: Location
     values, warnings = _converted(grid, holds), []
     empty = _empty_cells(values) if holds in ("chi2", "nll") else np.zeros(values.shape, dtype=bool)
     if empty.any():
-        text = f"{empty.sum():,} cells of the table hold 0 beside high values. They are taken as empty, and excluded."
+        text = (
+            f"{empty.sum():,} cells of the table are 0 but lie next to high values. "
+            "They are taken as empty bins, and excluded."
+        )
         warnings.append(Notice("table-empty-cells", text).about(grid.at(*np.argwhere(empty)[0])))
     known = np.isfinite(values) & ~empty
     if not known.any() or np.ptp(values[known]) == 0:
@@ -107,7 +110,8 @@ def _spike_warnings(grid: Grid, values: Floats) -> Iterator[Notice]:
         marks[2:-2] |= alone & (own[2:-2] > np.maximum(own[1:-3], own[3:-1])) & (own[1:-3] < _MATTERS)
     if spikes.any():
         text = (
-            f"{spikes.sum():,} cells of the table stand out from their neighbours, as failed fits do. The spline dips "
-            "beside them, which can add false minima and small pieces of an interval. Look at the table's plot."
+            f"{spikes.sum():,} cells of the table stand out from their neighbours, as failed fits do. The spline "
+            "undershoots next to them, which can create false minima and small sub-intervals. "
+            "Look at the table's plot."
         )
         yield Notice("table-spikes", text).about(grid.at(*np.argwhere(spikes)[0]))

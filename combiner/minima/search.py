@@ -175,7 +175,7 @@ class Minima:
             if best.lower is None and best.chi2 > self.chi2[0] - IMPROVEMENT:
                 return best
             self._keep(self.minimise(best.point[None] if best.lower is None else best.lower[None], FINE))
-        raise FitError("chi2 keeps falling and has no minimum. Give the parameters that run away 'limits'.")
+        raise FitError("chi2 keeps falling and has no minimum. Declare 'limits' for the parameters that diverge.")
 
     def _hop(self) -> bool:
         before, seeds = self.chi2[0], self.seeds(8)

@@ -80,7 +80,9 @@ def _statements(model: Model, problems: Problems) -> dict[str, list[tuple[Declar
         for written, entry in file.blind.items():
             name, where = model.canonical(written), file.at("blind", written)
             if name in model.theory.scope.shared:
-                problems.add(f"{name} is a definition here, not a parameter", "Blind the parameters behind it", where)
+                problems.add(
+                    f"{name} is a definition here, not a parameter", "Blind the parameters that it depends on", where
+                )
             elif name in model.parameters:
                 found.setdefault(name, []).append((file, written))
                 first, key = found[name][0]
@@ -146,24 +148,24 @@ def _obstacles(model: Model, parameter: Parameter, blind: Blind) -> Iterator[tup
     name, unblind = parameter.name, option_text("unblind", True)
     if name in model.fixed:
         yield (
-            f"{name} is blind and fixed, and chi2 would tell how far its true value is",
+            f"{name} is blind and fixed, so chi2 would reveal how far its true value is from the fixed one",
             f"Free it and scan it, or use {unblind}",
         )
     if name in model.within:
         yield (
-            f"{name} is blind and kept 'within' a region, whose ends would give the offset away",
+            f"{name} is blind and kept 'within' a region, whose ends would reveal the offset",
             f"Choose the solution by another parameter, or use {unblind}",
         )
     if any(map(math.isfinite, parameter.limits)):
         yield (
-            f"{name} is blind and has 'limits', which would give the offset away",
-            f"While it is blind remove them, or lift them in a combination with 'parameters: {{{name}: "
+            f"{name} is blind and has 'limits', which would reveal the offset",
+            f"Remove them while it is blind, or cancel them in a combination with 'parameters: {{{name}: "
             "{limits: [null, null]}}'",
         )
     kept = {measurement.id: len(names) for measurement, names in model.selection.observables.items()}
     cut = [m for m in sorted(blind.unpublished) if kept.get(m, 0) < len(model.declarations[m].observables)]
     if cut and blind.unpublished.isdisjoint(model.constraining(name)):
         yield (
-            f"without {listed(cut)} only known results constrain {name}, and shifting those would give the offset away",
+            f"without {listed(cut)} only known results constrain {name}, and shifting those would reveal the offset",
             "Fit the others in a combination that does not name the blind file",
         )

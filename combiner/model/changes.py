@@ -17,9 +17,12 @@ from combiner.model.versions import Cell, Version, same_theory
 
 @dataclass(frozen=True)
 class Change:
-    """One difference between two combinations. `name` says what differs, and each of `details` how.
+    """One difference between two combinations.
 
-    `old` and `new` are its subjects in each: measurements, a parameter, or the observables whose theory differs.
+    kind: the kind of change, such as `added` or `theory`.
+    name: what differs.
+    old, new: what it concerns in each combination: measurements, a parameter, or the observables whose theory differs.
+    details: how it differs, in words.
     """
 
     kind: Literal["theory", "replaced", "changed", "removed", "added", "correlations", "rule", "fixed", "limits"]
@@ -53,7 +56,7 @@ def find_changes(old: Version, new: Version, catalogue: Lookup) -> list[Change]:
     ]
     changes.sort(key=lambda change: ["replaced", "changed", "removed", "added"].index(change.kind))
     keys = tuple(key for key in common if not same[key] and key not in rewritten)
-    details = [f"that of {listed(keys, 4)}"] if keys else []
+    details = [f"the theory of {listed(keys, 4)}"] if keys else []
     if not same[""]:
         details.append(f"the definition of {new.quantity.name}")
     if redefined := sorted(new.definitions.keys() & old.parameters.keys()):
@@ -150,10 +153,10 @@ def _number_changes(old: Version, new: Version, key: str) -> Iterator[str]:
     if before.unit != after.unit:
         yield f"unit {before.unit or 'none'} -> {after.unit or 'none'}"
     if before.rule != after.rule:
-        yield f"own rule {before.rule or 'none'} -> {after.rule or 'none'}"
+        yield f"rule for asymmetric errors {before.rule or 'none'} -> {after.rule or 'none'}"
     if old.shapes.get(key) != new.shapes.get(key):
         kinds = [o.shape.description if o.shape else "Gaussian" for o in (before, after)]
-        yield f"other numbers in its {kinds[0]}" if kinds[0] == kinds[1] else " -> ".join(kinds)
+        yield f"different numbers in its {kinds[0]}" if kinds[0] == kinds[1] else " -> ".join(kinds)
 
 
 def _errors(version: Version, observable: Observable) -> dict[str, tuple[float, float]]:

@@ -43,9 +43,10 @@ def _hidden_name_warnings(model: Model) -> Iterator[Notice]:
             continue
         if users := _shared_users(model, own.declaration, own.name):
             text = (
-                f"this definition of {own.name} has no effect inside {listed(users, 4)}, where {own.name} stays the "
-                "shared one. To replace it there too, and for every measurement, move the definition to a combination "
-                "or a parameterisation. To replace it for this measurement alone, write that theory out in this file."
+                f"this definition of {own.name} has no effect inside {listed(users, 4)}, where {own.name} keeps its "
+                "shared meaning. To replace it there too, and for every measurement, move the definition to a "
+                "combination or a parameterisation. To replace it for this measurement alone, write that theory out "
+                "in this file."
             )
             yield Notice("definition-not-shared", text).about(own.where)
         elif own.name in scope.parameters:
@@ -131,7 +132,8 @@ def _near_duplicate_warnings(model: Model) -> Iterator[Notice]:
                 yield Notice(
                     "similar-name",
                     f"{model.parameters[name].where}: the new parameter {name} has nearly the name of {other} in "
-                    f"{homes[other][0].id}, and is fitted apart from it. If they are one quantity, write {other}.",
+                    f"{homes[other][0].id}, but is fitted as a separate parameter. "
+                    f"If they are one quantity, write {other}.",
                 )
                 break
 
@@ -167,8 +169,8 @@ def _isolation_warnings(model: Model) -> Iterator[Notice]:
     if alone := [measurement for measurement in model.measurements if measurement not in linked]:
         yield Notice(
             "isolated-measurement",
-            f"{listed(alone)} {'shares' if len(alone) == 1 else 'share'} no parameter with any other measurement here. "
-            "If that is not meant, check the names in the theory.",
+            f"{listed(alone)} {'shares' if len(alone) == 1 else 'share'} no parameter with any other measurement "
+            "here. If that is not intended, check the names in the theory.",
         )
 
 

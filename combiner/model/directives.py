@@ -31,7 +31,7 @@ def resolve_directive(key: str, selection: Selection, model: Model, problems: Pr
         if holding is None:
             continue
         if name in model.theory.scope.shared:
-            remedy = f"Name a parameter behind it; '{key}: {{{name}: null}}' lifts an included entry"
+            remedy = f"Name a parameter that it depends on; '{key}: {{{name}: null}}' cancels an included entry"
             problems.add(f"{name} is a definition here, not a parameter", remedy, holding.where)
             continue
         resolved[name] = holding.value
@@ -121,7 +121,7 @@ def resolve_sources(selection: Selection) -> dict[tuple[str, ...], set[str]]:
     for measurement, routes in by_measurement(selection.routes).items():
         chosen = [tuple(next(filter(None, map(selection.sources.get, route.chain)), ())) for route in routes]
         if len(set(map(frozenset, chosen))) > 1:
-            cause = f"{measurement.id} is reached in two ways, which keep different error sources"
+            cause = f"{measurement.id} is included twice, with different error sources"
             raise input_error(cause, "Restate 'sources' at the top level")
         if chosen[0]:
             resolved.setdefault(chosen[0], set()).add(measurement.id)

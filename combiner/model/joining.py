@@ -64,7 +64,10 @@ def _own_rule_warnings(selection: Selection, observables: Sequence[Observable]) 
     for route in selection.routes:
         stated = next((combination.asymmetric for combination in route.chain if combination.asymmetric), None)
         if route.measurement.id in own and stated not in (None, route.measurement.asymmetric):
-            text = f"{route.measurement.id} keeps its own rule '{route.measurement.asymmetric}', and not '{stated}'."
+            text = (
+                f"{route.measurement.id} states its own rule for asymmetric errors, '{route.measurement.asymmetric}', "
+                f"so '{stated}' does not apply to it."
+            )
             yield Notice("own-rule", text)
 
 
@@ -102,4 +105,4 @@ def _check_needs(declaration: MeasurementDeclaration, scope: Scope, problems: Pr
     for index, name in enumerate(declaration.needs):
         if name not in scope.parameters and name not in scope.aliases:
             remedy = scope.suggestion(name, scope.parameters, "Declare it, or remove it")
-            problems.add(f"'needs' names '{name}', which is no parameter", remedy, declaration.at("needs", index))
+            problems.add(f"'needs' names '{name}', which is not a parameter", remedy, declaration.at("needs", index))

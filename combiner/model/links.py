@@ -37,7 +37,7 @@ class Reader:
             reference = target if isinstance(target, str) else target.id
             found = self._catalogue.find(target, kinds, referrer, where) if isinstance(target, str) else target
             if found.kind == "measurement" and (first := self._listed.get((referrer, found))):
-                cause = f"one measurement is given twice, as {first} and as {reference}, and would count double"
+                cause = f"one measurement is given twice, as {first} and as {reference}, and would be counted twice"
                 raise input_error(cause, "Remove one of the two", where or found.at())
             self._listed[referrer, found] = reference
             shadowing = self._catalogue.shadowing(target, found) if isinstance(target, str) else ()

@@ -304,7 +304,9 @@ class Model:
         quantity = replace(self.theory.derived(written), name=name)
         if blind := sorted(self.nodes.inputs_of(quantity.node) & self.blind.keys()):
             remedy = f"Ask for {blind[0]} itself, or lift the blinding with {option_text('unblind', True)}"
-            raise input_error(f"{name} depends on {blind[0]}, which is blind, and would give the offset away", remedy)
+            raise input_error(
+                f"{name} depends on {blind[0]}, which is blind, so its value would reveal the offset", remedy
+            )
         if missing := sorted(self.nodes.inputs_of(quantity.node) - self.columns.keys() - self.fixed.keys()):
             remedy = suggestion(missing[0], self.columns, "Add a measurement that does")
             raise input_error(f"no observable of this combination depends on {listed(missing)}", remedy)
@@ -350,11 +352,12 @@ class Model:
         if shaped := [
             o.key for o in observables if o.shape and (measurements is None or o.measurement in measurements)
         ]:
-            text = f"Counts and tables have no error sources, so these stay as they are: {listed(shaped)}."
+            text = f"Counts and tables have no error sources, so these are unchanged: {listed(shaped)}."
             notices += (Notice("source-missing", text),)
         if unchanged:
             text = (
-                f"These observables have no {' or '.join(sources)} error, and keep all theirs: {', '.join(unchanged)}."
+                f"These observables have no {' or '.join(sources)} error, so they keep all their errors: "
+                f"{', '.join(unchanged)}."
             )
             notices += (Notice("source-missing", text),)
         return replace(self, observables=tuple(observables), notices=notices)

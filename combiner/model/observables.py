@@ -41,7 +41,9 @@ def read_errors(declaration: MeasurementDeclaration, problems: Problems) -> tupl
         with problems.gathering():
             if any(min(entry.errors.get(source, [0])) < 0 for entry in declaration.observables.values()):
                 raise input_error(
-                    f"a '{source}' error has a minus sign, but its covariance has the signs", "Remove it", where
+                    f"a '{source}' error has a minus sign, but its covariance matrix already gives the signs",
+                    "Remove it",
+                    where,
                 )
             covariance = square_matrix(declaration, "covariances", source)
             correlations.append(Correlation(source, keys, _split(covariance, source, errors, where), where))
@@ -85,7 +87,7 @@ def _split(
     products = np.outer(sizes, sizes)
     if cell := first_cell(np.abs(covariance) > products * (1 + _ROUNDING)):
         i, j = cell
-        cause = f"the covariance of {names[i]} and {names[j]} means a correlation beyond 1"
+        cause = f"the covariance of {names[i]} and {names[j]} implies a correlation outside [-1, 1]"
         raise input_error(cause, "Check that cell and the two variances", where)
     return np.divide(covariance, products, out=np.eye(len(names)), where=products > 0)
 

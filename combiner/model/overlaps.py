@@ -53,9 +53,9 @@ def check_overlaps(selection: Selection, catalogue: Lookup, problems: Problems) 
         remedy = f"Leave one out, as with {option_text('without', name)}"
         if conflict is refused[-1]:
             if len(refused) > 1:
-                remedy += f". All conflicts are mended by {option_text('without', left_out)}"
+                remedy += f". To resolve all conflicts, use {option_text('without', left_out)}"
             pair = option_text("allow_overlap", [(Placeholder("ID"), Placeholder("ID"))])
-            remedy += f". To keep a pair all the same, name it under 'allow_overlap' or with {pair}"
+            remedy += f". To keep a pair anyway, name it under 'allow_overlap' or with {pair}"
         problems.add(f"double counting: {conflict}", remedy, conflict.where)
     kept = [conflict for pair, conflict in conflicts.items() if pair in allowed]
     return [
@@ -123,7 +123,7 @@ def _near_miss_warnings(selection: Selection) -> Iterator[Notice]:
     for measurement, _, reference, where in _references(selection):
         meant = [name for name in ids if name.endswith(f"/{reference}") and name != measurement.id]
         if meant and not any(refers_to(reference, other, measurement) for other in selection.reached):
-            text = f"'{reference}' is not an id here, and is ignored. If it means {' or '.join(meant)}, say so."
+            text = f"'{reference}' is not an id here, and is ignored. If you mean {' or '.join(meant)}, write that id."
             yield Notice("unknown-overlap", text).about(where)
 
 
@@ -173,5 +173,5 @@ def _partial_copy_warnings(selection: Selection, identities: _Identities, known:
         yield Notice(
             "partial-copy",
             f"{measurement.id} has the same value, errors and theory as {first.id} for {listed(names)}. "
-            "If these are the same data they count double: exclude them from one.",
+            "If these are the same data, they are counted twice, so exclude them from one measurement.",
         )

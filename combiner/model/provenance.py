@@ -49,5 +49,8 @@ def provenance_warnings(measurements: Iterable[MeasurementDeclaration]) -> Itera
             text = f"The numbers of {measurement.id} have since been corrected. Use {measurement.corrected_by}."
             yield Notice("corrected-input", text)
         if measurement.status == "stand-in":
-            text = f"{measurement.id} is a stand-in for the observables of its paper, so the result is approximate."
+            text = (
+                f"{measurement.id} is a stand-in that summarises its paper's result in place of the observables, so "
+                "the result is approximate."
+            )
             yield Notice("stand-in", text)

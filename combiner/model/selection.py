@@ -170,7 +170,8 @@ def _refuse_shared_ids(reached: Sequence[MeasurementDeclaration], kept: Iterable
                 if (first := first_with.setdefault(name, measurement)) is measurement:
                     continue
                 cause = (
-                    f"{first.origin.name} and {measurement.origin.name} both have the id {name}, and may count double"
+                    f"{first.origin.name} and {measurement.origin.name} both have the id {name}, and may be counted "
+                    "twice"
                 )
                 remedy = "Remove one or, if it is another measurement or replaces the first, rename its file"
                 if with_aliases:

@@ -96,7 +96,9 @@ def _unmatched(
         remedy = suggestion(rule.source, known, f"Use one of {listed(sorted(known))}")
         raise input_error(f"no measurement has the error source '{rule.source}'", remedy, where)
     if any(rule.source in measurement.multiplicative for measurement in holders):
-        raise input_error(f"'{rule.source}' is multiplicative, and so is shared already", "Remove the rule", where)
+        raise input_error(
+            f"'{rule.source}' is multiplicative, so it is already fully correlated", "Remove the rule", where
+        )
     if all(len(selection.observables.get(m, ())) == len(m.observables) for m in holders):
         cause = f"this rule matches no two observables of different measurements that have a '{rule.source}' error"
         raise input_error(cause, "Check 'between' and 'same', or remove the rule", where)
@@ -193,7 +195,11 @@ def scaled_theory(measurement: MeasurementDeclaration, name: str, kept: Sequence
         elif up != down:
             raise input_error(f"the multiplicative error '{source}' of {name} is asymmetric", "Give one size", where)
         elif up and entry.value == 0:
-            raise input_error(f"{name} is zero, so '{source}' is no share of it", "Make that source additive", where)
+            raise input_error(
+                f"{name} is zero, so its error '{source}' cannot be expressed as a fraction of it",
+                "Make that source additive",
+                where,
+            )
         elif up and (kept is None or source in kept):
             text = f"({text})*(1 + {up / abs(entry.value or 1.0):.15g}*{scale_parameter(source)})"
     return text

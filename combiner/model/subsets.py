@@ -29,7 +29,9 @@ def _rows_of_selector(model: Model, selector: str) -> list[int]:
         if not rows:
             raise
     if not rows:
-        raise input_error(f"all that '{selector}' matches is left out of this combination", "Drop it, or exclude less")
+        raise input_error(
+            f"everything that '{selector}' matches is left out of this combination", "Drop it, or exclude less"
+        )
     return rows
 
 

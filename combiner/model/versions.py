@@ -114,7 +114,7 @@ def versions(old: Model, new: Model, name: str) -> tuple[Version, Version]:
         cause = (
             f"{after.name} has the unit '{before.unit or ''}' in the old version and '{after.unit or ''}' in the new"
         )
-        raise input_error(cause, "Declare it alike in both")
+        raise input_error(cause, "Give it the same unit in both")
     names = {}
     for own, parameter in old.parameters.items():
         known = [new.canonical(text) for text in (own, *parameter.aliases) if new.canonical(text) in new.parameters]

@@ -21,11 +21,17 @@ _LOW = (0.0025, 0.01)
 
 @dataclass(frozen=True)
 class Interval:
-    """One piece of a confidence set. An end is None where the piece never closes, and lower <= upper.
+    """One connected interval. A confidence interval may consist of several disjoint ones.
 
-    `best` is the piece's most likely value. `headline` marks the piece around the best fit, `copy` one that an
-    ambiguity makes of another, and `whole_turn` an angle that is allowed everywhere. From toys, `errors` holds
-    the Monte Carlo error of each end, and `unresolved` marks an end that is None because no two points bracket it.
+    cl: the confidence level.
+    lower, upper: the ends, with lower <= upper. An end is None if the interval is open on that side.
+    at_limit: for each end, whether it is a limit or the edge of a `within` region.
+    best: the most likely value inside this interval.
+    headline: whether it contains the best fit.
+    copy: whether it differs from another interval only by a 180-degree ambiguity.
+    whole_turn: whether it covers all 360 degrees of an angle.
+    errors: with toys or sampling, the Monte Carlo error of each end.
+    unresolved: for each end, whether it is None because it does not lie between two nearby scan points.
     """
 
     cl: float
@@ -42,11 +48,14 @@ class Interval:
 
 @dataclass(frozen=True)
 class Determination:
-    """What one fit says about one quantity.
+    """The result of one fit for one quantity.
 
-    `headline` is the piece around `value` at the first level, and `intervals` lists all pieces, level by level.
-    An angle is in the turn nearest to the value that it is compared with. Where the first level excludes no value,
-    or a whole stretch of values fits equally well, the quantity is undetermined: `value` and `headline` are None.
+    The quantity is undetermined if the first confidence level excludes no value, or if a whole range of values fits
+    equally well. An angle is given in the period nearest to the value that it is compared with.
+
+    value: the best fit, or None if the quantity is undetermined.
+    headline: the interval around `value` at the first level, or None if the quantity is undetermined.
+    intervals: all sub-intervals, level by level.
     """
 
     value: float | None = None

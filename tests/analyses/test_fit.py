@@ -107,7 +107,7 @@ def test_the_range_chooses_among_equal_solutions_and_binds_nothing(write):
 def test_an_angle_that_the_theory_does_not_repeat_in_is_not_wrapped(write):
     fit = model(write, "{x: {unit: deg}}", ("2*x", -0.1, 0.01)).fit()
     assert fit.parameters["x"].value == pytest.approx(math.degrees(-0.05))
-    assert any("does not repeat" in warning for warning in fit.warnings)
+    assert any("does not have a period" in warning for warning in fit.warnings)
 
 
 def test_independent_ambiguities_are_found_one_by_one(write):

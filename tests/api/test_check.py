@@ -94,7 +94,7 @@ def test_check_warns_of_what_the_data_leave_open(write):
           y: {value: 9 ± 1, theory: '1'}
     """)
     warnings = " ".join(check(path).warnings)
-    for text in ("direction of a and b", "depends on idle", "y depends on no parameter", "y has a pull of +8.0"):
+    for text in ("flat direction in a and b", "depends on idle", "y depends on no parameter", "y has a pull of +8.0"):
         assert text in warnings
 
 

@@ -47,7 +47,7 @@ def test_it_is_refused_beside_all_that_shares_data_with_an_input(loaded, tmp_pat
 
 @pytest.mark.parametrize(
     ("observables", "words"),
-    [([("exp(a)", 1, 0.4)], "at 1 sigma its interval reaches +0.34 -0.51"), ([("a*a", 4, 0.1)], "2 separate pieces")],
+    [([("exp(a)", 1, 0.4)], "at 1 sigma its interval is +0.34 -0.51"), ([("a*a", 4, 0.1)], "2 disjoint sub-intervals")],
 )
 def test_a_likelihood_that_is_far_from_gaussian_is_warned_of(write, tmp_path, observables, words):
     written = model(write, "{a: {}}", *observables).export_measurement(tmp_path / "result.yaml", "a")

@@ -5,6 +5,7 @@ import json
 import math
 import pickle
 import random
+import re
 
 import numpy as np
 import pytest
@@ -147,7 +148,7 @@ class TestMeasurement:
     def test_the_same_data_never_count_twice(self):
         measurement = direct("m", 1)
         for other in (measurement, direct("m", 2), direct("copy", 1)):
-            assert "double" in str(combiner.check(measurement, other))
+            assert re.search("counted twice|double counting", str(combiner.check(measurement, other)))
 
     def test_check_takes_objects(self):
         result = combiner.check(combiner.load(direct("one", 1)), direct("two", 2), "charm", **QUICK)

@@ -53,7 +53,7 @@ def test_a_corrected_file_names_its_successor_which_answers_to_both_ids(loaded):
     (warning,) = loaded(DOUBLE_TAG).model.warnings
     assert warning.code == "corrected-input"
     assert f"Use {DOUBLE_TAG}_corrected." in warning
-    with pytest.raises(combiner.InputError, match="may count double"):
+    with pytest.raises(combiner.InputError, match="may be counted twice"):
         combiner.load(DOUBLE_TAG, f"{DOUBLE_TAG}_corrected")
     left = combiner.load(f"{DOUBLE_TAG}_corrected", "cleo/d_kpi_2012", without=DOUBLE_TAG)
     assert left.model.measurements == ("cleo/d_kpi_2012",)

@@ -78,7 +78,7 @@ class TestDoubleCounting:
         one, two = (direct(name, 0, 1, "mine", f"define: {{mine: {name}}}") for name in "ab")
         combination = combiner.load(one, two)
         assert combination.parameters == ("a", "b")
-        assert "count double" not in " ".join(combination.model.warnings)
+        assert "counted twice" not in " ".join(combination.model.warnings)
 
     def test_a_copy_of_a_part_draws_a_warning(self, direct, pair):
         files = pair("whole", 1), direct("part", 3)
@@ -110,11 +110,11 @@ class TestDoubleCounting:
 
     def test_the_remedy_leaves_out_as_few_as_it_can(self, direct):
         files = [direct("an average", 0, more="overlaps: [one, two]"), direct("one", 1), direct("two", 2)]
-        assert "mended by without=['an average']." in refused(*files)
+        assert "conflicts, use without=['an average']." in refused(*files)
 
     def test_an_id_without_its_folder_draws_a_warning(self, direct):
         new = direct("new", 1, more="supersedes: [b_dk_kshh_2012]")
-        assert "If it means lhcb/b_dk_kshh_2012" in combiner.load(new, "lhcb/b_dk_kshh_2012").model.warnings[0]
+        assert "If you mean lhcb/b_dk_kshh_2012" in combiner.load(new, "lhcb/b_dk_kshh_2012").model.warnings[0]
 
     def test_a_former_id_still_guards(self, direct):
         new = direct("new", 1, more="overlaps: [charm/hflav_mixing_2021]")
@@ -124,7 +124,7 @@ class TestDoubleCounting:
         folder = shared / "published" / "measurements"
         old = folder / "charm" / "hflav_mixing_2021.yaml"
         assert "lhcb/d_hh_ycp_2019 shares data with charm/hflav_mixing_2021" in refused(old, "lhcb/d_hh_ycp_2019")
-        assert "may count double" in refused(old, "averages/hflav_d_mixing_2021")
+        assert "may be counted twice" in refused(old, "averages/hflav_d_mixing_2021")
         for name in ("lhcb/b_dh_hhpi0_2022", "lhcb/b_dh_hh_2021", "lhcb/bs_dsk_2024"):
             copy = write((folder / f"{name}.yaml").read_text(), "copy.yaml")
             assert f"{name} has the same observables as copy" in refused(name, copy)
@@ -265,7 +265,7 @@ class TestIncluding:
 
     def test_belle_with_lhcb_is_refused_and_mended_as_the_message_says(self, loaded):
         message = refused("belle_2024", "lhcb_2024")
-        conflicting = ast.literal_eval(re.search(r"mended by without=(.*?)\. To keep", message)[1])
+        conflicting = ast.literal_eval(re.search(r"conflicts, use without=(.*?)\. To keep", message)[1])
         without = [*conflicting, *re.findall(r"or without='(\S+)'\.", message)]
         free = re.findall(r"free='(\w+)'", message)
         assert sorted(free) == ["delta_B_Dstpi", "r_B_Dstpi"]
@@ -296,7 +296,7 @@ class TestReferences:
         assert estimate(combiner.load("lhcb/b_dk_kshh_2012")) == (2, 1)
         assert estimate(combiner.load("lhcb/b_dk_kshh_2012", catalogues=first)) == (1, 1)
         assert estimate(combiner.load("from_second", catalogues=first)) == (2, 1)
-        assert "may count double" in refused("from_first", "from_second", catalogues=first)
+        assert "may be counted twice" in refused("from_first", "from_second", catalogues=first)
 
     def test_a_path_starts_at_the_file_that_holds_it(self, gaussian, write):
         gaussian(3, 1, "data/m.yaml")

@@ -98,9 +98,9 @@ def test_labels_order_a_cross_correlation(write, gaussian):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1 0.71 0.71\n1 0\n1", "eigenvalue -0.0041, in a, b and c"),
+        ("1 0.71 0.71\n1 0\n1", "eigenvalue -0.0041, which involves a, b and c"),
         ("1 0.30 0\n0.31 1 0\n0 0 1", ":9: .*row a, column b holds 0.3, but row b, column a holds 0.31"),
-        ("1 0 0\n1 1.2\n1", ":9: the correlation of b and c is 1.2, beyond 1"),
+        ("1 0 0\n1 1.2\n1", ":9: the correlation of b and c is 1.2, which is outside"),
         ("1 0\n0 1", "wrong size for 3 observables"),
         ("0.1 0.2\n0.3", "with the diagonal"),
         ("100 7 20\n100 30\n100", "percent: true"),
