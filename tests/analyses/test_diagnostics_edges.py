@@ -89,7 +89,7 @@ def test_impact_notices_a_jump_to_another_solution(combine):
     found = omissions(impact)
     assert found["plus"].other_solution and found["plus"].result.value == approx(-2)
     assert not found["minus"].other_solution
-    assert any("Without plus, another solution" in warning for warning in impact.warnings)
+    assert any("Without plus, the best fit moves to a different minimum" in warning for warning in impact.warnings)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
