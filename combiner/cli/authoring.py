@@ -6,15 +6,9 @@ from typing import Any
 
 import click
 
-from combiner.cli.options import (
-    catalogue_option,
-    json_option,
-    load_arguments,
-    model_options,
-    work_options,
-)
+from combiner.cli.options import catalogue_option, json_option, load_arguments, model_options, work_options
 from combiner.cli.plotting import Plot, plot_options
-from combiner.cli.terminal import check_outputs, echo, progress_display, show, warn
+from combiner.cli.terminal import echo, progress_display, show, warn, write_json
 from combiner.errors import InputError, input_error
 
 
@@ -32,7 +26,6 @@ def check(targets: Sequence[str], json_path: str | None, plot: Plot, **options: 
     """
     from combiner.api.checking import check
 
-    check_outputs(json_path)
     with progress_display() as progress:
         keywords = load_arguments(options)
         result = check(*targets, **keywords, **options, progress=progress)
@@ -40,10 +33,7 @@ def check(targets: Sequence[str], json_path: str | None, plot: Plot, **options: 
         show(result, json_path)
         plot.write(result.plot)
         return
-    if json_path == "-":
-        echo(result.to_json())
-    elif json_path:
-        result.save(json_path)
+    write_json(result, json_path)
     raise InputError(*(finding.as_problem() for finding in result.problems))
 
 

@@ -1,13 +1,16 @@
 """Commands that browse and reproduce the catalogue."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from combiner.cli.options import catalogue_option, json_option, unblind_option, work_options
-from combiner.cli.plotting import Plot, plot_options
-from combiner.cli.terminal import check_outputs, progress_display, show
+from combiner.cli.plotting import shows_result
+from combiner.cli.terminal import progress_display, show
+
+if TYPE_CHECKING:
+    from combiner.analyses.results import Result
 
 
 @click.command("list")
@@ -18,7 +21,6 @@ def list_files(words: Sequence[str], catalogues: Sequence[str], json_path: str |
     """List the catalogue, or the files that match every word of TEXT."""
     from combiner.api.catalogue import list_catalogue
 
-    check_outputs(json_path)
     show(list_catalogue(" ".join(words), catalogues=catalogues), json_path)
 
 
@@ -26,18 +28,15 @@ def list_files(words: Sequence[str], catalogues: Sequence[str], json_path: str |
 @click.argument("target")
 @catalogue_option
 @unblind_option
-@json_option
-@plot_options(help="Draw each tabulated likelihood with its interpolation.")
-def show_file(target: str, catalogues: Sequence[str], unblind: bool, json_path: str | None, plot: Plot) -> None:
+@shows_result(help="Draw each tabulated likelihood with its interpolation.")
+def show_file(target: str, catalogues: Sequence[str], unblind: bool) -> "Result":
     """Show a file's numbers, theory and origin.
 
     TARGET is a measurement, a combination or a parameterisation.
     """
     from combiner.api.catalogue import describe
 
-    check_outputs(json_path)
-    show(result := describe(target, catalogues=catalogues, unblind=unblind), json_path)
-    plot.write(result.plot)
+    return describe(target, catalogues=catalogues, unblind=unblind)
 
 
 @click.command("reproduce")
@@ -54,7 +53,6 @@ def reproduce_results(targets: Sequence[str], json_path: str | None, **options: 
     """
     from combiner.api.catalogue import reproduce
 
-    check_outputs(json_path)
     with progress_display() as progress:
         show(reproduce(*targets, progress=progress, **options), json_path)
 

@@ -5,18 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import assignments, cl_option, json_option, with_combination
-from combiner.cli.plotting import Plot, plot_options
-from combiner.cli.terminal import check_outputs, echo, show, warn
+from combiner.cli.options import (
+    cl_option,
+    json_option,
+    named_option,
+    one_cl_option,
+    output_option,
+    variable_option,
+    with_combination,
+)
+from combiner.cli.plotting import Plot, plot_options, shows_result
+from combiner.cli.terminal import show
 from combiner.errors import input_error
 
 if TYPE_CHECKING:
+    from combiner.analyses.results import Result
     from combiner.api.combination import Combination
 
-
-_variable_option = click.option(
-    "--var", "name", required=True, metavar="NAME", help="A parameter, definition or expression."
-)
 
 _group_option = click.option(
     "--group",
@@ -47,8 +52,8 @@ def _named_groups(combination: "Combination", by: str | None, entries: Sequence[
 
 
 @click.command()
-@_variable_option
-@click.option("--cl", type=float, metavar="LEVEL", help="The confidence level, such as 0.9 [1 sigma].")
+@variable_option()
+@one_cl_option
 @click.option("--by", metavar="TAG", help="Leave out each value of a tag in turn [each measurement].")
 @_group_option
 @json_option
@@ -62,75 +67,62 @@ def impact(combination: "Combination", json_path: str | None, plot: Plot, top: i
     """
     if top and not plot.path:
         raise input_error("--top is for a figure", "Add --plot FILE")
-    check_outputs(json_path)
     options["groups"] = _named_groups(combination, options["by"], options["groups"]) or None
     show(result := combination.impact(**options), json_path)
     plot.write(result.plot, top=top)
 
 
 @click.command()
-@click.option("--var", "name", required=True, metavar="NAME", help="The parameter that may differ between the groups.")
+@variable_option("name", "The parameter that may differ between the groups.")
 @click.option("--by", metavar="TAG", help="Group by a tag, or by measurement [experiment].")
 @_group_option
 @cl_option
-@json_option
-@plot_options("xlim")
+@shows_result("xlim")
 @with_combination
-def compatibility(
-    combination: "Combination", by: Any, groups: Sequence[str], json_path: str | None, plot: Plot, **options: Any
-) -> None:
+def compatibility(combination: "Combination", by: Any, groups: Sequence[str], **options: Any) -> "Result":
     """Compare a parameter between groups of measurements.
 
     The parameter gets a value for each group, and all others stay shared.
     """
     named = _named_groups(combination, by, groups)
-    check_outputs(json_path)
-    show(result := combination.compatibility(groups=named or by or "experiment", **options), json_path)
-    plot.write(result.plot)
+    return combination.compatibility(groups=named or by or "experiment", **options)
 
 
 @click.command()
-@_variable_option
-@click.option(
+@variable_option()
+@named_option(
     "--luminosity",
-    multiple=True,
+    as_numbers=True,
     metavar="SELECTOR[:SOURCE]=N",
     help="N times the data, as in 'belle/*=50': divides the stat errors, or another source's, by sqrt(N).",
 )
-@click.option(
-    "--scale", multiple=True, metavar="SELECTOR[:SOURCE]=F", help="Multiply one source's errors, or all, by a factor."
+@named_option(
+    "--scale", as_numbers=True, metavar="SELECTOR[:SOURCE]=F", help="Multiply one source's errors, or all, by a factor."
 )
-@click.option("--at", multiple=True, metavar="NAME=VALUE", help="A parameter's true value [the best fit].")
+@named_option("--at", as_numbers=True, metavar="NAME=VALUE", help="A parameter's true value [the best fit].")
 @cl_option
-@json_option
-@plot_options("xlim")
+@shows_result("xlim")
 @with_combination
-def project(combination: "Combination", json_path: str | None, plot: Plot, **options: Any) -> None:
+def project(combination: "Combination", **options: Any) -> "Result":
     """Project an interval to more data or smaller errors.
 
     All values are replaced by Asimov data. A selector is an id, a pattern with * or TAG=VALUE.
     """
-    options |= {key: assignments(options[key], f"--{key}") for key in ("luminosity", "scale", "at")}
-    check_outputs(json_path)
-    show(result := combination.project(**options), json_path)
-    plot.write(result.plot)
+    return combination.project(**options)
 
 
 @click.command()
 @click.option("--observable", required=True, metavar="[ID:]NAME", help="The observable to predict.")
 @cl_option
-@json_option
-@plot_options("xlim")
+@shows_result("xlim")
 @with_combination
-def predict(combination: "Combination", json_path: str | None, plot: Plot, **options: Any) -> None:
+def predict(combination: "Combination", **options: Any) -> "Result":
     """Predict an observable from all the others, and give the tension."""
-    check_outputs(json_path)
-    show(result := combination.predict(**options), json_path)
-    plot.write(result.plot)
+    return combination.predict(**options)
 
 
 @click.command()
-@click.option("--dot", metavar="FILE", help="Write Graphviz source; '-' for standard output.")
+@output_option("--dot", help="Write Graphviz source; '-' for standard output.")
 @json_option
 @plot_options()
 @with_combination
@@ -138,17 +130,10 @@ def graph(combination: "Combination", dot: str | None, json_path: str | None, pl
     """Show which measurement constrains which parameter."""
     from combiner.atomic import write_output
 
-    check_outputs(json_path, dot)
     result = combination.graph()
-    if dot == "-":
-        echo(result.to_dot().rstrip("\n"))
-        warn(result.warnings)
-        if json_path:
-            result.save(json_path)
-    else:
-        show(result, json_path)
-        if dot:
-            write_output(dot, result.to_dot())
+    show(result, json_path, result.to_dot().rstrip("\n") if dot == "-" else None)
+    if dot and dot != "-":
+        write_output(dot, result.to_dot())
     plot.write(result.plot)
 
 

@@ -7,9 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import cl_option, json_option, numbers, stacked, with_combination
+from combiner.cli.options import (
+    cl_option,
+    json_option,
+    numbers,
+    output_option,
+    stacked,
+    variable_option,
+    with_combination,
+)
 from combiner.cli.plotting import SCAN_LOOKS, Plot, plot_options
-from combiner.cli.terminal import check_outputs, echo, show, warn
+from combiner.cli.terminal import echo, show, summary, warn
 from combiner.cli.toys import scan_toy_options, toy_options
 from combiner.errors import InputError, input_error
 
@@ -41,7 +49,6 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
 
     if plot.path and len(views) > 1:
         raise input_error("--plot draws one figure", "Give one --show, or save with --json and use combiner plot")
-    check_outputs(json_path)
     show(result := combination.fit(**options), json_path)
     if json_path != "-":
         for view in views:
@@ -50,14 +57,7 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
 
 
 @click.command()
-@click.option(
-    "--var",
-    "variables",
-    multiple=True,
-    required=True,
-    metavar="NAME",
-    help="A parameter, definition or expression to scan; give two for contours.",
-)
+@variable_option("variables", "A parameter, definition or expression to scan; give two for contours.", multiple=True)
 @click.option(
     "--range",
     "ranges",
@@ -81,8 +81,8 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
 @click.option("--by", metavar="TAG", help="Add a scan for each value of a tag, such as method, without toys.")
 @plot_options(*SCAN_LOOKS, help="Draw the scan as PNG, PDF or SVG.")
 @json_option
-@click.option(
-    "--csv", "csv_path", metavar="FILE", help="Write the delta chi2 curve or map, which can be read back as a 'table'."
+@output_option(
+    "--csv", "csv_path", file_only=True, help="Write the delta chi2 curve or map, which can be read back as a 'table'."
 )
 @scan_toy_options
 @click.option("--control-plot", metavar="FILE", help="Draw the toys' test statistic and the failed fits.")
@@ -103,9 +103,8 @@ def scan(
     """Scan the profile likelihood for intervals or contours."""
     from combiner.api.plotting import plot as draw
 
-    if csv_path == "-":
-        raise input_error("--csv needs a file", "Give a name such as curve.csv")
-    check_outputs(json_path, csv_path)
+    if control_plot is not None and not options["toys"]:
+        raise input_error("--control-plot draws toys", "Give their number, as in --toys 2000")
     grid: dict[str, Any] = {"range": ranges or None, "points": points or None}
     grid["at"] = [numbers(entry, "--at") for entry in at] or None
     others = [_compared(combination, target, variables) for target in compare]
@@ -114,8 +113,8 @@ def scan(
         from combiner.analyses.breakdown import breakdown
 
         subsets = len(breakdown(combination.model, variables, options["by"]).models)
-    checked = _checked(plot, [combination, *others], len(variables), subsets)
-    plot, control = checked, _control(control_plot, plot, options)
+    plot = _checked(plot, [combination, *others], len(variables), subsets)
+    control = plot.beside(control_plot)
     show(result := combination.scan(*variables, **grid, **options), json_path)
     if csv_path:
         warn(result.export_csv(csv_path).warnings)
@@ -124,15 +123,9 @@ def scan(
     for other in others:
         results.append(other.scan(*variables, **grid, cl=options["cl"], unfold=options["unfold"]))
         if json_path != "-":
-            echo(f"\n{_summary(results[-1])}")
+            echo(f"\n{summary(results[-1])}")
         warn(f"{other.title}: {warning}" for warning in results[-1].warnings)
     plot.write(partial(draw, *results))
-
-
-def _summary(result: Any) -> str:
-    from combiner.output.blocks import as_text
-
-    return as_text(result.blocks())
 
 
 def _compared(combination: "Combination", target: str, variables: Sequence[str]) -> "Combination":
@@ -170,16 +163,6 @@ def _checked(plot: Plot, combinations: Sequence["Combination"], dimensions: int,
     parameters = dict.fromkeys(name for combination in combinations for name in combination.parameters)
     ScanPlotOptions(**options).check(len(combinations) + subsets, dimensions, parameters)
     return replace(plot, options=options)
-
-
-def _control(path: str | None, plot: Plot, options: dict[str, Any]) -> Plot:
-    if path is None:
-        return Plot(None, {})
-    if not options["toys"]:
-        raise input_error("--control-plot draws toys", "Give their number, as in --toys 2000")
-    control = Plot(path, {key: plot.options[key] for key in ("style", "corner") if key in plot.options})
-    control.check(path)
-    return control
 
 
 COMMANDS = [fit, scan]

@@ -1,17 +1,16 @@
 """The options that say how a figure looks, and writing it."""
 
 import functools
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import Decorator, stacked
-from combiner.cli.terminal import warn
+from combiner.cli.options import Decorator, json_option, stacked
+from combiner.cli.terminal import show, warn
 from combiner.errors import input_error
+from combiner.notices import Notice, collecting_warnings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,6 +37,7 @@ _LOOKS: dict[str, tuple[list[str], dict[str, Any]]] = {
         {"multiple": True, "metavar": "NAME", "help": "Draw this parameter along the scan too; 'all' for every one."},
     ),
 }
+_PLOT_HELP = "Draw the result as PNG, PDF or SVG."
 SCAN_LOOKS = tuple(key for key in _LOOKS if key not in ("style", "corner"))
 
 
@@ -52,13 +52,22 @@ class Plot:
     path: str | None
     options: dict[str, Any]
 
-    def write(self, draw: Callable[..., "Figure"], path: str | None = None, **more: Any) -> None:
+    def write(self, draw: Callable[..., "Figure"], **more: Any) -> None:
         """Call `draw`, such as a result's `plot`, with the options and save its figure. Without a file, do nothing."""
-        if target := path or self.path:
+        if self.path:
             from combiner.output.figures.style import save_figure
 
-            with drawing_warnings():
-                save_figure(draw(**self.options, **more), target)
+            found: list[Notice] = []
+            with collecting_warnings(found):
+                save_figure(draw(**self.options, **more), self.path)
+            warn(dict.fromkeys(found))
+
+    def beside(self, path: str | None) -> "Plot":
+        """A further figure, with the same style and corner label."""
+        other = Plot(path, {key: self.options[key] for key in ("style", "corner") if key in self.options})
+        if path is not None:
+            other.check(path)
+        return other
 
     def check(self, *paths: str | None) -> None:
         """Refuse a bad file name or style, and options that would have no effect."""
@@ -72,15 +81,6 @@ class Plot:
             raise input_error(f"{flag_of(next(iter(self.options)))} is for a figure", "Add --plot FILE")
 
 
-@contextmanager
-def drawing_warnings() -> Iterator[None]:
-    """Print what Python would show as a warning, such as a label that cannot be drawn, once and in our own form."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield
-    warn(dict.fromkeys(str(warning.message) for warning in caught))
-
-
 def look_options(*keys: str) -> Decorator:
     """`--style`, `--corner`, and the options of some more keys."""
     return stacked(*(click.option(*_LOOKS[key][0], key, **_LOOKS[key][1]) for key in ("style", "corner", *keys)))
@@ -91,7 +91,7 @@ def given_looks(options: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key in _LOOKS if (value := options.pop(key, None))}
 
 
-def plot_options(*keys: str, help: str = "Draw the result as PNG, PDF or SVG.") -> Decorator:
+def plot_options(*keys: str, help: str = _PLOT_HELP) -> Decorator:
     """Give a command `--plot FILE` and `look_options`, as one checked argument `plot: Plot`.
 
     Put it above `with_combination`, and end the command with `plot.write(result.plot)`.
@@ -104,6 +104,21 @@ def plot_options(*keys: str, help: str = "Draw the result as PNG, PDF or SVG.") 
             request = Plot(plot, given_looks(options))
             request.check(plot)
             command(plot=request, **options)
+
+        return run
+
+    return decorate
+
+
+def shows_result(*keys: str, help: str = _PLOT_HELP) -> Decorator:
+    """For a command that returns its result: give it `--json` and `plot_options`, and print, save and draw that."""
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., None]:
+        @stacked(json_option, plot_options(*keys, help=help))
+        @functools.wraps(command)
+        def run(json_path: str | None, plot: Plot, **options: Any) -> None:
+            show(result := command(**options), json_path)
+            plot.write(result.plot)
 
         return run
 

@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from combiner.cli.fitting import FIT_VIEWS, fit_options
-from combiner.cli.options import json_option, with_combination
+from combiner.cli.options import json_option, named_option, output_option, with_combination
 from combiner.cli.plotting import SCAN_LOOKS, Plot, flag_of, given_looks, look_options
-from combiner.cli.terminal import check_outputs, echo, show, warn
+from combiner.cli.terminal import echo, show, summary, warn, write_json
 from combiner.errors import input_error
 
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
 
 _TABLES = ("results", *FIT_VIEWS, "inputs", "input-correlations", "theory", "references")
+_FOREST_FLAGS = {"--var": "variable", "--published": "published", "--no-recorded": "no_recorded"}
 _FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".csv": "csv", ".bib": "bibtex"}
 # What the figure of each kind of result takes, beyond a style and a corner label.
 _TAKES = {"scan": SCAN_LOOKS, "fit": ("show",), "limit": ("log", "xlim", "ylim")}
@@ -32,7 +33,7 @@ _TAKES |= dict.fromkeys(("coverage", "coverage_curve"), ("xlim", "ylim"))
 @click.option("--show", "view", type=click.Choice(FIT_VIEWS), help="For a fit, which figure to draw [pulls].")
 @click.option("--forest", is_flag=True, help="Set the results side by side, with published values.")
 @click.option("--var", "variable", metavar="NAME", help="Forest: the quantity, if the results share several.")
-@click.option("--published", multiple=True, metavar="NAME=VALUE", help="Forest: a row such as 'HFLAV=66.4 +2.7 -2.8'.")
+@named_option("--published", metavar="NAME=VALUE", help="Forest: a row such as 'HFLAV=66.4 +2.7 -2.8'.")
 @click.option("--no-recorded", is_flag=True, help="Forest: leave out the published values that the results carry.")
 @look_options(*SCAN_LOOKS)
 def plot(paths: Sequence[str], output: str, view: str | None, forest: bool, **options: Any) -> None:
@@ -45,7 +46,9 @@ def plot(paths: Sequence[str], output: str, view: str | None, forest: bool, **op
 
     request = Plot(output, given_looks(options) | ({"show": view} if view else {}))
     request.check(output)
-    rows = _forest_options(forest, **options)
+    if not forest and (given := [flag for flag, key in _FOREST_FLAGS.items() if options[key]]):
+        raise input_error(f"{given[0]} is for a forest plot", "Add --forest")
+    rows = {"recorded": not options.pop("no_recorded"), **options} if forest else {}
     results = [public.load_result(path) for path in paths]
     for result in results:
         takes = FOREST_OPTIONS if forest else ("style", "corner", *_TAKES.get(result.kind, ()))
@@ -56,28 +59,6 @@ def plot(paths: Sequence[str], output: str, view: str | None, forest: bool, **op
     warn(f"{path}: {warning}" for path, result in zip(paths, results, strict=True) for warning in result.warnings)
 
 
-def _forest_options(forest: bool, variable: str | None, published: Sequence[str], no_recorded: bool) -> dict[str, Any]:
-    for flag, given in (("--var", variable), ("--published", published), ("--no-recorded", no_recorded)):
-        if given and not forest:
-            raise input_error(f"{flag} is for a forest plot", "Add --forest")
-    if not forest:
-        return {}
-    return {"variable": variable, "published": _named_texts(published, "--published"), "recorded": not no_recorded}
-
-
-def _named_texts(entries: Sequence[str], option: str) -> dict[str, str]:
-    """`NAME=TEXT` entries. Only the name may hold an equals sign."""
-    texts = {}
-    for entry in entries:
-        name, _, text = (part.strip() for part in entry.rpartition("="))
-        if not name or not text:
-            raise input_error(f"{option} {entry} lacks a name or a value", f"Write {option} NAME=VALUE")
-        if name in texts:
-            raise input_error(f"{option} names {name} twice", "Keep one")
-        texts[name] = text
-    return texts
-
-
 @click.command()
 @click.option("--show", "view", type=click.Choice(_TABLES), default="results", help="Which table to write [results].")
 @click.option(
@@ -86,10 +67,8 @@ def _named_texts(entries: Sequence[str], option: str) -> dict[str, str]:
     type=click.Choice(list(_FORMATS.values())),
     help="The table's format [from the file's suffix, or text].",
 )
-@click.option("-o", "--output", metavar="FILE", help="Write the table here: .tex, .md, .csv, .txt or .bib.")
-@click.option(
-    "--unit", "units", multiple=True, metavar="NAME=UNIT", help="Show rows in % or, say, 1e-3; NAME may hold *."
-)
+@output_option("-o", "--output", help="Write the table here: .tex, .md, .csv, .txt or .bib.")
+@named_option("--unit", "units", metavar="NAME=UNIT", help="Show rows in % or, say, 1e-3; NAME may hold *.")
 @fit_options
 @json_option
 @with_combination
@@ -98,7 +77,6 @@ def table(
 ) -> None:
     """Write the inputs, the theory or the results as LaTeX, Markdown or CSV, or references as BibTeX."""
     from combiner.atomic import write_output
-    from combiner.output.blocks import as_text
 
     output = None if output == "-" else output
     form = form or (_FORMATS.get(Path(output).suffix.lower()) if output else "text")
@@ -108,23 +86,18 @@ def table(
         )
     if form == "bibtex" and view != "references":
         raise input_error("only the references can be written as BibTeX", "Add --show references")
-    check_outputs(output, json_path)
-    units = _named_texts(options.pop("units"), "--unit")
-    result = combination.table(view, units=units, **options)
-    text = f"{as_text(result.blocks())}\n" if form == "text" else getattr(result, form)
+    result = combination.table(view, **options)
+    text = f"{summary(result)}\n" if form == "text" else getattr(result, form)
     if output:
         write_output(output, text)
-    if json_path == "-":
-        echo(result.to_json())
-    elif not output:
+    elif json_path != "-":
         echo(text.removesuffix("\n"))
-    if json_path and json_path != "-":
-        result.save(json_path)
+    write_json(result, json_path)
     warn(warning for warning in result.warnings if form == "bibtex" or warning.code != "no-reference")
 
 
 @click.command()
-@click.option("-o", "--output", required=True, metavar="FILE", help="The page, such as report.html.")
+@output_option("-o", "--output", required=True, help="The page, such as report.html.")
 @click.option(
     "--var",
     "variables",
@@ -141,7 +114,6 @@ def report(
     """Write one self-contained HTML page on a combination."""
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise input_error(f"the report is a web page, and '{output}' is not the name of one", "End it in .html")
-    check_outputs(output, json_path)
     result = combination.report(*variables, **looks, command=shlex.join(["combiner", *sys.argv[1:]]))
     result.write(output)
     show(result, json_path)

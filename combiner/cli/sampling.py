@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import json_option, with_combination
+from combiner.cli.options import json_option, named_option, output_option, variable_option, with_combination
 from combiner.cli.plotting import Plot, given_looks, look_options
-from combiner.cli.terminal import check_outputs, show
+from combiner.cli.terminal import show
 from combiner.errors import input_error
 
 if TYPE_CHECKING:
@@ -16,21 +16,14 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option(
-    "--var",
-    "variables",
-    multiple=True,
-    required=True,
-    metavar="NAME",
-    help="The variable whose posterior to show; give two for regions.",
-)
-@click.option("--prior", "priors", multiple=True, metavar="NAME=EXPRESSION", help="A parameter's prior density [flat].")
+@variable_option("variables", "The variable whose posterior to show; give two for regions.", multiple=True)
+@named_option("--prior", split=str.partition, metavar="NAME=EXPRESSION", help="A parameter's prior density [flat].")
 @click.option("--cl", type=float, multiple=True, metavar="LEVEL", help="A credibility, such as 0.9 [0.6827, 0.9545].")
 @click.option(
     "--ess", type=int, default=5000, metavar="N", help="Run until each variable has N effective draws [5000]."
 )
 @click.option("--draws", type=int, metavar="N", help="Stop after N draws, converged or not [automatic].")
-@click.option("--samples", metavar="FILE", help="Save the draws as netCDF, which ArviZ opens.")
+@output_option("--samples", file_only=True, help="Save the draws as netCDF, which ArviZ opens.")
 @click.option("--plot", metavar="FILE", help="Draw the posterior over the profile, as PNG, PDF or SVG.")
 @click.option("--corner-plot", metavar="FILE", help="Draw a corner plot.")
 @click.option(
@@ -42,7 +35,6 @@ if TYPE_CHECKING:
 def sample(
     combination: "Combination",
     variables: Sequence[str],
-    priors: Sequence[str],
     samples: str | None,
     plot: str | None,
     corner_plot: str | None,
@@ -51,33 +43,16 @@ def sample(
     **options: Any,
 ) -> None:
     """Sample the Bayesian posterior, for credible intervals."""
-    looks = given_looks(options)
-    figure = Plot(plot, looks)
-    corner = Plot(corner_plot, {key: looks[key] for key in ("style", "corner") if key in looks})
-    figure.check(plot, corner_plot if corner.options == looks else None)
-    if corner_plot:
-        corner.check(corner_plot)
-    if samples == "-":
-        raise input_error("the draws cannot go to standard output", "Give --samples a file, such as draws.nc")
-    check_outputs(json_path, samples)
+    figure = Plot(plot, given_looks(options))
+    corner = figure.beside(corner_plot)
+    figure.check(plot, corner_plot if corner.options == figure.options else None)
     shown = _corner_names(combination, variables, shown, corner_plot)
-    result = combination.sample(*variables, prior=_by_name(priors), **options)
+    result = combination.sample(*variables, **options)
     show(result, json_path)
     if samples:
         result.save_samples(samples)
     figure.write(result.plot)
     corner.write(partial(result.plot_corner, *shown))
-
-
-def _by_name(entries: Sequence[str]) -> dict[str, str]:
-    priors: dict[str, str] = {}
-    for entry in entries:
-        name, _, text = (part.strip() for part in entry.partition("="))
-        if not text:
-            raise input_error(f"--prior {entry} has no expression", "Write --prior NAME=EXPRESSION")
-        if priors.setdefault(name, text) != text:
-            raise input_error(f"--prior gives {name} two priors", "Keep one")
-    return priors
 
 
 def _corner_names(

@@ -4,12 +4,9 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-
-from combiner.errors import input_error
 
 if TYPE_CHECKING:
     from combiner.analyses.results import Result
@@ -81,25 +78,22 @@ def warn(warnings: Iterable[str]) -> None:
         echo(f"warning: {warning}", err=True)
 
 
-def check_outputs(*paths: str | None) -> None:
-    """Refuse output paths that cannot be written, before any work is done."""
-    from combiner.atomic import check_writable
-    from combiner.declarations.fields import is_path
-
-    for path in paths:
-        if path and path != "-":
-            if is_path(path) and Path(path).exists():
-                raise input_error(
-                    f"{path} looks like an input file, which a result would replace", "Choose another name"
-                )
-            check_writable(Path(path))
+def show(result: "Result", json_path: str | None = None, text: str | None = None) -> None:
+    """Print a result, or a `text` in its place, and its warnings. With `--json -`, only the JSON is printed."""
+    if json_path != "-":
+        echo(summary(result) if text is None else text)
+    warn(result.warnings)
+    write_json(result, json_path)
 
 
-def show(result: "Result", json_path: str | None = None) -> None:
-    """Print a result and its warnings, and save it. With `--json -`, standard output holds only the JSON."""
+def summary(result: "Result") -> str:
     from combiner.output.blocks import as_text
 
-    echo(result.to_json() if json_path == "-" else as_text(result.blocks()))
-    warn(result.warnings)
-    if json_path and json_path != "-":
-        result.save(json_path)
+    return as_text(result.blocks())
+
+
+def write_json(result: "Result", path: str | None) -> None:
+    if path == "-":
+        echo(result.to_json())
+    elif path:
+        result.save(path)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import Decorator, cl_option, json_option, numbers, stacked, with_combination
-from combiner.cli.plotting import Plot, plot_options
-from combiner.cli.terminal import check_outputs, echo, show, warn
-from combiner.errors import input_error
+from combiner.cli.options import Decorator, cl_option, numbers, pairs, stacked, variable_option, with_combination
+from combiner.cli.plotting import shows_result
+from combiner.cli.terminal import echo, warn
 
 if TYPE_CHECKING:
+    from combiner.analyses.results import Result
     from combiner.api.combination import Combination
 
 
@@ -24,14 +24,21 @@ def _part(context: click.Context, parameter: click.Parameter, text: str | None) 
     raise click.BadParameter("write part 2 of 8 as 2/8")
 
 
-def _only_given(command: Callable[..., None]) -> Callable[..., None]:
+def _true_values(context: click.Context, option: click.Parameter, entries: Sequence[str]) -> dict[str, Any]:
+    """A number for each name, or a list if commas or repeated entries give it several."""
+    values: dict[str, list[float]] = {}
+    for name, text in pairs(entries, option, str.partition):
+        values.setdefault(name, []).extend(numbers(text, "--truth"))
+    return {name: own if len(set(own)) > 1 else own[0] for name, own in values.items()}
+
+
+def _only_given(command: Callable[..., Any]) -> Callable[..., Any]:
     """Leave out the choices that were not made, so that the Python interface's defaults hold."""
 
     @functools.wraps(command)
-    def run(**options: Any) -> None:
-        command(
-            **{name: value for name, value in options.items() if value is not None or name not in ("search", "method")}
-        )
+    def run(**options: Any) -> Any:
+        unset = [name for name in ("search", "method") if options.get(name) is None]
+        return command(**{name: value for name, value in options.items() if name not in unset})
 
     return run
 
@@ -70,10 +77,11 @@ scan_toy_options = _toy_options(
 
 
 @click.command()
-@click.option("--var", "variable", required=True, metavar="NAME", help="The variable whose intervals are tested.")
+@variable_option("variable", "The variable whose intervals are tested.")
 @click.option(
     "--truth",
     multiple=True,
+    callback=_true_values,
     metavar="NAME=V,V,...",
     help="A true value; one parameter may have several [the best fit].",
 )
@@ -81,47 +89,26 @@ scan_toy_options = _toy_options(
     "--experiments", type=click.IntRange(1), default=1000, metavar="N", help="Number of pseudo-experiments [1000]."
 )
 @cl_option
-@json_option
-@plot_options("xlim", "ylim", help="Draw the coverage against the true value.")
+@shows_result("xlim", "ylim", help="Draw the coverage against the true value.")
 @_toy_options("Toys for each experiment's Plugin p-value [400].", 400)
 @with_combination
-def coverage(
-    combination: "Combination", truth: Sequence[str], plot: Plot, json_path: str | None, **options: Any
-) -> None:
+def coverage(combination: "Combination", **options: Any) -> "Result":
     """Measure the coverage of the Prob and Plugin intervals."""
-    check_outputs(json_path)
-    result = combination.coverage(truth=_true_values(truth), **options)
-    show(result, json_path)
-    plot.write(result.plot)
-
-
-def _true_values(entries: Sequence[str]) -> dict[str, Any]:
-    """A number for each name, or a list if commas or repeated entries give it several."""
-    values: dict[str, list[float]] = {}
-    for entry in entries:
-        name, equals, text = entry.partition("=")
-        if not equals or not text.strip(", "):
-            raise input_error(f"--truth {entry} has no value", "Write --truth NAME=VALUE")
-        values.setdefault(name.strip(), []).extend(numbers(text, "--truth"))
-    return {name: own if len(set(own)) > 1 else own[0] for name, own in values.items()}
+    return combination.coverage(**options)
 
 
 @click.command()
-@click.option("--var", "variable", required=True, metavar="NAME", help="A parameter with a lower limit.")
+@variable_option("variable", "A parameter with a lower limit.")
 @click.option("--cl", type=float, default=0.95, metavar="LEVEL", help="The confidence level [0.95].")
 @click.option("--range", type=(float, float), metavar="LO HI", help="The scan range [automatic].")
 @click.option("--points", type=int, metavar="N", help="Number of scan points.")
 @click.option("--at", metavar="V,V,...", help="Generate toys at these values only.")
-@json_option
-@plot_options("log", "xlim", "ylim")
+@shows_result("log", "xlim", "ylim")
 @_toy_options("Toys for each hypothesis at each point [10000].", 10_000)
 @with_combination
-def limit(combination: "Combination", at: str | None, plot: Plot, json_path: str | None, **options: Any) -> None:
+def limit(combination: "Combination", at: str | None, **options: Any) -> "Result":
     """Set a CLs upper limit, with its expected bands."""
-    check_outputs(json_path)
-    result = combination.limit(at=None if at is None else numbers(at, "--at"), **options)
-    show(result, json_path)
-    plot.write(result.plot)
+    return combination.limit(at=None if at is None else numbers(at, "--at"), **options)
 
 
 @click.command()

@@ -49,7 +49,7 @@ def test_the_command_prints_draws_and_saves(write, tmp_path, monkeypatch):
     [
         ("--var a --prior a=1/a", 1, "as a goes to 0"),
         ("--var a --prior a=-a", 2, "negative"),
-        ("--var a --prior a", 2, "no expression"),
+        ("--var a --prior a", 2, "Write --prior NAME=EXPRESSION"),
         ("--var a --fix a=1", 2, "is fixed"),
         ("--var c --fix a=1 --prior a=1", 2, "takes no prior"),
         ("--var a --var a", 2, "both variables"),
