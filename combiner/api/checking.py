@@ -1,13 +1,14 @@
 """Checking input files: every problem in one pass, and warnings of what is legal but suspicious."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 from combiner.analyses.blind import permit
 from combiner.analyses.check import Check, Finding
 from combiner.analyses.pdg import Listings
-from combiner.api.load import Loadable, each_target, load, name_of
+from combiner.api.load import Loadable, LoadKeywords, each_target, load, name_of
 from combiner.arguments import option_text, several
 from combiner.declarations.schema import FOLDERS, MeasurementDeclaration
 from combiner.declarations.selectors import Selected
@@ -18,7 +19,7 @@ from combiner.model.options import Options
 from combiner.notices import Notice
 
 
-def check(*targets: Loadable, pdg: bool = False, **options: Any) -> Check:
+def check(*targets: Loadable, pdg: bool = False, **options: Unpack[LoadKeywords]) -> Check:
     """Return the `Check` of whatever `load` takes, with its options. Parameterisations are checked on their own.
 
     Unlike `load`, this returns what is wrong, in the result's `problems`.
@@ -51,7 +52,7 @@ def check(*targets: Loadable, pdg: bool = False, **options: Any) -> Check:
     return replace(result, ok=not problems.found, problems=tuple(map(_finding, dict.fromkeys(problems.found))))
 
 
-def _whole_catalogue(catalogue: Catalogue, options: dict[str, Any], problems: Problems) -> Selected:
+def _whole_catalogue(catalogue: Catalogue, options: Mapping[str, Any], problems: Problems) -> Selected:
     if given := [name for name in vars(Options()) if options.get(name) and name != "catalogues"]:
         raise input_error(f"{option_text(given[0])} has no effect without a target", "Name one, or leave it out")
     found: Selected = {}

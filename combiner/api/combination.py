@@ -41,6 +41,16 @@ if TYPE_CHECKING:
     from combiner.model.subsets import Groups
 
 
+class FitKeywords(Overrides, total=False):
+    """The keywords of `Combination.fit`, for the methods that pass them on."""
+
+    derive: str | Sequence[str]
+    intervals: bool
+    cl: float | Sequence[float] | None
+    unfold: bool
+    toys: int | None
+
+
 @guarded
 class Combination:
     """Measurements joined through their shared parameters. Get one from `combiner.load`.
@@ -367,13 +377,17 @@ class Combination:
 
         return self._context(settings).run(check)
 
-    def table(self, show: str = "results", *, units: Mapping[str, str | float] | None = None, **options: Any) -> Sheets:
+    def table(
+        self, show: str = "results", *, units: Mapping[str, str | float] | None = None, **options: Unpack[FitKeywords]
+    ) -> Sheets:
         """Return a table as `Sheets`: text, LaTeX, Markdown and CSV.
 
         show: `inputs`, `input-correlations`, `theory` or `references`, which need no fit, or `results`, `correlation`,
             `pulls` or `chi2`.
         units: results or inputs to show in percent or in a power of ten, as in `{"x": "%", "A_*": 1e-3}`.
         options: those of `fit`, such as `intervals=True`.
+
+        Raises `InputError` for any other name, or for an option that the table has no use for.
 
         >>> combination.table("references").csv.split(",")[:3]
         ['measurement', 'reference', 'title']

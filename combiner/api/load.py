@@ -19,6 +19,21 @@ from combiner.settings import Overrides, Settings
 Loadable: TypeAlias = str | os.PathLike[str] | Measurement | Combination
 
 
+class LoadKeywords(Overrides, total=False):
+    """The keywords of `load`, for the functions that pass them on."""
+
+    fix: Mapping[str, float] | None
+    free: str | Sequence[str]
+    within: Mapping[str, tuple[float, float]] | None
+    without: str | Sequence[str]
+    only: str | Sequence[str]
+    sources: str | Sequence[str]
+    asymmetric: Rule | None
+    allow_overlap: Sequence[tuple[str, str]]
+    catalogues: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+    unblind: bool
+
+
 def load(
     *targets: Loadable | Iterable[Loadable],
     fix: Mapping[str, float] | None = None,

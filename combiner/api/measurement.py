@@ -88,7 +88,13 @@ class Measurement:
         return tuple(self._declaration.observables)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a YAML file that loads to the same model, with the same digest. An existing file is replaced."""
+        """Write a YAML file that loads to the same model, with the same digest. An existing file is replaced.
+
+        Raises `InputError` if the name does not end in `.yaml`, or the file cannot be written.
+
+        >>> mass = {"value": "125.1 ± 0.2", "theory": "m"}
+        >>> combiner.Measurement("mine", parameters={"m": {}}, observables={"mass": mass}).save("mine.yaml")
+        """
         target = check_new(path, force=True)
         write_output(target, as_yaml(self._data, self._declaration, target))
 

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import inspect
 import json
 import pickle
 import subprocess
@@ -16,6 +17,8 @@ from helpers import ROOT
 import combiner
 from combiner.analyses.context import Context
 from combiner.analyses.saved import result_classes
+from combiner.api.combination import FitKeywords
+from combiner.api.load import LoadKeywords
 from combiner.cli.main import cli
 from combiner.output.figures.options import ScanKeywords
 from combiner.output.figures.overlay import ScanPlotOptions
@@ -103,6 +106,18 @@ def test_each_kind_of_result_is_public_and_prints_its_summary():
 @pytest.mark.parametrize(("keywords", "kind"), [(Overrides, combiner.Settings), (ScanKeywords, ScanPlotOptions)])
 def test_the_keywords_that_editors_see_are_those_that_are_taken(keywords, kind):
     assert keywords.__optional_keys__ == {field.name for field in dataclasses.fields(kind)}
+
+
+def test_the_settings_have_the_same_types_as_keywords():
+    assert Overrides.__annotations__ == combiner.Settings.__annotations__
+
+
+@pytest.mark.parametrize(
+    ("keywords", "function"), [(LoadKeywords, combiner.load), (FitKeywords, combiner.Combination.fit)]
+)
+def test_the_keywords_that_are_passed_on_are_those_of_the_function(keywords, function):
+    own = {name for name, entry in inspect.signature(function).parameters.items() if entry.kind is entry.KEYWORD_ONLY}
+    assert keywords.__optional_keys__ == own | Overrides.__optional_keys__
 
 
 def test_the_covariance_and_the_frame_of_a_linear_fit(line):
