@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import binary_dilation
 
 from combiner.analyses.prob import line_result, scan_plane
 from combiner.analyses.scan_result import Beyond, Curve, Plugin, Scan, ToyRegion
@@ -49,6 +48,8 @@ def toy_scan(
 
 
 def _plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level], method: Method, runner: ToyRunner) -> Scan:
+    from scipy.ndimage import binary_dilation
+
     if method.is_region and method.parameters < 2:
         raise input_error(
             "the model has only one free parameter, so its Feldman-Cousins region has no contours", "Scan one variable"

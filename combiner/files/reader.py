@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from combiner.declarations.disk import read_text
+from combiner.declarations import disk
 from combiner.declarations.origin import Origin
 from combiner.errors import MOST_PROBLEMS, InputError, KeyPath, Location, Problems, input_error
 
@@ -80,7 +80,7 @@ def _with_ragged_blocks(text: str) -> str:
 
 def read_tree(path: Path, problems: Problems | None = None) -> Tree:
     """The one document of a YAML file, which must be a mapping."""
-    trees = [tree for tree in parse_documents(read_text(path), str(path), problems) if tree.data is not None]
+    trees = [tree for tree in parse_documents(disk.read_text(path), str(path), problems) if tree.data is not None]
     if len(trees) > 1:
         raise input_error("the file holds several YAML documents", "Give each its own file", trees[1].at())
     if not trees or not isinstance(trees[0].data, dict):

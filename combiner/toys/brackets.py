@@ -8,9 +8,9 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import chdtri, ndtri
 
 from combiner.arrays import Flags, Floats
 
@@ -34,9 +34,22 @@ _NEVER_TIGHT = 0.6
 _TOO_FAR = 1.2
 
 
+def _normal_quantile(share: Floats) -> Floats:
+    """The number of sigma below which a share of a normal distribution lies. scipy's `ndtri` is slow to import."""
+    share = np.asarray(share)
+    sigmas = np.where(share == 0, -np.inf, np.where(share == 1, np.inf, np.nan))
+    inside = (share > 0) & (share < 1)
+    sigmas[inside] = list(map(NormalDist().inv_cdf, share[inside].tolist()))
+    return sigmas
+
+
 def significance(p: Floats, ndof: int = 1) -> Floats:
     """The root of the chi2 whose tail is p. For one degree of freedom, that is a two-sided p-value in sigma."""
-    return -ndtri(p / 2) if ndof == 1 else np.sqrt(chdtri(ndof, p))
+    if ndof == 1:
+        return -_normal_quantile(p / 2)
+    from scipy.special import chdtri
+
+    return np.sqrt(chdtri(ndof, p))
 
 
 def significance_error(p: float, error: float, ndof: int = 1) -> float:

@@ -12,7 +12,6 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from combiner.arrays import Floats, Ints
 from combiner.declarations.parameter import TURN
@@ -199,7 +198,11 @@ class Calibration:
         With each value comes how far toys may be from it.
         """
         height = math.sqrt(level.delta_chi2)
-        for begin, stop in pairwise(np.unique([0, *np.flatnonzero(self._thrown), len(self._values) - 1])):
+        edges = np.union1d(np.flatnonzero(self._thrown), [0, len(self._values) - 1])
+        ends = np.array([self._sigmas[edges[:-1]], self._sigmas[edges[1:]]])
+        rises = np.maximum.reduceat(self._sigmas, edges[:-1]) > ends.max(axis=0)
+        dips = np.minimum.reduceat(self._sigmas, edges[:-1]) < ends.min(axis=0)
+        for begin, stop in zip(edges[:-1][rises | dips], edges[1:][rises | dips], strict=True):
             sigmas = self._sigmas[begin : stop + 1]
             is_inside = sigmas[0] <= height
             if is_inside != (sigmas[-1] <= height):
@@ -227,12 +230,12 @@ class Calibration:
         if not limited:
             stretch = np.append(stretch, _until_clear(outer, self._sigmas[outer] - height, noise))
         stretch = np.sort(stretch)
-        lengths = []
-        for ratios in (self._ratios, *self._replicas):
-            excess = self._curve(ratios, stretch) - height
-            low, high = np.minimum(excess[:-1], excess[1:]), np.maximum(excess[:-1], excess[1:])
-            lengths.append(np.clip(-low / np.maximum(high - low, 1e-300), 0, 1) @ np.diff(self._values[stretch]))
-        return np.array(lengths[1:]) - lengths[0]
+        # The curve is linear in the ratios, so those of all replicas follow from the curve of each point alone.
+        curves = np.array([self._curve(alone, stretch) for alone in np.eye(len(self._ratios))])
+        excess = np.array([self._ratios, *self._replicas]) @ curves - height
+        low, high = np.minimum(excess[:, :-1], excess[:, 1:]), np.maximum(excess[:, :-1], excess[:, 1:])
+        lengths = np.clip(-low / np.maximum(high - low, 1e-300), 0, 1) @ np.diff(self._values[stretch])
+        return lengths[1:] - lengths[0]
 
     @cached_property
     def _replicas(self) -> list[Floats]:
@@ -282,7 +285,7 @@ class Calibration:
         """p, made monotonic wherever Prob is and noise explains the change."""
         smooth = p.copy()
         for run, increasing in self._monotonic_runs:
-            smooth[run] = isotonic_regression(smooth[run], increasing=increasing).x
+            smooth[run] = _isotonic(smooth[run]) if increasing else -_isotonic(-smooth[run])
         return np.where(np.abs(smooth - p) < _NOISE * error, smooth, p)
 
     @cached_property
@@ -294,6 +297,20 @@ class Calibration:
             parts = np.split(np.arange(len(counts)), np.flatnonzero(np.diff(counts)) + 1)
             runs += [(run, increasing) for run in parts if len(run) > 1]
         return runs
+
+
+def _isotonic(values: Floats) -> Floats:
+    """The nearest sequence that never falls, by pooling adjacent violators. scipy's is slow to import and to call."""
+    means: list[float] = []
+    sizes: list[int] = []
+    for mean in values.tolist():
+        size = 1
+        while means and means[-1] > mean:
+            before = sizes.pop()
+            mean, size = (means.pop() * before + mean * size) / (before + size), before + size
+        means.append(mean)
+        sizes.append(size)
+    return np.repeat(means, sizes)
 
 
 def _ends(piece: Interval) -> Iterator[tuple[float, int, bool]]:

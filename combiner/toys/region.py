@@ -9,8 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import chdtri, ndtr, ndtri
 
 from combiner.arrays import Floats
 from combiner.notices import Notice
@@ -187,6 +185,8 @@ class _Search:
 
     def _log_critical_value(self, rising: Floats) -> float:
         """The toys' quantiles over those of chi2, averaged around the p of the first trial."""
+        from scipy.special import chdtri, ndtri
+
         tails = 1 - (np.arange(len(rising)) + 0.5) / len(rising)
         weights = np.exp(-0.5 * np.square((ndtri(tails) - ndtri(np.clip(self._p[0], 0.04, 0.9))) / 0.5))
         return float(np.log(max(weights @ rising / (weights @ chdtri(self._parameters, tails)), 1e-3)))
@@ -199,6 +199,8 @@ class _Search:
 
     def _estimates(self) -> tuple[Floats, Floats]:
         """At each point, the logarithm of the data's statistic over the critical value, and its uncertainty."""
+        from scipy.spatial.distance import cdist
+
         own, measured = self._slice, np.array(self._log_critical)
         apart = np.sqrt(3) * cdist(own.pulls, own.pulls[self._tried]) / _DISTANCE
         variance = max(_VARIATION, float(np.ptp(measured)) / 2) ** 2
@@ -209,6 +211,8 @@ class _Search:
         return np.log(np.maximum(own.observed, ROUNDING)) - log_critical, np.sqrt(left)
 
     def _most_promising(self) -> int | None:
+        from scipy.special import ndtr
+
         own = self._slice
         own.spread(own.points[self._estimates()[0].argsort()[:4]], 30 * self._loose, self._ceiling, reach=0.3)
         height, error = self._estimates()
