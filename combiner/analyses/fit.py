@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -21,18 +21,13 @@ from combiner.minima.curvature import Minimum
 from combiner.minima.search import Minima
 from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
-from combiner.output.figures.options import FigureKeywords
+from combiner.output.figures.options import Axes, Figure, FigureKeywords
+from combiner.output.frames import DataFrame, interval_columns, named_rows, number_or_nan
 from combiner.output.summaries import fit_summary
 from combiner.output.tables import FIT_SHEETS
 from combiner.output.units import check_units, fit_in_units
 from combiner.profiles.build import profile_intervals
-from combiner.profiles.intervals import Interval
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
-
+from combiner.profiles.intervals import Determination, Interval
 
 _RIVAL = 4.0
 
@@ -54,6 +49,11 @@ class Estimate:
     at_limit: bool = False
     latex: str | None = None
     intervals: tuple[Interval, ...] = ()
+
+    @property
+    def headline(self) -> Interval | None:
+        """The piece around the best fit at the first level, if there are `intervals`."""
+        return next((piece for piece in self.intervals if piece.headline), None)
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ class Fit(Result):
         check_units(show, units)
         return sheets(show, sheet(fit_in_units(self, units) if units else self), self)
 
-    def plot(self, show: str = "pulls", ax: "Axes | None" = None, **options: Unpack[FigureKeywords]) -> "Figure":
+    def plot(self, show: str = "pulls", ax: Axes | None = None, **options: Unpack[FigureKeywords]) -> Figure:
         """Return a figure of the `pulls`, the `correlation` matrix or `chi2` by measurement.
 
         Raises `InputError` for any other name, or an unknown `style`.
@@ -160,7 +160,7 @@ class Fit(Result):
         errors = np.array([entry.error for entry in self.parameters.values()], dtype=float)
         return self.correlation.reshape(len(errors), len(errors)) * np.outer(errors, errors)
 
-    def to_frame(self) -> "DataFrame":
+    def to_frame(self) -> DataFrame:
         """Return a pandas frame with a row for each parameter and derived quantity.
 
         With profile intervals, `lower` and `upper` are the ends of the main piece at the first level, one of `pieces`.
@@ -169,9 +169,18 @@ class Fit(Result):
         >>> list(combination.fit().to_frame())
         ['value', 'error', 'unit', 'at_limit', 'derived']
         """
-        from combiner.output.frames import fit_frame
-
-        return fit_frame(self)
+        rows: dict[str, dict[str, Any]] = {}
+        for name, entry in (self.parameters | self.derived).items():
+            row = {
+                "value": entry.value,
+                "error": number_or_nan(entry.error),
+                "unit": entry.unit,
+                "at_limit": entry.at_limit,
+            }
+            if entry.intervals:
+                row |= interval_columns(Determination(entry.value, entry.headline, entry.intervals))
+            rows[name] = row | {"derived": name not in self.parameters}
+        return named_rows(self, "name", rows)
 
 
 def fit(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import networkx as nx
 import numpy as np
@@ -31,14 +31,10 @@ from combiner.model.subsets import Groups, measurements_in, rows_by_tag, rows_ma
 from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import impact_summary
-from combiner.output.figures.options import ImpactKeywords
+from combiner.output.figures.options import Figure, ImpactKeywords
+from combiner.output.frames import DataFrame, interval_columns, named_rows, number_or_nan
 from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
-
 
 # Each search also starts from the full fit's minima and from a whole profile, so it needs fewer random starts.
 _START_SHARE = 8
@@ -92,17 +88,28 @@ class Impact(QuantityResult):
     def blocks(self) -> list[TextBlock]:
         return impact_summary(self)
 
-    def plot(self, **options: Unpack[ImpactKeywords]) -> "Figure":
-        """Return the figure. Takes `top`, the most measurements to draw, and `style` and `corner`."""
+    def plot(self, **options: Unpack[ImpactKeywords]) -> Figure:
+        """Return the figure. Takes `top`, the most measurements to draw, and `style` and `corner`.
+
+        >>> figure = combination.impact("gamma").plot(top=2)
+        """
         from combiner.output.figures.impact import plot_impact
 
         return plot_impact(self, **options)
 
-    def to_frame(self) -> "DataFrame":
-        """Return a pandas frame with a row for each measurement that was left out."""
-        from combiner.output.frames import impact_frame
+    def to_frame(self) -> DataFrame:
+        """Return a pandas frame with a row for each measurement that was left out.
 
-        return impact_frame(self)
+        >>> combination.impact("gamma").to_frame().index[0]
+        'belle/b_dk_kspipipi0_2019'
+        """
+        rows = {
+            entry.measurement: interval_columns(entry.result)
+            | {"shift": number_or_nan(entry.shift), "width_ratio": number_or_nan(entry.width_ratio)}
+            | {"other_solution": entry.other_solution}
+            for entry in self.omissions
+        }
+        return named_rows(self, "without", rows)
 
 
 def impact(

@@ -8,7 +8,7 @@ fits are nested, and the offset's profile is the comparison of measurement and p
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -33,14 +33,9 @@ from combiner.model.model import Model
 from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import prediction_summary
-from combiner.output.figures.options import ForestKeywords
+from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination, Interval
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
 
 # No file can use this name.
 _OFFSET = "measured - predicted"
@@ -75,8 +70,11 @@ class Prediction(QuantityResult):
     def blocks(self) -> list[TextBlock]:
         return prediction_summary(self)
 
-    def plot(self, ax: "Axes | None" = None, **options: Unpack[ForestKeywords]) -> "Figure":
-        """Return a forest plot. Takes `xlim`, `style` and `corner`."""
+    def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
+        """Return a forest plot. Takes `xlim`, `style` and `corner`, and raises `InputError` for an unknown style.
+
+        >>> figure = combination.predict("belle/b_dk_kspipi_2012:x_plus").plot()
+        """
         from combiner.output.figures.forest import plot_prediction
 
         return plot_prediction(self, ax, **options)

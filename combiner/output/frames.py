@@ -13,8 +13,6 @@ from combiner.profiles.intervals import Determination
 if TYPE_CHECKING:
     from pandas import DataFrame as DataFrame
 
-    from combiner.analyses.fit import Fit
-    from combiner.analyses.impact import Impact
     from combiner.analyses.results import Result
 else:
     DataFrame = ForwardRef("DataFrame")
@@ -24,35 +22,20 @@ class MissingPandas(InputError, ImportError):
     """pandas is an optional extra."""
 
 
-def fit_frame(fit: Fit) -> DataFrame:
-    rows = {}
-    for name, entry in (fit.parameters | fit.derived).items():
-        row = {"value": entry.value, "error": _number(entry.error), "unit": entry.unit, "at_limit": entry.at_limit}
-        if entry.intervals:
-            main = next((piece for piece in entry.intervals if piece.headline), None)
-            row |= interval_columns(Determination(entry.value, main, entry.intervals))
-        rows[name] = row | {"derived": name not in fit.parameters}
-    return named_rows(fit, "name", rows)
-
-
-def impact_frame(impact: Impact) -> DataFrame:
-    rows = {
-        entry.measurement: interval_columns(entry.result)
-        | {"shift": _number(entry.shift), "width_ratio": _number(entry.width_ratio)}
-        | {"other_solution": entry.other_solution}
-        for entry in impact.omissions
-    }
-    return named_rows(impact, "without", rows)
-
-
 def interval_columns(result: Determination) -> dict[str, Any]:
     """The main piece at the first level, and how many pieces that level has."""
     main = result.headline
-    cl, lower, upper = map(_number, (main.cl, main.lower, main.upper) if main else (None, None, None))
-    return {"value": _number(result.value), "cl": cl, "lower": lower, "upper": upper, "pieces": len(result.pieces)}
+    cl, lower, upper = map(number_or_nan, (main.cl, main.lower, main.upper) if main else (None, None, None))
+    return {
+        "value": number_or_nan(result.value),
+        "cl": cl,
+        "lower": lower,
+        "upper": upper,
+        "pieces": len(result.pieces),
+    }
 
 
-def _number(value: float | None) -> float:
+def number_or_nan(value: float | None) -> float:
     return np.nan if value is None else value
 
 
