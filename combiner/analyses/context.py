@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 from combiner.analyses.blind import check_minimum, permit_call
-from combiner.analyses.results import AnyResult, Provenance
+from combiner.analyses.results import AnyResult, Result, stamped
 from combiner.arguments import option_text
 from combiner.distributions import levels
 from combiner.errors import input_error
@@ -73,12 +73,14 @@ class Context:
         """
         permit_call(self.model, analysis, self, *arguments, **keywords)
         provenance = self.provenance((analysis.__kwdefaults__ or {}) | keywords)
-        return provenance.stamp(analysis(self, *arguments, **keywords))
+        return stamped(analysis(self, *arguments, **keywords), provenance)
 
-    def provenance(self, keywords: Mapping[str, Any]) -> Provenance:
+    def provenance(self, keywords: Mapping[str, Any]) -> Result:
+        """An empty result that records where those of this call come from. An analysis leaves that to `run`."""
         model, settings = self.model, self.settings
         asked = {"targets": self.targets, **asdict(self.options), "starts": settings.starts, **keywords}
-        return Provenance(
+        return Result(
+            kind="",
             title=model.title,
             label=_label(model),
             published_intervals=self._published(),

@@ -9,7 +9,7 @@ import numpy as np
 from combiner.analyses.asymmetry import asymmetry_warnings
 from combiner.analyses.context import Context
 from combiner.analyses.minimum import minimum_warnings, region
-from combiner.analyses.results import Region, Result
+from combiner.analyses.results import Region, Result, stamped
 from combiner.arrays import Flags, Floats
 from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, listed, suggestion
@@ -188,7 +188,7 @@ def _curve(
     for value, truth in zip(values, truths, strict=True):
         point = _coverage(minima, name, truth, experiments, chosen, runner, prefix=f"truth {value!r}/")
         asked = {"truth": truth, "experiments": experiments, "toys": runner.toys, "cl": [level.cl for level in chosen]}
-        points.append(context.provenance(asked).stamp(point))
+        points.append(stamped(point, context.provenance(asked)))
     warnings = [warning for warning in points[0].warnings if all(warning in point.warnings for point in points)]
     for value, point in zip(values, points, strict=True):
         warnings += [own.about(f"{parameter} = {value:g}") for own in point.warnings if own not in warnings]

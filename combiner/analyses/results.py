@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar
@@ -108,15 +108,26 @@ class Result:
         raise NotImplementedError
 
     def to_json(self) -> str:
-        """Return the result as strict JSON, in which what is not finite is null."""
+        """Return the result as strict JSON, in which what is not finite is null.
+
+        >>> '"kind":"fit"' in combination.fit().to_json()
+        True
+        """
         return json_adapter(type(self)).dump_json(self).decode()
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the JSON as plain dicts and lists, which may be changed."""
+        """Return the JSON as plain dicts and lists, which may be changed.
+
+        >>> combination.fit().to_dict()["parameters"]["gamma"]["unit"]
+        'deg'
+        """
         return json.loads(self.to_json())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the JSON that `load_result` opens. Raises `InputError` if the file cannot be written."""
+        """Write the JSON that `load_result` opens. Raises `InputError` if the file cannot be written.
+
+        >>> combination.fit().save("fit.json")
+        """
         write_output(path, self.to_json() + "\n")
 
     def __repr__(self) -> str:
@@ -128,39 +139,17 @@ class Result:
     def _with_warnings(self) -> list[TextBlock]:
         return [*self.blocks(), *(f"Warning: {warning}" for warning in self.warnings)]
 
-    @property
-    def _provenance(self) -> "Provenance":
-        return Provenance(**{entry.name: getattr(self, entry.name) for entry in fields(Provenance)})
 
-
-@dataclass(frozen=True)
-class Provenance:
-    """Where a result comes from. An analysis leaves these fields of its result to `Context.run`."""
-
-    title: str
-    options: dict[str, Any]
-    seed: int
-    digest: str
-    asymmetric: str | None
-    is_projection: bool
-    blind: dict[str, str]
-    label: str | None
-    published_intervals: dict[str, Interval]
-
-    def stamp(self, result: AnyResult) -> AnyResult:
-        """The result with this provenance. It keeps a title of its own, and stays a projection if it is one."""
-        return replace(
-            result,
-            title=result.title or self.title,
-            options=self.options,
-            seed=self.seed,
-            digest=self.digest,
-            asymmetric=self.asymmetric,
-            is_projection=result.is_projection or self.is_projection,
-            blind=self.blind,
-            label=self.label if result.title in ("", self.title) else result.label,
-            published_intervals=self.published_intervals,
-        )
+def stamped(result: AnyResult, source: Result) -> AnyResult:
+    """A result with another's record of where it comes from. It keeps a title of its own, and stays a projection."""
+    recorded = ("options", "seed", "digest", "asymmetric", "blind", "published_intervals")
+    return replace(
+        result,
+        title=result.title or source.title,
+        label=source.label if result.title in ("", source.title) else result.label,
+        is_projection=result.is_projection or source.is_projection,
+        **{name: getattr(source, name) for name in recorded},
+    )
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from combiner.analyses.context import Context
-from combiner.analyses.results import Result
+from combiner.analyses.results import Result, stamped
 from combiner.arguments import one_of, option_text
 from combiner.errors import input_error
 from combiner.notices import Notice, collecting_warnings
@@ -47,7 +47,7 @@ def needs_fit(show: str, options: Mapping[str, Any]) -> bool:
 
 
 def input_table(context: Context, show: str, units: Units | None = None) -> Sheets:
-    source = context.provenance({}).stamp(Result(kind="table", warnings=context.model.warnings))
+    source = replace(context.provenance({}), warnings=context.model.warnings)
     result = sheets(show, MODEL_SHEETS[show](model_in_units(context.model, units) if units else context.model), source)
     if show != "references":
         return result
@@ -78,4 +78,4 @@ def sheets(show: str, sheet: Sheet, source: Result) -> Sheets:
         records = [[*records[0], "blind"], *([*record, " ".join(source.blind)] for record in records[1:])]
     markdown, csv = as_markdown(tables), as_csv(records)
     result = Sheets(show=show, tables=tuple(tables), latex=latex, markdown=markdown, csv=csv, warnings=tuple(warnings))
-    return source._provenance.stamp(result)
+    return stamped(result, source)
