@@ -102,8 +102,8 @@ class Measurement:
         declaration, rows = self._declaration, []
         for name, entry in declaration.observables.items():
             sizes = (f"{_size(up, down)} ({source})" for source, (up, down) in entry.errors.items())
-            number = entry.count if entry.value is None else entry.value
-            shown = f"table of {entry.holds}" if number is None else f"{number:.10g}"
+            kind, number = entry.measured
+            shown = f"{number:.10g}" if isinstance(number, float) else kind
             value = " ".join(["withheld" if declaration.blind else shown, *sizes, entry.unit or ""])
             rows.append([name, value.strip(), " ".join(", ".join(entry.theories).split())])
         lines = [f"Measurement {self.id}: {declaration.title}" if declaration.title else f"Measurement {self.id}"]

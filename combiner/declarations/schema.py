@@ -25,6 +25,8 @@ from combiner.declarations.values import read_printed
 from combiner.errors import Location
 
 FORMAT = 1
+# An observable has exactly one of these keys, which says what kind it is.
+KINDS = ("value", "count", "table")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 Verdict: TypeAlias = Literal["confirmed", "refitted", "same-source", "doubted", "unconfirmed"]
@@ -152,6 +154,11 @@ class ObservableEntry(ValueEntry):
     def theories(self) -> list[str]:
         return [self.theory] if isinstance(self.theory, str) else self.theory
 
+    @property
+    def measured(self) -> tuple[str, Any]:
+        """The key that says what kind it is, and what that key holds."""
+        return next((key, getattr(self, key)) for key in KINDS if getattr(self, key) is not None)
+
     @model_validator(mode="before")
     @classmethod
     def _resolve_percentages(cls, data: Any) -> Any:
@@ -167,7 +174,7 @@ class ObservableEntry(ValueEntry):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        given = [key for key in ("value", "count", "table") if getattr(self, key) is not None]
+        given = [key for key in KINDS if getattr(self, key) is not None]
         if not given:
             raise BadValue("the key 'value' is missing or empty", "Add it, or a 'count' or a 'table'")
         if len(given) > 1:

@@ -1,6 +1,7 @@
 """Correlated observables with Gaussian errors, each with its rule for asymmetric errors."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -97,7 +98,7 @@ class Gaussian(Term):
             for rule, node, value in zip(self._rules, theory, observed.tolist(), strict=True)
         ]
         if self.degrees_of_freedom == len(rows):
-            return Distribution("normal", rows, means, self._block.correlation * np.outer(errors, errors))
+            return _normal(rows, means, self._block.correlation * np.outer(errors, errors))
         from scipy.linalg import null_space, qr
 
         # chi2 ignores the part of the pulls along the normalised sums. Without that part, some fix the others.
@@ -107,7 +108,7 @@ class Gaussian(Term):
         along = [nodes.dot(weights / errors, misses) for weights in sums.T]
         shifted = [nodes.add(means[i], nodes.dot(sums[i] * errors[i], along)) for i in kept]
         factor = (self._block.factor * errors[:, None])[kept]
-        return Distribution("normal", self.rows[kept].tolist(), shifted, factor @ factor.T)
+        return _normal(self.rows[kept].tolist(), shifted, factor @ factor.T)
 
     def input_warnings(self) -> Iterator[Notice]:
         if self._block.warning:
@@ -133,6 +134,14 @@ class Gaussian(Term):
                 f"fit, because of {listed((self.keys[i] for i in near), 4)}. "
                 "Quote intervals from a scan, not the parabolic errors.",
             )
+
+
+def _normal(rows: list[int], means: list[int], covariance: Floats) -> Distribution:
+    def entry(observed: list[str], expected: list[str], units: Floats) -> dict[str, Any]:
+        matrix = (covariance / np.outer(units, units)).tolist()
+        return {"type": "multivariate_normal_dist", "x": observed, "mean": expected, "covariances": matrix}
+
+    return Distribution(rows, means, entry, covariance)
 
 
 def _in_turn(nodes: Nodes, angle: int, value: float) -> int:

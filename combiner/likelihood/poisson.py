@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -87,7 +87,7 @@ class Poisson(Term):
         if self._exposure != 1 or observed[0] % 1:
             cause = f"{self.keys[0]} is not a whole number of events, which HS3's Poisson distribution needs"
             raise input_error(cause, "Leave it out of the export", self._where)
-        return Distribution("poisson", self.rows.tolist(), list(theory), np.square(self.sides[:1]))
+        return Distribution(self.rows.tolist(), list(theory), _hs3_entry, least=0.0)
 
     def result_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
         if expected[0, 0] * self._exposure < -_ZERO:
@@ -102,6 +102,10 @@ class Poisson(Term):
                 f"The expectation of {self.keys[0]} is zero at the best fit, and cannot go lower. "
                 "The parabolic errors treat it as fixed at zero, so quote intervals from a scan.",
             )
+
+
+def _hs3_entry(observed: list[str], expected: list[str], units: Floats) -> dict[str, Any]:
+    return {"type": "poisson_dist", "x": observed[0], "mean": expected[0]}
 
 
 def _sides(count: float) -> Floats:

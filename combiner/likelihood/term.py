@@ -1,9 +1,9 @@
 """What every term of the likelihood can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -35,12 +35,17 @@ class Contribution:
 
 @dataclass(frozen=True)
 class Distribution:
-    """A term as a textbook distribution of the observables in `rows`, whose `means` are nodes."""
+    """A term as an HS3 distribution of the observables in `rows`, whose `means` are nodes.
 
-    name: str
+    `entry` gives its type and keys, from the names of the observed values, those of the means, and the factors by
+    which both were divided. Only one with a `covariance` is ever rescaled. No observed value lies below `least`.
+    """
+
     rows: list[int]
     means: list[int]
-    covariance: Floats
+    entry: Callable[[list[str], list[str], Floats], dict[str, Any]]
+    covariance: Floats | None = None
+    least: float | None = None
 
 
 class Term(ABC):

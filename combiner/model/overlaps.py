@@ -128,7 +128,7 @@ def _near_miss_warnings(selection: Selection) -> Iterator[Notice]:
 
 
 def _numbers(entry: ObservableEntry) -> Hashable:
-    return entry.value, entry.count, str(entry.table), tuple(sorted(entry.errors.values()))
+    return str(entry.measured), tuple(sorted(entry.errors.values()))
 
 
 def _identities(selection: Selection, catalogue: Lookup) -> _Identities:

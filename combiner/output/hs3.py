@@ -39,7 +39,7 @@ def hs3_document(minima: Minima) -> tuple[dict[str, Any], list[Notice]]:
     fixed = {name: value for name, value in model.fixed.items() if ("parameter", name) in model.graph}
     parameters = {name: names.new(name) for name in (*model.columns, *fixed)}
     parts = distributions_of(model)
-    units = _units(model, [part for part in parts if part.name == "normal"])
+    units = _units(model, parts)
     distributions, observed, means = [], [], {}
     for part in parts:
         observables, own = [model.observables[index] for index in part.rows], units[part.rows]
@@ -47,13 +47,9 @@ def hs3_document(minima: Minima) -> tuple[dict[str, Any], list[Notice]]:
         for row, x, function, node, unit in zip(part.rows, xs, functions, part.means, own, strict=True):
             means[function] = model.nodes.scale(1 / float(unit), node)
             observed.append(_variable(x, model.values[row] / unit, _REACH_IN_ERRORS * model.sides[0, row] / unit))
-        name = names.new(f"{observables[0].key}_dist")
-        if part.name == "poisson":
-            observed[-1]["min"] = 0.0
-            distributions.append({"name": name, "type": "poisson_dist", "x": xs[0], "mean": functions[0]})
-        else:
-            entries = {"x": xs, "mean": functions, "covariances": (part.covariance / np.outer(own, own)).tolist()}
-            distributions.append({"name": name, "type": "multivariate_normal_dist", **entries})
+            if part.least is not None:
+                observed[-1]["min"] = part.least
+        distributions.append({"name": names.new(f"{observables[0].key}_dist"), **part.entry(xs, functions, own)})
     free = [entry | {"name": parameters[entry["name"]]} for entry in _free_parameters(minima)]
     held = [{"name": parameters[name], "value": float(value), "const": True} for name, value in fixed.items()]
     notes = list(_change_warnings(parameters, any(units != 1), len(observed) < len(model.observables)))
@@ -120,13 +116,14 @@ def _free_parameters(minima: Minima) -> Iterator[dict[str, Any]]:
         yield entry | {end: limit for end, limit in limits.items() if math.isfinite(limit)}
 
 
-def _units(model: Model, gaussians: Sequence[Distribution]) -> Floats:
+def _units(model: Model, parts: Sequence[Distribution]) -> Floats:
     """One for every observable, unless ROOT's product of densities would overflow or its inversions fail."""
     units = np.ones(len(model.observables))
-    logs = [np.linalg.slogdet(2 * np.pi * gaussian.covariance)[1] for gaussian in gaussians]
+    scalable = [(part.rows, part.covariance) for part in parts if part.covariance is not None]
+    logs = [np.linalg.slogdet(2 * np.pi * covariance)[1] for _, covariance in scalable]
     if np.abs(logs).sum() / 2 < _MOST_DECADES * math.log(10) and model.sides.min() > _SMALLEST_ERROR:
         return units
-    for gaussian, log in zip(gaussians, logs, strict=True):
-        errors = np.sqrt(np.diag(gaussian.covariance))
-        units[gaussian.rows] = errors * math.exp(log / 2 / len(errors) - np.log(errors).mean())
+    for (rows, covariance), log in zip(scalable, logs, strict=True):
+        errors = np.sqrt(np.diag(covariance))
+        units[rows] = errors * math.exp(log / 2 / len(errors) - np.log(errors).mean())
     return units
