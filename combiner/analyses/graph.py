@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Unpack
 
 import numpy as np
@@ -10,8 +9,6 @@ import numpy as np
 from combiner.analyses.context import Context
 from combiner.analyses.results import Result
 from combiner.arrays import Flags
-from combiner.likelihood.covariance import covariance_matrix
-from combiner.model.model import Model
 from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import graph_dot, graph_summary
 from combiner.output.figures.options import Axes, Figure, FigureKeywords
@@ -105,7 +102,7 @@ def graph(context: Context) -> Graph:
         measurements=measurements,
         parameters=parameters,
         fixed=dict(model.fixed),
-        correlated=_correlated(model),
+        correlated=tuple(model.correlated_measurements),
         warnings=model.warnings,
     )
 
@@ -127,16 +124,3 @@ def _position(used: Flags) -> tuple[float, float]:
     """Puts a parameter where its measurements are, so that the matrix gathers along its diagonal."""
     rows = np.flatnonzero(used)
     return float(np.median(rows)), float(rows.mean())
-
-
-def _correlated(model: Model) -> tuple[tuple[str, str], ...]:
-    pairs: dict[tuple[str, str], None] = {}
-    for term in model.terms:
-        observables = [model.observables[row] for row in term.rows]
-        owners = np.array([observable.measurement for observable in observables])
-        if len(set(owners)) > 1:
-            covariance = covariance_matrix(term.keys, [o.sizes for o in observables], model.correlations)
-            for one, two in combinations(dict.fromkeys(owners.tolist()), 2):
-                if covariance[np.ix_(owners == one, owners == two)].any():
-                    pairs[one, two] = None
-    return tuple(pairs)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,9 @@ _SINGULAR = 1e-9
 _NEARLY_SINGULAR = 1e-4
 # Rounding leaves the sum of a normalised list a variance, but only this share of that of independent observables.
 _ROUNDED_SUM = 0.02
+
+# A source of error, and the keys of two observables.
+Pair: TypeAlias = tuple[str, str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +59,17 @@ def covariance_matrix(
     errors = [math.hypot(*own.values()) if source is None else own.get(source, 0.0) for own in sizes]
     np.fill_diagonal(matrix, np.square(errors))
     return matrix
+
+
+def coefficients(observables: Iterable[Observable], correlations: Iterable[Correlation]) -> dict[Pair, float]:
+    """Each correlation coefficient that has an effect, since both observables have an error from its source."""
+    sizes, found = {observable.key: observable.sizes for observable in observables}, dict[Pair, float]()
+    for entry in correlations:
+        having = np.array([sizes.get(key, {}).get(entry.source, 0.0) > 0 for key in entry.keys])
+        for row, column in np.argwhere(np.triu(entry.matrix, 1) * np.outer(having, having)).tolist():
+            pair = entry.source, entry.keys[row], entry.keys[column]
+            found[pair] = found.get(pair, 0.0) + float(entry.matrix[row, column])
+    return found
 
 
 def check_correlated(count: int, where: Location | None) -> None:

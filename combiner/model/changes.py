@@ -11,8 +11,9 @@ import networkx as nx
 from combiner.declarations.references import Lookup, refers_to
 from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import InputError, listed
+from combiner.likelihood.covariance import Pair
 from combiner.likelihood.observable import Observable
-from combiner.model.versions import Cell, Version, same_theory
+from combiner.model.versions import Version, same_theory
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ def _gaussian_numbers(observables: list[Observable]) -> set[object]:
     return {(o.name, o.value, o.error, o.theory.node) for o in observables if o.shape is None}
 
 
-def _measurement_change(old: Version, new: Version, name: str, rewritten: set[str], cells: list[Cell]) -> Change | None:
+def _measurement_change(old: Version, new: Version, name: str, rewritten: set[str], cells: list[Pair]) -> Change | None:
     if name not in old.measurements:
         return None
     before, after = ({o.key: o.name for o in version.measurements[name]} for version in (old, new))
@@ -170,7 +171,7 @@ def _size(up: float, down: float) -> str:
     return f"{up:.10g}" if up == down else f"+{up:.10g} -{down:.10g}"
 
 
-def _changed_coefficients(old: Version, new: Version) -> list[Cell]:
+def _changed_coefficients(old: Version, new: Version) -> list[Pair]:
     """Those that differ between errors that both versions have."""
     return [
         cell
@@ -180,7 +181,7 @@ def _changed_coefficients(old: Version, new: Version) -> list[Cell]:
     ]
 
 
-def _shared_changes(old: Version, new: Version, cells: list[Cell]) -> Iterator[Change]:
+def _shared_changes(old: Version, new: Version, cells: list[Pair]) -> Iterator[Change]:
     owners: dict[str, set[str]] = {}
     for source, *keys in cells:
         if len(pair := {new.observables[key].measurement for key in keys}) > 1:

@@ -164,7 +164,10 @@ def _isolation_warnings(model: Model) -> Iterator[Notice]:
         for name in model.nodes.inputs_of(observable.theory.node):
             users.setdefault(name, set()).add(observable.measurement)
     linked = {
-        measurement for group in (*users.values(), *_correlated(model)) if len(group) > 1 for measurement in group
+        measurement
+        for group in (*users.values(), *model.correlated_measurements)
+        if len(group) > 1
+        for measurement in group
     }
     if alone := [measurement for measurement in model.measurements if measurement not in linked]:
         yield Notice(
@@ -172,20 +175,6 @@ def _isolation_warnings(model: Model) -> Iterator[Notice]:
             f"{listed(alone)} {'shares' if len(alone) == 1 else 'share'} no parameter with any other measurement "
             "here. If that is not intended, check the names in the theory.",
         )
-
-
-def _correlated(model: Model) -> Iterator[set[str]]:
-    """The pairs of measurements whose errors are correlated with each other."""
-    observables = {observable.key: observable for observable in model.observables}
-    for correlation in model.correlations:
-        owners = {
-            place: observables[key].measurement
-            for place, key in enumerate(correlation.keys)
-            if key in observables and observables[key].size(correlation.source)
-        }
-        if len(set(owners.values())) > 1:
-            cells = np.argwhere(correlation.matrix).tolist()
-            yield from ({owners[i], owners[j]} for i, j in cells if i in owners and j in owners)
 
 
 def _missing_unit_warnings(model: Model) -> Iterator[Notice]:

@@ -7,7 +7,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
 from combiner.expressions.quantity import Quantity
-from combiner.likelihood.covariance import covariance_matrix
+from combiner.likelihood.covariance import coefficients, covariance_matrix
 from combiner.likelihood.kinds import make_terms
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.likelihood.term import Contribution, Term
@@ -178,6 +178,16 @@ class Model:
     def constraining(self, parameter: str) -> list[str]:
         """The measurements that depend on a parameter."""
         return [measurement for measurement in self.measurements if measurement in self._users.get(parameter, ())]
+
+    @property
+    def correlated_measurements(self) -> list[tuple[str, str]]:
+        """The pairs of measurements whose errors are correlated with each other."""
+        owners = {observable.key: observable.measurement for observable in self.observables}
+        between = coefficients(self.observables, (entry for entry in self.correlations if entry.stated is not None))
+        linked = {(owners[first], owners[second]) for _, first, second in between}
+        if not linked:
+            return []
+        return [pair for pair in combinations(self.measurements, 2) if pair in linked or pair[::-1] in linked]
 
     @cached_property
     def terms(self) -> list[Term]:

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,14 +13,13 @@ from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import InputError, input_error
 from combiner.expressions.graph import Nodes
 from combiner.expressions.quantity import Quantity
+from combiner.likelihood.covariance import Pair, coefficients
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.model.model import Model
 
 _TRIAL_POINTS = 64
 
 Value = TypeVar("Value")
-# A source of error, and two observables.
-Cell: TypeAlias = tuple[str, str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +68,10 @@ class Version:
         return self._renamed(self.model.within)
 
     @cached_property
-    def coefficients(self) -> dict[Cell, float]:
-        """Each correlation coefficient that has an effect."""
-        found: dict[Cell, float] = {}
-        for entry in self.correlations:
-            having = [(place, key) for place, key in enumerate(entry.keys) if self.has_error(key, entry.source)]
-            for (row, first), (column, second) in combinations(having, 2):
-                if entry.matrix[row, column]:
-                    cell = entry.source, min(first, second), max(first, second)
-                    found[cell] = found.get(cell, 0.0) + float(entry.matrix[row, column])
-        return found
+    def coefficients(self) -> dict[Pair, float]:
+        """Each correlation coefficient that has an effect, with its two keys in alphabetical order."""
+        found = coefficients(self.observables.values(), self.correlations)
+        return {(source, min(keys), max(keys)): value for (source, *keys), value in found.items()}
 
     @cached_property
     def shapes(self) -> dict[str, object]:

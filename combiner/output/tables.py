@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
+from combiner.likelihood.covariance import coefficients
 from combiner.likelihood.observable import Observable
 from combiner.model.model import Model
 from combiner.output.blocks import Cell, Record, Sheet, Table
@@ -182,24 +182,12 @@ def _measured(observable: Observable) -> Cell:
     return Cell(f"({text}){power}", _mathematics(f"({latex}){power}")) if shown.exponent else Cell(text, latex)
 
 
-def _correlated_pairs(model: Model) -> dict[tuple[str, str, str], float]:
-    """The correlation of each source between two observables, where there is one."""
-    pairs = dict[tuple[str, str, str], float]()
-    for entry in model.correlations:
-        having = {observable.key for observable in model.observables if observable.size(entry.source)}
-        for (row, first), (column, second) in combinations(enumerate(entry.keys), 2):
-            if entry.matrix[row, column] and {first, second} <= having:
-                key = entry.source, first, second
-                pairs[key] = pairs.get(key, 0.0) + float(entry.matrix[row, column])
-    return pairs
-
-
 def input_correlation_matrices(model: Model) -> list[Table]:
     """The same as matrices: a lower triangle for each measurement and source, and a block for each two measurements."""
     observables = {observable.key: observable for observable in model.observables}
     order = {key: place for place, key in enumerate(observables)}
     blocks: dict[tuple[str, str, str], dict[tuple[str, str], float]] = {}
-    for (source, *keys), rho in _correlated_pairs(model).items():
+    for (source, *keys), rho in coefficients(model.observables, model.correlations).items():
         column, row = sorted(keys, key=order.__getitem__)
         cells = blocks.setdefault((observables[row].measurement, observables[column].measurement, source), {})
         cells[row, column] = cells.get((row, column), 0.0) + rho
@@ -221,7 +209,7 @@ def input_correlation_matrices(model: Model) -> list[Table]:
 
 def input_correlations_sheet(model: Model) -> Sheet:
     """Every pair of observables that a source correlates."""
-    pairs, header = _correlated_pairs(model), ["source", "first", "second", "correlation"]
+    pairs, header = coefficients(model.observables, model.correlations), ["source", "first", "second", "correlation"]
     # Two whole keys are too wide for a page, so the measurements head their rows.
     observables, rows = {observable.key: observable for observable in model.observables}, []
     for (source, first, second), rho in pairs.items():
