@@ -488,7 +488,7 @@ class Combination:
         ('result:gamma',)
         """
         from combiner.api.export_measurement import export_measurement
-        from combiner.api.writing import check_new
+        from combiner.files.writer import check_new
 
         return export_measurement(self._context(settings), check_new(path), variables)
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from combiner.analyses.context import Context, is_projected
 from combiner.analyses.minimum import minimum_warnings
@@ -28,6 +27,7 @@ from combiner.expressions.parser import free_names
 from combiner.expressions.quantity import Quantity
 from combiner.files.catalogue import Catalogue
 from combiner.files.declaration import id_of
+from combiner.files.writer import plain_yaml
 from combiner.minima.search import FINE, Minima
 from combiner.model.build import build_model
 from combiner.model.model import Model
@@ -61,17 +61,17 @@ def export_measurement(context: Context, path: Path, variables: Sequence[str]) -
 
     minima = context.minima
     # A profile may find a lower minimum, so the values are read after all of them.
-    doubts = [warning for quantity in quantities for warning in _shape_warnings(minima, quantity)]
+    warnings = [warning for quantity in quantities for warning in _shape_warnings(minima, quantity)]
     values, errors, correlation = _gaussian(minima, quantities)
-    if len(quantities) > 1 and not doubts:
-        doubts += _joint_shape_warnings(minima, quantities, values, errors, correlation)
-    doubts += _ambiguity_warnings(minima, quantities)
+    if len(quantities) > 1 and not warnings:
+        warnings += _joint_shape_warnings(minima, quantities, values, errors, correlation)
+    warnings += _ambiguity_warnings(minima, quantities)
     if defined := [name for name in parameters if name not in model.columns]:
         text = (
             f"The file declares {listed(defined)} as a parameter. "
             "It constrains the underlying parameters only in a combination that repeats the definition."
         )
-        doubts.append(Notice("exported-definition", text))
+        warnings.append(Notice("exported-definition", text))
     observables: dict[str, Any] = {}
     for quantity, value, error in zip(quantities, values, errors, strict=True):
         entry = {"value": value, "errors": {"total": error}, "unit": quantity.unit, "latex": quantity.latex}
@@ -79,18 +79,16 @@ def export_measurement(context: Context, path: Path, variables: Sequence[str]) -
         observables[name] = _stated(entry | {"theory": quantity.name})
     content = {
         "title": f"Result of {model.title}",
-        "notes": " ".join([*_notes(context), *doubts]),
+        "notes": " ".join([*_notes(context), *warnings]),
         "overlaps": overlaps,
         "parameters": parameters,
         "observables": observables,
         "correlations": {"total": correlation.tolist()} if len(quantities) > 1 else None,
     }
-    write_output(
-        path, yaml.safe_dump(_stated(content), sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
-    )
+    write_output(path, plain_yaml(content))
     written, shared = counted({"observables": len(quantities)}), counted({"measurements": len(overlaps)})
     summary = f"Wrote {written} to {path}. It overlaps {shared}."
-    return Written(path, summary, (*minimum_warnings(minima, quantities), *doubts))
+    return Written(path, summary, (*minimum_warnings(minima, quantities), *warnings))
 
 
 def _stated(entry: dict[str, Any]) -> dict[str, Any]:

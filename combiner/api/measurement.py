@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
-from combiner.api.writing import check_new
 from combiner.atomic import write_output
 from combiner.declarations.fields import Rule
 from combiner.declarations.from_python import plain_data
@@ -12,7 +11,7 @@ from combiner.declarations.origin import Origin
 from combiner.declarations.schema import MeasurementDeclaration
 from combiner.declarations.validation import declare
 from combiner.families.expansion import expand_families
-from combiner.files.writer import as_yaml
+from combiner.files.writer import as_yaml, check_new
 from combiner.output.blocks import Table, TextBlock, as_text
 from combiner.output.html_blocks import as_html
 

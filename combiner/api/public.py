@@ -24,7 +24,6 @@ from combiner.api.catalogue import describe, list_catalogue, reproduce
 from combiner.api.checking import check
 from combiner.api.combination import Combination
 from combiner.api.diff import diff
-from combiner.api.hepdata import import_hepdata
 from combiner.api.load import load
 from combiner.api.measurement import Measurement
 from combiner.api.plotting import plot
@@ -32,6 +31,7 @@ from combiner.api.writing import json_schema, new
 from combiner.distributions import Level
 from combiner.engine.likelihood import Likelihood
 from combiner.errors import Location, Problem
+from combiner.hepdata.convert import import_hepdata
 from combiner.model.changes import Change
 from combiner.notices import Notice
 from combiner.output.blocks import Table

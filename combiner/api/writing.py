@@ -3,13 +3,12 @@
 import json
 import os
 from importlib import resources
-from pathlib import Path
 from typing import Any
 
-from combiner.atomic import check_writable, write_output
-from combiner.declarations.fields import is_path
+from combiner.atomic import write_output
 from combiner.errors import input_error, listed, suggestion
 from combiner.files.json_schema import editor_schema
+from combiner.files.writer import check_new
 
 
 def new(kind: str, output: str | os.PathLike[str] | None = None) -> str:
@@ -43,13 +42,3 @@ def json_schema(output: str | os.PathLike[str] | None = None) -> dict[str, Any]:
     if output is not None:
         write_output(output, json.dumps(schema, indent=1) + "\n")
     return schema
-
-
-def check_new(output: str | os.PathLike[str], force: bool = False) -> Path:
-    """The path of a new input file. One that exists may hold somebody's work."""
-    if not is_path(os.fspath(output)):
-        raise input_error(f"{os.fspath(output)} would be taken for a catalogue id", "Give it a name that ends in .yaml")
-    if os.path.lexists(output) and not force:
-        raise input_error(f"{os.fspath(output)} exists already", "Choose another name, or remove it first")
-    check_writable(Path(output))
-    return Path(output)

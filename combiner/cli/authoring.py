@@ -94,7 +94,7 @@ def import_hepdata(**options: Any) -> None:
     RECORD is a .zip or .tar.gz download, a folder with submission.yaml, or a single YAML file. A matrix counts the
     bins in the order of the tables. NAME:2 is the second dependent variable of a table.
     """
-    from combiner.api.hepdata import import_hepdata
+    from combiner.hepdata.convert import import_hepdata
 
     written = import_hepdata(**options)
     echo(written.summary)

@@ -56,7 +56,7 @@ def export(
     combination: "Combination", hs3: str | None, measurement: str | None, hepdata: str | None, variables: Sequence[str]
 ) -> None:
     """Export a combination as HS3, as a measurement, or for HEPData."""
-    from combiner.api.writing import check_new
+    from combiner.files.writer import check_new
     from combiner.hepdata.submission import check_folder
 
     if not (hs3 or measurement or hepdata):

@@ -1,13 +1,16 @@
 """From the plain data of a declaration to the text of a file that declares the same."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
 
-from combiner.declarations.fields import YAML_SUFFIXES
+from combiner.atomic import check_writable
+from combiner.declarations.fields import YAML_SUFFIXES, is_path
 from combiner.declarations.schema import TABLE_SUFFIXES, Declaration
+from combiner.errors import input_error
 from combiner.files.declaration import id_of
 from combiner.frozen import FrozenDict, FrozenList
 from combiner.notices import Notice
@@ -41,6 +44,12 @@ def as_yaml(data: dict[str, Any], declaration: Declaration, path: Path) -> str:
     )
 
 
+def plain_yaml(content: Mapping[str, Any]) -> str:
+    """The text of a file with Python's own numbers in it. Keys that are empty are left out."""
+    kept = {key: value for key, value in content.items() if value}
+    return yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
+
+
 def _with_moved_paths(data: Any, old: Path, new: Path) -> Any:
     """Paths start at the file that holds them, so rewrite those that started at `old`."""
     if isinstance(data, dict):
@@ -54,3 +63,13 @@ def _with_moved_paths(data: Any, old: Path, new: Path) -> Any:
     if is_file and not os.path.isabs(os.path.expanduser(data)):
         return os.path.relpath(old / data, new)
     return data
+
+
+def check_new(output: str | os.PathLike[str], force: bool = False) -> Path:
+    """The path of a new input file. One that exists may hold somebody's work."""
+    if not is_path(os.fspath(output)):
+        raise input_error(f"{os.fspath(output)} would be taken for a catalogue id", "Give it a name that ends in .yaml")
+    if os.path.lexists(output) and not force:
+        raise input_error(f"{os.fspath(output)} exists already", "Choose another name, or remove it first")
+    check_writable(Path(output))
+    return Path(output)

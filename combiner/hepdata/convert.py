@@ -1,12 +1,16 @@
-"""The steps from a record to the text of a measurement, in order."""
+"""Importing tables of a HEPData record: the steps from the record to a measurement's file, in order."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
-from combiner.arguments import option_text
+from combiner.analyses.results import Written
+from combiner.arguments import option_text, several
+from combiner.atomic import write_output
 from combiner.errors import input_error, listed
 from combiner.files.catalogue import Catalogue
+from combiner.files.writer import check_new, plain_yaml
 from combiner.hepdata.correlations import (
     Matrix,
     add_correlation,
@@ -23,50 +27,71 @@ from combiner.hepdata.record import Record
 from combiner.hepdata.sources import named_sources, read_signs, remove_totals
 from combiner.hepdata.tables import Table, as_identifier, as_name
 from combiner.hepdata.theory import bin_theories
-from combiner.hepdata.writing import as_yaml, heading, numbers
-from combiner.notices import Notice
+from combiner.hepdata.writing import heading, numbers
+from combiner.output.numbers import counted
+
+Names: TypeAlias = str | Sequence[str]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """What the user says about a record. `combiner.import_hepdata` describes each field."""
+def import_hepdata(
+    record: str | os.PathLike[str],
+    tables: Names,
+    output: str | os.PathLike[str],
+    *,
+    correlation: Names = (),
+    covariance: Names = (),
+    source: Names = (),
+    correlated: Names = (),
+    total: Names = (),
+    percent: bool = False,
+    percent_errors: bool = False,
+    unsigned_minus: bool = False,
+    normalised: bool = False,
+    theory: Names = (),
+    uses: Names = (),
+    catalogues: Sequence[str | os.PathLike[str]] = (),
+    force: bool = False,
+) -> Written:
+    """Write tables of a HEPData record as a measurement, which is checked to load.
 
-    tables: Sequence[str]
-    correlation: Sequence[str]
-    covariance: Sequence[str]
-    source: Sequence[str]
-    correlated: Sequence[str]
-    total: Sequence[str]
-    percent: bool
-    percent_errors: bool
-    unsigned_minus: bool
-    normalised: bool
-    theory: Sequence[str]
-    uses: Sequence[str]
+    record: a .zip or .tar.gz download, a folder with `submission.yaml`, or a single YAML file.
+    tables: their names, in the order in which a matrix counts their bins. `NAME:2` is a second dependent variable.
+    correlation, covariance: the tables that hold matrices.
+    source: for each matrix, correlations first, the error that it belongs to; `total` is all of them together.
+    correlated: the errors that are fully correlated between bins, with their signs. `*` stands for any text.
+    total: the errors that are sums of others, or `none`. By default they are known by their numbers.
+    percent: the correlations are in percent.
+    percent_errors: the errors are percentages of the value, even without a % sign.
+    unsigned_minus: a positive `minus` is the size of the downward error, and not an upward shift.
+    normalised: the bins of each table sum to a constant, as they stand or times their widths.
+    theory: one expression for all bins, or one for each table, in `low`, `high` and `x`. Without one, each bin
+        measures a parameter of its own.
+    uses: parameterisations for the theory. Its other names become new parameters.
+    force: replace the output if it exists.
 
+    Returns what was `Written`, with warnings. Raises `InputError` if the tables cannot be read or do not fit together.
 
-@dataclass(frozen=True)
-class Converted:
-    """The text of a measurement file that is known to load."""
-
-    text: str
-    observables: int
-    warnings: tuple[Notice, ...]
-
-
-def convert(record: Record, request: Request, target: Path, catalogue: Catalogue) -> Converted:
-    """`target` is where the text will be saved, which paths in it are relative to."""
-    draft = _draft([record.table(name, request.percent_errors) for name in request.tables])
-    matrices = _matrices(record, request, draft)
+    >>> rate = "{header: {name: rate}, values: [{value: 4.2, errors: [{symerror: 0.3, label: stat}]}]}"
+    >>> table = f"name: Table 1\\nindependent_variables: []\\ndependent_variables: [{rate}]"
+    >>> _ = Path("record.yaml").write_text(table)
+    >>> import_hepdata("record.yaml", "Table 1", "rate.yaml").summary
+    'Wrote 1 observable to rate.yaml.'
+    """
+    target, catalogue = check_new(output, force), Catalogue(catalogues)
+    found, correlation, covariance = Record(Path(record)), several(correlation), several(covariance)
+    draft = _draft([found.table(name, percent_errors) for name in several(tables)])
+    matrices = _matrices(found, draft, correlation, covariance, percent)
     _leave_out_empty_bins(draft, matrices)
-    read_signs(draft, request.unsigned_minus)
-    _add_correlations(draft, matrices, request)
+    read_signs(draft, unsigned_minus)
+    _add_correlations(draft, matrices, several(source), several(correlated), several(total))
     _warn_of_odd_errors(draft)
-    normalise(draft, request.normalised)
-    declarations, theories = bin_theories(draft, request.theory, request.uses, target, catalogue)
-    content = heading(draft, record.name, [*request.correlation, *request.covariance])
-    text = as_yaml(content | declarations | numbers(draft, theories, request.normalised))
-    return Converted(text, len(draft.errors), (*draft.warnings, *load_warnings(text, target, catalogue)))
+    normalise(draft, normalised)
+    declarations, theories = bin_theories(draft, several(theory), several(uses), target, catalogue)
+    content = heading(draft, found.name, [*correlation, *covariance]) | declarations
+    text = plain_yaml(content | numbers(draft, theories, normalised))
+    warnings = (*draft.warnings, *load_warnings(text, target, catalogue))
+    write_output(target, text)
+    return Written(target, f"Wrote {counted({'observables': len(draft.errors)})} to {target}.", warnings)
 
 
 def _draft(tables: list[Table]) -> Draft:
@@ -78,14 +103,16 @@ def _draft(tables: list[Table]) -> Draft:
     return Draft(tables, {entry: dict(entry.shifts) for table in tables for entry in table.bins})
 
 
-def _matrices(record: Record, request: Request, draft: Draft) -> list[Matrix]:
-    if request.percent and not request.correlation:
+def _matrices(
+    record: Record, draft: Draft, correlation: Sequence[str], covariance: Sequence[str], percent: bool
+) -> list[Matrix]:
+    if percent and not correlation:
         raise input_error(
             f"{option_text('percent', True)} applies to correlations, and there are none",
             f"For errors, use {option_text('percent_errors', True)}",
         )
-    tables = [(record.table(name, percent_values=request.percent), False) for name in request.correlation]
-    tables += [(record.table(name), True) for name in request.covariance]
+    tables = [(record.table(name, percent_values=percent), False) for name in correlation]
+    tables += [(record.table(name), True) for name in covariance]
     return [Matrix(table, is_covariance, read_matrix(table, list(draft.errors))) for table, is_covariance in tables]
 
 
@@ -113,12 +140,14 @@ def _leave_out_empty_bins(draft: Draft, matrices: Sequence[Matrix]) -> None:
             )
 
 
-def _add_correlations(draft: Draft, matrices: Sequence[Matrix], request: Request) -> None:
-    stated = [as_name(source) for source in request.source]
-    correlated = named_sources(request.correlated, draft.sources, option_text("correlated"))
+def _add_correlations(
+    draft: Draft, matrices: Sequence[Matrix], sources: Sequence[str], patterns: Sequence[str], totals: Sequence[str]
+) -> None:
+    stated = [as_name(source) for source in sources]
+    correlated = named_sources(patterns, draft.sources, option_text("correlated"))
     # A total that is named in full replaces its parts, but not one that `*` happens to match.
-    in_full = [as_name(pattern) for pattern in request.correlated if "*" not in pattern]
-    remove_totals(draft, request.total, stated + in_full)
+    in_full = [as_name(pattern) for pattern in patterns if "*" not in pattern]
+    remove_totals(draft, totals, stated + in_full)
     if lost := [source for source in in_full if source not in draft.sources]:
         raise input_error(f"{listed(lost)} is part of a total that has its own correlations", "Name one or the other")
     correlated = [source for source in correlated if source in draft.sources]

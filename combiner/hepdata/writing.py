@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import yaml
 
 from combiner.errors import listed
 from combiner.hepdata.draft import Draft
@@ -46,8 +45,3 @@ def numbers(draft: Draft, theories: Mapping[Bin, str], normalised: bool) -> dict
 
 def _scaled(number: float, width: float) -> float:
     return number if width == 1 else float(f"{number * width:.15g}")
-
-
-def as_yaml(content: Mapping[str, Any]) -> str:
-    kept = {key: value for key, value in content.items() if value}
-    return yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 import combiner
-from combiner.api.hepdata import import_hepdata
+from combiner.hepdata.convert import import_hepdata
 
 EDGES = [{"low": 0, "high": 1}, {"low": 1, "high": 3}, {"low": 3, "high": 4}]
 VALUES = [
