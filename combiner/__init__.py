@@ -21,15 +21,8 @@ else:
     # Hidden from type checkers, which would otherwise accept any name.
     def __getattr__(name: str) -> Any:
         if name == "__all__":
-            return sorted(
-                [
-                    "CombinerError",
-                    "FitError",
-                    "InputError",
-                    "__version__",
-                    *import_module("combiner.api.public").__all__,
-                ]
-            )
+            eager = ["CombinerError", "FitError", "InputError", "__version__"]
+            return sorted([*eager, *import_module("combiner.api.public").__all__])
         if not name.startswith("_") and find_spec(f"combiner.{name}") is None:
             public = import_module("combiner.api.public")
             if name in public.__all__:

@@ -11,7 +11,8 @@ from combiner.arrays import Floats
 from combiner.errors import input_error
 
 # The usual four digits stand for the exact levels.
-_SIGMAS = {0.6827: 1, 0.9545: 2, 0.9973: 3}
+ONE_SIGMA, TWO_SIGMA = 0.6827, 0.9545
+SIGMAS_OF = {ONE_SIGMA: 1, TWO_SIGMA: 2, 0.9973: 3}
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,12 @@ class Level:
 
 def levels(cls: float | Iterable[float] | None, dimensions: int = 1) -> tuple[Level, ...]:
     """The levels for a number of scanned variables; by default 1 and 2 sigma."""
-    chosen = [0.6827, 0.9545] if cls is None else np.atleast_1d(cls).tolist()  # type: ignore[arg-type]
+    chosen = [] if cls is None else np.atleast_1d(cls).tolist()  # type: ignore[arg-type]
     result = []
-    for cl in dict.fromkeys(chosen or [0.6827, 0.9545]):
+    for cl in dict.fromkeys(chosen or [ONE_SIGMA, TWO_SIGMA]):
         if not 0 < cl < 1:
             raise input_error(f"the confidence level {cl:g} is not between 0 and 1", "Write 90% as 0.9")
-        sigma = _SIGMAS.get(cl) or -NormalDist().inv_cdf((1 - cl) / 2)
+        sigma = SIGMAS_OF.get(cl) or -NormalDist().inv_cdf((1 - cl) / 2)
         alpha = math.erfc(sigma / math.sqrt(2))
         result.append(Level(cl, alpha, float(sigma**2) if dimensions == 1 else critical_chi2(alpha, dimensions)))
     return tuple(result)

@@ -22,7 +22,7 @@ _LEAST_ERRORS = 5.0
 _MOST_ERRORS = 1e9
 
 
-def refusal(cause: str) -> InputError:
+def blind_error(cause: str) -> InputError:
     return input_error(cause, f"Leave it out, or lift the blinding with {option_text('unblind', True)}")
 
 
@@ -41,7 +41,7 @@ def _subsets(model: Model, names: Iterable[str]) -> None:
         users, unpublished = model.constraining(name), model.blind[name].unpublished
         known = [measurement for measurement in users if measurement not in unpublished]
         if known and len(known) < len(users):
-            raise refusal(
+            raise blind_error(
                 f"{name} is blind, and results for subsets of the measurements would reveal the offset, because the "
                 f"unblinded result of {listed(known, 3)} is already known"
             )
@@ -60,7 +60,7 @@ def _scan(model: Model, arguments: Mapping[str, Any]) -> None:
 def _predict(model: Model, arguments: Mapping[str, Any]) -> None:
     observable = model.observables[model.row_of(arguments.get("observable") or arguments["key"])]
     if observable.key in model.withheld:
-        raise refusal(f"{observable.key} depends on a blind parameter, and its prediction would reveal the offset")
+        raise blind_error(f"{observable.key} depends on a blind parameter, and its prediction would reveal the offset")
 
 
 def _sample(model: Model, arguments: Mapping[str, Any]) -> None:
@@ -68,20 +68,20 @@ def _sample(model: Model, arguments: Mapping[str, Any]) -> None:
     given = {model.canonical(name.strip()) for name in arguments.get("prior") or ()}
     stated = {name for file in model.selection.files for name, entry in file.parameters.items() if entry.prior}
     if names := sorted(model.blind.keys() & (given | stated)):
-        raise refusal(f"{names[0]} is blind, and a prior on it would reveal the offset")
+        raise blind_error(f"{names[0]} is blind, and a prior on it would reveal the offset")
 
 
 def _diff(model: Model, arguments: Mapping[str, Any]) -> None:
     """The steps are fits of parts of both versions, and a measurement that is in both is in every step."""
     versions = arguments["earlier"].model, arguments["context"].model
     if versions[0].blind_tags != versions[1].blind_tags:
-        raise refusal("the two versions do not have the same blinding, and comparing them would reveal the offset")
+        raise blind_error("the two versions do not have the same blinding, and comparing them would reveal the offset")
     name = model.canonical(arguments["name"].strip())
     if name in model.blind:
         users = [set(version.constraining(name)) for version in versions]
         new = [own & version.blind[name].unpublished for own, version in zip(users, versions, strict=True)]
         if any(new) and users != new and not new[0] & new[1]:
-            raise refusal(
+            raise blind_error(
                 f"{name} is blind, and no blinded measurement has the same id in both versions. "
                 "One step would therefore fit only the known measurements, which would reveal the offset"
             )
@@ -116,7 +116,7 @@ def permit(model: Model, action: str, arguments: Mapping[str, Any] | None = None
     if not model.blind:
         return
     if action not in ALLOWED:
-        raise refusal(f"{listed(model.blind)} is blind, and '{action}' would reveal the offset")
+        raise blind_error(f"{listed(model.blind)} is blind, and '{action}' would reveal the offset")
     ALLOWED[action](model, arguments or {})
 
 

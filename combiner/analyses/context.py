@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 from combiner.analyses.blind import check_minimum, permit_call
 from combiner.analyses.results import AnyResult, Result, stamped
 from combiner.arguments import option_text
-from combiner.distributions import levels
+from combiner.distributions import ONE_SIGMA
 from combiner.errors import input_error
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -98,9 +98,8 @@ class Context:
         changed = options.fix or options.free or options.within or options.without or options.only or options.sources
         if changed or model.blind or is_projected(model):
             return {}
-        cl = levels(None)[0].cl
         return {
-            model.canonical(name): Interval(cl, lower, upper, best=value, headline=True)
+            model.canonical(name): Interval(ONE_SIGMA, lower, upper, best=value, headline=True)
             for name, (lower, value, upper) in model.selection.published_ranges.items()
         }
 

@@ -9,7 +9,7 @@ from combiner.analyses.fit import best_fit
 from combiner.analyses.results import Region, Result
 from combiner.declarations.parameter import TURN
 from combiner.declarations.schema import Declaration
-from combiner.distributions import levels
+from combiner.distributions import ONE_SIGMA, levels
 from combiner.errors import FitError, InputError, Problems, input_error
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -150,11 +150,11 @@ def reproduced(declaration: Declaration, minima: Minima, toys: int = TOYS) -> Re
     quantities, warnings = {}, list(best.warnings)
     for name, entry in published_of(declaration).items():
         if entry.method in (None, "prob"):
-            quantities[name] = _compare(minima, name, entry, profile_intervals(minima, name, levels(None)[0].cl))
+            quantities[name] = _compare(minima, name, entry, profile_intervals(minima, name, ONE_SIGMA))
         else:
-            pieces, doubts = _toy_intervals(minima, name, entry.method, toys)
+            pieces, toy_warnings = _toy_intervals(minima, name, entry.method, toys)
             quantities[name] = replace(_compare(minima, name, entry, pieces), method=entry.method, toys=toys)
-            warnings += doubts
+            warnings += toy_warnings
     if minima.best.chi2 < best.chi2:
         return reproduced(declaration, minima, toys)
     return Reproduced(

@@ -10,13 +10,21 @@ from combiner.analyses.asymmetry import asymmetry_warnings
 from combiner.analyses.minimum import minimum_warnings
 from combiner.analyses.results import Region, Result
 from combiner.arrays import Floats
-from combiner.declarations.parameter import TURN, distance
+from combiner.declarations.parameter import distance
 from combiner.distributions import Level
 from combiner.expressions.quantity import Quantity
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice
-from combiner.profiles.intervals import Determination, Interval, all_pieces, has_flat_bottom, intervals, meets
+from combiner.profiles.intervals import (
+    Determination,
+    Interval,
+    all_pieces,
+    has_flat_bottom,
+    in_turn_of,
+    intervals,
+    meets,
+)
 from combiner.profiles.line import Profile
 from combiner.settings import Settings
 
@@ -86,7 +94,9 @@ def summarise_profile(
     value = float(profile.value_at(point))
     listed = [piece for level in chosen for piece in _pieces(profile, level, value)]
     if quantity.is_angle and reference is not None:
-        listed = [_turned(piece, reference) if profile.variable.turn_start is not None else piece for piece in listed]
+        listed = [
+            in_turn_of(piece, reference) if profile.variable.turn_start is not None else piece for piece in listed
+        ]
     first = next(piece for piece in listed if piece.headline)
     if (profile.delta_chi2 <= chosen[0].delta_chi2).all() or has_flat_bottom(profile, first):
         return Determination(intervals=tuple(replace(piece, best=None, headline=False) for piece in listed))
@@ -111,12 +121,6 @@ def _pieces(profile: Profile, level: Level, value: float) -> Iterator[Interval]:
     for piece in intervals(profile, level, None, unfold=False):
         if not any(holds(piece, copy) for copy in copies):
             yield replace(piece, headline=False)
-
-
-def _turned(piece: Interval, reference: float) -> Interval:
-    turns = TURN * round((reference - (piece.best or 0.0)) / TURN)
-    lower, upper, best = (None if end is None else end + turns for end in (piece.lower, piece.upper, piece.best))
-    return replace(piece, lower=lower, upper=upper, best=best)
 
 
 def profile_warnings(profile: Profile, case: str) -> Iterator[Notice]:

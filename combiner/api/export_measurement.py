@@ -141,8 +141,7 @@ def _declared(model: Model, name: str) -> dict[str, Any]:
 
 def _overlaps(model: Model, catalogue: Catalogue, path: Path) -> list[str]:
     """The inputs, and all that is known to share data with one of them."""
-    inputs = [model.declarations[name] for name in model.measurements]
-    inputs = [measurement for measurement in inputs if measurement not in model.constraints]
+    inputs = list(model.papers)
     found = [measurement.id for measurement in inputs]
     for measurement in inputs:
         for text in (*measurement.supersedes, *measurement.overlaps):

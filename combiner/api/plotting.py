@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, Unpack
 
-from combiner.analyses.blind import check_comparable, refusal
+from combiner.analyses.blind import blind_error, check_comparable
 from combiner.analyses.results import Result
 from combiner.analyses.scan_result import Scan
 from combiner.arguments import option_text
@@ -64,7 +64,7 @@ def _forest(results: tuple[Result, ...], ax: "Axes | None", options: dict[str, A
     variable = shared_variable(results, options.pop("variable", None))
     check_comparable((result.blind, [variable]) for result in results)
     if options.get("published") and any(variable in result.blind for result in results):
-        raise refusal(f"{variable} is blind, and showing it beside a published value would reveal the offset")
+        raise blind_error(f"{variable} is blind, and showing it beside a published value would reveal the offset")
     figure = plot_side_by_side(results, variable, ax, **options)
     mark_figure(figure, [name for result in results for name in result.blind], ax)
     return figure

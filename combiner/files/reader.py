@@ -13,7 +13,6 @@ from typing import Any
 import yaml
 
 from combiner.declarations import disk
-from combiner.declarations.origin import Origin
 from combiner.errors import MOST_PROBLEMS, InputError, KeyPath, Location, Problems, input_error
 
 MOST_NESTING = 20
@@ -33,23 +32,6 @@ class Tree:
     file: str
     data: Any
     lines: dict[KeyPath, int]
-
-    def at(self, *path: str | int) -> Location:
-        """Where an entry is written or, if it is absent, the entry that should hold it."""
-        return Origin(self.file, Path(), lines=self.lines).at(*path)
-
-
-def parse_documents(text: str, file: str, problems: Problems | None = None) -> list[Tree]:
-    """Every document of a YAML text. Repeated keys are added to `problems`, if given, and do not stop the reading."""
-    builder = _Builder(file, problems or Problems())
-    try:
-        for event in yaml.parse(_with_ragged_blocks(text), Loader=_LOADER):
-            builder.take(event)
-    except yaml.YAMLError as error:
-        raise _syntax_error(error, text, file) from None
-    if problems is None:
-        builder.problems.raise_any()
-    return builder.trees
 
 
 def _with_ragged_blocks(text: str) -> str:
@@ -79,10 +61,19 @@ def _with_ragged_blocks(text: str) -> str:
 
 
 def read_tree(path: Path, problems: Problems | None = None) -> Tree:
-    """The one document of a YAML file, which must be a mapping."""
-    trees = [tree for tree in parse_documents(disk.read_text(path), str(path), problems) if tree.data is not None]
+    """The one document of a YAML file, which must be a mapping. Repeated keys are added to `problems`, if given."""
+    text, builder = disk.read_text(path), _Builder(str(path), problems or Problems())
+    try:
+        for event in yaml.parse(_with_ragged_blocks(text), Loader=_LOADER):
+            builder.take(event)
+    except yaml.YAMLError as error:
+        raise _syntax_error(error, text, str(path)) from None
+    if problems is None:
+        builder.problems.raise_any()
+    trees = [tree for tree in builder.trees if tree.data is not None]
     if len(trees) > 1:
-        raise input_error("the file holds several YAML documents", "Give each its own file", trees[1].at())
+        where = Location(str(path), trees[1].lines.get(()))
+        raise input_error("the file holds several YAML documents", "Give each its own file", where)
     if not trees or not isinstance(trees[0].data, dict):
         cause = "the file is not a list of 'key: value' lines" if trees else "the file is empty"
         raise input_error(cause, "Start with 'observables:' or 'measurements:'", Location(str(path), 1))

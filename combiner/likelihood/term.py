@@ -98,11 +98,11 @@ class Term(ABC):
         return iter(())
 
     def result_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
-        """The doubts about a result that holds some points. `expected` has a row for each, the best fit first."""
+        """Warnings about a result that holds some points. `expected` has a row for each, the best fit first."""
         return iter(())
 
     def error_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
-        """The doubts about parabolic errors at a best fit."""
+        """Warnings about parabolic errors at a best fit."""
         return iter(())
 
     def toy_warnings(self) -> Iterator[Notice]:

@@ -103,6 +103,15 @@ class Model:
         return {measurement.id: measurement for measurement in (*self.selection.reached, *self.constraints)}
 
     @property
+    def papers(self) -> dict[MeasurementDeclaration, list[int]]:
+        """The measurements that files declare, with their rows: all but the `constraints`."""
+        found: dict[MeasurementDeclaration, list[int]] = {}
+        for row, observable in enumerate(self.observables):
+            if (paper := self.declarations[observable.measurement]) not in self.constraints:
+                found.setdefault(paper, []).append(row)
+        return found
+
+    @property
     def published(self) -> dict[str, PublishedEntry]:
         """The results that the targets record. Where two record one quantity, the first target's."""
         found: dict[str, PublishedEntry] = {}

@@ -156,10 +156,14 @@ def _side(selection: Selection, combination: CombinationDeclaration, index: int,
     for place, entry in enumerate(getattr(block, side)):
         where = combination.at("cross_correlations", index, side, place)
         for measurement, names in selection.matching(entry, combination, where).items():
-            entries = measurement.observables.values()
-            known = {*measurement.covariances, *(source for other in entries for source in other.errors)}
+            known = sources_in(measurement)
             if block.source not in known:
                 remedy = suggestion(block.source, known, f"Use one of {listed(sorted(known))}")
                 raise input_error(f"{measurement.id} has no error source '{block.source}'", remedy, where)
             found += [ObservableKey(measurement.id, name) for name in names]
     return found
+
+
+def sources_in(measurement: MeasurementDeclaration) -> set[str]:
+    """The error sources that a file names, in its errors or by a covariance."""
+    return set(measurement.covariances).union(*(entry.errors for entry in measurement.observables.values()))

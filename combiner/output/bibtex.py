@@ -26,8 +26,7 @@ _LETTERS |= {"‘": "{`}", "’": "'", "“": "``", "”": "''"}
 
 def bibliography(model: Model) -> tuple[str, list[Notice]]:
     """An entry for each paper, whose key is the id of its first measurement, and warnings."""
-    declared = [model.declarations[name] for name in model.measurements]
-    declared = [measurement for measurement in declared if measurement not in model.constraints]
+    declared = list(model.papers)
     papers = nx.utils.UnionFind()
     for measurement in declared:
         papers.union(measurement, *_identifiers(measurement))

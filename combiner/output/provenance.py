@@ -116,9 +116,4 @@ def citation(paper: Declaration) -> str:
 
 
 def _papers(model: Model) -> dict[MeasurementDeclaration, list[str]]:
-    """The measurements with their observables, without the constraints that the model adds itself."""
-    papers: dict[MeasurementDeclaration, list[str]] = {}
-    for observable in model.observables:
-        if (paper := model.declarations[observable.measurement]) not in model.constraints:
-            papers.setdefault(paper, []).append(observable.name)
-    return papers
+    return {paper: [model.observables[row].name for row in rows] for paper, rows in model.papers.items()}

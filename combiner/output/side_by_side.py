@@ -9,14 +9,12 @@ from typing import Any
 
 from combiner.arguments import Placeholder, option_text
 from combiner.declarations.fields import DEGREES, BadValue
-from combiner.declarations.parameter import distance
 from combiner.declarations.values import read_printed
-from combiner.distributions import levels
+from combiner.distributions import ONE_SIGMA
 from combiner.errors import input_error, listed, suggestion
 from combiner.output.summaries import method_name
-from combiner.profiles.intervals import Interval
+from combiner.profiles.intervals import Interval, in_turn_of
 
-ONE_SIGMA = levels(None)[0].cl
 PUBLISHED = "published"
 
 
@@ -40,14 +38,7 @@ class Quoted:
 
     def near(self, angle: float) -> Quoted:
         """Moved by whole turns, so that each piece lies as near as it can to an angle."""
-        pieces = []
-        for piece in self.pieces:
-            best = angle if piece.best is None else piece.best
-            shift = float(distance(best, angle, True)) + angle - best
-            ends = {key: getattr(piece, key) for key in ("lower", "upper", "best")}
-            moved: dict[str, Any] = {key: end + shift for key, end in ends.items() if end is not None}
-            pieces.append(replace(piece, **moved))
-        return replace(self, pieces=tuple(pieces))
+        return replace(self, pieces=tuple(in_turn_of(piece, angle) for piece in self.pieces))
 
 
 def quantities(result: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from combiner.arrays import Floats
+from combiner.distributions import SIGMAS_OF
 from combiner.errors import listed
 from combiner.likelihood.kinds import RULES
 from combiner.model.model import Model
@@ -120,7 +121,7 @@ def bounds_text(bounds: Sequence[float]) -> str:
 
 
 def level_text(cl: float) -> str:
-    sigma = {0.6827: 1, 0.9545: 2, 0.9973: 3}.get(cl)
+    sigma = SIGMAS_OF.get(cl)
     return f"{percent(cl)} ({sigma} sigma)" if sigma else percent(cl)
 
 
@@ -132,10 +133,8 @@ def estimates_table(entries: Mapping[str, Estimate], kind: str = "parameter") ->
             value = f"{plain(entry.value)} ({'at its limit' if entry.at_limit else 'no error'})"
         else:
             value = quote(entry.value, entry.error, entry.error)
-        first = next((piece for piece in entry.intervals if piece.headline), None)
-        rows.append(
-            [Cell(name, entry.latex), value, entry.unit or "", *(set_text(entry.intervals, cl, first) for cl in cls)]
-        )
+        sets = (set_text(entry.intervals, cl, entry.headline) for cl in cls)
+        rows.append([Cell(name, entry.latex), value, entry.unit or "", *sets])
     return Table([kind, "value ± parabolic error", "unit", *(f"profile, {level_text(cl)}" for cl in cls)], rows)
 
 

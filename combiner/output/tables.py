@@ -49,7 +49,7 @@ def results_sheet(fit: Fit) -> Sheet:
     first = f"value, {percent(cls[0])} CL" if cls else Cell("value ± parabolic error", r"value $\pm$ parabolic error")
     rows, records = [], list[Record]()
     for name, entry in entries.items():
-        best = next((piece for piece in entry.intervals if piece.headline), None)
+        best = entry.headline
         sets = [_set_cell(entry.intervals, cl, best) for cl in cls]
         rows.append([Cell(name, entry.latex), _value_cell(entry, best), entry.unit or "", *sets])
         own: Record = [name, entry.value, entry.error, entry.unit, _flag(entry.at_limit)]

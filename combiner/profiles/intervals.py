@@ -74,6 +74,13 @@ class Determination:
         return [piece for piece in self.intervals if piece.cl == self.intervals[0].cl]
 
 
+def in_turn_of(piece: Interval, angle: float) -> Interval:
+    """A piece of an angle, moved by whole turns to lie as near as it can to another angle."""
+    shift = 0.0 if piece.best is None else TURN * round((angle - piece.best) / TURN)
+    lower, upper, best = (None if end is None else end + shift for end in (piece.lower, piece.upper, piece.best))
+    return replace(piece, lower=lower, upper=upper, best=best)
+
+
 def intervals(
     profile: Profile, level: Level, span: tuple[float, float] | None, unfold: bool, delta: Floats | None = None
 ) -> list[Interval]:

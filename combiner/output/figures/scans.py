@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.distributions import Level, levels, prob
+from combiner.distributions import ONE_SIGMA, Level, levels, prob
 from combiner.errors import input_error
 from combiner.output.figures import overlay
 from combiner.output.figures.contours import draw_contours
@@ -131,7 +131,7 @@ def _result_text(scan: Scan, piece: Interval | None, method: str | None) -> str:
     text = result_label(name, label.latex, label.unit, quote_piece(piece, latex=True))
     if piece.whole_turn:
         text = f"every {symbol(name, label.latex)} is allowed"
-    if piece.cl != levels(None)[0].cl or piece.whole_turn:
+    if piece.cl != ONE_SIGMA or piece.whole_turn:
         text += f" at {percent(piece.cl)} CL"
     return ", ".join(filter(None, [text, "ends at a limit" if any(piece.at_limit) else None, method]))
 
