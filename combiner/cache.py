@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -46,5 +47,10 @@ def library_stamp(name: str) -> str:
     if spec is None or spec.origin is None:
         return f"no {name}"
     source = Path(spec.origin)
-    records = [entry for entry in os.listdir(source.parents[1]) if entry.endswith("-info") and name in entry.lower()]
-    return " ".join([*sorted(records), hashlib.sha256(source.read_bytes()).hexdigest()])
+    records = [record for record in _records_in(source.parents[1]) if name in record.lower()]
+    return " ".join([*records, hashlib.sha256(source.read_bytes()).hexdigest()])
+
+
+@cache
+def _records_in(folder: Path) -> list[str]:
+    return sorted(name for name in os.listdir(folder) if name.endswith("-info"))

@@ -24,6 +24,8 @@ MOST_ENTRIES = 100
 MOST_BYTES = 100_000_000
 
 _LIBRARIES = ("mpmath", "networkx", "numpy", "pydantic", "pydantic_core", "scipy", "sympy", "yaml")
+# All the source that has a part in building a model. No layer imports from one above it.
+_SOURCE_FOLDERS = ("", "declarations", "expressions", "families", "likelihood", "model", "files", "api")
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
@@ -51,10 +53,11 @@ def _key(targets: Sequence[str], keywords: Mapping[str, Any]) -> str:
     asked = list(targets), sorted(keywords.items()), os.getcwd(), os.environ.get("COMBINER_PATH")
     program = __version__, str(_PACKAGE), sys.version, sys.platform, [library_stamp(name) for name in _LIBRARIES]
     key = hashlib.sha256(repr((asked, program)).encode())
-    for source in sorted(os.path.join(folder, name) for folder, _, names in os.walk(_PACKAGE) for name in names):
-        if source.endswith(".py"):
-            with open(source, "rb") as stream:
-                key.update(stream.read())
+    for folder in _SOURCE_FOLDERS:
+        for name in sorted(os.listdir(os.path.join(_PACKAGE, folder))):
+            if name.endswith(".py") and not name.startswith("."):
+                with open(os.path.join(_PACKAGE, folder, name), "rb") as stream:
+                    key.update(stream.read())
     return key.hexdigest()[:32]
 
 

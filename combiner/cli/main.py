@@ -60,7 +60,7 @@ def main() -> None:
     # The matrices are small, and spinning BLAS threads would only take cores from the solver.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and model building make many objects that stay; looking for garbage among them costs a fifth of a run.
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(500_000, 20, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

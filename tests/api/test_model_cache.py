@@ -159,7 +159,8 @@ def test_options_libraries_and_our_source_count(mode, builds, monkeypatch, write
     assert values("mode.yaml", without=("mode:y",)) == [1, 3]
     monkeypatch.setattr(model_cache, "library_stamp", lambda name: "newer")
     values("mode.yaml")
-    monkeypatch.setattr(model_cache, "_PACKAGE", tmp_path / "package")
+    package = shutil.copytree(ROOT / "combiner", tmp_path / "package", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(model_cache, "_PACKAGE", package)
     for text in ("a = 1", "a = 2", "a = 2"):
         write(text, "package/model/a.py")
         values("mode.yaml")
