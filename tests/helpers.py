@@ -17,3 +17,10 @@ def model(write, parameters, *observables, name="m.yaml"):
 
 def ends(pieces, cl=ONE_SIGMA):
     return [end for piece in pieces if piece.cl == cl for end in (piece.lower, piece.upper)]
+
+
+def holds(new, old):
+    """Whether JSON data has all that older data had."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old

@@ -1,9 +1,11 @@
-"""What a release offered, later ones keep: names, arguments, options, ids, JSON keys, saved results and stores.
+"""What a release offered, later ones keep: names, arguments, options, ids, keys, warning codes, results and stores.
 
 `data/interface.txt` may only grow: `python tests/test_interface.py` adds what is new. `data/release_1/` was written by
 version 1.0.0 and is never made again.
 """
 
+import re
+from helpers import ROOT, holds
 import dataclasses
 import inspect
 import json
@@ -21,6 +23,7 @@ from combiner.files.catalogue import Catalogue
 
 DATA = Path(__file__).parent / "data"
 PINNED, RELEASE = DATA / "interface.txt", DATA / "release_1"
+WARNING_CODE = re.compile(r'(?:Notice\(|\.warn\(|_CODE = )\s*"([a-z0-9-]+)"')
 
 
 def arguments(name, function):
@@ -29,6 +32,15 @@ def arguments(name, function):
         position = f" at {place}" if argument.kind is argument.POSITIONAL_OR_KEYWORD else ""
         if argument.name not in ("self", "cls"):
             yield f"{name}({argument.name}{position})"
+        if argument.kind is argument.VAR_KEYWORD:
+            yield from (f"{name}({key})" for key in typed_keywords(function, argument.annotation))
+
+
+def typed_keywords(function, annotation):
+    """The keys of the `TypedDict` in `**keywords: Unpack[...]`."""
+    if isinstance(annotation, str):
+        annotation = eval(annotation, inspect.unwrap(function).__globals__)
+    return [key for kind in typing.get_args(annotation) for key in kind.__optional_keys__]
 
 
 def keys(name, kind):
@@ -49,10 +61,21 @@ def interface():
                 yield f"python {name}.{member}"
             elif not member.startswith("_") and inspect.isfunction(value):
                 yield from arguments(f"python {name}.{member}", value)
-    yield from keys("python Settings", combiner.Settings)
+        if dataclasses.is_dataclass(thing):
+            yield from (f"python {name}.{field.name}" for field in dataclasses.fields(thing))
+    yield from arguments("python Measurement.__init__", combiner.Measurement.__init__)
+    yield from arguments("python Likelihood.__call__", combiner.Likelihood.__call__)
+    likelihood = combiner.load(RELEASE / "mode.yaml").likelihood()
+    yield from (f"python Likelihood.{name}" for name in dir(likelihood) if name[0] != "_")
     for name, command in cli.commands.items():
         yield f"command {name}"
         yield from (f"command {name} {flag}" for option in command.params for flag in option.opts if flag[0] == "-")
+        for option in command.params:
+            yield from (f"command {name} {option.opts[-1]} {value}" for value in getattr(option.type, "choices", ()))
+    for name, entry in combiner.json_schema()["$defs"].items():
+        yield from (f"yaml {name}.{key}" for key in entry.get("properties", ()))
+    for path in (ROOT / "combiner").rglob("*.py"):
+        yield from (f"warning {code}" for code in WARNING_CODE.findall(path.read_text("utf-8")))
     for name, kind in result_classes().items():
         yield from keys(f"json {name}", kind)
     for kind in FOLDERS:
@@ -70,10 +93,6 @@ def test_nothing_public_is_lost_and_nothing_is_added_unpinned():
     assert sorted(present - pinned) == []
 
 
-def holds(new, old):
-    if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
-    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
 
 
 @pytest.mark.parametrize("path", sorted(RELEASE.glob("*.json")), ids=lambda path: path.name)
