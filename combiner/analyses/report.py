@@ -23,7 +23,7 @@ from combiner.errors import CombinerError, input_error
 from combiner.model.model import Model
 from combiner.notices import Notice, collecting_warnings
 from combiner.output.blocks import TextBlock
-from combiner.output.figures.style import style_settings
+from combiner.output.figures.style import labels_parsed_once, style_settings
 from combiner.output.numbers import percent, unit_name
 from combiner.output.provenance import checking_lines, status_lines
 from combiner.output.report import Section, image, page
@@ -65,7 +65,8 @@ def report(
     model = context.model
     names = list(dict.fromkeys(model.quantity(text).name for text in variables or [main_variable(model)]))
     draft = Draft(context, {"style": style, "corner": corner})
-    html = draft.compose(names, command)
+    with labels_parsed_once():
+        html = draft.compose(names, command)
     results = {key: result.to_dict() for key, result in draft.results.items()}
     return Report(warnings=tuple(draft.warnings), variable=names[0], command=command, results=results, html=html)
 

@@ -54,7 +54,8 @@ def name_rows(ax: Axes, names: Sequence[str], **font: Any) -> None:
     """One row for each name, the first at the top."""
     ax.set_yticks(range(len(names)), [row_name(name) for name in names], **font)
     ax.set_ylim(len(names) - 0.4, -0.6)
-    ax.tick_params(axis="y", which="both", left=False, right=False, pad=6)
+    ax.yaxis.minorticks_off()
+    ax.tick_params(axis="y", left=False, right=False, pad=6)
 
 
 def span_of(pieces: Sequence[Interval], margin: float = 0.12) -> tuple[float, float]:

@@ -32,6 +32,7 @@ from combiner.output.figures.style import (
     pens,
     plain_text,
     symbol,
+    without_dry_run,
 )
 from combiner.output.numbers import fixed
 from combiner.output.tables import changes
@@ -274,7 +275,8 @@ def place_legend(ax: Axes, title: str | None = None, grow: bool = False) -> None
     figure = figure_of(ax)
     options: dict[str, Any] = {"title": title, "title_fontsize": "small", "alignment": "left", "handlelength": 2.6}
     ax.legend(**options).set_in_layout(False)
-    figure.draw_without_rendering()
+    with without_dry_run(figure):
+        figure.draw_without_rendering()
     for place in _INSIDE:
         legend = ax.legend(loc=place, borderaxespad=0.7, **options)  # type: ignore[call-overload]
         box = legend.get_window_extent()

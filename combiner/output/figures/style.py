@@ -23,7 +23,10 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import is_color_like, to_rgb, to_rgba
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, font_scalings
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.mathtext import MathTextParser
+from matplotlib.textpath import TextToPath
 from matplotlib.ticker import ScalarFormatter
 
 from combiner.atomic import check_writable, write_output
@@ -119,12 +122,16 @@ class StyledFigure(Figure):
 
     def __init__(self, rc: dict[str, Any] | None = None, **options: Any) -> None:
         self.rc: Any = rc or {}
+        self.skips_dry_run = False
         super().__init__(**options)
         FigureCanvasAgg(self)
 
     def draw(self, renderer: Any) -> None:
         with matplotlib.rc_context(self.rc):
-            super().draw(renderer)
+            if self.skips_dry_run and isinstance(engine := self.get_layout_engine(), ConstrainedLayoutEngine):
+                engine.execute(self)
+            else:
+                super().draw(renderer)
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with matplotlib.rc_context(self.rc):
@@ -162,8 +169,6 @@ def style_settings(style: str | None) -> dict[str, Any]:
 
 
 def _points(size: float | str, base: float) -> float:
-    from matplotlib.font_manager import font_scalings
-
     return base * font_scalings[size] if isinstance(size, str) else size
 
 
@@ -223,11 +228,33 @@ def math_text(text: str, otherwise: str) -> str:
 
 @cache
 def can_draw(text: str) -> bool:
+    """The text is parsed at the size that an SVG asks for, so that `labels_parsed_once` can reuse the work."""
     try:
-        MathTextParser("path").parse(text)
+        MathTextParser("path").parse(text, TextToPath.DPI, FontProperties(size=TextToPath.FONT_SCALE))
     except (ValueError, RecursionError):
         return False
     return True
+
+
+@contextmanager
+def labels_parsed_once() -> Iterator[None]:
+    """Inside the block, in which the style must not change, matplotlib keeps all the mathematics that it has parsed.
+
+    By itself it keeps 50 labels, so a figure with more parses each of them again to measure it and to draw it.
+    """
+    parse, known = MathTextParser.parse, dict[Any, Any]()
+
+    def parse_once(parser: Any, text: str, dpi: float = 72, prop: FontProperties | None = None, **options: Any) -> Any:
+        key = (getattr(parser, "_output_type", parser), text, dpi, prop and prop.copy(), *options.items())
+        if key not in known:
+            known[key] = parse(parser, text, dpi, prop, **options)
+        return known[key]
+
+    MathTextParser.parse = parse_once  # type: ignore[method-assign,assignment]
+    try:
+        yield
+    finally:
+        MathTextParser.parse = parse  # type: ignore[method-assign]
 
 
 def symbol(name: str, latex: str | None = None) -> str:
@@ -278,8 +305,22 @@ def figure_format(path: str | os.PathLike[str]) -> str:
 
 def figure_bytes(figure: Figure, kind: str, **options: Any) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, metadata=_METADATA[kind], **options)
+    with without_dry_run(figure):
+        figure.savefig(buffer, format=kind, metadata=_METADATA[kind], **options)
     return buffer.getvalue()
+
+
+@contextmanager
+def without_dry_run(figure: Figure) -> Iterator[None]:
+    """To lay a figure out, matplotlib also draws it with no output. Inside the block, our figures leave that out."""
+    if not isinstance(figure, StyledFigure):
+        yield
+        return
+    figure.skips_dry_run = True
+    try:
+        yield
+    finally:
+        figure.skips_dry_run = False
 
 
 def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
