@@ -1,11 +1,13 @@
 """The warning that averaging lopsided errors matters, with what the rule `split` would give."""
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from combiner.distributions import levels
 from combiner.errors import listed
+from combiner.minima.curvature import Minimum
 from combiner.minima.search import Minima
 from combiner.notices import Notice
 from combiner.output.numbers import rounded
@@ -16,10 +18,19 @@ from combiner.profiles.sampling import add_minima, refine
 
 _LOPSIDED = 1.5
 _CODE = "asymmetric-errors-averaged"
+# The warnings cost a search of their own, and each part of a report asks for the same.
+_KNOWN: WeakKeyDictionary[Minimum, dict[str | None, tuple[Notice, ...]]] = WeakKeyDictionary()
 
 
 def asymmetry_warnings(minima: Minima, name: str | None = None) -> tuple[Notice, ...]:
     """One warning or none. It quotes the quantity `name`, or else the parameter that moves most."""
+    known = _KNOWN.setdefault(minima.best, {})
+    if name not in known:
+        known[name] = _split_warnings(minima, name)
+    return known[name]
+
+
+def _split_warnings(minima: Minima, name: str | None) -> tuple[Notice, ...]:
     model = minima.model
     lopsided = [o for o in model.observables if not o.rule and max(o.sides) > _LOPSIDED * min(o.sides)]
     if model.asymmetric != "mean" or not lopsided:
