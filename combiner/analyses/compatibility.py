@@ -223,12 +223,12 @@ def _compare(minima: Minima, groups: Partition, chosen: Sequence[Level]) -> Comp
     """Each group's value with its profile interval, and the tension between them."""
     model, name = minima.model, groups.parameter
     names = {group: groups.name_in(group) for group in groups.members}
-    shared = build_profile(minima, name, chosen)
+    shared = build_profile(minima, name, chosen, curve=False)
     split = search_variant(minima, split_model(model, groups), dict.fromkeys(names.values(), name))
     before = np.inf
     while split.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the earlier ones
         before = split.best.chi2
-        profiles = {group: build_profile(split, own, chosen) for group, own in names.items()}
+        profiles = {group: build_profile(split, own, chosen, curve=False) for group, own in names.items()}
     if minima.improve(np.vstack([map_points(split.points, split.model, model, {name: own}) for own in names.values()])):
         return _compare(minima, groups, chosen)
     reference = float(shared.value_at(minima.best.point))

@@ -148,7 +148,7 @@ def _end(
     context: Context, name: str, level: Level, which: str, reference: float | None, warnings: list[Notice]
 ) -> Determination:
     """The result of the old or the new combination itself. Of equally good solutions, it is the nearest one."""
-    profile = build_profile(context.minima, name, [level])
+    profile = build_profile(context.minima, name, [level], curve=False)
     result, quantity = summarise_profile(profile, [level], reference), profile.variable.quantity
     if result.value is None:
         raise FitError(f"The {which} combination does not determine {quantity.name}. Scan it to see why.")
@@ -188,7 +188,7 @@ def _fit_between(
         raise undetermined
     starts = context.settings.starts or max(_LEAST_STARTS, context.minima.starts // _START_SHARE)
     minima = Minima(model, replace(context.settings, progress=None, starts=starts), _hints(model, known))
-    profile = build_profile(minima, model.variable, [level])
+    profile = build_profile(minima, model.variable, [level], curve=False)
     result = summarise_profile(profile, [level], reference)
     if result.value is None:
         raise undetermined

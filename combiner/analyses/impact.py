@@ -16,7 +16,6 @@ from combiner.analyses.variants import (
     map_points,
     profile_warnings,
     quantity_warnings,
-    search_variant,
     summarise_profile,
 )
 from combiner.analyses.weights import input_weights
@@ -26,6 +25,7 @@ from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, listed
 from combiner.expressions.quantity import Quantity
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
+from combiner.minima.subset_solver import subset_solver
 from combiner.model.model import Model
 from combiner.model.subsets import Groups, measurements_in, rows_by_tag, rows_matching, with_rows
 from combiner.notices import Notice
@@ -122,7 +122,7 @@ def impact(
         raise input_error("impacts can be ranked at only one confidence level", "Give one")
     parts = _parts(context.model, by, groups)
     minima = context.minima
-    model, profile = minima.model, build_profile(minima, name, [level])
+    model, profile = minima.model, build_profile(minima, name, [level], curve=False)
     quantity, full = profile.variable.quantity, summarise_profile(profile, [level])
     if full.headline is None or full.value is None:
         raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
@@ -203,8 +203,9 @@ def _omit(
         return Omission(measurement, Determination())
     quiet = replace(minima.settings, progress=None, starts=max(_LEAST_STARTS, minima.starts // _START_SHARE))
     try:
-        variant = search_variant(minima, rest, settings=quiet)
-        profile = build_profile(variant, quantity.name, [level])
+        hints = map_points(np.vstack([minima.best.point, minima.points]), model, rest)
+        variant = Minima(rest, quiet, hints, subset_solver(minima.solver, model, minima.best.point, rest))
+        profile = build_profile(variant, quantity.name, [level], curve=False)
     except FitError as error:
         return Omission(measurement, Determination(), failure=str(error))
     warnings += profile_warnings(profile, f"without {measurement}")

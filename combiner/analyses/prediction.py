@@ -119,7 +119,7 @@ def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = 
     released, warnings = search_variant(minima, _released(model, row)), list[Notice]()
     before = math.inf
     while released.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the other
-        before, offset = released.best.chi2, build_profile(released, _OFFSET, chosen)
+        before, offset = released.best.chi2, build_profile(released, _OFFSET, chosen, curve=False)
         predicted = _predicted(released, observable, chosen, warnings)
     minima.improve(map_points(released.points, released.model, model))
     difference, delta = summarise_profile(offset, chosen, 0.0), max(0.0, minima.best.chi2 - released.best.chi2)
@@ -158,7 +158,9 @@ def _predicted(
         return Determination(value, exact[0], exact)
     parameter = model.nodes.inputs.get(node)
     is_direct = parameter is not None and model.parameters[parameter].is_angle == observable.is_angle
-    profile = build_profile(released, parameter if parameter and is_direct else _theory(observable), chosen)
+    profile = build_profile(
+        released, parameter if parameter and is_direct else _theory(observable), chosen, curve=False
+    )
     warnings += profile_warnings(profile, f"without {observable.key}")
     return summarise_profile(profile, chosen, observable.value)
 

@@ -95,7 +95,7 @@ def scan_plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level]) ->
 def _plane_span(minima: Minima, axis: Axis, height: float) -> tuple[float, float]:
     """The contours' shadow on one axis, with a margin; the declared range instead if they fill much of it."""
     level = Level(0.0, 0.0, height)
-    profile = build_profile(minima, axis.name, [level])
+    profile = build_profile(minima, axis.name, [level], curve=False)
     pieces = intervals(profile, level, None, unfold=False)
     tight, usual = span_around(profile.variable, pieces, margin=0.25), default_span(profile.variable, pieces)
     is_angle = profile.variable.turn_start is not None

@@ -245,13 +245,13 @@ def project(
     context.model.quantity(name)
     plan, chosen = scenario(context.model, luminosity or {}, scale or {}, at or {}), levels(cl)
     minima = context.minima
-    model, profile = minima.model, build_profile(minima, name, chosen)
+    model, profile = minima.model, build_profile(minima, name, chosen, curve=False)
     quantity, point = profile.variable.quantity, true_point(minima, plan.at)
     true_value, future = float(profile.value_at(point)), projected_model(model, point, plan)
     warnings = list(profile_warnings(profile, "today"))
 
     def asimov(variant: Model, case: str) -> Determination:
-        own = build_profile(search_variant(minima, variant), name, chosen)
+        own = build_profile(search_variant(minima, variant), name, chosen, curve=False)
         warnings.extend(profile_warnings(own, case))
         return summarise_profile(own, chosen, true_value)
 

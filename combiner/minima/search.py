@@ -13,6 +13,7 @@ from combiner.expressions.quantity import Quantity
 from combiner.minima.ambiguities import find_ambiguities
 from combiner.minima.conditioning import IllConditioning, ill_conditioning, vanishing_divisors
 from combiner.minima.curvature import Minimum, examine, only_looks_flat, units_at
+from combiner.minima.screening import Screen, is_large, make_screen
 from combiner.minima.space import into_turn, made_finite, make_space, start_of_turn
 from combiner.model.model import Model
 from combiner.notices import Notice
@@ -31,18 +32,23 @@ _MOST_KEPT = 96
 _MOST_TIED = 16
 _QUIET_ROUNDS = 2
 _MOST_LEAPS = 3
+_SCREEN_TRIALS = 32
 
 
 class Minima:
     """The distinct minima found so far: `points`, folded into the parameters' ranges, by rising `chi2`.
 
-    `hints` are points of the same parameters to try as well, such as the minima of a similar model.
+    `hints` are points of the same parameters to try as well, such as the minima of a similar model. With hints, random
+    starts and hops go through the `screen`. `solver` saves compiling the model.
     """
 
-    def __init__(self, model: Model, settings: Settings, hints: Floats | None = None) -> None:
+    def __init__(
+        self, model: Model, settings: Settings, hints: Floats | None = None, solver: Solver | None = None
+    ) -> None:
         self.model = model
         self.settings = settings
-        self.solver = Solver(compile_model(model), settings.threads)
+        self.solver = solver or Solver(compile_model(model), settings.threads)
+        self._is_variant = hints is not None and len(hints) > 0
         self.starts = settings.starts or int(np.clip(15e6 // self.solver.program.code.instruction_count, 600, 4000))
         self.conditioning: IllConditioning | None = None
         self._height = RELEVANT
@@ -66,7 +72,29 @@ class Minima:
         self.points: Floats = hints[:0]
         self.chi2: Floats = np.empty(0)
         draws = made_finite(model, self.solver, space.draw(self._rng, self.starts), space.defined)
-        self._keep(self.minimise(np.vstack([hints, space.start, space.known_minima, draws]), ROUGH))
+        starts = np.vstack([hints, space.start, space.known_minima, draws])
+        vars(self).pop("screen", None)
+        if self._is_variant and is_large(self.solver):
+            fits = self.minimise(starts[: -len(draws)], ROUGH)
+            if np.isfinite(fits.chi2).any():
+                self._keep(fits)
+                starts = draws
+        self._keep(self._explore(starts))
+
+    @cached_property
+    def screen(self) -> Screen | None:
+        """The quick way through many starts, if the model is large enough to need one."""
+        if not is_large(self.solver) or not self.model.free:
+            return None
+        trials = self.space.hop(rng_for(0, "screen"), np.tile(self.points[0], (_SCREEN_TRIALS, 1)))
+        return make_screen(self.solver, self.model.values, self.space.domain, trials)
+
+    def _explore(self, starts: Floats) -> Fits:
+        """Rough fits, of which only those matter that end low enough to be kept."""
+        if self._is_variant and len(self.chi2) and self.screen:
+            ceilings = np.full(len(starts), self.chi2[0] + self._height + 1)
+            return self.screen.minimise(starts, self.model.values, self.space.domain, ROUGH, (), None, ceilings)
+        return self.minimise(starts, ROUGH)
 
     def _turn_careful(self, point: Floats) -> bool:
         """If the model turns out to be ill-conditioned, change to the solver for that, and say so."""
@@ -113,7 +141,8 @@ class Minima:
 
     def improve(self, starts: Floats) -> bool:
         """Fit from more starts. If one leads below the best minimum, redo the search from there and say so."""
-        fits = self.minimise(starts, FINE)
+        ceilings = np.full(len(starts), self.best.chi2 + 1) if is_large(self.solver) else None
+        fits = self.solver.minimise(starts, self.model.values, self.space.domain, FINE, ceilings=ceilings)
         if not (fits.chi2 < self.best.chi2 - TIE * 100).any():
             return False
         self._keep(fits)
@@ -181,7 +210,7 @@ class Minima:
         before, seeds = self.chi2[0], self.seeds(8)
         count = max(self.starts // 6, 4 * len(self.model.free))
         origins = np.where(np.arange(count) % 2, self._rng.integers(len(seeds), size=count), 0)
-        fits = self.minimise(self.space.hop(self._rng, seeds[origins]), ROUGH)
+        fits = self._explore(self.space.hop(self._rng, seeds[origins]))
         better = fits.chi2 < before - IMPROVEMENT
         if better.any():
             self._keep(self.minimise(self._crossed(fits.points[better][fits.chi2[better].argsort()]), ROUGH))

@@ -193,6 +193,8 @@ def _defined_points(model: Model, solver: Solver, bounds: Floats, box: Floats, k
     small = draws * np.geomspace(1, 1e-4, _TRIALS)[:, None]
     large = np.abs(box).max(axis=0) * rng.standard_cauchy(draws.shape).clip(-_FAR, _FAR)
     anchors = np.clip(np.vstack([draws, small, large, box.mean(axis=0), known]), *bounds)
+    if np.isfinite(solver.chi2(anchors[:_PROBES], model.values)).all():
+        return anchors[:_PROBES]
     check_finite(model, solver, anchors)
     anchors = anchors[np.isfinite(solver.evaluate(anchors, model.values)[0])]
     points = np.vstack([made_finite(model, solver, np.clip(draws[:32], *bounds), anchors), anchors])

@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import TypeAlias
+
+import numpy as np
 
 from combiner.declarations import selectors
 from combiner.errors import InputError, input_error
@@ -71,8 +74,17 @@ def measurements_in(model: Model, rows: Iterable[int]) -> tuple[str, ...]:
 
 
 def with_rows(model: Model, rows: Iterable[int]) -> Model:
-    """The model of some observables alone."""
-    return replace(model, observables=tuple(model.observables[row] for row in sorted(rows)))
+    """The model of some observables alone. If they make up whole terms, those are not built again."""
+    kept = np.array(sorted(rows), dtype=np.int64)
+    subset = replace(model, observables=tuple(model.observables[row] for row in kept))
+    places = np.full(len(model.observables), -1)
+    places[kept] = np.arange(len(kept))
+    terms = [copy(term) for term in model.terms if places[term.rows].min() >= 0]
+    if sum(len(term.rows) for term in terms) == len(kept):
+        for term in terms:
+            term.rows = places[term.rows]
+        vars(subset)["terms"] = terms
+    return subset
 
 
 def _observables(model: Model) -> selectors.Selected:

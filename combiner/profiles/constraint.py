@@ -12,6 +12,7 @@ from combiner.declarations.parameter import TURN, distance
 from combiner.engine.solver import Domain, Fits, Solver, StoppingRule
 from combiner.errors import input_error
 from combiner.expressions.quantity import Quantity
+from combiner.minima.screening import Screen
 from combiner.minima.search import Minima
 from combiner.minima.space import into_turn, start_of_turn
 from combiner.settings import rng_for
@@ -123,9 +124,18 @@ class Constraint:
     resolutions: Floats
 
     def minimise(
-        self, starts: Floats, values: Floats, data: Floats, stopping: StoppingRule, rows: Ints | None = None
+        self,
+        starts: Floats,
+        values: Floats,
+        data: Floats,
+        stopping: StoppingRule,
+        rows: Ints | None = None,
+        screened: tuple[Screen, Floats] | None = None,
     ) -> Fits:
-        """A fit from each start, with the variables at its row of `values`. See `Solver.minimise` for the data."""
+        """A fit from each start, with the variables at its row of `values`. See `Solver.minimise` for the data.
+
+        `screened` is a screen of this solver and each fit's ceiling. chi2 is then infinite for a fit that stays above.
+        """
         direct = [place for place, column in enumerate(self.columns) if column is not None]
         held = [column for column in self.columns if column is not None]
         values = np.broadcast_to(values, (len(starts), len(self.columns)))
@@ -133,13 +143,23 @@ class Constraint:
         starts[:, held] = values[:, direct]
         if len(self.widths):
             own_data = np.atleast_2d(data)[np.zeros(len(starts), int) if rows is None else rows]
-            fits = self._penalised(starts, np.delete(values, direct, axis=1), own_data, stopping, held)
+            fits = self._penalised(starts, np.delete(values, direct, axis=1), own_data, stopping, held, screened)
+        elif screened:
+            fits = screened[0].minimise(starts, data, self.domain, stopping, held, rows, screened[1])
         else:
             fits = self.solver.minimise(starts, data, self.domain, stopping, held, rows)
         fits.chi2[(fits.points[:, held] != values[:, direct]).any(axis=1)] = np.inf  # beyond a limit
         return fits
 
-    def _penalised(self, starts: Floats, wanted: Floats, data: Floats, stopping: StoppingRule, held: list[int]) -> Fits:
+    def _penalised(
+        self,
+        starts: Floats,
+        wanted: Floats,
+        data: Floats,
+        stopping: StoppingRule,
+        held: list[int],
+        screened: tuple[Screen, Floats] | None,
+    ) -> Fits:
         count = len(starts)
         chi2, converged, points = np.full(count, np.inf), np.zeros(count, bool), starts.copy()
         offset, stiffness = np.zeros_like(wanted), np.full(wanted.shape, _FIRST_STIFFNESS)
@@ -148,7 +168,13 @@ class Constraint:
         for _ in range(_ROUNDS):
             penalty = np.stack([wanted[open_] - offset[open_] * self.widths, stiffness[open_] / self.widths], axis=2)
             penalised = np.hstack([data[open_], penalty.reshape(len(open_), -1)])
-            fits = self.solver.minimise(points[open_], penalised, self.domain, stopping, held, np.arange(len(open_)))
+            arguments = points[open_], penalised, self.domain, stopping, held, np.arange(len(open_))
+            if screened:
+                # This is the penalised chi2 of a point that sits on the wanted value with chi2 at the ceiling.
+                ceilings = screened[1][open_] + np.square(stiffness[open_] * offset[open_]).sum(axis=1)
+                fits = screened[0].minimise(*arguments, ceilings)
+            else:
+                fits = self.solver.minimise(*arguments)
             # In widths: how far each quantity lies above its penalty's target, and above its wanted value.
             above = np.where(np.isfinite(fits.chi2)[:, None], fits.outputs / self.widths, 0.0)
             miss, offset[open_], points[open_] = above - offset[open_], above, fits.points

@@ -20,12 +20,13 @@ class Profile:
     """`values` rise, and `chi2` and `points` go with them. A periodic variable's values lie in its turn.
 
     Where an ambiguity moves the variable by half a turn, only the first half is fitted and the second is its copy.
+    More than `height` above the best chi2, the samples may be rough.
     """
 
-    def __init__(self, minima: Minima, variable: Variable) -> None:
+    def __init__(self, minima: Minima, variable: Variable, height: float = np.inf) -> None:
         self.minima = minima
         self.variable = variable
-        self.cells = ProfilePoints(minima, [variable])
+        self.cells = ProfilePoints(minima, [variable], height)
         shifts = minima.ambiguities.shifts
         moving = shifts[:0] if variable.column is None else shifts[shifts[:, variable.column] > 0]
         self._mirror = moving[0] if len(moving) else None
@@ -34,6 +35,7 @@ class Profile:
         self.points = self.cells.points
         # Where gaps and pieces between the samples are looked for.
         self.span = -np.inf, np.inf
+        self._searched: Ints = np.empty(0, dtype=np.int64)
         self._verified: Ints = np.empty(0, dtype=np.int64)
         self._best: tuple[object, float] = None, np.nan
 
@@ -75,7 +77,8 @@ class Profile:
         row, place = np.nonzero((neighbours[fresh, :2] >= 0) & np.isfinite(cells.chi2[neighbours[fresh, :2]]))
         cells.offer(fresh[row], self._turned(cells.points[neighbours[fresh[row], place]], cells.values[fresh[row], 0]))
         if thorough:
-            self._search(fresh, neighbours, 1)
+            cells.search(fresh, neighbours, **self._starts(1))
+            self._searched = np.append(self._searched, fresh)
         else:
             cells.from_minima(fresh[~np.isfinite(cells.chi2[fresh])], 4)
         cells.spread(np.unique(np.concatenate(changed)), neighbours[:, :2])
@@ -89,15 +92,17 @@ class Profile:
         if not len(wanted):
             return False
         self._verified = np.append(self._verified, wanted)
-        self._search(wanted, neighbours, _VERIFYING)
+        if cells.verify(wanted, neighbours, **self._starts(_VERIFYING)):
+            cells.search(self._searched, neighbours, **self._starts(1))
         cells.polish(neighbours[:, :2])
         self._arrange()
         return bool((cells.chi2 < before - IMPROVEMENT).any())
 
-    def _search(self, cells: Ints, neighbours: Ints, effort: int) -> None:
+    def _starts(self, effort: int) -> dict[str, int]:
+        """How many starts of each kind a search gives each point."""
         many = effort * (3 if self.minima.solver.program.code.instruction_count < _CHEAP_MODEL else 1)
         hops = max(6 * many, effort * len(self.minima.model.free) // 10)
-        self.cells.search(cells, neighbours, known=4 * many, random=3 * many, hops=hops)
+        return {"known": 4 * many, "random": 3 * many, "hops": hops}
 
     def at(self, values: Floats) -> Ints:
         """The indices of the samples at values that have been added."""

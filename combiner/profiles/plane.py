@@ -13,6 +13,9 @@ from combiner.profiles.points import ProfilePoints
 # Starts of each kind for a whole grid, on a model of this many instructions. A small grid gets more for each cell.
 _STARTS = 12_000
 _INSTRUCTIONS = 3000
+# After a screened search, about so many cells below this delta chi2 are searched again without the screen.
+_VERIFIED = 48
+_HIGHEST_CONTOUR = 25.0
 
 
 def profile_plane(minima: Minima, variables: Sequence[Variable], grid: Sequence[Floats]) -> tuple[Floats, Floats, int]:
@@ -24,8 +27,14 @@ def profile_plane(minima: Minima, variables: Sequence[Variable], grid: Sequence[
     many = 2 if minima.solver.program.code.instruction_count < _INSTRUCTIONS else 1
     each = int(np.clip(many * _STARTS // len(indices), 2, 200))
     neighbours = _neighbours(variables, grid)
-    cells.search(indices, neighbours, known=max(4, each // 2), random=each // 2, hops=each)
+    starts = {"known": max(4, each // 2), "random": each // 2, "hops": each}
+    cells.search(indices, neighbours, **starts)
     cells.polish(neighbours)
+    if cells.screen:
+        low = np.flatnonzero(cells.chi2 < max(minima.best.chi2, cells.chi2.min()) + _HIGHEST_CONTOUR)
+        if cells.verify(low[:: len(low) // _VERIFIED + 1], neighbours, **starts):
+            cells.search(indices, neighbours, **starts)
+        cells.polish(neighbours)
     lowest = np.argsort(cells.chi2)[:64]
     minima.improve(cells.points[lowest])
     unconverged = int((~cells.converged & (cells.chi2 < minima.best.chi2 + 25)).sum())

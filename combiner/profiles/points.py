@@ -1,16 +1,19 @@
 """The global minimum over all other parameters, at each of many values of the scanned variables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from combiner.arrays import Floats, Ints
 from combiner.engine.solver import StoppingRule
+from combiner.minima.screening import Screen
 from combiner.minima.search import FINE, IMPROVEMENT, ROUGH, Minima
 from combiner.profiles.constraint import Variable, make_constraint
 from combiner.settings import rng_for
 
 _MOST_NUMBERS = 2_000_000
+_LARGE_GAIN = 0.7
 
 
 class ProfilePoints:
@@ -18,11 +21,20 @@ class ProfilePoints:
 
     Random starts alone miss minima that few of them reach. So a cell is tried from the known minima, from random
     starts, from hops off its own best point and from its neighbours' best points, until nothing improves.
+
+    In a large model the rough fits go through a `screen`, unless `verify` finds that this has missed a minimum.
     """
 
-    def __init__(self, minima: Minima, variables: Sequence[Variable]) -> None:
+    def __init__(self, minima: Minima, variables: Sequence[Variable], height: float = np.inf) -> None:
+        """Of a large model, the points more than `height` above the best chi2 get only rough fits."""
+        self._height = height if minima.screen else np.inf
         self.minima = minima
         self.constraint = make_constraint(minima, variables)
+        self.screen = minima.screen
+        if self.screen and self.constraint.solver is not minima.solver:
+            self.screen = Screen(self.constraint.solver, None)  # a stiff penalty is beyond float32
+        elif self.screen:
+            self.screen = replace(self.screen, highest=minima.best.chi2 + height)
         self.task = f"Scanning {' and '.join(variable.quantity.name for variable in variables)}"
         self.values: Floats = np.empty((0, len(variables)))
         self.points: Floats = np.empty((0, len(minima.model.free)))
@@ -45,8 +57,9 @@ class ProfilePoints:
         before, size = self.chi2.copy(), max(1, _MOST_NUMBERS // len(self.minima.model.observables))
         for begin in range(0, len(cells), size):
             part = cells[begin : begin + size]
+            screened = (self.screen, self._ceilings(part)) if self.screen and stopping is ROUGH else None
             fits = self.constraint.minimise(
-                starts[begin : begin + size], self.values[part], self.minima.model.values, stopping
+                starts[begin : begin + size], self.values[part], self.minima.model.values, stopping, screened=screened
             )
             order = fits.chi2.argsort(kind="stable")
             lowest = order[np.unique(part[order], return_index=True)[1]]
@@ -57,15 +70,28 @@ class ProfilePoints:
             self.minima.settings.report(self.task, self._fits)
         return np.flatnonzero(self.chi2 < before - IMPROVEMENT)
 
-    def from_minima(self, cells: Ints, count: int, stopping: StoppingRule = ROUGH) -> Ints:
-        """Start from the lowest known minima, and from those copies of them that differ in the variables."""
+    def _ceilings(self, cells: Ints) -> Floats:
+        """What a fit must get below to be worth keeping. Where chi2 may be rough, only a large gain is."""
+        best = self.minima.best.chi2
+        delta = self.chi2[cells] - best
+        return best + np.minimum(delta - IMPROVEMENT / 2, np.maximum(self._height, _LARGE_GAIN * delta))
+
+    def _seeds(self, count: int) -> Floats:
+        """The lowest known minima, and those copies of them that differ in the variables."""
         columns = self.constraint.columns
         moved = None if None in columns else [column for column in columns if column is not None]
-        seeds = np.vstack([self.minima.ambiguities.copies(seed, moved)[:4] for seed in self.minima.seeds(count)])
-        return self.offer(np.repeat(cells, len(seeds)), np.tile(seeds, (len(cells), 1)), stopping)
+        return np.vstack([self.minima.ambiguities.copies(seed, moved)[:4] for seed in self.minima.seeds(count)])
 
-    def from_random(self, cells: Ints, count: int) -> Ints:
-        return self.offer(np.repeat(cells, count), self.minima.space.draw(self._rng, len(cells) * count))
+    def from_minima(self, cells: Ints, count: int, stopping: StoppingRule = ROUGH, random: int = 0) -> Ints:
+        """Start from `count` known minima and from some `random` points, and return the cells that improved."""
+        seeds = self._seeds(count)
+        if self.screen:  # the fits from the best minimum go first, and set the ceilings for the others
+            self.offer(cells, np.tile(seeds[0], (len(cells), 1)), stopping)
+            seeds = seeds[1:]
+        starts = np.tile(seeds, (len(cells), 1))
+        if random:
+            starts = np.vstack([starts, self.minima.space.draw(self._rng, len(cells) * random)])
+        return self.offer(np.append(np.repeat(cells, len(seeds)), np.repeat(cells, random)), starts, stopping)
 
     def from_hops(self, cells: Ints, count: int) -> Ints:
         repeated = np.repeat(cells, count)
@@ -76,9 +102,13 @@ class ProfilePoints:
 
         `neighbours` has a row for every cell, with -1 where there is none.
         """
-        while len(changed := changed[np.isfinite(self.chi2[changed])]):
-            row, place = np.nonzero(neighbours[changed] >= 0)
-            changed = self.offer(neighbours[changed[row], place], self.points[changed[row]], stopping)
+        while len(changed):
+            changed = self._offer_around(changed, neighbours, stopping)
+
+    def _offer_around(self, cells: Ints, neighbours: Ints, stopping: StoppingRule = ROUGH) -> Ints:
+        cells = cells[np.isfinite(self.chi2[cells])]
+        row, place = np.nonzero(neighbours[cells] >= 0)
+        return self.offer(neighbours[cells[row], place], self.points[cells[row]], stopping)
 
     def from_leaps(self, cells: Ints, count: int) -> None:
         """Starts far out in the parameters that the data leave undetermined, for the points above the minimum."""
@@ -89,10 +119,13 @@ class ProfilePoints:
 
     def search(self, cells: Ints, neighbours: Ints, *, known: int, random: int, hops: int) -> None:
         """Minimise at each point from known minima, random starts and hops, with so many starts of each kind."""
-        self.from_minima(cells, known)
-        self.from_random(cells, random)
+        elsewhere = self.from_minima(cells, known, random=random)
         self.from_leaps(cells, random)
-        self.spread(cells, neighbours)
+        if self.screen and len(self.constraint.columns) == 1:
+            # Along a line, the further neighbours are offered only what the best minimum did not lead to.
+            self.spread(np.union1d(elsewhere, self._offer_around(cells, neighbours[:, :2])), neighbours)
+        else:
+            self.spread(cells, neighbours)
         for _ in range(20):
             cells = self.from_hops(cells, hops)
             before = self.chi2.copy()
@@ -101,13 +134,22 @@ class ProfilePoints:
             if not len(cells):
                 break
 
+    def verify(self, cells: Ints, neighbours: Ints, *, known: int, random: int, hops: int) -> bool:
+        """`search` with no screen. If that shows the screen to have missed a minimum, drop it and say so."""
+        screen, self.screen, before = self.screen, None, self.chi2[cells]
+        self.search(cells, neighbours, known=known, random=random, hops=hops)
+        if screen and (self.chi2[cells] < before - 10 * IMPROVEMENT).any():
+            return True
+        self.screen = screen
+        return False
+
     def polish(self, neighbours: Ints) -> None:
         """Fit finely where only a rough fit was made.
 
         A rough fit holds a derived quantity only roughly. So it may have won on a branch that cannot quite reach the
         value, or that sits where the quantity has no slope. Such a point is fitted finely from other starts too.
         """
-        cells = np.flatnonzero(~self.converged & np.isfinite(self.chi2))
+        cells = np.flatnonzero(~self.converged & (self.chi2 < self.minima.best.chi2 + self._height))
         rough, self.chi2[cells] = self.chi2[cells], np.inf
         self.offer(cells, self.points[cells], FINE)
         lost = cells[self.chi2[cells] > rough + 10 * IMPROVEMENT]

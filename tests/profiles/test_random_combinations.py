@@ -14,6 +14,7 @@ import pytest
 import yaml
 
 import combiner
+from combiner.minima import screening
 
 # Each letter is a parameter of its kind: any number, a positive one, or an angle.
 THEORIES = [
@@ -208,6 +209,12 @@ def faults(case, path):
 
 @pytest.mark.parametrize("seed", [*range(6), 94, 194, 705, 1157])
 def test_fits_and_intervals_agree_with_brute_force(seed, tmp_path):
+    assert list(faults(Case(seed), tmp_path / "case.yaml")) == []
+
+
+@pytest.mark.parametrize("seed", [0, 1, 94, 194, 705, 1157])
+def test_so_they_do_with_the_quick_search_of_large_models(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(screening, "LARGE_MODEL", 0)
     assert list(faults(Case(seed), tmp_path / "case.yaml")) == []
 
 
