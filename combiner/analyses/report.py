@@ -39,9 +39,12 @@ _FIT_SECTIONS = {"correlation": "Correlations", "pulls": "Pulls", "chi2": "Chi2 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Report(Result):
-    """One self-contained page on a combination.
+    """One self-contained web page on a combination.
 
-    `html` is the page, and `results` holds the JSON of each result on it.
+    variable: the parameter of interest.
+    command: the command that makes this report.
+    results: the JSON of each result on the page.
+    html: the page.
     """
 
     kind: str = "report"
@@ -51,7 +54,7 @@ class Report(Result):
     html: str
 
     def blocks(self) -> list[TextBlock]:
-        return [f"{self.title}\nA report on {self.variable}: {', '.join(self.results)}"]
+        return [f"{self.title}\nThe report on {self.variable} contains: {', '.join(self.results)}"]
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the page. `save` writes JSON, as for every result."""
