@@ -183,7 +183,11 @@ class Nodes:
         with np.errstate(all="ignore"):
             for node in self.needed_for(roots):
                 if operands := self.operands[node]:
-                    values[node] = self._function(self.operations[node])(*[values[operand] for operand in operands])
+                    function = OPERATIONS.get(self.operations[node]) or self._look_up
+                    if len(operands) == 2:
+                        values[node] = function(values[operands[0]], values[operands[1]])
+                    else:
+                        values[node] = function(*[values[operand] for operand in operands])
                 else:
                     values[node] = self.constants[node] if node in self.constants else inputs[self.inputs[node]] * 1.0
         return [values[root] for root in roots]

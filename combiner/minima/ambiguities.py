@@ -1,12 +1,15 @@
 """Sets of angles that can all be moved by half a turn without changing any observable."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from combiner.arrays import Flags, Floats
 from combiner.declarations.parameter import TURN
+from combiner.expressions.graph import Nodes
 from combiner.groups import connected_groups
 from combiner.minima.space import Space, same_pulls
 from combiner.model.model import Model
@@ -14,6 +17,8 @@ from combiner.model.model import Model
 # Beyond this many independent sets at once, their 2^n combinations are not all tried. No result depends on it:
 # a copy that goes unrecognised is listed as a solution of its own.
 _MOST_COMBINED = 10
+
+_ANSWERS: WeakKeyDictionary[Nodes, dict[Hashable, Flags]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,14 +64,28 @@ def find_ambiguities(model: Model, space: Space) -> Ambiguities:
         touching = generators[:, angles].any(axis=1)
         if touching.any():
             candidates = span(generators[touching])
-            allowed = candidates[_unchanged(model, by_angles[angles], space.defined[:4], candidates)]
+            allowed = candidates[_unchanged(model, by_angles[angles], space, candidates)]
             generators = np.vstack([generators[~touching], reduced(allowed, angles)])
     return Ambiguities(reduced(generators, tuple(range(len(model.free)))), space)
 
 
-def _unchanged(model: Model, indices: list[int], points: Floats, candidates: Flags) -> Flags:
-    pulls = model.evaluate([model.pull_nodes[index] for index in indices], points + candidates[:, None] * (TURN / 2))
-    return np.asarray(same_pulls(pulls, pulls[0]).all(axis=(1, 2)))
+def _unchanged(model: Model, indices: list[int], space: Space, candidates: Flags) -> Flags:
+    """Which of the candidates leave some observables' pulls as they are. A model's variants ask much the same."""
+    observables = [model.observables[index] for index in indices]
+    columns = sorted({column for index in indices for column in model.dependencies[index]})
+    question = (
+        tuple((o.theory.node, o.is_angle, o.value, o.error) for o in observables),
+        tuple(model.free[column].name for column in columns),
+        tuple(model.fixed.items()),
+        space.box[:, columns].tobytes(),
+        candidates[:, columns].tobytes(),
+    )
+    known = _ANSWERS.setdefault(model.nodes, {})
+    if question not in known or any(o.shape for o in observables):
+        points = space.defined[:4] + candidates[:, None] * (TURN / 2)
+        pulls = model.evaluate([model.pull_nodes[index] for index in indices], points)
+        known[question] = np.asarray(same_pulls(pulls, pulls[0]).all(axis=(1, 2)))
+    return known[question]
 
 
 def span(generators: Flags) -> Flags:
