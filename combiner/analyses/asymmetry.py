@@ -1,4 +1,4 @@
-"""The warning that averaging lopsided errors matters, with what the rule `split` would give."""
+"""The warning that averaging very asymmetric errors matters, with what the rule `split` would give."""
 
 from dataclasses import replace
 from weakref import WeakKeyDictionary
@@ -16,7 +16,7 @@ from combiner.profiles.intervals import intervals
 from combiner.profiles.line import Profile
 from combiner.profiles.sampling import add_minima, refine
 
-_LOPSIDED = 1.5
+_MOST_RATIO = 1.5
 _CODE = "asymmetric-errors-averaged"
 # The warnings cost a search of their own, and each part of a report asks for the same.
 _KNOWN: WeakKeyDictionary[Minimum, dict[str | None, tuple[Notice, ...]]] = WeakKeyDictionary()
@@ -32,12 +32,12 @@ def asymmetry_warnings(minima: Minima, name: str | None = None) -> tuple[Notice,
 
 def _split_warnings(minima: Minima, name: str | None) -> tuple[Notice, ...]:
     model = minima.model
-    lopsided = [o for o in model.observables if not o.rule and max(o.sides) > _LOPSIDED * min(o.sides)]
-    if model.asymmetric != "mean" or not lopsided:
+    unequal = [o for o in model.observables if not o.rule and max(o.sides) > _MOST_RATIO * min(o.sides)]
+    if model.asymmetric != "mean" or not unequal:
         return ()
     text = (
-        f"The upper and lower errors differ by more than a factor {_LOPSIDED} for "
-        f"{listed((o.key for o in lopsided), 4)}, and 'asymmetric: mean' averages them"
+        f"The upper and lower errors differ by more than a factor {_MOST_RATIO} for "
+        f"{listed((o.key for o in unequal), 4)}, and 'asymmetric: mean' averages them"
     )
     if not all(side for o in model.observables if o.is_asymmetric for side in o.sides):
         return (
@@ -48,7 +48,7 @@ def _split_warnings(minima: Minima, name: str | None) -> tuple[Notice, ...]:
     if not model.free:
         return (Notice(_CODE, f"{text}. 'split' would give chi2 = {split.best.chi2:.2f}."),)
     shifts = np.abs(minima.space.difference(split.best.point, minima.best.point)) / minima.best.unit
-    affected = model.dependencies[model.observables.index(lopsided[0])] or [0]
+    affected = model.dependencies[model.observables.index(unequal[0])] or [0]
     variable = make_variable(split, name or model.free[max(affected, key=shifts.__getitem__)].name)
     profile, level = Profile(split, variable), levels(None)[0]
     values = profile.value_at(split.best.point) + variable.width * np.arange(-3.0, 4.0)

@@ -13,7 +13,7 @@ from combiner.analyses.results import Region
 from combiner.analyses.variants import QuantityResult, profile_warnings, quantity_warnings, summarise_profile
 from combiner.arrays import Floats
 from combiner.declarations.references import Lookup
-from combiner.distributions import Level, levels
+from combiner.distributions import ONE_SIGMA, Level, levels
 from combiner.errors import CombinerError, FitError, input_error, listed
 from combiner.minima.search import Minima
 from combiner.model.changes import Change, find_changes
@@ -95,7 +95,7 @@ def diff(
 ) -> Diff:
     """Turn the `earlier` combination, whose targets are `old`, into that of `context`, with a fit after each change."""
     permit(earlier.model, "diff", {"context": context, "earlier": earlier, "name": name})
-    level, *others = levels(0.6827 if cl is None else cl)
+    level, *others = levels(ONE_SIGMA if cl is None else cl)
     if others:
         raise input_error("the steps can be compared at only one confidence level", "Give one")
     before, after = versions(earlier.model, context.model, name)

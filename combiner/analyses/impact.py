@@ -21,7 +21,7 @@ from combiner.analyses.variants import (
 from combiner.analyses.weights import input_weights
 from combiner.arguments import option_text
 from combiner.declarations.parameter import distance
-from combiner.distributions import Level, levels
+from combiner.distributions import ONE_SIGMA, Level, levels
 from combiner.errors import FitError, input_error, listed
 from combiner.expressions.quantity import Quantity
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
@@ -117,7 +117,7 @@ def impact(
 ) -> Impact:
     """Refit globally without each measurement or group in turn, and split the errors by source."""
     context.model.quantity(name)
-    level, *others = levels(0.6827 if cl is None else cl)
+    level, *others = levels(ONE_SIGMA if cl is None else cl)
     if others:
         raise input_error("impacts can be ranked at only one confidence level", "Give one")
     parts = _parts(context.model, by, groups)
@@ -170,11 +170,7 @@ def _parts(model: Model, by: str | None, groups: Groups | None) -> dict[str, lis
         return {str(name): rows_matching(model, selectors) for name, selectors in groups.items()}
     if by not in (None, "measurement"):
         return {f"{by}={value}": rows for value, rows in rows_by_tag(model, by).items()}
-    parts: dict[str, list[int]] = {}
-    for row, observable in enumerate(model.observables):
-        if model.declarations[observable.measurement] not in model.constraints:
-            parts.setdefault(observable.measurement, []).append(row)
-    return parts
+    return {paper.id: rows for paper, rows in model.papers.items()}
 
 
 def _connected(model: Model, quantity: Quantity) -> set[str]:

@@ -57,7 +57,11 @@ class Report(Result):
         return [f"{self.title}\nThe report on {self.variable} contains: {', '.join(self.results)}"]
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Write the page. `save` writes JSON, as for every result."""
+        """Write the page. `save` writes JSON, as for every result. Raises `InputError` if the file cannot be written.
+
+        >>> mass = {"mass": {"value": "125.1 ± 0.2", "theory": "m"}}
+        >>> combiner.load(combiner.Measurement("mine", parameters={"m": {}}, observables=mass)).report().write("m.html")
+        """
         write_output(path, self.html)
 
 
@@ -75,12 +79,9 @@ def report(
 
 
 def main_variable(model: Model) -> str:
-    """The first parameter whose published value a target states; else the one that most observables depend on."""
-    if not model.columns:
+    if model.main_parameter is None:
         raise input_error("every parameter is fixed, so there is nothing to report on", "Free one, or use fit")
-    stated = (model.canonical(name) for name in model.published)
-    shared = max(model.columns, key=lambda name: sum(model.columns[name] in own for own in model.dependencies))
-    return next((name for name in stated if name in model.columns), shared)
+    return model.main_parameter
 
 
 def partners(model: Model, fit: Fit, name: str) -> list[str]:

@@ -1,7 +1,6 @@
 """A combination as a HEPData submission: its results, its curves and its inputs."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +14,6 @@ from combiner.analyses.scan_result import Scan
 from combiner.errors import listed
 from combiner.hepdata.export_inputs import add_inputs, left_out_warnings
 from combiner.hepdata.submission import Submission, check_folder, column, labelled, measured
-from combiner.model.model import Model
 from combiner.notices import Notice
 from combiner.output.numbers import counted, percent, plain, probability
 from combiner.output.summaries import conventions
@@ -24,7 +22,8 @@ from combiner.output.tables import changes
 
 def export_hepdata(context: Context, path: str | os.PathLike[str], variables: Sequence[str]) -> Written:
     model, folder = context.model, Path(path)
-    names = list(dict.fromkeys(model.quantity(text).name for text in variables or _usual_variables(model)))
+    usual = [model.main_parameter] if model.main_parameter else []
+    names = list(dict.fromkeys(model.quantity(text).name for text in variables or usual))
     check_folder(folder)
     # A scan may find a lower minimum, so the fit comes last.
     scans = [context.run(scan, [name]) for name in names]
@@ -43,13 +42,6 @@ def export_hepdata(context: Context, path: str | os.PathLike[str], variables: Se
     return Written(
         folder, f"{summary}. The theory is not included, because HEPData has no format for it.", (*known, *warnings)
     )
-
-
-def _usual_variables(model: Model) -> list[str]:
-    """The first parameter with a published value, or else the one that most observables depend on."""
-    published = [name for name in map(model.canonical, model.published) if name in model.columns]
-    uses = Counter(column for columns in model.dependencies for column in columns)
-    return published[:1] or [model.free[column].name for column, _ in uses.most_common(1)]
 
 
 def _comment(best: Fit) -> str:

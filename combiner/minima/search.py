@@ -166,7 +166,7 @@ class Minima:
         return float(value), 0.0 if is_constant else best.error(gradient), bool(gradient[best.at_limit].any())
 
     def term_warnings(self, points: Floats) -> list[Notice]:
-        """The terms' doubts about a result that holds the best fit and some more points."""
+        """The terms' warnings about a result that holds the best fit and some more points."""
         model, expected = self.model, self.model.predict(np.vstack([self.best.point, points]))
         return [
             w for term in model.terms for w in term.result_warnings(expected[:, term.rows], model.values[term.rows])

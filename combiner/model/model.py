@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -119,6 +120,13 @@ class Model:
             for name, entry in getattr(target, "published", {}).items():
                 found.setdefault(name, entry)
         return found
+
+    @property
+    def main_parameter(self) -> str | None:
+        """The first fitted parameter that has a published value; else the one that most observables depend on."""
+        stated = [name for name in map(self.canonical, self.published) if name in self.columns]
+        uses = Counter(column for own in self.dependencies for column in own)
+        return stated[0] if stated else max(self.columns, key=lambda name: uses[self.columns[name]], default=None)
 
     def measurements_named(self, text: str) -> list[str]:
         """The measurements that have a text as their id, alias or path."""

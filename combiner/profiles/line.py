@@ -164,7 +164,7 @@ class Profile:
                 beyond = (np.sign(self.values - self.values[sample]) == np.sign(poles[sample])) & (self.chi2 > chi2)
                 self.chi2[beyond], self.points[beyond] = chi2, moved[sample]
 
-    def close_seam(self) -> None:
+    def join_ends(self) -> None:
         """Let the two ends of a mirrored half turn improve each other, as all other neighbours have."""
         if self._mirror is not None:
             ends = self.cells.values[:, 0].argsort()[[0, -1]]

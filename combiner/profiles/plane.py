@@ -42,7 +42,7 @@ def profile_plane(minima: Minima, variables: Sequence[Variable], grid: Sequence[
 
 
 def _neighbours(variables: Sequence[Variable], grid: Sequence[Floats]) -> Ints:
-    """Each cell's four neighbours, across the seam of an angle whose grid goes all the way round."""
+    """Each cell's four neighbours, across the wrap-around point of an angle whose grid goes all the way round."""
     index = np.arange(len(grid[0]) * len(grid[1])).reshape(len(grid[0]), -1)
     columns = []
     for axis, (variable, values) in enumerate(zip(variables, grid, strict=True)):

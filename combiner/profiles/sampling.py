@@ -55,7 +55,7 @@ def sample_profile(profile: Profile, span: tuple[float, float] | None) -> None:
     profile.add(
         values if variable.turn_start is not None else np.clip(variable.inside(values), *variable.bounds), thorough=True
     )
-    profile.close_seam()
+    profile.join_ends()
     if variable.column is None:
         _add_surroundings(profile)
     add_minima(profile)

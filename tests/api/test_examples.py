@@ -8,6 +8,7 @@ import pytest
 from helpers import ROOT
 
 import combiner
+from combiner.analyses.saved import result_classes
 
 MODULES = [
     ".".join(path.relative_to(ROOT).with_suffix("").parts)
@@ -25,7 +26,9 @@ def test_the_examples_give_what_they_show(name, loaded, tmp_path, monkeypatch):
     assert outcome.failed == 0
 
 
-def test_every_public_function_and_every_method_of_a_combination_has_an_example():
-    public = {name: getattr(combiner, name) for name in combiner.__all__} | vars(combiner.Combination)
-    functions = {name: value for name, value in public.items() if inspect.isfunction(value) and name[0] != "_"}
+def test_every_public_function_and_every_method_of_a_combination_or_a_result_has_an_example():
+    public = {name: getattr(combiner, name) for name in combiner.__all__}
+    for kind in (combiner.Combination, combiner.Measurement, combiner.Result, *result_classes().values()):
+        public |= {f"{kind.__name__}.{name}": value for name, value in vars(kind).items() if name != "blocks"}
+    functions = {name: value for name, value in public.items() if inspect.isfunction(value) and "._" not in name}
     assert [name for name, function in functions.items() if ">>> " not in (function.__doc__ or "")] == []

@@ -1,4 +1,4 @@
-"""What 1-CL curves and contours share: their options, their names, angles across the seam, and the legend."""
+"""What 1-CL curves and contours share: their options, their names, angles that wrap around, and the legend."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ class ScanPlotOptions:
     labels, colours: one for each scan, in order; by default its label or title, and a colour of the house palette.
     math: draw `$...$` in `labels` and `corner` as mathematics. Otherwise they appear as typed.
     log: a logarithmic 1-CL axis.
-    xlim, ylim: the ranges to show. An angle's range may cross its seam.
+    xlim, ylim: the ranges to show. An angle's range may cross its wrap-around point.
     contours: `2d` (the default) encloses the stated probability; `1d` draws delta chi2 = 1, 4.
     nuisances: parameters to draw along a one-variable scan, or `all`.
     style, corner: an mplhep style, and a label such as `Preliminary`.
