@@ -18,8 +18,8 @@ def gives_known_fit(run: Callable[[int, int, int], None], precision: str) -> boo
     ]
     code = Code(
         instructions=np.array(instructions, dtype=np.uint32),
-        terms=np.array([2, 2, 11, 13, 1, 13, 15, 1, 0, 1, 2, 0, theory, 0, residual], dtype=np.int64),
-        weights=np.array([1, 0], dtype=precision),
+        terms=np.array([3, 2, 12, 14, 1, 14, 16, 1, 0, 1, 3, 2, 0, theory, 0, residual], dtype=np.int64),
+        weights=np.array([1, 0, 0], dtype=precision),
         table=np.zeros(1),
         order=np.zeros(1, np.int64),
         first=np.zeros(2, np.int64),
@@ -38,13 +38,11 @@ def gives_known_fit(run: Callable[[int, int, int], None], precision: str) -> boo
     batch = Batch(
         **arrays,  # type: ignore[arg-type]
         tolerance=1e-10,
-        first_damping=0.01,
         most_iterations=50,
         wanted_count=1,
         job_count=1,
         first_job=0,
         stride=1,
-        patience=1.0,
     )
     workspace = make_workspace(code, np.array([0.0, 0.0, -1.0, 0.0, 0.0]), 1)
     tables = table(code), table(batch), table(workspace)

@@ -147,11 +147,12 @@ def _describe(
     descriptions: list[int],
     weights: list[float],
 ) -> None:
-    """Append a term: its weight matrix, padded to an even width, and its description.
+    """Append a term: its weight matrix, padded to a width that three divides, and its description.
 
     The description is: that width; the number of columns of [J r]; for each, where its entries start and end and how
     many rows it and the earlier ones reach; the matrix entry of each pair of columns; then (row, register) entries.
-    Sparse columns come first, which leaves the least work.
+    Sparse columns come first, which leaves the least work. The kernel takes them two at a time, so an empty one may be
+    put in front, and pairs that are not wanted go to a spare entry at the end of the matrix.
     """
     columns: dict[int, list[tuple[int, int]]] = {}
     for row, gradient in enumerate(term.gradients):
@@ -159,8 +160,20 @@ def _describe(
             columns.setdefault(places[column], []).append((row, registers[node]))
     columns = dict(sorted(columns.items(), key=lambda item: len(item[1])))
     columns[len(places)] = [(row, registers[node]) for row, node in enumerate(term.residuals)]
-    targets = list(columns)
-    pairs = [rows[max(a, b)] + min(a, b) for index, a in enumerate(targets) for b in targets[: index + 1]]
+    if len(columns) % 2:
+        columns = {-1: [], **columns}
+    targets, spare = list(columns), rows[-1] + len(rows)
+
+    def entry(own: int, other: int) -> int:
+        a, b = targets[own], targets[other]
+        return spare if other > own or min(a, b) < 0 else rows[max(a, b)] + min(a, b)
+
+    pairs = [
+        entry(first + place, other)
+        for first in range(0, len(targets), 2)
+        for other in range(first + 2)
+        for place in (0, 1)
+    ]
     start = len(descriptions) + 2 + 3 * len(columns) + len(pairs)
     reached: dict[int, int] = {}
     heads: list[int] = []
@@ -169,7 +182,7 @@ def _describe(
         begin = start + len(entries)
         entries += [number for row, register in cells for number in (reached.setdefault(row, len(reached)), register)]
         heads += [begin, start + len(entries), len(reached)]
-    padding = len(reached) % 2
+    padding = -len(reached) % 3
     descriptions += [len(reached) + padding, len(columns), *heads, *pairs, *entries]
     weight = np.zeros((len(reached), len(reached) + padding))
     weight[:, : len(reached)] = term.weight[np.ix_(list(reached), list(reached))]

@@ -80,8 +80,6 @@ class Batch(NamedTuple):
     half_turn: Floats
     middle: Floats
     tolerance: float
-    patience: float
-    first_damping: float
     most_iterations: int
     wanted_count: int
     job_count: int
@@ -121,9 +119,9 @@ def make_workspace(code: Code, registers: Floats, largest_term: int) -> Workspac
     """Memory in the precision of the code's weights, with `registers` in every lane."""
     dtype, lanes = code.weights.dtype, lane_count(code.weights.dtype.name)
     sizes = dict.fromkeys(Workspace._fields[:-1], 1)
-    sizes |= dict.fromkeys(["trial", "matrix", "factor"], code.matrix_size)
+    sizes |= dict.fromkeys(["trial", "matrix", "factor"], code.matrix_size + 1)
     sizes |= dict.fromkeys(["point", "step", "pressed", "moves"], code.parameter_count + 1)
-    sizes |= {"registers": len(registers), "products": max(largest_term, code.parameter_count) + 1}
+    sizes |= {"registers": len(registers), "products": max(2 * largest_term + 4, code.parameter_count + 1)}
     memory = np.zeros(sum(sizes.values()) * lanes + _CACHE_LINE, dtype)
     aligned = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :][: len(memory) - _CACHE_LINE]
     arrays = np.split(aligned.reshape(-1, lanes), np.cumsum(list(sizes.values()))[:-1])

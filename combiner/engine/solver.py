@@ -41,8 +41,6 @@ class StoppingRule:
 
     tolerance: float
     most_iterations: int
-    patience: float = 30.0
-    first_damping: float = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +105,14 @@ class Solver:
             gradient[:, code.order] = 2 * last_row[:, :-1]
         return last_row[:, -1], gradient
 
-    def chi2(self, points: Floats, data: Floats) -> Floats:
-        return self._entries(points, data, None, np.array([self.program.code.matrix_size - 1]))[:, 0]
+    def chi2(self, points: Floats, data: Floats, data_rows: Ints | None = None) -> Floats:
+        return self._entries(points, data, data_rows, np.array([self.program.code.matrix_size - 1]))[:, 0]
+
+    def curvatures(self, points: Floats, data: Floats, data_rows: Ints | None = None) -> Floats:
+        """The diagonal of `gauss_newton` at each point."""
+        code = self.program.code
+        places = code.order.argsort()
+        return self._entries(points, data, data_rows, code.rows[places] + places)
 
     def gauss_newton(self, point: Floats, data: Floats) -> Floats:
         """J' C^-1 J at one point: half the Hessian of chi2, if the theory were linear."""
@@ -179,8 +183,6 @@ class Solver:
             half_turn=ordered(domain.half_turn),
             middle=ordered(domain.middle),
             tolerance=float(stopping.tolerance),
-            patience=float(stopping.patience),
-            first_damping=stopping.first_damping,
             most_iterations=stopping.most_iterations,
             wanted_count=len(wanted),
             job_count=count,

@@ -24,7 +24,10 @@ from combiner.engine.kernel.tape import run_tape
 from combiner.engine.records import CONVERGED, UNDEFINED, UNFINISHED, Batch, Code, Workspace
 
 _IDLE = -1
+_FIRST_DAMPING = 0.01
 _RELAXATION = 0.2
+# A fit is given up if it would not get below its ceiling even with so many times the gain that is predicted.
+_PATIENCE = 10.0
 
 _read_code, _read_batch, _read_workspace = reader(Code), reader(Batch), reader(Workspace)
 
@@ -53,7 +56,7 @@ def _run(code: Code, batch: Batch, work: Workspace) -> None:
         if not running:
             return
         run_tape(code, work)
-        _judge(code, batch, work)
+        _judge(code, work)
         if batch.most_iterations:
             find_moving(code, batch, work)
             if code.jacobian_rows:
@@ -83,7 +86,7 @@ def _begin(code: Code, batch: Batch, work: Workspace, lane: int, job: int) -> No
 
 
 @compiled
-def _judge(code: Code, batch: Batch, work: Workspace) -> None:
+def _judge(code: Code, work: Workspace) -> None:
     """Keep the trial point where it is better or the first."""
     trace = splat(work.point, 0.0)
     for i in range(code.parameter_count + 1):
@@ -92,7 +95,7 @@ def _judge(code: Code, batch: Batch, work: Workspace) -> None:
     trial = if_less(trace, math.inf, load(work.trial, last), math.inf)
     store(work.trial, last, trial)
     gain = load(work.matrix, last) - trial
-    store(work.damping, 0, if_less(0.0, iteration, _next_damping(work, gain), batch.first_damping * (1.0 + trial)))
+    store(work.damping, 0, if_less(0.0, iteration, _next_damping(work, gain), _FIRST_DAMPING * (1.0 + trial)))
     rejected = if_less(0.0, iteration, if_less(gain, 0.0, 1.0, 0.0), 0.0)
     for i in range(code.parameter_count):
         store(work.point, i, if_less(0.0, rejected, load(work.point, i), load(work.registers, i)))
@@ -139,7 +142,7 @@ def _ended(code: Code, batch: Batch, work: Workspace, lane: int) -> bool:
         batch.status[job] = UNDEFINED
     elif may_end & (predicted < batch.tolerance) & (batch.most_iterations > 0):
         batch.status[job] = CONVERGED
-    elif iteration >= batch.most_iterations or may_end & (chi2 - batch.patience * predicted > batch.ceilings[job]):
+    elif iteration >= batch.most_iterations or may_end & (chi2 - _PATIENCE * predicted > batch.ceilings[job]):
         batch.status[job] = UNFINISHED
     else:
         return False

@@ -133,25 +133,34 @@ def _sincos(registers: Reals, angle: int, sine: int, cosine: int) -> None:
 def _add_term(
     terms: Ints, start: int, weights: Reals, offset: int, registers: Reals, products: Reals, matrix: Reals
 ) -> None:
-    """Add [J r]' W [J r]: for each sparse column, W times it, and that times each column up to it."""
+    """Add [J r]' W [J r]. For two sparse columns at a time: W times each, and that times each column up to them."""
     width, columns, heads = terms[start], terms[start + 1], start + 2
     pair = heads + 3 * columns
-    for column in range(columns):
-        begin, end, reach = terms[heads + 3 * column], terms[heads + 3 * column + 1], terms[heads + 3 * column + 2]
-        row = 0
-        while row < reach:
-            upper, lower, at = splat(registers, 0.0), splat(registers, 0.0), begin
+    for column in range(0, columns, 2):
+        reach = terms[heads + 3 * column + 5]
+        for place in range(2):
+            begin, end = terms[heads + 3 * (column + place)], terms[heads + 3 * (column + place) + 1]
+            row = 0
+            while row < reach:
+                x = y = z = splat(registers, 0.0)
+                at = begin
+                while at < end:
+                    value, cell = load(registers, terms[at + 1]), offset + terms[at] * width + row
+                    x = fma(value, weights[cell], x)
+                    y = fma(value, weights[cell + 1], y)
+                    z = fma(value, weights[cell + 2], z)
+                    at += 2
+                store(products, 2 * row + place, x)
+                store(products, 2 * row + place + 2, y)
+                store(products, 2 * row + place + 4, z)
+                row += 3
+        for other in range(column + 2):
+            at, end = terms[heads + 3 * other], terms[heads + 3 * other + 1]
+            x, y = load(matrix, terms[pair]), load(matrix, terms[pair + 1])
             while at < end:
-                value, cell = load(registers, terms[at + 1]), offset + terms[at] * width + row
-                upper, lower = fma(value, weights[cell], upper), fma(value, weights[cell + 1], lower)
+                value, row = load(registers, terms[at + 1]), terms[at]
+                x, y = fma(value, load(products, 2 * row), x), fma(value, load(products, 2 * row + 1), y)
                 at += 2
-            store(products, row, upper)
-            store(products, row + 1, lower)
-            row += 2
-        for other in range(column + 1):
-            total, at, end = load(matrix, terms[pair]), terms[heads + 3 * other], terms[heads + 3 * other + 1]
-            while at < end:
-                total = fma(load(registers, terms[at + 1]), load(products, terms[at]), total)
-                at += 2
-            store(matrix, terms[pair], total)
-            pair += 1
+            store(matrix, terms[pair], x)
+            store(matrix, terms[pair + 1], y)
+            pair += 2
