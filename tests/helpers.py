@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import combiner
+from combiner.profiles.constraint import make_variable
+from combiner.toys.planner import ToyPlanner
 
 ROOT = Path(__file__).resolve().parent.parent
 FAULTS = ROOT / "tests" / "data" / "faults"
@@ -13,6 +15,13 @@ def model(write, parameters, *observables, name="m.yaml"):
     """Each observable is (theory, value, error)."""
     lines = [f"  o{i}: {{theory: '{t}', value: {v}, errors: {{e: {e}}}}}" for i, (t, v, e) in enumerate(observables)]
     return combiner.load(write(f"parameters: {parameters}\nobservables:\n" + "\n".join(lines), name))
+
+
+def planned(combination, name, value):
+    """The fitter of toys, and the ensemble at one value of a variable."""
+    minima = combination._context({}).minima
+    planner = ToyPlanner(minima, [make_variable(minima, name)])
+    return planner.fitter(), planner.ensemble(planner.profile([value]))
 
 
 def ends(pieces, cl=ONE_SIGMA):

@@ -93,8 +93,6 @@ def test_nothing_public_is_lost_and_nothing_is_added_unpinned():
     assert sorted(present - pinned) == []
 
 
-
-
 @pytest.mark.parametrize("path", sorted(RELEASE.glob("*.json")), ids=lambda path: path.name)
 def test_a_released_result_opens_whole(path):
     result = combiner.load_result(path)

@@ -21,7 +21,8 @@ from combiner.output.toys import coverage_summary, curve_summary
 from combiner.profiles.constraint import make_variable
 from combiner.settings import whole_number
 from combiner.toys.counting import ToyCounter, binomial_fraction, fraction_bounds, widest_bounds
-from combiner.toys.fitter import CHUNK, ToyEnsemble
+from combiner.toys.ensemble import ToyEnsemble
+from combiner.toys.fitter import CHUNK
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import MOST_ENSEMBLES, ToyRunner
 
@@ -223,7 +224,8 @@ def _coverage(
     planner = ToyPlanner(minima, [variable])
     fitter, outer = planner.fitter(), planner.ensemble(planner.profile([value]), truth, "/experiments")
     outer = replace(outer, noise=outer.name, free_starts=np.vstack([truth, outer.free_starts]))
-    fits = [fitter.fit(outer, first, min(CHUNK, experiments - first)) for first in range(0, experiments, CHUNK)]
+    plan = fitter.plan(outer)
+    fits = [fitter.fit(outer, first, min(CHUNK, experiments - first), plan) for first in range(0, experiments, CHUNK)]
     statistics, profiled = (np.concatenate(parts) for parts in zip(*fits, strict=True))
     numbers = np.flatnonzero(~np.isnan(statistics))
 

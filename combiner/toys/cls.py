@@ -13,7 +13,7 @@ from combiner.profiles.constraint import Variable
 from combiner.settings import rng_for
 from combiner.toys.brackets import REPLICAS, Bracket, monte_carlo_error, significance, significance_error
 from combiner.toys.counting import ROUNDING, fraction_bounds
-from combiner.toys.fitter import ToyEnsemble
+from combiner.toys.ensemble import ToyEnsemble
 from combiner.toys.planner import Profiled, ToyPlanner
 from combiner.toys.runner import ToyRunner
 

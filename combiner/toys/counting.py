@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.toys.fitter import ToyEnsemble
+from combiner.toys.ensemble import ToyEnsemble
 
 EDGES = np.linspace(0, 16, 65)
 

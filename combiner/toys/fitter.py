@@ -1,204 +1,115 @@
 """Throwing toys and fitting them. Everything here is plain data, so that it can be sent to another machine."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.engine.solver import Fits, Solver, StoppingRule
+from combiner.engine.solver import Solver
 from combiner.likelihood.term import Term
-from combiner.minima.curvature import natural_units
-from combiner.minima.search import IMPROVEMENT
-from combiner.minima.space import Space
-from combiner.profiles.constraint import Constraint
 from combiner.settings import Search, rng_for
+from combiner.toys.ensemble import SearchPlan, ToyEnsemble
+from combiner.toys.lowest import THOROUGH, Minimiser
+from combiner.toys.pilot import common_hops, float32_holds, tested_plan
+from combiner.toys.search import ToyFits
 
 # Toys take their noise from one random stream for each run of this many. Stores rely on it: never change it.
 CHUNK = 250
 
-_POOL = 4099
-_RANDOM_STARTS = 2
-_HOPS = 5
-_RETRY_HOPS = 8
-# A direction has no slope if its curvature or gradient, in natural units, is below this.
-_NO_SLOPE = 1e-3
-
-
-@dataclass(frozen=True, eq=False)
-class ToyEnsemble:
-    """One ensemble of toys: thrown around `expected`, and tested at `values` of the variables (None: not tested).
-
-    `name` identifies it in a store, and `noise` names its random stream. The first of `fixed_starts` is where the
-    toys are thrown. With `one_sided`, a toy whose best value lies above the tested one has the statistic zero.
-    `observed` is the data's statistic, with which the toys are compared.
-    """
-
-    name: str
-    noise: str
-    expected: Floats
-    values: Floats | None
-    fixed_starts: Floats
-    free_starts: Floats
-    observed: float
-    one_sided: bool = False
+# A model with fewer instructions gains nothing from shortcuts.
+_LEAST_INSTRUCTIONS = 200
+# A toy is fitted again in float64 if its chi2 in float32 is off by more than this.
+_LARGEST_ROUNDING = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class ToyFitter:
-    """A toy's result depends on the seed, the ensemble and the toy's number, and not on what else is fitted with it."""
+    """A toy's result depends on the seed, the ensemble and the toy's number, and not on what else is fitted with it.
 
-    solver: Solver
-    constraint: Constraint | None
-    space: Space
+    `evaluator` gives chi2 without its derivatives, and `hops` are those that the pilot has learned for the model.
+    """
+
+    minimiser: Minimiser
+    evaluator: Solver
     terms: list[Term]
-    seed: int
     search: Search
-    stopping: StoppingRule = StoppingRule(1e-4, 100)  # noqa: RUF009
+    hops: tuple[Floats, ...] = ()
 
     def throw(self, ensemble: ToyEnsemble, first: int, count: int) -> Floats:
         """The data of some toys. Each toy has one unit normal number for each observable."""
         chunks, shape = range(first // CHUNK, -(-(first + count) // CHUNK)), (CHUNK, len(ensemble.expected))
-        data = np.array([rng_for(self.seed, "toys", ensemble.noise, chunk).standard_normal(shape) for chunk in chunks])
+        normal = np.empty((len(chunks), *shape))
+        for chunk, own in zip(chunks, normal, strict=True):
+            rng_for(self.minimiser.seed, "toys", ensemble.noise, chunk).standard_normal(out=own)
+        return self._data(ensemble, normal).reshape(-1, shape[1])[first % CHUNK :][:count]
+
+    def _data(self, ensemble: ToyEnsemble, normal: Floats) -> Floats:
         for term in self.terms:
-            data[..., term.rows] = term.throw(ensemble.expected[term.rows], data[..., term.rows])
-        return np.vstack(list(data))[first % CHUNK :][:count]
-
-    def statistics(self, ensemble: ToyEnsemble, first: int, count: int) -> Floats:
-        """Fixed minus free chi2 of each toy, or its free chi2 if nothing is tested; NaN where a fit failed."""
-        return self.fit(ensemble, first, count)[0]
-
-    def fit(self, ensemble: ToyEnsemble, first: int, count: int) -> tuple[Floats, Floats]:
-        """The statistics, and each toy's profiled point."""
-        data, numbers = self.throw(ensemble, first, count), first + np.arange(count)
-        free = _Best(self, data, numbers, None)
-        if ensemble.values is None or self.constraint is None:
-            self._search(free, ensemble.free_starts)
-            return free.retried(), free.points
-        fixed = _Best(self, data, numbers, ensemble.values)
-        self._search(fixed, ensemble.fixed_starts)
-        fixed.retried()
-        free.offer(free.everyone, fixed.points)
-        if self.search == "global":
-            free.search(ensemble.free_starts)
-            again = fixed.offer(fixed.everyone, free.points)
-            free.offer(again, fixed.points[again])
-        else:
-            free.leave_saddles(ensemble.fixed_starts[0])
-        statistic = np.maximum(fixed.retried() - free.retried(), 0)
-        if ensemble.one_sided:
-            statistic *= free.points[:, self.constraint.columns[0]] <= ensemble.values[0]
-        return statistic, fixed.points
-
-    def _search(self, best: "_Best", starts: Floats) -> None:
-        if best.holds_everything:
-            best.offer(best.everyone, np.tile(starts[0], (len(best.everyone), 1)))
-        elif self.search == "global":
-            best.search(starts)
-        else:
-            best.offer(best.everyone, np.tile(starts[0], (len(best.everyone), 1)))
-            best.leave_saddles(starts[0])
-
-    @cached_property
-    def pool(self) -> tuple[Floats, Floats]:
-        """Random points, and hops as points that are NaN where they change nothing. Toys pick by their number."""
-        rng = rng_for(self.seed, "toy starts")
-        return self.space.draw(rng, _POOL), self.space.hop(rng, np.full((_POOL, len(self.space.start)), np.nan))
-
-
-class _Best:
-    """The lowest minimum found so far for each toy, with the variables held at `values` or free."""
-
-    def __init__(self, fitter: ToyFitter, data: Floats, numbers: Ints, values: Floats | None) -> None:
-        self._fitter, self._data, self._numbers, self._values = fitter, data, numbers, values
-        self.everyone = np.arange(len(data))
-        self.points = np.tile(fitter.space.start, (len(data), 1))
-        self.chi2 = np.full(len(data), np.inf)
-        self._converged = np.zeros(len(data), dtype=bool)
-        self._picked = 0 if values is None else _POOL // 2
+            normal[..., term.rows] = term.throw(ensemble.expected[term.rows], normal[..., term.rows])
+        return normal
 
     @property
-    def holds_everything(self) -> bool:
-        """Whether no parameter is left to fit."""
-        constraint = self._fitter.constraint
-        if self._values is None or constraint is None:
-            return False
-        return set(constraint.columns) == set(range(self.points.shape[1]))
+    def takes_shortcuts(self) -> bool:
+        """Toys of counts take none, since one that equals the data must tie with it exactly."""
+        is_delicate = self.minimiser.solver.is_ill_conditioned or any(term.is_discrete for term in self.terms)
+        return not is_delicate and self.minimiser.solver.program.code.instruction_count >= _LEAST_INSTRUCTIONS
 
-    def search(self, starts: Floats) -> None:
-        """The global search: from the data's minima, from random starts, and from hops while they help."""
-        toys = self.everyone
-        known = np.broadcast_to(starts, (len(toys), *starts.shape))
-        self.offer(toys, np.concatenate([known, self._fitter.pool[0][self._pick(toys, _RANDOM_STARTS)]], axis=1))
-        for _ in range(3):
-            toys = self._hop(toys, _HOPS, self._fitter.stopping)
+    def plan(self, ensemble: ToyEnsemble) -> SearchPlan:
+        """The shortcuts that hold for an ensemble. They depend on nothing but it and the seed."""
+        if not self.takes_shortcuts:
+            return SearchPlan()
 
-    def leave_saddles(self, start: Floats) -> None:
-        """Fit again from nearby wherever a local fit from `start` may have stopped only because chi2 has no slope.
+        plan = SearchPlan(self._precision(ensemble))
+        if self.search == "local":
+            return plan
+        return tested_plan(replace(plan, hops=self.hops), partial(self._pilot, ensemble, plan.precision))
 
-        That is so for every toy if the theory is stationary at `start`, as r**2 is at r = 0. It may be so for a toy
-        whose own fit has taken a parameter to a limit or to zero.
-        """
-        space, domain = self._fitter.space, self._fitter.space.domain
-        curvature = np.nan_to_num(self._fitter.solver.gauss_newton(start, self._data[0]), posinf=0, neginf=0)
-        unit = natural_units(curvature, domain)
-        eigenvalues, directions = np.linalg.eigh(curvature * np.outer(unit, unit))
-        level = directions[:, eigenvalues < _NO_SLOPE]
-        if level.size:
-            # Projected random steps do not depend on the signs that the eigenvectors happen to have.
-            steps = 0.1 * unit * (rng_for(0, "saddles").standard_normal((2, len(start))) @ level @ level.T)
-            nearby = self.points[:, None] + np.vstack([steps, -steps])
-            self.offer(self.everyone, np.clip(nearby, domain.lower, domain.upper))
-        at_limit = (self.points <= domain.lower) | (self.points >= domain.upper)
-        # Where chi2 has a slope against the limit, the fit has stopped for that reason.
-        toys = np.flatnonzero(at_limit.any(axis=1))
-        slopes = self._fitter.solver.evaluate(self.points[toys], self._data, toys)[1]
-        at_limit[toys] &= ~(np.isfinite(slopes) & (np.abs(slopes) > _NO_SLOPE / unit))
-        at_zero = ~space.periodic & (np.abs(self.points) < 0.01 * np.abs(start))
-        suspect = (at_limit | at_zero) & (self.points != start)
-        toys = np.flatnonzero(suspect.any(axis=1))
-        self.offer(toys, np.where(suspect, 0.8 * self.points + 0.2 * start, self.points)[toys])
+    def with_hops(self, untested: ToyEnsemble) -> "ToyFitter":
+        """The fitter with the hops that toys thrown at the best fit need."""
+        if self.search == "local" or not self.takes_shortcuts:
+            return self
+        return replace(self, hops=common_hops(partial(self._pilot, untested, self._precision(untested))))
 
-    def offer(self, toys: Ints, starts: Floats, stopping: StoppingRule | None = None) -> Ints:
-        """Fit toys from one start each, or from a row of them, and return those that clearly improved."""
-        if not len(toys):
-            return toys
-        stopping, each = stopping or self._fitter.stopping, 1 if starts.ndim == 2 else starts.shape[1]
-        fits = self._minimise(starts.reshape(len(toys) * each, -1), np.repeat(toys, each), stopping)
-        # Between two results that differ by less than they are accurate, the one that converged wins.
-        rank = fits.chi2 + IMPROVEMENT * ~fits.converged
-        best = each * np.arange(len(toys)) + rank.reshape(-1, each).argmin(axis=1)
-        improved = toys[fits.chi2[best] < self.chi2[toys] - 10 * IMPROVEMENT]
-        better = rank[best] < self.chi2[toys] + IMPROVEMENT * ~self._converged[toys]
-        toys, best = toys[better], best[better]
-        self.points[toys], self.chi2[toys], self._converged[toys] = (
-            fits.points[best],
-            fits.chi2[best],
-            fits.converged[best],
-        )
-        return improved
+    def _precision(self, ensemble: ToyEnsemble) -> str:
+        holds = float32_holds(partial(self._pilot, ensemble, "float32"), self.minimiser)
+        return "float32" if holds else "float64"
 
-    def retried(self) -> Floats:
-        """chi2 after a longer try for each toy that has not converged, and NaN for those that still have not."""
-        longer = StoppingRule(self._fitter.stopping.tolerance, 10 * self._fitter.stopping.most_iterations)
-        failed = np.flatnonzero(~self._converged)
-        self.offer(failed, self.points[failed], longer)
-        self._hop(np.flatnonzero(~self._converged), _RETRY_HOPS, longer)
-        return np.where(self._converged & np.isfinite(self.chi2), self.chi2, np.nan)
+    def _pilot(self, ensemble: ToyEnsemble, precision: str, name: str, count: int, inflation: float) -> ToyFits:
+        rng = rng_for(self.minimiser.seed, "pilot", ensemble.noise, name)
+        data = self._data(ensemble, inflation * rng.standard_normal((count, len(ensemble.expected))))
+        return ToyFits(self._minimisers[precision], ensemble, data, rng.integers(2**31, size=count), False)
 
-    def _hop(self, toys: Ints, count: int, stopping: StoppingRule) -> Ints:
-        picks = self._pick(toys, count)
-        if not len(toys):
-            return toys
-        hops = self._fitter.pool[1][picks]
-        return self.offer(toys, np.where(np.isnan(hops), self.points[toys, None], hops), stopping)
+    def statistics(self, ensemble: ToyEnsemble, first: int, count: int, plan: SearchPlan | None = None) -> Floats:
+        """Fixed minus free chi2 of each toy, or its free chi2 if nothing is tested; NaN where a fit failed."""
+        return self.fit(ensemble, first, count, plan)[0]
 
-    def _pick(self, toys: Ints, count: int) -> Ints:
-        self._picked += count
-        return (61 * self._numbers[toys, None] + self._picked + np.arange(count)) % _POOL
+    def fit(
+        self, ensemble: ToyEnsemble, first: int, count: int, plan: SearchPlan | None = None
+    ) -> tuple[Floats, Floats]:
+        """The statistics, and each toy's profiled point. Without a `plan`, the ensemble's own is made first."""
+        data, numbers = self.throw(ensemble, first, count), first + np.arange(count)
+        return self._fit(ensemble, data, numbers, plan or self.plan(ensemble))
 
-    def _minimise(self, starts: Floats, rows: Ints, stopping: StoppingRule) -> Fits:
-        fitter = self._fitter
-        if self._values is None or fitter.constraint is None:
-            return fitter.solver.minimise(starts, self._data, fitter.space.domain, stopping, data_rows=rows)
-        return fitter.constraint.minimise(starts, self._values, self._data, stopping, rows)
+    def _fit(self, ensemble: ToyEnsemble, data: Floats, numbers: Ints, plan: SearchPlan) -> tuple[Floats, Floats]:
+        fits = ToyFits(self._minimisers[plan.precision], ensemble, data, numbers, self.search == "local")
+        if self.search == "global":
+            fits.follow(plan)
+            if not plan.is_enough:
+                fits.search_at_random(THOROUGH)
+        fits.retry()
+        doubtful = np.zeros(len(data), dtype=bool)
+        for side in fits.sides:
+            if side.precision == "float32":
+                exact = self.evaluator.chi2(side.points, data, side.everyone)
+                doubtful |= ~(np.abs(exact - side.converged_chi2) < _LARGEST_ROUNDING)
+                side.chi2 = exact
+        statistics, points = fits.statistics(), fits.sides[0].points
+        if doubtful.any():
+            careful = replace(plan, precision="float64", is_enough=False)
+            statistics[doubtful], points[doubtful] = self._fit(ensemble, data[doubtful], numbers[doubtful], careful)
+        return statistics, points
+
+    @cached_property
+    def _minimisers(self) -> dict[str, Minimiser]:
+        return {"float64": self.minimiser, "float32": self.minimiser.in_float32()}

@@ -15,7 +15,7 @@ from combiner.minima.search import FINE
 from combiner.settings import rng_for, whole_number
 from combiner.toys.brackets import significance
 from combiner.toys.counting import EDGES, ToyCounter, binomial_fraction, fraction_bounds
-from combiner.toys.fitter import ToyEnsemble
+from combiner.toys.ensemble import ToyEnsemble
 from combiner.toys.planner import Profiled, ToyPlanner
 from combiner.toys.runner import MOST_ENSEMBLES, ToyRunner
 

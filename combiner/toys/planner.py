@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.engine.solver import Solver
+from combiner.engine.program import compile_model
+from combiner.engine.solver import Solver, StoppingRule
 from combiner.minima.search import FINE, IMPROVEMENT, ROUGH, Minima
 from combiner.profiles.constraint import Constraint, Variable, make_constraint
 from combiner.settings import rng_for
 from combiner.toys.counting import ROUNDING
-from combiner.toys.fitter import ToyEnsemble, ToyFitter
+from combiner.toys.ensemble import ToyEnsemble
+from combiner.toys.fitter import ToyFitter
+from combiner.toys.lowest import Minimiser
 
 # A toy may prefer a minimum that lies this far above the data's best in chi2.
 _REACH = 25.0
@@ -38,17 +41,33 @@ class ToyPlanner:
         self._free_starts = minima.seeds(_MOST_STARTS, _REACH)
         seeds = minima.seeds(12)
         self._seeds = np.vstack([minima.ambiguities.copies(seed)[:4] for seed in seeds])
+        self._fitter: ToyFitter | None = None
 
     def fitter(self) -> ToyFitter:
         """Its solvers have one thread each: the cores share the toys among them."""
-        minima, settings = self.minima, self.minima.settings
+        if self._fitter is None:
+            self._fitter = self._plain_fitter().with_hops(self.untested())
+        return self._fitter
+
+    def _plain_fitter(self) -> ToyFitter:
+        minima, model, domain = self.minima, self.minima.model, self.minima.space.domain
         solver = Solver(minima.solver.program)
         own = solver if self.constraint.solver is minima.solver else Solver(self.constraint.solver.program)
-        constraint, model = replace(self.constraint, solver=own), minima.model
-        fitter = ToyFitter(solver, constraint, minima.space, model.terms, settings.seed, settings.search)
-        if any(term.is_discrete for term in model.terms):  # a toy that equals the data must tie with it
-            return replace(fitter, stopping=replace(fitter.stopping, tolerance=ROUNDING / 10))
-        return fitter
+        steps = minima.best.surroundings(rng_for(0, "errors"), domain, count=256) - minima.best.point
+        errors = np.clip(np.sqrt(np.square(steps).mean(axis=0)), 1e-15 * domain.scale, domain.scale / 4)
+        # A toy of counts that equals the data must tie with it.
+        tolerance = ROUNDING / 10 if any(term.is_discrete for term in model.terms) else 1e-4
+        minimiser = Minimiser(
+            solver=solver,
+            constraint=replace(self.constraint, solver=own),
+            space=minima.space,
+            ambiguities=minima.ambiguities,
+            errors=errors,
+            seed=minima.settings.seed,
+            stopping=StoppingRule(tolerance, 100),
+        )
+        evaluator = Solver(compile_model(model, derivatives=False))
+        return ToyFitter(minimiser, evaluator, model.terms, minima.settings.search)
 
     def profile(self, values: Sequence[float], known: Floats | None = None) -> Profiled:
         """`known` is the scan's point for these values. It is used only if this search finds nothing as low."""

@@ -15,7 +15,8 @@ from combiner.notices import Notice
 from combiner.profiles.constraint import Constraint
 from combiner.settings import rng_for
 from combiner.toys.counting import EDGES, ROUNDING, ToyCounter, fraction_bounds
-from combiner.toys.fitter import ToyEnsemble, ToyFitter
+from combiner.toys.ensemble import ToyEnsemble
+from combiner.toys.fitter import ToyFitter
 from combiner.toys.p_values import ToyCounts
 from combiner.toys.planner import Profiled, ToyPlanner
 from combiner.toys.runner import ToyRunner
@@ -108,7 +109,8 @@ def _is_discrete(planner: ToyPlanner) -> bool:
 def _whole_space_fitter(planner: ToyPlanner) -> ToyFitter:
     """Its statistic is chi2 with every parameter fixed, minus the lowest chi2."""
     fitter, columns = planner.fitter(), tuple(range(len(planner.minima.model.free)))
-    return replace(fitter, constraint=Constraint(fitter.solver, fitter.space.domain, columns, np.empty(0), np.empty(0)))
+    held = Constraint(fitter.minimiser.solver, planner.minima.space.domain, columns, np.empty(0), np.empty(0))
+    return replace(fitter, minimiser=replace(fitter.minimiser, constraint=held))
 
 
 def _run_trials(searches: Sequence["_Search"], fitter: ToyFitter, runner: ToyRunner) -> None:

@@ -1,10 +1,11 @@
 """Getting the toys of many ensembles: from the store where it has them, and from the workers otherwise."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from combiner.errors import input_error, listed
 from combiner.notices import Notice
 from combiner.settings import Settings, whole_number
 from combiner.toys.counting import ToyBatch
-from combiner.toys.fitter import CHUNK, ToyEnsemble, ToyFitter
+from combiner.toys.ensemble import SearchPlan, ToyEnsemble
+from combiner.toys.fitter import CHUNK, ToyFitter
 from combiner.toys.store import Store
 from combiner.toys.workers import Workers, open_workers
 
@@ -22,17 +24,30 @@ MOST_TOYS = 100_000_000
 MOST_ENSEMBLES = 1_000_000
 
 # A batch lasts about a second, and holds at most so many numbers as data.
-_INSTRUCTIONS_PER_BATCH = {"global": 4e6, "local": 4e7}
+_INSTRUCTIONS_PER_BATCH = {"global": 2e7, "local": 4e7}
 _MOST_NUMBERS = 500_000
 _LARGEST_BATCH = 10_000
 
 # Of each stored ensemble, about this many toys from up to this many batches are fitted again before it is used.
 _CHECKED_TOYS = 64
 _CHECKED_BATCHES = 8
-# This many toys of a run with a local search also get a global one.
+# This many toys of a run with a local search also get a global one. They are from up to so many ensembles.
 _COMPARED_TOYS = 200
+_COMPARED_ENSEMBLES = 10
 # Two fits of a toy agree if their statistics are this close.
 _SAME_STATISTIC = 0.05
+
+
+_Running: TypeAlias = "dict[Future[Floats], tuple[int, ToyEnsemble, int]]"
+
+
+class _Waiting(NamedTuple):
+    """An ensemble whose batches, as (first, count), have not been started."""
+
+    place: int
+    ensemble: ToyEnsemble
+    runs: list[tuple[int, int]]
+    plan: "Future[SearchPlan] | None"
 
 
 class ToyRunner:
@@ -73,24 +88,24 @@ class ToyRunner:
         if failed:
             yield Notice(
                 "toys-failed",
-                f"The fits of {failed:,} of {thrown:,} toys failed, also when retried. Results use the rest. "
-                f"Whether the failed toys are below or above the data, {bounds}.",
+                f"The fits of {failed:,} of {thrown:,} toys failed, even when retried. The results use the other "
+                f"toys. Depending on whether the failed toys lie below or above the data, {bounds}.",
             )
         if self._changed_by_global_search > 0.01 * self._compared:
             yield Notice(
                 "local-search-misses-minima",
-                f"Minima compete, so the local search gives wrong p-values: a global search changed the statistic of "
-                f"{self._changed_by_global_search} of {self._compared} toys. "
+                f"The local search gives wrong p-values here, because there are competing minima: a global search "
+                f"changed the test statistic of {self._changed_by_global_search} of {self._compared} toys. "
                 f"Use {option_text('search', 'global')}.",
             )
         if self._store and self._store.damaged:
             paths = listed(map(str, self._store.damaged), 5)
-            yield Notice("store-damaged", f"Damaged batches were set aside and made again: {paths}.")
+            yield Notice("store-damaged", f"Damaged toys were set aside and generated again: {paths}.")
         if self._store and self._store.outdated:
             yield Notice(
                 "store-outdated",
-                f"Stored toys no longer give the statistics that were saved, for example because a lower minimum has "
-                f"been found. They were set aside and made again: {listed(map(str, self._store.outdated), 5)}.",
+                f"Stored toys no longer give the test statistics that were saved, for example because a lower minimum "
+                f"has been found. They were set aside and generated again: {listed(map(str, self._store.outdated), 5)}.",
             )
         if self._settings.part and self.is_partial:
             part, parts = self._settings.part
@@ -101,30 +116,48 @@ class ToyRunner:
         self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], count: int
     ) -> Iterator[ToyEnsemble]:
         """The same ensembles. On the way, a sample of their toys is fitted with both kinds of search."""
-        thorough = replace(fitter, search="global")
+        thorough, places = replace(fitter, search="global"), min(count, _COMPARED_ENSEMBLES)
+        chosen = set(np.linspace(0, count - 1, places).round().tolist())
         for index, ensemble in enumerate(ensembles):
-            if sample := (index + 1) * _COMPARED_TOYS // count - index * _COMPARED_TOYS // count:
-                local, best = (each.statistics(ensemble, 0, sample) for each in (fitter, thorough))
+            if index in chosen:
+                sample, plan = _COMPARED_TOYS // places, fitter.plan(ensemble)
+                local, best = (each.statistics(ensemble, 0, sample, plan) for each in (fitter, thorough))
                 self._changed_by_global_search += _disagreements(local, best)
                 self._compared += sample
             yield ensemble
 
     def _batches(self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], total: int) -> Iterator[ToyBatch | None]:
         """Only a few batches wait at any time, so memory does not grow with the number of toys."""
-        running: dict[Future[Floats], tuple[int, ToyEnsemble, int]] = {}
-        slots = self._workers.slots()
-        size = _batch_size(fitter, total // (4 * slots))
+        running: _Running = {}
+        waiting: deque[_Waiting] = deque()
+        size = _batch_size(fitter, total // (4 * self._workers.slots()))
         for index, ensemble in enumerate(ensembles):
             missing = np.ones(len(self.wanted), dtype=bool)
             for statistics in self._stored(fitter, ensemble, missing):
                 yield ToyBatch(index, ensemble, statistics)
-            for first, length in _runs(missing, self.wanted.start, size):
-                running[self._workers.submit(fitter, ensemble, first, length)] = index, ensemble, first
-                while len(running) > 2 * slots + 2:
-                    yield from self._finished(running)
-                    slots = self._workers.slots()
+            runs = list(_runs(missing, self.wanted.start, size))
+            # Several batches share one plan, which is made while earlier ensembles are fitted.
+            shares_plan = fitter.takes_shortcuts and len(runs) > 1
+            plan = self._workers.submit(fitter, "plan", ensemble) if shares_plan else None
+            waiting.append(_Waiting(index, ensemble, runs, plan))
+            while waiting and (waiting[0].plan is None or len(waiting) > self._workers.slots()):
+                yield from self._start(fitter, waiting.popleft(), running)
+        for each in waiting:
+            yield from self._start(fitter, each, running)
         while running:
             yield from self._finished(running)
+
+    def _start(self, fitter: ToyFitter, waiting: _Waiting, running: _Running) -> Iterator[ToyBatch | None]:
+        """Start the batches of an ensemble. Meanwhile, others finish."""
+        index, ensemble, runs, planning = waiting
+        while planning and not planning.done():
+            yield from self._finished(running, planning)
+        plan, slots = planning and planning.result(), self._workers.slots()
+        for first, length in runs:
+            running[self._workers.submit(fitter, "statistics", ensemble, first, length, plan)] = index, ensemble, first
+            while len(running) > 2 * slots + 2:
+                yield from self._finished(running)
+                slots = self._workers.slots()
 
     def _stored(self, fitter: ToyFitter, ensemble: ToyEnsemble, missing: Flags) -> Iterator[Floats]:
         """The store's toys that are wanted and have not been seen, which are then no longer `missing`."""
@@ -141,8 +174,8 @@ class ToyRunner:
             if fresh.any():
                 yield statistics[fresh]
 
-    def _finished(self, running: "dict[Future[Floats], tuple[int, ToyEnsemble, int]]") -> Iterator[ToyBatch | None]:
-        for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+    def _finished(self, running: _Running, *others: "Future[Any]") -> Iterator[ToyBatch | None]:
+        for future in wait([*running, *others], timeout=1, return_when=FIRST_COMPLETED).done.difference(others):
             index, ensemble, first = running.pop(future)
             if self._store:
                 self._store.save(ensemble.name, first, future.result())
@@ -176,10 +209,10 @@ def _is_reproduced(store: Store, fitter: ToyFitter, ensemble: ToyEnsemble) -> bo
     because another processor or release may find another minimum of a toy.
     """
     batches = list(store.batches(ensemble.name, _CHECKED_BATCHES))
-    checked = different = 0
+    plan, checked, different = SearchPlan(hops=fitter.hops), 0, 0
     for first, statistics in batches:
         sample = statistics[: _CHECKED_TOYS // len(batches)]
-        different += _disagreements(sample, fitter.statistics(ensemble, first, len(sample)))
+        different += _disagreements(sample, fitter.statistics(ensemble, first, len(sample), plan))
         checked += len(sample)
     return different <= 0.1 * checked
 
@@ -189,7 +222,7 @@ def _disagreements(one: Floats, other: Floats) -> int:
 
 
 def _batch_size(fitter: ToyFitter, share: int) -> int:
-    code = fitter.solver.program.code
+    code = fitter.minimiser.solver.program.code
     most = min(_INSTRUCTIONS_PER_BATCH[fitter.search] / code.instruction_count, _MOST_NUMBERS / code.data_count)
     size = int(min(most, _LARGEST_BATCH, max(share, CHUNK)))
     return size // CHUNK * CHUNK or max(size, 32)

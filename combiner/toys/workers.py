@@ -6,10 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from combiner.arrays import Floats
 from combiner.errors import FitError, input_error
 from combiner.settings import Settings
-from combiner.toys.fitter import ToyEnsemble, ToyFitter
+from combiner.toys.fitter import ToyFitter
 from combiner.version import __version__
 
 _CONNECT_SECONDS = 10
@@ -18,9 +17,9 @@ _RETRIES = 2
 
 @dataclass(frozen=True)
 class Workers:
-    """`submit` starts one batch, and `slots` says how many can run at once just now."""
+    """`submit(fitter, name, *arguments)` starts a method of a fitter. `slots` says how many can run at once now."""
 
-    submit: Callable[[ToyFitter, ToyEnsemble, int, int], "Future[Floats]"]
+    submit: Callable[..., "Future[Any]"]
     slots: Callable[[], int]
 
 
@@ -33,7 +32,7 @@ def open_workers(settings: Settings) -> Iterator[Workers]:
         return
     pool = ThreadPoolExecutor(settings.threads, thread_name_prefix="combiner-toys")
     try:
-        yield Workers(lambda *batch: pool.submit(ToyFitter.statistics, *batch), lambda: settings.threads)
+        yield Workers(lambda *call: pool.submit(_call, __version__, *call), lambda: settings.threads)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -68,11 +67,11 @@ def _on_cluster(client: Any) -> Iterator[Workers]:
     _check_versions(client)
     executor, sent = client.get_executor(pure=False, retries=_RETRIES), {}
 
-    def submit(fitter: ToyFitter, ensemble: ToyEnsemble, first: int, count: int) -> "Future[Floats]":
+    def submit(fitter: ToyFitter, *call: Any) -> "Future[Any]":
         # As a task's result and not scattered data, the tape can be made again when its worker is lost.
         if fitter not in sent:
             sent[fitter] = client.submit(_keep, fitter, pure=False)
-        return executor.submit(_batch, sent[fitter], ensemble, first, count, __version__)
+        return executor.submit(_call, __version__, sent[fitter], *call)
 
     try:
         yield Workers(submit, lambda: max(1, sum(client.nthreads().values())))
@@ -108,7 +107,7 @@ def _keep(fitter: ToyFitter) -> ToyFitter:
     return fitter
 
 
-def _batch(fitter: ToyFitter, ensemble: ToyEnsemble, first: int, count: int, version: str) -> Floats:
+def _call(version: str, fitter: ToyFitter, method: str, *arguments: Any) -> Any:
     if version != __version__:
         raise ImportError(f"a worker that joined later has combiner {__version__}, not {version}")
-    return fitter.statistics(ensemble, first, count)
+    return getattr(fitter, method)(*arguments)

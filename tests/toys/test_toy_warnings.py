@@ -63,8 +63,8 @@ def test_failed_toys_put_bounds_on_every_result(write, monkeypatch, tmp_path):
     sound = combination.scan("mu", toys=1000, cl=0.9, search="local").plugin
     assert sound.p_bounds is None
 
-    def every_tenth_fails(self, ensemble, first, count):
-        return np.where((first + np.arange(count)) % 10, self.fit(ensemble, first, count)[0], np.nan)
+    def every_tenth_fails(self, ensemble, first, count, plan=None):
+        return np.where((first + np.arange(count)) % 10, self.fit(ensemble, first, count, plan)[0], np.nan)
 
     monkeypatch.setattr(ToyFitter, "statistics", every_tenth_fails)
     scan = combination.scan("mu", at=[4], toys=1000)

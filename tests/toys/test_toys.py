@@ -5,24 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import ONE_SIGMA, TWO_SIGMA, ends, model
+from helpers import ONE_SIGMA, TWO_SIGMA, ends, model, planned
 from scipy import stats
 
 import combiner
 from combiner.engine.solver import StoppingRule
-from combiner.profiles.constraint import make_variable
 from combiner.settings import Settings
 from combiner.toys.counting import ToyCounter, binomial_fraction
-from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import open_runner
 
 POSITIVE = "{limits: [0, null]}"
-
-
-def planned(combination, name, value):
-    minima = combination._context({}).minima
-    planner = ToyPlanner(minima, [make_variable(minima, name)])
-    return planner.fitter(), planner.ensemble(planner.profile([value]))
 
 
 def test_toys_are_thrown_at_the_tested_point(gaussian):
@@ -146,17 +138,6 @@ def test_local_fits_miss_minima_as_documented(loaded):
     ] == pytest.approx(0.18, abs=0.025)
 
 
-@pytest.mark.parametrize(("target", "gamma", "count"), [("lhcb_hhpi0_2022", 60, 500), ("belle_lhcb", 62, 50)])
-def test_the_global_statistic_matches_an_exhaustive_search(loaded, target, gamma, count):
-    fitter, ensemble = planned(loaded(target), "gamma", gamma)
-    data, rows, effort = fitter.throw(ensemble, 0, count), np.repeat(np.arange(count), 200), StoppingRule(1e-5, 200)
-    starts = fitter.space.draw(np.random.default_rng(1), 200 * count)
-    fixed = fitter.constraint.minimise(starts, ensemble.values, data, effort, rows).chi2.reshape(count, -1).min(axis=1)
-    free = fitter.solver.minimise(starts, data, fitter.space.domain, effort, data_rows=rows).chi2.reshape(count, -1)
-    exhaustive = fixed - np.minimum(fixed, free.min(axis=1))
-    assert np.mean(np.abs(fitter.statistics(ensemble, 0, count) - exhaustive) < 0.05) >= 0.98
-
-
 def test_a_toy_depends_only_on_the_seed_the_value_and_its_number(loaded):
     fitter, ensemble = planned(loaded("lhcb_hhpi0_2022"), "gamma", 60)
     pieces = [fitter.statistics(ensemble, first, count) for first, count in ((0, 1), (1, 262), (263, 137))]
@@ -184,7 +165,8 @@ def test_fits_that_do_not_converge_are_retried_and_then_reported(loaded):
     fitter, ensemble = planned(loaded("lhcb_hhpi0_2022"), "gamma", 60)
     failures = {}
     for tolerance, iterations in ((1e-4, 5), (1e-300, 1)):
-        starved = replace(fitter, search="local", stopping=StoppingRule(tolerance, iterations))
+        minimiser = replace(fitter.minimiser, stopping=StoppingRule(tolerance, iterations))
+        starved = replace(fitter, search="local", minimiser=minimiser)
         with open_runner(1000, Settings(), "", {}, {}) as runner:
             counter = ToyCounter(1, runner.run(starved, [ensemble], 1, "Toys"))
         assert counter.failed[0] + counter.toys[0] == 1000

@@ -1,0 +1,209 @@
+"""One fit of many toys at once: the lowest chi2 of each so far, and the ways to look for a lower one."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from combiner.arrays import Floats, Ints
+from combiner.engine.solver import Fits, Solver, StoppingRule
+from combiner.minima.ambiguities import Ambiguities
+from combiner.minima.curvature import natural_units
+from combiner.minima.search import IMPROVEMENT
+from combiner.minima.space import Space
+from combiner.profiles.constraint import Constraint
+from combiner.settings import rng_for
+from combiner.toys.ensemble import ToyEnsemble
+
+_POOL = 4099
+# A kick moves every parameter at random, by about so many of its errors.
+_KICK_SIZES = (3.0, 7.0)
+# In tolerances: a further start is given up unless it may end this far below the toy's lowest chi2.
+_WORTHWHILE = 200
+# chi2 is nearly level in a parameter if its curvature is below this share of what it is for the data.
+_LEVEL = 0.003
+# A direction has no slope if its curvature or gradient, in natural units, is below this.
+_NO_SLOPE = 1e-3
+
+
+class Effort(NamedTuple):
+    """How many random starts a fit gets: anywhere, a kick from one of the data's minima, and a hop from its own."""
+
+    anywhere: int
+    kicks: int
+    hops: int
+
+
+# For the fixed fit and for the free one, which has fewer minima and also starts from the fixed fit's.
+THOROUGH = Effort(anywhere=2, kicks=8, hops=2), Effort(anywhere=2, kicks=4, hops=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Minimiser:
+    """The means to fit toys, in one precision. `errors` says about how well the data determine each parameter."""
+
+    solver: Solver
+    constraint: Constraint
+    space: Space
+    ambiguities: Ambiguities
+    errors: Floats
+    seed: int
+    stopping: StoppingRule
+
+    def in_float32(self) -> "Minimiser":
+        """The penalty that holds a derived variable is too stiff for that, so such fits stay in float64."""
+        solver, constraint = Solver(self.solver.program, precision="float32"), self.constraint
+        if constraint.solver is self.solver:
+            constraint = replace(constraint, solver=solver)
+        return replace(self, solver=solver, constraint=constraint)
+
+    @cached_property
+    def pool(self) -> tuple[Floats, Floats, Floats]:
+        """Random points, kicks, and hops: points that are NaN where they change nothing. Toys pick by their number."""
+        rng, shape = rng_for(self.seed, "toy starts"), (_POOL, len(self.errors))
+        kicks = self.errors * rng.uniform(*_KICK_SIZES, (_POOL, 1)) * rng.standard_normal(shape)
+        return self.space.draw(rng, _POOL), kicks, self.space.hop(rng, np.full(shape, np.nan))
+
+
+class Lowest:
+    """The lowest minimum found so far for each toy, with the tested variables `held` or free.
+
+    `known` has the data's minima. `precision` is that of the fits, and `has_freedom` says that a parameter is left.
+    """
+
+    def __init__(self, minimiser: Minimiser, ensemble: ToyEnsemble, data: Floats, numbers: Ints, held: bool) -> None:
+        self._minimiser, self._ensemble, self._data, self._numbers = minimiser, ensemble, data, numbers
+        self._values = ensemble.values if held else None
+        self._constraint = minimiser.constraint if held else None
+        self.known = ensemble.fixed_starts if held else ensemble.free_starts
+        self.columns = self._constraint.columns if self._constraint else ()
+        self.precision = (self._constraint or minimiser).solver.precision
+        self.everyone = np.arange(len(data))
+        self.points = np.tile(minimiser.space.start, (len(data), 1))
+        self.chi2 = np.full(len(data), np.inf)
+        self.has_freedom = set(self.columns) != set(range(self.points.shape[1]))
+        self._converged = np.zeros(len(data), dtype=bool)
+        self._picked = np.full(len(data), _POOL // 2 if held else 0)
+
+    @property
+    def converged_chi2(self) -> Floats:
+        return np.where(self._converged & np.isfinite(self.chi2), self.chi2, np.nan)
+
+    def copy(self) -> "Lowest":
+        other = copy.copy(self)
+        other.points, other.chi2, other._converged = self.points.copy(), self.chi2.copy(), self._converged.copy()
+        return other
+
+    def offer(self, toys: Ints, starts: Floats, stopping: StoppingRule | None = None) -> Ints:
+        """Fit each entry of `toys` from its row of `starts`, and return the toys that clearly improved."""
+        if not len(toys):
+            return toys
+        fits = self.fits(toys, starts, stopping)
+        # Between two results that differ by less than they are accurate, the one that converged wins.
+        rank = fits.chi2 + IMPROVEMENT * ~fits.converged
+        better = np.flatnonzero(rank < (self.chi2 + IMPROVEMENT * ~self._converged)[toys])
+        better = better[rank[better].argsort(kind="stable")]
+        toys, lowest = np.unique(toys[better], return_index=True)
+        best = better[lowest]
+        improved = toys[fits.chi2[best] < self.chi2[toys] - 10 * IMPROVEMENT]
+        self.points[toys], self.chi2[toys] = fits.points[best], fits.chi2[best]
+        self._converged[toys] = fits.converged[best]
+        return improved
+
+    def fits(self, toys: Ints, starts: Floats, stopping: StoppingRule | None = None) -> Fits:
+        """One fit for each entry of `toys`. A fit that cannot beat its toy's minimum is given up."""
+        minimiser = self._minimiser
+        stopping = stopping or minimiser.stopping
+        ceilings = np.where(self._converged, self.chi2 - _WORTHWHILE * stopping.tolerance, np.inf)[toys]
+        if self._values is None or self._constraint is None:
+            return minimiser.solver.minimise(starts, self._data, minimiser.space.domain, stopping, (), toys, ceilings)
+        return self._constraint.minimise(starts, self._values, self._data, stopping, toys)
+
+    def refitted(self, minimiser: Minimiser) -> Floats:
+        """chi2 after another minimiser has fitted each toy from its present point."""
+        other = Lowest(minimiser, self._ensemble, self._data, self._numbers, held=self._values is not None)
+        return other.fits(self.everyone, self.points).chi2
+
+    def hop(self, toys: Ints, hops: Sequence[Floats]) -> Ints:
+        """Offer toys their own points after each hop."""
+        return self.offer(np.tile(toys, len(hops)), self.hopped(toys, hops))
+
+    def hopped(self, toys: Ints, hops: Sequence[Floats]) -> Floats:
+        """The toys' points after the first hop, then after the second, and so on."""
+        points = self.points[toys]
+        return np.vstack([points[:0], *(np.where(np.isnan(hop), points, hop) for hop in hops)])
+
+    def hop_to(self, toy: int, end: Floats) -> Floats:
+        """A toy's hop to the nearest copy of a point, in the parameters that differ by more than their errors."""
+        copies = self._minimiser.ambiguities.copies(end)
+        apart = np.abs(self._minimiser.space.difference(copies, self.points[toy])) / self._minimiser.errors
+        nearest = np.square(apart).sum(axis=1).argmin()
+        return np.where(apart[nearest] >= min(1, apart[nearest].max()), copies[nearest], np.nan)
+
+    def level_toys(self) -> Ints:
+        """The toys in whose fit chi2 has lost most of its curvature in some parameter.
+
+        That happens to a phase when its amplitude comes near zero, and a fit may well stop short of a minimum there.
+        """
+        solver = self._minimiser.solver
+        usual = solver.curvatures(self.known[:1], self._ensemble.expected)
+        return np.flatnonzero((solver.curvatures(self.points, self._data, self.everyone) < _LEVEL * usual).any(axis=1))
+
+    def start_from(self, starts: Floats) -> Ints:
+        """Offer the same starts to every toy."""
+        return self.offer(np.repeat(self.everyone, len(starts)), np.tile(starts, (len(self.everyone), 1)))
+
+    def start_at_random(self, toys: Ints, effort: Effort, stopping: StoppingRule | None = None) -> Ints:
+        """Offer toys random starts of each kind."""
+        if not len(toys):
+            return toys
+        pools = zip(self._minimiser.pool, effort, strict=True)
+        anywhere, kicks, hops = (pool[self._pick(toys, count)] for pool, count in pools)
+        kicked = self.known[self._pick(toys, effort.kicks) % len(self.known)] + kicks
+        starts = np.hstack([anywhere, kicked, np.where(np.isnan(hops), self.points[toys, None], hops)])
+        return self.offer(np.repeat(toys, sum(effort)), starts.reshape(-1, starts.shape[2]), stopping)
+
+    def _pick(self, toys: Ints, count: int) -> Ints:
+        self._picked[toys] += count
+        return (61 * self._numbers[toys, None] + self._picked[toys, None] + np.arange(count)) % _POOL
+
+    def retry(self) -> Ints:
+        """Fit for longer, and then from random starts, where no fit has converged. Returns the toys that improved."""
+        stopping, failed = self._minimiser.stopping, np.flatnonzero(~self._converged)
+        if not len(failed):
+            return failed
+        longer = replace(stopping, most_iterations=10 * stopping.most_iterations)
+        improved = self.offer(failed, self.points[failed], longer)
+        failed = np.flatnonzero(~self._converged)
+        return np.union1d(improved, self.start_at_random(failed, THOROUGH[0], longer))
+
+    def leave_saddles(self, start: Floats) -> None:
+        """Fit again from nearby wherever a local fit from `start` may have stopped only because chi2 has no slope.
+
+        That is so for every toy if the theory is stationary at `start`, as r**2 is at r = 0. It may be so for a toy
+        whose own fit has taken a parameter to a limit or to zero.
+        """
+        space, domain = self._minimiser.space, self._minimiser.space.domain
+        curvature = np.nan_to_num(
+            self._minimiser.solver.gauss_newton(start, self._ensemble.expected), posinf=0, neginf=0
+        )
+        unit = natural_units(curvature, domain)
+        eigenvalues, directions = np.linalg.eigh(curvature * np.outer(unit, unit))
+        level = directions[:, eigenvalues < _NO_SLOPE]
+        if level.size:
+            # Projected random steps do not depend on the signs that the eigenvectors happen to have.
+            steps = 0.1 * unit * (rng_for(0, "saddles").standard_normal((2, len(start))) @ level @ level.T)
+            nearby = self.points[:, None] + np.vstack([steps, -steps])
+            self.offer(np.repeat(self.everyone, nearby.shape[1]), nearby.reshape(-1, len(start)))
+        at_limit = (self.points <= domain.lower) | (self.points >= domain.upper)
+        # Where chi2 has a slope against the limit, the fit has stopped for that reason.
+        toys = np.flatnonzero(at_limit.any(axis=1))
+        slopes = self._minimiser.solver.evaluate(self.points[toys], self._data, toys)[1]
+        at_limit[toys] &= ~(np.isfinite(slopes) & (np.abs(slopes) > _NO_SLOPE / unit))
+        at_zero = ~space.periodic & (np.abs(self.points) < 0.01 * np.abs(start))
+        suspect = (at_limit | at_zero) & (self.points != start)
+        toys = np.flatnonzero(suspect.any(axis=1))
+        self.offer(toys, np.where(suspect, 0.8 * self.points + 0.2 * start, self.points)[toys])
