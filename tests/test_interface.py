@@ -4,16 +4,16 @@
 version 1.0.0 and is never made again.
 """
 
-import re
-from helpers import ROOT, holds
 import dataclasses
 import inspect
 import json
+import re
 import shutil
 import typing
 from pathlib import Path
 
 import pytest
+from helpers import ROOT, holds
 
 import combiner
 from combiner.analyses.saved import result_classes
