@@ -105,7 +105,8 @@ class ToyRunner:
             yield Notice(
                 "store-outdated",
                 f"Stored toys no longer give the test statistics that were saved, for example because a lower minimum "
-                f"has been found. They were set aside and generated again: {listed(map(str, self._store.outdated), 5)}.",
+                "has been found. They were set aside and generated again: "
+                f"{listed(map(str, self._store.outdated), 5)}.",
             )
         if self._settings.part and self.is_partial:
             part, parts = self._settings.part
