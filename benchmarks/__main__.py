@@ -4,22 +4,25 @@ import platform
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from benchmarks import commands, growth, terms, toy_ends, toys
+from benchmarks import accuracy, commands, growth, jax_peer, release, terms, toy_ends, toys
 
 SECTIONS = {
     "toys": toys.rates,
-    "accuracy": toys.accuracy,
+    "jax": jax_peer.run,
+    "accuracy": accuracy.run,
     "cores": toys.cores,
     "ends": toy_ends.run,
     "terms": terms.run,
     "commands": commands.quick,
     "growth": growth.run,
+    "release": release.quick,
     "long": commands.long,
+    "release-long": release.long,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; by default all but long")
-chosen = parser.parse_args().sections or [name for name in SECTIONS if name != "long"]
+parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; by default all but the long ones")
+chosen = parser.parse_args().sections or [name for name in SECTIONS if not name.endswith("long")]
 if unknown := set(chosen) - set(SECTIONS):
     parser.error(f"no such section: {', '.join(unknown)}")
 print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")

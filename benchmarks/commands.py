@@ -1,10 +1,13 @@
 """Wall-clock time and peak memory of whole processes, with the solver already compiled."""
 
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 QUICK = [
     "--help",
@@ -22,37 +25,46 @@ LONG = [
     "sample world --var gamma",
     "scan lhcb/b_dk_kshh_2012 --var gamma --toys 4000 --method feldman-cousins",
     "report belle_lhcb -o report.html",
-    "scan belle_lhcb --var gamma --range 55 76 --points 30 --toys 1000 --search local",
-    "scan belle_lhcb --var gamma --range 55 76 --points 30 --toys 10000 --search local",
-    "scan belle_lhcb --var gamma --range 55 76 --points 30 --toys 10000",
+    "scan world --var gamma --toys 10000",
 ]
+
+
+class Run(NamedTuple):
+    seconds: float
+    cpu: float
+    megabytes: float
+    output: str
 
 
 # A child's peak memory starts from its parent's, so a small process in between does the measuring.
 LAUNCHER = """
-import resource, subprocess, sys, time
+import os, resource, subprocess, sys, time
+if cores := int(sys.argv[1]):
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
 begin = time.perf_counter()
-subprocess.run([sys.executable, "-m", "combiner", *sys.argv[1:]], stderr=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - begin, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+subprocess.run([sys.executable, "-m", "combiner", *sys.argv[2:]], stderr=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - begin, used.ru_utime + used.ru_stime, used.ru_maxrss, file=sys.stderr)
 """
 
 
-def measure(arguments: Sequence[str]) -> tuple[float, float, str]:
-    """The seconds, the megabytes and the output of one run of the command."""
+def measure(arguments: Sequence[str], source: str | Path = Path(__file__).parent.parent, cores: int = 0) -> Run:
+    """One run of a command, with the package in the folder `source`, on so many cores or on all."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-c", LAUNCHER, *arguments]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-    seconds, size = map(float, done.stderr.split())
-    return seconds, size / (2**20 if sys.platform == "darwin" else 2**10), done.stdout
+        command = [sys.executable, "-c", LAUNCHER, str(cores), *arguments]
+        environment = os.environ | {"PYTHONPATH": str(source)}
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=True)
+    seconds, cpu, size = map(float, done.stderr.split())
+    return Run(seconds, cpu, size / (2**20 if sys.platform == "darwin" else 2**10), done.stdout)
 
 
 def table(commands: Sequence[str], repeats: int) -> Iterator[str]:
-    measure(["fit", "lhcb_hhpi0_2022"])
+    measure(["scan", "lhcb_hhpi0_2022", "--var", "gamma", "--at", "60", "--toys", "100"])
     yield "| command | seconds | MB |"
     yield "|---|---|---|"
     for command in commands:
-        times, sizes, _ = zip(*(measure(command.split()) for _ in range(repeats)), strict=True)
-        yield f"| `combiner {command}` | {statistics.median(times):.3g} | {max(sizes):.0f} |"
+        times, _, sizes, _ = zip(*(measure(command.split()) for _ in range(repeats)), strict=True)
+        yield f"| `{command}` | {statistics.median(times):.3g} | {max(sizes):.0f} |"
 
 
 def quick() -> Iterator[str]:

@@ -77,7 +77,7 @@ def run() -> Iterator[str]:
     yield "|---|---|---|---|---|---|"
     for copies in (1, 2, 5, 10):
         with tempfile.TemporaryDirectory() as folder:
-            seconds, size, output = measure(["fit", str(write_copies(Path(folder), copies)), "--json", "-"])
+            seconds, _, size, output = measure(["fit", str(write_copies(Path(folder), copies)), "--json", "-"])
         fit = json.loads(output)
         counts = f"{fit['observables']:,} | {len(fit['parameters'])}"
         yield f"| {copies} | {counts} | {fit['chi2'] / copies:.4f} | {seconds:.3g} | {size:.0f} |"

@@ -1,4 +1,4 @@
-"""Toys per CPU second against the baseline, their accuracy, and what a second core brings."""
+"""Toys per CPU second against the baseline, and what a second core brings."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -8,13 +8,13 @@ import numpy as np
 
 import combiner
 from benchmarks.baseline import Baseline
-from combiner.engine.solver import StoppingRule
 from combiner.profiles.constraint import make_variable
-from combiner.toys.fitter import ToyEnsemble, ToyFitter
+from combiner.toys.ensemble import ToyEnsemble
+from combiner.toys.fitter import ToyFitter
 from combiner.toys.planner import ToyPlanner
 
 # The tested value of gamma, and how many toys take a few seconds: baseline, local and global.
-CASES = {"lhcb_hhpi0_2022": (60, 300, 300_000, 15_000), "belle_lhcb": (62, 8, 30_000, 1500)}
+CASES = {"lhcb_hhpi0_2022": (60, 150, 300_000, 20_000), "belle_lhcb": (62, 3, 30_000, 10_000)}
 REPEATS = 3
 
 
@@ -60,25 +60,6 @@ def rates() -> Iterator[str]:
         ]
         slow, local, whole = 1e3 * np.median(rounds, axis=0) / counts
         yield f"| `{target}` | {slow:.3g} | {local:.2g} | {slow / local:,.0f} | {whole:.2g} | {slow / whole:,.0f} |"
-
-
-def accuracy() -> Iterator[str]:
-    """Against 200 random starts for each of a toy's two fits."""
-    yield "| target | gamma | toys | global, within 0.05 | local, within 0.05 |"
-    yield "|---|---|---|---|---|"
-    for target, count in (("lhcb_hhpi0_2022", 3000), ("belle_lhcb", 500)):
-        gamma = CASES[target][0]
-        fitter, ensemble = planned(combiner.load(target), gamma)
-        data, rows, effort = fitter.throw(ensemble, 0, count), np.repeat(np.arange(count), 200), StoppingRule(1e-5, 200)
-        starts = fitter.space.draw(np.random.default_rng(1), 200 * count)
-        fixed = (
-            fitter.constraint.minimise(starts, ensemble.values, data, effort, rows).chi2.reshape(count, -1).min(axis=1)
-        )
-        free = fitter.solver.minimise(starts, data, fitter.space.domain, effort, data_rows=rows).chi2.reshape(count, -1)
-        exhaustive = fixed - np.minimum(fixed, free.min(axis=1))
-        local = planned(combiner.load(target, search="local"), gamma)[0]
-        shares = [np.mean(np.abs(each.statistics(ensemble, 0, count) - exhaustive) < 0.05) for each in (fitter, local)]
-        yield f"| `{target}` | {gamma} | {count:,} | {shares[0]:.1%} | {shares[1]:.1%} |"
 
 
 def cores() -> Iterator[str]:

@@ -1,0 +1,46 @@
+"""Whole commands beside release 1, which is taken from the git history. The two take turns on one core."""
+
+import compileall
+import io
+import statistics
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from benchmarks.commands import QUICK, measure
+from benchmarks.growth import write_copies
+
+RELEASE_1 = "a576d63"
+CHECKOUT = Path(__file__).parent.parent
+SMALL_TOYS = "scan lhcb_hhpi0_2022 --var gamma --range 0 174 --points 30 --toys 10000"
+LARGE_TOYS = "scan belle_lhcb --var gamma --range 55 76 --points 30 --toys 10000"
+
+
+def table(repeats: Mapping[str, int]) -> Iterator[str]:
+    """Each command runs so many times in each version, after both have compiled their solvers."""
+    with tempfile.TemporaryDirectory() as old:
+        archive = subprocess.run(["git", "archive", RELEASE_1], cwd=CHECKOUT, capture_output=True, check=True)
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(old, filter="data")
+        for source in (Path(old), CHECKOUT):
+            compileall.compile_dir(source / "combiner", quiet=1)
+            measure(["scan", "lhcb_hhpi0_2022", "--var", "gamma", "--at", "60", "--toys", "100"], source)
+        yield "| command | release 1, CPU seconds | now | times faster |"
+        yield "|---|---|---|---|"
+        for command, count in repeats.items():
+            runs = [[measure(command.split(), source, cores=1).cpu for source in (old, CHECKOUT)] for _ in range(count)]
+            before, now = map(statistics.median, zip(*runs, strict=True))
+            yield f"| `{command}` | {before:.3g} | {now:.3g} | {before / now:.1f} |"
+
+
+def quick() -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        commands = {command: 5 for command in QUICK if "world" not in command}
+        yield from table(commands | {f"fit {write_copies(Path(folder), 5)}": 3, f"{SMALL_TOYS} --search local": 5})
+
+
+def long() -> Iterator[str]:
+    commands = [f"{LARGE_TOYS} --search local", SMALL_TOYS, "report belle_lhcb -o report.html", LARGE_TOYS]
+    return table(dict.fromkeys(commands, 1))
