@@ -2,6 +2,7 @@
 
 import compileall
 import io
+import re
 import statistics
 import subprocess
 import tarfile
@@ -14,8 +15,9 @@ from benchmarks.growth import write_copies
 
 RELEASE_1 = "a576d63"
 CHECKOUT = Path(__file__).parent.parent
-SMALL_TOYS = "scan lhcb_hhpi0_2022 --var gamma --range 0 174 --points 30 --toys 10000"
-LARGE_TOYS = "scan belle_lhcb --var gamma --range 55 76 --points 30 --toys 10000"
+# The points are listed, so that both versions throw the same toys. Given a range, we add points at the intervals' ends.
+SMALL_TOYS = f"scan lhcb_hhpi0_2022 --var gamma --toys 10000 --at {','.join(map(str, range(0, 180, 6)))}"
+LARGE_TOYS = f"scan belle_lhcb --var gamma --toys 10000 --at {','.join(f'{55 + 0.7 * i:g}' for i in range(30))}"
 
 
 def table(repeats: Mapping[str, int]) -> Iterator[str]:
@@ -32,7 +34,7 @@ def table(repeats: Mapping[str, int]) -> Iterator[str]:
         for command, count in repeats.items():
             runs = [[measure(command.split(), source, cores=1).cpu for source in (old, CHECKOUT)] for _ in range(count)]
             before, now = map(statistics.median, zip(*runs, strict=True))
-            yield f"| `{command}` | {before:.3g} | {now:.3g} | {before / now:.1f} |"
+            yield f"| `{re.sub('(,[0-9.]+){20,},', ',...,', command)}` | {before:.3g} | {now:.3g} | {before / now:.1f} |"
 
 
 def quick() -> Iterator[str]:

@@ -27,14 +27,14 @@ _LARGEST_ROUNDING = 0.01
 class ToyFitter:
     """A toy's result depends on the seed, the ensemble and the toy's number, and not on what else is fitted with it.
 
-    `evaluator` gives chi2 without its derivatives, and `hops` are those that the pilot has learned for the model.
+    `evaluator` gives chi2 without its derivatives, and each ensemble's plan starts from the `model_plan`.
     """
 
     minimiser: Minimiser
     evaluator: Solver
     terms: list[Term]
     search: Search
-    hops: tuple[Floats, ...] = ()
+    model_plan: SearchPlan = SearchPlan()  # noqa: RUF009
 
     def throw(self, ensemble: ToyEnsemble, first: int, count: int) -> Floats:
         """The data of some toys. Each toy has one unit normal number for each observable."""
@@ -46,34 +46,33 @@ class ToyFitter:
 
     def _data(self, ensemble: ToyEnsemble, normal: Floats) -> Floats:
         for term in self.terms:
-            normal[..., term.rows] = term.throw(ensemble.expected[term.rows], normal[..., term.rows])
+            normal[..., term.rows] = term.throw(ensemble.expected[term.rows], normal.take(term.rows, axis=-1))
         return normal
 
     @property
-    def takes_shortcuts(self) -> bool:
+    def _takes_shortcuts(self) -> bool:
         """Toys of counts take none, since one that equals the data must tie with it exactly."""
         is_delicate = self.minimiser.solver.is_ill_conditioned or any(term.is_discrete for term in self.terms)
         return not is_delicate and self.minimiser.solver.program.code.instruction_count >= _LEAST_INSTRUCTIONS
 
-    def plan(self, ensemble: ToyEnsemble) -> SearchPlan:
-        """The shortcuts that hold for an ensemble. They depend on nothing but it and the seed."""
-        if not self.takes_shortcuts:
-            return SearchPlan()
-
-        plan = SearchPlan(self._precision(ensemble))
-        if self.search == "local":
-            return plan
-        return tested_plan(replace(plan, hops=self.hops), partial(self._pilot, ensemble, plan.precision))
-
-    def with_hops(self, untested: ToyEnsemble) -> "ToyFitter":
-        """The fitter with the hops that toys thrown at the best fit need."""
-        if self.search == "local" or not self.takes_shortcuts:
+    def piloted(self, untested: ToyEnsemble) -> "ToyFitter":
+        """The fitter with the plan that pilot toys at the best fit give."""
+        if not self._takes_shortcuts:
             return self
-        return replace(self, hops=common_hops(partial(self._pilot, untested, self._precision(untested))))
+        holds = float32_holds(partial(self._pilot, untested, "float32"), self.minimiser)
+        precision = "float32" if holds else "float64"
+        hops = common_hops(partial(self._pilot, untested, precision)) if self.search == "global" else ()
+        return replace(self, model_plan=SearchPlan(precision, hops))
 
-    def _precision(self, ensemble: ToyEnsemble) -> str:
-        holds = float32_holds(partial(self._pilot, ensemble, "float32"), self.minimiser)
-        return "float32" if holds else "float64"
+    @property
+    def plans_each_ensemble(self) -> bool:
+        return self.search == "global" and self._takes_shortcuts
+
+    def plan(self, ensemble: ToyEnsemble) -> SearchPlan:
+        """The shortcuts that hold for an ensemble. They depend on nothing but it, the model and the seed."""
+        if not self.plans_each_ensemble:
+            return self.model_plan
+        return tested_plan(self.model_plan, partial(self._pilot, ensemble, self.model_plan.precision))
 
     def _pilot(self, ensemble: ToyEnsemble, precision: str, name: str, count: int, inflation: float) -> ToyFits:
         rng = rng_for(self.minimiser.seed, "pilot", ensemble.noise, name)

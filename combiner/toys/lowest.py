@@ -105,10 +105,13 @@ class Lowest:
         fits = self.fits(toys, starts, stopping)
         # Between two results that differ by less than they are accurate, the one that converged wins.
         rank = fits.chi2 + IMPROVEMENT * ~fits.converged
-        better = np.flatnonzero(rank < (self.chi2 + IMPROVEMENT * ~self._converged)[toys])
-        better = better[rank[better].argsort(kind="stable")]
-        toys, lowest = np.unique(toys[better], return_index=True)
-        best = better[lowest]
+        lowest = self.chi2 + IMPROVEMENT * ~self._converged
+        np.fmin.at(lowest, toys, rank)
+        winner = np.full(len(lowest), -1)
+        wins = np.flatnonzero((rank == lowest[toys]) & np.isfinite(rank))
+        np.maximum.at(winner, toys[wins], wins)
+        toys = np.flatnonzero(winner >= 0)
+        best = winner[toys]
         improved = toys[fits.chi2[best] < self.chi2[toys] - 10 * IMPROVEMENT]
         self.points[toys], self.chi2[toys] = fits.points[best], fits.chi2[best]
         self._converged[toys] = fits.converged[best]
@@ -200,12 +203,14 @@ class Lowest:
             steps = 0.1 * unit * (rng_for(0, "saddles").standard_normal((2, len(start))) @ level @ level.T)
             nearby = self.points[:, None] + np.vstack([steps, -steps])
             self.offer(np.repeat(self.everyone, nearby.shape[1]), nearby.reshape(-1, len(start)))
-        at_limit = (self.points <= domain.lower) | (self.points >= domain.upper)
+        # Only a toy that has moved a parameter to a limit, or to zero, is looked at.
+        near_zero = np.where(space.periodic, 0.0, 0.01 * np.abs(start))
+        at_zero = np.abs(self.points) < near_zero
+        at_limit = ((self.points <= domain.lower) | (self.points >= domain.upper)) & (self.points != start)
+        toys = np.unique(np.flatnonzero(at_limit | at_zero) // len(start))
+        points = self.points[toys]
         # Where chi2 has a slope against the limit, the fit has stopped for that reason.
-        toys = np.flatnonzero(at_limit.any(axis=1))
-        slopes = self._minimiser.solver.evaluate(self.points[toys], self._data, toys)[1]
-        at_limit[toys] &= ~(np.isfinite(slopes) & (np.abs(slopes) > _NO_SLOPE / unit))
-        at_zero = ~space.periodic & (np.abs(self.points) < 0.01 * np.abs(start))
-        suspect = (at_limit | at_zero) & (self.points != start)
-        toys = np.flatnonzero(suspect.any(axis=1))
-        self.offer(toys, np.where(suspect, 0.8 * self.points + 0.2 * start, self.points)[toys])
+        slopes = self._minimiser.solver.evaluate(points, self._data, toys)[1]
+        suspect = at_zero[toys] | at_limit[toys] & ~(np.isfinite(slopes) & (np.abs(slopes) > _NO_SLOPE / unit))
+        again = suspect.any(axis=1)
+        self.offer(toys[again], np.where(suspect, 0.8 * points + 0.2 * start, points)[again])

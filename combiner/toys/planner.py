@@ -46,7 +46,7 @@ class ToyPlanner:
     def fitter(self) -> ToyFitter:
         """Its solvers have one thread each: the cores share the toys among them."""
         if self._fitter is None:
-            self._fitter = self._plain_fitter().with_hops(self.untested())
+            self._fitter = self._plain_fitter().piloted(self.untested())
         return self._fitter
 
     def _plain_fitter(self) -> ToyFitter:

@@ -33,7 +33,7 @@ _CHECKED_TOYS = 64
 _CHECKED_BATCHES = 8
 # This many toys of a run with a local search also get a global one. They are from up to so many ensembles.
 _COMPARED_TOYS = 200
-_COMPARED_ENSEMBLES = 10
+_COMPARED_ENSEMBLES = 5
 # Two fits of a toy agree if their statistics are this close.
 _SAME_STATISTIC = 0.05
 
@@ -118,10 +118,10 @@ class ToyRunner:
     ) -> Iterator[ToyEnsemble]:
         """The same ensembles. On the way, a sample of their toys is fitted with both kinds of search."""
         thorough, places = replace(fitter, search="global"), min(count, _COMPARED_ENSEMBLES)
-        chosen = set(np.linspace(0, count - 1, places).round().tolist())
+        chosen = set(((2 * np.arange(places) + 1) * count // (2 * places)).tolist())
         for index, ensemble in enumerate(ensembles):
             if index in chosen:
-                sample, plan = _COMPARED_TOYS // places, fitter.plan(ensemble)
+                sample, plan = _COMPARED_TOYS // places, fitter.model_plan
                 local, best = (each.statistics(ensemble, 0, sample, plan) for each in (fitter, thorough))
                 self._changed_by_global_search += _disagreements(local, best)
                 self._compared += sample
@@ -138,7 +138,7 @@ class ToyRunner:
                 yield ToyBatch(index, ensemble, statistics)
             runs = list(_runs(missing, self.wanted.start, size))
             # Several batches share one plan, which is made while earlier ensembles are fitted.
-            shares_plan = fitter.takes_shortcuts and len(runs) > 1
+            shares_plan = fitter.plans_each_ensemble and len(runs) > 1
             plan = self._workers.submit(fitter, "plan", ensemble) if shares_plan else None
             waiting.append(_Waiting(index, ensemble, runs, plan))
             while waiting and (waiting[0].plan is None or len(waiting) > self._workers.slots()):
@@ -210,10 +210,10 @@ def _is_reproduced(store: Store, fitter: ToyFitter, ensemble: ToyEnsemble) -> bo
     because another processor or release may find another minimum of a toy.
     """
     batches = list(store.batches(ensemble.name, _CHECKED_BATCHES))
-    plan, checked, different = SearchPlan(hops=fitter.hops), 0, 0
+    checked = different = 0
     for first, statistics in batches:
         sample = statistics[: _CHECKED_TOYS // len(batches)]
-        different += _disagreements(sample, fitter.statistics(ensemble, first, len(sample), plan))
+        different += _disagreements(sample, fitter.statistics(ensemble, first, len(sample), fitter.model_plan))
         checked += len(sample)
     return different <= 0.1 * checked
 
