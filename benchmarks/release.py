@@ -34,7 +34,8 @@ def table(repeats: Mapping[str, int]) -> Iterator[str]:
         for command, count in repeats.items():
             runs = [[measure(command.split(), source, cores=1).cpu for source in (old, CHECKOUT)] for _ in range(count)]
             before, now = map(statistics.median, zip(*runs, strict=True))
-            yield f"| `{re.sub('(,[0-9.]+){20,},', ',...,', command)}` | {before:.3g} | {now:.3g} | {before / now:.1f} |"
+            shown = re.sub("(,[0-9.]+){20,},", ",...,", command)
+            yield f"| `{shown}` | {before:.3g} | {now:.3g} | {before / now:.1f} |"
 
 
 def quick() -> Iterator[str]:

@@ -132,6 +132,13 @@ class Lowest:
         other = Lowest(minimiser, self._ensemble, self._data, self._numbers, held=self._values is not None)
         return other.fits(self.everyone, self.points).chi2
 
+    def rounding_at_start(self, minimiser: Minimiser) -> Floats:
+        """By how much another minimiser's chi2 differs at the first of the data's minima."""
+        start = np.tile(self.known[0], (len(self.everyone), 1))
+        own, other = (each.solver.chi2(start, self._data, self.everyone) for each in (self._minimiser, minimiser))
+        with np.errstate(invalid="ignore"):
+            return other - own
+
     def hop(self, toys: Ints, hops: Sequence[Floats]) -> Ints:
         """Offer toys their own points after each hop."""
         return self.offer(np.tile(toys, len(hops)), self.hopped(toys, hops))

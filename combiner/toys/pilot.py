@@ -40,12 +40,13 @@ _FLOAT32_ERROR = 0.003
 
 
 def float32_holds(pilot: Pilot, double: Minimiser) -> bool:
-    """Whether fits in float64, begun where those in float32 have ended, find the same chi2.
+    """Whether float64 gives the same chi2 where the toys were thrown, and finds no lower one where their fits ended.
 
-    A few need not: in either precision, a fit may stop where chi2 is nearly level.
+    A few toys may differ: in either precision, a fit may stop where chi2 is nearly level.
     """
-    sides = pilot("precision", _PRECISION_TOYS, 1.0).sides
-    return all(np.mean(np.abs(side.refitted(double) - side.converged_chi2) < _FLOAT32_ERROR) > 0.9 for side in sides)
+    fits = pilot("precision", _PRECISION_TOYS, 1.0).free
+    errors = np.abs([fits.refitted(double) - fits.converged_chi2, fits.rounding_at_start(double)]).max(axis=0)
+    return bool(np.mean(errors < _FLOAT32_ERROR) > 0.9)
 
 
 def common_hops(pilot: Pilot) -> tuple[Floats, ...]:
