@@ -90,7 +90,7 @@ class Coverage(Result):
 
         >>> figure = combination.coverage("gamma", experiments=2, toys=5).plot()
         """
-        from combiner.output.figures.coverage import plot_coverage
+        from combiner.output.figures.toys import plot_coverage
 
         return plot_coverage([self], [self.value], self.variable, self.latex, self.unit, ax, **options)
 
@@ -136,7 +136,7 @@ class CoverageCurve(Result):
 
         >>> figure = combination.coverage("gamma", truth={"gamma": [60, 80]}, experiments=2, toys=5).plot()
         """
-        from combiner.output.figures.coverage import plot_coverage
+        from combiner.output.figures.toys import plot_coverage
 
         return plot_coverage(self.points, self.values, self.parameter, self.latex, self.unit, ax, **options)
 

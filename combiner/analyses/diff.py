@@ -21,7 +21,7 @@ from combiner.model.intermediate import Intermediate, intermediate, unknown_corr
 from combiner.model.versions import Version, versions
 from combiner.notices import Notice
 from combiner.output.blocks import TextBlock
-from combiner.output.diff import diff_summary
+from combiner.output.diagnostics import diff_summary
 from combiner.output.figures.options import Figure, FigureKeywords
 from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination

@@ -18,7 +18,6 @@ from combiner.analyses.variants import (
     quantity_warnings,
     summarise_profile,
 )
-from combiner.analyses.weights import input_weights
 from combiner.arguments import option_text
 from combiner.declarations.parameter import distance
 from combiner.distributions import ONE_SIGMA, Level, levels
@@ -41,6 +40,8 @@ _START_SHARE = 8
 _LEAST_STARTS = 128
 # In widths of the variable: how far the global refit must be from the local one to count as another solution.
 _OTHER_SOLUTION = 0.1
+# In errors of each input: the step of the derivative that gives its weight.
+_WEIGHT_STEP = 1e-4
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ def impact(
         raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
     warnings = list[Notice](profile_warnings(profile, "with all measurements"))
     connected, omissions = _connected(model, quantity), []
-    weights = input_weights(minima, quantity)
+    weights = _input_weights(minima, quantity)
     for done, (label, rows) in enumerate(parts.items()):
         minima.settings.report("Leaving out measurements", done, len(parts))
         members = measurements_in(model, rows)
@@ -243,3 +244,19 @@ def _impact_warnings(name: str, full: Determination, omissions: list[Omission]) 
     for omission in omissions:
         if omission.failure:
             yield Notice("omission-failed", f"The fit without {omission.measurement} failed: {omission.failure}")
+
+
+def _input_weights(minima: Minima, quantity: Quantity) -> dict[str, float]:
+    """The derivative of a quantity's best value by each observed value; none where it has no parabolic error.
+
+    In an average these are the weights of the best linear unbiased estimate, and add up to one.
+    """
+    model, best = minima.model, minima.best
+    gradient = model.jacobian([quantity.node], best.point)[0]
+    if best.covariance_root is None or best.error(gradient) is None:
+        return {}
+    steps = _WEIGHT_STEP * model.sides[0]
+    data = np.vstack([model.values, model.values + np.diag(steps)])
+    slopes = minima.solver.evaluate(np.tile(best.point, (len(data), 1)), data, np.arange(len(data)))[1]
+    shifts = (slopes[0] - slopes[1:]) @ best.covariance_root @ (gradient @ best.covariance_root) / 2
+    return {o.key: float(weight) for o, weight in zip(model.observables, shifts / steps, strict=True)}

@@ -110,7 +110,7 @@ class Posterior(Result):
 
         >>> figure = combination.sample("gamma", draws=1000).plot_corner("gamma", "r_B_DK")
         """
-        from combiner.output.figures.corner import plot_corner
+        from combiner.output.figures.posterior import plot_corner
 
         self._need_draws()
         return plot_corner(self, names, **options)

@@ -23,7 +23,8 @@ from combiner.errors import CombinerError, input_error
 from combiner.model.model import Model
 from combiner.notices import Notice, collecting_warnings
 from combiner.output.blocks import TextBlock
-from combiner.output.figures.style import labels_parsed_once, style_settings
+from combiner.output.figures.labels import labels_parsed_once
+from combiner.output.figures.style import style_settings
 from combiner.output.numbers import percent, unit_name
 from combiner.output.provenance import checking_lines, status_lines
 from combiner.output.report import Section, image, page

@@ -10,7 +10,6 @@ import numpy as np
 from combiner.analyses.results import Array, Counts, Region, Result, Written
 from combiner.distributions import Level
 from combiner.output.blocks import TextBlock
-from combiner.output.breakdown import subsets_summary
 from combiner.output.figures.options import Axes, Figure, FigureKeywords, ScanKeywords
 from combiner.output.frames import DataFrame, apart, data_frame
 from combiner.output.summaries import scan_summary
@@ -154,7 +153,7 @@ class Scan(Result):
     subsets: dict[str, "Scan"] = field(default_factory=dict)
 
     def blocks(self) -> list[TextBlock]:
-        return [*scan_summary(self), *subsets_summary(self)]
+        return scan_summary(self)
 
     def plot(self, ax: Axes | None = None, **options: Unpack[ScanKeywords]) -> Figure:
         """Return a figure of the 1-CL curve or the contours. A second scan on the same `ax` is laid over the first.

@@ -54,8 +54,7 @@ def plot(*results: Result, ax: "Axes | None" = None, forest: bool = False, **opt
 
 
 def _forest(results: tuple[Result, ...], ax: "Axes | None", options: dict[str, Any]) -> "Figure":
-    from combiner.output.figures.side_by_side import plot_side_by_side
-    from combiner.output.side_by_side import shared_variable
+    from combiner.output.figures.side_by_side import plot_side_by_side, shared_variable
 
     if not results:
         raise input_error("there is no result to draw", "Give one or more")

@@ -1,4 +1,4 @@
-"""Commands that take a combination apart."""
+"""Commands that take a combination apart, or compare two."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -8,20 +8,22 @@ import click
 from combiner.cli.options import (
     cl_option,
     json_option,
+    load_arguments,
+    model_options,
     named_option,
     one_cl_option,
     output_option,
     variable_option,
     with_combination,
+    work_options,
 )
 from combiner.cli.plotting import Plot, plot_options, shows_result
-from combiner.cli.terminal import show
+from combiner.cli.terminal import progress_display, show
 from combiner.errors import input_error
 
 if TYPE_CHECKING:
     from combiner.analyses.results import Result
     from combiner.api.combination import Combination
-
 
 _group_option = click.option(
     "--group",
@@ -137,4 +139,23 @@ def graph(combination: "Combination", dot: str | None, json_path: str | None, pl
     plot.write(result.plot)
 
 
-COMMANDS = [impact, compatibility, project, predict, graph]
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@variable_option()
+@one_cl_option
+@shows_result(help="Draw how the value and its error moved, as PNG, PDF or SVG.")
+@model_options
+@work_options
+def diff(old: str, new: str, name: str, cl: float | None, **options: Any) -> "Result":
+    """Explain, step by step, how a result changed between two targets.
+
+    The options that change a model, such as --fix, apply to both OLD and NEW.
+    """
+    from combiner.api.diff import diff
+    from combiner.api.load import load
+
+    with progress_display() as progress:
+        keywords = load_arguments(options)
+        before, after = (load(target, **keywords, **options, progress=progress) for target in (old, new))
+        return diff(before, after, name, cl=cl)

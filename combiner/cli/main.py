@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from combiner.arguments import on_command_line
-from combiner.cli import authoring, catalogue, diagnostics, fitting, publishing, review, sampling, toys
+from combiner.cli import diagnostics, fitting, inputs, publishing, toys
 from combiner.cli.conflicts import refuse_conflicts
 from combiner.errors import CombinerError, InputError
 from combiner.version import __version__
@@ -51,9 +51,10 @@ def cli() -> None:
     """
 
 
-for _module in (fitting, toys, sampling, authoring, catalogue, diagnostics, publishing, review):
-    for _command in _module.COMMANDS:
-        cli.add_command(_command)
+for _module in (fitting, toys, inputs, diagnostics, publishing):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command):
+            cli.add_command(_command)
 
 
 def main() -> None:

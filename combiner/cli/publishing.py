@@ -1,4 +1,4 @@
-"""Commands that make figures, tables and reports."""
+"""Commands that make figures, tables, reports and exports."""
 
 import shlex
 import sys
@@ -10,12 +10,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from combiner.cli.fitting import FIT_VIEWS, fit_options
-from combiner.cli.options import json_option, named_option, output_option, with_combination
+from combiner.cli.options import (
+    json_option,
+    named_option,
+    output_option,
+    with_combination,
+)
 from combiner.cli.plotting import SCAN_LOOKS, Plot, flag_of, given_looks, look_options
 from combiner.cli.terminal import echo, show, summary, warn, write_json
 from combiner.errors import input_error
 
 if TYPE_CHECKING:
+    from combiner.analyses.results import Written
     from combiner.api.combination import Combination
 
 _TABLES = ("results", *FIT_VIEWS, "inputs", "input-correlations", "theory", "references")
@@ -119,4 +125,41 @@ def report(
     show(result, json_path)
 
 
-COMMANDS = [plot, table, report]
+@click.command()
+@output_option("--hs3", file_only=True, help="The likelihood as HS3 JSON, which ROOT reads.")
+@click.option("--measurement", metavar="FILE", help="The result for each --var as a Gaussian input.")
+@click.option("--hepdata", metavar="DIR", help="Inputs, results and the curve of each --var, for HEPData.")
+@click.option("--var", "variables", multiple=True, metavar="NAME", help="A parameter, definition or expression.")
+@with_combination
+def export(
+    combination: "Combination", hs3: str | None, measurement: str | None, hepdata: str | None, variables: Sequence[str]
+) -> None:
+    """Export a combination as HS3, as a measurement, or for HEPData."""
+    from combiner.files.writer import check_new
+    from combiner.hepdata.submission import check_folder
+
+    if not (hs3 or measurement or hepdata):
+        raise input_error("export needs to know what to write", "Give --hs3 FILE, --measurement FILE or --hepdata DIR")
+    if hepdata == "-":
+        raise input_error("--hepdata needs a folder", "Give a name such as record")
+    if variables and not (measurement or hepdata):
+        raise input_error("--hs3 exports all parameters, so --var has no effect", "Leave it out")
+    if measurement:
+        check_new(measurement)
+    if hepdata:
+        check_folder(Path(hepdata))
+        if any(path and Path(path).resolve().is_relative_to(Path(hepdata).resolve()) for path in (hs3, measurement)):
+            raise input_error(f"{hepdata} must contain only the submission", "Write the other files elsewhere")
+    warned: set[str] = set()
+
+    def announce(written: "Written") -> None:
+        echo(written.summary)
+        warn(warning for warning in written.warnings if warning not in warned)
+        warned.update(written.warnings)
+
+    if measurement:
+        announce(combination.export_measurement(measurement, *variables))
+    if hs3:
+        announce(combination.export_hs3(hs3))
+    if hepdata:
+        announce(combination.export_hepdata(hepdata, *variables))

@@ -121,6 +121,3 @@ def merge(stores: Sequence[str], output: str) -> None:
     merged = merge_stores(stores, output)
     echo(f"Copied {merged.copied:,} batches into {output}.")
     warn(f"{path} is damaged and was left out. The next run generates its toys again." for path in merged.damaged)
-
-
-COMMANDS = [coverage, limit, merge]

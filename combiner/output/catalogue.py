@@ -15,12 +15,11 @@ from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import fixed, plain
 from combiner.output.provenance import STATUS, short_counts
 from combiner.output.summaries import piece_text, quote_piece
-from combiner.output.tabulated import table_sketch
 
 if TYPE_CHECKING:
     from combiner.analyses.describe import Correlated, Declared, Description, FileSummary, Listing, Measured
+    from combiner.analyses.pictures import Tabulated
     from combiner.analyses.reproduce import Comparison, Published, Reproduction
-
 
 _WIDTH = 110
 _MOST_COLUMNS = 30
@@ -31,6 +30,9 @@ _CHECKED = {
     "no": "no, the numbers were not checked against the original",
     None: "not stated",
 }
+_SKETCH_WIDTH, _SKETCH_HEIGHT = 61, 13
+# From the minimum outwards, a mark for each sigma.
+_MARKS = "#+. "
 
 
 def listing_summary(listing: Listing) -> list[TextBlock]:
@@ -178,7 +180,7 @@ def _observable_blocks(described: Description) -> Iterator[TextBlock]:
         key: key if several else ObservableKey.parse(key, [described.file.id]).name for key in described.observables
     }
     yield _observables_table(described.observables, names, several)
-    yield from (table_sketch(name, table) for name, table in described.tables.items())
+    yield from (_table_sketch(name, table) for name, table in described.tables.items())
     yield from _tag_lines(described, names)
     if described.excluded:
         yield _wrapped(f"Excluded: {', '.join(described.excluded)}", "", "  ")
@@ -283,3 +285,30 @@ def _ends(pair: tuple[float | None, float | None] | None) -> str:
     if pair is None or pair == (None, None):
         return ""
     return f"[{', '.join('open' if end is None else plain(end) for end in pair)}]"
+
+
+def _table_sketch(name: str, table: Tabulated) -> str:
+    """A curve's root of delta chi2 against its variable, or a map shaded by that root."""
+    columns = np.linspace(0, len(table.fine[0]) - 1, _SKETCH_WIDTH).round().astype(int)
+    sigmas = np.sqrt(np.maximum(table.used[columns], 0))
+    if sigmas.ndim == 1:
+        heights = np.arange(4, -0.5, -0.5)
+        rows = ["".join(np.where(np.abs(sigmas - height) <= 0.25, "*", " ")) for height in heights]
+        labels = ["" if height % 1 else f"{height:g} sigma" for height in heights]
+        title = "the square root of delta chi2"
+    else:
+        lines = np.linspace(len(table.fine[1]) - 1, 0, _SKETCH_HEIGHT).round().astype(int)
+        rows = ["".join(_MARKS[min(int(sigma), 3)] for sigma in sigmas[:, line]) for line in lines]
+        labels = [f"{table.fine[1][line]:.4g}" if place % 6 == 0 else "" for place, line in enumerate(lines)]
+        title = f"the vertical axis is {table.variables[1]}; '#', '+' and '.' mark delta chi2 below 1, 4 and 9"
+    margin, low, high = max(map(len, labels)), f"{table.fine[0][0]:.4g}", f"{table.fine[0][-1]:.4g}"
+    body = [f"{label:>{margin}} |{row}".rstrip() for label, row in zip(labels, rows, strict=True)]
+    axis = f"{low}{table.variables[0].center(_SKETCH_WIDTH - len(low) - len(high))}{high}"
+    return "\n".join(
+        [
+            f"{name} ({table.description}): {title}",
+            *body,
+            f"{'':{margin}} +{'-' * _SKETCH_WIDTH}",
+            f"{'':{margin}}  {axis}",
+        ]
+    )

@@ -1,4 +1,4 @@
-"""What `impact`, `compatibility`, `project`, `predict` and `graph` print."""
+"""What `impact`, `compatibility`, `project`, `predict`, `graph` and `diff` print."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from combiner.errors import listed
-from combiner.output.blocks import Table, TextBlock, printable
+from combiner.output.blocks import Table, TextBlock, one_line, printable
 from combiner.output.numbers import (
     Rounding,
     fixed,
@@ -25,12 +25,12 @@ from combiner.profiles.intervals import Determination, Interval
 
 if TYPE_CHECKING:
     from combiner.analyses.compatibility import Compatibility
+    from combiner.analyses.diff import Diff
     from combiner.analyses.graph import Graph
     from combiner.analyses.impact import Impact, Omission
     from combiner.analyses.prediction import Prediction
     from combiner.analyses.projection import Projection
     from combiner.analyses.variants import QuantityResult
-
 
 UNDETERMINED = "undetermined"
 PROJECTION_ROWS = ("today (data)", "Asimov, today's errors", "projection")
@@ -44,6 +44,12 @@ _WEIGHT = "'weight' is the measurement's weight in the average. Correlations can
 _SPLITTING = (
     "Method: each source's covariance is propagated linearly to each end of the profile interval, with the weights\n"
     "of the full fit. The contributions add up in quadrature. They differ from the errors of a fit with one source."
+)
+_MOST_DETAILS = 12
+_STEPPING = (
+    "Method: the changes are made one after another, each with a new global fit and its profile interval.\n"
+    "The shifts add up to the whole change, but each depends on the order of the steps. The error is half the\n"
+    "width of the interval around the best fit."
 )
 
 
@@ -70,8 +76,8 @@ def impact_summary(impact: Impact) -> list[TextBlock]:
         [
             omission.measurement,
             "-" if omission.failure else value_text(omission.result),
-            "" if omission.shift is None else _signed(finer.alone(omission.shift)),
-            "" if omission.width_ratio is None else f"{_signed(fixed(100 * (omission.width_ratio - 1), 1))}%",
+            "" if omission.shift is None else _with_sign(finer.alone(omission.shift)),
+            "" if omission.width_ratio is None else f"{_with_sign(fixed(100 * (omission.width_ratio - 1), 1))}%",
             omission_note(omission, intervals=True),
         ]
         for omission in impact.omissions
@@ -242,5 +248,53 @@ def _with_unit(text: str, result: QuantityResult) -> str:
     return f"{text} [{unit_name(result.unit)}]" if result.unit else text
 
 
-def _signed(number: str) -> str:
+def _with_sign(number: str) -> str:
     return number if number.startswith("-") or not float(number) else f"+{number}"
+
+
+def shift_rounding(diff: Diff) -> Rounding:
+    """One digit more than the results have."""
+    errors = [error for result in (diff.old, diff.new) if result.headline for error in interval_errors(result.headline)]
+    shown = rounding(diff.new.value or 0.0, errors)
+    return Rounding(shown.decimals + 1, shown.exponent)
+
+
+def signed(shift: float | None, shown: Rounding) -> str:
+    if shift is None:
+        return ""
+    if not float(shown(shift)):
+        return "0"
+    return f"+{shown.alone(shift)}" if shift > 0 else shown.alone(shift)
+
+
+def diff_summary(diff: Diff) -> list[TextBlock]:
+    shown, unit = shift_rounding(diff), unit_name(diff.unit)
+    lines = [f"Old: {one_line(diff.old_title)}", f"New: {one_line(diff.title)}"]
+    lines += [f"Old: {line}" for line in conventions(replace(diff, asymmetric=None), diff.old_local)]
+    lines += conventions(diff, diff.local)
+    results = f"from {value_text(diff.old, unit)} to {value_text(diff.new, unit)}"
+    blocks: list[TextBlock] = ["\n".join(lines), f"{diff.variable} went {results}  at {percent(diff.cls[0])} CL, Prob"]
+    if not diff.steps:
+        return [*blocks, "The two versions do not differ in anything that affects chi2."]
+    counts = [f"{len(getattr(diff, key))} {key}" for key in ("added", "removed", "replaced", "changed")]
+    rows = [["", "old", value_text(diff.old), "", ""]]
+    for number, step in enumerate(diff.steps, 1):
+        numbers = [value_text(step.result), signed(step.shift, shown), signed(step.error_shift, shown)]
+        first, *more = textwrap.wrap(step.label, 64, break_long_words=False, break_on_hyphens=False)
+        rows += [[str(number), first, *numbers], *(["", f"  {line}", "", "", ""] for line in more)]
+    widths = diff.old.half_width, diff.new.half_width
+    growth = None if widths[0] is None or widths[1] is None else widths[1] - widths[0]
+    rows.append(["", "new (total change)", value_text(diff.new), signed(diff.shift, shown), signed(growth, shown)])
+    header = ["", "step", diff.variable, "shift", "change in error"]
+    blocks.append(Table(header, rows, "rllrr", ", ".join(counts)))
+    if details := list(_details(diff)):
+        blocks.append("\n".join(details))
+    return [*blocks, _STEPPING]
+
+
+def _details(diff: Diff) -> Iterator[str]:
+    for change in (change for step in diff.steps for change in step.changes if change.details):
+        yield f"Changed {one_line(change.name)}:"
+        yield from (f"  {one_line(detail)}" for detail in change.details[:_MOST_DETAILS])
+        if len(change.details) > _MOST_DETAILS:
+            yield f"  and {len(change.details) - _MOST_DETAILS} more, which the JSON lists"

@@ -73,7 +73,7 @@ def _text_pieces(text: str) -> list[_Piece]:
 
 def _pieces(cell: str) -> list[_Piece]:
     """A label goes in as LaTeX only if it is plain mathematics, which compiles anywhere and can run nothing."""
-    from combiner.output.figures.style import can_draw
+    from combiner.output.figures.labels import can_draw
 
     if isinstance(cell, Mathematics):
         return [_Piece(f"${run}$ ", math_width(run) + 3) for run in cell.runs]

@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from combiner.analyses.results import Region, Result
     from combiner.analyses.scan_result import Scan, ToyRegion
 
-
 _MOST_SOLUTION_COLUMNS = 6
 _MOST_POINTS_LISTED = 12
 
@@ -77,7 +76,8 @@ def scan_summary(scan: Scan) -> list[TextBlock]:
         blocks.append(_region_text(scan, scan.plugin.region))
     if scan.plugin or (scan.headline and len(scan.grid[0]) <= _MOST_POINTS_LISTED):
         blocks.append(points_table(scan) if scan.headline else _plane_toys(scan))
-    return [*blocks, *map(_ambiguity, scan.ambiguities)]
+    blocks += map(_ambiguity, scan.ambiguities)
+    return [*blocks, _subsets_table(scan)] if scan.subsets else blocks
 
 
 def conventions(result: Result, local: Region | None = None) -> Iterator[str]:
@@ -271,3 +271,26 @@ def _quality(chi2: float, ndof: int, p_value: float | None, observables: int, pa
 def _ambiguity(angles: Sequence[str]) -> str:
     together = " together" if len(angles) > 1 else ""
     return f"Ambiguity: adding 180 degrees to {listed(angles, len(angles))}{together} changes nothing."
+
+
+def _subsets_table(scan: Scan) -> Table:
+    """What `scan --by` prints below the result of the whole combination."""
+    header, rows = [scan.by or "", "observables", "chi2/ndof", *scan.variables], []
+    if scan.headline:
+        header += [level_text(level.cl) for level in scan.levels]
+    for value, subset in scan.subsets.items():
+        name = value if subset.title == value else f"{value} (with {subset.title})"
+        rows.append(
+            [name, str(subset.observables), f"{fixed(subset.chi2_min, 2)}/{subset.ndof}", *_subset_cells(subset)]
+        )
+    title = f"By {scan.by}: each subset is fitted on its own (Prob), with the external inputs"
+    return Table(header, rows, "lrr", title)
+
+
+def _subset_cells(scan: Scan) -> list[str]:
+    piece = scan.headline
+    if piece is None:
+        return [f"{value:.4g}" for value in scan.best]
+    unbounded = piece.whole_turn or (piece.lower is None and piece.upper is None)
+    sets = [set_text(scan.intervals, level.cl, piece) for level in scan.levels]
+    return ["undetermined" if unbounded else quote_piece(piece), *sets]

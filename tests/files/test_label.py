@@ -4,8 +4,8 @@ import yaml
 from helpers import ROOT
 
 import combiner
+from combiner.output.figures.labels import can_draw
 from combiner.output.figures.overlay import result_name
-from combiner.output.figures.style import can_draw
 
 KEYS = {"parameters": {"mu": {}}, "observables": {"x": {"value": 1, "errors": {"stat": 1}, "theory": "mu"}}}
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 import combiner
 from combiner.api.plotting import plot
-from combiner.output.figures.contours import smoothed
+from combiner.output.figures.scans import smoothed
 from combiner.output.figures.style import figure_bytes, save_figure
 
 AWKWARD = "<b>50% & $x_1</b> $5"

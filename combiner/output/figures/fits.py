@@ -12,7 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from combiner.errors import input_error
-from combiner.output.figures.style import GREY, LINE_STYLES, drawing, figure_of, new_figure, plain_text, symbol
+from combiner.output.figures.labels import plain_text, symbol
+from combiner.output.figures.style import GREY, LINE_STYLES, drawing, figure_of, new_figure
 from combiner.output.numbers import fixed, probability
 from combiner.output.tables import pulls_by_measurement
 

@@ -12,16 +12,8 @@ from matplotlib.figure import Figure
 
 from combiner.distributions import levels
 from combiner.output.diagnostics import PROJECTION_ROWS, tension_text, value_text
-from combiner.output.figures.style import (
-    GREY,
-    LINE_STYLES,
-    LineStyle,
-    drawing,
-    figure_of,
-    label_axis,
-    plain_text,
-    symbol,
-)
+from combiner.output.figures.labels import label_axis, plain_text, symbol
+from combiner.output.figures.style import GREY, LINE_STYLES, LineStyle, drawing, figure_of
 from combiner.output.numbers import percent
 from combiner.profiles.intervals import Determination, Interval
 

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from combiner.output.figures.forest import name_rows, row_name
-from combiner.output.figures.style import GREY, LINE_STYLES, LineStyle, drawing, figure_of, symbol
+from combiner.output.figures.labels import symbol
+from combiner.output.figures.style import GREY, LINE_STYLES, LineStyle, drawing, figure_of
 
 if TYPE_CHECKING:
     from combiner.analyses.graph import Graph

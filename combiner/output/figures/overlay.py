@@ -22,18 +22,8 @@ from combiner.declarations.fields import DEGREES
 from combiner.declarations.parameter import TURN
 from combiner.errors import input_error, listed, suggestion
 from combiner.output.blocks import printable
-from combiner.output.figures.style import (
-    LINE_STYLES,
-    LineStyle,
-    corner_label,
-    figure_of,
-    label_axis,
-    math_text,
-    pens,
-    plain_text,
-    symbol,
-    without_dry_run,
-)
+from combiner.output.figures.labels import label_axis, math_text, plain_text, symbol
+from combiner.output.figures.style import LINE_STYLES, LineStyle, corner_label, figure_of, pens, without_dry_run
 from combiner.output.numbers import fixed
 from combiner.output.tables import changes
 

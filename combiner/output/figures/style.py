@@ -1,4 +1,4 @@
-"""What all figures share: their style, their text, their colours, and saving them.
+"""What all figures share: their style, their colours, and saving them.
 
 with drawing(ax, style=style, corner=corner) as ax:
     ax.plot(x, y, color=LINE_STYLES[0].colour, linestyle=LINE_STYLES[0].line)
@@ -7,32 +7,24 @@ save_figure(figure_of(ax), path)
 """
 
 import io
-import math
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import is_color_like, to_rgb, to_rgba
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, font_scalings
+from matplotlib.font_manager import font_scalings
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.mathtext import MathTextParser
-from matplotlib.textpath import TextToPath
-from matplotlib.ticker import ScalarFormatter
 
 from combiner.atomic import check_writable, write_output
 from combiner.errors import input_error, listed, suggestion
-from combiner.notices import Notice
-from combiner.output.blocks import printable
+from combiner.output.figures.labels import plain_text
 
 SIZE = (6.4, 4.6)
 GREY = "#555555"
@@ -208,88 +200,6 @@ def figure_of(ax: Axes) -> Figure:
 def corner_label(ax: Axes, text: str, pad: float | None = None) -> None:
     """Put drawable text, such as 'Preliminary', on the frame's top left corner, where it can hide nothing."""
     ax.set_title(text, loc="left", fontweight="bold", fontsize="large", pad=pad)
-
-
-def plain_text(text: str) -> str:
-    """A user's text in the form that matplotlib draws exactly as typed."""
-    return printable(text.expandtabs(1)).replace("$", r"\$")
-
-
-def math_text(text: str, otherwise: str) -> str:
-    """Text with mathematics between dollar signs. If that cannot be drawn: a warning, and `otherwise` as typed."""
-    if can_draw(text):
-        return text
-    message = (
-        f"The label {text} cannot be drawn, so '{otherwise}' is shown instead. Use standard LaTeX, without macros."
-    )
-    warnings.warn(Notice("label-not-drawn", message), stacklevel=2)
-    return plain_text(otherwise)
-
-
-@cache
-def can_draw(text: str) -> bool:
-    """The text is parsed at the size that an SVG asks for, so that `labels_parsed_once` can reuse the work."""
-    try:
-        MathTextParser("path").parse(text, TextToPath.DPI, FontProperties(size=TextToPath.FONT_SCALE))
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
-@contextmanager
-def labels_parsed_once() -> Iterator[None]:
-    """Inside the block, in which the style must not change, matplotlib keeps all the mathematics that it has parsed.
-
-    By itself it keeps 50 labels, so a figure with more parses each of them again to measure it and to draw it.
-    """
-    parse, known = MathTextParser.parse, dict[Any, Any]()
-
-    def parse_once(parser: Any, text: str, dpi: float = 72, prop: FontProperties | None = None, **options: Any) -> Any:
-        key = (getattr(parser, "_output_type", parser), text, dpi, prop and prop.copy(), *options.items())
-        if key not in known:
-            known[key] = parse(parser, text, dpi, prop, **options)
-        return known[key]
-
-    MathTextParser.parse = parse_once  # type: ignore[method-assign,assignment]
-    try:
-        yield
-    finally:
-        MathTextParser.parse = parse  # type: ignore[method-assign]
-
-
-def symbol(name: str, latex: str | None = None) -> str:
-    """A quantity's `latex` label, with or without its dollar signs; else its name as typed."""
-    if not latex:
-        return plain_text(name)
-    return math_text(latex if "$" in latex else f"${latex}$", name)
-
-
-def unit_text(unit: str | None) -> str:
-    return "°" if unit == "deg" else plain_text(unit or "")
-
-
-def axis_label(name: str, latex: str | None = None, unit: str | None = None) -> str:
-    return f"{symbol(name, latex)} [{unit_text(unit)}]" if unit else symbol(name, latex)
-
-
-def result_label(name: str, latex: str | None, unit: str | None, number: str) -> str:
-    """`name = number unit` as drawable text. `number` is LaTeX, and gets brackets before a unit if it has none."""
-    if unit and not number.startswith("("):
-        return f"{symbol(name, latex)}$= ({number})${'' if unit == 'deg' else ' '}{unit_text(unit)}"
-    return f"{symbol(name, latex)}$= {number}$ {unit_text(unit)}".rstrip()
-
-
-def label_axis(axis: Axis, text: str, unit: str | None, **font: Any) -> None:
-    """Label a linear axis whose range is set. A power of ten goes beside the unit, where nothing overprints it."""
-    power = math.floor(math.log10(max(map(abs, axis.get_view_interval()))))
-    power = 0 if -2 <= power <= 4 else power
-    numbers = ScalarFormatter(useOffset=False)
-    numbers.set_scientific(power != 0)
-    numbers.set_powerlimits((power, power))
-    axis.set_major_formatter(numbers)
-    axis.get_offset_text().set_visible(False)
-    units = " ".join(filter(None, [f"$10^{{{power}}}$" if power else "", unit_text(unit)]))
-    axis.set_label_text(f"{text} [{units}]" if units else text, **font)
 
 
 def figure_format(path: str | os.PathLike[str]) -> str:

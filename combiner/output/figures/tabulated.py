@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 
 from combiner.arguments import option_text
 from combiner.errors import input_error, listed
-from combiner.output.figures.style import LINE_STYLES, axis_label, new_figure, plain_text
+from combiner.output.figures.labels import axis_label, plain_text
+from combiner.output.figures.style import LINE_STYLES, new_figure
 
 if TYPE_CHECKING:
     from combiner.analyses.pictures import Tabulated

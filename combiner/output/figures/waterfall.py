@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from combiner.output.diagnostics import value_text
-from combiner.output.diff import shift_rounding, signed
+from combiner.output.diagnostics import shift_rounding, signed, value_text
 from combiner.output.figures.forest import draw_piece, label_values, name_rows, row_name, span_of
 from combiner.output.figures.style import GREY, LINE_STYLES, new_figure
 from combiner.output.numbers import Rounding, percent

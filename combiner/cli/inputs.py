@@ -1,15 +1,25 @@
-"""Commands for writing, checking and importing input files."""
+"""Commands for input files: writing, checking and importing them, and browsing and reproducing the catalogue."""
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import catalogue_option, json_option, load_arguments, model_options, work_options
-from combiner.cli.plotting import Plot, plot_options
+from combiner.cli.options import (
+    catalogue_option,
+    json_option,
+    load_arguments,
+    model_options,
+    unblind_option,
+    work_options,
+)
+from combiner.cli.plotting import Plot, plot_options, shows_result
 from combiner.cli.terminal import echo, progress_display, show, warn, write_json
 from combiner.errors import InputError, input_error
+
+if TYPE_CHECKING:
+    from combiner.analyses.results import Result
 
 
 @click.command()
@@ -111,4 +121,45 @@ def schema(output: str | None) -> None:
     echo(f"Wrote {output}." if output else json.dumps(generated, indent=1))
 
 
-COMMANDS = [check, new, import_hepdata, schema]
+@click.command("list")
+@click.argument("words", nargs=-1, metavar="[TEXT]")
+@catalogue_option
+@json_option
+def list_files(words: Sequence[str], catalogues: Sequence[str], json_path: str | None) -> None:
+    """List the catalogue, or the files that match every word of TEXT."""
+    from combiner.api.catalogue import list_catalogue
+
+    show(list_catalogue(" ".join(words), catalogues=catalogues), json_path)
+
+
+@click.command("show")
+@click.argument("target")
+@catalogue_option
+@unblind_option
+@shows_result(help="Draw each tabulated likelihood with its interpolation.")
+def show_file(target: str, catalogues: Sequence[str], unblind: bool) -> "Result":
+    """Show a file's numbers, theory and origin.
+
+    TARGET is a measurement, a combination or a parameterisation.
+    """
+    from combiner.api.catalogue import describe
+
+    return describe(target, catalogues=catalogues, unblind=unblind)
+
+
+@click.command("reproduce")
+@click.argument("targets", nargs=-1, metavar="[TARGET]...")
+@catalogue_option
+@unblind_option
+@json_option
+@click.option("--toys", type=click.IntRange(1), metavar="N", help="Toys per point, if the paper used toys [4000].")
+@work_options
+def reproduce_results(targets: Sequence[str], json_path: str | None, **options: Any) -> None:
+    """Print our results beside the published ones.
+
+    Each TARGET is fitted on its own. With no TARGET, every file that records a published result is fitted.
+    """
+    from combiner.api.catalogue import reproduce
+
+    with progress_display() as progress:
+        show(reproduce(*targets, progress=progress, **options), json_path)
