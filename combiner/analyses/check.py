@@ -14,7 +14,7 @@ from combiner.model.shared_errors import unshared_source_warnings
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.figures.options import Figure, FigureKeywords
 from combiner.output.numbers import counted
-from combiner.posterior.priors import checked_priors, prior_warnings
+from combiner.posterior.priors import prior_warnings, read_priors
 
 
 @dataclass(frozen=True)
@@ -85,23 +85,21 @@ class Check(Result):
             if self.fixed:
                 lines.append(f"Fixed: {listed(self.fixed)}")
         lines += [f"{name}: {counted(counts)}" for name, counts in self.parameterisations.items()]
+        tables = []
+        if self.pdg:
+            rows = [[key, entry.pdg_id, entry.ours, entry.listed or ""] for key, entry in self.pdg.items()]
+            tables.append(Table(["observable", "PDG identifier", "ours", "listed"], rows))
+            compared = f"{self.pdg_edition}: {counted({'observables': len(rows)})}"
+            lines.append(f"Compared with the PDG's listings of {compared}, and no value or error differs.")
         but = f", but {counted({'warnings': len(self.warnings)})}" if self.warnings else ""
-        if not self.pdg:
-            return ["\n".join([*lines, f"No problems{but}."])]
-        rows = [[key, entry.pdg_id, entry.ours, entry.listed or ""] for key, entry in self.pdg.items()]
-        compared = counted({"observables": len(rows)})
-        lines.append(
-            f"Compared with the PDG's listings of {self.pdg_edition}: {compared}, and no value or error differs."
-        )
-        return [
-            Table(["observable", "PDG identifier", "ours", "listed"], rows),
-            "\n".join([*lines, f"No problems{but}."]),
-        ]
+        return [*tables, "\n".join([*lines, f"No problems{but}."])]
 
 
 def check(context: Context) -> Check:
     model, minima = context.model, context.search()
-    priors = checked_priors(model, minima.space)
+    priors = read_priors(model)
+    for prior in priors:
+        prior.check(minima.space)
     return Check(
         measurements=model.measurements,
         observables=len(model.observables),

@@ -7,12 +7,12 @@ from typing import TypeAlias, Unpack
 import numpy as np
 
 from combiner.analyses.context import Context
-from combiner.analyses.minimum import region
 from combiner.analyses.variants import (
     QuantityResult,
     map_points,
     nearest_solution,
     profile_warnings,
+    quantity_fields,
     quantity_warnings,
     search_variant,
     significance,
@@ -240,16 +240,11 @@ def _compare(minima: Minima, groups: Partition, chosen: Sequence[Level]) -> Comp
     p_value, sigma = significance(delta, ndof) if ndof else (None, None)
     warnings = [*groups.warnings, *profile_warnings(shared, "with one value for all groups")]
     warnings += _group_warnings(name, results, ndof)
-    warnings += [
-        text for profile in profiles.values() for text in profile_warnings(profile, "with a value for each group")
-    ]
+    for profile in profiles.values():
+        warnings += profile_warnings(profile, "with a value for each group")
     quantity = shared.variable.quantity
     return Compatibility(
-        variable=quantity.name,
-        unit=quantity.unit,
-        latex=quantity.latex,
-        cls=tuple(level.cl for level in chosen),
-        local=region(minima),
+        **quantity_fields(minima, quantity, chosen),
         warnings=(*quantity_warnings(minima, quantity), *warnings),
         common=summarise_profile(shared, chosen),
         groups={
@@ -279,8 +274,7 @@ def _group_warnings(name: str, results: Mapping[str, Determination], ndof: int) 
         return listed(f"'{group}'" for group, flag in zip(results, flags, strict=True) if flag)
 
     if loose := groups_with([result.value is None for result in results.values()]):
-        text = f"The data do not determine {name} for {loose}."
-        yield Notice("undetermined", text)
+        yield Notice("undetermined", f"The data do not determine {name} for {loose}.")
     if ndof < len(results) - 1:
         yield Notice(
             "undetermined-differences",

@@ -10,7 +10,13 @@ from combiner.analyses.blind import permit
 from combiner.analyses.context import Context
 from combiner.analyses.minimum import region
 from combiner.analyses.results import Region
-from combiner.analyses.variants import QuantityResult, profile_warnings, quantity_warnings, summarise_profile
+from combiner.analyses.variants import (
+    QuantityResult,
+    profile_warnings,
+    quantity_fields,
+    quantity_warnings,
+    summarise_profile,
+)
 from combiner.arrays import Floats
 from combiner.declarations.references import Lookup
 from combiner.distributions import ONE_SIGMA, Level, levels
@@ -124,11 +130,7 @@ def diff(
         previous, done = result, made
     quantity, whole = after.quantity, _step((), first, last)
     return Diff(
-        variable=quantity.name,
-        unit=quantity.unit,
-        latex=quantity.latex,
-        cls=(level.cl,),
-        local=region(context.minima),
+        **quantity_fields(context.minima, quantity, [level]),
         old_title=earlier.model.title,
         old_digest=earlier.model.digest,
         old_local=region(earlier.minima),

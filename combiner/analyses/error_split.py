@@ -7,12 +7,12 @@ variance g' C_s g, and these add up to g' C g. No single source's matrix is ever
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from combiner.arrays import Floats
 from combiner.declarations.parameter import distance
 from combiner.errors import listed
 from combiner.model.model import Model
@@ -46,15 +46,8 @@ def split_by_source(profile: Profile, piece: Interval) -> dict[str, SourceShare]
     model = profile.minima.model
     present = [source for source in model.sources if any(o.size(source) for o in model.observables)]
     present += _without_sources(model)
-    return {
-        source: SourceShare(
-            _part(up, up_shares.get(source)),
-            _part(down, down_shares.get(source)),
-            up_shares.get(source),
-            down_shares.get(source),
-        )
-        for source in present
-    }
+    shares = {source: (up_shares.get(source), down_shares.get(source)) for source in present}
+    return {source: SourceShare(_part(up, u), _part(down, d), u, d) for source, (u, d) in shares.items()}
 
 
 def _without_sources(model: Model) -> list[str]:
@@ -80,17 +73,12 @@ def _side(profile: Profile, piece: Interval, end: float | None) -> tuple[float |
     at_end = profile.points[np.where(np.isfinite(profile.chi2) & inner, apart, np.inf).argmin()]
     pulls = model.pulls(at_end)
     change = pulls - model.pulls(profile.minima.best.point)
-    variances = _variances(model, pulls, change)
-    total = sum(variances.values())
-    return error, {source: variance / total for source, variance in variances.items() if total > _NO_CHANGE**2}
-
-
-def _variances(model: Model, pulls: Floats, change: Floats) -> dict[str, float]:
-    variances: dict[str, float] = {}
+    variances: defaultdict[str, float] = defaultdict(float)
     for term in model.terms:
         for source, variance in term.variances(pulls[term.rows], change[term.rows]).items():
-            variances[source] = variances.get(source, 0.0) + variance
-    return variances
+            variances[source] += variance
+    total = sum(variances.values())
+    return error, {source: variance / total for source, variance in variances.items() if total > _NO_CHANGE**2}
 
 
 def split_warnings(model: Model, name: str, piece: Interval, sources: Mapping[str, SourceShare]) -> Iterator[Notice]:

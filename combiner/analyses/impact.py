@@ -10,11 +10,11 @@ import numpy as np
 
 from combiner.analyses.context import Context
 from combiner.analyses.error_split import SourceShare, split_by_source, split_warnings
-from combiner.analyses.minimum import region
 from combiner.analyses.variants import (
     QuantityResult,
     map_points,
     profile_warnings,
+    quantity_fields,
     quantity_warnings,
     summarise_profile,
 )
@@ -142,16 +142,10 @@ def impact(
         omissions.append(replace(omission, weight=weight, members=members))
     omissions.sort(key=lambda omission: _rank(omission, full))
     sources = split_by_source(profile, full.headline)
-    warnings += [
-        *_impact_warnings(quantity.name, full, omissions),
-        *split_warnings(model, quantity.name, full.headline, sources),
-    ]
+    warnings += _impact_warnings(quantity.name, full, omissions)
+    warnings += split_warnings(model, quantity.name, full.headline, sources)
     return Impact(
-        variable=quantity.name,
-        unit=quantity.unit,
-        latex=quantity.latex,
-        cls=(level.cl,),
-        local=region(minima),
+        **quantity_fields(minima, quantity, [level]),
         warnings=(*quantity_warnings(minima, quantity), *warnings),
         full=full,
         omissions=tuple(omissions),

@@ -195,10 +195,8 @@ def _result(
     curves, quantity = np.array([point.cls for point in points]), variable.quantity
     cls_bounds = np.array([point.cls_bounds for point in points])
     extremes = widest_bounds("CLs", cls_bounds, [f"{quantity.name} = {point.value:.6g}" for point in points])
-    warnings = [
-        *minimum_warnings(minima),
-        *runner.warnings(int(failed.sum()), int(failed.sum() + toys.sum()), extremes),
-    ]
+    warnings = list(minimum_warnings(minima))
+    warnings += runner.warnings(int(failed.sum()), int(failed.sum() + toys.sum()), extremes)
     bounds = [Bound(None, None)] * (1 + len(SIGMAS))
     if not runner.is_partial:
         bounds = [Bound(*limit) for limit in ClsCurves(points, level.alpha, variable).limits()]
@@ -228,11 +226,8 @@ def _result(
 
 
 def _limit_warnings(bounds: list[Bound], points: list[ClsPoint], level: Level) -> Iterator[Notice]:
-    names = [
-        "the observed limit",
-        *(f"the expected limit at {sigma:+d} sigma" if sigma else "the median expected limit" for sigma in SIGMAS),
-    ]
-    for column, (name, bound) in enumerate(zip(names, bounds, strict=True)):
+    names = [f"the expected limit at {sigma:+d} sigma" if sigma else "the median expected limit" for sigma in SIGMAS]
+    for column, (name, bound) in enumerate(zip(["the observed limit", *names], bounds, strict=True)):
         if bound.value is None:
             text = (
                 f"The toys do not give {name}, because it does not lie between two nearby scan points that have "

@@ -66,10 +66,8 @@ class Listings:
     def _difference(self, name: str, comparison: PdgComparison) -> tuple[str, str]:
         place = f"under {comparison.pdg_id} in {self.edition}"
         if comparison.listed is None:
-            return (
-                f"the PDG lists no result from this paper {place}",
-                "Check the identifier, its 'place', and the 'doi'",
-            )
+            cause = f"the PDG lists no result from this paper {place}"
+            return cause, "Check the identifier, its 'place', and the 'doi'"
         cause = f"{name} is {comparison.ours}, but the PDG lists {comparison.listed} {place}"
         return cause, "Check it against the paper; a 'factor' converts to the PDG's quantity"
 
@@ -112,8 +110,9 @@ def compare_with_texts(entry: ObservableEntry, wanted: PdgEntry, texts: list[str
     """The comparison with the nearest of the numbers in some texts. They agree if they round to the same digits."""
     assert entry.value is not None
     value, scale = entry.value * wanted.factor, abs(wanted.factor)
-    sizes = {source: (up * scale, down * scale) for source, (up, down) in entry.errors.items()}
-    errors = [size if wanted.factor > 0 else size[::-1] for source, size in sizes.items() if _counts(source, wanted)]
+    counted = [size for source, size in entry.errors.items() if not wanted.sources or source in wanted.sources]
+    sizes = [(up * scale, down * scale) for up, down in counted]
+    errors = sizes if wanted.factor > 0 else [size[::-1] for size in sizes]
     ours = " ".join([f"{value:.6g}", *(f"+-{u:.6g}" if u == d else f"+{u:.6g}-{d:.6g}" for u, d in errors)])
     found = [quoted for text in texts for quoted in _numbers_in(text)]
     if not found:
@@ -123,10 +122,6 @@ def compare_with_texts(entry: ObservableEntry, wanted: PdgEntry, texts: list[str
         return PdgComparison(wanted.id, ours, agreeing[0].text, "agrees")
     nearest = min(found, key=lambda quoted: abs(quoted.value - value))
     return PdgComparison(wanted.id, ours, nearest.text, "errors differ" if same_value else "value differs")
-
-
-def _counts(source: str, wanted: PdgEntry) -> bool:
-    return not wanted.sources or source in wanted.sources
 
 
 def _numbers_in(text: str) -> Iterator[_Quoted]:

@@ -13,11 +13,11 @@ from typing import Unpack
 import numpy as np
 
 from combiner.analyses.context import Context
-from combiner.analyses.minimum import region
 from combiner.analyses.variants import (
     QuantityResult,
     map_points,
     profile_warnings,
+    quantity_fields,
     quantity_warnings,
     search_variant,
     significance,
@@ -124,17 +124,11 @@ def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = 
     minima.improve(map_points(released.points, released.model, model))
     difference, delta = summarise_profile(offset, chosen, 0.0), max(0.0, minima.best.chi2 - released.best.chi2)
     p_value, sigma = significance(delta, 1) if max(offset.delta_chi2.max(), delta) > IMPROVEMENT else (None, None)
-    warnings += [
-        *profile_warnings(offset, f"without {observable.key}"),
-        *_prediction_warnings(observable.key, predicted),
-    ]
+    warnings += profile_warnings(offset, f"without {observable.key}")
+    warnings += _prediction_warnings(observable.key, predicted)
     term = next(term for term in model.terms if row in term.rows)
     return Prediction(
-        variable=quantity.name,
-        unit=quantity.unit,
-        latex=quantity.latex,
-        cls=tuple(level.cl for level in chosen),
-        local=region(minima),
+        **quantity_fields(minima, quantity, chosen),
         warnings=(*quantity_warnings(minima, quantity), *warnings),
         measured=observable.value,
         errors=(float(model.sides[0, row]), float(model.sides[1, row])),
@@ -158,17 +152,15 @@ def _predicted(
         return Determination(value, exact[0], exact)
     parameter = model.nodes.inputs.get(node)
     is_direct = parameter is not None and model.parameters[parameter].is_angle == observable.is_angle
-    profile = build_profile(
-        released, parameter if parameter and is_direct else _theory(observable), chosen, curve=False
-    )
+    variable = parameter if parameter and is_direct else _theory(observable)
+    profile = build_profile(released, variable, chosen, curve=False)
     warnings += profile_warnings(profile, f"without {observable.key}")
     return summarise_profile(profile, chosen, observable.value)
 
 
 def _prediction_warnings(key: str, predicted: Determination) -> Iterator[Notice]:
     if predicted.value is None:
-        text = f"The other observables do not determine {key}."
-        yield Notice("undetermined", text)
+        yield Notice("undetermined", f"The other observables do not determine {key}.")
     elif len(predicted.pieces) > 1:
         text = (
             f"The prediction consists of {len(predicted.pieces)} disjoint sub-intervals. "

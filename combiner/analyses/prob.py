@@ -149,10 +149,8 @@ def _plateau_warnings(variable: Variable, ends: tuple[float | None, float | None
     if ends is None or ends == (None, None):
         return
     size = variable.width if ends[0] is None or ends[1] is None else ends[1] - ends[0]
-    lower, upper = (
-        rounded(end, size / 10)
-        for end in (-np.inf if ends[0] is None else ends[0], np.inf if ends[1] is None else ends[1])
-    )
+    lower = rounded(-np.inf if ends[0] is None else ends[0], size / 10)
+    upper = rounded(np.inf if ends[1] is None else ends[1], size / 10)
     yield Notice(
         "plateau",
         f"All values of {variable.quantity.name} from {lower} to {upper} fit equally well. "

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import TypeAlias, Unpack
 
 from combiner.analyses.context import Context
-from combiner.analyses.minimum import region
 from combiner.analyses.variants import (
     QuantityResult,
     profile_warnings,
+    quantity_fields,
     quantity_warnings,
     search_variant,
     summarise_profile,
@@ -32,6 +32,9 @@ from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination
 
 STATISTICAL = "stat"
+
+# What a user gives as `luminosity`, `scale` or `at`.
+Numbers: TypeAlias = Mapping[str, float] | None
 
 
 @dataclass(frozen=True)
@@ -77,10 +80,9 @@ class Projection(QuantityResult):
         return plot_projection(self, ax, **options)
 
 
-def scenario(
-    model: Model, luminosity: Mapping[str, float], scale: Mapping[str, float], at: Mapping[str, float]
-) -> Scenario:
+def scenario(model: Model, luminosity: Numbers, scale: Numbers, at: Numbers) -> Scenario:
     """Check what is asked for, before any fit. Where entries overlap, their factors multiply."""
+    luminosity, scale, at = luminosity or {}, scale or {}, at or {}
     factors: dict[str, dict[str, float]] = {}
     warnings: list[Notice] = []
     entries: list[tuple[str, float, str | None]] = []
@@ -221,14 +223,9 @@ def projected_model(model: Model, point: Floats, chosen: Scenario) -> Model:
     )
 
 
-def asimov_model(
-    context: Context,
-    luminosity: Mapping[str, float] | None,
-    scale: Mapping[str, float] | None,
-    at: Mapping[str, float] | None,
-) -> Model:
+def asimov_model(context: Context, luminosity: Numbers, scale: Numbers, at: Numbers) -> Model:
     """The model of a projected combination."""
-    plan = scenario(context.model, luminosity or {}, scale or {}, at or {})
+    plan = scenario(context.model, luminosity, scale, at)
     return projected_model(context.model, true_point(context.minima, plan.at), plan)
 
 
@@ -236,14 +233,14 @@ def project(
     context: Context,
     name: str,
     *,
-    luminosity: Mapping[str, float] | None = None,
-    scale: Mapping[str, float] | None = None,
-    at: Mapping[str, float] | None = None,
+    luminosity: Numbers = None,
+    scale: Numbers = None,
+    at: Numbers = None,
     cl: float | Sequence[float] | None = None,
 ) -> Projection:
     """A quantity's interval today, and from Asimov data with today's errors and with the scaled ones."""
     context.model.quantity(name)
-    plan, chosen = scenario(context.model, luminosity or {}, scale or {}, at or {}), levels(cl)
+    plan, chosen = scenario(context.model, luminosity, scale, at), levels(cl)
     minima = context.minima
     model, profile = minima.model, build_profile(minima, name, chosen, curve=False)
     quantity, point = profile.variable.quantity, true_point(minima, plan.at)
@@ -262,11 +259,7 @@ def project(
     truth = dict(zip(model.columns, point.tolist(), strict=True))
     return Projection(
         title=future.title,
-        variable=quantity.name,
-        unit=quantity.unit,
-        latex=quantity.latex,
-        cls=tuple(level.cl for level in chosen),
-        local=region(minima),
+        **quantity_fields(minima, quantity, chosen),
         warnings=(*future.warnings, *quantity_warnings(minima, quantity), *warnings),
         today=today,
         expected=expected,
@@ -279,8 +272,7 @@ def project(
 
 def _projection_warnings(name: str, projected: Determination) -> Iterator[Notice]:
     if projected.value is None:
-        text = f"The projection does not determine {name}."
-        yield Notice("undetermined", text)
+        yield Notice("undetermined", f"The projection does not determine {name}.")
     elif len(projected.pieces) > 1:
         text = f"The projected interval of {name} consists of {len(projected.pieces)} disjoint sub-intervals."
         yield Notice("several-pieces", text)

@@ -1,7 +1,8 @@
 """A report: the results that go into it, and the page that they make."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -116,7 +117,9 @@ class Draft:
             self._scans(curve, others)
             self.sections.append(Section("Intervals", _untitled(best)))
             for key, title in _FIT_SECTIONS.items():
-                self._optional(title, partial(self._fit_section, best, key))
+                with self._optional(title):
+                    images = [self._image(best, title, show=key)]
+                    self.sections.append(Section(title, FIT_SHEETS[key](best).tables, images, folded=True))
             self._diagnostics(best, name)
         for key in ("inputs", "theory", "references"):
             sheet = MODEL_SHEETS[key](context.model)
@@ -142,52 +145,42 @@ class Draft:
         name = scan.variables[0]
         self.sections.append(Section("Scan", _untitled(scan), [self._image(scan, f"1-CL against {name}")]))
         if others:
-            self._optional("Contours", partial(self._contours, name, others))
+            with self._optional("Contours"):
+                self.sections.append(self._contours(name, others))
         if along := [other for other in others if other in scan.nuisances]:
             words = f"The values that these parameters take at each value of {name}."
             self.sections.append(Section("Nuisance parameters", [words], [self._image(scan, words, nuisances=along)]))
 
-    def _contours(self, name: str, others: Sequence[str], title: str) -> Section:
+    def _contours(self, name: str, others: Sequence[str]) -> Section:
         images = []
         for other in others:
             plane = self._keep(f"contours {other}", self.context.run(scan, [name, other], points=_CELLS))
             images.append(self._image(plane, f"Contours in {name} and {other}"))
-        return Section(
-            title,
-            [f"The contours come from a profile-likelihood scan on a grid of {_CELLS} x {_CELLS} points."],
-            images,
-        )
-
-    def _fit_section(self, fit: Fit, key: str, title: str) -> Section:
-        return Section(title, FIT_SHEETS[key](fit).tables, [self._image(fit, title, show=key)], folded=True)
+        words = f"The contours come from a profile-likelihood scan on a grid of {_CELLS} x {_CELLS} points."
+        return Section("Contours", [words], images)
 
     def _diagnostics(self, fit: Fit, name: str) -> None:
         run, worst = self.context.run, max(fit.pulls, key=lambda key: abs(fit.pulls[key]))
         self._study("Impact", partial(run, impact, name))
         self._study("Compatibility", partial(run, compatibility, name))
-        projection = partial(run, project, name, luminosity={"*": _MORE_DATA})
-        self._study(
-            "Projection",
-            projection,
-            f"The expected result if every measurement had {_MORE_DATA} times as much data.",
-            folded=True,
-        )
+        words = f"The expected result if every measurement had {_MORE_DATA} times as much data."
+        self._study("Projection", partial(run, project, name, luminosity={"*": _MORE_DATA}), words, folded=True)
         words = "The observable with the largest pull is compared with its prediction from all the others."
         self._study("Prediction", partial(run, predict, worst), words)
         self._study("Graph", partial(run, graph), folded=True)
 
     def _study(self, title: str, run: Callable[[], Any], *words: str, folded: bool = False) -> None:
-        def section(title: str) -> Section:
+        with self._optional(title):
             # What holds only for this study is said beside it, and not at the top of the page.
             result = self.results[title.lower()] = run()
             own = [f"Warning: {warning}" for warning in result.warnings if warning not in self.warnings]
-            return Section(title, [*words, *_untitled(result), *own], [self._image(result, title)], folded)
+            blocks = [*words, *_untitled(result), *own]
+            self.sections.append(Section(title, blocks, [self._image(result, title)], folded))
 
-        self._optional(title, section)
-
-    def _optional(self, title: str, make: Callable[[str], Section]) -> None:
+    @contextmanager
+    def _optional(self, title: str) -> Iterator[None]:
         try:
-            self.sections.append(make(title))
+            yield
         except CombinerError as error:
             causes = [problem.cause for problem in getattr(error, "problems", ())]
             self.sections.append(Section(title, [f"Left out: {'; '.join(causes) or str(error).rstrip('.')}."]))

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from combiner import analyses
 from combiner.analyses.results import RESULT_FORMAT, AnyResult, Result, json_adapter
+from combiner.analyses.variants import QuantityResult
 from combiner.errors import Location, input_error
 
 _RELEASE_1_PROJECTION = "This is a projection, not a measurement"
@@ -84,6 +85,8 @@ def _faults(result: Result, data: Mapping[str, Any]) -> Faults:
     for key in ("title", "seed", "digest"):
         if key not in data:
             yield key, "it is missing"
+    if isinstance(result, QuantityResult):
+        yield from _filled(result, "cls")
     if result.kind in _CHECKS:
         yield from _CHECKS[result.kind](result)
 
@@ -178,18 +181,13 @@ def _sheets(sheets: Any) -> Faults:
             yield from _count("tables.rows", row, len(table.header))
 
 
-def _with_levels(result: Any) -> Faults:
-    yield from _filled(result, "cls")
-
-
 def _impact(impact: Any) -> Faults:
-    yield from _filled(impact, "cls", "omissions")
+    yield from _filled(impact, "omissions")
     if impact.full.headline is None or impact.full.value is None:
         yield "full", "it has no value or no interval"
 
 
 def _diff(diff: Any) -> Faults:
-    yield from _filled(diff, "cls")
     for key, result in (("old", diff.old), ("new", diff.new), *(("steps", step.result) for step in diff.steps)):
         if result.headline is None or result.value is None:
             yield key, "it has no value or no interval"
@@ -225,4 +223,3 @@ _CHECKS = {
     "graph": _graph,
     "table": _sheets,
 }
-_CHECKS |= dict.fromkeys(("compatibility", "projection", "prediction"), _with_levels)

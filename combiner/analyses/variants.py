@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from combiner.analyses.asymmetry import asymmetry_warnings
-from combiner.analyses.minimum import minimum_warnings
+from combiner.analyses.minimum import minimum_warnings, region
 from combiner.analyses.results import Region, Result
 from combiner.arrays import Floats
 from combiner.declarations.parameter import distance
@@ -26,7 +27,6 @@ from combiner.profiles.intervals import (
     meets,
 )
 from combiner.profiles.line import Profile
-from combiner.settings import Settings
 
 # Minima that differ by less in chi2 are equally good.
 EQUALLY_GOOD = 1e-4
@@ -49,6 +49,12 @@ class QuantityResult(Result):
     local: Region | None = None
 
 
+def quantity_fields(minima: Minima, quantity: Quantity, chosen: Sequence[Level]) -> dict[str, Any]:
+    """The fields that `QuantityResult` declares, as keywords."""
+    names = {"variable": quantity.name, "unit": quantity.unit, "latex": quantity.latex}
+    return {**names, "cls": tuple(level.cl for level in chosen), "local": region(minima)}
+
+
 def quantity_warnings(minima: Minima, quantity: Quantity) -> tuple[Notice, ...]:
     """The warnings of the full fit, which a `QuantityResult` gives before its own."""
     named = quantity.name if quantity.name in minima.model.columns else None
@@ -65,12 +71,10 @@ def map_points(points: Floats, source: Model, target: Model, sources: Mapping[st
     return moved
 
 
-def search_variant(
-    minima: Minima, variant: Model, sources: Mapping[str, str] | None = None, settings: Settings | None = None
-) -> Minima:
+def search_variant(minima: Minima, variant: Model, sources: Mapping[str, str] | None = None) -> Minima:
     """The global search for a variant of a model, which also starts from that model's minima."""
     points = np.vstack([minima.best.point, minima.points])
-    return Minima(variant, settings or minima.settings, hints=map_points(points, minima.model, variant, sources))
+    return Minima(variant, minima.settings, hints=map_points(points, minima.model, variant, sources))
 
 
 def nearest_solution(minima: Minima, quantities: Sequence[Quantity], reference: float) -> Floats:
@@ -93,10 +97,8 @@ def summarise_profile(
         point = minima.best.point if reference is None else nearest_solution(minima, [quantity], reference)
     value = float(profile.value_at(point))
     listed = [piece for level in chosen for piece in _pieces(profile, level, value)]
-    if quantity.is_angle and reference is not None:
-        listed = [
-            in_turn_of(piece, reference) if profile.variable.turn_start is not None else piece for piece in listed
-        ]
+    if quantity.is_angle and reference is not None and profile.variable.turn_start is not None:
+        listed = [in_turn_of(piece, reference) for piece in listed]
     first = next(piece for piece in listed if piece.headline)
     if (profile.delta_chi2 <= chosen[0].delta_chi2).all() or has_flat_bottom(profile, first):
         return Determination(intervals=tuple(replace(piece, best=None, headline=False) for piece in listed))

@@ -137,8 +137,7 @@ def _declarations(catalogue: Catalogue, warnings: list[Notice]) -> Iterator[Decl
             try:
                 declaration = catalogue.read(path)
             except InputError as error:
-                text = f"{name} is left out: {error.problems[0]}"
-                warnings.append(Notice("invalid-file", text))
+                warnings.append(Notice("invalid-file", f"{name} is left out: {error.problems[0]}"))
                 continue
             if declaration.kind == kind:
                 yield declaration.placed(declaration.origin, name)

@@ -46,10 +46,14 @@ class Table:
     grouped: bool = False
 
 
-def right_aligned(columns: Sequence[tuple[str, Iterable[str]]]) -> Table:
-    """A table of numbers from its columns, each a heading and its cells."""
+# A heading and its cells.
+Column = tuple[str, Iterable[str]]
+
+
+def from_columns(columns: Sequence[Column], align: str | None = None, title: str | None = None) -> Table:
+    """A table from its columns. By default they are all numbers, and so are aligned to the right."""
     rows = [list(row) for row in zip(*(cells for _, cells in columns), strict=True)]
-    return Table([heading for heading, _ in columns], rows, "r" * len(columns))
+    return Table([heading for heading, _ in columns], rows, align or "r" * len(columns), title)
 
 
 TextBlock: TypeAlias = str | Table

@@ -42,9 +42,8 @@ def listing_summary(listing: Listing) -> list[TextBlock]:
         if files and kind == "measurement":
             blocks.append(_measurements_table(files, {}))
         elif files:
-            blocks.append(
-                Table([kind, "reference", "title"], [[c.id, c.reference or "", c.title or ""] for c in files])
-            )
+            rows = [[file.id, file.reference or "", file.title or ""] for file in files]
+            blocks.append(Table([kind, "reference", "title"], rows))
     return blocks or [f"Nothing in the catalogue matches '{listing.options.get('text', '')}'."]
 
 
@@ -142,10 +141,8 @@ def _heading(described: Description) -> str:
     facts |= {"reference": file.reference, "journal": file.journal, "year": str(file.year or ""), "doi": file.doi}
     facts |= {"inspire": file.inspire, "tags": _tags(file.tags)}
     facts["status"] = STATUS[file.status] if file.status else " ".join(described.standing)
-    facts |= {
-        "corrected by": file.corrected_by,
-        "checked": _CHECKED[file.checked] if file.kind == "measurement" else None,
-    }
+    facts["corrected by"] = file.corrected_by
+    facts["checked"] = _CHECKED[file.checked] if file.kind == "measurement" else None
     if file.kind == "combination":
         counts = Counter(measurement.checked for measurement in described.measurements)
         facts["checked"] = ", ".join(f"{key or 'not stated'}: {counts[key]}" for key in _CHECKED if counts[key])

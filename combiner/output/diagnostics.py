@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from combiner.errors import listed
-from combiner.output.blocks import Table, TextBlock, one_line, printable
+from combiner.output.blocks import Table, TextBlock, from_columns, one_line, printable
 from combiner.output.numbers import (
     Rounding,
     fixed,
@@ -151,13 +151,11 @@ def projection_summary(result: Projection) -> list[TextBlock]:
     ]
     if result.factors:
         sources = list(dict.fromkeys(source for own in result.factors.values() for source in own))
-        rows = [[name, *_factors(own, sources)] for name, own in result.factors.items()]
-        blocks.append(Table(["measurement", *sources], rows, "l" + "r" * len(sources), "Factors on the errors"))
+        columns = [("measurement", list(result.factors))]
+        for source in sources:
+            columns.append((source, [f"{own[source]:.3g}" if source in own else "" for own in result.factors.values()]))
+        blocks.append(from_columns(columns, "l" + "r" * len(sources), "Factors on the errors"))
     return blocks
-
-
-def _factors(factors: Mapping[str, float], sources: list[str]) -> Iterator[str]:
-    return (f"{factors[source]:.3g}" if source in factors else "" for source in sources)
 
 
 def prediction_summary(result: Prediction) -> list[TextBlock]:

@@ -24,15 +24,9 @@ class MissingPandas(InputError, ImportError):
 
 def interval_columns(result: Determination) -> dict[str, Any]:
     """The main piece at the first level, and how many pieces that level has."""
-    main = result.headline
+    value, main = number_or_nan(result.value), result.headline
     cl, lower, upper = map(number_or_nan, (main.cl, main.lower, main.upper) if main else (None, None, None))
-    return {
-        "value": number_or_nan(result.value),
-        "cl": cl,
-        "lower": lower,
-        "upper": upper,
-        "pieces": len(result.pieces),
-    }
+    return {"value": value, "cl": cl, "lower": lower, "upper": upper, "pieces": len(result.pieces)}
 
 
 def number_or_nan(value: float | None) -> float:

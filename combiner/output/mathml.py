@@ -29,6 +29,7 @@ _TOKEN = re.compile(r"\\textrm\{[\w .,:;()/+=-]*\}|\\[A-Za-z]+|\\.|\S")
 # After these, a plus or minus is a sign, and has no space around it.
 _SIGNS, _BEFORE_A_SIGN = ("<mo>+</mo>", "<mo>−</mo>"), tuple(f">{mark}</mo>" for mark in "([,=")
 _SCRIPTS = ("_", "^", "'")
+_NEED_BRACES = {f"\\{name}" for name in (*_ACCENTS, *_FUNCTIONS, *_SPACES, "sqrt", "left")}
 _MOST_DEPTH = 100
 
 
@@ -87,13 +88,7 @@ class _Reader:
         if primes and self._tokens[-1] != "^":
             return f"<mrow>{primes}</mrow>"
         self._take()
-        if self._tokens[-1].startswith("\\") and self._tokens[-1][1:] in (
-            *_ACCENTS,
-            *_FUNCTIONS,
-            *_SPACES,
-            "sqrt",
-            "left",
-        ):
+        if self._tokens[-1] in _NEED_BRACES:
             raise ValueError("LaTeX needs braces around such a script")
         return f"<mrow>{primes}{self._atom(font)}</mrow>"
 

@@ -13,7 +13,7 @@ from combiner.distributions import SIGMAS_OF
 from combiner.errors import listed
 from combiner.likelihood.kinds import RULES
 from combiner.model.model import Model
-from combiner.output.blocks import Cell, Table, TextBlock, right_aligned
+from combiner.output.blocks import Cell, Column, Table, TextBlock, from_columns
 from combiner.output.numbers import (
     counted,
     fixed,
@@ -51,15 +51,12 @@ def fit_summary(fit: Fit) -> list[TextBlock]:
         lines.append(f"From {toys.toys:,} toys ({toys.search} search, {toys.failed} failed): p = {share}")
         if toys.failed:
             above, thrown = toys.p_value * toys.toys, toys.toys + toys.failed
-            lines[-1] += (
-                f"; allowing for the failed toys, {bounds_text([above / thrown, (above + toys.failed) / thrown])}"
-            )
+            bounds = bounds_text([above / thrown, (above + toys.failed) / thrown])
+            lines[-1] += f"; allowing for the failed toys, {bounds}"
     blocks: list[TextBlock] = ["\n".join([*lines, *conventions(fit, fit.local)])]
-    blocks += [
-        estimates_table(entries, kind)
-        for kind, entries in (("parameter", fit.parameters), ("derived", fit.derived))
-        if entries
-    ]
+    for kind, entries in (("parameter", fit.parameters), ("derived", fit.derived)):
+        if entries:
+            blocks.append(estimates_table(entries, kind))
     if fit.fixed:
         blocks.append(f"Fixed: {', '.join(f'{name} = {plain(value)}' for name, value in fit.fixed.items())}")
     if len(fit.solutions) > 1:
@@ -110,9 +107,8 @@ def piece_text(piece: Interval, like: Interval | None = None) -> str:
 
 
 def set_text(pieces: Sequence[Interval], cl: float, like: Interval | None = None) -> str:
-    return (
-        " and ".join(piece_text(piece, like) for piece in pieces if piece.cl == cl) or "none found in the scanned range"
-    )
+    texts = [piece_text(piece, like) for piece in pieces if piece.cl == cl]
+    return " and ".join(texts) or "none found in the scanned range"
 
 
 def bounds_text(bounds: Sequence[float]) -> str:
@@ -125,7 +121,7 @@ def level_text(cl: float) -> str:
     return f"{percent(cl)} ({sigma} sigma)" if sigma else percent(cl)
 
 
-def estimates_table(entries: Mapping[str, Estimate], kind: str = "parameter") -> Table:
+def estimates_table(entries: Mapping[str, Estimate], kind: str) -> Table:
     cls = list(dict.fromkeys(piece.cl for entry in entries.values() for piece in entry.intervals))
     rows = []
     for name, entry in entries.items():
@@ -144,24 +140,17 @@ def solutions_table(fit: Fit) -> Table:
     spread = {name: np.ptp(values[name]) / (entry.error or np.inf) for name, entry in fit.parameters.items()}
     first = [group[0] for group in fit.ambiguities[:1]]
     chosen = list(dict.fromkeys([*first, *sorted(spread, key=lambda name: -spread[name])]))[:_MOST_SOLUTION_COLUMNS]
-    names = [name for name in fit.parameters if name in chosen]
-    shown = {name: rounding(fit.parameters[name].value, [fit.parameters[name].error]) for name in names}
-    rows = [
-        [
-            fixed(s.chi2, 3),
-            fixed(s.chi2 - fit.chi2, 3),
-            *(shown[name].alone(s.values[name]) for name in names),
-            "copy" if s.copy else "",
-        ]
-        for s in fit.solutions
+    columns: list[Column] = [
+        ("chi2", [fixed(solution.chi2, 3) for solution in fit.solutions]),
+        ("above best", [fixed(solution.chi2 - fit.chi2, 3) for solution in fit.solutions]),
     ]
-    title = "Solutions" if len(names) == len(values) else "Solutions, in the parameters that differ most"
-    return Table(
-        ["chi2", "above best", *(Cell(name, fit.parameters[name].latex) for name in names), ""],
-        rows,
-        "r" * (len(names) + 2),
-        title,
-    )
+    for name, entry in fit.parameters.items():
+        if name in chosen:
+            shown = rounding(entry.value, [entry.error])
+            columns.append((Cell(name, entry.latex), [shown.alone(value) for value in values[name].tolist()]))
+    copies = ["copy" if solution.copy else "" for solution in fit.solutions]
+    title = "Solutions" if values.keys() <= set(chosen) else "Solutions, in the parameters that differ most"
+    return from_columns([*columns, ("", copies)], "r" * len(columns), title)
 
 
 def points_table(scan: Scan) -> Table:
@@ -181,7 +170,7 @@ def points_table(scan: Scan) -> Table:
         ]
         if toys.p_bounds is not None:
             columns.append(("p allowing for failed toys", [bounds_text(bounds) for bounds in toys.p_bounds]))
-    return right_aligned(columns)
+    return from_columns(columns)
 
 
 def method_name(scan: Scan) -> str:

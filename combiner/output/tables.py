@@ -148,15 +148,8 @@ def inputs_sheet(model: Model) -> Sheet:
     for entry in model.observables:
         name, paper = Cell(entry.name, entry.latex), model.declarations[entry.measurement]
         shown = entry.key not in model.withheld
-        rows.append(
-            [
-                entry.measurement,
-                name,
-                _measured(entry) if shown else "withheld",
-                entry.unit or "",
-                entry.shape.description if entry.shape else ", ".join(entry.errors),
-            ]
-        )
+        sources = entry.shape.description if entry.shape else ", ".join(entry.errors)
+        rows.append([entry.measurement, name, _measured(entry) if shown else "withheld", entry.unit or "", sources])
         sizes = [size for source in model.sources for size in entry.errors.get(source, (None, None))]
         value = entry.value if shown else None
         records.append([entry.measurement, name, value, entry.unit, *sizes, paper.title, paper.reference])

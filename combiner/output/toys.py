@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from combiner.output.blocks import Table, TextBlock, right_aligned
+from combiner.output.blocks import Column, Table, TextBlock, from_columns
 from combiner.output.numbers import percent, plain, quote, quote_fraction, rounding, unit_name
 from combiner.output.summaries import bounds_text, conventions, level_text
 
@@ -19,21 +18,16 @@ if TYPE_CHECKING:
 def coverage_summary(result: Coverage) -> list[TextBlock]:
     truth = f"{result.variable} = {plain(result.value)} {unit_name(result.unit) or ''}".strip()
     thrown = f"{result.experiments:,} experiments at {truth}, each with {result.toys:,} toys ({result.search} search)"
-    rows = [
-        [
-            rate.method.title(),
-            level_text(rate.cl),
-            f"({quote(100 * rate.coverage, 100 * rate.error, 100 * rate.error)})%",
-        ]
-        for rate in result.rates
+    columns = [
+        ("method", [rate.method.title() for rate in result.rates]),
+        ("nominal", [level_text(rate.cl) for rate in result.rates]),
+        ("coverage", [f"({quote(100 * rate.coverage, 100 * rate.error, 100 * rate.error)})%" for rate in result.rates]),
     ]
-    heading = "\n".join([result.title, thrown, *conventions(result, result.local)])
-    header = ["method", "nominal", "coverage"]
     if any(rate.bounds for rate in result.rates):
-        header.append("allowing for failed toys, in %")
-        for row, rate in zip(rows, result.rates, strict=True):
-            row.append(bounds_text([100 * bound for bound in rate.bounds]) if rate.bounds else "-")
-    return [heading, Table(header, rows, "ll" + "r" * (len(header) - 2))]
+        bounds = [bounds_text([100 * end for end in rate.bounds]) if rate.bounds else "-" for rate in result.rates]
+        columns.append(("allowing for failed toys, in %", bounds))
+    heading = "\n".join([result.title, thrown, *conventions(result, result.local)])
+    return [heading, from_columns(columns, "ll" + "r" * (len(columns) - 2))]
 
 
 def curve_summary(curve: CoverageCurve) -> list[TextBlock]:
@@ -58,11 +52,9 @@ def _rate(rate: Rate) -> str:
 
 def limit_summary(result: Limit) -> list[TextBlock]:
     unit = f" {unit_name(result.unit)}" if result.unit else ""
-    value = (
-        "The limit is not bracketed"
-        if result.observed.value is None
-        else f"{result.variable} < {limit_text(result.observed)}{unit}"
-    )
+    value = "The limit is not bracketed"
+    if result.observed.value is not None:
+        value = f"{result.variable} < {limit_text(result.observed)}{unit}"
     names = ["expected, median" if sigma == 0 else f"expected, {sigma:+d} sigma" for sigma in result.sigmas]
     limits = [
         [name, "?" if bound.value is None else quote(bound.value, bound.error or 0.0, bound.error or 0.0)]
@@ -71,7 +63,7 @@ def limit_summary(result: Limit) -> list[TextBlock]:
     cls = (
         quote_fraction(p, error) if np.isfinite(p) else "-" for p, error in zip(result.cls, result.error, strict=True)
     )
-    columns: list[tuple[str, Iterable[str]]] = [
+    columns: list[Column] = [
         (result.variable, map(plain, result.grid)),
         ("CLs", cls),
         ("CLs+b", (f"{p:.4f}" for p in result.clsb)),
@@ -86,7 +78,7 @@ def limit_summary(result: Limit) -> list[TextBlock]:
         "\n".join([result.title, *conventions(result, result.local)]),
         f"{value}  at {percent(result.cl)} CL, CLs ({result.search} search)",
         Table(["limit", "value ± Monte Carlo error"], limits, "lr", expected),
-        right_aligned(columns),
+        from_columns(columns),
     ]
 
 

@@ -117,14 +117,6 @@ def read_priors(model: Model, given: Mapping[str, str | float] | None = None) ->
     return [_prior(model, name, *texts[name]) for name in model.columns if name in texts]
 
 
-def checked_priors(model: Model, space: Space) -> list[Prior]:
-    """The files' priors. Raises `InputError` if one is no density."""
-    priors = read_priors(model)
-    for prior in priors:
-        prior.check(space)
-    return priors
-
-
 def _declared(model: Model, name: str) -> tuple[str, Declaration, Location] | None:
     files = model.selection.files
     declarations = [declaration for declaration in files if name in declaration.parameters]

@@ -52,13 +52,11 @@ def name_rows(ax: Axes, names: Sequence[str], **font: Any) -> None:
 
 def span_of(pieces: Sequence[Interval], margin: float = 0.12) -> tuple[float, float]:
     """A range that shows the pieces, unless a few are so wide or far that the rest would shrink to points."""
-    marks = [end for piece in pieces for end in (piece.lower, piece.upper) if end is not None]
-    marks += [piece.best for piece in pieces if piece.headline and piece.best is not None]
-    if widths := [
-        p.upper - p.lower for p in pieces if p.lower is not None and p.upper is not None and p.upper > p.lower
-    ]:
-        bests = [piece.best for piece in pieces if piece.headline and piece.best is not None] or marks
-        reach = _MOST_WIDTHS * np.median(widths)
+    bests = [piece.best for piece in pieces if piece.headline and piece.best is not None]
+    marks = [end for piece in pieces for end in (piece.lower, piece.upper) if end is not None] + bests
+    widths = [p.upper - p.lower for p in pieces if p.lower is not None and p.upper is not None and p.upper > p.lower]
+    if widths:
+        bests, reach = bests or marks, _MOST_WIDTHS * np.median(widths)
         marks = np.clip(marks, min(bests) - reach, max(bests) + reach).tolist()
     marks = marks or [0.0]
     room = margin * (max(marks) - min(marks)) or 0.1 * abs(marks[0]) or 1.0
@@ -136,9 +134,7 @@ def plot_compatibility(result: Compatibility, ax: Axes | None = None, **looks: A
 
 def plot_projection(result: Projection, ax: Axes | None = None, **looks: Any) -> Figure:
     cases = (result.today, result.expected, result.projected)
-    rows = [
-        Row(*row) for row in zip(PROJECTION_ROWS, cases, (LINE_STYLES[0], LINE_STYLES[2], LINE_STYLES[1]), strict=True)
-    ]
+    rows = list(map(Row, PROJECTION_ROWS, cases, (LINE_STYLES[0], LINE_STYLES[2], LINE_STYLES[1])))
     return _forest(result, rows if result.factors else rows[:2], Determination(), "", ax, **looks)
 
 

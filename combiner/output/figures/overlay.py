@@ -114,10 +114,8 @@ def with_subsets(scans: Sequence[Scan], look: ScanPlotOptions) -> tuple[list[Sca
     found = []
     for scan in scans:
         grid = {key: scan.options.get(key) for key in ("range", "at")}
-        found += [
-            scan,
-            *(replace(part, title=_subset_name(part), label=None, options=grid) for part in scan.subsets.values()),
-        ]
+        found.append(scan)
+        found += [replace(part, title=_subset_name(part), label=None, options=grid) for part in scan.subsets.values()]
     whole = scans[0]
     if len(scans) > 1 or not whole.subsets:
         return found, look
@@ -197,12 +195,6 @@ def in_view(ax: Axes, x: Floats, y: Floats) -> Flags:
     (left, right), (bottom, top) = sorted(ax.get_xlim()), sorted(ax.get_ylim())
     slack = 1e-9 * (right - left)
     return (x >= left - slack) & (x <= right + slack) & (y >= bottom) & (y <= top)
-
-
-def whole_markers(ax: Axes, x: Floats, y: Floats, **style: Any) -> None:
-    """Mark the points in view. The frame does not cut those that lie on it."""
-    shown = in_view(ax, x, y)
-    ax.plot(x[shown], y[shown], clip_on=False, zorder=3, **style)
 
 
 def label_variables(axis: Axis, scans: Sequence[Scan], index: int) -> None:

@@ -18,7 +18,7 @@ from combiner.declarations.parameter import TURN
 from combiner.distributions import levels
 from combiner.errors import input_error, listed, suggestion
 from combiner.output.figures.labels import label_axis, result_label, symbol
-from combiner.output.figures.overlay import ScanPlotOptions, place_legend
+from combiner.output.figures.overlay import ScanPlotOptions, Span, place_legend
 from combiner.output.figures.scans import smoothed
 from combiner.output.figures.style import LINE_STYLES, drawing, figure_of, new_figure
 from combiner.output.numbers import percent
@@ -39,16 +39,10 @@ _PANEL = 1.7
 
 
 def plot_posterior(
-    posterior: Posterior,
-    ax: Axes | None = None,
-    *,
-    xlim: tuple[float, float] | None = None,
-    ylim: tuple[float, float] | None = None,
-    style: str | None = None,
-    corner: str | None = None,
+    posterior: Posterior, ax: Axes | None, *, xlim: Span | None = None, ylim: Span | None = None, **looks: Any
 ) -> Figure:
     ScanPlotOptions(xlim=xlim, ylim=ylim).check(1, len(posterior.variables), [])
-    with drawing(ax, style=style, corner=corner) as axes:
+    with drawing(ax, **looks) as axes:
         if posterior.joint:
             _draw_joint(axes, posterior)
         else:
@@ -67,11 +61,9 @@ def _name_axis(axis: Axis, posterior: Posterior, name: str) -> None:
 def _caption(posterior: Posterior) -> str:
     """What the shades mean, and the priors."""
     own = [symbol(name, posterior.labels[name].latex) for name, text in posterior.priors.items() if text[:4] != "flat"]
-    priors = (
-        "Flat priors"
-        if not own
-        else f"Flat priors, except for {', '.join(own) if len(own) < 4 else f'{len(own)} parameters'}"
-    )
+    priors = "Flat priors"
+    if own:
+        priors += f", except for {', '.join(own) if len(own) < 4 else f'{len(own)} parameters'}"
     lines = [f"Shaded: {', '.join(map(percent, sorted(posterior.cls)))} credible", priors]
     return "\n".join(lines if posterior.converged else ["NOT CONVERGED", *lines])
 

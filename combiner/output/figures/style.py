@@ -90,13 +90,10 @@ def pens(count: int, colours: Sequence[Any] = ()) -> list[LineStyle]:
     for colour in colours:
         if not is_color_like(colour):
             raise input_error(f"'{colour}' is not a colour", "Give a name such as navy, or a code such as '#0072B2'")
-    chosen = [
-        replace(
-            LINE_STYLES[i % len(LINE_STYLES)], colour=LINE_STYLES[(i + i // len(LINE_STYLES)) % len(LINE_STYLES)].colour
-        )
-        for i in range(count)
-    ]
-    return [replace(pen, colour=colour) for pen, colour in zip(chosen, colours, strict=False)] + chosen[len(colours) :]
+    # When the styles run out they repeat, each time with the colours moved on by one.
+    known = len(LINE_STYLES)
+    colours = [*colours, *(LINE_STYLES[(i + i // known) % known].colour for i in range(len(colours), count))]
+    return [replace(LINE_STYLES[i % known], colour=colours[i]) for i in range(count)]
 
 
 def fill_style(ax: Axes, colour: Any, strength: float, area: float) -> dict[str, Any]:

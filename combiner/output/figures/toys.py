@@ -14,7 +14,7 @@ from combiner.arguments import Placeholder, option_text
 from combiner.distributions import prob
 from combiner.errors import input_error
 from combiner.output.figures.labels import axis_label, label_axis, plain_text, symbol, unit_text
-from combiner.output.figures.overlay import ScanPlotOptions, place_legend, result_name, whole_markers
+from combiner.output.figures.overlay import ScanPlotOptions, Span, in_view, place_legend, result_name
 from combiner.output.figures.style import GREY, LINE_STYLES, drawing, figure_of, new_figure
 from combiner.output.numbers import percent, plain
 from combiner.output.toys import limit_text
@@ -86,13 +86,7 @@ def _failures(ax: Axes, scan: Scan) -> None:
 
 
 def plot_limit(
-    limit: Limit,
-    ax: Axes | None = None,
-    *,
-    log: bool = False,
-    xlim: tuple[float, float] | None = None,
-    ylim: tuple[float, float] | None = None,
-    **look: Any,
+    limit: Limit, ax: Axes | None, log: bool = False, xlim: Span | None = None, ylim: Span | None = None, **look: Any
 ) -> Figure:
     """Observed CLs over the bands expected at the parameter's lower limit."""
     name, bands, alpha = symbol(limit.variable, limit.latex), limit.expected_cls, 1 - limit.cl
@@ -108,7 +102,8 @@ def plot_limit(
         ax.margins(x=0)
         if xlim:
             ax.set_xlim(xlim)
-        whole_markers(ax, limit.grid, limit.cls, color="black", marker="o", markersize=3.5, linestyle="none")
+        shown = in_view(ax, limit.grid, limit.cls)  # the frame does not cut the markers that lie on it
+        ax.plot(limit.grid[shown], limit.cls[shown], "o", color="black", markersize=3.5, clip_on=False, zorder=3)
         search = "toys with a local search" if limit.search == "local" else None
         ax.legend(loc="lower left" if log else "best", reverse=True, title=search)
         if limit.observed.value is not None:
