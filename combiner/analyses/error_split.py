@@ -46,8 +46,11 @@ def split_by_source(profile: Profile, piece: Interval) -> dict[str, SourceShare]
     model = profile.minima.model
     present = [source for source in model.sources if any(o.size(source) for o in model.observables)]
     present += _without_sources(model)
-    shares = {source: (up_shares.get(source), down_shares.get(source)) for source in present}
-    return {source: SourceShare(_part(up, u), _part(down, d), u, d) for source, (u, d) in shares.items()}
+    found = {}
+    for source in present:
+        share_up, share_down = up_shares.get(source), down_shares.get(source)
+        found[source] = SourceShare(_part(up, share_up), _part(down, share_down), share_up, share_down)
+    return found
 
 
 def _without_sources(model: Model) -> list[str]:

@@ -34,6 +34,7 @@ from combiner.output.figures.options import Figure, ImpactKeywords
 from combiner.output.frames import DataFrame, interval_columns, named_rows, number_or_nan
 from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination
+from combiner.profiles.line import Profile
 
 # Each search also starts from the full fit's minima and from a whole profile, so it needs fewer random starts.
 _START_SHARE = 8
@@ -134,7 +135,7 @@ def impact(
         minima.settings.report("Leaving out measurements", done, len(parts))
         members = measurements_in(model, rows)
         if connected.intersection(members):
-            omission = _omit(minima, label, rows, quantity, level, full, warnings)
+            omission = _omit(profile, label, rows, level, full, warnings)
         else:
             omission = Omission(label, full, 0.0, full.half_width and 1.0)
         direct = [o.key for o in (model.observables[row] for row in rows) if o.theory.node == quantity.node]
@@ -179,15 +180,10 @@ def _connected(model: Model, quantity: Quantity) -> set[str]:
 
 
 def _omit(
-    minima: Minima,
-    measurement: str,
-    rows: list[int],
-    quantity: Quantity,
-    level: Level,
-    full: Determination,
-    warnings: list[Notice],
+    whole: Profile, measurement: str, rows: list[int], level: Level, full: Determination, warnings: list[Notice]
 ) -> Omission:
-    model = minima.model
+    """The fit without some rows. `whole` is the profile with all of them, and `full` its result."""
+    minima, model, quantity = whole.minima, whole.minima.model, whole.variable.quantity
     rest = with_rows(model, set(range(len(model.observables))).difference(rows))
     needed = model.nodes.inputs_of(quantity.node) & model.columns.keys()
     if not needed <= rest.columns.keys():

@@ -5,18 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import (
-    cl_option,
-    json_option,
-    load_arguments,
-    model_options,
-    named_option,
-    one_cl_option,
-    output_option,
-    variable_option,
-    with_combination,
-    work_options,
-)
+from combiner.cli.loading import load_arguments, model_options, with_combination, work_options
+from combiner.cli.options import cl_option, json_option, named_option, one_cl_option, output_option, variable_option
 from combiner.cli.plotting import Plot, plot_options, shows_result
 from combiner.cli.terminal import progress_display, show
 from combiner.errors import input_error

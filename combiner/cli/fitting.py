@@ -7,16 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import (
-    cl_option,
-    json_option,
-    named_option,
-    numbers,
-    output_option,
-    stacked,
-    variable_option,
-    with_combination,
-)
+from combiner.cli.loading import with_combination
+from combiner.cli.options import cl_option, json_option, named_option, numbers, output_option, stacked, variable_option
 from combiner.cli.plotting import SCAN_LOOKS, Plot, given_looks, look_options, plot_options
 from combiner.cli.terminal import echo, show, summary, warn
 from combiner.cli.toys import scan_toy_options, toy_options

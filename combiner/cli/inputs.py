@@ -6,14 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import (
-    catalogue_option,
-    json_option,
-    load_arguments,
-    model_options,
-    unblind_option,
-    work_options,
-)
+from combiner.cli.loading import catalogue_option, load_arguments, model_options, unblind_option, work_options
+from combiner.cli.options import json_option
 from combiner.cli.plotting import Plot, plot_options, shows_result
 from combiner.cli.terminal import echo, progress_display, show, warn, write_json
 from combiner.errors import InputError, input_error

@@ -1,4 +1,4 @@
-"""The options that commands share, and loading a combination from them."""
+"""The options that commands share, and the functions that make more of the same kinds."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-from combiner.cli.terminal import progress_display
 from combiner.errors import input_error
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -83,75 +82,3 @@ cl_option = click.option(
     "--cl", type=float, multiple=True, metavar="LEVEL", help="A confidence level, such as 0.9 [1 and 2 sigma]."
 )
 one_cl_option = click.option("--cl", type=float, metavar="LEVEL", help="The confidence level, such as 0.9 [1 sigma].")
-catalogue_option = click.option(
-    "--catalogue", "catalogues", multiple=True, metavar="DIR", help="Look ids up here before the built-in catalogue."
-)
-unblind_option = click.option("--unblind", is_flag=True, help="Show the true values of blinded parameters.")
-model_options = stacked(
-    named_option("--fix", as_numbers=True, metavar="NAME=VALUE", help="Fix a parameter; angles are in degrees."),
-    click.option("--free", multiple=True, metavar="NAME", help="Release a parameter that a combination fixes."),
-    click.option(
-        "--within", type=(str, float, float), multiple=True, metavar="NAME LO HI", help="Keep every fit in a region."
-    ),
-    click.option(
-        "--without", multiple=True, metavar="SELECTOR", help="Leave out ID, ID:OBSERVABLE (both take *) or TAG=VALUE."
-    ),
-    click.option(
-        "--only", multiple=True, metavar="SELECTOR", help="Keep only these inputs; TAG=VALUE also keeps external ones."
-    ),
-    click.option("--sources", multiple=True, metavar="NAME,...", help="Keep only these error sources."),
-    click.option(
-        "--asymmetric",
-        type=click.Choice(["mean", "split", "linear_variance", "linear_sigma"]),
-        help="The rule for asymmetric errors [mean].",
-    ),
-    click.option(
-        "--allow-overlap", nargs=2, multiple=True, metavar="ID ID", help="Combine two measurements that share data."
-    ),
-    catalogue_option,
-    unblind_option,
-)
-work_options = stacked(
-    click.option(
-        "--seed", type=click.IntRange(0), default=0, metavar="S", help="Random seed for starting points and toys [0]."
-    ),
-    click.option("--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use [all]."),
-    click.option(
-        "--starts",
-        type=click.IntRange(1),
-        metavar="N",
-        help="Random starting points in the search for minima [automatic].",
-    ),
-)
-
-
-def load_arguments(options: dict[str, Any]) -> dict[str, Any]:
-    """Take the values of `model_options` out of a command's options, as the keywords of `combiner.load`."""
-    as_typed = "fix", "free", "without", "only", "asymmetric", "allow_overlap", "catalogues", "unblind"
-    within = options.pop("within")
-    if len({name for name, _, _ in within}) < len(set(within)):
-        raise input_error("--within gives one parameter two regions", "Keep one")
-    return {
-        "within": {name: (low, high) for name, low, high in within},
-        "sources": [source.strip() for entry in options.pop("sources") for source in entry.split(",")],
-    } | {name: options.pop(name) for name in as_typed}
-
-
-def with_combination(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Give a command TARGETs and the shared options, and call it with the loaded combination first.
-
-    Put it directly above the function, below the command's own options.
-    """
-
-    @stacked(click.argument("targets", nargs=-1, required=True, metavar="TARGET..."), model_options, work_options)
-    @functools.wraps(command)
-    def run(targets: Sequence[str], **options: Any) -> Any:
-        from combiner.api.model_cache import load_cached
-        from combiner.settings import TOY_SETTINGS, Overrides
-
-        work = options.keys() & (Overrides.__optional_keys__ - set(TOY_SETTINGS))
-        keywords, settings = load_arguments(options), {name: options.pop(name) for name in work}
-        with progress_display() as progress:
-            return command(load_cached(targets, keywords, **settings, progress=progress), **options)
-
-    return run

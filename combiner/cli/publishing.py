@@ -10,12 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from combiner.cli.fitting import FIT_VIEWS, fit_options
-from combiner.cli.options import (
-    json_option,
-    named_option,
-    output_option,
-    with_combination,
-)
+from combiner.cli.loading import with_combination
+from combiner.cli.options import json_option, named_option, output_option
 from combiner.cli.plotting import SCAN_LOOKS, Plot, flag_of, given_looks, look_options
 from combiner.cli.terminal import echo, show, summary, warn, write_json
 from combiner.errors import input_error

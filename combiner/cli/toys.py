@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.options import Decorator, cl_option, numbers, pairs, stacked, variable_option, with_combination
+from combiner.cli.loading import with_combination
+from combiner.cli.options import Decorator, cl_option, numbers, pairs, stacked, variable_option
 from combiner.cli.plotting import shows_result
 from combiner.cli.terminal import echo, warn
 

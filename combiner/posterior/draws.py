@@ -59,14 +59,6 @@ def widest_gap(values: Floats, period: float) -> tuple[float, float]:
     return float(ordered[gaps.argmax()] + gaps.max() / 2), float(gaps.max())
 
 
-def unwrapped(values: Floats, period: float | None) -> Floats:
-    """Angles on the line that is left when their circle is cut where it is emptiest."""
-    if period is None:
-        return values
-    cut = widest_gap(values, period)[0]
-    return (values - cut) % period + cut
-
-
 @dataclass(frozen=True)
 class Convergence:
     """ArviZ's rank-normalised split R-hat, and the lower of its bulk and tail effective sample sizes."""
@@ -78,7 +70,9 @@ class Convergence:
 def convergence(values: Floats, period: float | None, with_ess: bool = True) -> Convergence:
     from arviz_stats.base import array_stats
 
-    values = unwrapped(values, period)
+    if period is not None:  # cut the circle of an angle where it is emptiest
+        cut = widest_gap(values, period)[0]
+        values = (values - cut) % period + cut
     values = np.where(np.isfinite(values), values, np.nanmin(values))
     with np.errstate(all="ignore"):
         r_hat = float(array_stats.rhat(values))

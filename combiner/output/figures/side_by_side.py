@@ -23,12 +23,13 @@ from combiner.output.numbers import percent, plain, rounding
 from combiner.output.summaries import method_name, quote_piece
 from combiner.profiles.intervals import Interval, in_turn_of
 
+PUBLISHED = "published"
+
 _PUBLISHED_PEN = LineStyle("black", "solid", "s")
 # In inches.
 _FRAME_WIDTH = 3.8
 _ROW_HEIGHT = 0.34
 _LINE_HEIGHT = 0.19
-PUBLISHED = "published"
 
 
 @dataclass(frozen=True)
