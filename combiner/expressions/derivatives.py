@@ -1,6 +1,7 @@
-"""Exact derivatives of the node graph, in sparse forward mode."""
+"""Exact derivatives of the node graph."""
 
-from collections.abc import Callable, Mapping, Sequence
+import heapq
+from collections.abc import Callable, Container, Mapping, Sequence
 
 from combiner.errors import input_error
 from combiner.expressions.graph import Nodes
@@ -12,24 +13,61 @@ _TINY = 1e-100
 
 
 def gradients(nodes: Nodes, roots: Sequence[int], columns: Mapping[str, int]) -> list[dict[int, int]]:
-    """For each root, the node of its derivative by each column that it depends on."""
-    found: dict[int, dict[int, int]] = {}
-    count = 0
-    for node in nodes.needed_for(roots):
-        operands = nodes.operands[node]
-        found[node] = gradient = {columns[name]: nodes.one} if (name := nodes.inputs.get(node, "")) in columns else {}
-        for place, operand in enumerate(operands):
-            if found[operand]:
-                slope = _SLOPES[nodes.operations[node]][place](nodes, node, *operands)
-                if slope == nodes.zero:
-                    continue
-                for column, inner in found[operand].items():
-                    term = inner if slope == nodes.one else nodes.multiply(slope, inner)
-                    gradient[column] = nodes.add(gradient[column], term) if column in gradient else term
-                count += len(found[operand])
+    """For each root, the node of its derivative by each column that it depends on.
+
+    The graph has a partial derivative on each edge. Its inner nodes are bypassed one by one with the chain rule, until
+    every edge leads from an input to a root. The node that adds the fewest edges goes first (Markowitz's rule).
+    """
+    inputs = {node: columns[name] for node, name in nodes.inputs.items() if name in columns}
+    slopes = _partial_derivatives(nodes, roots, inputs)
+    # Each root is read by an end of its own, which has a negative number and is never bypassed.
+    slopes |= {~place: {root: nodes.one} if root in slopes else {} for place, root in enumerate(roots)}
+    readers: dict[int, dict[int, None]] = {node: {} for node in slopes}
+    for node, operands in slopes.items():
+        for operand in operands:
+            readers[operand][node] = None
+
+    def urgency(node: int) -> tuple[int, int]:
+        return (len(slopes[node]) - 1) * (len(readers[node]) - 1), -node
+
+    inner = {node for node in slopes if node >= 0 and node not in inputs}
+    queue, count = sorted(map(urgency, inner)), 0
+    while queue:
+        entry = heapq.heappop(queue)
+        node = -entry[1]
+        if node not in inner or entry != urgency(node):
+            continue
+        inner.remove(node)
+        count += len(slopes[node]) * len(readers[node])
         if count > MOST_DERIVATIVES:
             raise input_error(f"the theory's derivatives expand to more than {MOST_DERIVATIVES:,} terms", "Simplify it")
-    return [{column: node for column, node in found[root].items() if node != nodes.zero} for root in roots]
+        for operand in slopes[node]:
+            del readers[operand][node]
+        for reader in readers[node]:
+            own = slopes[reader]
+            outer = own.pop(node)
+            for operand, slope in slopes[node].items():
+                own[operand] = nodes.add(own.get(operand, nodes.zero), nodes.multiply(outer, slope))
+                readers[operand][reader] = None
+        for neighbour in inner.intersection([*slopes[node], *readers[node]]):
+            heapq.heappush(queue, urgency(neighbour))
+    ends = (slopes[~place] for place in range(len(roots)))
+    return [{inputs[node]: slope for node, slope in end.items() if slope != nodes.zero} for end in ends]
+
+
+def _partial_derivatives(nodes: Nodes, roots: Sequence[int], inputs: Container[int]) -> dict[int, dict[int, int]]:
+    """For each node that changes with the inputs, its derivative by each operand that does."""
+    slopes: dict[int, dict[int, int]] = {}
+    for node in nodes.needed_for(roots):
+        operands = nodes.operands[node]
+        own: dict[int, int] = {}
+        for place, operand in enumerate(operands):
+            slope = _SLOPES[nodes.operations[node]][place](nodes, node, *operands) if operand in slopes else nodes.zero
+            if slope != nodes.zero:
+                own[operand] = nodes.sum([own[operand], slope]) if operand in own else slope
+        if own or node in inputs:
+            slopes[node] = own
+    return slopes
 
 
 def _over(nodes: Nodes, node: int) -> int:
