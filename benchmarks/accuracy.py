@@ -28,9 +28,10 @@ def best_known(fitter: ToyFitter, ensemble: ToyEnsemble, first: int) -> Floats:
     plan, numbers, rng = fitter.plan(ensemble), first + np.arange(BATCH), np.random.default_rng(first)
     fits = ToyFits(fitter.minimiser.in_float32(), ensemble, fitter.throw(ensemble, first, BATCH), numbers, False)
     fits.follow(plan)
+    fits.leave_level_ground()
     fits.search_at_random(THOROUGH)
-    fits.search_at_random((EFFORT, EFFORT))
     for side in fits.sides:
+        fits.exchange(side, side.start_at_random(side.everyone, EFFORT))
         toys = np.repeat(side.everyone, BORROWED_STARTS)
         fits.exchange(side, side.offer(toys, side.points[rng.permutation(toys)]))
     fits.retry()

@@ -21,7 +21,7 @@ LARGE_TOYS = f"scan belle_lhcb --var gamma --toys 10000 --at {','.join(f'{55 + 0
 
 
 def table(repeats: Mapping[str, int]) -> Iterator[str]:
-    """Each command runs so many times in each version, after both have compiled their solvers."""
+    """Each command runs so many times in release 1, after both have compiled their solvers."""
     with tempfile.TemporaryDirectory() as old:
         archive = subprocess.run(["git", "archive", RELEASE_1], cwd=CHECKOUT, capture_output=True, check=True)
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
@@ -32,8 +32,9 @@ def table(repeats: Mapping[str, int]) -> Iterator[str]:
         yield "| command | release 1, CPU seconds | now | times faster |"
         yield "|---|---|---|---|"
         for command, count in repeats.items():
-            runs = [[measure(command.split(), source, cores=1).cpu for source in (old, CHECKOUT)] for _ in range(count)]
-            before, now = map(statistics.median, zip(*runs, strict=True))
+            # The machine's speed drifts, so each run of release 1 lies between two of ours.
+            runs = [measure(command.split(), each, cores=1).cpu for each in (CHECKOUT, *count * (old, CHECKOUT))]
+            before, now = statistics.median(runs[1::2]), statistics.median(runs[::2])
             shown = re.sub("(,[0-9.]+){20,},", ",...,", command)
             yield f"| `{shown}` | {before:.3g} | {now:.3g} | {before / now:.1f} |"
 

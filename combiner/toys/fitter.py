@@ -94,7 +94,9 @@ class ToyFitter:
         fits = ToyFits(self._minimisers[plan.precision], ensemble, data, numbers, self.search == "local")
         if self.search == "global":
             fits.follow(plan)
-            if not plan.is_enough:
+            if plan.is_enough:
+                fits.leave_level_ground()
+            else:
                 fits.search_at_random(THOROUGH)
         fits.retry()
         doubtful = np.zeros(len(data), dtype=bool)

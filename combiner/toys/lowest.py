@@ -38,8 +38,8 @@ class Effort(NamedTuple):
     hops: int
 
 
-# For the fixed fit and for the free one, which has fewer minima and also starts from the fixed fit's.
-THOROUGH = Effort(anywhere=2, kicks=8, hops=2), Effort(anywhere=2, kicks=4, hops=1)
+# For the fixed fit, which spends it up to five times, and for the free one.
+THOROUGH = Effort(anywhere=1, kicks=2, hops=1), Effort(anywhere=5, kicks=1, hops=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,8 @@ class Lowest:
 
     def copy(self) -> "Lowest":
         other = copy.copy(self)
-        other.points, other.chi2, other._converged = self.points.copy(), self.chi2.copy(), self._converged.copy()
+        other.points, other.chi2 = self.points.copy(), self.chi2.copy()
+        other._converged, other._picked = self._converged.copy(), self._picked.copy()
         return other
 
     def offer(self, toys: Ints, starts: Floats, stopping: StoppingRule | None = None) -> Ints:
@@ -143,6 +144,10 @@ class Lowest:
         """Offer toys their own points after each hop."""
         return self.offer(np.tile(toys, len(hops)), self.hopped(toys, hops))
 
+    def may_take(self, hop: Floats) -> bool:
+        """Whether a hop leaves the held parameters where they are."""
+        return all(np.isnan(hop[column]) for column in self.columns if column is not None)
+
     def hopped(self, toys: Ints, hops: Sequence[Floats]) -> Floats:
         """The toys' points after the first hop, then after the second, and so on."""
         points = self.points[toys]
@@ -179,8 +184,11 @@ class Lowest:
         return self.offer(np.repeat(toys, sum(effort)), starts.reshape(-1, starts.shape[2]), stopping)
 
     def _pick(self, toys: Ints, count: int) -> Ints:
-        self._picked[toys] += count
-        return (61 * self._numbers[toys, None] + self._picked[toys, None] + np.arange(count)) % _POOL
+        """Places in the pool for each entry of `toys`, which is sorted. A toy's entries each get their own."""
+        earlier = np.arange(len(toys)) - np.searchsorted(toys, toys)
+        first = 61 * self._numbers[toys] + self._picked[toys] + count * earlier
+        self._picked += count * np.bincount(toys, minlength=len(self._picked))
+        return (first[:, None] + np.arange(count)) % _POOL
 
     def retry(self) -> Ints:
         """Fit for longer, and then from random starts, where no fit has converged. Returns the toys that improved."""
@@ -190,7 +198,7 @@ class Lowest:
         longer = replace(stopping, most_iterations=10 * stopping.most_iterations)
         improved = self.offer(failed, self.points[failed], longer)
         failed = np.flatnonzero(~self._converged)
-        return np.union1d(improved, self.start_at_random(failed, THOROUGH[0], longer))
+        return np.union1d(improved, self.start_at_random(failed, THOROUGH[1], longer))
 
     def leave_saddles(self, start: Floats) -> None:
         """Fit again from nearby wherever a local fit from `start` may have stopped only because chi2 has no slope.

@@ -53,6 +53,7 @@ def common_hops(pilot: Pilot) -> tuple[Floats, ...]:
     """The hops that each help several toys of a large pilot, which tests nothing."""
     quick = pilot("model", _MODEL_TOYS, _INFLATION)
     quick.follow(SearchPlan())
+    quick.leave_level_ground()
     thorough = quick.copy()
     thorough.search_at_random((_MODEL_EFFORT, _MODEL_EFFORT))
     return _covering_hops(quick.free, thorough.free, np.flatnonzero(_differ(quick.statistics(), thorough)), 2)
@@ -63,6 +64,7 @@ def tested_plan(plan: SearchPlan, pilot: Pilot) -> SearchPlan:
     quick = pilot("ensemble", _ENSEMBLE_TOYS, _INFLATION)
     first = quick.statistics()
     quick.follow(plan)
+    quick.leave_level_ground()
     thorough = quick.copy()
     thorough.search_at_random((_ENSEMBLE_EFFORT, _ENSEMBLE_EFFORT))
     wrong = _differ(quick.statistics(), thorough)

@@ -26,7 +26,7 @@ MOST_ENSEMBLES = 1_000_000
 # A batch lasts about a second, and holds at most so many numbers as data.
 _INSTRUCTIONS_PER_BATCH = {"global": 2e7, "local": 4e7}
 _MOST_NUMBERS = 500_000
-_LARGEST_BATCH = 10_000
+_LARGEST_BATCH = {"global": 5000, "local": 10_000}
 
 # Of each stored ensemble, about this many toys from up to this many batches are fitted again before it is used.
 _CHECKED_TOYS = 64
@@ -225,7 +225,7 @@ def _disagreements(one: Floats, other: Floats) -> int:
 def _batch_size(fitter: ToyFitter, share: int) -> int:
     code = fitter.minimiser.solver.program.code
     most = min(_INSTRUCTIONS_PER_BATCH[fitter.search] / code.instruction_count, _MOST_NUMBERS / code.data_count)
-    size = int(min(most, _LARGEST_BATCH, max(share, CHUNK)))
+    size = int(min(most, _LARGEST_BATCH[fitter.search], max(share, CHUNK)))
     return size // CHUNK * CHUNK or max(size, 32)
 
 

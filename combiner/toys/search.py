@@ -10,7 +10,8 @@ from combiner.toys.lowest import Effort, Lowest, Minimiser
 
 # How often a step of the search is repeated at most, for the toys that it has helped.
 _MOST_REPEATS = 3
-# For a toy whose fit has ended where chi2 is nearly level.
+# The fixed fit gets its random starts once for each of these that the toy's statistic exceeds.
+_STATISTICS = (0.02, 0.7, 1.5, 2.5, 4.0)
 _LEVEL_EFFORT = Effort(anywhere=0, kicks=3, hops=0)
 
 
@@ -47,20 +48,34 @@ class ToyFits:
         for side in self.sides:
             if side.has_freedom:
                 self.exchange(side, side.start_from(side.known[1:] if side is self.sides[0] else side.known))
-                toys = side.everyone
+                toys, hops = side.everyone, [hop for hop in plan.hops if side.may_take(hop)]
                 for _ in range(_MOST_REPEATS):
-                    toys = side.hop(toys, plan.hops)
+                    toys = side.hop(toys, hops)
                     self.exchange(side, toys)
+
+    def leave_level_ground(self) -> None:
+        """Try random starts for the few toys whose fit has ended where chi2 is nearly level."""
+        for side in self.sides:
+            if side.has_freedom:
                 self.exchange(side, side.start_at_random(side.level_toys(), _LEVEL_EFFORT))
 
     def search_at_random(self, efforts: tuple[Effort, Effort]) -> None:
-        """Try each free minimum as a fixed start, and then random starts. A toy that these help tries more."""
+        """Try random starts: the first effort for the fixed fit, and the second for the free one.
+
+        The fixed chi2 can fall by no more than the statistic, so toys with a large one get most of its starts.
+        """
         self.exchange(self.free, self.free.everyone)
-        for side, effort in zip(self.sides, efforts, strict=False):
-            toys = side.everyone if side.has_freedom else side.everyone[:0]
-            for _ in range(_MOST_REPEATS):
-                toys = side.start_at_random(toys, effort)
-                self.exchange(side, toys)
+        self._start_at_random(self.free, self.free.everyone, efforts[1])
+        if self.fixed and self.fixed.has_freedom:
+            with np.errstate(invalid="ignore"):
+                times = np.searchsorted(_STATISTICS, self.fixed.chi2 - self.free.chi2)
+            self._start_at_random(self.fixed, np.repeat(self.fixed.everyone, times), efforts[0])
+
+    def _start_at_random(self, side: Lowest, toys: Ints, effort: Effort) -> None:
+        """A toy that the starts help tries more."""
+        for _ in range(_MOST_REPEATS):
+            toys = side.start_at_random(toys, effort)
+            self.exchange(side, toys)
 
     def exchange(self, side: Lowest, toys: Ints) -> None:
         """Start the other fit of some toys from their points on one side, and so back and forth while that helps."""
