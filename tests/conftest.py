@@ -1,17 +1,60 @@
+import gc
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
+from contextlib import chdir
 from functools import cache
 
 import pytest
+from click.testing import CliRunner
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.pop("COMBINER_PATH", None)
+os.environ.pop("COMBINER_NO_CACHE", None)
 
 from helpers import ROOT
 
 import combiner
+from combiner.cache import cache_folder
+from combiner.cli.main import cli
+from combiner.declarations.schema import FOLDERS
+from combiner.engine.kernel_cache import kernel
+from combiner.files import catalogue
+
+# As in the command: the libraries and the shared models are many objects that stay, and are slow to search for garbage.
+gc.set_threshold(100_000, 20, 100)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """The tests get a cache of their own. It starts with both kernels, so that no test sees one being compiled.
+
+    The kernels come from the user's cache, where they stay for the next run.
+    """
+    folder = tmp_path_factory.mktemp("cache")
+    for precision in ("float64", "float32"):
+        kernel(precision)
+    for stored in cache_folder().glob("kernel-*.bin"):
+        shutil.copy(stored, folder)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COMBINER_CACHE", str(folder))
+        yield folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def catalogue_read_once():
+    """Each file of the built-in catalogue is parsed once for all tests. Other files are parsed every time."""
+    read, read_once = catalogue.read_declaration, cache(catalogue.read_declaration)
+    folders = {ROOT / name for name in FOLDERS.values()}
+
+    def read_declaration(path):
+        return read(path) if folders.isdisjoint(path.parents) else read_once(path)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(catalogue, "read_declaration", read_declaration)
+        yield
 
 
 @pytest.fixture
@@ -40,16 +83,29 @@ def gaussian(write):
 
 @pytest.fixture
 def run(tmp_path):
-    """run(*arguments, status=0) runs the command as a real process in the test's folder."""
+    """run(*arguments, status=0) runs the command in this process, in the test's folder."""
 
-    def run(*arguments, status=0, env=None):
+    def run(*arguments, status=0):
+        with chdir(tmp_path):
+            done = CliRunner().invoke(cli, list(map(str, arguments)), prog_name="combiner", catch_exceptions=False)
+        assert done.exit_code == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def run_process(tmp_path):
+    """Like `run`, but as a real process, which takes a second or two longer. `env` adds to its environment."""
+
+    def run_process(*arguments, status=0, env=None):
         command = [sys.executable, "-m", "combiner", *map(str, arguments)]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, env=os.environ | (env or {}))
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stderr
         return done
 
-    return run
+    return run_process
 
 
 @pytest.fixture(scope="session")

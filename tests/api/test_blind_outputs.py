@@ -185,11 +185,11 @@ def secrets(home):
 
 @pytest.fixture
 def figures(monkeypatch):
-    """The words and numbers of each figure that is saved."""
+    """The words and numbers of each figure that is saved. Its pixels are not read, so a few are enough."""
     found, save = [], Figure.savefig
 
     def savefig(figure, *arguments, **options):
-        save(figure, *arguments, **options)
+        save(figure, *arguments, **options | {"dpi": 40})
         found.append(contents(figure))
 
     monkeypatch.setattr(Figure, "savefig", savefig)

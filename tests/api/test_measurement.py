@@ -43,10 +43,10 @@ def estimate(combination):
 def test_a_mode_joins_a_combination_and_is_saved(tmp_path):
     observables = {"R": {"value": 0.017, "errors": {"stat": 0.001}, "theory": "R_pm(+1, DK, Kpipi0)"}}
     mode = combiner.Measurement("my_mode", uses=["b_to_dh"], observables=observables)
-    combination = combiner.load("belle_lhcb", mode)
+    combination = combiner.load("lhcb_hhpi0_2022", mode)
     mode.save(tmp_path / "my_mode.yaml")
     assert combination.observables[-1] == "my_mode:R"
-    assert digest("belle_lhcb", tmp_path / "my_mode.yaml") == combination.model.digest
+    assert digest("lhcb_hhpi0_2022", tmp_path / "my_mode.yaml") == combination.model.digest
     assert {"gamma", "r_B_DK", "x_D"} < {symbol.name for symbol in combination.theory("my_mode:R").free_symbols}
     assert "0.017 ± 0.001 (stat)" in repr(mode)
 

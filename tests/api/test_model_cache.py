@@ -16,7 +16,6 @@ from combiner.api import load, model_cache
 from combiner.cache import cache_folder
 from combiner.cli.main import cli
 from combiner.declarations import disk
-from combiner.engine.kernel_cache import kernel
 
 MODE = """
     parameters: {mu: {range: [0, 9]}, nu: {aliases: [nu2]}}
@@ -35,7 +34,6 @@ MODE = """
 @pytest.fixture
 def models(tmp_path, monkeypatch):
     """The folder of models in a new cache, which has the compiled solver. The test runs in its own folder."""
-    kernel()
     shutil.copytree(cache_folder(), tmp_path / "cache", ignore=shutil.ignore_patterns("models", ".*"))
     monkeypatch.setenv("COMBINER_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("PYTHONPATH", str(ROOT))

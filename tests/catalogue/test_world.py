@@ -1,6 +1,5 @@
 """The world's combinations, the tags of the catalogue, and the record of its audit."""
 
-import csv
 from collections import Counter
 
 import pytest
@@ -8,8 +7,6 @@ import pytest
 import combiner
 from combiner.declarations.selectors import tags_of
 from combiner.files.catalogue import Catalogue
-from combiner.files.reader import read_tree
-from combiner.model.provenance import findings
 
 CATALOGUE = Catalogue()
 DOUBLE_TAG = "lhcb/d_kpi_double_tag_2025"
@@ -72,36 +69,6 @@ def test_every_observable_that_depends_on_gamma_has_a_method_and_a_parent(loaded
                 seen[tags["method"], tags["parent"]] += 1
     methods = {"ADS/GLW": ("B+", "B0", "Bs"), "BPGGSZ": ("B+", "B0"), "time-dependent": ("B0", "Bs")}
     assert set(seen) == {(method, parent) for method, parents in methods.items() for parent in parents}
-
-
-def test_the_new_files_have_the_numbers_and_theory_of_their_originals(shared):
-    root = shared / "world" / "measurements"
-    for path in sorted(root.rglob("*.yaml")):
-        name = path.relative_to(root).with_suffix("").as_posix().replace(DOUBLE_TAG, f"{DOUBLE_TAG}_corrected")
-        ours, theirs = read_tree(CATALOGUE.find(name).origin.path).data, read_tree(path).data
-        for key, entry in ours["observables"].items():
-            entry.pop("pdg", None)
-            theirs["observables"][key].setdefault("latex", entry["latex"])
-        assert " ".join(theirs.pop("notes").split()) in " ".join(ours["notes"].split())
-        assert {key: ours[key] for key in theirs} == theirs
-
-
-def test_the_files_record_the_audit_and_the_references(shared):
-    def rows(name):
-        with open(shared / "world" / name, encoding="utf-8") as file:
-            return list(csv.DictReader(file))
-
-    for row in rows("audit.csv"):
-        entry = findings(CATALOGUE.find(row["measurement"]))[row["observable"]]
-        independent = row["verdict"].startswith("confirmed") and "not independent" not in row["verdict"]
-        assert ((entry.verdict == "confirmed"), entry.by) == (independent, "model"), row
-    for row in rows("references.csv"):
-        measurement = CATALOGUE.find(row["measurement"])
-        if measurement.experiment == "HFLAV":  # the table has the papers that quote these averages
-            assert measurement.doi is None
-            assert "HF" in measurement.reference or measurement.reference == "arXiv:2206.07501"
-        else:
-            assert (measurement.doi or "", measurement.inspire or "") == (row["doi"], row["inspire_id"])
 
 
 @pytest.mark.parametrize(

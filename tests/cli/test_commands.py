@@ -1,4 +1,4 @@
-"""`fit` and `scan` as real processes: their JSON, their exit status, and the package as users install it."""
+"""`fit` and `scan`: their JSON, their exit status, and the package as users install it."""
 
 import json
 import os
@@ -16,8 +16,8 @@ def strict(text):
     return json.loads(text, parse_constant=pytest.fail)
 
 
-def test_the_json_of_a_fit(run):
-    done = run("fit", "lhcb_hhpi0_2022", "--json", "-", "--seed", 7)
+def test_the_json_of_a_fit(run_process):
+    done = run_process("fit", "lhcb_hhpi0_2022", "--json", "-", "--seed", 7)
     fit = strict(done.stdout)
     assert (fit["format"], fit["ndof"], fit["seed"], fit["version"]) == (1, 6, 7, combiner.__version__)
     assert (fit["chi2"], fit["p_value"]) == pytest.approx((3.087, 0.80), abs=0.005)
@@ -71,8 +71,8 @@ def test_bad_input_is_one_message_and_status_two(run, gaussian, write, arguments
     assert (done.stdout, len(done.stderr.splitlines())) == ("", 1)
 
 
-def test_help_imports_nothing_heavy(run):
-    done = run("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+def test_help_imports_nothing_heavy(run_process):
+    done = run_process("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "scan" in done.stdout
     assert not {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()} & {
         "numpy",

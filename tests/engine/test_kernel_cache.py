@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import llvmlite.binding as llvm
 import pytest
 
+from combiner.cache import read_checked
 from combiner.engine import kernel_cache
 
 
 @pytest.fixture
 def compiles(monkeypatch, tmp_path):
     """compiles(name) makes the compiler give an empty function of that name, and returns a list of its calls."""
-    kernel_cache.kernel()
     monkeypatch.setenv("COMBINER_CACHE", str(tmp_path))
 
     def compiles(name):
@@ -61,6 +61,18 @@ def test_stored_code_without_an_entry_point_is_replaced(compiles, tmp_path, monk
     assert len(calls) == 1
 
 
+def test_an_unwritable_cache_only_costs_time(own_cache, compiles, tmp_path, monkeypatch, caplog):
+    stored = own_cache / f"kernel-float64-{kernel_cache._fingerprint()}.bin"
+    calls = compiles("combiner_run_batch")
+    monkeypatch.setattr(kernel_cache, "_object_code", lambda function: read_checked(stored))
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("COMBINER_CACHE", str(tmp_path / "file" / "cache"))
+    loaded = kernel_cache._load_or_compile("float64")
+    assert kernel_cache.gives_known_fit(loaded.run, "float64")
+    assert len(calls) == 1
+    assert "Set COMBINER_CACHE" in caplog.text
+
+
 def test_the_cache_can_be_switched_off(compiles, tmp_path, monkeypatch):
     compiles("combiner_run_batch")
     monkeypatch.setenv("COMBINER_NO_CACHE", "1")
@@ -68,6 +80,6 @@ def test_the_cache_can_be_switched_off(compiles, tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_numba_switched_off_is_a_message(run, gaussian, tmp_path):
+def test_numba_switched_off_is_a_message(run_process, gaussian, tmp_path):
     environment = {"NUMBA_DISABLE_JIT": "1", "COMBINER_CACHE": str(tmp_path / "cache")}
-    assert "NUMBA_DISABLE_JIT is set" in run("fit", gaussian(1, 1), status=2, env=environment).stderr
+    assert "NUMBA_DISABLE_JIT is set" in run_process("fit", gaussian(1, 1), status=2, env=environment).stderr

@@ -17,13 +17,11 @@ def combination(loaded):
     return loaded("belle/b_dk_kspipi_2012")
 
 
-def test_the_python_interface_from_end_to_end(tmp_path):
+def test_the_python_interface_from_end_to_end():
     entry = {"value": 0.017, "errors": {"stat": 0.001}, "theory": "R_pm(+1, DK, Kpipi0)"}
     mode = combiner.Measurement("my_mode", uses=["b_to_dh"], observables={"R": entry})
     combination = combiner.load("belle_lhcb", mode)
-    mode.save(tmp_path / "my_mode.yaml")
     likelihood, fit = combination.likelihood(), combination.fit()
-    assert combiner.load("belle_lhcb", tmp_path / "my_mode.yaml").model.digest == fit.digest
     best = [fit.parameters[name].value for name in likelihood.parameters]
     assert likelihood(best) == pytest.approx(fit.chi2, abs=1e-9)
     assert likelihood.gradient(best) * np.nan_to_num(np.diag(fit.covariance)) ** 0.5 == pytest.approx(0, abs=1e-3)

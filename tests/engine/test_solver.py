@@ -9,7 +9,6 @@ from iminuit import Minuit
 
 import combiner
 from combiner.cache import cache_folder
-from combiner.engine.kernel_cache import kernel
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Solver, StoppingRule
 from combiner.minima.search import FINE
@@ -151,27 +150,19 @@ def test_an_amplitude_stuck_at_zero_turns_its_phase(write):
     assert combination._context({}).minima.minimise(starts, FINE).chi2 == pytest.approx(np.zeros(36), abs=1e-6)
 
 
-def test_the_kernel_is_loaded_from_its_cache_without_numba(run, gaussian):
-    kernel()
-    imports = run("scan", gaussian(1, 1), "--var", "mu", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+def test_the_kernel_is_loaded_from_its_cache_without_numba(run_process, gaussian):
+    imports = run_process("scan", gaussian(1, 1), "--var", "mu", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "llvmlite" in loaded
     assert not loaded & {"numba", "scipy", "matplotlib", "rich", "distributed"}
 
 
-def test_an_unwritable_cache_only_costs_time(run, gaussian):
-    done = run("fit", path := gaussian(1, 0.2), env={"COMBINER_CACHE": os.fspath(path / "cache")})
-    assert "1.00 ± 0.20" in done.stdout
-    assert "Set COMBINER_CACHE" in done.stderr
-
-
-def test_a_damaged_cache_is_compiled_again(run, gaussian, tmp_path):
-    kernel()
+def test_a_damaged_cache_is_compiled_again(run_process, gaussian, tmp_path):
     (tmp_path / "cache").mkdir()
     for stored in cache_folder().glob("kernel-*.bin"):
         (tmp_path / "cache" / stored.name).write_bytes(stored.read_bytes()[:-100])
     environment = {"COMBINER_CACHE": os.fspath(tmp_path / "cache")}
-    first, second = (run("fit", gaussian(1, 0.2), env=environment) for _ in range(2))
+    first, second = (run_process("fit", gaussian(1, 0.2), env=environment) for _ in range(2))
     assert "Compiling" in first.stderr
     assert "Compiling" not in second.stderr
     assert "1.00 ± 0.20" in first.stdout

@@ -224,19 +224,19 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_counts(cluster, scan, one_
     assert np.array_equal(by_address["plugin"]["histogram"], scan().plugin.histogram)
 
 
-def test_what_would_fail_later_is_refused_before_any_toy(run, tmp_path):
+def test_what_would_fail_later_is_refused_before_any_toy(run, tmp_path, monkeypatch):
     (tmp_path / "file").write_text("mine")
-    (tmp_path / "bare" / "distributed.py").parent.mkdir()
-    (tmp_path / "bare" / "distributed.py").write_text("raise ImportError")
+    monkeypatch.setitem(sys.modules, "distributed", None)
     endless = [*COMMAND, "--toys", 50_000_000]
     assert "cannot be written" in run(*endless, "--store", "file/toys", status=2).stderr
     assert "cannot be written" in run(*endless, "--json", "nowhere/out.json", status=2).stderr
     assert "cannot be written" in run(*endless, "--plot", "nowhere/out.png", status=2).stderr
-    assert "[cluster]" in run(*endless, "--scheduler", "tcp://127.0.0.1:1", env={"PYTHONPATH": "bare"}, status=2).stderr
+    assert "[cluster]" in run(*endless, "--scheduler", "tcp://127.0.0.1:1", status=2).stderr
     assert (tmp_path / "file").read_text() == "mine"
 
 
-def test_an_unreachable_scheduler_is_refused(run, tmp_path):
+def test_an_unreachable_scheduler_is_refused(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("combiner.toys.workers._CONNECT_SECONDS", 0.5)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
