@@ -26,6 +26,14 @@ from combiner.files import catalogue
 # As in the command: the libraries and the shared models are many objects that stay, and are slow to search for garbage.
 gc.set_threshold(100_000, 20, 100)
 
+PRECISIONS = ("float64", "float32")
+
+
+def pytest_sessionstart():
+    """With -n and an empty cache, the workers compile one kernel each. No test starts until all of them are done."""
+    if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+        kernel(PRECISIONS[int(worker.removeprefix("gw")) % len(PRECISIONS)])
+
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
@@ -34,7 +42,7 @@ def own_cache(tmp_path_factory):
     The kernels come from the user's cache, where they stay for the next run.
     """
     folder = tmp_path_factory.mktemp("cache")
-    for precision in ("float64", "float32"):
+    for precision in PRECISIONS:
         kernel(precision)
     for stored in cache_folder().glob("kernel-*.bin"):
         shutil.copy(stored, folder)

@@ -52,8 +52,9 @@ def test_every_label_can_be_drawn():
             assert all(entry.latex for entry in content.parameters.values())
             entries = [*content.parameters.values(), *content.define.values()]
             labels |= {entry.latex for entry in (*entries, *getattr(content, "observables", {}).values())}
-    parser = MathTextParser("path")
-    assert min(parser.parse(f"${label}$").width for label in labels - {None}) > 0
+    # Labels that differ only in their digits, as those of bins do, are drawn alike.
+    parser, patterns = MathTextParser("path"), {re.sub(r"\d", "1", label) for label in labels - {None}}
+    assert min(parser.parse(f"${pattern}$").width for pattern in patterns) > 0
 
 
 @pytest.mark.parametrize("name", COMBINATIONS)

@@ -29,6 +29,12 @@ def one_core(scan):
     return scan(toys=TOYS, jobs=1).to_dict()["plugin"]
 
 
+@pytest.fixture(scope="module")
+def unstored(scan):
+    """The scan that the tests make with a store, without one."""
+    return scan()
+
+
 def batches(store):
     return {path: path.stat().st_mtime_ns for path in store.glob("batches/*/*.toys")}
 
@@ -44,10 +50,10 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
-def test_a_store_is_reused_and_extended(scan, tmp_path):
+def test_a_store_is_reused_and_extended(scan, unstored, tmp_path):
     first = scan(store=tmp_path)
     saved = batches(tmp_path)
-    assert same(first, scan()) and same(first, scan(store=tmp_path))
+    assert same(first, unstored) and same(first, scan(store=tmp_path))
     assert same(scan(store=tmp_path, toys=333), scan(toys=333))
     assert batches(tmp_path) == saved
     assert same(scan(store=tmp_path, toys=900), scan(toys=900))
@@ -149,14 +155,14 @@ def test_damaged_batches_are_reported_and_made_again(scan, tmp_path):
     assert scan(store=tmp_path).warnings == first.warnings
 
 
-def test_parts_merge_and_a_batch_merged_twice_counts_once(scan, tmp_path, run):
+def test_parts_merge_and_a_batch_merged_twice_counts_once(scan, unstored, tmp_path, run):
     parts = [scan(store=tmp_path / f"part{i}", part=(i, 3)) for i in (1, 2, 3)]
     assert all(part.plugin.toys.tolist() == [200] * 3 and not part.plugin.intervals for part in parts)
     scan(store=tmp_path / "overlap", toys=350)
     run("merge", "part1", "part2", "part3", "part2", "overlap", "-o", "all")
     assert combiner.merge_stores([tmp_path / "part1"], tmp_path / "all").copied == 0
     merged = batches(tmp_path / "all")
-    assert same(scan(store=tmp_path / "all"), scan())
+    assert same(scan(store=tmp_path / "all"), unstored)
     assert batches(tmp_path / "all") == merged
     scan(store=tmp_path / "foreign", seed=9, toys=10)
     assert "seed is 9" in run("merge", "all", "foreign", "-o", "new", status=2).stderr
@@ -211,7 +217,7 @@ def cluster(tmp_path):
             process.wait()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_counts(cluster, scan, one_core, run):
+def test_a_cluster_that_loses_a_worker_gives_the_same_counts(cluster, scan, one_core, unstored, run):
     client, (_, victim, _) = cluster
 
     def kill_midway(task, done, total):
@@ -221,7 +227,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_counts(cluster, scan, one_
     assert scan(toys=TOYS, scheduler=client, progress=kill_midway).to_dict()["plugin"] == one_core
     assert victim.wait(10) == -signal.SIGKILL
     by_address = json.loads(run(*COMMAND, "--toys", 600, "--scheduler", client.scheduler.address, "--json", "-").stdout)
-    assert np.array_equal(by_address["plugin"]["histogram"], scan().plugin.histogram)
+    assert np.array_equal(by_address["plugin"]["histogram"], unstored.plugin.histogram)
 
 
 def test_what_would_fail_later_is_refused_before_any_toy(run, tmp_path, monkeypatch):
