@@ -94,8 +94,10 @@ def run(tmp_path):
     """run(*arguments, status=0) runs the command in this process, in the test's folder."""
 
     def run(*arguments, status=0):
-        with chdir(tmp_path):
-            done = CliRunner().invoke(cli, list(map(str, arguments)), prog_name="combiner", catch_exceptions=False)
+        words = list(map(str, arguments))
+        with chdir(tmp_path), pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sys, "argv", ["combiner", *words])
+            done = CliRunner().invoke(cli, words, prog_name="combiner", catch_exceptions=False)
         assert done.exit_code == status, done.stderr
         return done
 
