@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
 
 from combiner.arrays import Flags, Floats
 from combiner.declarations.fields import DEGREES
@@ -15,10 +14,6 @@ from combiner.declarations.references import ObservableKey
 from combiner.errors import Location
 from combiner.expressions.quantity import Formula
 from combiner.likelihood.term import Term
-
-if TYPE_CHECKING:
-    from combiner.declarations.schema import MeasurementDeclaration
-    from combiner.expressions.theory import Theory
 
 Errors = Mapping[str, tuple[float, float]]
 
@@ -34,16 +29,7 @@ class Picture:
 
 
 class Shape(ABC):
-    """The likelihood of an entry that has `key` in place of a value with errors."""
-
-    key: ClassVar[str]
-
-    @classmethod
-    @abstractmethod
-    def observables(
-        cls, declaration: MeasurementDeclaration, name: str, texts: Sequence[str], theory: Theory
-    ) -> list[Observable]:
-        """Read an entry, whose theories are `texts`. Raises `InputError`."""
+    """The likelihood of an entry that is not a value with errors."""
 
     @property
     @abstractmethod

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +16,6 @@ from combiner.expressions.graph import Nodes
 from combiner.likelihood.observable import Observable, Shape
 from combiner.likelihood.term import Contribution, Distribution, Term
 from combiner.notices import Notice
-
-if TYPE_CHECKING:
-    from combiner.declarations.schema import MeasurementDeclaration
-    from combiner.expressions.theory import Theory
 
 # Above this mean, counts are drawn from a normal distribution with the right skew.
 _NEARLY_NORMAL = 1e6
@@ -33,20 +29,7 @@ class Count(Shape):
 
     exposure: float = 1.0
 
-    key = "count"
-
-    @classmethod
-    def observables(
-        cls, declaration: MeasurementDeclaration, name: str, texts: Sequence[str], theory: Theory
-    ) -> list[Observable]:
-        entry, where = declaration.observables[name], declaration.at("observables", name)
-        assert entry.count is not None
-        formula = theory.formula(texts[0], None, declaration, declaration.at("observables", name, "theory"))
-        return [Observable(declaration.id, name, entry.count, {}, formula, entry.unit, entry.latex, where, shape=cls())]
-
-    @property
-    def description(self) -> str:
-        return "Poisson count"
+    description = "Poisson count"
 
     def term(self, rows: Sequence[int], observables: Sequence[Observable]) -> Term:
         return Poisson(rows, observables[0], self.exposure)

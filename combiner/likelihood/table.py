@@ -6,25 +6,18 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.fields import DEGREES
-from combiner.declarations.parameter import TURN
-from combiner.errors import input_error
+from combiner.errors import Location, input_error
 from combiner.likelihood.observable import Observable, Picture, Shape
 from combiner.likelihood.spline import Spline, cubic_spline
-from combiner.likelihood.table_reading import Grid, read_grid
+from combiner.likelihood.table_reading import Grid
 from combiner.likelihood.table_terms import Axis, Curve, Map
 from combiner.likelihood.table_values import delta_chi2
 from combiner.likelihood.term import Term
 from combiner.notices import Notice
-
-if TYPE_CHECKING:
-    from combiner.declarations.schema import MeasurementDeclaration
-    from combiner.expressions.theory import Theory
 
 _FINE = 20_001
 # In sigma: how far a curve may turn back and still count as having one minimum, and the spacing of its signed root.
@@ -43,47 +36,11 @@ class Table(Shape):
     warnings: tuple[Notice, ...]
     factor: float = 1.0
 
-    key = "table"
-
     @classmethod
-    def observables(
-        cls, declaration: MeasurementDeclaration, name: str, texts: Sequence[str], theory: Theory
-    ) -> list[Observable]:
-        """One observable for each axis. Its value is where the table has its minimum."""
-        entry, where = declaration.observables[name], declaration.at("observables", name)
-        at_theory = declaration.at("observables", name, "theory")
-        units = [
-            DEGREES if theory.is_angle(text, declaration, at_theory) else entry.unit if len(texts) == 1 else None
-            for text in texts
-        ]
-        if entry.period and DEGREES not in units:
-            cause = f"{name} has a 'period', but its theory is not an angle"
-            raise input_error(cause, "Remove it, or give the parameter 'unit: deg'", where)
-        assert entry.holds is not None
-        periods = [entry.period or TURN if unit == DEGREES else None for unit in units]
-        table = cls.of(read_grid(declaration, name), entry.holds, periods, declaration, name)
-        return [
-            Observable(
-                declaration.id,
-                name,
-                axis.best,
-                {},
-                theory.formula(text, unit, declaration, at_theory),
-                unit,
-                entry.latex if len(units) == 1 else None,
-                where,
-                shape=table,
-                axis=number if len(units) > 1 else None,
-            )
-            for number, (text, unit, axis) in enumerate(zip(texts, units, table.axes, strict=True), 1)
-        ]
-
-    @classmethod
-    def of(
-        cls, grid: Grid, holds: str, periods: Sequence[float | None], declaration: MeasurementDeclaration, name: str
-    ) -> Table:
+    def of(cls, grid: Grid, holds: str, periods: Sequence[float | None], where: Location) -> Table:
+        """`periods` has that of each axis that is an angle, and `where` is the place of `holds`."""
         wraps = [_wraps(grid, axis, period) for axis, period in enumerate(periods)]
-        values, warnings = delta_chi2(grid, holds, wraps, declaration.at("observables", name, "holds"))
+        values, warnings = delta_chi2(grid, holds, wraps, where)
         knots = list(grid.nodes)
         for axis, (nodes, period) in enumerate(zip(grid.nodes, periods, strict=True)):
             if period and wraps[axis]:
@@ -92,18 +49,11 @@ class Table(Shape):
         spline = cubic_spline(knots, values, wraps)
         best, lowest = _minimum(spline, values)
         spline.coefficients.reshape(-1, 4 ** len(knots))[:, -1] -= lowest
-        axes = tuple(
-            Axis(
-                float(own[0]),
-                float(own[-1]),
-                best[axis],
-                _sides(own, values - lowest, axis, best[axis]),
-                period,
-                wraps[axis],
-            )
-            for axis, (own, period) in enumerate(zip(knots, periods, strict=True))
-        )
-        return cls(holds, axes, values - lowest, spline, tuple(warnings))
+        values, axes = values - lowest, []
+        for axis, (own, period) in enumerate(zip(knots, periods, strict=True)):
+            sides = _sides(own, values, axis, best[axis])
+            axes.append(Axis(float(own[0]), float(own[-1]), best[axis], sides, period, wraps[axis]))
+        return cls(holds, tuple(axes), values, spline, tuple(warnings))
 
     @property
     def description(self) -> str:

@@ -1,14 +1,13 @@
 """From the chosen entries of all measurements to one list of observables, with their correlations."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from combiner.declarations.schema import MeasurementDeclaration, ObservableEntry
 from combiner.errors import MOST_PROBLEMS, Problems
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
-from combiner.likelihood.observable import Correlation, Errors, Observable
-from combiner.likelihood.shapes import SHAPES
+from combiner.likelihood.observable import Correlation, Observable
+from combiner.likelihood.shapes import read_entry
 from combiner.model.directives import resolve_sources
 from combiner.model.model import Model
 from combiner.model.observables import read_cross_correlations, read_errors, read_normalised
@@ -32,7 +31,9 @@ def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
             if len(problems.found) >= MOST_PROBLEMS:
                 problems.raise_any()
             with problems.gathering():
-                observables += _observables(declaration, name, errors[name], kept.get(declaration.id), theory)
+                scaled = scaled_theory(declaration, name, kept.get(declaration.id))
+                texts = [scaled, *declaration.observables[name].theories[1:]]
+                observables += read_entry(declaration, name, errors[name], texts, theory)
     constraints = list(_scale_constraints(selection, observables, theory))
     stated = read_cross_correlations(selection, problems)
     by_rule, rule_warnings = read_rules(selection, observables, stated, problems)
@@ -69,22 +70,6 @@ def _own_rule_warnings(selection: Selection, observables: Sequence[Observable]) 
                 f"so '{stated}' does not apply to it."
             )
             yield Notice("own-rule", text)
-
-
-def _observables(
-    declaration: MeasurementDeclaration, name: str, errors: Errors, kept: Sequence[str] | None, theory: Theory
-) -> list[Observable]:
-    entry, where = declaration.observables[name], declaration.at("observables", name)
-    texts = [scaled_theory(declaration, name, kept), *entry.theories[1:]]
-    for shape in SHAPES:
-        if getattr(entry, shape.key) is not None:
-            return shape.observables(declaration, name, texts, theory)
-    assert entry.value is not None
-    formula = theory.formula(texts[0], entry.unit, declaration, declaration.at("observables", name, "theory"))
-    observable = Observable(declaration.id, name, entry.value, errors, formula, entry.unit, entry.latex, where)
-    if declaration.asymmetric and observable.is_asymmetric:
-        observable = replace(observable, rule=declaration.asymmetric)
-    return [observable] if observable.error else []
 
 
 def _scale_constraints(
