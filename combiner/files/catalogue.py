@@ -1,6 +1,7 @@
-"""Finding files by path or by id."""
+"""Finding files by path, by id or by a selector."""
 
 import copy
+import glob
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,15 +10,17 @@ from pathlib import Path
 
 from combiner.declarations import disk
 from combiner.declarations.fields import YAML_SUFFIXES, is_path
+from combiner.declarations.origin import Origin
+from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import FOLDERS, Declaration
-from combiner.declarations.selectors import is_selector
+from combiner.declarations.selectors import Picked, fits, is_selector, select, tag_in
 from combiner.declarations.validation import SchemaError
 from combiner.errors import InputError, Location, Problem, Problems, input_error, suggestion
 from combiner.files.declaration import read_declaration
-from combiner.files.picking import pick
 
 # One pass that has missed so many ids stops searching the whole catalogue for what may be meant.
 _MOST_SEARCHES = 20
+_SEE_THE_LIST = "See 'combiner list' for the ids; a path must end in .yaml"
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel holds the three YAML folders inside the package; a checkout has them beside it.
 BUILT_IN = _PACKAGE / "catalogue" if (_PACKAGE / "catalogue").is_dir() else _PACKAGE.parent
@@ -86,7 +89,31 @@ class Catalogue:
         except _NotFound:
             if "measurement" not in kinds or not is_selector(reference):
                 raise
-        return pick(reference, self, referrer, where)
+        return self._pick(reference, referrer, where)
+
+    def _pick(self, selector: str, referrer: Declaration | None, where: Location | None) -> Declaration:
+        """A combination of the observables that a selector means. Raises if there are none."""
+        candidates = [found for found in self._candidates(selector, referrer, where) if found.kind == "measurement"]
+        if not candidates:
+            raise input_error(f"'{selector}' matches no measurement", _SEE_THE_LIST, where)
+        chosen = select(selector, candidates, referrer, where, "the catalogue")  # type: ignore[arg-type]
+        picked = Picked(
+            measurements=[str(measurement.origin.path) for measurement in chosen],
+            names={measurement.id: names for measurement, names in chosen.items()},
+        )
+        return picked.placed(Origin(str(where or selector), lines={}), selector)
+
+    def _candidates(self, selector: str, referrer: Declaration | None, where: Location | None) -> list[Declaration]:
+        """Every file that could match is read, so that a broken one is reported and not passed over."""
+        paths = self.paths("measurement", referrer)
+        reference = "*" if tag_in(selector) else ObservableKey.parse(selector).measurement or selector
+        if "*" not in reference:
+            return [self.find(reference, ("measurement",), referrer, where)]
+        if is_path(reference):
+            folder = referrer.origin.folder if referrer else Path()
+            pattern = glob.escape(disk.with_home(reference)).replace("[*]", "*")
+            return [self.read(folder / name) for name in disk.names_matching(pattern, folder)]
+        return [self.read(path) for name, path in paths.items() if fits(name, reference)]
 
     def _find_file(
         self, reference: str, kinds: tuple[str, ...], referrer: Declaration | None, where: Location | None
@@ -137,9 +164,8 @@ class Catalogue:
             if path := _file_in(root, name, kinds):
                 return self._open(path)
         cause = f"no {' or '.join(kinds)} has the id '{name}'"
-        remedy = "See 'combiner list' for the ids; a path must end in .yaml"
         if self._schema_errors is not None and self._misses >= _MOST_SEARCHES:
-            raise _NotFound(Problem(cause, remedy, where))
+            raise _NotFound(Problem(cause, _SEE_THE_LIST, where))
         for kind in ("combination", "measurement"):
             if kind not in kinds:
                 continue
@@ -153,7 +179,7 @@ class Catalogue:
         known = [known for kind in kinds for known in _paths(roots, kind)]
         if not is_selector(name):
             self._misses += 1
-        raise _NotFound(Problem(cause, suggestion(name, known, remedy), where))
+        raise _NotFound(Problem(cause, suggestion(name, known, _SEE_THE_LIST), where))
 
 
 def _root_of(declaration: Declaration) -> Path | None:

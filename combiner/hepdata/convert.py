@@ -1,14 +1,16 @@
 """Importing tables of a HEPData record: the steps from the record to a measurement's file, in order."""
 
 import os
+import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
 from combiner.analyses.results import Written
 from combiner.arguments import option_text, several
 from combiner.atomic import write_output
-from combiner.errors import input_error, listed
+from combiner.errors import InputError, input_error, listed
 from combiner.files.catalogue import Catalogue
 from combiner.files.writer import check_new, plain_yaml
 from combiner.hepdata.correlations import (
@@ -19,15 +21,16 @@ from combiner.hepdata.correlations import (
     sources_of,
     warn_of_uncorrelated,
 )
-from combiner.hepdata.draft import Draft
-from combiner.hepdata.loading import load_warnings
+from combiner.hepdata.draft import Draft, heading, numbers
 from combiner.hepdata.matrices import as_array, read_matrix
 from combiner.hepdata.normalisation import normalise
 from combiner.hepdata.record import Record
 from combiner.hepdata.sources import named_sources, read_signs, remove_totals
 from combiner.hepdata.tables import Table, as_identifier, as_name
 from combiner.hepdata.theory import bin_theories
-from combiner.hepdata.writing import heading, numbers
+from combiner.model.build import build_model
+from combiner.model.options import Options
+from combiner.notices import Notice
 from combiner.output.numbers import counted
 
 Names: TypeAlias = str | Sequence[str]
@@ -89,7 +92,7 @@ def import_hepdata(
     declarations, theories = bin_theories(draft, several(theory), several(uses), target, catalogue)
     content = heading(draft, found.name, [*correlation, *covariance]) | declarations
     text = plain_yaml(content | numbers(draft, theories, normalised))
-    warnings = (*draft.warnings, *load_warnings(text, target, catalogue))
+    warnings = (*draft.warnings, *_load_warnings(text, target, catalogue))
     write_output(target, text)
     return Written(target, f"Wrote {counted({'observables': len(draft.errors)})} to {target}.", warnings)
 
@@ -171,3 +174,15 @@ def _warn_of_odd_errors(draft: Draft) -> None:
             option = option_text("percent_errors", True)
             text = f"In {table.name} every error far exceeds its value. Does it need {option}?"
             draft.warn("hepdata-large-errors", text)
+
+
+def _load_warnings(text: str, target: Path, catalogue: Catalogue) -> list[Notice]:
+    """Load the text from beside its target, so that a file that would be refused is never written."""
+    with tempfile.NamedTemporaryFile(dir=target.parent, prefix=".", suffix=".yaml") as trial:
+        write_output(trial.name, text)
+        try:
+            model = build_model([trial.name], Options(), catalogue)
+        except InputError as error:
+            problems = [replace(p, where=None) if p.where and p.where.file == trial.name else p for p in error.problems]
+            raise InputError(*problems) from None
+    return [Notice(warning.code, warning.replace(trial.name, str(target))) for warning in model.warnings]

@@ -8,10 +8,11 @@ from typing import Any
 from combiner.declarations.fields import is_path
 from combiner.errors import input_error, listed
 from combiner.expressions.parser import free_names
+from combiner.expressions.scope import BUILT_IN
 from combiner.files.catalogue import Catalogue
 from combiner.hepdata.draft import Draft
-from combiner.hepdata.loading import names_from
 from combiner.hepdata.tables import Bin, as_identifier
+from combiner.model.build import build_theory
 
 
 def bin_theories(
@@ -20,7 +21,10 @@ def bin_theories(
     """The file's keys `uses`, `parameters` and `define`, and the theory of each bin's value."""
     if len(texts) not in (0, 1, len(draft.tables)):
         raise input_error(f"{len(draft.tables)} tables have {len(texts)} theories", "Give one for all, or one for each")
-    known = names_from(uses, catalogue)
+    known = set(BUILT_IN)  # the names that a theory can use without declaring them
+    for parameterisation in uses:
+        scope = build_theory(parameterisation, catalogue)[1].scope
+        known.update(scope.parameters, scope.aliases, scope.shared, scope.group_names)
     paths = [os.path.relpath(name, target.parent) if is_path(name) else name for name in uses]
     if not texts:
         theories = {entry: f"{as_identifier(target.stem, 'record')}_{entry.name}" for entry in draft.errors}

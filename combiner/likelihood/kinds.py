@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from combiner.errors import Problems, input_error
-from combiner.likelihood.barlow import LinearSigma, LinearVariance
 from combiner.likelihood.covariance import find_blocks
 from combiner.likelihood.gaussian import Gaussian
 from combiner.likelihood.observable import Correlation, Observable, Shape
-from combiner.likelihood.rule import Mean, Split
+from combiner.likelihood.rule import LinearSigma, LinearVariance, Mean, Split
 from combiner.likelihood.term import Term
 
 RULES = {rule.name: rule for rule in (Mean, Split, LinearVariance, LinearSigma)}
