@@ -15,8 +15,7 @@ _RADIANS = "angles are radians inside expressions"
 
 def angle_difference(nodes: Nodes, a: int, b: int) -> int:
     """The shortest way from the angle b to a, in degrees."""
-    difference = nodes.subtract(a, b)
-    return nodes.add(difference, nodes.scale(-TURN, nodes.apply("round", nodes.scale(1 / TURN, difference))))
+    return nodes.wrapped(nodes.subtract(a, b), TURN)
 
 
 def is_angle(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> bool:

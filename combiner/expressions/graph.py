@@ -103,6 +103,10 @@ class Nodes:
         """The larger of a node and zero."""
         return self.scale(0.5, self.add(node, self.apply("abs", node)))
 
+    def wrapped(self, node: int, period: float) -> int:
+        """A node less the nearest multiple of a period."""
+        return self.add(node, self.scale(-period, self.apply("round", self.scale(1 / period, node))))
+
     def dot(self, factors: Iterable[float], terms: Iterable[int]) -> int:
         return self.sum(self.scale(float(factor), term) for factor, term in zip(factors, terms, strict=True))
 

@@ -11,7 +11,7 @@ from combiner.declarations.fields import NAME_PATTERN, BadValue
 from combiner.declarations.origin import Origin
 from combiner.declarations.schema import FORMAT
 from combiner.declarations.validation import MOST_ENTRIES, MOST_LISTED
-from combiner.errors import MOST_PROBLEMS, InputError, KeyPath, Location, Problems, input_error
+from combiner.errors import MOST_PROBLEMS, KeyPath, Problems, input_error
 from combiner.families.brackets import split
 from combiner.families.reading import TableReader
 from combiner.families.substitution import FOR, Indices, Substitution
@@ -204,12 +204,8 @@ class _Expansion:
         try:
             yield
         except BadValue as error:
-            raise self._error(error, path, source) from None
-
-    def _error(self, error: BadValue, path: KeyPath, source: KeyPath) -> InputError:
-        where = self._origin.at(*source)
-        member = path[1] if len(path) > 1 and isinstance(path[1], str) else None
-        return input_error(error.cause, error.remedy, Location(where.file, where.line, member and member[:80]))
+            member = path[1][:80] if len(path) > 1 and isinstance(path[1], str) else None
+            raise input_error(error.cause, error.remedy, replace(self._origin.at(*source), member=member)) from None
 
 
 def _holds_expression(path: KeyPath) -> bool:

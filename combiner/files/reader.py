@@ -128,77 +128,74 @@ class _Builder:
         self._lines: dict[KeyPath, int] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
+        self._line = 0
 
     def take(self, event: Any) -> None:
-        line = event.start_mark.line + 1
+        self._line = event.start_mark.line + 1
         if isinstance(event, yaml.ScalarEvent):
-            self._count(1 + len(event.value) // _CHARACTERS_PER_VALUE, line)
-            self._scalar(event, line)
+            self._count(1 + len(event.value) // _CHARACTERS_PER_VALUE)
+            self._scalar(event)
         elif isinstance(event, yaml.CollectionStartEvent):
-            self._count(1, line)
-            self._start(event, line)
+            self._count(1)
+            self._start(event)
         elif isinstance(event, yaml.CollectionEndEvent):
             self._end()
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise self._input_error(
-                    f"the alias *{event.anchor} has no anchor", "Quote text that starts with *", line
-                )
+                raise self._input_error(f"the alias *{event.anchor} has no anchor", "Quote text that starts with *")
             value, size = self._anchors[event.anchor]
-            self._count(size, line)
-            self._next_path(line)
+            self._count(size)
+            self._next_path()
             self._put(value)
 
-    def _scalar(self, event: Any, line: int) -> None:
+    def _scalar(self, event: Any) -> None:
         if event.anchor:
             self._anchors[event.anchor] = (event.value, 1 + len(event.value) // _CHARACTERS_PER_VALUE)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
-            raise self._input_error(f"the YAML tag {event.tag} is not supported", "Quote text that starts with !", line)
+            raise self._input_error(f"the YAML tag {event.tag} is not supported", "Quote text that starts with !")
         top = self._open[-1] if self._open else None
         if top and isinstance(top.content, dict) and top.key is None:
-            self._key(top, unicodedata.normalize("NFC", event.value), line)
+            self._key(top, unicodedata.normalize("NFC", event.value))
             return
         if top and top.flow and top.key and not event.value and not event.style:
-            self._check_lone_key(top, top.key, line)
-        self._next_path(line)
+            self._check_lone_key(top, top.key)
+        self._next_path()
         self._put(None if not event.style and event.value in _NULLS else event.value)
 
-    def _key(self, top: _Open, key: str, line: int) -> None:
+    def _key(self, top: _Open, key: str) -> None:
         if key[:1].isspace() and not key[0].isascii():
-            raise self._input_error("the line is indented with no-break spaces", "Indent with ordinary spaces", line)
+            raise self._input_error("the line is indented with no-break spaces", "Indent with ordinary spaces")
         if key in top.content:
             first = self._lines[(*top.path, key)]
-            cause = f"the key '{key}' is given twice, on lines {first} and {line}"
-            self.problems.add(cause, "Remove or rename one", Location(self.file, line))
+            cause = f"the key '{key}' is given twice, on lines {first} and {self._line}"
+            self.problems.add(cause, "Remove or rename one", Location(self.file, self._line))
             if len(self.problems.found) >= MOST_PROBLEMS:
                 self.problems.raise_any()
         if len(top.content) >= MOST_KEYS:
-            raise self._input_error(f"one mapping has more than {MOST_KEYS:,} keys", "Split the file", line)
+            raise self._input_error(f"one mapping has more than {MOST_KEYS:,} keys", "Split the file")
         top.key = key
-        self._lines[(*top.path, key)] = line
+        self._lines[(*top.path, key)] = self._line
 
-    def _check_lone_key(self, top: _Open, key: str, line: int) -> None:
+    def _check_lone_key(self, top: _Open, key: str) -> None:
         """A key without a value inside {...} is mostly the rest of a value that a comma cut short."""
         before = next(reversed(top.content.values()), None)
         in_brackets = isinstance(before, str) and before.count("(") > before.count(")")
         if key.isidentifier() and not in_brackets:
             return
         if key[0].isdigit() and not (in_brackets and re.search(r"\w\(", str(before))):
-            raise self._input_error(
-                f"the comma before '{key}' looks like a decimal comma", "Write a decimal point", line
-            )
+            raise self._input_error(f"the comma before '{key}' looks like a decimal comma", "Write a decimal point")
         if ":" in key and not in_brackets:
-            raise self._input_error(f"'{key}' has no space after its colon", "Write 'key: value'", line)
+            raise self._input_error(f"'{key}' has no space after its colon", "Write 'key: value'")
         cause = f"a comma inside {{...}} ends the entry, which leaves '{key}' on its own"
-        raise self._input_error(cause, "Quote the expression: theory: 'atan2(y, x)'", line)
+        raise self._input_error(cause, "Quote the expression: theory: 'atan2(y, x)'")
 
-    def _start(self, event: Any, line: int) -> None:
+    def _start(self, event: Any) -> None:
         if len(self._open) >= MOST_NESTING:
-            raise self._input_error(f"the YAML is nested more than {MOST_NESTING} levels deep", "Flatten it", line)
+            raise self._input_error(f"the YAML is nested more than {MOST_NESTING} levels deep", "Flatten it")
         if event.tag:
-            raise self._input_error(f"the YAML tag {event.tag} is not supported", "Remove it", line)
+            raise self._input_error(f"the YAML tag {event.tag} is not supported", "Remove it")
         content: Any = {} if isinstance(event, yaml.MappingStartEvent) else []
-        self._open.append(_Open(content, self._next_path(line), event.anchor, bool(event.flow_style), self._values))
+        self._open.append(_Open(content, self._next_path(), event.anchor, bool(event.flow_style), self._values))
 
     def _end(self) -> None:
         done = self._open.pop()
@@ -207,19 +204,19 @@ class _Builder:
             self._anchors[done.anchor] = (content, self._values - done.values_before + 1)
         self._put(content)
 
-    def _next_path(self, line: int) -> KeyPath:
+    def _next_path(self) -> KeyPath:
         """The path of the value that starts here."""
         if not self._open:
-            self._lines[()] = line
+            self._lines[()] = self._line
             return ()
         top = self._open[-1]
         if isinstance(top.content, list):
             path = (*top.path, len(top.content))
-            if line != self._lines.get(top.path):
-                self._lines[path] = line
+            if self._line != self._lines.get(top.path):
+                self._lines[path] = self._line
             return path
         if top.key is None:
-            raise self._input_error("a key must be plain text", "Quote text that holds '{', '[' or '*'", line)
+            raise self._input_error("a key must be plain text", "Quote text that holds '{', '[' or '*'")
         return (*top.path, top.key)
 
     def _put(self, value: Any) -> None:
@@ -236,11 +233,11 @@ class _Builder:
             top.content[top.key] = value
         top.key = None
 
-    def _count(self, values: int, line: int) -> None:
+    def _count(self, values: int) -> None:
         self._values += values
         if self._values > MOST_VALUES:
             cause = f"the file holds more than {MOST_VALUES:,} values, with its aliases expanded"
-            raise self._input_error(cause, "Split it", line)
+            raise self._input_error(cause, "Split it")
 
-    def _input_error(self, cause: str, remedy: str, line: int) -> InputError:
-        return input_error(cause, remedy, Location(self.file, line))
+    def _input_error(self, cause: str, remedy: str) -> InputError:
+        return input_error(cause, remedy, Location(self.file, self._line))

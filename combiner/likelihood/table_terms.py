@@ -171,7 +171,7 @@ class Map(_Tabulated):
             )
         rest = nodes.subtract(chi2, nodes.sum(nodes.multiply(r, r) for r in residuals))
         # Pulls point from the best value to the theory, and their squares add up to chi2.
-        ways = [self._way(nodes, axis, variable) for axis, variable in zip(axes, variables, strict=True)]
+        ways = [nodes.wrapped(v, a.period / a.error) if a.period else v for a, v in zip(axes, variables, strict=True)]
         length = nodes.add(nodes.sum(nodes.multiply(way, way) for way in ways), nodes.constant(1e-100))
         stretch = nodes.scale(-1.0, nodes.apply("sqrt", nodes.divide(nodes.apply("abs", chi2), length)))
         offsets = [
@@ -184,13 +184,6 @@ class Map(_Tabulated):
         slopes = [list(zip(real(row), offsets, strict=True)) for row in factor]
         pulls = real([nodes.multiply(stretch, way) for way in ways])
         return Contribution(real(residuals), np.eye(count), pulls, real([rest])[0], slopes)
-
-    @staticmethod
-    def _way(nodes: Nodes, axis: Axis, variable: int) -> int:
-        if not axis.period:
-            return variable
-        period = axis.period / axis.error
-        return nodes.add(variable, nodes.scale(-period, nodes.apply("round", nodes.scale(1 / period, variable))))
 
     def _chi2(self, nodes: Nodes, variables: Sequence[int]) -> int:
         """Beyond an edge, a parabola that starts with the spline's slope there if that leads upwards."""

@@ -52,18 +52,19 @@ def blinded(model: Model, unblind: bool, catalogue: Lookup, problems: Problems) 
         "Errors and other parameters are not. The values of the inputs that depend on it are withheld."
     )
     nodes = model.nodes
-    model = _substituted(model, {nodes.input(name): _true_node(model, name) for name in model.blind})
+    model = _substituted(model, {nodes.input(name): true_node(model, name) for name in model.blind})
     return replace(model, title=f"{model.title} [BLIND]", notices=(Notice("blind", text), *model.notices))
 
 
 def without_offsets(model: Model) -> Model:
     """The model in the true values, for laying out a search. Nothing that is reported may come from it."""
     nodes = model.nodes
-    plain = _substituted(model, {_true_node(model, name): nodes.input(name) for name in model.blind})
+    plain = _substituted(model, {true_node(model, name): nodes.input(name) for name in model.blind})
     return replace(plain, parameters={name: replace(p, blind=None) for name, p in model.parameters.items()})
 
 
-def _true_node(model: Model, name: str) -> int:
+def true_node(model: Model, name: str) -> int:
+    """The node of a parameter with its offset taken off."""
     return model.nodes.add(model.nodes.input(name), model.nodes.constant(-model.parameters[name].offset))
 
 

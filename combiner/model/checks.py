@@ -159,16 +159,8 @@ def _is_misspelling(name: str, other: str) -> bool:
 def _isolation_warnings(model: Model) -> Iterator[Notice]:
     if len(model.measurements) < 2:
         return
-    users: dict[str, set[str]] = {}
-    for observable in model.observables:
-        for name in model.nodes.inputs_of(observable.theory.node):
-            users.setdefault(name, set()).add(observable.measurement)
-    linked = {
-        measurement
-        for group in (*users.values(), *model.correlated_measurements)
-        if len(group) > 1
-        for measurement in group
-    }
+    shared = [group for group in model.users.values() if len(group) > 1]
+    linked = set[str]().union(*shared, *model.correlated_measurements)
     if alone := [measurement for measurement in model.measurements if measurement not in linked]:
         yield Notice(
             "isolated-measurement",

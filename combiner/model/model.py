@@ -151,7 +151,7 @@ class Model:
         return rows[0]
 
     @cached_property
-    def _users(self) -> dict[str, set[str]]:
+    def users(self) -> dict[str, set[str]]:
         """For each parameter that any observable depends on, the measurements that do."""
         users: dict[str, set[str]] = {}
         for observable in self.observables:
@@ -162,7 +162,7 @@ class Model:
     @cached_property
     def free(self) -> tuple[Parameter, ...]:
         """The parameters that are fitted: those that an observable depends on, and that are not fixed."""
-        used = (parameter for name, parameter in self.parameters.items() if name in self._users)
+        used = (parameter for name, parameter in self.parameters.items() if name in self.users)
         return tuple(parameter for parameter in used if parameter.name not in self.fixed)
 
     @cached_property
@@ -194,7 +194,7 @@ class Model:
 
     def constraining(self, parameter: str) -> list[str]:
         """The measurements that depend on a parameter."""
-        return [measurement for measurement in self.measurements if measurement in self._users.get(parameter, ())]
+        return [measurement for measurement in self.measurements if measurement in self.users.get(parameter, ())]
 
     @property
     def correlated_measurements(self) -> list[tuple[str, str]]:
@@ -368,17 +368,17 @@ class Model:
         if unknown := [source for source in sources if source not in known]:
             remedy = suggestion(unknown[0], self.sources, f"Choose from {listed(self.sources)}")
             raise input_error(f"no observable has the error source '{unknown[0]}'", remedy)
-        observables, unchanged, notices = list(self.observables), [], self.notices
+        observables, shaped, unchanged, notices = list(self.observables), [], [], self.notices
         for row, observable in enumerate(observables):
-            if observable.shape or (measurements is not None and observable.measurement not in measurements):
+            if measurements is not None and observable.measurement not in measurements:
                 continue
-            if errors := {name: size for name, size in observable.errors.items() if name in sources and any(size)}:
+            if observable.shape:
+                shaped.append(observable.key)
+            elif errors := {name: size for name, size in observable.errors.items() if name in sources and any(size)}:
                 observables[row] = replace(observable, errors=errors)
             else:
                 unchanged.append(observable.key)
-        if shaped := [
-            o.key for o in observables if o.shape and (measurements is None or o.measurement in measurements)
-        ]:
+        if shaped:
             text = f"Counts and tables have no error sources, so these are unchanged: {listed(shaped)}."
             notices += (Notice("source-missing", text),)
         if unchanged:
@@ -392,16 +392,12 @@ class Model:
     @cached_property
     def warnings(self) -> tuple[Notice, ...]:
         """What a user should know about the inputs, whatever is done with them."""
-        own = [warning for term in self.terms for warning in term.input_warnings()]
-        unmet = [
-            Notice(
-                "unmet-need",
-                f"{measurement} needs another measurement to constrain {listed(names)}, and none here does.",
-            )
-            for measurement in self.measurements
-            if (names := self._unmet_needs(measurement))
-        ]
-        return (*self.notices, *own, *unmet)
+        found = [*self.notices, *(warning for term in self.terms for warning in term.input_warnings())]
+        for measurement in self.measurements:
+            if names := self._unmet_needs(measurement):
+                text = f"{measurement} needs another measurement to constrain {listed(names)}, and none here does."
+                found.append(Notice("unmet-need", text))
+        return tuple(found)
 
     def _unmet_needs(self, measurement: str) -> list[str]:
         def needs(name: str) -> list[str]:

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from combiner.arguments import several
 from combiner.declarations import selectors
 from combiner.errors import InputError, input_error
 from combiner.model.model import Model
@@ -19,8 +20,7 @@ Groups: TypeAlias = Mapping[str, Selector | Sequence[Selector]]
 
 def rows_matching(model: Model, chosen: Selector | Iterable[Selector]) -> list[int]:
     """The rows that any of some selectors means. Raises if one means none."""
-    several = [chosen] if isinstance(chosen, str | os.PathLike) else chosen
-    return sorted({row for selector in several for row in _rows_of_selector(model, os.fspath(selector).strip())})
+    return sorted({row for selector in several(chosen) for row in _rows_of_selector(model, selector.strip())})
 
 
 def _rows_of_selector(model: Model, selector: str) -> list[int]:

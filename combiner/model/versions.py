@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,11 +14,10 @@ from combiner.expressions.graph import Nodes
 from combiner.expressions.quantity import Quantity
 from combiner.likelihood.covariance import Pair, coefficients
 from combiner.likelihood.observable import Correlation, Observable
+from combiner.model.blinding import true_node
 from combiner.model.model import Model
 
 _TRIAL_POINTS = 64
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +30,9 @@ class Version:
     model: Model
     nodes: Nodes
     names: Mapping[str, str]
+    declared: dict[str, Parameter]
+    fixed: dict[str, float]
+    within: dict[str, tuple[float, float]]
     declarations: dict[str, MeasurementDeclaration]
     observables: dict[str, Observable]
     correlations: tuple[Correlation, ...]
@@ -54,18 +55,6 @@ class Version:
         roots = [self.quantity.node, *(observable.theory.node for observable in self.observables.values())]
         used = set().union(*map(self.nodes.inputs_of, roots))
         return {name: parameter for name, parameter in self.declared.items() if name in used}
-
-    @cached_property
-    def declared(self) -> dict[str, Parameter]:
-        return {name: replace(parameter, name=name) for name, parameter in self._renamed(self.model.parameters).items()}
-
-    @cached_property
-    def fixed(self) -> dict[str, float]:
-        return self._renamed(self.model.fixed)
-
-    @cached_property
-    def within(self) -> dict[str, tuple[float, float]]:
-        return self._renamed(self.model.within)
 
     @cached_property
     def coefficients(self) -> dict[Pair, float]:
@@ -94,9 +83,6 @@ class Version:
             return node
         replacements = {self.nodes.input(name): body for name, body in self.definitions.items()}
         return self.nodes.substitute([node], replacements)[0]
-
-    def _renamed(self, entries: Mapping[str, Value]) -> dict[str, Value]:
-        return {self.names.get(name, name): value for name, value in entries.items()}
 
 
 def versions(old: Model, new: Model, name: str) -> tuple[Version, Version]:
@@ -128,6 +114,9 @@ def versions(old: Model, new: Model, name: str) -> tuple[Version, Version]:
 def _version(
     model: Model, other: Model, quantity: Quantity, nodes: Nodes, names: Mapping[str, str], ids: Mapping[str, str]
 ) -> Version:
+    def renamed(name: str) -> str:
+        return names.get(name, name)
+
     defined = _definitions(model, other)
     roots = [quantity.node, *defined.values(), *(observable.theory.node for observable in model.observables)]
     copies: dict[int, int] = {}
@@ -135,7 +124,7 @@ def _version(
         if node in model.nodes.constants:
             copies[node] = nodes.constant(model.nodes.constants[node])
         elif node in model.nodes.inputs:
-            copies[node] = nodes.input(names.get(model.nodes.inputs[node], model.nodes.inputs[node]))
+            copies[node] = nodes.input(renamed(model.nodes.inputs[node]))
         else:
             operands = (copies[operand] for operand in model.nodes.operands[node])
             copies[node] = nodes.apply(model.nodes.operations[node], *operands)
@@ -153,11 +142,14 @@ def _version(
         model=model,
         nodes=nodes,
         names=names,
+        declared={renamed(name): replace(own, name=renamed(name)) for name, own in model.parameters.items()},
+        fixed={renamed(name): value for name, value in model.fixed.items()},
+        within={renamed(name): region for name, region in model.within.items()},
         declarations={ids.get(own, own): model.declarations[own] for own in model.measurements},
         observables={observable.key: observable for observable in moved.values()},
         correlations=tuple(replace(entry, keys=keys(entry.keys)) for entry in model.correlations),
         normalised=tuple(keys(own) for own in model.normalised if all(key in moved for key in own)),
-        quantity=replace(quantity, name=names.get(quantity.name, quantity.name), node=copies[quantity.node]),
+        quantity=replace(quantity, name=renamed(quantity.name), node=copies[quantity.node]),
         definitions={name: copies[node] for name, node in defined.items()},
     )
 
@@ -166,10 +158,7 @@ def _definitions(model: Model, other: Model) -> dict[str, int]:
     """The nodes of what one model defines, and the other fits or fixes."""
     nodes, found = model.nodes, {}
     # Unlike the theory of an observable, a definition does not yet take the offset off a blind parameter.
-    unshifted = {
-        nodes.input(name): nodes.add(nodes.input(name), nodes.constant(-blind.offset))
-        for name, blind in model.blind.items()
-    }
+    unshifted = {nodes.input(name): true_node(model, name) for name in model.blind}
     for name in sorted({*other.columns, *other.fixed} & model.theory.scope.shared.keys()):
         try:
             quantity = model.theory.derived(name)
