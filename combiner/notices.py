@@ -41,11 +41,9 @@ def restore_codes(result: Any) -> None:
 
     A warning that is read from JSON is a plain text. It takes the code at its place, or `unknown` if there is none.
     """
-    codes = (
-        result.warning_codes
-        if len(result.warning_codes) == len(result.warnings)
-        else ["unknown"] * len(result.warnings)
-    )
+    codes = result.warning_codes
+    if len(codes) != len(result.warnings):
+        codes = ["unknown"] * len(result.warnings)
     pairs = zip(codes, result.warnings, strict=True)
     notices = tuple(dict.fromkeys(text if isinstance(text, Notice) else Notice(code, text) for code, text in pairs))
     object.__setattr__(result, "warnings", notices)

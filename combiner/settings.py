@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
@@ -16,8 +16,8 @@ Search: TypeAlias = Literal["global", "local"]
 MOST_JOBS = 1_024
 # All starts are held in memory at once, each with a value for every parameter.
 MOST_STARTS = 1_000_000
-
-_FOR_TOYS = {"toys": True}
+# The settings that matter only where toys are thrown.
+TOY_SETTINGS = ("search", "store", "scheduler", "part")
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,10 @@ class Settings:
     jobs: int | None = None
     starts: int | None = None
     progress: Progress | None = None
-    search: Search = field(default="global", metadata=_FOR_TOYS)
-    store: str | os.PathLike[str] | None = field(default=None, metadata=_FOR_TOYS)
-    scheduler: Any = field(default=None, metadata=_FOR_TOYS)
-    part: tuple[int, int] | None = field(default=None, metadata=_FOR_TOYS)
+    search: Search = "global"
+    store: str | os.PathLike[str] | None = None
+    scheduler: Any = None
+    part: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0))
@@ -63,9 +63,6 @@ class Settings:
     def report(self, task: str, done: int, total: int | None = None) -> None:
         if self.progress:
             self.progress(task, done, total)
-
-
-TOY_SETTINGS = tuple(setting.name for setting in fields(Settings) if setting.metadata == _FOR_TOYS)
 
 
 class Overrides(TypedDict, total=False):

@@ -71,12 +71,11 @@ def _dropped(
 ) -> Iterator[tuple[Member, str]]:
     """Two groups that place members of one name, as two decays do, have arguments of their own and do not compete."""
     first, used = next(iter(placed.values())), {member.name for member in placed.values()}
-    if len(used) == len(first.home.groups[first.group]):
+    unused = [Member(first.home, first.group, name) for name in first.home.groups[first.group] if name not in used]
+    if not unused:
         return
     alike = [group for group in groups if any(member.name in used for member in group.values())]
-    for member in (
-        Member(first.home, first.group, name) for name in first.home.groups[first.group] if name not in used
-    ):
+    for member in unused:
         for name in unnamed:
             if member.fits(name) and not any(name in group for group in alike):
                 yield member, name

@@ -146,8 +146,9 @@ class Nodes:
         if operation in ("add", "mul"):
             return self.add(*operands) if operation == "add" else self.multiply(*operands)
         if all(operand in self.constants for operand in operands):
+            function = self._look_up if operation == "lookup" else OPERATIONS[operation]
             with np.errstate(all="ignore"):
-                return self.constant(float(self._function(operation)(*(self.constants[node] for node in operands))))
+                return self.constant(float(function(*(self.constants[node] for node in operands))))
         return self._node(operation, operands)
 
     def lookup(self, array: Floats, index: int, offset: int = 0) -> int:
@@ -157,9 +158,6 @@ class Nodes:
             self._stored.append((array, start := len(self.table)))
             self.table = np.append(self.table, array)
         return self.apply("lookup", index, self.constant(float(start + offset)))
-
-    def _function(self, operation: str) -> Callable[..., Any]:
-        return self._look_up if operation == "lookup" else OPERATIONS[operation]
 
     def _look_up(self, index: Any, start: Any) -> Any:
         return self.table[np.clip(np.nan_to_num(index + start), 0, len(self.table) - 1).astype(np.int64)]

@@ -115,11 +115,9 @@ class Theory:
                 definition = self.scope.named(name)
             replaced = self.scope.parameters.get(name, Parameter(name))
             entry = definition.entry if definition else replaced
-            unit, latex, span = (
-                replaced.unit or entry.unit,
-                entry.latex or replaced.latex,
-                entry.range or replaced.range,
-            )
+            unit = replaced.unit or entry.unit
+            latex = entry.latex or replaced.latex
+            span = entry.range or replaced.range
             written, home = (definition.name, definition.declaration) if definition else (name, self._top)
             with self._inliner.separately():
                 node = self.formula(written, unit, home, None).node

@@ -21,13 +21,13 @@ _SINGULAR = 1e-9
 def normalise(draft: Draft, normalised: bool) -> None:
     """Where the covariance shows a density, note its widths, so that the bins as written have a constant sum."""
     covariance, rows = draft.covariance(), {entry: row for row, entry in enumerate(draft.errors)}
+    option = option_text("normalised", True)
     for table in draft.tables:
         bins = draft.bins_of(table)
         own = [rows[entry] for entry in bins]
         found = _constant_sum(bins, covariance[np.ix_(own, own)])
         if found is None and normalised and bins:
             cause = f"{table.name} is said to be normalised, but its errors leave the sum of its values uncertain"
-            option = option_text("normalised", True)
             remedy = f"Give every error the correlations that the normalisation causes, or leave out {option}"
             raise input_error(f"{cause}, with or without the bins' widths", remedy, table.where)
         if found is None:
@@ -37,14 +37,10 @@ def normalise(draft: Draft, normalised: bool) -> None:
         summed = "values times the bins' widths" if is_density else "values"
         if not normalised:
             cause = f"the covariance of {table.name} gives the sum of its {summed} almost no error"
+            remedy = f"If the table is normalised, add {option}"
             if variance < _SINGULAR:
-                raise input_error(
-                    cause, f"If the table is normalised, add {option_text('normalised', True)}", table.where
-                )
-            draft.warn(
-                "hepdata-looks-normalised",
-                f"T{cause[1:]}. If the table is normalised, add {option_text('normalised', True)}.",
-            )
+                raise input_error(cause, remedy, table.where)
+            draft.warn("hepdata-looks-normalised", f"T{cause[1:]}. {remedy}.")
         elif is_density:
             draft.widths.update(zip(bins, weights.tolist(), strict=True))
             text = f"{table.name} is a density, so its values, errors and theory are multiplied by the bins' widths."

@@ -225,10 +225,8 @@ class Map(_Tabulated):
             low = np.nonzero(chi2 < chi2.min() + _DRAWN_BELOW)
             ends = [(own[cells.min()], own[cells.max() + 1]) for own, cells in zip(edges, low, strict=True)]
         weights = np.exp((chi2.min() - chi2) / 2).reshape(len(chi2), -1) + 1e-100
-        marginal, conditional = (
-            np.append(0, weights.sum(axis=1).cumsum()),
-            np.pad(weights.cumsum(axis=1), ((0, 0), (1, 0))),
-        )
+        marginal = np.append(0, weights.sum(axis=1).cumsum())
+        conditional = np.pad(weights.cumsum(axis=1), ((0, 0), (1, 0)))
         return edges, marginal / marginal[-1], conditional / conditional[:, -1:]
 
     def toy_warnings(self) -> Iterator[Notice]:

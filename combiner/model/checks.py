@@ -129,12 +129,11 @@ def _near_duplicate_warnings(model: Model) -> Iterator[Notice]:
         for other in sorted(set(candidates), key=lambda other: (_folded(other) != _folded(name), other)):
             is_near = _folded(name) == _folded(other) or (other not in own and _is_misspelling(name, other))
             if is_near and homes[name][0] not in homes[other] and len(_folded(name)) > 1:
-                yield Notice(
-                    "similar-name",
-                    f"{model.parameters[name].where}: the new parameter {name} has nearly the name of {other} in "
-                    f"{homes[other][0].id}, but is fitted as a separate parameter. "
-                    f"If they are one quantity, write {other}.",
+                text = (
+                    f"the new parameter {name} has nearly the name of {other} in {homes[other][0].id}, but is fitted "
+                    f"as a separate parameter. If they are one quantity, write {other}."
                 )
+                yield Notice("similar-name", text).about(model.parameters[name].where)
                 break
 
 
