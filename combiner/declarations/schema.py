@@ -357,6 +357,11 @@ class MeasurementDeclaration(Declaration):
     corrected_by: str | None = None
     published: dict[Name, Published] = Field(default_factory=dict)
 
+    @property
+    def error_sources(self) -> set[str]:
+        """The error sources that the file names, in its errors or by a covariance."""
+        return set(self.covariances).union(*(entry.errors for entry in self.observables.values()))
+
 
 class CombinationDeclaration(Declaration):
     kind: ClassVar[str] = "combination"

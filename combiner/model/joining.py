@@ -1,19 +1,29 @@
 """From the chosen entries of all measurements to one list of observables, with their correlations."""
 
+import math
 from collections.abc import Iterator, Sequence
 
-from combiner.declarations.schema import MeasurementDeclaration, ObservableEntry
-from combiner.errors import MOST_PROBLEMS, Problems
+import numpy as np
+
+from combiner.arrays import Floats
+from combiner.declarations.matrices import first_cell, rectangular_matrix, square_matrix
+from combiner.declarations.references import ObservableKey
+from combiner.declarations.schema import CombinationDeclaration, MeasurementDeclaration, ObservableEntry
+from combiner.errors import MOST_PROBLEMS, Location, Problems, input_error, listed, suggestion
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
-from combiner.likelihood.observable import Correlation, Observable
+from combiner.likelihood.covariance import check_correlated
+from combiner.likelihood.observable import Correlation, Errors, Observable
 from combiner.likelihood.shapes import read_entry
 from combiner.model.directives import resolve_sources
 from combiner.model.model import Model
-from combiner.model.observables import read_cross_correlations, read_errors, read_normalised
 from combiner.model.selection import Selection
 from combiner.model.shared_errors import read_rules, scale_parameter, scaled_theory, with_signs
 from combiner.notices import Notice
+
+MOST_MATRIX_CELLS = 1_000_000
+
+_ROUNDING = 0.05
 
 
 def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
@@ -24,7 +34,7 @@ def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
     with problems.gathering():
         kept = {name: sources for sources, names in resolve_sources(selection).items() for name in names}
     for declaration, names in selection.observables.items():
-        errors, own = read_errors(declaration, problems)
+        errors, own = _read_errors(declaration, problems)
         correlations += own
         _check_needs(declaration, theory.scope, problems)
         for name in names:
@@ -35,7 +45,7 @@ def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
                 texts = [scaled, *declaration.observables[name].theories[1:]]
                 observables += read_entry(declaration, name, errors[name], texts, theory)
     constraints = list(_scale_constraints(selection, observables, theory))
-    stated = read_cross_correlations(selection, problems)
+    stated = _read_cross_correlations(selection, problems)
     by_rule, rule_warnings = read_rules(selection, observables, stated, problems)
     correlations, sign_warnings = with_signs([*correlations, *stated, *by_rule], selection)
     for declaration in constraints:
@@ -50,7 +60,7 @@ def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
         observables=tuple(observables),
         correlations=tuple(correlations),
         normalised=tuple(
-            keys for declaration in selection.observables for keys in read_normalised(declaration, problems)
+            keys for declaration in selection.observables for keys in _read_normalised(declaration, problems)
         ),
         parameters=theory.scope.parameters,
         theory=theory,
@@ -91,3 +101,149 @@ def _check_needs(declaration: MeasurementDeclaration, scope: Scope, problems: Pr
         if name not in scope.parameters and name not in scope.aliases:
             remedy = scope.suggestion(name, scope.parameters, "Declare it, or remove it")
             problems.add(f"'needs' names '{name}', which is not a parameter", remedy, declaration.at("needs", index))
+
+
+def _read_errors(
+    declaration: MeasurementDeclaration, problems: Problems
+) -> tuple[dict[str, Errors], list[Correlation]]:
+    """Each observable's sources, and their correlations. A covariance is split into sizes and a correlation."""
+    names = list(declaration.observables)
+    errors = {
+        name: {s: (abs(up), abs(down)) for s, (up, down) in entry.errors.items() if s not in declaration.multiplicative}
+        for name, entry in declaration.observables.items()
+    }
+    keys, correlations = tuple(str(ObservableKey(declaration.id, name)) for name in names), []
+    if (len(declaration.correlations) + len(declaration.covariances)) * len(names) ** 2 > MOST_MATRIX_CELLS:
+        cause = f"the file's matrices have more than {MOST_MATRIX_CELLS:,} cells in all"
+        raise input_error(cause, "Add up the sources, or split the measurement", declaration.at("observables"))
+    for source in declaration.correlations:
+        where = declaration.at("correlations", source)
+        with problems.gathering():
+            _check_source(source, declaration, where)
+            correlations.append(Correlation(source, keys, square_matrix(declaration, "correlations", source), where))
+    complete = len(problems.found)
+    for source in declaration.covariances:
+        where = declaration.at("covariances", source)
+        with problems.gathering():
+            if any(min(entry.errors.get(source, [0])) < 0 for entry in declaration.observables.values()):
+                raise input_error(
+                    f"a '{source}' error has a minus sign, but its covariance matrix already gives the signs",
+                    "Remove it",
+                    where,
+                )
+            covariance = square_matrix(declaration, "covariances", source)
+            correlations.append(Correlation(source, keys, _split(covariance, source, errors, where), where))
+    if len(problems.found) > complete:  # a refused covariance may have held the missing errors
+        return dict(errors), correlations
+    for name in names:
+        if declaration.observables[name].value is not None and not any(map(any, errors[name].values())):
+            remedy = "Give it 'errors', such as {stat: 0.1}; to hold a parameter exactly, use 'fix'"
+            if declaration.observables[name].errors.keys() & set(declaration.multiplicative):
+                remedy = "Give it an error that is not multiplicative"
+            problems.add(f"the total error of {name} is zero", remedy, declaration.at("observables", name, "errors"))
+    return dict(errors), correlations
+
+
+def _check_source(source: str, declaration: MeasurementDeclaration, where: Location) -> None:
+    if source in declaration.covariances:
+        raise input_error(f"'{source}' has both a correlation and a covariance matrix", "Keep one", where)
+    known = {name for entry in declaration.observables.values() for name in entry.errors}
+    if source not in known:
+        remedy = suggestion(source, known, f"Give one matrix for each of {listed(sorted(known)) or 'its sources'}")
+        raise input_error(f"no observable has the error source '{source}'", remedy, where)
+
+
+def _split(
+    covariance: Floats, source: str, errors: dict[str, dict[str, tuple[float, float]]], where: Location
+) -> Floats:
+    """Enter a covariance's sizes in `errors`, and return its correlation matrix."""
+    names = list(errors)
+    for name, variance in zip(names, np.diag(covariance), strict=True):
+        if variance < 0:
+            raise input_error(f"the variance of {name} is negative", "Correct the diagonal", where)
+        size = math.sqrt(variance)
+        up, down = errors[name].get(source, (size, size))
+        if abs((up + down) / 2 - size) > _ROUNDING * size:
+            cause = f"{name} has the '{source}' error {(up + down) / 2:g}, but the covariance gives {size:g}"
+            raise input_error(cause, "Correct one, or drop the entry in 'errors'; is the matrix a correlation?", where)
+        stretch = 2 * size / (up + down) if size else 0.0
+        errors[name][source] = (size, size) if up == down else (up * stretch, down * stretch)
+    sizes = np.sqrt(np.diag(covariance))
+    products = np.outer(sizes, sizes)
+    if cell := first_cell(np.abs(covariance) > products * (1 + _ROUNDING)):
+        i, j = cell
+        cause = f"the covariance of {names[i]} and {names[j]} implies a correlation outside [-1, 1]"
+        raise input_error(cause, "Check that cell and the two variances", where)
+    return np.divide(covariance, products, out=np.eye(len(names)), where=products > 0)
+
+
+def _read_normalised(declaration: MeasurementDeclaration, problems: Problems) -> Iterator[tuple[str, ...]]:
+    """The keys of each list of observables that sums to a constant."""
+    known = declaration.observables
+    for index, names in enumerate(declaration.normalised):
+        where = declaration.at("normalised", index)
+        if unknown := [name for name in names if name not in known]:
+            remedy = suggestion(unknown[0], known if len(problems.found) < 10 else (), "Remove it")
+            problems.add(f"there is no observable {listed(map(repr, unknown))}", remedy, where)
+        elif shaped := [name for name in names if known[name].value is None]:
+            problems.add(f"{listed(shaped)} has no Gaussian errors, so it cannot be 'normalised'", "Remove it", where)
+            continue
+        if len(set(names)) != len(names) or len(names) < 2:
+            problems.add("a normalised list needs two or more observables, each once", "Correct the list", where)
+        yield tuple(str(ObservableKey(declaration.id, name)) for name in names)
+
+
+def _read_cross_correlations(selection: Selection, problems: Problems) -> list[Correlation]:
+    """One matrix per source, over all observables that combinations correlate between measurements."""
+    cells: dict[str, dict[tuple[str, str], tuple[float, Location]]] = {}
+    for combination in selection.combinations:
+        for index, block in enumerate(combination.cross_correlations):
+            where = combination.at("cross_correlations", index)
+            with problems.gathering():
+                for pair, value in _cells(selection, combination, index):
+                    known, other = cells.setdefault(block.source, {}).setdefault(pair, (value, where))
+                    if known != value:
+                        cause = f"the correlation of {listed(pair)} is {value:g} here, but {known:g} at {other}"
+                        raise input_error(cause, "Make them agree", where)
+    correlations = []
+    for source, stated in cells.items():
+        places = {key: place for place, key in enumerate(sorted({key for pair in stated for key in pair}))}
+        first = next(iter(stated.values()))[1]
+        check_correlated(len(places), first)
+        matrix, given = np.eye(len(places)), np.zeros((len(places), len(places)), dtype=bool)
+        for (one, two), (value, _) in stated.items():
+            matrix[places[one], places[two]] = matrix[places[two], places[one]] = value
+            given[places[one], places[two]] = given[places[two], places[one]] = True
+        correlations.append(Correlation(source, tuple(places), matrix, first, given))
+    return correlations
+
+
+def _cells(
+    selection: Selection, combination: CombinationDeclaration, index: int
+) -> Iterator[tuple[tuple[str, str], float]]:
+    block, path = combination.cross_correlations[index], ("cross_correlations", index)
+    rows, columns = (_side(selection, combination, index, side) for side in ("rows", "columns"))
+    for side, keys in (("rows", rows), ("columns", columns)):
+        if len(keys) != len(getattr(block, side)):  # a selector stands for several, which then label the matrix
+            block = block.model_copy(update={side: [str(key) for key in keys]})
+    matrix = rectangular_matrix(block, combination, path)
+    for (i, j), value in np.ndenumerate(matrix):
+        one, two = str(rows[i]), str(columns[j])
+        if rows[i].measurement != columns[j].measurement:
+            yield (min(one, two), max(one, two)), float(value)
+        elif value != (one == two):
+            cause = f"{one} and {two} belong to one measurement"
+            raise input_error(cause, "Give their correlation in its file", combination.at(*path, "matrix", i))
+
+
+def _side(selection: Selection, combination: CombinationDeclaration, index: int, side: str) -> list[ObservableKey]:
+    block, found = combination.cross_correlations[index], []
+    for place, entry in enumerate(getattr(block, side)):
+        where = combination.at("cross_correlations", index, side, place)
+        for measurement, names in selection.matching(entry, combination, where).items():
+            known = measurement.error_sources
+            if block.source not in known:
+                remedy = suggestion(block.source, known, f"Use one of {listed(sorted(known))}")
+                raise input_error(f"{measurement.id} has no error source '{block.source}'", remedy, where)
+            found += [ObservableKey(measurement.id, name) for name in names]
+    return found

@@ -13,7 +13,6 @@ from combiner.declarations.schema import CombinationDeclaration, CorrelateEntry,
 from combiner.errors import Location, Problems, input_error, listed, suggestion
 from combiner.likelihood.covariance import check_correlated
 from combiner.likelihood.observable import Correlation, Observable
-from combiner.model.observables import sources_in
 from combiner.model.selection import Selection
 from combiner.notices import Notice
 
@@ -91,8 +90,8 @@ def _unmatched(
     rule: CorrelateEntry, selection: Selection, combination: CombinationDeclaration, where: Location
 ) -> Notice:
     """A rule that correlates nothing is refused, unless that may be because something with its source is left out."""
-    known = {source for measurement in selection.reached for source in sources_in(measurement)}
-    holders = [measurement for measurement in selection.reached if rule.source in sources_in(measurement)]
+    known = {source for measurement in selection.reached for source in measurement.error_sources}
+    holders = [measurement for measurement in selection.reached if rule.source in measurement.error_sources]
     if not holders:
         remedy = suggestion(rule.source, known, f"Use one of {listed(sorted(known))}")
         raise input_error(f"no measurement has the error source '{rule.source}'", remedy, where)
@@ -165,8 +164,8 @@ def scale_parameters(
     for measurement in (file for file in files if isinstance(file, MeasurementDeclaration)):
         for index, source in enumerate(measurement.multiplicative):
             name, where = scale_parameter(source), measurement.at("multiplicative", index)
-            if source not in sources_in(measurement):
-                remedy = suggestion(source, sources_in(measurement), "Remove it")
+            if source not in measurement.error_sources:
+                remedy = suggestion(source, measurement.error_sources, "Remove it")
                 problems.add(f"no observable has the error source '{source}'", remedy, where)
             elif source in measurement.correlations or source in measurement.covariances:
                 cause = f"'{source}' is multiplicative, so it is fully correlated, but it has a matrix"
