@@ -34,6 +34,11 @@ class Domain:
     half_turn: Floats
     middle: Floats
 
+    @property
+    def suits_float32(self) -> bool:
+        """Whether the curvature in every parameter, which goes as its scale to the power -2, is in float32's range."""
+        return bool(((self.scale > 1e-10) & (self.scale < 1e10)).all())
+
 
 @dataclass(frozen=True)
 class StoppingRule:

@@ -70,6 +70,8 @@ def is_large(solver: Solver) -> bool:
 
 def make_screen(solver: Solver, data: Floats, domain: Domain, trials: Floats) -> Screen:
     """Fits from the `trials` decide whether float32 is used."""
+    if not domain.suits_float32:
+        return Screen(solver, None)
     single = replace(solver, precision="float32", _local=threading.local())
     fits = single.minimise(trials, data, domain, StoppingRule(_TOLERANCE, _TRIAL_STEPS))
     ended = np.flatnonzero(fits.converged)[:_FEW_FITS]

@@ -17,7 +17,7 @@ from combiner.toys.search import ToyFits
 # Toys take their noise from one random stream for each run of this many. Stores rely on it: never change it.
 CHUNK = 250
 
-# A model with fewer instructions gains nothing from shortcuts.
+# A model with fewer instructions gains nothing from float32, or from dropping its random search.
 _LEAST_INSTRUCTIONS = 200
 # A toy is fitted again in float64 if its chi2 in float32 is off by more than this.
 _LARGEST_ROUNDING = 0.01
@@ -50,29 +50,36 @@ class ToyFitter:
         return normal
 
     @property
-    def _takes_shortcuts(self) -> bool:
-        """Toys of counts take none, since one that equals the data must tie with it exactly."""
-        is_delicate = self.minimiser.solver.is_ill_conditioned or any(term.is_discrete for term in self.terms)
-        return not is_delicate and self.minimiser.solver.program.code.instruction_count >= _LEAST_INSTRUCTIONS
+    def _is_delicate(self) -> bool:
+        """Such a model gets no pilot. A toy of counts that equals the data must tie with it exactly."""
+        return self.minimiser.solver.is_ill_conditioned or any(term.is_discrete for term in self.terms)
+
+    @property
+    def _is_large(self) -> bool:
+        return self.minimiser.solver.program.code.instruction_count >= _LEAST_INSTRUCTIONS
 
     def piloted(self, untested: ToyEnsemble) -> "ToyFitter":
         """The fitter with the plan that pilot toys at the best fit give."""
-        if not self._takes_shortcuts:
+        if self._is_delicate:
             return self
-        holds = float32_holds(partial(self._pilot, untested, "float32"), self.minimiser)
+        may_try = self._is_large and self.minimiser.space.domain.suits_float32
+        holds = may_try and float32_holds(partial(self._pilot, untested, "float32"), self.minimiser)
         precision = "float32" if holds else "float64"
         hops = common_hops(partial(self._pilot, untested, precision)) if self.search == "global" else ()
         return replace(self, model_plan=SearchPlan(precision, hops))
 
     @property
     def plans_each_ensemble(self) -> bool:
-        return self.search == "global" and self._takes_shortcuts
+        return self.search == "global" and self._is_large and not self._is_delicate
 
     def plan(self, ensemble: ToyEnsemble) -> SearchPlan:
         """The shortcuts that hold for an ensemble. They depend on nothing but it, the model and the seed."""
+        plan = self.model_plan
         if not self.plans_each_ensemble:
-            return self.model_plan
-        return tested_plan(self.model_plan, partial(self._pilot, ensemble, self.model_plan.precision))
+            return plan
+        if plan.precision == "float32" and not float32_holds(partial(self._pilot, ensemble, "float32"), self.minimiser):
+            plan = replace(plan, precision="float64")
+        return tested_plan(plan, partial(self._pilot, ensemble, plan.precision))
 
     def _pilot(self, ensemble: ToyEnsemble, precision: str, name: str, count: int, inflation: float) -> ToyFits:
         rng = rng_for(self.minimiser.seed, "pilot", ensemble.noise, name)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from combiner.arrays import Floats, Ints
+from combiner.arrays import Flags, Floats, Ints
 from combiner.engine.solver import Fits, Solver, StoppingRule
 from combiner.minima.ambiguities import Ambiguities
 from combiner.minima.curvature import natural_units
@@ -200,11 +200,12 @@ class Lowest:
         failed = np.flatnonzero(~self._converged)
         return np.union1d(improved, self.start_at_random(failed, THOROUGH[1], longer))
 
-    def leave_saddles(self, start: Floats) -> None:
+    def leave_saddles(self, start: Floats, pressed: Flags | None = None) -> Flags:
         """Fit again from nearby wherever a local fit from `start` may have stopped only because chi2 has no slope.
 
         That is so for every toy if the theory is stationary at `start`, as r**2 is at r = 0. It may be so for a toy
-        whose own fit has taken a parameter to a limit or to zero.
+        whose own fit has taken a parameter to a limit or to zero. Returns where a slope presses a parameter against
+        its limit. That is not looked at again in the toy's other fit, which is given it as `pressed`.
         """
         space, domain = self._minimiser.space, self._minimiser.space.domain
         curvature = np.nan_to_num(
@@ -222,10 +223,15 @@ class Lowest:
         near_zero = np.where(space.periodic, 0.0, 0.01 * np.abs(start))
         at_zero = np.abs(self.points) < near_zero
         at_limit = ((self.points <= domain.lower) | (self.points >= domain.upper)) & (self.points != start)
+        if pressed is not None:
+            at_limit &= ~pressed
         toys = np.unique(np.flatnonzero(at_limit | at_zero) // len(start))
         points = self.points[toys]
         # Where chi2 has a slope against the limit, the fit has stopped for that reason.
         slopes = self._minimiser.solver.evaluate(points, self._data, toys)[1]
-        suspect = at_zero[toys] | at_limit[toys] & ~(np.isfinite(slopes) & (np.abs(slopes) > _NO_SLOPE / unit))
+        has_slope = np.zeros_like(at_limit)
+        has_slope[toys] = np.isfinite(slopes) & (np.abs(slopes) > _NO_SLOPE / unit)
+        suspect = at_zero[toys] | (at_limit & ~has_slope)[toys]
         again = suspect.any(axis=1)
         self.offer(toys[again], np.where(suspect, 0.8 * points + 0.2 * start, points)[again])
+        return at_limit & has_slope

@@ -44,9 +44,9 @@ def float32_holds(pilot: Pilot, double: Minimiser) -> bool:
 
     A few toys may differ: in either precision, a fit may stop where chi2 is nearly level.
     """
-    fits = pilot("precision", _PRECISION_TOYS, 1.0).free
-    errors = np.abs([fits.refitted(double) - fits.converged_chi2, fits.rounding_at_start(double)]).max(axis=0)
-    return bool(np.mean(errors < _FLOAT32_ERROR) > 0.9)
+    sides = pilot("precision", _PRECISION_TOYS, 1.0).sides
+    errors = [side.refitted(double) - side.converged_chi2 for side in sides] + [sides[0].rounding_at_start(double)]
+    return bool(np.mean(np.abs(errors).max(axis=0) < _FLOAT32_ERROR) > 0.9)
 
 
 def common_hops(pilot: Pilot) -> tuple[Floats, ...]:
@@ -78,7 +78,9 @@ def tested_plan(plan: SearchPlan, pilot: Pilot) -> SearchPlan:
 
 
 def _differ(statistics: Floats, fits: ToyFits) -> Flags:
-    return np.abs(statistics - fits.statistics()) > _MISSED
+    """Also where the first fit has failed and the second has not."""
+    later = fits.statistics()
+    return ~(np.abs(statistics - later) <= _MISSED) & ~np.isnan(later)
 
 
 def _covering_hops(side: Lowest, lowest: Lowest, toys: Ints, least: int) -> tuple[Floats, ...]:

@@ -24,8 +24,8 @@ MOST_TOYS = 100_000_000
 MOST_ENSEMBLES = 1_000_000
 
 # A batch lasts about a second, and holds at most so many numbers as data.
-_INSTRUCTIONS_PER_BATCH = {"global": 2e7, "local": 4e7}
-_MOST_NUMBERS = 500_000
+_INSTRUCTIONS_PER_BATCH = {"global": 4e7, "local": 1e8}
+_MOST_NUMBERS = 2_500_000
 _LARGEST_BATCH = {"global": 5000, "local": 10_000}
 
 # Of each stored ensemble, about this many toys from up to this many batches are fitted again before it is used.
@@ -118,11 +118,12 @@ class ToyRunner:
     ) -> Iterator[ToyEnsemble]:
         """The same ensembles. On the way, a sample of their toys is fitted with both kinds of search."""
         thorough, places = replace(fitter, search="global"), min(count, _COMPARED_ENSEMBLES)
+        plan = SearchPlan("float64")
         chosen = set(((2 * np.arange(places) + 1) * count // (2 * places)).tolist())
         for index, ensemble in enumerate(ensembles):
             if index in chosen:
-                sample, plan = _COMPARED_TOYS // places, fitter.model_plan
-                local, best = (each.statistics(ensemble, 0, sample, plan) for each in (fitter, thorough))
+                sample = _COMPARED_TOYS // places
+                local, best = fitter.statistics(ensemble, 0, sample), thorough.statistics(ensemble, 0, sample, plan)
                 self._changed_by_global_search += _disagreements(local, best)
                 self._compared += sample
             yield ensemble

@@ -26,12 +26,11 @@ class ToyFits:
         first = self.fixed or self.free
         start = first.known[0]
         first.start_from(start[None])
-        if local and first.has_freedom:
-            first.leave_saddles(start)
+        pressed = first.leave_saddles(start) if local and first.has_freedom else None
         if self.fixed:
             self.free.offer(first.everyone, first.points)
             if local:
-                self.free.leave_saddles(start)
+                self.free.leave_saddles(start, pressed)
 
     @property
     def sides(self) -> list[Lowest]:

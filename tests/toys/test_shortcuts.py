@@ -76,6 +76,27 @@ def test_float32_is_not_used_for_a_precise_input(write, even_small_models, error
     assert fitter.statistics(ensemble, 0, 300, SearchPlan("float32")) == pytest.approx(closed_form, abs=0.02)
 
 
+@pytest.mark.parametrize("search", ["global", "local"])
+def test_float32_is_not_used_for_a_huge_parameter(write, even_small_models, search):
+    """Its curvature would round to zero, and only the fixed fit has to move it."""
+    parameters = "{N: {range: [0, 2.0e+20], limits: [0, 2.0e+20]}, b: {range: [-5, 5]}}"
+    fitter, ensemble = planned(model(write, parameters, ("N*1.0e-20 + b", 3, 1)), "b", 2)
+    fitter = replace(fitter, search=search)
+    x = fitter.throw(ensemble, 0, 200)[:, 0] - 2
+    assert fitter.statistics(ensemble, 0, 200) == pytest.approx(np.square(x - np.clip(x, 0, 2)), abs=0.01)
+
+
+def test_a_minimum_at_the_edge_of_a_square_root(write):
+    observables = ("sqrt(a) + b", 1, 0.5), ("log(b)", -0.3, 0.5), ("a", 0.3, 0.4)
+    combination = model(write, "{a: {range: [0, 2], limits: [0, 50]}, b: {range: [0, 2]}}", *observables)
+    fitter, ensemble = planned(combination, "b", 1.2)
+    root, b, on_a_grid = np.linspace(0, 1.6, 321)[:, None], np.r_[1.2, np.geomspace(0.1, 5, 200)], []
+    for x, y, z in fitter.throw(ensemble, 0, 200):
+        chi2 = ((root + b - x) ** 2 + (np.log(b) - y) ** 2) / 0.25 + (root**2 - z) ** 2 / 0.16
+        on_a_grid.append(chi2[:, 0].min() - chi2.min())
+    assert np.count_nonzero(~(np.abs(fitter.statistics(ensemble, 0, 200) - on_a_grid) < 0.05)) <= 2
+
+
 @pytest.mark.parametrize("seed", range(16))
 def test_toys_of_random_combinations(tmp_path, even_small_models, seed):
     combination = combiner.load(Case(seed).write(tmp_path / "m.yaml"))
