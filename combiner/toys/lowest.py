@@ -23,7 +23,7 @@ _POOL = 4099
 # A kick moves every parameter at random, by about so many of its errors.
 _KICK_SIZES = (3.0, 7.0)
 # In tolerances: a further start is given up unless it may end this far below the toy's lowest chi2.
-_WORTHWHILE = 200
+_WORTHWHILE = 300
 # chi2 is nearly level in a parameter if its curvature is below this share of what it is for the data.
 _LEVEL = 0.003
 # A direction has no slope if its curvature or gradient, in natural units, is below this.
@@ -38,8 +38,8 @@ class Effort(NamedTuple):
     hops: int
 
 
-# For the fixed fit, which spends it up to five times, and for the free one.
-THOROUGH = Effort(anywhere=1, kicks=2, hops=1), Effort(anywhere=5, kicks=1, hops=1)
+# For the fixed fit, which spends it up to four times, and for the free one.
+THOROUGH = Effort(anywhere=1, kicks=2, hops=0), Effort(anywhere=5, kicks=0, hops=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from combiner.toys.lowest import Effort, Lowest, Minimiser
 # How often a step of the search is repeated at most, for the toys that it has helped.
 _MOST_REPEATS = 3
 # The fixed fit gets its random starts once for each of these that the toy's statistic exceeds.
-_STATISTICS = (0.02, 0.7, 1.5, 2.5, 4.0)
+_STATISTICS = (0.03, 1.0, 2.5, 4.0)
 _LEVEL_EFFORT = Effort(anywhere=0, kicks=3, hops=0)
 
 
