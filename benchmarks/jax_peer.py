@@ -15,8 +15,8 @@ from benchmarks.toys import CASES, REPEATS, planned, seconds, toy_seconds
 from combiner.arrays import Floats
 from combiner.model.model import Model
 
-# How many toys are fitted at once, and how many in all. A batch runs until its slowest fit has ended.
-SIZES = {"lhcb_hhpi0_2022": (250, 5000), "belle_lhcb": (25, 250)}
+# How many toys are fitted at once, and how many in all. A batch waits for its slowest fit, so large ones are slower.
+SIZES = {"lhcb_hhpi0_2022": (8, 2000), "belle_lhcb": (8, 80)}
 TOLERANCE = 1e-4
 MOST_ITERATIONS = 100
 
