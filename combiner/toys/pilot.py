@@ -68,7 +68,9 @@ def tested_plan(plan: SearchPlan, pilot: Pilot) -> SearchPlan:
     thorough = quick.copy()
     thorough.search_at_random((_ENSEMBLE_EFFORT, _ENSEMBLE_EFFORT))
     wrong = _differ(quick.statistics(), thorough)
-    is_enough = bool(_differ(first, thorough).mean() <= _MOST_AT_FIRST and wrong.mean() <= _MOST_LEFT)
+    # A fit that has not converged says nothing about the hops, so it counts as wrong at first.
+    wrong_at_first = _differ(first, thorough) | np.isnan(first + quick.statistics() + thorough.statistics())
+    is_enough = bool(wrong_at_first.mean() <= _MOST_AT_FIRST and wrong.mean() <= _MOST_LEFT)
     for side, lowest in zip(quick.sides, thorough.sides, strict=True):
         toys = np.flatnonzero(_differ(quick.statistics(), thorough) & (lowest.chi2 < side.chi2 - _MISSED / 2))
         if hops := _covering_hops(side, lowest, toys, 1):
@@ -78,9 +80,7 @@ def tested_plan(plan: SearchPlan, pilot: Pilot) -> SearchPlan:
 
 
 def _differ(statistics: Floats, fits: ToyFits) -> Flags:
-    """Also where the first fit has failed and the second has not."""
-    later = fits.statistics()
-    return ~(np.abs(statistics - later) <= _MISSED) & ~np.isnan(later)
+    return np.abs(statistics - fits.statistics()) > _MISSED
 
 
 def _covering_hops(side: Lowest, lowest: Lowest, toys: Ints, least: int) -> tuple[Floats, ...]:
