@@ -16,6 +16,7 @@ SECTIONS = {
     "commands": commands.quick,
     "growth": growth.run,
     "release": release.quick,
+    "release-again": release.again,
     "long": commands.long,
     "release-long": release.long,
 }

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+CHECKOUT = Path(__file__).parent.parent
 QUICK = [
     "--help",
     "scan lhcb_hhpi0_2022 --var gamma",
@@ -48,12 +49,15 @@ print(time.perf_counter() - begin, used.ru_utime + used.ru_stime, used.ru_maxrss
 """
 
 
-def measure(arguments: Sequence[str], source: str | Path = Path(__file__).parent.parent, cores: int = 0) -> Run:
-    """One run of a command, with the package in the folder `source`, on so many cores or on all."""
-    with tempfile.TemporaryDirectory() as folder:
+def measure(arguments: Sequence[str], source: str | Path = CHECKOUT, cores: int = 0, folder: str | None = None) -> Run:
+    """One run of a command, with the package in `source`, on so many cores or on all.
+
+    Models are cached for each working folder. Without a `folder` the run has a new one, and so builds its model.
+    """
+    with tempfile.TemporaryDirectory() as new:
         command = [sys.executable, "-c", LAUNCHER, str(cores), *arguments]
-        environment = os.environ | {"PYTHONPATH": str(source)}
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=True)
+        place, environment = folder or new, os.environ | {"PYTHONPATH": str(source)}
+        done = subprocess.run(command, cwd=place, env=environment, capture_output=True, text=True, check=True)
     seconds, cpu, size = map(float, done.stderr.split())
     return Run(seconds, cpu, size / (2**20 if sys.platform == "darwin" else 2**10), done.stdout)
 
