@@ -50,19 +50,16 @@ class ToyFitter:
         return normal
 
     @property
-    def _is_delicate(self) -> bool:
-        """Such a model gets no pilot. A toy of counts that equals the data must tie with it exactly."""
-        return self.minimiser.solver.is_ill_conditioned or any(term.is_discrete for term in self.terms)
-
-    @property
     def _is_large(self) -> bool:
         return self.minimiser.solver.program.code.instruction_count >= _LEAST_INSTRUCTIONS
 
     def piloted(self, untested: ToyEnsemble) -> "ToyFitter":
         """The fitter with the plan that pilot toys at the best fit give."""
-        if self._is_delicate:
+        if self.minimiser.solver.is_ill_conditioned:
             return self
-        may_try = self._is_large and self.minimiser.space.domain.suits_float32
+        # A toy of counts that equals the data must tie with it exactly, which needs float64.
+        may_tie = any(term.is_discrete for term in self.terms)
+        may_try = self._is_large and not may_tie and self.minimiser.space.domain.suits_float32
         holds = may_try and float32_holds(partial(self._pilot, untested, "float32"), self.minimiser)
         precision = "float32" if holds else "float64"
         hops = common_hops(partial(self._pilot, untested, precision)) if self.search == "global" else ()
@@ -70,7 +67,7 @@ class ToyFitter:
 
     @property
     def plans_each_ensemble(self) -> bool:
-        return self.search == "global" and self._is_large and not self._is_delicate
+        return self.search == "global" and self._is_large and not self.minimiser.solver.is_ill_conditioned
 
     def plan(self, ensemble: ToyEnsemble) -> SearchPlan:
         """The shortcuts that hold for an ensemble. They depend on nothing but it, the model and the seed."""
