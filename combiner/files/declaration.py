@@ -1,5 +1,6 @@
 """From a YAML file to a declaration, with its id and its line numbers."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from combiner.declarations import disk
@@ -8,23 +9,23 @@ from combiner.declarations.schema import FOLDERS, SCHEMAS, Declaration
 from combiner.declarations.validation import declare
 from combiner.errors import InputError, Problems
 from combiner.families.expansion import expand_families
-from combiner.files.reader import Tree, read_tree
+from combiner.files.reader import read_tree
 
 
 def read_declaration(path: Path) -> Declaration:
     """Read and validate a file of any kind."""
     problems = Problems()
-    tree = read_tree(path, problems)
-    kind, path = _kind_of(tree), Path(disk.real_path(path))
+    data, lines = read_tree(path, problems)
+    kind, real = _kind_of(data), Path(disk.real_path(path))
     try:
-        data, origin = expand_families(tree.data, Origin(tree.file, path.parent, path, tree.lines))
+        data, origin = expand_families(data, Origin(str(path), real.parent, real, lines))
     except InputError as error:
         raise InputError(*problems.found, *error.problems) from None
-    return declare(SCHEMAS[kind], data, origin, id_of(path, kind), problems.found)
+    return declare(SCHEMAS[kind], data, origin, id_of(real, kind), problems.found)
 
 
-def _kind_of(tree: Tree) -> str:
-    keys = {key.lower() for key in tree.data}
+def _kind_of(written: Iterable[str]) -> str:
+    keys = {key.lower() for key in written}
     if keys & {"observables", "observable"}:
         return "measurement"
     return "combination" if keys & {"measurements", "include", "measurement", "includes"} else "parameterisation"

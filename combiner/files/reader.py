@@ -6,9 +6,9 @@ number. Only an unquoted `null`, `~` or nothing at all becomes None.
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import yaml
 
@@ -24,14 +24,8 @@ _CHARACTERS_PER_VALUE = 30
 _BLOCK_START = re.compile(r"( *(?:- +)?)[^#]*: +\|(?=[-+]?\s*(#.*)?$)")
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
-
-@dataclass(frozen=True)
-class Tree:
-    """The content of one YAML document, and the line of each key and list item."""
-
-    file: str
-    data: Any
-    lines: dict[KeyPath, int]
+# The content of one YAML document, and the line of each key and list item.
+Tree: TypeAlias = tuple[Any, dict[KeyPath, int]]
 
 
 def _with_ragged_blocks(text: str) -> str:
@@ -60,23 +54,19 @@ def _with_ragged_blocks(text: str) -> str:
     return "\n".join(lines)
 
 
-def read_tree(path: Path, problems: Problems | None = None) -> Tree:
-    """The one document of a YAML file, which must be a mapping. Repeated keys are added to `problems`, if given."""
-    text, builder = disk.read_text(path), _Builder(str(path), problems or Problems())
+def read_tree(path: Path, problems: Problems) -> Tree:
+    """The one document of a YAML file, which must be a mapping. Repeated keys are added to `problems`."""
+    text, file = disk.read_text(path), str(path)
     try:
-        for event in yaml.parse(_with_ragged_blocks(text), Loader=_LOADER):
-            builder.take(event)
+        trees = list(_Builder(_with_ragged_blocks(text), file, problems).trees())
     except yaml.YAMLError as error:
-        raise _syntax_error(error, text, str(path)) from None
-    if problems is None:
-        builder.problems.raise_any()
-    trees = [tree for tree in builder.trees if tree.data is not None]
+        raise _syntax_error(error, text, file) from None
     if len(trees) > 1:
-        where = Location(str(path), trees[1].lines.get(()))
-        raise input_error("the file holds several YAML documents", "Give each its own file", where)
-    if not trees or not isinstance(trees[0].data, dict):
+        _, lines = trees[1]
+        raise input_error("the file holds several YAML documents", "Give each its own file", Location(file, lines[()]))
+    if not trees or not isinstance(trees[0][0], dict):
         cause = "the file is not a list of 'key: value' lines" if trees else "the file is empty"
-        raise input_error(cause, "Start with 'observables:' or 'measurements:'", Location(str(path), 1))
+        raise input_error(cause, "Start with 'observables:' or 'measurements:'", Location(file, 1))
     return trees[0]
 
 
@@ -104,81 +94,99 @@ def _syntax_error(error: yaml.YAMLError, text: str, file: str) -> InputError:
     return input_error(f"this is not valid YAML: {problem}", remedy, where)
 
 
-@dataclass
-class _Open:
-    """A list or mapping whose end has not been read yet."""
-
-    content: Any
-    path: KeyPath
-    anchor: str | None
-    flow: bool
-    values_before: int
-    key: str | None = None
-    inherited: dict[str, Any] = field(default_factory=dict)
-
-
 class _Builder:
-    """Builds trees from parser events without recursion, so that no file can exhaust the stack or the memory."""
+    """Builds trees from the parser's events, within limits, so that no file can exhaust the stack or the memory."""
 
-    def __init__(self, file: str, problems: Problems) -> None:
-        self.file = file
-        self.trees: list[Tree] = []
-        self.problems = problems
-        self._open: list[_Open] = []
+    def __init__(self, text: str, file: str, problems: Problems) -> None:
+        self._events = map(self._checked, yaml.parse(text, Loader=_LOADER))
+        self._file = file
+        self._problems = problems
         self._lines: dict[KeyPath, int] = {}
-        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._anchors: dict[str | None, tuple[Any, int]] = {}
         self._values = 0
         self._line = 0
 
-    def take(self, event: Any) -> None:
+    def trees(self) -> Iterator[Tree]:
+        """The documents that are not empty."""
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                self._lines = {(): self._line}
+                if (content := self._value(event, ())) is not None:
+                    yield content, self._lines
+
+    def _checked(self, event: Any) -> Any:
+        """Each event passes here first. An alias counts as all that it stands for."""
         self._line = event.start_mark.line + 1
         if isinstance(event, yaml.ScalarEvent):
-            self._count(1 + len(event.value) // _CHARACTERS_PER_VALUE)
-            self._scalar(event)
+            self._count(size := 1 + len(event.value) // _CHARACTERS_PER_VALUE)
+            if event.anchor:
+                self._anchors[event.anchor] = event.value, size
+            if event.tag not in (None, "tag:yaml.org,2002:str"):
+                raise self._input_error(f"the YAML tag {event.tag} is not supported", "Quote text that starts with !")
         elif isinstance(event, yaml.CollectionStartEvent):
             self._count(1)
-            self._start(event)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            self._end()
+            if event.tag:
+                raise self._input_error(f"the YAML tag {event.tag} is not supported", "Remove it")
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise self._input_error(f"the alias *{event.anchor} has no anchor", "Quote text that starts with *")
-            value, size = self._anchors[event.anchor]
-            self._count(size)
-            self._next_path()
-            self._put(value)
+            self._count(self._anchors[event.anchor][1])
+        return event
 
-    def _scalar(self, event: Any) -> None:
+    def _value(self, event: Any, path: KeyPath) -> Any:
+        """The value that starts with an event."""
+        if isinstance(event, yaml.ScalarEvent):
+            return None if not event.style and event.value in _NULLS else event.value
+        if isinstance(event, yaml.AliasEvent):
+            return self._anchors[event.anchor][0]
+        if len(path) >= MOST_NESTING:
+            raise self._input_error(f"the YAML is nested more than {MOST_NESTING} levels deep", "Flatten it")
+        before, is_list = self._values, isinstance(event, yaml.SequenceStartEvent)
+        content = self._list(path) if is_list else self._mapping(path, event.flow_style)
         if event.anchor:
-            self._anchors[event.anchor] = (event.value, 1 + len(event.value) // _CHARACTERS_PER_VALUE)
-        if event.tag not in (None, "tag:yaml.org,2002:str"):
-            raise self._input_error(f"the YAML tag {event.tag} is not supported", "Quote text that starts with !")
-        top = self._open[-1] if self._open else None
-        if top and isinstance(top.content, dict) and top.key is None:
-            self._key(top, unicodedata.normalize("NFC", event.value))
-            return
-        if top and top.flow and top.key and not event.value and not event.style:
-            self._check_lone_key(top, top.key)
-        self._next_path()
-        self._put(None if not event.style and event.value in _NULLS else event.value)
+            self._anchors[event.anchor] = content, self._values - before + 1
+        return content
 
-    def _key(self, top: _Open, key: str) -> None:
+    def _list(self, path: KeyPath) -> list[Any]:
+        content: list[Any] = []
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            if self._line != self._lines.get(path):
+                self._lines[*path, len(content)] = self._line
+            content.append(self._value(event, (*path, len(content))))
+        return content
+
+    def _mapping(self, path: KeyPath, in_braces: bool) -> dict[str, Any]:
+        content: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
+        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            key, event = self._key(event, content, path), next(self._events)
+            if in_braces and key and isinstance(event, yaml.ScalarEvent) and not event.value and not event.style:
+                self._check_lone_key(key, before=next(reversed(content.values()), None))
+            value = self._value(event, (*path, key))
+            if key == "<<" and isinstance(value, dict):
+                inherited = value | inherited
+            else:
+                content[key] = value
+        return inherited | content
+
+    def _key(self, event: Any, content: dict[str, Any], path: KeyPath) -> str:
+        if not isinstance(event, yaml.ScalarEvent):
+            raise self._input_error("a key must be plain text", "Quote text that holds '{', '[' or '*'")
+        key = unicodedata.normalize("NFC", event.value)
         if key[:1].isspace() and not key[0].isascii():
             raise self._input_error("the line is indented with no-break spaces", "Indent with ordinary spaces")
-        if key in top.content:
-            first = self._lines[(*top.path, key)]
-            cause = f"the key '{key}' is given twice, on lines {first} and {self._line}"
-            self.problems.add(cause, "Remove or rename one", Location(self.file, self._line))
-            if len(self.problems.found) >= MOST_PROBLEMS:
-                self.problems.raise_any()
-        if len(top.content) >= MOST_KEYS:
+        if key in content:
+            cause = f"the key '{key}' is given twice, on lines {self._lines[*path, key]} and {self._line}"
+            self._problems.add(cause, "Remove or rename one", Location(self._file, self._line))
+            if len(self._problems.found) >= MOST_PROBLEMS:
+                self._problems.raise_any()
+        if len(content) >= MOST_KEYS:
             raise self._input_error(f"one mapping has more than {MOST_KEYS:,} keys", "Split the file")
-        top.key = key
-        self._lines[(*top.path, key)] = self._line
+        self._lines[*path, key] = self._line
+        return key
 
-    def _check_lone_key(self, top: _Open, key: str) -> None:
-        """A key without a value inside {...} is mostly the rest of a value that a comma cut short."""
-        before = next(reversed(top.content.values()), None)
+    def _check_lone_key(self, key: str, before: Any) -> None:
+        """A key without a value inside {...} is mostly the rest of the value `before` it, cut short by a comma."""
         in_brackets = isinstance(before, str) and before.count("(") > before.count(")")
         if key.isidentifier() and not in_brackets:
             return
@@ -189,50 +197,6 @@ class _Builder:
         cause = f"a comma inside {{...}} ends the entry, which leaves '{key}' on its own"
         raise self._input_error(cause, "Quote the expression: theory: 'atan2(y, x)'")
 
-    def _start(self, event: Any) -> None:
-        if len(self._open) >= MOST_NESTING:
-            raise self._input_error(f"the YAML is nested more than {MOST_NESTING} levels deep", "Flatten it")
-        if event.tag:
-            raise self._input_error(f"the YAML tag {event.tag} is not supported", "Remove it")
-        content: Any = {} if isinstance(event, yaml.MappingStartEvent) else []
-        self._open.append(_Open(content, self._next_path(), event.anchor, bool(event.flow_style), self._values))
-
-    def _end(self) -> None:
-        done = self._open.pop()
-        content = done.inherited | done.content if done.inherited else done.content
-        if done.anchor:
-            self._anchors[done.anchor] = (content, self._values - done.values_before + 1)
-        self._put(content)
-
-    def _next_path(self) -> KeyPath:
-        """The path of the value that starts here."""
-        if not self._open:
-            self._lines[()] = self._line
-            return ()
-        top = self._open[-1]
-        if isinstance(top.content, list):
-            path = (*top.path, len(top.content))
-            if self._line != self._lines.get(top.path):
-                self._lines[path] = self._line
-            return path
-        if top.key is None:
-            raise self._input_error("a key must be plain text", "Quote text that holds '{', '[' or '*'")
-        return (*top.path, top.key)
-
-    def _put(self, value: Any) -> None:
-        if not self._open:
-            self.trees.append(Tree(self.file, value, self._lines))
-            self._lines = {}
-            return
-        top = self._open[-1]
-        if isinstance(top.content, list):
-            top.content.append(value)
-        elif top.key == "<<" and isinstance(value, dict):
-            top.inherited = value | top.inherited
-        else:
-            top.content[top.key] = value
-        top.key = None
-
     def _count(self, values: int) -> None:
         self._values += values
         if self._values > MOST_VALUES:
@@ -240,4 +204,4 @@ class _Builder:
             raise self._input_error(cause, "Split it")
 
     def _input_error(self, cause: str, remedy: str) -> InputError:
-        return input_error(cause, remedy, Location(self.file, self._line))
+        return input_error(cause, remedy, Location(self._file, self._line))

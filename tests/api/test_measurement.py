@@ -14,6 +14,7 @@ import sympy
 import combiner
 from combiner.api.measurement import MeasurementKeys
 from combiner.declarations.schema import MeasurementDeclaration
+from combiner.errors import Problems
 from combiner.files.catalogue import BUILT_IN
 from combiner.files.reader import read_tree
 
@@ -80,7 +81,7 @@ class TestMeasurement:
 
     @pytest.mark.parametrize("name", ["belle/b_dh_kskpi_2023", "lhcb/b_dh_hh_2021", "besiii/d_kpi_2022"])
     def test_a_catalogue_file_survives_python_and_any_file_name(self, name, tmp_path):
-        measurement = combiner.Measurement(name, **read_tree(BUILT_IN / "measurements" / f"{name}.yaml").data)
+        measurement = combiner.Measurement(name, **read_tree(BUILT_IN / "measurements" / f"{name}.yaml", Problems())[0])
         measurement.save(tmp_path / "other.yaml")
         assert digest(measurement) == digest(name) == digest(tmp_path / "other.yaml")
 

@@ -5,6 +5,7 @@ import pytest
 from scipy.optimize import brentq, minimize
 
 import combiner
+from combiner.errors import Problems
 from combiner.files.catalogue import Catalogue
 from combiner.files.reader import read_tree
 
@@ -124,7 +125,7 @@ def test_a_replaced_parameter_is_derived_as_it_was_fitted(loaded):
 
 def test_split_errors_against_a_likelihood_written_out_here():
     """The table's row is from a grid, whose best point is gamma = 6. Between its points chi2 is lower."""
-    data = read_tree(Catalogue().find(KSPIPIPI0).origin.path).data
+    data = read_tree(Catalogue().find(KSPIPIPI0).origin.path, Problems())[0]
     entries = data["observables"].values()
     values = np.array([entry["value"] for entry in entries], dtype=float)
     sizes = np.abs(

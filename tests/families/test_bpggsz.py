@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import combiner
+from combiner.errors import Problems
 from combiner.files.reader import read_tree
 
 BINS = [*range(-8, 0), *range(1, 9)]
@@ -27,7 +28,7 @@ def asimov_counts(phases, fractions, gamma, r, delta):
 @pytest.mark.parametrize(("gamma", "r", "delta"), [(65, 0.1, 130), (112, 0.15, 40)])
 def test_asimov_counts_give_the_true_gamma_and_its_ambiguity(tmp_path, gamma, r, delta):
     combiner.new("bpggsz", tmp_path / "m.yaml")
-    keys = read_tree(tmp_path / "m.yaml").data
+    keys = read_tree(tmp_path / "m.yaml", Problems())[0]
     measured = np.loadtxt(keys["tables"]["phases[bin]"].splitlines()[1:])
     phases = {int(i): c + 1j * s for i, c, _, s, _ in measured}
     fractions = dict(zip(BINS, np.random.default_rng(2).dirichlet(np.full(16, 4)), strict=True))
