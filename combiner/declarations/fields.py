@@ -15,11 +15,6 @@ Rule: TypeAlias = Literal["mean", "split", "linear_variance", "linear_sigma"]
 _NUMBER = re.compile(NUMBER_PATTERN)
 # Text copied from a PDF or a web page has other minus signs and spaces.
 _LOOK_ALIKES = str.maketrans({**dict.fromkeys("−–‐‑", "-"), **dict.fromkeys("\xa0\u2009\u202f", " "), "\u200b": None})
-_REFUSED_UNITS = {
-    **dict.fromkeys(["degrees", "degree", "degs", "°", "º", "deg", "deg.", "^\\circ"], "Write 'unit: deg'"),
-    **dict.fromkeys(["rad", "radian", "radians"], "Convert to degrees with 'unit: deg', or leave the unit out"),
-    **dict.fromkeys(["%", "percent"], "Write the numbers as fractions, and leave the unit out"),
-}
 
 
 class BadValue(ValueError):
@@ -66,22 +61,6 @@ def to_number(typed: Any) -> float:
     raise BadValue(f"'{text[:60]}' is not a number", "Write one, such as 0.5 or 1.2e-3")
 
 
-def to_size(typed: Any) -> tuple[float, float]:
-    if not isinstance(typed, list | tuple):
-        size = to_number(typed)
-        if size < 0:
-            raise BadValue(f"the error {typed} is negative", "Give its size, or [+up, -down]")
-        return size, size
-    sides = [to_number(side) for side in typed]
-    if len(sides) != 2 or sides[0] < 0 or sides[1] > 0:
-        raise BadValue("an asymmetric error is [+up, -down]", "Give the upward size first, and the minus sign second")
-    return sides[0], abs(sides[1])
-
-
-def to_signed_size(typed: Any) -> tuple[float, float]:
-    return to_size(typed) if isinstance(typed, list | tuple) else (to_number(typed), to_number(typed))
-
-
 def in_units(typed: Any, value: Any) -> Any:
     """An error as it was typed, with a percentage worked out: of a value or, with none, of one."""
     if isinstance(typed, list | tuple):
@@ -98,40 +77,8 @@ def in_units(typed: Any, value: Any) -> Any:
     return f"{size * (1 if value is None else abs(to_number(value))):.15g}"
 
 
-def to_pair(typed: Any) -> Any:
-    if not isinstance(typed, list | tuple) or len(typed) != 2:
-        raise BadValue("two numbers are expected here", "Write [low, high], with decimal points")
-    return typed
-
-
-def in_order(pair: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
-    low, high = pair
-    if low is not None and high is not None and low >= high:
-        raise BadValue(f"the lower end {low:g} is not below the upper end {high:g}", "Write [low, high]")
-    return pair
-
-
 def to_name(typed: str) -> str:
     name = unicodedata.normalize("NFC", typed)
     if not re.fullmatch(NAME_PATTERN, name):
         raise BadValue(f"'{name}' cannot be a name", "Use letters, digits and underscores, and start with a letter")
     return name
-
-
-def to_id(typed: str) -> str:
-    if not typed or typed != typed.strip() or is_path(typed):
-        raise BadValue(f"'{typed[:60]}' cannot be an id", "Give a name such as my_mode, which does not end in .yaml")
-    return typed
-
-
-def to_unit(unit: str) -> str:
-    hint = _REFUSED_UNITS.get(unit.strip().lower())
-    if hint and unit != DEGREES:
-        raise BadValue(f"the unit '{unit}' would only be a label, and convert nothing", hint)
-    return unit
-
-
-def to_label(latex: str) -> str:
-    if re.search(r"[\x00-\x1f\x85\xa0\u2028\u2029]", latex.removesuffix("\n")):
-        raise BadValue("in double quotes, the label's backslash became an escape", "Use single quotes: '\\beta'")
-    return latex.strip()

@@ -17,10 +17,23 @@ from pydantic import (
     model_validator,
 )
 
-from combiner.declarations.field_types import Id, Label, Limits, Name, Number, Range, SignedSize, Size, Unit
+from combiner.declarations.field_types import (
+    Doi,
+    Id,
+    InspireId,
+    Label,
+    Limits,
+    Name,
+    Number,
+    PdgId,
+    Range,
+    SignedSize,
+    Size,
+    Unit,
+    Year,
+)
 from combiner.declarations.fields import DEGREES, BadValue, Rule, in_units, is_number, plain_signs
 from combiner.declarations.origin import Origin
-from combiner.declarations.provenance import Doi, InspireId, PdgId, Year
 from combiner.declarations.values import read_printed
 from combiner.errors import Location
 
