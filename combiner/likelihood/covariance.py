@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
-from combiner.arrays import Floats, Ints
+from combiner.arrays import Floats
 from combiner.errors import Location, Problems, input_error, listed
 from combiner.groups import connected_groups
 from combiner.likelihood.observable import Correlation, Observable
@@ -24,7 +23,6 @@ _ROUNDED_SUM = 0.02
 Pair: TypeAlias = tuple[str, str, str]
 
 
-@dataclass(frozen=True, eq=False)
 class CovarianceBlock:
     """Observables that are correlated with each other and with no others, in units of their total errors.
 
@@ -32,13 +30,27 @@ class CovarianceBlock:
     Each normalised list is a row of `sums`. It takes one column from `factor`, and with it one degree of freedom.
     """
 
-    indices: Ints
-    correlation: Floats
-    weight: Floats
-    factor: Floats
-    correlations: list[Correlation]
-    sums: Floats
-    warning: Notice | None = None
+    def __init__(
+        self, rows: list[int], observables: list[Observable], correlations: list[Correlation], sums: Floats
+    ) -> None:
+        self.rows, self.correlations, self.sums = rows, correlations, sums
+        self.correlation = self.weight = self.factor = basis = np.eye(len(rows))
+        self.warning = None
+        if len(rows) == 1:
+            return
+        errors = np.array([observable.error for observable in observables])
+        keys, sizes = [o.key for o in observables], [o.sizes for o in observables]
+        self.correlation = covariance_matrix(keys, sizes, correlations) / np.outer(errors, errors)
+        between = [correlation for correlation in correlations if correlation.stated is not None]
+        where = (between[-1:] or correlations or observables)[0].where
+        if len(sums):
+            _check_sums(sums * errors, self.correlation, observables, where)
+            basis = np.linalg.svd(sums * errors)[2][np.linalg.matrix_rank(sums) :].T
+        reduced = basis.T @ self.correlation @ basis
+        eigenvalues, vectors = np.linalg.eigh(reduced)
+        self.warning = _check_definite(eigenvalues, basis @ vectors, observables, where)
+        weight = basis @ np.linalg.inv(reduced) @ basis.T
+        self.weight, self.factor = (weight + weight.T) / 2, basis @ np.linalg.cholesky(reduced)
 
 
 def covariance_matrix(
@@ -100,32 +112,9 @@ def find_blocks(
         own = list(dict.fromkeys(correlation for member in members for correlation in touching.get(member, ())))
         own_sums = np.array([np.isin(members, rows) for rows in sums if rows[0] in members]).reshape(-1, len(members))
         with problems.gathering():
-            blocks.append(_block(np.array(members), [observables[member] for member in members], own, own_sums * 1.0))
+            blocks.append(CovarianceBlock(members, [observables[member] for member in members], own, own_sums * 1.0))
     problems.raise_any()
     return blocks
-
-
-def _block(
-    indices: Ints, observables: list[Observable], correlations: list[Correlation], sums: Floats
-) -> CovarianceBlock:
-    if len(indices) == 1:
-        return CovarianceBlock(indices, np.eye(1), np.eye(1), np.eye(1), [], sums)
-    errors = np.array([observable.error for observable in observables])
-    keys, sizes = [o.key for o in observables], [o.sizes for o in observables]
-    correlation = covariance_matrix(keys, sizes, correlations) / np.outer(errors, errors)
-    between = [correlation for correlation in correlations if correlation.stated is not None]
-    where = (between[-1:] or correlations or observables)[0].where
-    basis = np.eye(len(indices))
-    if len(sums):
-        _check_sums(sums * errors, correlation, observables, where)
-        basis = np.linalg.svd(sums * errors)[2][np.linalg.matrix_rank(sums) :].T
-    reduced = basis.T @ correlation @ basis
-    eigenvalues, vectors = np.linalg.eigh(reduced)
-    warning = _check_definite(eigenvalues, basis @ vectors, observables, where)
-    weight = basis @ np.linalg.inv(reduced) @ basis.T
-    return CovarianceBlock(
-        indices, correlation, (weight + weight.T) / 2, basis @ np.linalg.cholesky(reduced), correlations, sums, warning
-    )
 
 
 def _check_sums(sums: Floats, correlation: Floats, observables: list[Observable], where: Location | None) -> None:

@@ -27,7 +27,7 @@ class Gaussian(Term):
     kind = "Gaussian errors"
 
     def __init__(self, block: CovarianceBlock, observables: Sequence[Observable], rules: Sequence[Mean]) -> None:
-        super().__init__(block.indices, [o.key for o in observables], np.array([rule.sides for rule in rules]).T)
+        super().__init__(block.rows, [o.key for o in observables], np.array([rule.sides for rule in rules]).T)
         self._block, self._rules = block, rules
         self._errors = np.array([observable.error for observable in observables])
         self._sources = [observable.errors for observable in observables]

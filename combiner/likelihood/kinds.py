@@ -26,7 +26,7 @@ def make_terms(
                 rules[row] = _rule(observable, asymmetric)
     problems.raise_any()
     terms: list[Term] = [
-        Gaussian(block, [observables[row] for row in block.indices], [rules[row] for row in block.indices])
+        Gaussian(block, [observables[row] for row in block.rows], [rules[row] for row in block.rows])
         for block in find_blocks(observables, correlations, normalised)
     ]
     entries: dict[tuple[str, str], tuple[Shape, list[int]]] = {}

@@ -59,7 +59,7 @@ class Term(ABC):
     kind: str
     is_discrete = False
 
-    def __init__(self, rows: Sequence[int] | Ints, keys: Sequence[str], sides: Floats) -> None:
+    def __init__(self, rows: Sequence[int], keys: Sequence[str], sides: Floats) -> None:
         self.rows: Ints = np.array(rows, dtype=np.int64)
         self.keys = tuple(keys)
         self.sides = sides
