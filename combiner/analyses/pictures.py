@@ -31,10 +31,10 @@ def tables_of(model: Model) -> dict[str, Tabulated]:
     found = {}
     for term in model.terms:
         own = [model.observables[row] for row in term.rows]
-        if own[0].shape and model.withheld.isdisjoint(o.key for o in own) and (picture := own[0].shape.picture()):
+        if model.withheld.isdisjoint(term.keys) and (picture := term.picture()):
             kept = [np.arange(0, len(nodes), -(-len(nodes) // _MOST_NODES[len(own)])) for nodes in picture.nodes]
             found[f"{own[0].measurement}:{own[0].name}"] = Tabulated(
-                description=own[0].shape.description,
+                description=own[0].description,
                 variables=tuple(" ".join(o.theory.text.split()) for o in own),
                 units=tuple(o.unit for o in own),
                 best=tuple(o.value for o in own),

@@ -18,16 +18,6 @@ from combiner.likelihood.term import Term
 Errors = Mapping[str, tuple[float, float]]
 
 
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """Delta chi2 as it was given, at some `nodes` on each axis, and as it is used, on a `fine` grid."""
-
-    nodes: tuple[Floats, ...]
-    given: Floats
-    fine: tuple[Floats, ...]
-    used: Floats
-
-
 class Shape(ABC):
     """The likelihood of an entry that is not a value with errors."""
 
@@ -43,9 +33,6 @@ class Shape(ABC):
     @abstractmethod
     def scaled(self, factor: float) -> Shape:
         """The shape with its statistical errors multiplied by a factor."""
-
-    def picture(self) -> Picture | None:
-        return None
 
 
 @dataclass(frozen=True)
@@ -76,6 +63,11 @@ class Observable:
     @cached_property
     def key(self) -> str:
         return str(ObservableKey(self.measurement, self.label))
+
+    @property
+    def description(self) -> str:
+        """What stands in place of the errors. It is empty if there are errors."""
+        return self.shape.description if self.shape else ""
 
     @property
     def is_angle(self) -> bool:

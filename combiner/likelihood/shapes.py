@@ -10,8 +10,8 @@ from combiner.errors import input_error
 from combiner.expressions.theory import Theory
 from combiner.likelihood.observable import Errors, Observable
 from combiner.likelihood.poisson import Count
-from combiner.likelihood.table import Table
 from combiner.likelihood.table_reading import read_grid
+from combiner.likelihood.table_values import make_table
 
 
 def read_entry(
@@ -44,7 +44,7 @@ def _read_table(
         raise input_error(cause, "Remove it, or give the parameter 'unit: deg'", where)
     assert entry.holds is not None
     periods = [entry.period or TURN if unit == DEGREES else None for unit in units]
-    table = Table.of(read_grid(declaration, name), entry.holds, periods, declaration.at("observables", name, "holds"))
+    table = make_table(read_grid(declaration, name), entry.holds, periods, declaration.at("observables", name, "holds"))
     observables = []
     for number, (text, unit, axis) in enumerate(zip(texts, units, table.axes, strict=True), 1):
         formula = theory.formula(text, unit, declaration, at_theory)

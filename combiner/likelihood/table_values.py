@@ -1,4 +1,4 @@
-"""From what a table holds to delta chi2, with the checks that show a wrong `holds`."""
+"""From what a table holds to a spline of delta chi2, with the checks that show a wrong `holds`."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,6 +6,8 @@ import numpy as np
 
 from combiner.arrays import Flags, Floats
 from combiner.errors import Location, input_error
+from combiner.likelihood.spline import Spline, cubic_spline
+from combiner.likelihood.table import Axis, Table
 from combiner.likelihood.table_reading import Grid
 from combiner.notices import Notice
 
@@ -16,7 +18,62 @@ _SPIKE = 0.5
 _MATTERS = 12.0
 
 
-def delta_chi2(grid: Grid, holds: str, periodic: Sequence[bool], where: Location) -> tuple[Floats, list[Notice]]:
+def make_table(grid: Grid, holds: str, periods: Sequence[float | None], where: Location) -> Table:
+    """`periods` has that of each axis that is an angle, and `where` is the place of `holds`."""
+    wraps = [_wraps(grid, axis, period) for axis, period in enumerate(periods)]
+    values, warnings = _delta_chi2(grid, holds, wraps, where)
+    knots = list(grid.nodes)
+    for axis, (nodes, period) in enumerate(zip(grid.nodes, periods, strict=True)):
+        if period and wraps[axis]:
+            count = int((nodes < nodes[0] + period * (1 - 1e-6)).sum())
+            knots[axis], values = np.append(nodes[:count], nodes[0] + period), values.take([*range(count), 0], axis)
+    spline = cubic_spline(knots, values, wraps)
+    best, lowest = _minimum(spline, values)
+    spline.coefficients.reshape(-1, 4 ** len(knots))[:, -1] -= lowest
+    values, axes = values - lowest, []
+    for axis, (own, period) in enumerate(zip(knots, periods, strict=True)):
+        sides = _sides(own, values, axis, best[axis])
+        axes.append(Axis(float(own[0]), float(own[-1]), best[axis], sides, period, wraps[axis]))
+    return Table(holds, tuple(axes), values, spline, tuple(warnings))
+
+
+def _wraps(grid: Grid, axis: int, period: float | None) -> bool:
+    """Whether an axis covers its period, so that the gap that is left is like those between its nodes."""
+    nodes = grid.nodes[axis]
+    if period and np.ptp(nodes) > period * (1 + 1e-6):
+        cause = f"the table's angle runs from {nodes[0]:g} to {nodes[-1]:g} degrees, more than its period of {period:g}"
+        raise input_error(cause, "Keep one period, or correct 'period'", grid.file)
+    return bool(period and period - np.ptp(nodes) < 1.5 * np.diff(nodes).max())
+
+
+def _minimum(spline: Spline, values: Floats) -> tuple[list[float], float]:
+    """The spline's minimum beside its lowest node, from ever finer grids."""
+    cell = np.argwhere(values == values.min())[0].tolist()
+    ends = [(k[max(i - 1, 0)], k[min(i + 1, len(k) - 1)]) for k, i in zip(spline.knots, cell, strict=True)]
+    for _ in range(9):
+        axes = [np.linspace(low, high, 21) for low, high in ends]
+        fine = spline(*axes)
+        cell = np.argwhere(fine == fine.min())[0].tolist()
+        ends = [(x[max(i - 2, 0)], x[min(i + 2, 20)]) for x, i in zip(axes, cell, strict=True)]
+    # Rounded, so that the digest does not depend on the last bits of a library's arithmetic.
+    best = [
+        k[0] + np.ptp(k) * round((x[i] - k[0]) / np.ptp(k), 7) for k, x, i in zip(spline.knots, axes, cell, strict=True)
+    ]
+    return [float(value) for value in best], float(fine.min())
+
+
+def _sides(knots: Floats, values: Floats, axis: int, best: float) -> tuple[float, float]:
+    """About the upward and the downward error: where the profile first passes 1, or else the table's edge."""
+    roots = np.sqrt(np.maximum(np.moveaxis(values, axis, 0).reshape(len(knots), -1).min(axis=1), 0))
+    sides = []
+    for outward in (1, -1):
+        beyond = outward * (knots - best) > 0
+        distances, own = np.append(0, np.abs(knots - best)[beyond][::outward]), np.append(0, roots[beyond][::outward])
+        sides.append(float(np.interp(1, np.maximum.accumulate(own), distances)))
+    return sides[0] or sides[1], sides[1] or sides[0]
+
+
+def _delta_chi2(grid: Grid, holds: str, periodic: Sequence[bool], where: Location) -> tuple[Floats, list[Notice]]:
     """Delta chi2 at each node, and warnings. Cells without a value count as excluded."""
     values, warnings = _converted(grid, holds), []
     empty = _empty_cells(values) if holds in ("chi2", "nll") else np.zeros(values.shape, dtype=bool)

@@ -48,6 +48,16 @@ class Distribution:
     least: float | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Delta chi2 as it was given, at some `nodes` on each axis, and as it is used, on a `fine` grid."""
+
+    nodes: tuple[Floats, ...]
+    given: Floats
+    fine: tuple[Floats, ...]
+    used: Floats
+
+
 class Term(ABC):
     """One independent factor of the likelihood, over the observables with the `keys`, in the model's `rows`.
 
@@ -92,6 +102,10 @@ class Term(ABC):
         """The term as other programs know it. Raises `InputError` if they do not."""
         cause = f"{listed(self.keys, 4)} cannot be exported, since HS3 has no distribution for {self.kind}"
         raise input_error(cause, "Leave that out of the export")
+
+    def picture(self) -> Picture | None:
+        """What to draw of the term, so that a user can see how it was read."""
+        return None
 
     def input_warnings(self) -> Iterator[Notice]:
         """What a user should know about the term, whatever is done with it."""
