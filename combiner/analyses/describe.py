@@ -248,7 +248,7 @@ def describe_model(target: Declaration, model: Model) -> Description:
             one_line(o.theory.text),
             o.unit,
             o.latex,
-            o.shape.description if o.shape else None,
+            o.description or None,
             tags_of(model.declarations[o.measurement], o.name),
         )
         for o in model.observables

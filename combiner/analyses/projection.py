@@ -21,6 +21,7 @@ from combiner.declarations.fields import BadValue, to_number
 from combiner.declarations.parameter import TURN
 from combiner.distributions import levels
 from combiner.errors import InputError, input_error, listed, suggestion
+from combiner.likelihood.observable import STATISTICAL
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.subsets import measurements_in, rows_matching
@@ -30,8 +31,6 @@ from combiner.output.diagnostics import projection_summary
 from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination
-
-STATISTICAL = "stat"
 
 # What a user gives as `luminosity`, `scale` or `at`.
 Numbers: TypeAlias = Mapping[str, float] | None
@@ -129,9 +128,9 @@ def _reached(model: Model, entry: str, default: str | None, warnings: list[Notic
     owner = {o.key: o.key if o.measurement in in_part else o.measurement for o in observables}
     measurements = list(dict.fromkeys(owner.values()))
     pairs = list(dict.fromkeys((owner[o.key], own) for o in observables for own in o.errors if o.size(own)))
-    if source in (None, STATISTICAL) and (shaped := [o for o in observables if o.shape]):
-        pairs = list(dict.fromkeys([*pairs, *((owner[o.key], STATISTICAL) for o in shaped)]))
-        text = f"The whole error of {listed((o.key for o in shaped), 6)} is scaled, as if it were statistical."
+    if source in (None, STATISTICAL) and (whole := [o for o in observables if not o.errors]):
+        pairs = list(dict.fromkeys([*pairs, *((owner[o.key], STATISTICAL) for o in whole)]))
+        text = f"The whole error of {listed((o.key for o in whole), 6)} is scaled, as if it were statistical."
         warnings.append(Notice("scaled-as-statistical", text))
     known = list(dict.fromkeys(own for _, own in pairs)) or [STATISTICAL]
     if source is None:
@@ -175,13 +174,7 @@ def _scaled(model: Model, factors: Mapping[str, Mapping[str, float]]) -> Model:
     for observable in model.observables:
         whole, single = factors.get(observable.measurement, {}), factors.get(observable.key, {})
         own = {source: whole.get(source, 1.0) * single.get(source, 1.0) for source in (*whole, *single)}
-        errors = {s: (up * own.get(s, 1.0), down * own.get(s, 1.0)) for s, (up, down) in observable.errors.items()}
-        scaled, factor = replace(observable, errors=errors), own.get(STATISTICAL, 1.0)
-        if not 1e-100 < (factor if observable.shape else scaled.error) < 1e100:
-            raise input_error(
-                f"the scaled error of {observable.key} is zero or out of range", "Choose factors closer to 1"
-            )
-        observables.append(replace(scaled, shape=observable.shape.scaled(factor)) if observable.shape else scaled)
+        observables.append(observable.scaled(own))
     result = replace(model, observables=tuple(observables))
     try:
         _ = result.terms

@@ -104,9 +104,7 @@ def _add_inputs(submission: Submission, model: Model) -> list[Notice]:
 
     Returns warnings of those that cannot be read back.
     """
-    exported = [
-        o for o in model.observables if o.shape is None and model.declarations[o.measurement] not in model.constraints
-    ]
+    exported = [o for o in model.observables if o.errors and model.declarations[o.measurement] not in model.constraints]
     keys = {observable.key for observable in exported}
     lists = {key: own for own in model.normalised if keys.issuperset(own) for key in own}
     # The import takes a whole table as normalised, so each such list has its own.
@@ -184,8 +182,8 @@ def _source_labels(observables: Sequence[Observable]) -> dict[str, str]:
 
 def _left_out_warnings(model: Model) -> Iterator[Notice]:
     """What the tables of inputs cannot hold."""
-    if shaped := list(dict.fromkeys(f"{o.measurement}:{o.name}" for o in model.observables if o.shape)):
-        text = f"Counts and tabulated likelihoods are not among the exported inputs: {listed(shaped, len(shaped))}."
+    if others := list(dict.fromkeys(f"{o.measurement}:{o.name}" for o in model.observables if not o.errors)):
+        text = f"Only values with errors are among the exported inputs, and not {listed(others, len(others))}."
         yield Notice("hepdata-inputs-left-out", f"{text} The results include them.")
     if sources := [source for name in model.measurements for source in model.declarations[name].multiplicative]:
         text = f"These multiplicative errors are left out of the exported inputs: {listed(dict.fromkeys(sources))}."

@@ -5,17 +5,19 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from combiner.arrays import Flags, Floats
 from combiner.declarations.fields import DEGREES
 from combiner.declarations.references import ObservableKey
-from combiner.errors import Location
+from combiner.errors import Location, input_error
 from combiner.expressions.quantity import Formula
 from combiner.likelihood.term import Term
 
 Errors = Mapping[str, tuple[float, float]]
+
+STATISTICAL = "stat"
 
 
 class Shape(ABC):
@@ -95,6 +97,14 @@ class Observable:
         """The total upward and downward errors."""
         sizes = self.errors.values()
         return math.hypot(*(up for up, _ in sizes)), math.hypot(*(down for _, down in sizes))
+
+    def scaled(self, factors: Mapping[str, float]) -> Observable:
+        """With each source multiplied by its factor. Without sources, the whole error counts as statistical."""
+        errors = {s: (up * factors.get(s, 1.0), down * factors.get(s, 1.0)) for s, (up, down) in self.errors.items()}
+        scaled, factor = replace(self, errors=errors), factors.get(STATISTICAL, 1.0)
+        if not 1e-100 < (factor if self.shape else scaled.error) < 1e100:
+            raise input_error(f"the scaled error of {self.key} is zero or out of range", "Choose factors closer to 1")
+        return replace(self, shape=self.shape.scaled(factor)) if self.shape else scaled
 
 
 @dataclass(frozen=True, eq=False)

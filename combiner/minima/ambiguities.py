@@ -81,7 +81,7 @@ def _unchanged(model: Model, indices: list[int], space: Space, candidates: Flags
         candidates[:, columns].tobytes(),
     )
     known = _ANSWERS.setdefault(model.nodes, {})
-    if question not in known or any(o.shape for o in observables):
+    if question not in known or not all(o.errors for o in observables):  # without errors, the question is incomplete
         points = space.defined[:4] + candidates[:, None] * (TURN / 2)
         pulls = model.evaluate([model.pull_nodes[index] for index in indices], points)
         known[question] = np.asarray(same_pulls(pulls, pulls[0]).all(axis=(1, 2)))

@@ -87,7 +87,7 @@ def _replacements(old: Version, new: Version, catalogue: Lookup) -> Iterator[Cha
                 are_single_files
                 or any(refers_to(text, old.declarations[former], home) for text, home in newer[present])
                 or any(refers_to(text, new.declarations[present], home) for text, home in older[former])
-                or _gaussian_numbers(old.measurements[former]) & _gaussian_numbers(new.measurements[present])
+                or _values_with_errors(old.measurements[former]) & _values_with_errors(new.measurements[present])
             ):
                 graph.add_edge(former, present)
     for group in nx.connected_components(graph):
@@ -112,9 +112,9 @@ def _sharing(measurement: MeasurementDeclaration, catalogue: Lookup) -> list[tup
     return found
 
 
-def _gaussian_numbers(observables: list[Observable]) -> set[object]:
+def _values_with_errors(observables: list[Observable]) -> set[object]:
     """A file that was copied under another id still has some of these."""
-    return {(o.name, o.value, o.error, o.theory.node) for o in observables if o.shape is None}
+    return {(o.name, o.value, o.error, o.theory.node) for o in observables if o.errors}
 
 
 def _measurement_change(old: Version, new: Version, name: str, rewritten: set[str], cells: list[Pair]) -> Change | None:
@@ -155,8 +155,8 @@ def _number_changes(old: Version, new: Version, key: str) -> Iterator[str]:
         yield f"unit {before.unit or 'none'} -> {after.unit or 'none'}"
     if before.rule != after.rule:
         yield f"rule for asymmetric errors {before.rule or 'none'} -> {after.rule or 'none'}"
-    if old.shapes.get(key) != new.shapes.get(key):
-        kinds = [o.shape.description if o.shape else "Gaussian" for o in (before, after)]
+    if old.fingerprints.get(key) != new.fingerprints.get(key):
+        kinds = [o.description or "Gaussian" for o in (before, after)]
         yield f"different numbers in its {kinds[0]}" if kinds[0] == kinds[1] else " -> ".join(kinds)
 
 

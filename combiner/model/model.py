@@ -362,24 +362,24 @@ class Model:
         pairs = zip(self.observables, values, strict=True)
         return replace(self, observables=tuple(replace(observable, value=float(value)) for observable, value in pairs))
 
-    def with_sources(self, sources: Sequence[str], measurements: Collection[str] | None = None) -> Model:
-        """Keep only some error sources, in all measurements or in some. An observable with none keeps its errors."""
+    def with_sources(self, sources: Sequence[str], measurements: Collection[str]) -> Model:
+        """Keep only some error sources, in some measurements. An observable with none keeps its errors."""
         known = {*self.sources, *(source for own in self.declarations.values() for source in own.multiplicative)}
         if unknown := [source for source in sources if source not in known]:
             remedy = suggestion(unknown[0], self.sources, f"Choose from {listed(self.sources)}")
             raise input_error(f"no observable has the error source '{unknown[0]}'", remedy)
-        observables, shaped, unchanged, notices = list(self.observables), [], [], self.notices
+        observables, whole, unchanged, notices = list(self.observables), [], [], self.notices
         for row, observable in enumerate(observables):
-            if measurements is not None and observable.measurement not in measurements:
+            if observable.measurement not in measurements:
                 continue
-            if observable.shape:
-                shaped.append(observable.key)
+            if not observable.errors:
+                whole.append(observable.key)
             elif errors := {name: size for name, size in observable.errors.items() if name in sources and any(size)}:
                 observables[row] = replace(observable, errors=errors)
             else:
                 unchanged.append(observable.key)
-        if shaped:
-            text = f"Counts and tables have no error sources, so these are unchanged: {listed(shaped)}."
+        if whole:
+            text = f"These observables have no error sources, so they are unchanged: {listed(whole)}."
             notices += (Notice("source-missing", text),)
         if unchanged:
             text = (

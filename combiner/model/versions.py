@@ -63,10 +63,10 @@ class Version:
         return {(source, min(keys), max(keys)): value for (source, *keys), value in found.items()}
 
     @cached_property
-    def shapes(self) -> dict[str, object]:
-        """What identifies the likelihood of each observable that is not Gaussian."""
+    def fingerprints(self) -> dict[str, object]:
+        """What identifies the likelihood of each observable that has no errors to compare."""
         own = list(self.observables.values())
-        terms = (term for term in self.model.terms if own[term.rows[0]].shape)
+        terms = (term for term in self.model.terms if not own[term.rows[0]].errors)
         return {own[row].key: (term.kind, term.fingerprint()) for term in terms for row in term.rows}
 
     @property

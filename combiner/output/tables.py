@@ -148,7 +148,7 @@ def inputs_sheet(model: Model) -> Sheet:
     for entry in model.observables:
         name, paper = Cell(entry.name, entry.latex), model.declarations[entry.measurement]
         shown = entry.key not in model.withheld
-        sources = entry.shape.description if entry.shape else ", ".join(entry.errors)
+        sources = entry.description or ", ".join(entry.errors)
         rows.append([entry.measurement, name, _measured(entry) if shown else "withheld", entry.unit or "", sources])
         sizes = [size for source in model.sources for size in entry.errors.get(source, (None, None))]
         value = entry.value if shown else None
@@ -160,7 +160,7 @@ def inputs_sheet(model: Model) -> Sheet:
 
 def _measured(observable: Observable) -> Cell:
     """A value with each of its errors, and no more decimals than the file has."""
-    if observable.shape:
+    if not observable.errors:
         return Cell(f"{observable.value:.8g}" if observable.value % 1 == 0 else f"{observable.value:.5g}", None)
     sizes = [size for pair in observable.errors.values() for size in pair]
     shown = rounding(observable.value, sizes)

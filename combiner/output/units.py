@@ -94,8 +94,8 @@ def _estimate(name: str, entry: Estimate, unit: _Unit) -> Estimate:
 
 
 def model_in_units(model: Model, units: Units) -> Model:
-    """A copy for the table of inputs only. Counts and tabulated likelihoods keep their units."""
-    chosen = _chosen(units, {entry.key: [entry.name, entry.key] for entry in model.observables if not entry.shape})
+    """A copy for the table of inputs only. Observables without errors to convert keep their units."""
+    chosen = _chosen(units, {entry.key: [entry.name, entry.key] for entry in model.observables if entry.errors})
     observables = list(model.observables)
     for row, entry in enumerate(observables):
         if unit := chosen.get(entry.key):
