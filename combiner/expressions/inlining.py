@@ -17,7 +17,6 @@ from combiner.expressions.graph import Nodes
 from combiner.expressions.limits import LimitPassed
 from combiner.expressions.quadrature import INTEGRAL_TOLERANCE, Quadrature, quadrature_error
 from combiner.expressions.scope import INTEGRAL, SYMPY_FUNCTIONS, Scope
-from combiner.notices import Notice
 
 MOST_STEPS = 1_250_000
 MOST_NODES = 200_000
@@ -35,12 +34,11 @@ _Bound: TypeAlias = Mapping[int, int]
 
 
 class Inliner:
-    """Builds nodes whose inputs are the parameters in their own units. `warnings` collects what is suspicious."""
+    """Builds nodes whose inputs are the parameters in their own units. It adds to the scope's `warnings`."""
 
     def __init__(self, scope: Scope, bodies: Mapping[str, sympy.Expr]) -> None:
         self.nodes = Nodes()
         self.quadratures: dict[int, Quadrature] = {}
-        self.warnings: list[Notice] = []
         self._scope = scope
         self._bodies = bodies
         self._plans: dict[str, tuple[_Plan, int]] = {}
@@ -69,7 +67,6 @@ class Inliner:
         """Give what is inlined in the block limits of its own. If it is refused, only unused nodes are left of it."""
         self._steps, self._earlier_nodes = 0.0, len(self.nodes)
         self._angles.clear()
-        self.warnings.clear()
         before = dict(self._calls), dict(self.quadratures)
         try:
             yield
@@ -124,7 +121,7 @@ class Inliner:
             return self.nodes.power(*operands)
         if what in ("sin", "cos", "tan") and not self._open_integrals and operands[0] not in self._angles:
             self._angles.add(operands[0])
-            self.warnings.extend(angle_warnings(operands[0], self.nodes, self._scope.parameters))
+            self._scope.warnings.extend(angle_warnings(operands[0], self.nodes, self._scope.parameters))
         return self.nodes.apply(what, *operands)
 
     def _call(self, key: str, operands: tuple[int, ...]) -> int:

@@ -71,7 +71,7 @@ class Theory:
                 remedy = "Look for a division by zero, too large a power, or a root or logarithm of a negative number"
                 raise BadValue(f"'{' '.join(text.split())[:60]}' is not finite anywhere", remedy)
         if unit == DEGREES:
-            self._inliner.warnings.extend(angle_warnings(node, self.nodes, self.scope.parameters))
+            self.scope.warnings.extend(angle_warnings(node, self.nodes, self.scope.parameters))
         self._collect_warnings(where)
         return Formula(
             text, Held(expression), self.nodes.scale(1 / RADIANS_PER_DEGREE if unit == DEGREES else 1.0, node)
@@ -185,9 +185,8 @@ class Theory:
         return self._broken.get(key) or self._input_error(self._unknown[key], definition.declaration, definition.where)
 
     def _collect_warnings(self, where: Location | None) -> None:
-        for found in (self.scope.warnings, self._inliner.warnings):
-            self.warnings += [notice.about(where or "In the expression") for notice in dict.fromkeys(found)]
-            found.clear()
+        self.warnings += [notice.about(where or "In the expression") for notice in dict.fromkeys(self.scope.warnings)]
+        self.scope.warnings.clear()
 
     def _inline_in_order(self) -> None:
         """Inline plain definitions after those that they need, so that a long chain of them needs no deep stack."""
