@@ -1,7 +1,7 @@
 """From the chosen entries of all measurements to one list of observables, with their correlations."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -30,12 +30,14 @@ def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
     """The model, before any directive."""
     observables: list[Observable] = []
     correlations: list[Correlation] = []
+    warnings: list[Notice] = []
     kept: dict[str, Sequence[str]] = {}
     with problems.gathering():
         kept = {name: sources for sources, names in resolve_sources(selection).items() for name in names}
     for declaration, names in selection.observables.items():
         errors, own = _read_errors(declaration, problems)
         correlations += own
+        warnings += _unused_variance_warnings(declaration, names, errors)
         _check_needs(declaration, theory.scope, problems)
         for name in names:
             if len(problems.found) >= MOST_PROBLEMS:
@@ -64,9 +66,19 @@ def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
         ),
         parameters=theory.scope.parameters,
         theory=theory,
-        notices=(*rule_warnings, *sign_warnings, *_own_rule_warnings(selection, observables)),
+        notices=(*warnings, *rule_warnings, *sign_warnings, *_own_rule_warnings(selection, observables)),
         constraints=tuple(constraints),
     )
+
+
+def _unused_variance_warnings(
+    declaration: MeasurementDeclaration, names: Sequence[str], errors: Mapping[str, Errors]
+) -> Iterator[Notice]:
+    """A covariance has a row for every observable, but only a `value` can take an error from it."""
+    for source in declaration.covariances:
+        if idle := [n for n in names if declaration.observables[n].value is None and any(errors[n].get(source, ()))]:
+            text = f"this covariance is not applied to {listed(idle)}, as only a 'value' has errors. Put zeros there."
+            yield Notice("idle-correlation", text).about(declaration.at("covariances", source))
 
 
 def _own_rule_warnings(selection: Selection, observables: Sequence[Observable]) -> Iterator[Notice]:

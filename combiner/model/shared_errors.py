@@ -39,17 +39,38 @@ def read_rules(
                 if not pairs.any():
                     warnings.append(_unmatched(rule, selection, combination, where))
                     continue
+                if scaled := _scaled_by(rule.source, observables, selection):
+                    partners = _pairs(rule, [*scaled, *having], selection, combination, where)
+                    reached = [o for row, o in enumerate(scaled) if partners[row].any()]
+                    warnings += _multiplicative_warnings(rule.source, reached, where)
                 known = found.get(rule.source)
                 matrix = np.where(pairs, rule.rho, known.matrix if known else np.eye(len(having)))
                 where = known.where if known and not rule.rho else where
                 found[rule.source] = Correlation(rule.source, tuple(o.key for o in having), matrix, where, matrix != 0)
     for other in stated:
+        scaled = [o for o in _scaled_by(other.source, observables, selection) if o.key in other.keys]
+        warnings += _multiplicative_warnings(other.source, scaled, other.where)
         if other.source in found and other.stated is not None:
             own = found[other.source]
             shared = [place for place, key in enumerate(other.keys) if key in own.keys]
             cells = np.ix_(*[[own.keys.index(other.keys[place]) for place in shared]] * 2)
             own.matrix[cells] *= ~other.stated[np.ix_(shared, shared)]
     return list(found.values()), warnings
+
+
+def _scaled_by(source: str, observables: Sequence[Observable], selection: Selection) -> list[Observable]:
+    """The observables that have a source as a multiplicative error."""
+    entries = {file.id: file.observables for file in selection.observables if source in file.multiplicative}
+    return [o for o in observables if o.measurement in entries and source in entries[o.measurement][o.name].errors]
+
+
+def _multiplicative_warnings(source: str, scaled: Sequence[Observable], where: Location) -> Iterator[Notice]:
+    if scaled:
+        text = (
+            f"'{source}' is multiplicative in {listed(o.key for o in scaled)}, so these correlations are not applied "
+            "there. Multiplicative errors of one name are fully correlated with each other, and with no other error."
+        )
+        yield Notice("idle-correlation", text).about(where)
 
 
 def _pairs(

@@ -108,3 +108,37 @@ def test_peelles_puzzle():
 def test_a_multiplicative_error_scales_a_count():
     count = scaled("a", None, count=1e8, errors={"norm": "20%"})
     assert ends(combiner.load(count).scan("x").intervals) == pytest.approx([1e8 / 1.2, 1e8 / 0.8], rel=1e-4)
+
+
+def cross(first, second, rho):
+    block = f"{{source: norm, rows: ['{first}:o'], columns: ['{second}:o'], matrix: [[{rho}]]}}"
+    return f"cross_correlations: [{block}]"
+
+
+@pytest.mark.parametrize(
+    ("statement", "left_out"),
+    [
+        (cross("a", "b", 0.3), "a:o and b:o"),
+        (cross("a", "b", 0), "a:o and b:o"),
+        (cross("a", "c", 1), "a:o"),
+        ("correlate: [{source: norm, rho: 1}]", "a:o and b:o"),
+        (cross("c", "d", 1), None),
+        ("correlate: [{source: norm, rho: 1, between: [c, d]}]", None),
+    ],
+)
+def test_a_correlation_of_a_multiplicative_error_has_a_warning(write, statement, left_out):
+    for value, name in enumerate("abcd", 10):
+        entry = f"{{value: {value}, errors: {{stat: 1, norm: 2}}, theory: x}}"
+        more = "multiplicative: [norm]" if name in "ab" else ""
+        write(f"parameters: {{x: {{}}}}\nobservables: {{o: {entry}}}\n{more}", f"{name}.yaml")
+    fit = combiner.load(write(f"measurements: [a.yaml, b.yaml, c.yaml, d.yaml]\n{statement}", "all.yaml")).fit()
+    assert fit.warning_codes == (("idle-correlation",) if left_out else ())
+    assert all(f"all.yaml:2: 'norm' is multiplicative in {left_out}," in warning for warning in fit.warnings)
+
+
+@pytest.mark.parametrize("entry", [{"count": 12}, {"table": [[8, 4], [9, 1], [10, 0], [12, 4]], "holds": "chi2"}])
+@pytest.mark.parametrize(("matrix", "codes"), [([[4, 3], [3, 9]], ("idle-correlation",)), ([[4, 0], [0, 0]], ())])
+def test_a_covariance_of_a_count_or_a_table_has_a_warning(entry, matrix, codes):
+    observables = {"v": {"value": 10, "theory": "x"}, "n": {**entry, "theory": "x"}}
+    keys = {"parameters": {"x": {"start": 10}}, "observables": observables, "covariances": {"syst": matrix}}
+    assert combiner.load(combiner.Measurement("m", **keys)).fit().warning_codes == codes
