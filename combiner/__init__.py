@@ -21,11 +21,11 @@ else:
     # Hidden from type checkers, which would otherwise accept any name.
     def __getattr__(name: str) -> Any:
         if name == "__all__":
-            eager = ["CombinerError", "FitError", "InputError", "__version__"]
-            return sorted([*eager, *import_module("combiner.api.public").__all__])
+            offered = [name for name in vars(import_module("combiner.api.public")) if not name.startswith("_")]
+            return sorted(["CombinerError", "FitError", "InputError", "__version__", *offered])
         if not name.startswith("_") and find_spec(f"combiner.{name}") is None:
             public = import_module("combiner.api.public")
-            if name in public.__all__:
+            if hasattr(public, name):
                 return getattr(public, name)
         raise AttributeError(f"module 'combiner' has no attribute '{name}'")
 

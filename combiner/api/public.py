@@ -1,114 +1,73 @@
-"""The names that `import combiner` offers."""
+"""The names that `import combiner` offers. `as` tells type checkers that a name is public."""
 
-from combiner.analyses.check import Check, Finding
-from combiner.analyses.compatibility import Compatibility, Group
-from combiner.analyses.coverage import Coverage, CoverageCurve, Rate
-from combiner.analyses.describe import Correlated, Declared, Description, FileSummary, Listing, Measured
-from combiner.analyses.diff import Diff, Step
-from combiner.analyses.error_split import SourceShare
-from combiner.analyses.fit import Estimate, Fit, Share, Solution
-from combiner.analyses.goodness import ToyGoodness
-from combiner.analyses.graph import Graph, MeasurementNode, ParameterNode
-from combiner.analyses.impact import Impact, Omission
-from combiner.analyses.limit import Bound, Limit
-from combiner.analyses.posterior_result import Posterior
-from combiner.analyses.prediction import Prediction
-from combiner.analyses.projection import Projection
-from combiner.analyses.report import Report
-from combiner.analyses.reproduce import Comparison, Published, Reproduced, Reproduction
-from combiner.analyses.results import Region, Result, Written
-from combiner.analyses.saved import load_result
-from combiner.analyses.scan_result import Beyond, Curve, Label, Plugin, Scan, ToyRegion
-from combiner.analyses.table import Sheets
-from combiner.api.catalogue import describe, list_catalogue, reproduce
-from combiner.api.checking import check
-from combiner.api.combination import Combination
-from combiner.api.diff import diff
-from combiner.api.load import load
-from combiner.api.measurement import Measurement
-from combiner.api.plotting import plot
-from combiner.api.writing import json_schema, new
-from combiner.distributions import Level
-from combiner.engine.likelihood import Likelihood
-from combiner.errors import Location, Problem
-from combiner.hepdata.convert import import_hepdata
-from combiner.model.changes import Change
-from combiner.notices import Notice
-from combiner.output.blocks import Table
-from combiner.profiles.intervals import Determination, Interval
-from combiner.settings import Settings
-from combiner.toys.store import Merged, merge_stores
-
-__all__ = [
-    "Beyond",
-    "Bound",
-    "Change",
-    "Check",
-    "Combination",
-    "Comparison",
-    "Compatibility",
-    "Correlated",
-    "Coverage",
-    "CoverageCurve",
-    "Curve",
-    "Declared",
-    "Description",
-    "Determination",
-    "Diff",
-    "Estimate",
-    "FileSummary",
-    "Finding",
-    "Fit",
-    "Graph",
-    "Group",
-    "Impact",
-    "Interval",
-    "Label",
-    "Level",
-    "Likelihood",
-    "Limit",
-    "Listing",
-    "Location",
-    "Measured",
-    "Measurement",
-    "MeasurementNode",
-    "Merged",
-    "Notice",
-    "Omission",
-    "ParameterNode",
-    "Plugin",
-    "Posterior",
-    "Prediction",
-    "Problem",
-    "Projection",
-    "Published",
-    "Rate",
-    "Region",
-    "Report",
-    "Reproduced",
-    "Reproduction",
-    "Result",
-    "Scan",
-    "Settings",
-    "Share",
-    "Sheets",
-    "Solution",
-    "SourceShare",
-    "Step",
-    "Table",
-    "ToyGoodness",
-    "ToyRegion",
-    "Written",
-    "check",
-    "describe",
-    "diff",
-    "import_hepdata",
-    "json_schema",
-    "list_catalogue",
-    "load",
-    "load_result",
-    "merge_stores",
-    "new",
-    "plot",
-    "reproduce",
-]
+from combiner.analyses.check import Check as Check
+from combiner.analyses.check import Finding as Finding
+from combiner.analyses.compatibility import Compatibility as Compatibility
+from combiner.analyses.compatibility import Group as Group
+from combiner.analyses.coverage import Coverage as Coverage
+from combiner.analyses.coverage import CoverageCurve as CoverageCurve
+from combiner.analyses.coverage import Rate as Rate
+from combiner.analyses.describe import Correlated as Correlated
+from combiner.analyses.describe import Declared as Declared
+from combiner.analyses.describe import Description as Description
+from combiner.analyses.describe import FileSummary as FileSummary
+from combiner.analyses.describe import Listing as Listing
+from combiner.analyses.describe import Measured as Measured
+from combiner.analyses.diff import Diff as Diff
+from combiner.analyses.diff import Step as Step
+from combiner.analyses.error_split import SourceShare as SourceShare
+from combiner.analyses.fit import Estimate as Estimate
+from combiner.analyses.fit import Fit as Fit
+from combiner.analyses.fit import Share as Share
+from combiner.analyses.fit import Solution as Solution
+from combiner.analyses.goodness import ToyGoodness as ToyGoodness
+from combiner.analyses.graph import Graph as Graph
+from combiner.analyses.graph import MeasurementNode as MeasurementNode
+from combiner.analyses.graph import ParameterNode as ParameterNode
+from combiner.analyses.impact import Impact as Impact
+from combiner.analyses.impact import Omission as Omission
+from combiner.analyses.limit import Bound as Bound
+from combiner.analyses.limit import Limit as Limit
+from combiner.analyses.posterior_result import Posterior as Posterior
+from combiner.analyses.prediction import Prediction as Prediction
+from combiner.analyses.projection import Projection as Projection
+from combiner.analyses.report import Report as Report
+from combiner.analyses.reproduce import Comparison as Comparison
+from combiner.analyses.reproduce import Published as Published
+from combiner.analyses.reproduce import Reproduced as Reproduced
+from combiner.analyses.reproduce import Reproduction as Reproduction
+from combiner.analyses.results import Region as Region
+from combiner.analyses.results import Result as Result
+from combiner.analyses.results import Written as Written
+from combiner.analyses.saved import load_result as load_result
+from combiner.analyses.scan_result import Beyond as Beyond
+from combiner.analyses.scan_result import Curve as Curve
+from combiner.analyses.scan_result import Label as Label
+from combiner.analyses.scan_result import Plugin as Plugin
+from combiner.analyses.scan_result import Scan as Scan
+from combiner.analyses.scan_result import ToyRegion as ToyRegion
+from combiner.analyses.table import Sheets as Sheets
+from combiner.api.catalogue import describe as describe
+from combiner.api.catalogue import list_catalogue as list_catalogue
+from combiner.api.catalogue import reproduce as reproduce
+from combiner.api.checking import check as check
+from combiner.api.combination import Combination as Combination
+from combiner.api.diff import diff as diff
+from combiner.api.load import load as load
+from combiner.api.measurement import Measurement as Measurement
+from combiner.api.plotting import plot as plot
+from combiner.api.writing import json_schema as json_schema
+from combiner.api.writing import new as new
+from combiner.distributions import Level as Level
+from combiner.engine.likelihood import Likelihood as Likelihood
+from combiner.errors import Location as Location
+from combiner.errors import Problem as Problem
+from combiner.hepdata.convert import import_hepdata as import_hepdata
+from combiner.model.changes import Change as Change
+from combiner.notices import Notice as Notice
+from combiner.output.blocks import Table as Table
+from combiner.profiles.intervals import Determination as Determination
+from combiner.profiles.intervals import Interval as Interval
+from combiner.settings import Settings as Settings
+from combiner.toys.store import Merged as Merged
+from combiner.toys.store import merge_stores as merge_stores
