@@ -26,7 +26,6 @@ from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
 from combiner.model.subsets import Groups, measurements_in, rows_matching, tag_in_rows, with_partners
 from combiner.notices import Notice
-from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import compatibility_summary
 from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.output.frames import DataFrame, interval_columns, named_rows
@@ -52,7 +51,7 @@ class Group:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Compatibility(QuantityResult):
+class Compatibility(QuantityResult, summary=compatibility_summary):
     """A parameter's value in each group of measurements, and the tension between the groups.
 
     common: the result with one value for all groups.
@@ -74,9 +73,6 @@ class Compatibility(QuantityResult):
     ndof: int
     p_value: float | None
     sigma: float | None
-
-    def blocks(self) -> list[TextBlock]:
-        return compatibility_summary(self)
 
     def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
         """Return a forest plot. Takes `xlim`, `style` and `corner`, and raises `InputError` for an unknown style.

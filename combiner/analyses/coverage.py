@@ -14,7 +14,6 @@ from combiner.arrays import Flags, Floats
 from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, listed, suggestion
 from combiner.minima.search import Minima
-from combiner.output.blocks import TextBlock
 from combiner.output.figures.options import Axes, Figure, RangeKeywords
 from combiner.output.frames import DataFrame, data_frame
 from combiner.output.toys import coverage_summary, curve_summary
@@ -46,7 +45,7 @@ class Rate:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Coverage(Result):
+class Coverage(Result, summary=coverage_summary):
     """How often the Prob and the Plugin intervals contain the true value.
 
     variable: the quantity whose intervals were tested.
@@ -74,9 +73,6 @@ class Coverage(Result):
     local: Region | None = None
     latex: str | None = None
 
-    def blocks(self) -> list[TextBlock]:
-        return coverage_summary(self)
-
     def to_frame(self) -> DataFrame:
         """Return a pandas frame with a row for each method and level.
 
@@ -96,7 +92,7 @@ class Coverage(Result):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class CoverageCurve(Result):
+class CoverageCurve(Result, summary=curve_summary):
     """The coverage at several true values of one parameter.
 
     variable: the quantity whose intervals were tested.
@@ -118,9 +114,6 @@ class CoverageCurve(Result):
         if not self.points or len(self.points) != len(self.values):
             raise ValueError("there must be one point for each value")
         super().__post_init__()
-
-    def blocks(self) -> list[TextBlock]:
-        return curve_summary(self)
 
     def to_frame(self) -> DataFrame:
         """Return a pandas frame with a row for each true value, method and level.

@@ -15,7 +15,7 @@ from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.declarations.selectors import tags_of
 from combiner.model.model import Model
-from combiner.output.blocks import TextBlock, one_line
+from combiner.output.blocks import one_line
 from combiner.output.catalogue import description_summary, listing_summary
 from combiner.output.figures.options import Figure, FigureKeywords
 from combiner.output.frames import DataFrame, data_frame
@@ -62,7 +62,7 @@ class FileSummary:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Listing(Result):
+class Listing(Result, summary=listing_summary):
     """A list of files of the catalogue.
 
     entries: a summary of each file.
@@ -70,9 +70,6 @@ class Listing(Result):
 
     kind: str = "listing"
     entries: tuple[FileSummary, ...]
-
-    def blocks(self) -> list[TextBlock]:
-        return listing_summary(self)
 
     def to_frame(self) -> DataFrame:
         """Return a pandas frame with a row for each file.
@@ -144,7 +141,7 @@ class Declared:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Description(Result):
+class Description(Result, summary=description_summary):
     """The content of a measurement, a combination or a parameterisation.
 
     file: a summary of the file itself.
@@ -197,9 +194,6 @@ class Description(Result):
         from combiner.output.figures.tabulated import plot_tables
 
         return plot_tables(self.tables, self.blind, **options)
-
-    def blocks(self) -> list[TextBlock]:
-        return description_summary(self)
 
 
 def summary_of(declaration: Declaration, used: Iterable[str] | None = None) -> FileSummary:

@@ -26,7 +26,6 @@ from combiner.model.changes import Change, find_changes
 from combiner.model.intermediate import Intermediate, intermediate, unknown_correlations
 from combiner.model.versions import Version, versions
 from combiner.notices import Notice
-from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import diff_summary
 from combiner.output.figures.options import Figure, FigureKeywords
 from combiner.profiles.build import build_profile
@@ -57,7 +56,7 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Diff(QuantityResult):
+class Diff(QuantityResult, summary=diff_summary):
     """How a result changed from an old combination to a new one. The title, digest and options are the new one's.
 
     old_title, old_digest, old_local: the `title`, `digest` and `local` of the old combination.
@@ -82,9 +81,6 @@ class Diff(QuantityResult):
     replaced: tuple[Change, ...]
     changed: tuple[str, ...]
     steps: tuple[Step, ...]
-
-    def blocks(self) -> list[TextBlock]:
-        return diff_summary(self)
 
     def plot(self, **options: Unpack[FigureKeywords]) -> Figure:
         """Return a waterfall of how the value and its error moved. Takes `style` and `corner`.

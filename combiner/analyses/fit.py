@@ -20,7 +20,6 @@ from combiner.expressions.quantity import Quantity
 from combiner.minima.curvature import Minimum
 from combiner.minima.search import Minima
 from combiner.notices import Notice
-from combiner.output.blocks import TextBlock
 from combiner.output.figures.options import Axes, Figure, FigureKeywords
 from combiner.output.frames import DataFrame, interval_columns, named_rows, number_or_nan
 from combiner.output.summaries import fit_summary
@@ -84,7 +83,7 @@ class Share:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Fit(Result):
+class Fit(Result, summary=fit_summary):
     """The best fit, its parabolic errors, the other solutions and the pulls.
 
     chi2: the minimum chi2.
@@ -120,9 +119,6 @@ class Fit(Result):
     observable_labels: dict[str, str] = field(default_factory=dict)
     local: Region | None = None
     goodness: ToyGoodness | None = None
-
-    def blocks(self) -> list[TextBlock]:
-        return fit_summary(self)
 
     def table(self, show: str = "results", units: Mapping[str, str | float] | None = None) -> Sheets:
         """Return a table of the `results`, the `correlation` matrix, the `pulls`, or `chi2` by measurement.

@@ -9,7 +9,6 @@ import numpy as np
 from combiner.analyses.context import Context
 from combiner.analyses.results import Result
 from combiner.arrays import Flags
-from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import graph_dot, graph_summary
 from combiner.output.figures.options import Axes, Figure, FigureKeywords
 
@@ -41,7 +40,7 @@ class ParameterNode:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Graph(Result):
+class Graph(Result, summary=graph_summary):
     """Which measurement constrains which parameter.
 
     measurements, parameters: the measurements and the free parameters, ordered so that related ones are neighbours.
@@ -54,9 +53,6 @@ class Graph(Result):
     parameters: dict[str, ParameterNode]
     fixed: dict[str, float]
     correlated: tuple[tuple[str, str], ...]
-
-    def blocks(self) -> list[TextBlock]:
-        return graph_summary(self)
 
     def to_dot(self) -> str:
         """Return the graph as Graphviz source.

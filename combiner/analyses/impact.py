@@ -28,7 +28,6 @@ from combiner.minima.subset_solver import subset_solver
 from combiner.model.model import Model
 from combiner.model.subsets import Groups, measurements_in, rows_by_tag, rows_matching, with_rows
 from combiner.notices import Notice
-from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import impact_summary
 from combiner.output.figures.options import Figure, ImpactKeywords
 from combiner.output.frames import DataFrame, interval_columns, named_rows, number_or_nan
@@ -70,7 +69,7 @@ class Omission:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Impact(QuantityResult):
+class Impact(QuantityResult, summary=impact_summary):
     """How leaving out each measurement changes a result, and the result's error by source.
 
     full: the result with all measurements.
@@ -86,9 +85,6 @@ class Impact(QuantityResult):
     sources: dict[str, SourceShare]
     weights: dict[str, float] = field(default_factory=dict)
     by: str = "measurement"
-
-    def blocks(self) -> list[TextBlock]:
-        return impact_summary(self)
 
     def plot(self, **options: Unpack[ImpactKeywords]) -> Figure:
         """Return the figure. Takes `top`, the most measurements to draw, and `style` and `corner`.

@@ -16,7 +16,6 @@ from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error
 from combiner.minima.search import Minima
 from combiner.notices import Notice
-from combiner.output.blocks import TextBlock
 from combiner.output.figures.options import Axes, CurveKeywords, Figure
 from combiner.output.frames import DataFrame, apart, data_frame
 from combiner.output.toys import limit_summary
@@ -47,7 +46,7 @@ class Bound:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Limit(Result):
+class Limit(Result, summary=limit_summary):
     """A CLs upper limit, with its expected bands.
 
     variable: the parameter.
@@ -90,9 +89,6 @@ class Limit(Result):
     search: str
     local: Region | None = None
     cls_bounds: Array | None = None
-
-    def blocks(self) -> list[TextBlock]:
-        return limit_summary(self)
 
     def plot(self, ax: Axes | None = None, **options: Unpack[CurveKeywords]) -> Figure:
         """Return a figure of CLs against the parameter. Takes `log`, `xlim`, `ylim`, `style` and `corner`.

@@ -9,7 +9,6 @@ from pydantic import Field
 from combiner.analyses.results import Array, Result
 from combiner.analyses.scan_result import Curve, Label
 from combiner.errors import input_error
-from combiner.output.blocks import TextBlock
 from combiner.output.figures.options import Axes, Figure, FigureKeywords, RangeKeywords
 from combiner.output.posterior import posterior_summary
 from combiner.profiles.intervals import Interval
@@ -52,7 +51,7 @@ class Joint:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Posterior(Result):
+class Posterior(Result, summary=posterior_summary):
     """The marginal posterior of one or two variables. Its intervals are credible intervals.
 
     variables: the names of the variables.
@@ -89,9 +88,6 @@ class Posterior(Result):
     ambiguities: tuple[tuple[str, ...], ...] = ()
     within: dict[str, tuple[float, float]] = field(default_factory=dict)
     draws: Annotated[dict[str, Any], Field(exclude=True)] = field(default_factory=dict)
-
-    def blocks(self) -> list[TextBlock]:
-        return posterior_summary(self)
 
     def plot(self, ax: Axes | None = None, **options: Unpack[RangeKeywords]) -> Figure:
         """Return a figure of the posterior over the profile likelihood. Takes `xlim`, `ylim`, `style` and `corner`.

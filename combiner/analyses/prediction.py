@@ -31,7 +31,6 @@ from combiner.likelihood.observable import Observable
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
 from combiner.notices import Notice
-from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import prediction_summary
 from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.profiles.build import build_profile
@@ -42,7 +41,7 @@ _OFFSET = "measured - predicted"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Prediction(QuantityResult):
+class Prediction(QuantityResult, summary=prediction_summary):
     """The prediction of one observable from all the others, and its tension with them.
 
     measured: the measured value.
@@ -66,9 +65,6 @@ class Prediction(QuantityResult):
     delta_chi2: float
     p_value: float | None
     sigma: float | None
-
-    def blocks(self) -> list[TextBlock]:
-        return prediction_summary(self)
 
     def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
         """Return a forest plot. Takes `xlim`, `style` and `corner`, and raises `InputError` for an unknown style.

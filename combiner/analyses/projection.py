@@ -26,7 +26,6 @@ from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.subsets import measurements_in, rows_matching
 from combiner.notices import Notice
-from combiner.output.blocks import TextBlock
 from combiner.output.diagnostics import projection_summary
 from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.profiles.build import build_profile
@@ -46,7 +45,7 @@ class Scenario:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Projection(QuantityResult):
+class Projection(QuantityResult, summary=projection_summary):
     """A result today, and the expected result with scaled errors.
 
     today: the result from the data.
@@ -65,9 +64,6 @@ class Projection(QuantityResult):
     factors: dict[str, dict[str, float]]
     at: dict[str, float]
     truth: dict[str, float]
-
-    def blocks(self) -> list[TextBlock]:
-        return projection_summary(self)
 
     def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
         """Return a forest plot. Takes `xlim`, `style` and `corner`, and raises `InputError` for an unknown style.

@@ -14,7 +14,6 @@ from combiner.errors import FitError, InputError, Problems, input_error
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice, restore_codes
-from combiner.output.blocks import TextBlock
 from combiner.output.catalogue import reproduction_summary
 from combiner.profiles.axes import Axis
 from combiner.profiles.build import profile_intervals
@@ -100,7 +99,7 @@ class Reproduced:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Reproduction(Result):
+class Reproduction(Result, summary=reproduction_summary):
     """Our intervals beside the published ones.
 
     targets: the comparison for each target, by its id.
@@ -108,9 +107,6 @@ class Reproduction(Result):
 
     kind: str = "reproduction"
     targets: dict[str, Reproduced]
-
-    def blocks(self) -> list[TextBlock]:
-        return reproduction_summary(self)
 
 
 def published_of(declaration: Declaration) -> dict[str, Published]:

@@ -93,8 +93,10 @@ class Result:
     blind: dict[str, str] = field(default_factory=dict)
     published_intervals: dict[str, Interval] = field(default_factory=dict)
 
-    def __init_subclass__(cls) -> None:
-        """Every figure and data frame of a blind result says that it is blind."""
+    def __init_subclass__(cls, summary: Callable[[Any], list[TextBlock]] | None = None) -> None:
+        """`summary` gives a result's `blocks`. Every figure and data frame of a blind result says that it is blind."""
+        if summary:
+            cls._summary = summary  # type: ignore[method-assign,assignment]
         for name, member in list(vars(cls).items()):
             if callable(member) and name.startswith(("plot", "to_frame")):
                 setattr(cls, name, marking(member))
@@ -105,6 +107,9 @@ class Result:
 
     def blocks(self) -> list[TextBlock]:
         """Return the summary that is printed, as paragraphs and tables."""
+        return self._summary()
+
+    def _summary(self) -> list[TextBlock]:
         raise NotImplementedError
 
     def to_json(self) -> str:

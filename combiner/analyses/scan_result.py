@@ -9,7 +9,6 @@ import numpy as np
 
 from combiner.analyses.results import Array, Counts, Region, Result, Written
 from combiner.distributions import Level
-from combiner.output.blocks import TextBlock
 from combiner.output.figures.options import Axes, Figure, FigureKeywords, ScanKeywords
 from combiner.output.frames import DataFrame, apart, data_frame
 from combiner.output.summaries import scan_summary
@@ -104,7 +103,7 @@ class Curve:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Scan(Result):
+class Scan(Result, summary=scan_summary):
     """A profile-likelihood scan in one or two variables, with its intervals.
 
     variables: the names of the variables.
@@ -151,9 +150,6 @@ class Scan(Result):
     plateau: tuple[float | None, float | None] | None = None
     by: str | None = None
     subsets: dict[str, "Scan"] = field(default_factory=dict)
-
-    def blocks(self) -> list[TextBlock]:
-        return scan_summary(self)
 
     def plot(self, ax: Axes | None = None, **options: Unpack[ScanKeywords]) -> Figure:
         """Return a figure of the 1-CL curve or the contours. A second scan on the same `ax` is laid over the first.
