@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from combiner.atomic import write_output
 from combiner.cli.loading import load_arguments, model_options, with_combination, work_options
 from combiner.cli.options import cl_option, json_option, named_option, one_cl_option, output_option, variable_option
 from combiner.cli.plotting import Plot, plot_options, shows_result
@@ -120,8 +121,6 @@ def predict(combination: "Combination", **options: Any) -> "Result":
 @with_combination
 def graph(combination: "Combination", dot: str | None, json_path: str | None, plot: Plot) -> None:
     """Show which measurement constrains which parameter."""
-    from combiner.atomic import write_output
-
     result = combination.graph()
     show(result, json_path, result.to_dot().rstrip("\n") if dot == "-" else None)
     if dot and dot != "-":
@@ -145,7 +144,6 @@ def diff(old: str, new: str, name: str, cl: float | None, **options: Any) -> "Re
     from combiner.api.diff import diff
     from combiner.api.load import load
 
-    with progress_display() as progress:
-        keywords = load_arguments(options)
-        before, after = (load(target, **keywords, **options, progress=progress) for target in (old, new))
-        return diff(before, after, name, cl=cl)
+    keywords = load_arguments(options)
+    before, after = (load(target, **keywords, **options, progress=progress_display()) for target in (old, new))
+    return diff(before, after, name, cl=cl)

@@ -8,11 +8,21 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from combiner.cli.loading import with_combination
-from combiner.cli.options import cl_option, json_option, named_option, numbers, output_option, stacked, variable_option
+from combiner.cli.options import (
+    cl_option,
+    json_option,
+    keyword_option,
+    named_option,
+    numbers,
+    output_option,
+    stacked,
+    variable_option,
+)
 from combiner.cli.plotting import SCAN_LOOKS, Plot, given_looks, look_options, plot_options
-from combiner.cli.terminal import echo, show, summary, warn
+from combiner.cli.terminal import echo, show, warn
 from combiner.cli.toys import scan_toy_options, toy_options
 from combiner.errors import InputError, input_error
+from combiner.output.blocks import as_text
 
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
@@ -37,7 +47,6 @@ fit_options = stacked(
 @with_combination
 def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path: str | None, **options: Any) -> None:
     """Find the global minimum and the other solutions."""
-    from combiner.output.blocks import as_text
     from combiner.output.tables import FIT_SHEETS
 
     if plot.path and len(views) > 1:
@@ -51,18 +60,15 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
 
 @click.command()
 @variable_option("variables", "A parameter, definition or expression to scan; give two for contours.", multiple=True)
-@click.option(
-    "--range",
-    "ranges",
-    type=(float, float),
-    multiple=True,
-    metavar="LO HI",
-    help="The scan range; give one for each variable.",
+@keyword_option(
+    "--range", type=(float, float), multiple=True, metavar="LO HI", help="The scan range; give one for each variable."
 )
-@click.option(
+@keyword_option(
     "--points", type=int, multiple=True, metavar="N", help="Number of scan points; give one, or one for each variable."
 )
-@click.option("--at", multiple=True, metavar="V,V,...", help="Scan at these values; one list for each variable.")
+@keyword_option(
+    "--at", type=numbers, multiple=True, metavar="V,V,...", help="Scan at these values; one list for each variable."
+)
 @cl_option
 @_unfold_option
 @click.option(
@@ -83,9 +89,6 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
 def scan(
     combination: "Combination",
     variables: Sequence[str],
-    ranges: Sequence[tuple[float, float]],
-    points: Sequence[int],
-    at: Sequence[str],
     compare: Sequence[str],
     plot: Plot,
     control_plot: str | None,
@@ -96,10 +99,8 @@ def scan(
     """Scan the profile likelihood for intervals or contours."""
     from combiner.api.plotting import plot as draw
 
-    if control_plot is not None and not options["toys"]:
+    if control_plot is not None and not options.get("toys"):
         raise input_error("--control-plot draws toys", "Give their number, as in --toys 2000")
-    grid: dict[str, Any] = {"range": ranges or None, "points": points or None}
-    grid["at"] = [numbers(entry, "--at") for entry in at] or None
     others = [_compared(combination, target, variables) for target in compare]
     subsets = 0
     if options["by"] is not None:
@@ -108,15 +109,16 @@ def scan(
         subsets = len(breakdown(combination.model, variables, options["by"]).models)
     plot = _checked(plot, [combination, *others], len(variables), subsets)
     control = plot.beside(control_plot)
-    show(result := combination.scan(*variables, **grid, **options), json_path)
+    show(result := combination.scan(*variables, **options), json_path)
     if csv_path:
         warn(result.export_csv(csv_path).warnings)
     control.write(result.plot_control)
     results = [result]
+    grid = {key: options[key] for key in ("range", "points", "at", "cl", "unfold") if key in options}
     for other in others:
-        results.append(other.scan(*variables, **grid, cl=options["cl"], unfold=options["unfold"]))
+        results.append(other.scan(*variables, **grid))
         if json_path != "-":
-            echo(f"\n{summary(results[-1])}")
+            echo(f"\n{as_text(results[-1].blocks())}")
         warn(f"{other.title}: {warning}" for warning in results[-1].warnings)
     plot.write(partial(draw, *results))
 
@@ -162,9 +164,7 @@ def _checked(plot: Plot, combinations: Sequence["Combination"], dimensions: int,
 @variable_option("variables", "The variable whose posterior to show; give two for regions.", multiple=True)
 @named_option("--prior", split=str.partition, metavar="NAME=EXPRESSION", help="A parameter's prior density [flat].")
 @click.option("--cl", type=float, multiple=True, metavar="LEVEL", help="A credibility, such as 0.9 [0.6827, 0.9545].")
-@click.option(
-    "--ess", type=int, default=5000, metavar="N", help="Run until each variable has N effective draws [5000]."
-)
+@keyword_option("--ess", type=int, metavar="N", help="Run until each variable has N effective draws [5000].")
 @click.option("--draws", type=int, metavar="N", help="Stop after N draws, converged or not [automatic].")
 @output_option("--samples", file_only=True, help="Save the draws as netCDF, which ArviZ opens.")
 @click.option("--plot", metavar="FILE", help="Draw the posterior over the profile, as PNG, PDF or SVG.")

@@ -30,9 +30,8 @@ def check(targets: Sequence[str], json_path: str | None, plot: Plot, **options: 
     """
     from combiner.api.checking import check
 
-    with progress_display() as progress:
-        keywords = load_arguments(options)
-        result = check(*targets, **keywords, **options, progress=progress)
+    keywords = load_arguments(options)
+    result = check(*targets, **keywords, **options, progress=progress_display())
     if result.ok:
         show(result, json_path)
         plot.write(result.plot)
@@ -155,5 +154,4 @@ def reproduce_results(targets: Sequence[str], json_path: str | None, **options: 
     """
     from combiner.api.catalogue import reproduce
 
-    with progress_display() as progress:
-        show(reproduce(*targets, progress=progress, **options), json_path)
+    show(reproduce(*targets, progress=progress_display(), **options), json_path)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from combiner.cli.options import named_option, stacked
+from combiner.cli.options import keyword_option, named_option, stacked
 from combiner.cli.terminal import progress_display
 from combiner.errors import input_error
 
@@ -39,9 +39,7 @@ model_options = stacked(
     unblind_option,
 )
 work_options = stacked(
-    click.option(
-        "--seed", type=click.IntRange(0), default=0, metavar="S", help="Random seed for starting points and toys [0]."
-    ),
+    keyword_option("--seed", type=click.IntRange(0), metavar="S", help="Random seed for starting points and toys [0]."),
     click.option("--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use [all]."),
     click.option(
         "--starts",
@@ -78,7 +76,6 @@ def with_combination(command: Callable[..., Any]) -> Callable[..., Any]:
 
         work = options.keys() & (Overrides.__optional_keys__ - set(TOY_SETTINGS))
         keywords, settings = load_arguments(options), {name: options.pop(name) for name in work}
-        with progress_display() as progress:
-            return command(load_cached(targets, keywords, **settings, progress=progress), **options)
+        return command(load_cached(targets, keywords, **settings, progress=progress_display()), **options)
 
     return run

@@ -11,7 +11,9 @@ import click
 from combiner.arguments import on_command_line
 from combiner.cli import diagnostics, fitting, inputs, publishing, toys
 from combiner.cli.conflicts import refuse_conflicts
+from combiner.cli.terminal import echo, progress_display
 from combiner.errors import CombinerError, InputError
+from combiner.output.blocks import printable
 from combiner.version import __version__
 
 _INTERRUPTED = 130
@@ -27,17 +29,16 @@ class _Commands(click.Group):
         return name, command, arguments
 
     def invoke(self, ctx: click.Context) -> Any:
+        ctx.call_on_close(progress_display().clear)
         try:
             with on_command_line():
                 return super().invoke(ctx)
         except CombinerError as error:
-            from combiner.output.blocks import printable
-
             for line in printable(str(error)).splitlines():
-                click.echo(f"error: {line}", err=True)
+                echo(f"error: {line}", err=True)
             ctx.exit(2 if isinstance(error, InputError) else 1)
         except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
+            echo("Interrupted.", err=True)
             ctx.exit(_INTERRUPTED)
 
 

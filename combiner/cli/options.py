@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from combiner.atomic import check_writable
 from combiner.errors import input_error
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -27,8 +28,8 @@ def number(text: str, option: str) -> float:
         raise input_error(f"{option}: {error.cause}", error.remedy) from None
 
 
-def numbers(text: str, option: str) -> list[float]:
-    return [number(part, option) for part in text.split(",")]
+def numbers(text: str, option: str = "--at") -> tuple[float, ...]:
+    return tuple(number(part, option) for part in text.split(","))
 
 
 def pairs(entries: Sequence[str], option: click.Parameter, split: Split) -> Iterator[tuple[str, str]]:
@@ -55,6 +56,16 @@ def named_option(*names: str, as_numbers: bool = False, split: Split = str.rpart
     return click.option(*names, multiple=True, callback=read, **looks)
 
 
+def keyword_option(*names: str, **looks: Any) -> Decorator:
+    """An option that reaches the command only if it is given. Its default is that of the Python interface."""
+
+    def keep(context: click.Context, option: click.Parameter, value: Any) -> None:
+        if value not in (None, ()):
+            context.params[str(option.name)] = value
+
+    return click.option(*names, expose_value=False, callback=keep, **looks)
+
+
 def output_option(*names: str, file_only: bool = False, **looks: Any) -> Decorator:
     """An option that names a file to write, or with '-' standard output. The path is checked before any work."""
 
@@ -62,7 +73,6 @@ def output_option(*names: str, file_only: bool = False, **looks: Any) -> Decorat
         if path == "-" and file_only:
             raise input_error(f"{names[0]} cannot write to standard output", "Give it the name of a file")
         if path and path != "-":
-            from combiner.atomic import check_writable
             from combiner.declarations.fields import is_path
 
             if is_path(path) and Path(path).exists():

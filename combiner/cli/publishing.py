@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from combiner.atomic import write_output
 from combiner.cli.fitting import FIT_VIEWS, fit_options
 from combiner.cli.loading import with_combination
 from combiner.cli.options import json_option, named_option, output_option
 from combiner.cli.plotting import SCAN_LOOKS, Plot, flag_of, given_looks, look_options
-from combiner.cli.terminal import echo, show, summary, warn, write_json
+from combiner.cli.terminal import echo, show, warn, write_json
 from combiner.errors import input_error
+from combiner.output.blocks import as_text
 
 if TYPE_CHECKING:
     from combiner.analyses.results import Written
@@ -78,8 +80,6 @@ def table(
     combination: "Combination", view: str, form: str | None, output: str | None, json_path: str | None, **options: Any
 ) -> None:
     """Write the inputs, the theory or the results as LaTeX, Markdown or CSV, or references as BibTeX."""
-    from combiner.atomic import write_output
-
     output = None if output == "-" else output
     form = form or (_FORMATS.get(Path(output).suffix.lower()) if output else "text")
     if form is None:
@@ -89,7 +89,7 @@ def table(
     if form == "bibtex" and view != "references":
         raise input_error("only the references can be written as BibTeX", "Add --show references")
     result = combination.table(view, **options)
-    text = f"{summary(result)}\n" if form == "text" else getattr(result, form)
+    text = f"{as_text(result.blocks())}\n" if form == "text" else getattr(result, form)
     if output:
         write_output(output, text)
     elif json_path != "-":

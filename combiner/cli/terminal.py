@@ -2,11 +2,12 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from combiner.output.blocks import as_text, printable
 
 if TYPE_CHECKING:
     from combiner.analyses.results import Result
@@ -52,24 +53,14 @@ class _Display:
             self._bar = None
 
 
-_displays: list[_Display] = []
-
-
-@contextmanager
-def progress_display() -> Iterator[_Display]:
-    _displays.append(_Display())
-    try:
-        yield _displays[-1]
-    finally:
-        _displays.pop().clear()
+def progress_display() -> _Display:
+    """The one display of the command that is running."""
+    return click.get_current_context().find_root().ensure_object(_Display)
 
 
 def echo(text: str, err: bool = False) -> None:
     """Print text that may come from a user's file."""
-    from combiner.output.blocks import printable
-
-    for display in _displays:
-        display.clear()
+    progress_display().clear()
     click.echo(printable(text), err=err)
 
 
@@ -81,15 +72,9 @@ def warn(warnings: Iterable[str]) -> None:
 def show(result: "Result", json_path: str | None = None, text: str | None = None) -> None:
     """Print a result, or a `text` in its place, and its warnings. With `--json -`, only the JSON is printed."""
     if json_path != "-":
-        echo(summary(result) if text is None else text)
+        echo(as_text(result.blocks()) if text is None else text)
     warn(result.warnings)
     write_json(result, json_path)
-
-
-def summary(result: "Result") -> str:
-    from combiner.output.blocks import as_text
-
-    return as_text(result.blocks())
 
 
 def write_json(result: "Result", path: str | None) -> None:

@@ -1,14 +1,13 @@
 """The options for toys, and the commands that exist for them."""
 
-import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from combiner.cli.loading import with_combination
-from combiner.cli.options import Decorator, cl_option, numbers, pairs, stacked, variable_option
+from combiner.cli.options import Decorator, cl_option, keyword_option, numbers, pairs, stacked, variable_option
 from combiner.cli.plotting import shows_result
 from combiner.cli.terminal import echo, warn
 
@@ -33,22 +32,11 @@ def _true_values(context: click.Context, option: click.Parameter, entries: Seque
     return {name: own if len(set(own)) > 1 else own[0] for name, own in values.items()}
 
 
-def _only_given(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Leave out the choices that were not made, so that the Python interface's defaults hold."""
-
-    @functools.wraps(command)
-    def run(**options: Any) -> Any:
-        unset = [name for name in ("search", "method") if options.get(name) is None]
-        return command(**{name: value for name, value in options.items() if name not in unset})
-
-    return run
-
-
-def _toy_options(help: str, default: int | None = None, *more: Decorator) -> Decorator:
+def _toy_options(help: str, *more: Decorator) -> Decorator:
     return stacked(
-        click.option("--toys", type=click.IntRange(1), default=default, metavar="N", help=help),
+        keyword_option("--toys", type=click.IntRange(1), metavar="N", help=help),
         *more,
-        click.option(
+        keyword_option(
             "--search",
             type=click.Choice(["global", "local"]),
             help="Search for each toy's global minimum, or fit it locally [global].",
@@ -58,15 +46,13 @@ def _toy_options(help: str, default: int | None = None, *more: Decorator) -> Dec
         click.option(
             "--part", metavar="I/N", callback=_part, help="Generate only part I of N of the toys, into --store."
         ),
-        _only_given,
     )
 
 
 toy_options = _toy_options("Find the goodness of fit from N toys.")
 scan_toy_options = _toy_options(
     "Throw N toys at each point.",
-    None,
-    click.option(
+    keyword_option(
         "--method",
         type=click.Choice(["plugin", "berger-boos", "feldman-cousins"]),
         help="How the toys treat nuisance parameters [plugin].",
@@ -86,12 +72,10 @@ scan_toy_options = _toy_options(
     metavar="NAME=V,V,...",
     help="A true value; one parameter may have several [the best fit].",
 )
-@click.option(
-    "--experiments", type=click.IntRange(1), default=1000, metavar="N", help="Number of pseudo-experiments [1000]."
-)
+@keyword_option("--experiments", type=click.IntRange(1), metavar="N", help="Number of pseudo-experiments [1000].")
 @cl_option
 @shows_result("xlim", "ylim", help="Draw the coverage against the true value.")
-@_toy_options("Toys for each experiment's Plugin p-value [400].", 400)
+@_toy_options("Toys for each experiment's Plugin p-value [400].")
 @with_combination
 def coverage(combination: "Combination", **options: Any) -> "Result":
     """Measure the coverage of the Prob and Plugin intervals."""
@@ -100,16 +84,16 @@ def coverage(combination: "Combination", **options: Any) -> "Result":
 
 @click.command()
 @variable_option("variable", "A parameter with a lower limit.")
-@click.option("--cl", type=float, default=0.95, metavar="LEVEL", help="The confidence level [0.95].")
+@keyword_option("--cl", type=float, metavar="LEVEL", help="The confidence level [0.95].")
 @click.option("--range", type=(float, float), metavar="LO HI", help="The scan range [automatic].")
 @click.option("--points", type=int, metavar="N", help="Number of scan points.")
-@click.option("--at", metavar="V,V,...", help="Generate toys at these values only.")
+@keyword_option("--at", type=numbers, metavar="V,V,...", help="Generate toys at these values only.")
 @shows_result("log", "xlim", "ylim")
-@_toy_options("Toys for each hypothesis at each point [10000].", 10_000)
+@_toy_options("Toys for each hypothesis at each point [10000].")
 @with_combination
-def limit(combination: "Combination", at: str | None, **options: Any) -> "Result":
+def limit(combination: "Combination", **options: Any) -> "Result":
     """Set a CLs upper limit, with its expected bands."""
-    return combination.limit(at=None if at is None else numbers(at, "--at"), **options)
+    return combination.limit(**options)
 
 
 @click.command()
