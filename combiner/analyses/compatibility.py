@@ -92,29 +92,16 @@ class Compatibility(QuantityResult, summary=compatibility_summary):
         return named_rows(self, "group", {name: interval_columns(own.result) for name, own in self.groups.items()})
 
 
-@dataclass(frozen=True)
-class Partition:
-    """The rows of the observables that depend on `parameter`, by group."""
-
-    parameter: str
-    members: dict[str, list[int]]
-    warnings: tuple[Notice, ...]
-
-    def name_in(self, group: str) -> str:
-        """The group's own copy of the parameter. No file can use such a name."""
-        return f"{self.parameter} [{group}]"
-
-
 def compatibility(
     context: Context, name: str, *, groups: Grouping = "experiment", cl: float | Sequence[float] | None = None
 ) -> Compatibility:
-    parts, chosen = partition(context.model, name, groups), levels(cl)
-    return _compare(context.minima, parts, chosen)
+    name, warnings = context.model.canonical(name.strip()), list[Notice]()
+    members, chosen = _partition(context.model, name, groups, warnings), levels(cl)
+    return _compare(context.minima, name, members, chosen, warnings)
 
 
-def partition(model: Model, text: str, grouping: Grouping) -> Partition:
-    """Check the parameter and the groups, before any fit."""
-    name = model.canonical(text.strip())
+def _partition(model: Model, name: str, grouping: Grouping, warnings: list[Notice]) -> dict[str, list[int]]:
+    """The rows of the observables that depend on a parameter, by group. Both are checked here, before any fit."""
     if name in model.fixed:
         raise input_error(
             f"{name} is fixed, so it cannot differ between groups", f"Free it with {option_text('free', name)}"
@@ -126,7 +113,6 @@ def partition(model: Model, text: str, grouping: Grouping) -> Partition:
     if not isinstance(grouping, Mapping | str):
         raise input_error(f"{grouping!r} is not a way to group", "Give a tag, measurement, or named lists of ids")
     rows = [row for row, columns in enumerate(model.dependencies) if model.columns[name] in columns]
-    users, warnings = model.constraining(name), list[Notice]()
     if isinstance(grouping, Mapping):
         members = _with_others(model, name, rows, _named_groups(model, name, rows, grouping, warnings), warnings)
     elif grouping == "measurement":
@@ -139,12 +125,12 @@ def partition(model: Model, text: str, grouping: Grouping) -> Partition:
         members = _with_others(model, name, rows, members, warnings)
     if len(members) < 2:
         cause = f"all measurements that depend on {name} are in one group, '{next(iter(members))}'"
-        if len(users) == 1:
+        if len(users := model.constraining(name)) == 1:
             raise input_error(f"only {users[0]} depends on {name}", "Choose a parameter that measurements share")
         named = option_text("groups", {Placeholder("NAME"): Placeholder("PATTERN")}, flag="group")
         each = option_text("groups", "measurement", flag="by")
         raise input_error(cause, f"Divide {listed(users, 6)} with {named}, or use {each}")
-    return Partition(name, members, tuple(warnings))
+    return members
 
 
 def _grouped(groups: Mapping[int, str]) -> dict[str, list[int]]:
@@ -199,12 +185,11 @@ def _with_others(
     return members | {OTHERS: rest}
 
 
-def split_model(model: Model, groups: Partition) -> Model:
-    """The model in which each group has its own copy of the parameter."""
-    nodes, original = model.nodes, model.parameters[groups.parameter]
+def _split_model(model: Model, parameter: str, users: Mapping[str, list[int]]) -> Model:
+    """The model with several copies of a parameter. `users` holds the rows that take each copy, by its name."""
+    nodes, original = model.nodes, model.parameters[parameter]
     observables, copies = list(model.observables), {}
-    for group, rows in groups.members.items():
-        name = groups.name_in(group)
+    for name, rows in users.items():
         copies[name] = replace(original, name=name, aliases=())
         roots = [observables[row].theory.node for row in rows]
         substituted = nodes.substitute(roots, {nodes.input(original.name): nodes.input(name)})
@@ -215,18 +200,20 @@ def split_model(model: Model, groups: Partition) -> Model:
     return replace(model, observables=tuple(observables), parameters=parameters, within={**model.within, **within})
 
 
-def _compare(minima: Minima, groups: Partition, chosen: Sequence[Level]) -> Compatibility:
+def _compare(
+    minima: Minima, name: str, members: dict[str, list[int]], chosen: Sequence[Level], warnings: list[Notice]
+) -> Compatibility:
     """Each group's value with its profile interval, and the tension between them."""
-    model, name = minima.model, groups.parameter
-    names = {group: groups.name_in(group) for group in groups.members}
+    model, names = minima.model, {group: f"{name} [{group}]" for group in members}  # no file can use such names
     shared = build_profile(minima, name, chosen, curve=False)
-    split = search_variant(minima, split_model(model, groups), dict.fromkeys(names.values(), name))
+    variant = _split_model(model, name, {names[group]: rows for group, rows in members.items()})
+    split = search_variant(minima, variant, dict.fromkeys(names.values(), name))
     before = np.inf
     while split.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the earlier ones
         before = split.best.chi2
         profiles = {group: build_profile(split, own, chosen, curve=False) for group, own in names.items()}
     if minima.improve(np.vstack([map_points(split.points, split.model, model, {name: own}) for own in names.values()])):
-        return _compare(minima, groups, chosen)
+        return _compare(minima, name, members, chosen, warnings)
     reference = float(shared.value_at(minima.best.point))
     point = nearest_solution(split, [profile.variable.quantity for profile in profiles.values()], reference)
     results = {group: summarise_profile(profile, chosen, reference, point) for group, profile in profiles.items()}
@@ -234,7 +221,7 @@ def _compare(minima: Minima, groups: Partition, chosen: Sequence[Level]) -> Comp
     ndof = int(max(_determined_differences(split, list(names.values())), bounded - 1))
     delta = max(0.0, minima.best.chi2 - split.best.chi2)
     p_value, sigma = significance(delta, ndof) if ndof else (None, None)
-    warnings = [*groups.warnings, *profile_warnings(shared, "with one value for all groups")]
+    warnings += profile_warnings(shared, "with one value for all groups")
     warnings += _group_warnings(name, results, ndof)
     for profile in profiles.values():
         warnings += profile_warnings(profile, "with a value for each group")
@@ -243,9 +230,7 @@ def _compare(minima: Minima, groups: Partition, chosen: Sequence[Level]) -> Comp
         **quantity_fields(minima, quantity, chosen),
         warnings=(*quantity_warnings(minima, quantity), *warnings),
         common=summarise_profile(shared, chosen),
-        groups={
-            group: Group(measurements_in(model, groups.members[group]), result) for group, result in results.items()
-        },
+        groups={group: Group(measurements_in(model, members[group]), result) for group, result in results.items()},
         chi2_common=minima.best.chi2,
         chi2_split=split.best.chi2,
         delta_chi2=delta,

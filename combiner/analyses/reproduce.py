@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from combiner.analyses.fit import best_fit
+from combiner.analyses.plugin import toy_scan
 from combiner.analyses.results import Region, Result
 from combiner.declarations.parameter import TURN
 from combiner.declarations.schema import Declaration
@@ -18,9 +19,8 @@ from combiner.output.catalogue import reproduction_summary
 from combiner.profiles.axes import Axis
 from combiner.profiles.build import profile_intervals
 from combiner.profiles.intervals import Interval
-
-if TYPE_CHECKING:
-    from combiner.toys.p_values import Method
+from combiner.toys.p_values import Method
+from combiner.toys.runner import open_runner
 
 # For each point. The ends of a 1 sigma interval then have errors of about 2% of their distance from the best value.
 TOYS = 4000
@@ -124,7 +124,7 @@ def check_published(declaration: Declaration, model: Model, problems: Problems) 
     if not published_of(declaration):
         remedy = "Add one, as in 'published: {NAME: {value: 65, errors: {total: 3}}}'"
         problems.add(f"{declaration.id} records no published result", remedy, declaration.at())
-    for name in published_of(declaration):
+    for name, entry in published_of(declaration).items():
         where = declaration.at("published", name)
         try:
             inputs = model.nodes.inputs_of(model.quantity(name).node)
@@ -133,14 +133,14 @@ def check_published(declaration: Declaration, model: Model, problems: Problems) 
         else:
             if not inputs & model.columns.keys():
                 problems.add(f"{name} is fixed here, so there is nothing to compare", "Free it, or remove it", where)
-            if (method := published_of(declaration)[name].method) == "feldman-cousins":
+            if entry.method == "feldman-cousins":
                 try:
-                    _toy_method(method, model)
+                    Method("feldman-cousins", parameters=len(model.free))
                 except InputError as error:
                     problems.add(error.problems[0].cause, "Write 'method: plugin', or name no method", where)
 
 
-def reproduced(declaration: Declaration, minima: Minima, toys: int = TOYS) -> Reproduced:
+def reproduced(declaration: Declaration, minima: Minima, toys: int) -> Reproduced:
     """Fit a target's model, and profile each quantity that the target records."""
     best = best_fit(minima)
     quantities, warnings = {}, list(best.warnings)
@@ -166,19 +166,10 @@ def reproduced(declaration: Declaration, minima: Minima, toys: int = TOYS) -> Re
     )
 
 
-def _toy_method(name: Any, model: Model) -> "Method":
-    from combiner.toys.p_values import Method
-
-    return Method(name, parameters=len(model.free))
-
-
-def _toy_intervals(minima: Minima, name: str, method: str, toys: int) -> tuple[Sequence[Interval], Sequence[Notice]]:
+def _toy_intervals(minima: Minima, name: str, method: Any, toys: int) -> tuple[Sequence[Interval], Sequence[Notice]]:
     """The pieces at 1 sigma, and the warnings. No curve is wanted, so nearly all points lie at the ends."""
-    from combiner.analyses.plugin import toy_scan
-    from combiner.toys.runner import open_runner
-
     with open_runner(toys, minima.settings, minima.model.digest, {}, {}) as runner:
-        how = _toy_method(method, minima.model)
+        how = Method(method, parameters=len(minima.model.free))
         scan = toy_scan(minima, [Axis(name, points=2)], levels(None)[:1], False, how, runner)
     if not scan.plugin or not scan.plugin.intervals:
         raise input_error(f"{toys:,} toys are too few for an interval of {name}", "Ask for a few thousand")
