@@ -14,9 +14,9 @@ Entry = TypeVar("Entry")
 _on_command_line = ContextVar("on_command_line", default=False)
 
 
-def several(items: Any) -> tuple[str, ...]:
-    """One text or path, or several, as a tuple of texts."""
-    return tuple(os.fspath(item) for item in ([items] if isinstance(items, str | os.PathLike) else items))
+def several(*given: Any) -> tuple[str, ...]:
+    """Texts or paths, or lists of them, as one tuple of texts."""
+    return tuple(os.fspath(item) for own in given for item in ([own] if isinstance(own, str | os.PathLike) else own))
 
 
 def one_of(name: str, known: Mapping[str, Entry], what: str) -> Entry:

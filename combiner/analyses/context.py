@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -24,6 +24,16 @@ if TYPE_CHECKING:
     from combiner.toys.runner import ToyRunner
 
 Arguments = ParamSpec("Arguments")
+
+
+class FitKeywords(Overrides, total=False):
+    """The keywords of `Combination.fit`, for the methods that pass them on."""
+
+    derive: str | Sequence[str]
+    intervals: bool
+    cl: float | Sequence[float] | None
+    unfold: bool
+    toys: int | None
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,11 @@ class Context:
             is_projection=is_projected(model),
             blind=model.blind_tags,
         )
+
+    def load_call(self, **settings: Any) -> str:
+        """The call of `load` that makes this combination."""
+        keywords = (f"{key}={value!r}" for key, value in (vars(self.options) | settings).items() if value)
+        return f"load({', '.join([*map(repr, self.targets), *keywords])})"
 
     def _published(self) -> dict[str, Interval]:
         """What the result may be set beside."""

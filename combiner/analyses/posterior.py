@@ -48,10 +48,10 @@ def sample(
     context: Context,
     variables: Sequence[str],
     *,
-    prior: Mapping[str, str | float] | None = None,
-    cl: float | Sequence[float] | None = None,
-    ess: int = 5000,
-    draws: int | None = None,
+    prior: Mapping[str, str | float] | None,
+    cl: float | Sequence[float] | None,
+    ess: int,
+    draws: int | None,
 ) -> Posterior:
     model, chosen = context.model, levels(cl)
     _check_variables(context, variables)

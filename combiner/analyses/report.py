@@ -68,11 +68,13 @@ class Report(Result):
 
 
 def report(
-    context: Context, command: str, *, variables: Sequence[str], style: str | None, corner: str | None
+    context: Context, command: str | None, *, variables: Sequence[str], style: str | None, corner: str | None
 ) -> Report:
     style_settings(style)
     model = context.model
     names = list(dict.fromkeys(model.quantity(text).name for text in variables or [main_variable(model)]))
+    call = context.load_call(seed=context.settings.seed, starts=context.settings.starts)
+    command = command or f"combiner.{call}.report({', '.join(map(repr, variables))})"
     draft = Draft(context, {"style": style, "corner": corner})
     with labels_parsed_once():
         html = draft.compose(names, command)

@@ -15,8 +15,8 @@ from combiner.atomic import write_output
 from combiner.frozen import frozen
 from combiner.notices import Notice, restore_codes
 from combiner.output.blind import marking
-from combiner.output.blocks import TextBlock, as_text
-from combiner.output.html_blocks import as_html
+from combiner.output.blocks import TextBlock
+from combiner.output.html_blocks import Shown
 from combiner.profiles.intervals import Interval
 from combiner.version import __version__
 
@@ -59,7 +59,7 @@ json_adapter: Any = cache(_adapter)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Result:
+class Result(Shown):
     """The base of all results. A result cannot be changed. It can be printed, and saved as JSON.
 
     format: the version of the JSON format.
@@ -135,13 +135,7 @@ class Result:
         """
         write_output(path, self.to_json() + "\n")
 
-    def __repr__(self) -> str:
-        return as_text(self._with_warnings())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._with_warnings())
-
-    def _with_warnings(self) -> list[TextBlock]:
+    def _blocks(self) -> list[TextBlock]:
         return [*self.blocks(), *(f"Warning: {warning}" for warning in self.warnings)]
 
 

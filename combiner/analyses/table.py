@@ -12,7 +12,7 @@ from combiner.notices import Notice, collecting_warnings
 from combiner.output.blocks import Sheet, Table, TextBlock
 from combiner.output.summaries import conventions
 from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes
-from combiner.output.units import Units, model_in_units
+from combiner.output.units import Units, check_units, model_in_units
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -37,8 +37,9 @@ class Sheets(Result):
         return list(self.tables)
 
 
-def needs_fit(show: str, options: Mapping[str, Any]) -> bool:
+def needs_fit(show: str, units: Units | None, options: Mapping[str, Any]) -> bool:
     """Whether a table is made from a fit. Any other table refuses the options of a fit."""
+    check_units(show, units)
     one_of(show, FIT_SHEETS | MODEL_SHEETS, "table")
     given = [name for name, value in options.items() if value]
     if given and show in MODEL_SHEETS:
@@ -46,7 +47,7 @@ def needs_fit(show: str, options: Mapping[str, Any]) -> bool:
     return show in FIT_SHEETS
 
 
-def input_table(context: Context, show: str, units: Units | None = None) -> Sheets:
+def input_table(context: Context, show: str, units: Units | None) -> Sheets:
     source = replace(context.provenance({}), warnings=context.model.warnings)
     result = sheets(show, MODEL_SHEETS[show](model_in_units(context.model, units) if units else context.model), source)
     if show != "references":

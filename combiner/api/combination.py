@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
 
 from combiner.analyses.blind import guarded
-from combiner.analyses.context import Context
+from combiner.analyses.context import Context, FitKeywords
 from combiner.arguments import several
 from combiner.arrays import Floats
 from combiner.engine.likelihood import Likelihood
@@ -15,8 +15,8 @@ from combiner.errors import input_error
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.options import Options
-from combiner.output.blocks import as_text
-from combiner.output.html_blocks import as_html
+from combiner.output.blocks import TextBlock
+from combiner.output.html_blocks import Shown
 from combiner.output.summaries import combination_summary
 from combiner.settings import Overrides, Settings
 
@@ -41,18 +41,8 @@ if TYPE_CHECKING:
     from combiner.model.subsets import Groups
 
 
-class FitKeywords(Overrides, total=False):
-    """The keywords of `Combination.fit`, for the methods that pass them on."""
-
-    derive: str | Sequence[str]
-    intervals: bool
-    cl: float | Sequence[float] | None
-    unfold: bool
-    toys: int | None
-
-
 @guarded
-class Combination:
+class Combination(Shown):
     """Measurements joined through their shared parameters. Get one from `combiner.load`.
 
     Angles are in degrees. Methods that fit also take the fields of `Settings`, such as `seed` and `jobs`. They raise
@@ -150,9 +140,8 @@ class Combination:
         """
         from combiner.analyses.scan import scan
 
-        names = [name for variable in variables for name in several(variable)]
         return self._context(settings).run(
-            scan, names, range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys,
+            scan, several(*variables), range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys,
             method=method, beta=beta, nuisance_points=nuisance_points, full_level=full_level, by=by,
         )  # fmt: skip
 
@@ -180,8 +169,7 @@ class Combination:
         """
         from combiner.analyses.posterior import sample
 
-        names = [name for variable in variables for name in several(variable)]
-        return self._context(settings).run(sample, names, prior=prior, cl=cl, ess=ess, draws=draws)
+        return self._context(settings).run(sample, several(*variables), prior=prior, cl=cl, ess=ess, draws=draws)
 
     def limit(
         self,
@@ -393,10 +381,8 @@ class Combination:
         ['measurement', 'reference', 'title']
         """
         from combiner.analyses.table import input_table, needs_fit
-        from combiner.output.units import check_units
 
-        check_units(show, units)
-        if needs_fit(show, options):
+        if needs_fit(show, units, options):
             return self.fit(**options).table(show, units)
         return self._context({}).run(input_table, show, units)
 
@@ -421,10 +407,7 @@ class Combination:
         """
         from combiner.analyses.report import report
 
-        context = self._context(settings)
-        call = self._load_call(seed=context.settings.seed, starts=context.settings.starts)
-        command = command or f"combiner.{call}.report({', '.join(map(repr, variables))})"
-        return context.run(report, command, variables=variables, style=style, corner=corner)
+        return self._context(settings).run(report, command, variables=variables, style=style, corner=corner)
 
     def theory(self, observable: str) -> sympy.Expr:
         """Return the theory of `measurement:observable` as a sympy expression, with all definitions written out.
@@ -488,9 +471,8 @@ class Combination:
         ('result:gamma',)
         """
         from combiner.api.export_measurement import export_measurement
-        from combiner.files.writer import check_new
 
-        return export_measurement(self._context(settings), check_new(path), variables)
+        return export_measurement(self._context(settings), path, variables)
 
     def export_hepdata(self, folder: str | os.PathLike[str], *variables: str, **settings: Unpack[Overrides]) -> Written:
         """Write the inputs, the best fit and the curves of some variables as a HEPData submission.
@@ -508,17 +490,9 @@ class Combination:
     def _context(self, overrides: Overrides) -> Context:
         return Context(self.model, self.targets, self.options, self.settings, overrides, self._searches)
 
-    def _load_call(self, **settings: Any) -> str:
-        """The call of `load` that makes this combination."""
-        keywords = (f"{key}={value!r}" for key, value in (vars(self.options) | settings).items() if value)
-        return f"load({', '.join([*map(repr, self.targets), *keywords])})"
-
     def __getstate__(self) -> dict[str, Any]:
         """The minima hold the compiled solver, so a copy searches for them again."""
         return vars(self) | {"_searches": {}}
 
-    def __repr__(self) -> str:
-        return as_text(combination_summary(self.model))
-
-    def _repr_html_(self) -> str:
-        return as_html(combination_summary(self.model))
+    def _blocks(self) -> list[TextBlock]:
+        return combination_summary(self.model)

@@ -27,7 +27,7 @@ from combiner.expressions.parser import free_names
 from combiner.expressions.quantity import Quantity
 from combiner.files.catalogue import Catalogue
 from combiner.files.declaration import id_of
-from combiner.files.writer import plain_yaml
+from combiner.files.writer import check_new, plain_yaml
 from combiner.minima.search import FINE, Minima
 from combiner.model.build import build_model
 from combiner.model.model import Model
@@ -44,8 +44,8 @@ _FAR = 0.15
 _SINGULAR = 1e-6
 
 
-def export_measurement(context: Context, path: Path, variables: Sequence[str]) -> Written:
-    model = context.model
+def export_measurement(context: Context, output: str | os.PathLike[str], variables: Sequence[str]) -> Written:
+    model, path = context.model, check_new(output)
     quantities = [model.quantity(text) for text in variables]
     if not quantities or len({quantity.name for quantity in quantities}) < len(quantities):
         cause = "a variable is named twice" if quantities else "the measurement needs at least one variable"

@@ -102,7 +102,7 @@ def each_target(targets: Iterable[Any]) -> Iterator[str | Measurement | Combinat
 def name_of(target: str | Measurement | Combination) -> str:
     """How a result records a target: a measurement by its id, and a combination by the call that made it."""
     if isinstance(target, Combination):
-        return target._load_call()
+        return target._context({}).load_call()
     return target if isinstance(target, str) else target.id
 
 

@@ -12,8 +12,8 @@ from combiner.declarations.schema import MeasurementDeclaration
 from combiner.declarations.validation import declare
 from combiner.families.expansion import expand_families
 from combiner.files.writer import as_yaml, check_new
-from combiner.output.blocks import Table, TextBlock, as_text
-from combiner.output.html_blocks import as_html
+from combiner.output.blocks import Table, TextBlock
+from combiner.output.html_blocks import Shown
 
 Reference = str | os.PathLike[str]
 
@@ -56,7 +56,7 @@ class MeasurementKeys(TypedDict, total=False):
     blind: Mapping[str, str | Mapping[str, Any]]
 
 
-class Measurement:
+class Measurement(Shown):
     """A measurement with the keys of a file, for `load` and `check`. It keeps a copy of all that it is given.
 
     Numbers may be Python's or numpy's, matrices and tables numpy arrays or labelled data frames, and theory and
@@ -110,12 +110,6 @@ class Measurement:
             if names := getattr(declaration, key):
                 lines.append(f"{key}: {', '.join(names)}")
         return ["\n".join(lines), Table(["observable", "value", "theory"], rows)]
-
-    def __repr__(self) -> str:
-        return as_text(self._blocks())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._blocks())
 
 
 def _size(up: float, down: float) -> str:

@@ -4,7 +4,20 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 
-from combiner.output.blocks import Mathematics, Table, TextBlock, printable
+from combiner.output.blocks import Mathematics, Table, TextBlock, as_text, printable
+
+
+class Shown:
+    """Shows its `_blocks` as text at the prompt, and as HTML in a notebook."""
+
+    def _blocks(self) -> list[TextBlock]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return as_text(self._blocks())
+
+    def _repr_html_(self) -> str:
+        return as_html(self._blocks())
 
 
 def as_html(blocks: Iterable[TextBlock]) -> str:

@@ -15,9 +15,8 @@ from click.testing import CliRunner
 from helpers import ROOT
 
 import combiner
-from combiner.analyses.context import Context
+from combiner.analyses.context import Context, FitKeywords
 from combiner.analyses.saved import result_classes
-from combiner.api.combination import FitKeywords
 from combiner.api.load import LoadKeywords
 from combiner.cli.main import cli
 from combiner.output.figures.options import ScanKeywords
