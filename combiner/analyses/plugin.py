@@ -1,7 +1,7 @@
 """Scans with toys: by Plugin, by Berger and Boos, or by Feldman and Cousins in the whole parameter space."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -83,10 +83,9 @@ def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, met
     tested = [method.tested_level(level) for level in chosen]
     wide = _reach(tested, _MARGIN)
     profile = build_profile(minima, axis.name, [*chosen, wide], axis.span)
-    span = axis.span or default_span(profile.variable, intervals(profile, wide, None, unfold=False))
-    smooth = smooth_grid(
-        profile, span if span[0] < span[1] else default_span(profile.variable, intervals(profile, wide, None, False))
-    )
+    usual = default_span(profile.variable, intervals(profile, wide, None, unfold=False))
+    span = axis.span or usual
+    smooth = smooth_grid(profile, span if span[0] < span[1] else usual)
     if axis.at is None and axis.points is None:
         grid = where_p_matters(profile, wide, axis.span)
         span = min(span[0], grid[0]), max(span[1], grid[-1])
@@ -94,19 +93,25 @@ def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, met
         grid = axis.values(span, 0)
     result = line_result(profile, grid, span, chosen, unfold)
     planner = ToyPlanner(minima, [profile.variable])
-    points = _throw(profile, planner, runner, method, grid)
+
+    def throw(values: Floats) -> ToyCounts:
+        profile.add(values)
+        samples = profile.at(values)
+        known = np.where(np.isfinite(profile.chi2[samples, None]), profile.points[samples], np.nan)
+        return _counts(planner, runner, method, values[:, None], known)
+
+    points = throw(grid)
     usable = [level for level in tested if _rarer_share(level, method) * runner.toys >= 1]
     pieces: list[Interval] = []
     warnings = list(result.warnings)
     if usable and points.toys.any() and not runner.is_partial:
         if axis.at is None:
-            points = _bracket_ends(profile, points, planner, runner, method, usable, span)
+            points = _bracket_ends(profile, points, throw, method, usable, span)
         calibration = Calibration(profile, points, method.floor, method.ndof)
         if axis.at is None and axis.points is None:
             wanted = [value for level in usable for value in calibration.pooling_values(level, span)]
             if len(values := _new_values(profile, points, wanted)):
-                points = points.joined(_throw(profile, planner, runner, method, values))
-                points = _bracket_ends(profile, points, planner, runner, method, usable, span)
+                points = _bracket_ends(profile, points.joined(throw(values)), throw, method, usable, span)
                 calibration = Calibration(profile, points, method.floor, method.ndof)
         for level in usable:
             own = calibration.intervals(level, span, unfold)
@@ -120,13 +125,6 @@ def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, met
 
 def _reach(chosen: Sequence[Level], margin: float) -> Level:
     return Level(0.0, 0.0, (math.sqrt(max(level.delta_chi2 for level in chosen)) + margin) ** 2)
-
-
-def _throw(profile: Profile, planner: ToyPlanner, runner: ToyRunner, method: Method, values: Floats) -> ToyCounts:
-    profile.add(values)
-    samples = profile.at(values)
-    known = np.where(np.isfinite(profile.chi2[samples, None]), profile.points[samples], np.nan)
-    return _counts(planner, runner, method, values[:, None], known)
 
 
 def _counts(planner: ToyPlanner, runner: ToyRunner, method: Method, values: Floats, known: Floats) -> ToyCounts:
@@ -143,8 +141,7 @@ def _rarer_share(level: Level, method: Method) -> float:
 def _bracket_ends(
     profile: Profile,
     points: ToyCounts,
-    planner: ToyPlanner,
-    runner: ToyRunner,
+    throw: Callable[[Floats], ToyCounts],
     method: Method,
     chosen: Sequence[Level],
     span: tuple[float, float],
@@ -162,7 +159,7 @@ def _bracket_ends(
         values = _new_values(profile, points, wanted)
         if not len(values):
             break
-        points = points.joined(_throw(profile, planner, runner, method, values))
+        points = points.joined(throw(values))
     return points
 
 
