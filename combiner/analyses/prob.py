@@ -50,7 +50,7 @@ def line_result(
     warnings = [
         *_line_warnings(profile.variable, pieces, hidden, widest),
         *_plateau_warnings(profile.variable, flat),
-        *_grid_warnings(profile.chi2[samples], profile.unconverged),
+        *_grid_warnings(profile.chi2[samples], profile.cells.unconverged),
         *minima.term_warnings(profile.points[profile.delta_chi2 <= widest.delta_chi2]),
     ]
     return replace(

@@ -127,7 +127,7 @@ def _pieces(profile: Profile, level: Level, value: float) -> Iterator[Interval]:
 
 def profile_warnings(profile: Profile, case: str) -> Iterator[Notice]:
     """What casts doubt on an interval. `case` names the fit, as in 'without belle/b_dk'."""
-    if profile.unconverged:
+    if profile.cells.unconverged:
         name = profile.variable.quantity.name
         text = f"Some fits along {name} did not converge ({case}), so that interval may be too narrow."
         yield Notice("profile-not-converged", text)

@@ -123,6 +123,11 @@ class Constraint:
     widths: Floats
     resolutions: Floats
 
+    @property
+    def held(self) -> list[int]:
+        """The columns of the variables that are parameters."""
+        return [column for column in self.columns if column is not None]
+
     def minimise(
         self,
         starts: Floats,
@@ -130,35 +135,28 @@ class Constraint:
         data: Floats,
         stopping: StoppingRule,
         rows: Ints | None = None,
-        screened: tuple[Screen, Floats] | None = None,
+        ceilings: Floats | float = np.inf,
+        screen: Screen | None = None,
     ) -> Fits:
         """A fit from each start, with the variables at its row of `values`. See `Solver.minimise` for the data.
 
-        `screened` is a screen of this solver and each fit's ceiling. chi2 is then infinite for a fit that stays above.
+        chi2 is infinite for a fit that stays above its entry in `ceilings`. The fits may go through a `screen`.
         """
         direct = [place for place, column in enumerate(self.columns) if column is not None]
-        held = [column for column in self.columns if column is not None]
         values = np.broadcast_to(values, (len(starts), len(self.columns)))
+        screen, ceilings = screen or Screen(self.solver, None), np.broadcast_to(ceilings, len(starts))
         starts = starts.copy()
-        starts[:, held] = values[:, direct]
+        starts[:, self.held] = values[:, direct]
         if len(self.widths):
             own_data = np.atleast_2d(data)[np.zeros(len(starts), int) if rows is None else rows]
-            fits = self._penalised(starts, np.delete(values, direct, axis=1), own_data, stopping, held, screened)
-        elif screened:
-            fits = screened[0].minimise(starts, data, self.domain, stopping, held, rows, screened[1])
+            fits = self._penalised(starts, np.delete(values, direct, axis=1), own_data, stopping, ceilings, screen)
         else:
-            fits = self.solver.minimise(starts, data, self.domain, stopping, held, rows)
-        fits.chi2[(fits.points[:, held] != values[:, direct]).any(axis=1)] = np.inf  # beyond a limit
+            fits = screen.minimise(starts, data, self.domain, stopping, self.held, rows, ceilings)
+        fits.chi2[(fits.points[:, self.held] != values[:, direct]).any(axis=1)] = np.inf  # beyond a limit
         return fits
 
     def _penalised(
-        self,
-        starts: Floats,
-        wanted: Floats,
-        data: Floats,
-        stopping: StoppingRule,
-        held: list[int],
-        screened: tuple[Screen, Floats] | None,
+        self, starts: Floats, wanted: Floats, data: Floats, stopping: StoppingRule, ceilings: Floats, screen: Screen
     ) -> Fits:
         count = len(starts)
         chi2, converged, points = np.full(count, np.inf), np.zeros(count, bool), starts.copy()
@@ -168,13 +166,11 @@ class Constraint:
         for _ in range(_ROUNDS):
             penalty = np.stack([wanted[open_] - offset[open_] * self.widths, stiffness[open_] / self.widths], axis=2)
             penalised = np.hstack([data[open_], penalty.reshape(len(open_), -1)])
-            arguments = points[open_], penalised, self.domain, stopping, held, np.arange(len(open_))
-            if screened:
-                # This is the penalised chi2 of a point that sits on the wanted value with chi2 at the ceiling.
-                ceilings = screened[1][open_] + np.square(stiffness[open_] * offset[open_]).sum(axis=1)
-                fits = screened[0].minimise(*arguments, ceilings)
-            else:
-                fits = self.solver.minimise(*arguments)
+            # This is the penalised chi2 of a point that sits on the wanted value with chi2 at the ceiling.
+            raised = ceilings[open_] + np.square(stiffness[open_] * offset[open_]).sum(axis=1)
+            fits = screen.minimise(
+                points[open_], penalised, self.domain, stopping, self.held, np.arange(len(open_)), raised
+            )
             # In widths: how far each quantity lies above its penalty's target, and above its wanted value.
             above = np.where(np.isfinite(fits.chi2)[:, None], fits.outputs / self.widths, 0.0)
             miss, offset[open_], points[open_] = above - offset[open_], above, fits.points

@@ -55,11 +55,6 @@ class Profile:
             self._best = self.minima.best, float(self.value_at(self.minima.best.point))
         return self._best[1]
 
-    @property
-    def unconverged(self) -> int:
-        """How many samples that could matter to an interval come from a fit that did not converge."""
-        return int((~self.cells.converged & (self.cells.chi2 < self.minima.best.chi2 + 25)).sum())
-
     def value_at(self, points: Floats) -> Floats:
         """The variable's value at some points of the parameter space."""
         return self.variable.inside(self.minima.model.evaluate([self.variable.quantity.node], points)[..., 0])

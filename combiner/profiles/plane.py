@@ -35,10 +35,8 @@ def profile_plane(minima: Minima, variables: Sequence[Variable], grid: Sequence[
         if cells.verify(low[:: len(low) // _VERIFIED + 1], neighbours, **starts):
             cells.search(indices, neighbours, **starts)
         cells.polish(neighbours)
-    lowest = np.argsort(cells.chi2)[:64]
-    minima.improve(cells.points[lowest])
-    unconverged = int((~cells.converged & (cells.chi2 < minima.best.chi2 + 25)).sum())
-    return cells.chi2.reshape(shape), cells.points.reshape(*shape, -1), unconverged
+    minima.improve(cells.points[np.argsort(cells.chi2)[:64]])
+    return cells.chi2.reshape(shape), cells.points.reshape(*shape, -1), cells.unconverged
 
 
 def _neighbours(variables: Sequence[Variable], grid: Sequence[Floats]) -> Ints:

@@ -43,6 +43,11 @@ class ProfilePoints:
         self._rng = rng_for(minima.settings.seed, self.task)
         self._fits = 0
 
+    @property
+    def unconverged(self) -> int:
+        """How many cells that could matter to an interval come from a fit that did not converge."""
+        return int((~self.converged & (self.chi2 < self.minima.best.chi2 + 25)).sum())
+
     def append(self, values: Floats) -> Ints:
         """Add cells that have not been fitted yet, and return their indices."""
         count, known = len(values), len(self.values)
@@ -55,12 +60,11 @@ class ProfilePoints:
     def offer(self, cells: Ints, starts: Floats, stopping: StoppingRule = ROUGH) -> Ints:
         """Fit each cell from its start, keep what is lower, and return the cells that clearly improved."""
         before, size = self.chi2.copy(), max(1, _MOST_NUMBERS // len(self.minima.model.observables))
+        screen, data = self.screen if stopping is ROUGH else None, self.minima.model.values
         for begin in range(0, len(cells), size):
-            part = cells[begin : begin + size]
-            screened = (self.screen, self._ceilings(part)) if self.screen and stopping is ROUGH else None
-            fits = self.constraint.minimise(
-                starts[begin : begin + size], self.values[part], self.minima.model.values, stopping, screened=screened
-            )
+            part, own_starts = cells[begin : begin + size], starts[begin : begin + size]
+            ceilings = self._ceilings(part) if screen else np.inf
+            fits = self.constraint.minimise(own_starts, self.values[part], data, stopping, None, ceilings, screen)
             order = fits.chi2.argsort(kind="stable")
             lowest = order[np.unique(part[order], return_index=True)[1]]
             lowest = lowest[fits.chi2[lowest] < self.chi2[part[lowest]] - stopping.tolerance]
@@ -78,8 +82,7 @@ class ProfilePoints:
 
     def _seeds(self, count: int) -> Floats:
         """The lowest known minima, and those copies of them that differ in the variables."""
-        columns = self.constraint.columns
-        moved = None if None in columns else [column for column in columns if column is not None]
+        moved = None if None in self.constraint.columns else self.constraint.held
         return np.vstack([self.minima.ambiguities.copies(seed, moved)[:4] for seed in self.minima.seeds(count)])
 
     def from_minima(self, cells: Ints, count: int, stopping: StoppingRule = ROUGH, random: int = 0) -> Ints:
@@ -92,10 +95,6 @@ class ProfilePoints:
         if random:
             starts = np.vstack([starts, self.minima.space.draw(self._rng, len(cells) * random)])
         return self.offer(np.append(np.repeat(cells, len(seeds)), np.repeat(cells, random)), starts, stopping)
-
-    def from_hops(self, cells: Ints, count: int) -> Ints:
-        repeated = np.repeat(cells, count)
-        return self.offer(repeated, self.minima.space.hop(self._rng, self.points[repeated]))
 
     def spread(self, changed: Ints, neighbours: Ints, stopping: StoppingRule = ROUGH) -> None:
         """Offer each changed cell's point to its neighbours, and so on until nothing improves.
@@ -112,8 +111,8 @@ class ProfilePoints:
 
     def from_leaps(self, cells: Ints, count: int) -> None:
         """Starts far out in the parameters that the data leave undetermined, for the points above the minimum."""
-        minima, held = self.minima, [column for column in self.constraint.columns if column is not None]
-        if len(columns := np.setdiff1d(minima.undetermined, held)):
+        minima = self.minima
+        if len(columns := np.setdiff1d(minima.undetermined, self.constraint.held)):
             above = np.repeat(cells[self.chi2[cells] > minima.best.chi2 + IMPROVEMENT], count)
             self.offer(above, minima.space.leap(self._rng, minima.space.draw(self._rng, len(above), 0), columns))
 
@@ -127,7 +126,8 @@ class ProfilePoints:
         else:
             self.spread(cells, neighbours)
         for _ in range(20):
-            cells = self.from_hops(cells, hops)
+            repeated = np.repeat(cells, hops)
+            cells = self.offer(repeated, self.minima.space.hop(self._rng, self.points[repeated]))
             before = self.chi2.copy()
             self.spread(cells, neighbours)
             cells = np.union1d(cells, np.flatnonzero(self.chi2 < before - IMPROVEMENT))

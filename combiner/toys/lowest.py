@@ -12,7 +12,6 @@ from combiner.arrays import Flags, Floats, Ints
 from combiner.engine.solver import Fits, Solver, StoppingRule
 from combiner.minima.ambiguities import Ambiguities
 from combiner.minima.curvature import natural_units
-from combiner.minima.screening import Screen
 from combiner.minima.search import IMPROVEMENT
 from combiner.minima.space import Space
 from combiner.profiles.constraint import Constraint
@@ -125,8 +124,7 @@ class Lowest:
         ceilings = np.where(self._converged, self.chi2 - _WORTHWHILE * stopping.tolerance, np.inf)[toys]
         if self._values is None or self._constraint is None:
             return minimiser.solver.minimise(starts, self._data, minimiser.space.domain, stopping, (), toys, ceilings)
-        screened = Screen(self._constraint.solver, None), ceilings
-        return self._constraint.minimise(starts, self._values, self._data, stopping, toys, screened)
+        return self._constraint.minimise(starts, self._values, self._data, stopping, toys, ceilings)
 
     def refitted(self, minimiser: Minimiser) -> Floats:
         """chi2 after another minimiser has fitted each toy from its present point."""
