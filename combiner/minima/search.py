@@ -153,6 +153,9 @@ class Minima:
     def minimise(self, starts: Floats, stopping: StoppingRule) -> Fits:
         return self.solver.minimise(starts, self.model.values, self.space.domain, stopping)
 
+    def chi2_at(self, points: Floats) -> Floats:
+        return self.solver.chi2(points, self.model.values)
+
     def estimate(self, quantity: Quantity) -> tuple[float, float | None, bool]:
         """A quantity's best value, its error by linear propagation, and whether it rests on a parameter at a limit."""
         model, best = self.model, self.best

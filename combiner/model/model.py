@@ -221,6 +221,11 @@ class Model:
         ]
 
     @property
+    def is_discrete(self) -> bool:
+        """Whether some of the data are counts."""
+        return any(term.is_discrete for term in self.terms)
+
+    @property
     def independent_observables(self) -> int:
         """The number of observables, less one for each normalised list."""
         return sum(term.degrees_of_freedom for term in self.terms)

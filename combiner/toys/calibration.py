@@ -53,7 +53,7 @@ class Calibration:
 
     def __init__(self, profile: Profile, points: ToyCounts, floor: float, ndof: int = 1) -> None:
         self._profile, self._floor, self._ndof = profile, floor, ndof
-        self._pools = ndof > 1 and not any(term.is_discrete for term in profile.minima.model.terms)
+        self._pools = ndof > 1 and not profile.minima.model.is_discrete
         count = len(profile.values)
         distinct = count // 2 if profile.period == TURN / 2 else count
         # A value that is listed twice has the same toys twice. Its copy under an ambiguity has others, which add.

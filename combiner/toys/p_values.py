@@ -10,14 +10,13 @@ from combiner.arguments import option_text
 from combiner.arrays import Floats, Ints
 from combiner.distributions import Level, critical_chi2, prob
 from combiner.errors import input_error
-from combiner.minima.curvature import natural_units
-from combiner.minima.search import FINE
 from combiner.settings import rng_for, whole_number
 from combiner.toys.brackets import significance
 from combiner.toys.counting import EDGES, ToyCounter, binomial_fraction, fraction_bounds
 from combiner.toys.ensemble import ToyEnsemble
 from combiner.toys.planner import Profiled, ToyPlanner
 from combiner.toys.runner import MOST_ENSEMBLES, ToyRunner
+from combiner.toys.slices import covariance_root, moved_back
 
 MOST_NUISANCE_POINTS = 10_000
 MOST_REGION_PARAMETERS = 4
@@ -138,6 +137,11 @@ def toy_points(planner: ToyPlanner, runner: ToyRunner, method: Method, values: F
                 yield planner.ensemble(profiled, _nuisance_point(planner, profiled, method.beta, number), f"/{number}")
 
     counter = ToyCounter(len(rows) * each, runner.run(planner.fitter(), ensembles(), len(rows) * each, "Toys"))
+    return counts_at(values, rows, counter, each)
+
+
+def counts_at(values: Floats, rows: Ints, counter: ToyCounter, each: int = 1) -> ToyCounts:
+    """Only some `rows` of the values have toys, in `each` ensembles. Of those, the one with the largest p counts."""
     counts = np.zeros((4, len(values)), dtype=np.int64)
     histogram, bounds = np.zeros((len(values), len(EDGES)), dtype=np.int64), np.full((len(values), 2), np.nan)
     fractions = counter.above / np.maximum(counter.toys, 1)
@@ -155,31 +159,14 @@ def _nuisance_point(planner: ToyPlanner, profiled: Profiled, beta: float, number
     The first are the data's other minima inside it. The rest lie in random directions from the profiled point, drawn
     like the parabolic covariance: alternately on the region's edge, and anywhere on the way there.
     """
-    from scipy.special import chdtri
-
     minima, centre = planner.minima, profiled.points[0]
-    ceiling = profiled.chi2[0] + chdtri(len(centre) - len(planner.variables), beta)
+    ceiling = profiled.chi2[0] + critical_chi2(beta, len(centre) - len(planner.variables))
     if number < np.count_nonzero(profiled.chi2 < ceiling):
         return profiled.points[number]
-    rng, domain, data = (
-        rng_for(minima.settings.seed, "nuisances", profiled.name, number),
-        minima.space.domain,
-        minima.model.values,
-    )
-    loose = np.setdiff1d(
-        np.arange(len(centre)), [column for column in planner.constraint.columns if column is not None]
-    )
-    curvature = minima.solver.gauss_newton(centre, data)
-    unit = natural_units(curvature, domain)[loose]
-    scaled = curvature[np.ix_(loose, loose)] * np.outer(unit, unit) + np.diag((unit / domain.scale[loose]) ** 2 + 1e-12)
-    direction = np.zeros(len(centre))
-    direction[loose] = unit * np.linalg.solve(np.linalg.cholesky(scaled).T, rng.standard_normal(len(loose)))
-    ray = np.clip(centre + np.geomspace(0.02, 30, 200)[:, None] * direction, domain.lower, domain.upper)
-    if len(planner.constraint.widths):
-        # A derived variable has moved along the ray. Fitting each point's own predictions brings it back.
-        own = np.nan_to_num(minima.model.asimov(ray))
-        fits = planner.constraint.minimise(ray, profiled.values, own, FINE, np.arange(len(ray)))
-        ray = np.where(np.isfinite(fits.chi2)[:, None], fits.points, centre)
-    inside = np.vstack([centre, ray[np.logical_and.accumulate(minima.solver.evaluate(ray, data)[0] < ceiling)]])
-    reach = np.linalg.norm((inside - centre)[:, loose] / unit, axis=1)
+    rng = rng_for(minima.settings.seed, "nuisances", profiled.name, number)
+    root, unit = covariance_root(planner, centre)
+    direction = rng.standard_normal(len(root)) @ root
+    ray = moved_back(planner, profiled, centre + np.geomspace(0.02, 30, 200)[:, None] * direction)
+    inside = np.vstack([centre, ray[np.logical_and.accumulate(minima.chi2_at(ray) < ceiling)]])
+    reach = np.linalg.norm((inside - centre) / unit, axis=1)
     return inside[-1 if number % 2 else np.argmin(np.abs(reach - rng.random() * reach[-1]))]

@@ -56,7 +56,7 @@ class ToyPlanner:
         steps = minima.best.surroundings(rng_for(0, "errors"), domain, count=256) - minima.best.point
         errors = np.clip(np.sqrt(np.square(steps).mean(axis=0)), 1e-15 * domain.scale, domain.scale / 4)
         # A toy of counts that equals the data must tie with it.
-        tolerance = ROUNDING / 10 if any(term.is_discrete for term in model.terms) else 1e-4
+        tolerance = ROUNDING / 10 if model.is_discrete else 1e-4
         minimiser = Minimiser(
             solver=solver,
             constraint=replace(self.constraint, solver=own),

@@ -14,10 +14,10 @@ from combiner.arrays import Floats
 from combiner.notices import Notice
 from combiner.profiles.constraint import Constraint
 from combiner.settings import rng_for
-from combiner.toys.counting import EDGES, ROUNDING, ToyCounter, fraction_bounds
+from combiner.toys.counting import ROUNDING, ToyCounter
 from combiner.toys.ensemble import ToyEnsemble
 from combiner.toys.fitter import ToyFitter
-from combiner.toys.p_values import ToyCounts
+from combiner.toys.p_values import ToyCounts, counts_at
 from combiner.toys.planner import Profiled, ToyPlanner
 from combiner.toys.runner import ToyRunner
 from combiner.toys.slices import Slice
@@ -66,16 +66,10 @@ def region_points(planner: ToyPlanner, runner: ToyRunner, values: Floats, known:
         ensembles += [search.final_ensemble() for search in searches]
         gain[group] = [search.gain for search in searches]
     counter = ToyCounter(len(rows), runner.run(fitter, ensembles, len(rows), "Toys"))
-    counts = np.zeros((3, len(values)), dtype=np.int64)
-    counts[:, rows] = counter.above, counter.toys, counter.failed
-    histogram = np.zeros((len(values), len(EDGES)), dtype=np.int64)
-    histogram[rows] = counter.histogram
     points, observed = np.full(known.shape, np.nan), np.full(len(values), np.nan)
     for row, ensemble in zip(rows, ensembles, strict=True):
         points[row], observed[row] = planner.minima.space.wrap(ensemble.fixed_starts[0]), ensemble.observed
-    above, toys, failed = counts
-    bounds = fraction_bounds(above, toys, failed)
-    return RegionCounts(values, above, toys, failed, toys + failed, histogram, bounds, points, observed, gain)
+    return RegionCounts(**vars(counts_at(values, rows, counter)), points=points, observed=observed, gain=gain)
 
 
 def region_warnings(planner: ToyPlanner, counts: RegionCounts, places: Sequence[str]) -> Iterator[Notice]:
@@ -88,7 +82,7 @@ def region_warnings(planner: ToyPlanner, counts: RegionCounts, places: Sequence[
             f"points, and was furthest from converging at {places[int(counts.gain.argmax())]}. "
             "The projection may be too small there.",
         )
-    if _is_discrete(planner) and len(minima.model.free) > len(planner.variables):
+    if minima.model.is_discrete and len(minima.model.free) > len(planner.variables):
         yield Notice(
             "region-discrete",
             "With counts, the p-value jumps from one point of the parameter space to the next. The largest p-value "
@@ -100,10 +94,6 @@ def region_warnings(planner: ToyPlanner, counts: RegionCounts, places: Sequence[
             f"The data do not determine all {len(minima.model.free)} parameters at the best fit. The region counts "
             "each as a degree of freedom, so its projection has a clear meaning only at the full level.",
         )
-
-
-def _is_discrete(planner: ToyPlanner) -> bool:
-    return any(term.is_discrete for term in planner.minima.model.terms)
 
 
 def _whole_space_fitter(planner: ToyPlanner) -> ToyFitter:
@@ -137,7 +127,7 @@ class _Search:
         self._rng = rng_for(planner.minima.settings.seed, "region", profiled.name)
         self._slice = Slice(planner, profiled, self._rng)
         self._parameters = len(planner.minima.model.free)
-        self._loose = self._parameters - sum(column is not None for column in planner.constraint.columns)
+        self._loose = self._parameters - len(planner.constraint.held)
         self._tried: list[int] = []
         self._log_critical: list[float] = []
         self._p: list[float] = []
@@ -168,7 +158,7 @@ class _Search:
             self._fill_slice()
         if self._extra is None:
             self.wanted = self._most_promising()
-            if self.wanted is None and _is_discrete(self._planner):
+            if self.wanted is None and self._planner.minima.model.is_discrete:
                 self._extra = self._near_best()
         if self._extra is not None:
             self._best = self._tried[int(np.argmax(self._p))]

@@ -1,4 +1,4 @@
-"""The points of the parameter space at which the scanned variables have given values, and that may lie in a region."""
+"""The points of the parameter space at which the scanned variables have given values."""
 
 import numpy as np
 
@@ -31,10 +31,10 @@ class Slice:
         space, rng = self._planner.minima.space, self._rng
         starts = origins[rng.integers(len(origins), size=count)]
         lengths = reach * rng.choice(_STEPS, (count, 1))
-        root = self._covariance_root(origins[rng.integers(len(origins))])
+        root = covariance_root(self._planner, origins[rng.integers(len(origins))])[0]
         moved = starts + lengths * rng.standard_normal((count, len(root))) @ root
         moved = np.where(rng.random((count, 1)) < _HOP_SHARE, space.hop(rng, starts), moved)
-        moved = self._at_values(np.clip(moved, space.domain.lower, space.domain.upper))
+        moved = moved_back(self._planner, self._profiled, moved)
         observed = self._statistic(moved)
         kept = observed < ceiling
         self.points = np.vstack([self.points, moved[kept]])
@@ -43,7 +43,7 @@ class Slice:
 
     def _statistic(self, points: Floats) -> Floats:
         minima = self._planner.minima
-        return np.maximum(minima.solver.evaluate(points, minima.model.values)[0] - minima.best.chi2, 0)
+        return np.maximum(minima.chi2_at(points) - minima.best.chi2, 0)
 
     def _pulls(self, points: Floats) -> Floats:
         """Those of correlated observables are turned into independent ones."""
@@ -56,23 +56,32 @@ class Slice:
                 columns.append(model.evaluate(part.pulls, points))
         return np.hstack(columns)
 
-    def _covariance_root(self, point: Floats) -> Floats:
-        """Rows that span the parameters which are not scanned, each one error long, or one scale if that is less."""
-        minima, domain = self._planner.minima, self._planner.minima.space.domain
-        loose = [column for column in range(len(point)) if column not in self._planner.constraint.columns]
-        curvature = np.nan_to_num(minima.solver.gauss_newton(point, minima.model.values), posinf=0, neginf=0)
-        unit = natural_units(curvature, domain)[loose]
-        scaled = curvature[np.ix_(loose, loose)] * np.outer(unit, unit) + np.diag((unit / domain.scale[loose]) ** 2)
-        root = np.zeros((len(loose), len(point)))
-        root[:, loose] = np.linalg.inv(np.linalg.cholesky(scaled + 1e-12 * np.eye(len(loose)))) * unit
-        return root
 
-    def _at_values(self, points: Floats) -> Floats:
-        """The points, moved back to the variables' values. For a derived one, each is fitted to its own predictions."""
-        constraint, values = self._planner.constraint, self._profiled.values
-        if not len(constraint.widths):
-            points[:, np.array(constraint.columns)] = values
-            return points
-        own = np.nan_to_num(self._planner.minima.model.asimov(points))
-        fits = constraint.minimise(points, values, own, FINE, np.arange(len(points)))
-        return np.where(np.isfinite(fits.chi2)[:, None], fits.points, self._profiled.points[0])
+def covariance_root(planner: ToyPlanner, point: Floats) -> tuple[Floats, Floats]:
+    """Rows that span the parameters which are not scanned, and the natural units of all parameters.
+
+    Each row is one error long, or one scale if that is less.
+    """
+    minima, domain = planner.minima, planner.minima.space.domain
+    loose = np.setdiff1d(np.arange(len(point)), planner.constraint.held)
+    curvature = np.nan_to_num(minima.solver.gauss_newton(point, minima.model.values), posinf=0, neginf=0)
+    unit = natural_units(curvature, domain)
+    scaled = (curvature * np.outer(unit, unit) + np.diag((unit / domain.scale) ** 2))[np.ix_(loose, loose)]
+    root = np.zeros((len(loose), len(point)))
+    root[:, loose] = np.linalg.inv(np.linalg.cholesky(scaled + 1e-12 * np.eye(len(loose)))) * unit[loose]
+    return root, unit
+
+
+def moved_back(planner: ToyPlanner, profiled: Profiled, points: Floats) -> Floats:
+    """The points inside the limits and at the variables' values.
+
+    For a derived variable, each is fitted to its own predictions.
+    """
+    constraint = planner.constraint
+    points = np.clip(points, constraint.domain.lower, constraint.domain.upper)
+    if not len(constraint.widths):
+        points[:, constraint.held] = profiled.values
+        return points
+    own = np.nan_to_num(planner.minima.model.asimov(points))
+    fits = constraint.minimise(points, profiled.values, own, FINE, np.arange(len(points)))
+    return np.where(np.isfinite(fits.chi2)[:, None], fits.points, profiled.points[0])
