@@ -21,20 +21,19 @@ def cache_is_off() -> bool:
     return bool(os.environ.get("COMBINER_NO_CACHE"))
 
 
-def read_checked(path: Path) -> bytes | None:
-    """What `write_checked` wrote, or None if the file is missing, unreadable or damaged."""
+def read_checked(path: Path, label: bytes = b"") -> bytes | None:
+    """What `write_checked` wrote with this label, or None if the file is missing, unreadable or damaged."""
     try:
         stored = path.read_bytes()
     except OSError:
         return None
     checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-    return content if hashlib.sha256(content).digest() == checksum else None
+    return content if hashlib.sha256(label + content).digest() == checksum else None
 
 
-def write_checked(path: Path, content: bytes) -> None:
-    """Write atomically, with a checksum. Raises `OSError`."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, hashlib.sha256(content).digest() + content)
+def write_checked(path: Path, content: bytes, label: bytes = b"") -> None:
+    """Write atomically, with a checksum that also covers a `label`. Raises `OSError`."""
+    write_atomically(path, hashlib.sha256(label + content).digest() + content)
 
 
 def library_stamp(name: str) -> str:

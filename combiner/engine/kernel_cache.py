@@ -88,6 +88,7 @@ def _load_or_compile(precision: str) -> Kernel:
 
 def _store(path: Path, code: bytes) -> None:
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         write_checked(path, code)
     except OSError as error:
         _log.warning(

@@ -23,13 +23,13 @@ import numpy as np
 
 from combiner.arrays import Floats
 from combiner.atomic import check_writable, write_atomically
+from combiner.cache import read_checked, write_checked
 from combiner.errors import Location, input_error, listed
 from combiner.version import __version__
 
 STORE_FORMAT = 1
 
 _BATCH = re.compile(r"([0-9]{1,15})-([0-9]{1,15})\.toys")
-_CHECKSUM_BYTES = 32
 
 
 class Store:
@@ -67,7 +67,7 @@ class Store:
         if most is not None and len(paths) > most:
             paths = [paths[place * len(paths) // most] for place in range(most)]
         for path in paths:
-            if (payload := _verified(path, self.run)) is not None:
+            if (payload := self._read(path)) is not None:
                 yield int(path.name.partition("-")[0]), np.frombuffer(payload, "<f8")
             else:
                 self.damaged.append(path)
@@ -91,10 +91,10 @@ class Store:
         """Copy another store's sound batches that are not here yet, and count them."""
         copied = 0
         for path in sorted((folder / "batches").glob("*/*.toys")):
-            payload, own = _verified(path, self.run), self.folder / path.relative_to(folder)
+            payload, own = self._read(path), self.folder / path.relative_to(folder)
             if payload is None:
                 self.damaged.append(path)
-            elif _verified(own, self.run) is None:
+            elif self._read(own) is None:
                 self._write(own, payload)
                 copied += 1
         return copied
@@ -102,10 +102,16 @@ class Store:
     def _ensemble_folder(self, ensemble: str) -> Path:
         return self.folder / "batches" / hashlib.sha256(ensemble.encode()).hexdigest()[:16]
 
+    def _label(self, path: Path) -> bytes:
+        return json.dumps([self.run, path.parent.name, path.name], sort_keys=True).encode()
+
+    def _read(self, path: Path) -> bytes | None:
+        return read_checked(path, self._label(path)) if _BATCH.fullmatch(path.name) else None
+
     def _write(self, path: Path, payload: bytes) -> None:
         with self._writing():
             path.parent.mkdir(exist_ok=True)
-            write_atomically(path, _checksum(path, self.run, payload) + payload)
+            write_checked(path, payload, self._label(path))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -157,9 +163,8 @@ def _read_description(folder: Path) -> tuple[dict[str, Any], dict[str, str]]:
         stated, run = content["format"], dict(content["run"])
         definitions = dict(content.get("definitions", {}))
     except OSError as error:
-        raise input_error(
-            f"{folder} is not a toy store: store.json cannot be read ({error.strerror})", "Check the path"
-        ) from None
+        cause = f"{folder} is not a toy store: store.json cannot be read ({error.strerror})"
+        raise input_error(cause, "Check the path") from None
     except (ValueError, KeyError, TypeError):
         remedy = "Copy it from another part of the same run, or begin a new store"
         raise input_error("the store's description is damaged", remedy, Location(str(manifest))) from None
@@ -188,16 +193,3 @@ def _check_description(folder: Path, wanted: Mapping[str, Any], definitions: Map
 
 def _shown(value: Any) -> str:
     return "the default" if value is None else listed(value) if isinstance(value, list) else str(value)
-
-
-def _checksum(path: Path, run: Mapping[str, Any], payload: bytes) -> bytes:
-    return hashlib.sha256(json.dumps([run, path.parent.name, path.name], sort_keys=True).encode() + payload).digest()
-
-
-def _verified(path: Path, run: Mapping[str, Any]) -> bytes | None:
-    with suppress(OSError):
-        content = path.read_bytes()
-        payload = content[_CHECKSUM_BYTES:]
-        if _BATCH.fullmatch(path.name) and content[:_CHECKSUM_BYTES] == _checksum(path, run, payload):
-            return payload
-    return None
