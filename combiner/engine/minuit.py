@@ -1,7 +1,6 @@
 """Minuit, which has the last word on each reported minimum."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from iminuit import Minuit
@@ -11,18 +10,6 @@ from combiner.engine.solver import Solver
 
 _UNDEFINED_CHI2 = 1e100
 _STEP = 1e-3
-
-
-@dataclass(frozen=True, eq=False)
-class MinuitResult:
-    """Where MIGRAD ended, whether it calls that a minimum, and a root F of HESSE's covariance F F'.
-
-    That is None unless chi2 is a parabola there.
-    """
-
-    point: Floats
-    valid: bool
-    covariance_root: Floats | None
 
 
 def half_hessian(solver: Solver, data: Floats, point: Floats, directions: Floats, step: float) -> Floats:
@@ -45,28 +32,31 @@ def half_hessian(solver: Solver, data: Floats, point: Floats, directions: Floats
     return (matrix + matrix.T) / 2
 
 
-def confirm(solver: Solver, data: Floats, point: Floats, directions: Floats, inward: Floats) -> MinuitResult:
+def confirm(
+    solver: Solver, data: Floats, point: Floats, directions: Floats, inward: Floats
+) -> tuple[Floats, bool, Floats | None]:
     """Run MIGRAD and HESSE from a minimum.
 
     Minuit works along `directions`, in which chi2 is a unit parabola if all is well, so that neither the parameters'
     scales nor their correlations can upset it. Each column of `inward` leads away from a limit that holds the fit.
+
+    Returns where MIGRAD ended, whether it calls that a minimum, and a root F of HESSE's covariance F F' if chi2 is a
+    parabola there.
     """
     count, axes = directions.shape[1], np.hstack([directions, inward])
     if not axes.size:
-        return MinuitResult(point, True, directions)
+        return point, True, directions
     minuit = _along(solver, data, point, axes)
     minuit.limits[count:] = [(0, None)] * inward.shape[1]
     minuit.migrad()
     found, valid = point + axes @ np.array(minuit.values), bool(minuit.valid)
     if not count:
-        return MinuitResult(found, valid, directions)
+        return found, valid, directions
     # `directions` came from differences over another step. On a kink, or where chi2 is constant, the two disagree.
     if not np.allclose(np.diag(half_hessian(solver, data, point, directions, _STEP)), 1, atol=0.3):
-        return MinuitResult(found, valid, None)
+        return found, valid, None
     hesse = _along(solver, data, point, directions, with_hessian=True).hesse()
-    if not hesse.accurate:
-        return MinuitResult(found, valid, None)
-    return MinuitResult(found, valid, directions @ np.linalg.cholesky(np.array(hesse.covariance)))
+    return found, valid, directions @ np.linalg.cholesky(np.array(hesse.covariance)) if hesse.accurate else None
 
 
 def _along(solver: Solver, data: Floats, point: Floats, axes: Floats, with_hessian: bool = False) -> Minuit:

@@ -40,18 +40,19 @@ def ill_conditioning(model: Model, solver: Solver, domain: Domain, point: Floats
         return None
     if np.linalg.eigvalsh(curvature[np.ix_(felt, felt)] / np.outer(sizes, sizes))[0] > WEAK**2:
         return None
-    slopes = _slopes(model, point)
+    slopes = theory_slopes(model, point)
     errors, weakest = parameter_errors(slopes)
     if weakest > WEAK:
         return None
     step = 1e-3 * errors * rng_for(0, "conditioning").uniform(0.5, 1, len(point))
     for nearby in np.clip([point + step, point - step], domain.lower, domain.upper):
-        if 0.1 < parameter_errors(_slopes(model, nearby))[1] / weakest < 10:
+        if 0.1 < parameter_errors(theory_slopes(model, nearby))[1] / weakest < 10:
             return IllConditioning(errors, BENIGN / np.maximum(np.linalg.norm(slopes * errors, axis=1), BENIGN))
     return None
 
 
-def _slopes(model: Model, point: Floats) -> Floats:
+def theory_slopes(model: Model, point: Floats) -> Floats:
+    """The Jacobian of the observables, each in units of its error."""
     return model.jacobian([observable.theory.node for observable in model.observables], point) / model.sides[0, :, None]
 
 

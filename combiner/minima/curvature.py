@@ -9,7 +9,7 @@ from combiner.engine.minuit import confirm, half_hessian
 from combiner.engine.solver import Domain, Solver
 from combiner.errors import FitError
 from combiner.groups import connected_groups
-from combiner.minima.conditioning import BENIGN, ROUNDING, parameter_errors, singular_directions
+from combiner.minima.conditioning import BENIGN, ROUNDING, parameter_errors, singular_directions, theory_slopes
 from combiner.model.model import Model
 
 # Curvatures are in units in which each parameter alone has 1, or less if it is not measured within its range.
@@ -43,6 +43,12 @@ class Minimum:
     @property
     def covariance(self) -> Floats | None:
         return None if self.covariance_root is None else self.covariance_root @ self.covariance_root.T
+
+    @property
+    def errors(self) -> Floats:
+        """The roots of the covariance's diagonal, or zeros if there is no covariance."""
+        root = self.covariance_root
+        return np.zeros(len(self.point)) if root is None else np.linalg.norm(root, axis=1)
 
     @property
     def is_flat(self) -> Flags:
@@ -106,8 +112,8 @@ def examine(solver: Solver, data: Floats, domain: Domain, point: Floats) -> Mini
     curvatures, rotation = np.linalg.eigh(curved.T @ hessian @ curved)
     directions = unit[:, None] * (basis @ curved @ rotation) / np.sqrt(np.abs(curvatures) + 1e-300)
     if (curvatures > 0).all():
-        outcome = confirm(solver, data, point, directions, (unit * inward * np.eye(len(point)))[:, at_limit])
-        tries, root, valid = [outcome.point], outcome.covariance_root, outcome.valid
+        found, valid, root = confirm(solver, data, point, directions, np.diag(unit * inward)[:, at_limit])
+        tries = [found]
     else:
         tries, root, valid = [point + step * directions[:, 0] for step in (1, -1, 0.1, -0.1, 0.01, -0.01)], None, False
     trials = np.clip(tries, domain.lower, domain.upper)
@@ -126,7 +132,7 @@ def only_looks_flat(model: Model, minimum: Minimum, domain: Domain) -> bool:
     """
     if not minimum.flat.size:
         return False
-    slopes = model.jacobian([o.theory.node for o in model.observables], minimum.point) / model.sides[0, :, None]
+    slopes = theory_slopes(model, minimum.point)
     matters = np.linalg.norm(slopes * domain.scale, axis=1) > 0.01
     scaled = slopes * minimum.unit
     feels = matters & (np.linalg.norm(scaled @ minimum.flat, axis=1) > 0.01 * np.linalg.norm(scaled, axis=1))

@@ -1,7 +1,6 @@
 """The scale of a parameter that has no `range`, taken from the data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,22 +25,14 @@ _MOST_TESTED = 12
 _MOST_DEPTHS = 32
 
 
-@dataclass(frozen=True, eq=False)
-class Scales:
-    """Each parameter's box, as two rows; the plainest of the best minima; and other minima that were met."""
-
-    box: Floats
-    best: Floats
-    minima: Floats
-
-
 def scales_from_data(
     model: Model, solver: Solver, bounds: Floats, box: Floats, starts: Floats, known: Floats | None, errors: Floats
-) -> Scales:
+) -> tuple[Floats, Floats]:
     """Fill in the boxes that are NaN, from a search over thirty decades that may begin at a `known` minimum.
 
     A box reaches twice as far as the best minimum on both sides of zero, and ten errors more; or twice as far as
     other minima, if they lie further out. `errors` are the parameters' full errors where those are known, or zero.
+    Returns the boxes as two rows, and the minima that were met, beginning with the plainest of the best.
     """
     rng, unknown = rng_for(0, "scales"), np.flatnonzero(np.isnan(box[0]))
     trials = _trials(rng, bounds, box, starts)
@@ -69,7 +60,7 @@ def scales_from_data(
     inside = (np.abs(points[:, unknown]) <= half[unknown]).all(axis=1)
     others += list(points[inside][np.unique(chi2[inside].round(2), return_index=True)[1][:_MOST_DEPTHS]])
     found = np.clip([-half, half], bounds[0], bounds[1])
-    return Scales(np.where(np.isnan(box), found, box), centre, np.array([centre, *others]))
+    return np.where(np.isnan(box), found, box), np.array([centre, *others])
 
 
 def check_finite(model: Model, solver: Solver, points: Floats) -> None:

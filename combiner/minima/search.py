@@ -121,9 +121,8 @@ class Minima:
     def undetermined(self) -> Ints:
         """The columns of the parameters that may go anywhere: neither the data nor limits keep them near their box."""
         best, domain = self.best, self.space.domain
-        errors = 0.0 if best.covariance_root is None else np.linalg.norm(best.covariance_root, axis=1)
         unbounded = np.isinf(domain.upper - domain.lower) & ~self.space.periodic
-        return np.flatnonzero(unbounded & (best.is_flat | (errors > domain.scale)))
+        return np.flatnonzero(unbounded & (best.is_flat | (best.errors > domain.scale)))
 
     def solver_holding(self, quantities: Sequence[Quantity]) -> Solver:
         """A solver of chi2 with a penalty on each of some quantities."""
@@ -188,11 +187,8 @@ class Minima:
         for point in self.points[self.chi2 < self.best.chi2 + 16]:
             if len(found) < most and not any(self._is_same(point, known) for known in found):
                 minimum = self._settle(point)
-                if (
-                    minimum.lower is None
-                    and not minimum.on_edge
-                    and not any(self._is_same(minimum.point, known) for known in found)
-                ):
+                is_real = minimum.lower is None and not minimum.on_edge
+                if is_real and not any(self._is_same(minimum.point, known) for known in found):
                     found.append(minimum)
         return [self.best, *sorted(found[1:], key=lambda minimum: round(minimum.chi2, 6))]
 
@@ -305,16 +301,10 @@ class Minima:
 
     def _is_same(self, point: Floats, known: Minimum) -> bool:
         """Whether a point is a known minimum, a copy of it, or in the same flat valley."""
-        if abs(self.solver.evaluate(point[None], self.model.values)[0][0] - known.chi2) > IMPROVEMENT:
+        if abs(self.chi2_at(point[None])[0] - known.chi2) > IMPROVEMENT:
             return False
         between = known.point + np.linspace(0, 1, 9)[:, None] * self.space.difference(point, known.point)
-        if (
-            known.covariance_root is None
-            and self.solver.evaluate(between, self.model.values)[0].max() < known.chi2 + IMPROVEMENT
-        ):
+        if known.covariance_root is None and self.chi2_at(between).max() < known.chi2 + IMPROVEMENT:
             return True
-        errors = (
-            np.zeros(len(point)) if known.covariance_root is None else np.linalg.norm(known.covariance_root, axis=1)
-        )
         apart = np.abs(self.space.difference(self.ambiguities.copies(point), known.point))
-        return bool(((apart < 0.1 * np.maximum(errors, known.unit)) | known.is_flat).all(axis=1).any())
+        return bool(((apart < 0.1 * np.maximum(known.errors, known.unit)) | known.is_flat).all(axis=1).any())

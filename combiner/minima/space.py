@@ -128,8 +128,8 @@ def make_space(model: Model, solver: Solver, known: Floats | None = None, errors
         box[:, (_far_from(box, known) | (errors > _FAR * (box[1] - box[0]))) & ~angles] = np.nan
     from_data, minima = np.isnan(box[0]), box[:0]
     if from_data.any():
-        scales = scales_from_data(model, solver, bounds, box, starts, known, errors)
-        box, minima, starts = scales.box, scales.minima, np.where(from_data & np.isnan(starts), scales.best, starts)
+        box, minima = scales_from_data(model, solver, bounds, box, starts, known, errors)
+        starts = np.where(from_data & np.isnan(starts), minima[0], starts)
     defined = _defined_points(
         model, solver, bounds, box, np.vstack([minima, np.where(np.isnan(starts), box[0], starts)])
     )

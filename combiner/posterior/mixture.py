@@ -59,8 +59,7 @@ def choose(rng: np.random.Generator, log_shares: Floats) -> Ints:
 def around_modes(density: Density) -> Mixture:
     """A component with the curvature of each mode. Half of the weight is shared equally, and half by Laplace."""
     modes, roots = density.modes, []
-    best, domain = density.minima.best, density.space.domain
-    errors = 0.0 if best.covariance_root is None else np.linalg.norm(best.covariance_root, axis=1)
+    errors, domain = density.minima.best.errors, density.space.domain
     widest = np.where(density.space.periodic, 90.0, np.maximum(domain.scale / 2, 10 * errors))
     widest = np.minimum(widest, (domain.upper - domain.lower) / 3)
     for point, slope in zip(modes, density.log_gradient(modes), strict=True):

@@ -125,7 +125,7 @@ def _marginal_likelihood(density: Density, column: int, values: Floats, held: li
     """Its logarithm at the last two values, with the priors of the other parameters. None if it has vanished."""
     minima, data = density.minima, density.model.values
     seeds = density.modes[:6]
-    path, lowest = [seeds[0], seeds[0]], minima.solver.evaluate(seeds[:1], data)[0][0]
+    path, lowest = [seeds[0], seeds[0]], minima.chi2_at(seeds[:1])[0]
     heights = []
     for value in values:
         before, last = path[-2:]

@@ -154,7 +154,7 @@ class Profile:
             moved = np.where(np.abs(self.points - edge) < _BESIDE * minima.best.unit, edge, moved)
         poles = np.where(np.isfinite(self.chi2), self.value_at(moved), 0)
         for sample in np.flatnonzero(np.isinf(poles)):
-            chi2 = minima.solver.evaluate(moved[[sample]], minima.model.values)[0][0]
+            chi2 = minima.chi2_at(moved[[sample]])[0]
             if abs(chi2 - self.chi2[sample]) < IMPROVEMENT:
                 beyond = (np.sign(self.values - self.values[sample]) == np.sign(poles[sample])) & (self.chi2 > chi2)
                 self.chi2[beyond], self.points[beyond] = chi2, moved[sample]
