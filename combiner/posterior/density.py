@@ -44,18 +44,11 @@ class Density:
         angles = prior.ends(self.space)[0] + np.arange(0.0123, TURN / 2, 0.25)
         return bool(np.allclose(prior.log(angles), prior.log(angles + TURN / 2), rtol=0, atol=1e-6))
 
-    def log_prior(self, points: Floats) -> Floats:
-        if not self.priors:
-            return np.zeros(len(points))
-        wrapped = self.space.wrap(points)
-        return np.sum([prior.log(wrapped[:, prior.column]) for prior in self.priors], axis=0)
-
     def log(self, points: Floats) -> Floats:
         """The logarithm of the density, up to a constant. It is -inf beyond the limits and where it is undefined."""
-        return self._log(points, self._values.chi2(points, self.model.values))
-
-    def _log(self, points: Floats, chi2: Floats) -> Floats:
-        logs = self.log_prior(points) - chi2 / 2
+        wrapped = self.space.wrap(points) if self.priors else points
+        log_prior = sum(prior.log(wrapped[:, prior.column]) for prior in self.priors)
+        logs = log_prior - self._values.chi2(points, self.model.values) / 2
         inside = ((points >= self.lower) & (points <= self.upper)).all(axis=1)
         return np.where(inside & np.isfinite(logs), logs, -np.inf)
 

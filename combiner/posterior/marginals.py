@@ -38,19 +38,22 @@ def marginal_line(coordinate: Coordinate, values: Floats, chosen: Sequence[Level
     """`values` are [chain, draw]. The errors of the intervals' ends come from the scatter of groups of chains."""
     period = coordinate.period
     curve, finite = smooth_curve(values, period), values[np.isfinite(values)]
-    pieces = [piece for level in chosen for piece in _pieces(coordinate, curve, finite, level)]
     groups = [group for group in np.array_split(values, _GROUPS) if np.isfinite(group).sum() > 10]
     repeats = [(smooth_curve(group, period), group[np.isfinite(group)]) for group in groups]
+    pieces = []
     for level in chosen:
         others = [_pieces(coordinate, *repeat, level) for repeat in repeats]
-        pieces = [_with_errors(piece, others, period) if piece.cl == level.cl else piece for piece in pieces]
+        pieces += [_with_errors(piece, others, period) for piece in _pieces(coordinate, curve, finite, level)]
     best = next(piece.best for piece in pieces if piece.headline and piece.best is not None)
-    cut = None if period is None else _cut(coordinate, curve, finite, best)
-    if cut is not None and period is not None:
+    cut = None
+    if period is not None:
+        cut = _cut(coordinate, curve, finite, best)
         finite = (finite - cut) % period + cut
     beyond = min(_BEYOND, *(level.alpha / 4 for level in chosen))
     grid = np.quantile(finite, np.linspace(beyond, 1 - beyond, _CURVE_POINTS // 2))
-    low, high = _ends(coordinate, grid[0], grid[-1], cut)
+    bounds = coordinate.variable.bounds if cut is None else (cut, cut + (period or 0))
+    margin = 0.1 * (grid[-1] - grid[0])
+    low, high = max(grid[0] - margin, bounds[0]), min(grid[-1] + margin, bounds[1])
     grid = np.union1d(np.linspace(low, high, _CURVE_POINTS), grid)
     # Beyond the last draw the curve is zero, but the density at a limit is not.
     near = np.clip(grid, finite.min(), finite.max())
@@ -62,13 +65,6 @@ def marginal_line(coordinate: Coordinate, values: Floats, chosen: Sequence[Level
 def _onto(curve: Curve, values: Floats, period: float | None) -> Floats:
     """Angles in the period in which a curve is given."""
     return values if period is None else (values - curve.values[0] + 1e-9) % period + curve.values[0] - 1e-9
-
-
-def _ends(coordinate: Coordinate, low: float, high: float, cut: float | None) -> tuple[float, float]:
-    """A range that shows the draws from `low` to `high` with a margin, inside the limits or one period."""
-    bounds = coordinate.variable.bounds if cut is None else (cut, cut + (coordinate.period or 0))
-    margin = 0.1 * (high - low)
-    return max(low - margin, bounds[0]), min(high + margin, bounds[1])
 
 
 def _cut(coordinate: Coordinate, curve: Curve, values: Floats, best: float) -> float:
@@ -163,9 +159,7 @@ def _with_errors(piece: Interval, groups: Sequence[Sequence[Interval]], period: 
         # The median ignores the few groups in which a small piece is missing altogether.
         return float(1.48 * np.median(misses) / np.sqrt(len(groups)))
 
-    lower, upper = (
-        None if limited else error(side) for side, limited in zip(("lower", "upper"), piece.at_limit, strict=True)
-    )
+    lower, upper = None if piece.at_limit[0] else error("lower"), None if piece.at_limit[1] else error("upper")
     return replace(piece, errors=(lower, upper))
 
 

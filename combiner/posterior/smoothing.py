@@ -33,9 +33,9 @@ class Curve:
         return np.interp(values, self.values, self.density, left=0.0, right=0.0)
 
 
-def _blurred(counts: Floats, widths: Sequence[float], wraps: Sequence[bool]) -> Floats:
-    """Counts spread by a Gaussian, whose `widths` are in bins. At an end it is reflected, or it wraps."""
-    for axis, (width, wrap) in enumerate(zip(widths, wraps, strict=True)):
+def _blurred(counts: Floats, width: float, wraps: Sequence[bool]) -> Floats:
+    """Counts spread by a Gaussian, whose `width` is in bins. At an end it is reflected, or it wraps."""
+    for axis, wrap in enumerate(wraps):
         size = counts.shape[axis]
         frequencies = 2 * np.pi * fft.rfftfreq(size) if wrap else np.pi * np.arange(size) / size
         kernel = np.exp(-np.square(width * frequencies) / 2).reshape([-1] + [1] * (counts.ndim - axis - 1))
@@ -48,14 +48,14 @@ def _blurred(counts: Floats, widths: Sequence[float], wraps: Sequence[bool]) -> 
 
 def _adaptive(counts: Floats, width: float, wraps: Sequence[bool]) -> Floats:
     """Counts spread by kernels that have this width where draws are densest, and up to 16 times more elsewhere."""
-    pilot = _blurred(counts, [1.5 * width] * counts.ndim, wraps)
+    pilot = _blurred(counts, 1.5 * width, wraps)
     # In steps of half an octave. A bin is shared between the two nearest widths.
     rungs = np.log2(pilot.max() / np.maximum(pilot, pilot.max() / 256))
     total = np.zeros_like(pilot)
     for rung in range(9):
         share = counts * np.maximum(0, 1 - np.abs(rungs - rung))
         if share.any():
-            total += _blurred(share, [width * 2 ** (rung / 2)] * counts.ndim, wraps)
+            total += _blurred(share, width * 2 ** (rung / 2), wraps)
     return total
 
 

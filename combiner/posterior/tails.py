@@ -1,7 +1,7 @@
 """Whether a posterior can be normalised: its weight is followed out to infinity, and into the poles of the priors."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,25 +26,18 @@ _LEAST_DECAY = 0.02
 _NEGLIGIBLE = -20.0
 
 
-@dataclass(frozen=True)
-class _Tail:
-    """A way out along which the weight never ends: to infinity, or to a pole. `weight` is as for `_NEGLIGIBLE`."""
-
-    name: str
-    end: float
-    weight: float
-
-    def __str__(self) -> str:
-        return f"{self.name} goes to {self.end:g}".replace(" inf", " infinity").replace("-inf", "minus infinity")
-
-
 def check_tails(density: Density) -> list[Notice]:
     """Raise `FitError` if the posterior cannot be normalised. Warn if that holds only in a tail of no weight."""
-    tails = [tail for column in range(len(density.lower)) for tail in _endless_tails(density, column)]
-    if heavy := [tail for tail in tails if tail.weight > _NEGLIGIBLE]:
-        first = {tail.name: tail for tail in reversed(heavy)}
-        ways = listed([str(first[name]) for name in reversed(first)], len(first))
-        them = heavy[0].name if len(first) == 1 else "them"
+    tails: list[str] = []
+    heavy: dict[str, str] = {}
+    for name, column in density.model.columns.items():
+        for end, weight in _endless_tails(density, column):
+            place = {np.inf: "infinity", -np.inf: "minus infinity"}.get(end, f"{end:g}")
+            tails.append(f"{name} goes to {place}")
+            if weight > _NEGLIGIBLE:
+                heavy.setdefault(name, tails[-1])
+    if heavy:
+        ways, them = listed(heavy.values(), len(heavy)), listed(heavy) if len(heavy) == 1 else "them"
         raise FitError(
             f"The posterior cannot be normalised: its integral diverges as {ways}. Give {them} 'limits' or a region "
             f"({option_text('within')}) to cut off the divergence, or a prior whose integral is finite."
@@ -53,16 +46,17 @@ def check_tails(density: Density) -> list[Notice]:
         return []
     text = (
         "Strictly speaking, the posterior is improper: its integral diverges as "
-        f"{listed(dict.fromkeys(map(str, tails)))}. The data disfavour that tail so strongly that any limit within a "
+        f"{listed(dict.fromkeys(tails))}. The data disfavour that tail so strongly that any limit within a "
         "million times the parameter's range gives this result."
     )
     return [Notice("formally-improper", text)]
 
 
-def _endless_tails(density: Density, column: int) -> Iterator[_Tail]:
+def _endless_tails(density: Density, column: int) -> Iterator[tuple[float, float]]:
+    """Each end toward which the integral diverges, at infinity or at a pole, and its weight as for `_NEGLIGIBLE`."""
     space, origin = density.space, density.modes[0]
     prior = next((prior for prior in density.priors if prior.column == column), None)
-    name, ladder = density.model.free[column].name, _RATIO ** np.arange(_STEPS)
+    ladder = _RATIO ** np.arange(_STEPS)
     error = density.minima.best.error(np.eye(len(origin))[column]) or 0.0
     scale = max(space.domain.scale[column], error, abs(origin[column]))
 
@@ -78,9 +72,8 @@ def _endless_tails(density: Density, column: int) -> Iterator[_Tail]:
     for end in (density.upper[column], density.lower[column]):
         if np.isinf(end) and not space.periodic[column]:
             step = np.sign(end) * scale
-            ways.append(
-                (end, origin[column] + step * ladder, prior_decay(_VERY_FAR * step, np.e * _VERY_FAR * step) - 1)
-            )
+            decay = prior_decay(_VERY_FAR * step, np.e * _VERY_FAR * step) - 1
+            ways.append((end, origin[column] + step * ladder, decay))
     if prior is not None:
         low, high = prior.ends(space)
         for pole in prior.landmarks(space):
@@ -99,7 +92,7 @@ def _endless_tails(density: Density, column: int) -> Iterator[_Tail]:
                 weight = logs[-1] + np.log(abs(values[-1] - values[-2])) - _peak_weight(density)
                 if prior is not None:
                     weight += prior.log(values[-1:])[0]
-                yield _Tail(name, float(end), float(weight))
+                yield float(end), float(weight)
                 break
 
 
