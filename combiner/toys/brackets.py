@@ -34,22 +34,16 @@ _NEVER_TIGHT = 0.6
 _TOO_FAR = 1.2
 
 
-def _normal_quantile(share: Floats) -> Floats:
-    """The number of sigma below which a share of a normal distribution lies. scipy's `ndtri` is slow to import."""
-    share = np.asarray(share)
-    sigmas = np.where(share == 0, -np.inf, np.where(share == 1, np.inf, np.nan))
-    inside = (share > 0) & (share < 1)
-    sigmas[inside] = list(map(NormalDist().inv_cdf, share[inside].tolist()))
-    return sigmas
-
-
 def significance(p: Floats, ndof: int = 1) -> Floats:
     """The root of the chi2 whose tail is p. For one degree of freedom, that is a two-sided p-value in sigma."""
-    if ndof == 1:
-        return -_normal_quantile(p / 2)
-    from scipy.special import chdtri
+    if ndof > 1:
+        from scipy.special import chdtri
 
-    return np.sqrt(chdtri(ndof, p))
+        return np.sqrt(chdtri(ndof, p))
+    # scipy is slow to import, and most scans need nothing else from it.
+    sigmas, is_positive = np.where(p == 0, np.inf, np.nan), p > 0
+    sigmas[is_positive] = [-NormalDist().inv_cdf(tail) for tail in (p[is_positive] / 2).tolist()]
+    return sigmas
 
 
 def significance_error(p: float, error: float, ndof: int = 1) -> float:
@@ -113,6 +107,12 @@ class Bracket:
         """All the rises and falls of a curve between the neighbours."""
         low, high = self.neighbours
         return float(np.abs(np.diff(sigmas[(self.values >= low) & (self.values <= high)])).sum())
+
+    @property
+    def crosses_once(self) -> bool:
+        """False for the ends of a piece, or of a gap, that lies wholly between two points with toys."""
+        inside = np.interp(self.neighbours, self.values, self.sigmas) <= self.height
+        return bool(inside[0] != inside[1] or not np.isfinite(self.gap))
 
     @property
     def is_tight(self) -> bool:

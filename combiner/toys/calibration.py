@@ -86,13 +86,14 @@ class Calibration:
         pieces, wanted, unbracketed = self._pieces(level, span, unfold=False), [], []
         for piece in pieces:
             for end, inward, limited in _ends(piece):
+                bracket = self._bracket(end, level)
                 if limited and not self._reaches_limit(end, inward):
                     # The edge of a derived quantity is blurred, so toys are thrown just inside it.
                     is_exact, step = end in self._profile.variable.bounds, inward * self._profile.variable.width
                     wanted.append(end if is_exact else roundest(end + 1e-4 * step, end + 1e-3 * step))
                 elif limited:
-                    wanted += self._bracket(end, level).confirming_values()
-                elif self._crosses_once(bracket := self._bracket(end, level), level):
+                    wanted += bracket.confirming_values()
+                elif bracket.crosses_once:
                     wanted += bracket.next_values(aim)
                 else:
                     unbracketed += bracket.next_values(aim)
@@ -128,10 +129,8 @@ class Calibration:
         return [copy for copy in copies if any(meets(region, (copy, copy), bool(period)) for region in regions)]
 
     def _pieces(self, level: Level, span: tuple[float, float], unfold: bool) -> list[Interval]:
-        delta = self._profile.delta_chi2
-        return intervals(
-            self._profile, level, span, unfold, np.where(np.isfinite(delta), self._sigmas[: len(delta)] ** 2, delta)
-        )
+        delta = np.where(np.isfinite(self._profile.chi2), self._sigmas[: len(self._prob)] ** 2, np.inf)
+        return intervals(self._profile, level, span, unfold, delta)
 
     def _finished(self, piece: Interval, level: Level) -> Interval:
         if piece.whole_turn:
@@ -145,9 +144,9 @@ class Calibration:
             if limited:
                 is_known = self._reaches_limit(end, inward)
             else:
-                is_known = self._crosses_once(bracket, level) and not bracket.is_too_wide(self._prob[self._order])
+                is_known = bracket.crosses_once and not bracket.is_too_wide(self._prob[self._order])
             if is_known:
-                error = monte_carlo_error(self._shifts(end, inward, limited, level))
+                error = monte_carlo_error(self._shifts(bracket, inward, limited))
                 error = error if limited else math.hypot(error, bracket.interpolation_error)
                 errors[side] = error if error > 1e-9 * bracket.width else None
             else:
@@ -180,13 +179,6 @@ class Calibration:
             origin=self._profile.best,
         )
 
-    def _crosses_once(self, bracket: Bracket, level: Level) -> bool:
-        """False for the ends of a piece, or of a gap, that lies wholly between two points with toys."""
-        if not np.isfinite(bracket.gap):
-            return True
-        inside = np.interp(bracket.neighbours, self._values, self._sigmas) <= math.sqrt(level.delta_chi2)
-        return bool(inside[0] != inside[1])
-
     def _reaches_limit(self, end: float, inward: int) -> bool:
         """Whether toys were thrown at a limit, or just inside it. The best value needs none."""
         distances = inward * (self._values[self._thrown] - end) / self._profile.variable.width
@@ -218,13 +210,13 @@ class Calibration:
                 around = self._values[begin + turn - 1 : begin + turn + 2]
                 yield float(around[1]), float(np.diff(around).min() / 2)
 
-    def _shifts(self, end: float, inward: int, limited: bool, level: Level) -> Floats:
+    def _shifts(self, bracket: Bracket, inward: int, limited: bool) -> Floats:
         """How far an end moves outward in each replica: the change in the allowed length of the stretch around it.
 
         Unlike the nearest end of the replica, that is still defined if its piece has vanished or joined another.
         """
-        height, noise = math.sqrt(level.delta_chi2), self._noise(level)
-        is_inner = inward * (self._values - end) >= 0
+        height, noise = bracket.height, bracket.noise
+        is_inner = inward * (self._values - bracket.end) >= 0
         inner, outer = np.flatnonzero(is_inner)[::inward], np.flatnonzero(~is_inner)[::-inward]
         stretch = _until_clear(inner, height - self._sigmas[inner], noise)
         if not limited:
@@ -247,9 +239,8 @@ class Calibration:
 
     def _curve(self, ratios: Floats, places: Ints | slice = slice(None)) -> Floats:
         samples, values = self._order[places], self._profile.values
-        return self._prob[samples] * np.interp(
-            values[samples], values[self._samples], ratios, period=self._profile.period
-        )
+        between = np.interp(values[samples], values[self._samples], ratios, period=self._profile.period)
+        return self._prob[samples] * between
 
     def _ratios_of(self, above: Ints) -> Floats:
         """The toys' significance over Prob's, at each point."""
