@@ -11,7 +11,7 @@ from combiner.declarations.parameter import TURN
 from combiner.distributions import Level, prob
 from combiner.errors import input_error
 from combiner.profiles.constraint import Variable
-from combiner.profiles.intervals import Interval, intervals
+from combiner.profiles.intervals import Interval, ends_or, intervals
 from combiner.profiles.line import Profile
 from combiner.settings import whole_number
 
@@ -66,14 +66,11 @@ def default_span(variable: Variable, pieces: Sequence[Interval]) -> tuple[float,
 
 def span_around(variable: Variable, pieces: Sequence[Interval], margin: float = 0.4) -> tuple[float, float]:
     """A range that shows some pieces whole, with a margin, inside the limits."""
-    ends = []
+    ends: list[float] = []
     for piece in pieces:
         reach = TURN / 2 if piece.whole_turn else 10 * variable.width
         centre = piece.best or 0.0
-        ends += [
-            centre - reach if piece.lower is None else piece.lower,
-            centre + reach if piece.upper is None else piece.upper,
-        ]
+        ends += ends_or(piece, centre - reach, centre + reach)
     room = margin * (max(ends) - min(ends) or variable.width)
     if variable.turn_start is not None:
         room = min(room, max(0.0, TURN - max(ends) + min(ends)) / 2)
@@ -90,7 +87,7 @@ def smooth_grid(profile: Profile, span: tuple[float, float]) -> Floats:
     """An even grid, with the peaks added and with more points wherever the p-value changes fast."""
     delta = profile.delta_chi2
     peaks = profile.values[(delta <= np.roll(delta, 1)) & (delta < np.roll(delta, -1) - 1e-7) & (delta < 25)]
-    peaks = np.append(peaks, profile.value_at(profile.minima.best.point))
+    peaks = np.append(peaks, profile.best)
     if profile.variable.quantity.is_angle:
         peaks = np.append(peaks, span[0] + (peaks - span[0]) % TURN) if np.isfinite(peaks).all() else peaks
     grid = np.union1d(np.linspace(*span, _SMOOTH_POINTS), peaks[(peaks > span[0]) & (peaks < span[1])])
@@ -110,7 +107,7 @@ def where_p_matters(profile: Profile, level: Level, span: tuple[float, float] | 
     pieces = intervals(profile, level, span, unfold=False)
     outer = span or default_span(variable, intervals(profile, level, None, unfold=False))
     for piece in pieces:
-        low, high = outer[0] if piece.lower is None else piece.lower, outer[1] if piece.upper is None else piece.upper
+        low, high = ends_or(piece, *outer)
         if span is None:
             stretches.append((low, high))
         else:
@@ -118,14 +115,11 @@ def where_p_matters(profile: Profile, level: Level, span: tuple[float, float] | 
             stretches += [(max(low + shift, span[0]), min(high + shift, span[1])) for shift in shifts]
     stretches = [(low, high) for low, high in stretches if low < high] or [outer]
     length = sum(high - low for low, high in stretches)
-    steps = [round_step(min(length / _TOY_POINTS, (high - low) / 6)) for low, high in stretches]
-    grid = np.concatenate(
-        [
-            step * np.arange(np.floor(low / step), np.ceil(high / step) + 1)
-            for step, (low, high) in zip(steps, stretches, strict=True)
-        ]
-    )
-    grid = np.clip(np.clip(grid, *variable.bounds), *(span or (-np.inf, np.inf)))
+    grids = []
+    for low, high in stretches:
+        step = round_step(min(length / _TOY_POINTS, (high - low) / 6))
+        grids.append(step * np.arange(np.floor(low / step), np.ceil(high / step) + 1))
+    grid = np.clip(np.clip(np.concatenate(grids), *variable.bounds), *(span or (-np.inf, np.inf)))
     return np.unique([float(f"{value + 0.0:.12g}") for value in grid])
 
 

@@ -74,6 +74,11 @@ class Determination:
         return [piece for piece in self.intervals if piece.cl == self.intervals[0].cl]
 
 
+def ends_or(piece: Interval, lower: float = -np.inf, upper: float = np.inf) -> tuple[float, float]:
+    """A piece's ends, with these in place of those that are open."""
+    return lower if piece.lower is None else piece.lower, upper if piece.upper is None else piece.upper
+
+
 def in_turn_of(piece: Interval, angle: float) -> Interval:
     """A piece of an angle, moved by whole turns to lie as near as it can to another angle."""
     shift = 0.0 if piece.best is None else TURN * round((angle - piece.best) / TURN)
@@ -95,7 +100,7 @@ def intervals(
         meeting = [piece for piece in copies if span is None or meets(piece, span, periodic)]
         if meeting:
             listed += [replace(piece, copy=piece is not copies[0]) for piece in (copies if unfold else meeting[:1])]
-    return sorted(listed, key=lambda piece: -np.inf if piece.lower is None else piece.lower)
+    return sorted(listed, key=lambda piece: ends_or(piece)[0])
 
 
 def headline(profile: Profile, level: Level) -> Interval:
@@ -128,7 +133,7 @@ def plateau(profile: Profile, level: Level) -> tuple[float | None, float | None]
 
 
 def meets(piece: Interval, span: Sequence[float], periodic: bool) -> bool:
-    lower, upper = -np.inf if piece.lower is None else piece.lower, np.inf if piece.upper is None else piece.upper
+    lower, upper = ends_or(piece)
     turns = TURN * np.ceil((span[0] - upper) / TURN) if periodic and not piece.whole_turn else 0
     return bool(lower + turns <= span[1] and upper + turns >= span[0])
 
@@ -177,10 +182,8 @@ def _end(
     end, width = crossing(values[pair], delta[pair], level.delta_chi2), profile.variable.width
     # A derived quantity is held only to a tolerance, so its edge is blurred; 0 and the best value are exact edges.
     just_beyond = (outward * (values - values[last]) > 0) & (np.abs(values - end) < _NARROWEST_GAP * width)
-    is_limit = (
-        delta[last] < level.delta_chi2 - 1e-3
-        and not np.isfinite(delta[[last + outward, *np.flatnonzero(just_beyond)]]).all()
-    )
+    is_cut_off = not np.isfinite(delta[[last + outward, *np.flatnonzero(just_beyond)]]).all()
+    is_limit = is_cut_off and delta[last] < level.delta_chi2 - 1e-3
     if is_limit:
         end = next((edge for edge in (profile.best, 0.0) if abs(end - edge) < 2e-6 * width), end)
     return end, bool(is_limit)

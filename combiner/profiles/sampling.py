@@ -33,28 +33,26 @@ def sample_profile(profile: Profile, span: tuple[float, float] | None) -> None:
     Each piece of an interval holds a minimum, so this also finds pieces much narrower than the grid.
     """
     minima, variable = profile.minima, profile.variable
-    best = profile.value_at(minima.best.point)
-    coarse = [best + variable.width * np.array([-5, -3, -2, -1, 1, 2, 3, 5])]
+    coarse = [profile.best + variable.width * np.array([-5, -3, -2, -1, 1, 2, 3, 5])]
     if variable.turn_start is not None:
-        coarse.append(variable.turn_start + np.arange(0, TURN, 3.0))
+        values = np.append(coarse, variable.turn_start + np.arange(0, TURN, 3.0))
     else:
-        coarse += [np.linspace(*ends, _COARSE_POINTS) for ends in (span, variable.quantity.range) if ends]
-        coarse.append(
-            np.linspace(*variable.bounds, _COARSE_POINTS) if np.isfinite(variable.bounds).all() else best[None]
-        )
-        if variable.column is not None and minima.space.from_data[variable.column]:
-            low, high = minima.space.box[:, variable.column]
-            coarse.append(np.linspace(low, high, _COARSE_POINTS))
+        ranges = [span, variable.quantity.range]
+        if np.isfinite(variable.bounds).all():
+            ranges.append(variable.bounds)
+        else:
+            coarse.append(np.array([profile.best]))
         if variable.column is None:
             taken = profile.value_at(minima.space.draw(rng_for(0, "spread"), 256, wide_share=0))
             if np.isfinite(taken).any():
                 coarse.append(np.percentile(taken[np.isfinite(taken)], np.linspace(2, 98, _COARSE_POINTS // 4)))
-    values = np.concatenate(coarse)
-    if variable.turn_start is None:
-        profile.span = variable.inside(values).min(), variable.inside(values).max()
-    profile.add(
-        values if variable.turn_start is not None else np.clip(variable.inside(values), *variable.bounds), thorough=True
-    )
+        elif minima.space.from_data[variable.column]:
+            ranges.append(tuple(minima.space.box[:, variable.column]))
+        coarse += [np.linspace(*ends, _COARSE_POINTS) for ends in ranges if ends]
+        values = variable.inside(np.concatenate(coarse))
+        profile.span = values.min(), values.max()
+        values = np.clip(values, *variable.bounds)
+    profile.add(values, thorough=True)
     profile.join_ends()
     if variable.column is None:
         _add_surroundings(profile)
@@ -146,12 +144,10 @@ def crossing(values: Floats, delta: Floats, height: float) -> float:
 
 def _near_crossings(values: Floats, delta: Floats, height: float, variable: Variable) -> Floats:
     wanted: list[float] = []
+    narrowest = max(_NARROWEST_BRACKET * variable.width, 10 * variable.resolution)
     for i in np.flatnonzero(np.diff(delta <= height)):
         pair, gap = slice(i, i + 2), values[i + 1] - values[i]
-        if (
-            gap < max(_NARROWEST_BRACKET * variable.width, 10 * variable.resolution)
-            or np.abs(delta[pair] - height).min() < _ON_LEVEL
-        ):
+        if gap < narrowest or np.abs(delta[pair] - height).min() < _ON_LEVEL:
             continue
         guess = crossing(values[pair], delta[pair], height)
         wanted += [guess, guess - 0.02 * (guess - values[i]), guess + 0.02 * (values[i + 1] - guess)]
@@ -167,10 +163,8 @@ def _near_turning_points(values: Floats, delta: Floats, height: float, width: fl
     gaps = np.array([values[1:-1] - values[:-2], values[2:] - values[1:-1]])
     # The slope on one side, continued over the gap on the other.
     reach = (rises / np.maximum(gaps, _NARROWEST_FEATURE * width))[::-1] * gaps
-    open_ = (
-        (rises >= 0).all(axis=0) & (2 * reach > np.abs(height - delta[1:-1])) & (gaps > 2 * _NARROWEST_FEATURE * width)
-    )
-    return (values[1:-1] + gaps * [[-0.5], [0.5]])[open_]
+    may_cross = (rises >= 0).all(axis=0) & (2 * reach > np.abs(height - delta[1:-1]))
+    return (values[1:-1] + gaps * [[-0.5], [0.5]])[may_cross & (gaps > 2 * _NARROWEST_FEATURE * width)]
 
 
 def _beyond(profile: Profile, heights: Sequence[float]) -> Floats:
