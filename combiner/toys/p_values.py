@@ -167,6 +167,7 @@ def _nuisance_point(planner: ToyPlanner, profiled: Profiled, beta: float, number
     root, unit = covariance_root(planner, centre)
     direction = rng.standard_normal(len(root)) @ root
     ray = moved_back(planner, profiled, centre + np.geomspace(0.02, 30, 200)[:, None] * direction)
+    ray = ray[(ray != centre).any(axis=1)]  # without the points that could not be moved back
     inside = np.vstack([centre, ray[np.logical_and.accumulate(minima.chi2_at(ray) < ceiling)]])
     reach = np.linalg.norm((inside - centre) / unit, axis=1)
     return inside[-1 if number % 2 else np.argmin(np.abs(reach - rng.random() * reach[-1]))]

@@ -75,7 +75,7 @@ def covariance_root(planner: ToyPlanner, point: Floats) -> tuple[Floats, Floats]
 def moved_back(planner: ToyPlanner, profiled: Profiled, points: Floats) -> Floats:
     """The points inside the limits and at the variables' values.
 
-    For a derived variable, each is fitted to its own predictions.
+    For a derived variable, each is fitted to its own predictions, and becomes the profiled point if that fails.
     """
     constraint = planner.constraint
     points = np.clip(points, constraint.domain.lower, constraint.domain.upper)

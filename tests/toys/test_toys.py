@@ -10,8 +10,12 @@ from scipy import stats
 
 import combiner
 from combiner.engine.solver import StoppingRule
+from combiner.minima.search import Minima
+from combiner.profiles.constraint import make_variable
 from combiner.settings import Settings
 from combiner.toys.counting import ToyCounter, binomial_fraction
+from combiner.toys.p_values import _nuisance_point
+from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import open_runner
 
 POSITIVE = "{limits: [0, null]}"
@@ -236,3 +240,18 @@ def test_no_end_is_quoted_from_toys_that_were_thrown_far_from_it(loaded, gaussia
     followed = combiner.load(gaussian(0, 1)).scan("mu", range=(-50, 50), points=2, toys=4000, cl=ONE_SIGMA).plugin
     assert ends(followed.intervals) == pytest.approx([-1, 1], abs=0.06)
     assert np.abs(followed.beyond.values).max() <= 2
+
+
+def test_berger_boos_leaves_the_profiled_point_where_a_derived_variable_cannot_be_held_far_out():
+    observables = {
+        "x": {"value": "1 ± 0.6", "theory": "a*b"},
+        "y": {"value": "1.2 ± 0.4", "theory": "b"},
+        "z": {"value": "0.5 ± 0.7", "theory": "a"},
+    }
+    mode = combiner.Measurement("m", parameters={"a": {"limits": [0, None]}, "b": {}}, observables=observables)
+    minima = Minima(combiner.load(mode).model, Settings())
+    planner = ToyPlanner(minima, [make_variable(minima, "a*b")])
+    profiled = planner.profile([0.2])
+    edges = np.array([_nuisance_point(planner, profiled, 0.001, number) for number in range(3, 20, 2)])
+    assert edges.prod(axis=1) == pytest.approx(0.2, abs=1e-5)
+    assert (minima.chi2_at(edges) > profiled.chi2[0] + 2).all()
