@@ -13,13 +13,16 @@ from combiner.engine.solver import Domain, Fits, Solver, StoppingRule
 from combiner.errors import input_error
 from combiner.expressions.quantity import Quantity
 from combiner.minima.screening import Screen
-from combiner.minima.search import Minima
+from combiner.minima.search import FINE, Minima
 from combiner.minima.space import into_turn, start_of_turn
 from combiner.settings import rng_for
 
 _FIRST_STIFFNESS = 10.0
 _MOST_STIFFNESS = 1e7
 _ROUNDS = 16
+# A width that is only a guess is made this many times smaller, at most so often.
+_NARROWING = 100.0
+_MOST_NARROWINGS = 10
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,34 @@ def make_variable(minima: Minima, what: str | Quantity) -> Variable:
         scale = float(space.domain.scale[column])
         width = error or max(float(minima.best.unit[column]), 1e-3 * scale)
         width = min(width, scale) if quantity.is_angle or np.isfinite(bounds).all() else width
-        return Variable(quantity, column, width, bounds, space.turn_start[column] if space.periodic[column] else None)
+        turn_start = space.turn_start[column] if space.periodic[column] else None
+        variable = Variable(quantity, column, width, bounds, turn_start)
+    else:
+        variable = _derived_variable(minima, quantity, error)
+    return variable if error else _narrowed(minima, variable)
+
+
+def _narrowed(minima: Minima, variable: Variable) -> Variable:
+    """Without a parabolic error, the width comes from the ranges, which may be far wider than what the data allow.
+
+    Every tolerance of a scan is a share of the width. So it shrinks until chi2 stays low a hundredth of it away.
+    """
+    best, constraint = minima.best, make_constraint(minima, [variable])
+    centre = minima.model.evaluate([variable.quantity.node], best.point)[0]
+    nearby = best.surroundings(rng_for(0, "spread"), minima.space.domain, count=3)
+    starts = np.repeat(np.vstack([best.point, nearby]), 2, axis=0)
+    for width in variable.width / _NARROWING ** np.arange(_MOST_NARROWINGS):
+        values = centre + np.resize([-width, width], (len(starts), 1)) / _NARROWING
+        own = replace(constraint, widths=np.full_like(constraint.widths, width))
+        if (own.minimise(starts, values, minima.model.values, FINE).chi2 < best.chi2 + 1).any():
+            if width < 1e-14 * abs(centre):  # only because the values were rounded to the best one
+                break
+            return replace(variable, width=width, resolution=min(variable.resolution, 1e-2 * width))
+    return variable
+
+
+def _derived_variable(minima: Minima, quantity: Quantity, error: float | None) -> Variable:
+    model = minima.model
     quantity = _with_angles_in_their_turns(minima, quantity)
     turn_start = start_of_turn(quantity.range) if quantity.is_angle else None
     sizes = np.abs(model.jacobian([quantity.node], minima.best.point)[0] * minima.best.point)

@@ -68,3 +68,18 @@ def test_a_narrow_piece_far_from_the_best_one_closes(write):
     )
     lower, inner, other_inner, upper = ends(pieces.intervals)
     assert (lower, inner, upper) == pytest.approx((-1, -other_inner, 1), abs=1e-6)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e-14])
+@pytest.mark.parametrize(("text", "factor"), [("a", 1), ("2*a", 2)])
+def test_an_upper_limit_does_not_depend_on_how_much_wider_the_range_is(text, factor, unit):
+    def upper_ends(unit):
+        observables = {
+            "x": {"value": f"{-unit / 2} ± {unit}", "theory": "a*b"},
+            "y": {"value": "1 ± 0.2", "theory": "b"},
+        }
+        parameters = {"a": {"range": [0, 1], "limits": [0, 1]}, "b": {}}
+        scan = combiner.load(combiner.Measurement("m", parameters=parameters, observables=observables)).scan(text)
+        return [piece.upper / unit / factor for piece in scan.intervals]
+
+    assert upper_ends(unit) == pytest.approx([0.627, 1.674], abs=1e-3)
