@@ -120,7 +120,7 @@ def where_p_matters(profile: Profile, level: Level, span: tuple[float, float] | 
         step = round_step(min(length / _TOY_POINTS, (high - low) / 6))
         grids.append(step * np.arange(np.floor(low / step), np.ceil(high / step) + 1))
     grid = np.clip(np.clip(np.concatenate(grids), *variable.bounds), *(span or (-np.inf, np.inf)))
-    return np.unique([float(f"{value + 0.0:.12g}") for value in grid])
+    return np.unique([float(variable.as_text(value)) for value in grid])
 
 
 def round_step(step: float) -> float:

@@ -48,6 +48,11 @@ class Variable:
             return values - TURN * np.rint((values - sum(self.bounds) / 2) / TURN)
         return values
 
+    def as_text(self, value: float) -> str:
+        """A value to 12 digits, which hides rounding, or in full if the variable is known as precisely as that."""
+        text = f"{value + 0.0:.12g}"
+        return text if abs(float(text) - value) < 1e-3 * self.width else repr(float(value))
+
 
 def make_variable(minima: Minima, what: str | Quantity) -> Variable:
     model, space = minima.model, minima.space

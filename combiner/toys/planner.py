@@ -71,9 +71,7 @@ class ToyPlanner:
 
     def profile(self, values: Sequence[float], known: Floats | None = None) -> Profiled:
         """`known` is the scan's point for these values. It is used only if this search finds nothing as low."""
-        rounded = [
-            f"{variable.inside(value) + 0.0:.12g}" for variable, value in zip(self.variables, values, strict=True)
-        ]
+        rounded = [own.as_text(own.inside(value)) for own, value in zip(self.variables, values, strict=True)]
         bounds = np.array([variable.bounds for variable in self.variables]).reshape(-1, 2).T
         name, exact = ",".join(rounded), np.array(rounded, dtype=float)
         exact = np.where(np.isclose(exact, np.clip(exact, *bounds), rtol=1e-11, atol=0), np.clip(exact, *bounds), exact)

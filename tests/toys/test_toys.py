@@ -255,3 +255,10 @@ def test_berger_boos_leaves_the_profiled_point_where_a_derived_variable_cannot_b
     edges = np.array([_nuisance_point(planner, profiled, 0.001, number) for number in range(3, 20, 2)])
     assert edges.prod(axis=1) == pytest.approx(0.2, abs=1e-5)
     assert (minima.chi2_at(edges) > profiled.chi2[0] + 2).all()
+
+
+@pytest.mark.parametrize(("value", "error"), [(10973731.568157, 1.2e-5), (1.00115965218059, 1.3e-13)])
+def test_a_value_that_is_measured_to_more_than_twelve_digits(gaussian, value, error):
+    scan = combiner.load(gaussian(value, error)).scan("mu", toys=1000, cl=ONE_SIGMA, search="local")
+    assert (np.array(ends(scan.intervals)) - value) / error == pytest.approx([-1, 1], abs=0.02)
+    assert (np.array(ends(scan.plugin.intervals)) - value) / error == pytest.approx([-1, 1], abs=0.1)
