@@ -221,10 +221,10 @@ def _compare(
     ndof = int(max(_determined_differences(split, list(names.values())), bounded - 1))
     delta = max(0.0, minima.best.chi2 - split.best.chi2)
     p_value, sigma = significance(delta, ndof) if ndof else (None, None)
-    warnings += profile_warnings(shared, "with one value for all groups")
+    warnings += profile_warnings(shared, chosen, "with one value for all groups")
     warnings += _group_warnings(name, results, ndof)
     for profile in profiles.values():
-        warnings += profile_warnings(profile, "with a value for each group")
+        warnings += profile_warnings(profile, chosen, "with a value for each group")
     quantity = shared.variable.quantity
     return Compatibility(
         **quantity_fields(minima, quantity, chosen),

@@ -151,7 +151,7 @@ def _end(
     if result.value is None:
         raise FitError(f"The {which} combination does not determine {quantity.name}. Scan it to see why.")
     warnings += [w.about(f"In the {which} combination") for w in quantity_warnings(context.minima, quantity)]
-    warnings += profile_warnings(profile, f"in the {which} combination")
+    warnings += profile_warnings(profile, [level], f"in the {which} combination")
     return result
 
 
@@ -191,7 +191,7 @@ def _fit_between(
     if result.value is None:
         raise undetermined
     known[-1] = _solutions(minima)
-    warnings += [warning for warning in profile_warnings(profile, case) if warning not in warnings]
+    warnings += profile_warnings(profile, [level], case)
     return result
 
 

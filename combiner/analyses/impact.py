@@ -124,7 +124,7 @@ def impact(
     quantity, full = profile.variable.quantity, summarise_profile(profile, [level])
     if full.headline is None or full.value is None:
         raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
-    warnings = list[Notice](profile_warnings(profile, "with all measurements"))
+    warnings = list[Notice](profile_warnings(profile, [level], "with all measurements"))
     connected, omissions = _connected(model, quantity), []
     weights = _input_weights(minima, quantity)
     for done, (label, rows) in enumerate(parts.items()):
@@ -191,7 +191,7 @@ def _omit(
         profile = build_profile(variant, quantity.name, [level], curve=False)
     except FitError as error:
         return Omission(measurement, Determination(), failure=str(error))
-    warnings += profile_warnings(profile, f"without {measurement}")
+    warnings += profile_warnings(profile, [level], f"without {measurement}")
     result = summarise_profile(profile, [level], full.value)
     if result.value is None or full.value is None:
         return Omission(measurement, result)

@@ -120,7 +120,7 @@ def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = 
     minima.improve(map_points(released.points, released.model, model))
     difference, delta = summarise_profile(offset, chosen, 0.0), max(0.0, minima.best.chi2 - released.best.chi2)
     p_value, sigma = significance(delta, 1) if max(offset.delta_chi2.max(), delta) > IMPROVEMENT else (None, None)
-    warnings += profile_warnings(offset, f"without {observable.key}")
+    warnings += profile_warnings(offset, chosen, f"without {observable.key}")
     warnings += _prediction_warnings(observable.key, predicted)
     term = next(term for term in model.terms if row in term.rows)
     return Prediction(
@@ -150,7 +150,7 @@ def _predicted(
     is_direct = parameter is not None and model.parameters[parameter].is_angle == observable.is_angle
     variable = parameter if parameter and is_direct else _theory(observable)
     profile = build_profile(released, variable, chosen, curve=False)
-    warnings += profile_warnings(profile, f"without {observable.key}")
+    warnings += profile_warnings(profile, chosen, f"without {observable.key}")
     return summarise_profile(profile, chosen, observable.value)
 
 

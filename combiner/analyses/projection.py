@@ -234,11 +234,11 @@ def project(
     model, profile = minima.model, build_profile(minima, name, chosen, curve=False)
     quantity, point = profile.variable.quantity, true_point(minima, plan.at)
     true_value, future = float(profile.value_at(point)), projected_model(model, point, plan)
-    warnings = list(profile_warnings(profile, "today"))
+    warnings = list(profile_warnings(profile, chosen, "today"))
 
     def asimov(variant: Model, case: str) -> Determination:
         own = build_profile(search_variant(minima, variant), name, chosen, curve=False)
-        warnings.extend(profile_warnings(own, case))
+        warnings.extend(profile_warnings(own, chosen, case))
         return summarise_profile(own, chosen, true_value)
 
     expected = asimov(projected_model(model, point, Scenario({}, plan.at)), "expected")

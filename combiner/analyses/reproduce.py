@@ -8,6 +8,7 @@ from typing import Any
 from combiner.analyses.fit import best_fit
 from combiner.analyses.plugin import toy_scan
 from combiner.analyses.results import Region, Result
+from combiner.analyses.variants import profile_intervals
 from combiner.declarations.parameter import TURN
 from combiner.declarations.schema import Declaration
 from combiner.distributions import ONE_SIGMA, levels
@@ -17,7 +18,6 @@ from combiner.model.model import Model
 from combiner.notices import Notice, restore_codes
 from combiner.output.catalogue import reproduction_summary
 from combiner.profiles.axes import Axis
-from combiner.profiles.build import profile_intervals
 from combiner.profiles.intervals import Interval
 from combiner.toys.p_values import Method
 from combiner.toys.runner import open_runner
@@ -146,7 +146,9 @@ def reproduced(declaration: Declaration, minima: Minima, toys: int) -> Reproduce
     quantities, warnings = {}, list(best.warnings)
     for name, entry in published_of(declaration).items():
         if entry.method in (None, "prob"):
-            quantities[name] = _compare(minima, name, entry, profile_intervals(minima, name, ONE_SIGMA))
+            quantities[name] = _compare(
+                minima, name, entry, profile_intervals(minima, name, levels(ONE_SIGMA), warnings)
+            )
         else:
             pieces, toy_warnings = _toy_intervals(minima, name, entry.method, toys)
             quantities[name] = replace(_compare(minima, name, entry, pieces), method=entry.method, toys=toys)

@@ -17,6 +17,7 @@ from combiner.expressions.quantity import Quantity
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice
+from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import (
     Determination,
     Interval,
@@ -125,13 +126,23 @@ def _pieces(profile: Profile, level: Level, value: float) -> Iterator[Interval]:
             yield replace(piece, headline=False)
 
 
-def profile_warnings(profile: Profile, case: str) -> Iterator[Notice]:
-    """What casts doubt on an interval. `case` names the fit, as in 'without belle/b_dk'."""
+def profile_intervals(
+    minima: Minima, name: str, chosen: Sequence[Level], warnings: list[Notice]
+) -> tuple[Interval, ...]:
+    """All pieces of a quantity's intervals, each once, with no curve. Any doubt about them is added to `warnings`."""
+    profile = build_profile(minima, name, chosen, curve=False)
+    warnings += profile_warnings(profile, chosen, "in its profile")
+    return tuple(piece for level in chosen for piece in intervals(profile, level, None, unfold=False))
+
+
+def profile_warnings(profile: Profile, chosen: Sequence[Level], case: str) -> Iterator[Notice]:
+    """What casts doubt on the intervals at some levels. `case` names the fit, as in 'without belle/b_dk'."""
     if profile.cells.unconverged:
         name = profile.variable.quantity.name
         text = f"Some fits along {name} did not converge ({case}), so that interval may be too narrow."
         yield Notice("profile-not-converged", text)
-    yield from profile.minima.term_warnings(profile.points[profile.delta_chi2 <= 1])
+    widest = max(level.delta_chi2 for level in chosen)
+    yield from profile.minima.term_warnings(profile.points[profile.delta_chi2 <= widest])
 
 
 def significance(delta_chi2: float, ndof: int) -> tuple[float, float]:

@@ -183,7 +183,7 @@ def _shape_warnings(minima: Minima, quantity: Quantity) -> Iterator[Notice]:
     _estimate(minima, quantity)
     profile = build_profile(minima, quantity.name, levels(None))
     value, error = _estimate(minima, quantity)
-    yield from profile_warnings(profile, "in the exported result")
+    yield from profile_warnings(profile, levels(None), "in the exported result")
     for level in levels(None):
         result, reach = summarise_profile(profile, [level]), error * level.delta_chi2**0.5
         piece = result.headline

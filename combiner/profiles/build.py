@@ -3,11 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from combiner.distributions import Level, levels
+from combiner.distributions import Level
 from combiner.expressions.quantity import Quantity
 from combiner.minima.search import RELEVANT, Minima
 from combiner.profiles.constraint import make_variable
-from combiner.profiles.intervals import Interval, intervals
 from combiner.profiles.line import Profile
 from combiner.profiles.sampling import refine, sample_profile
 
@@ -33,9 +32,3 @@ def build_profile(
     sample_profile(profile, span)
     refine(profile, [level.delta_chi2 for level in chosen])
     return profile
-
-
-def profile_intervals(minima: Minima, name: str, cl: float | Sequence[float] | None = None) -> tuple[Interval, ...]:
-    """All pieces of a quantity's intervals, each once, with no curve."""
-    profile = build_profile(minima, name, levels(cl), curve=False)
-    return tuple(piece for level in levels(cl) for piece in intervals(profile, level, None, unfold=False))

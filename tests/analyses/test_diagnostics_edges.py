@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import combiner
+from combiner.profiles.points import ProfilePoints
 
 ANGLE = "mu: {unit: deg, range: [0, 180]}"
 
@@ -281,3 +282,14 @@ def test_a_normalised_bin_is_predicted_from_the_shape_of_the_rest(combine):
     result = combination.predict("x2")
     assert result.normalised and result.predicted.value == approx(0.4, abs=1e-5)
     assert result.delta_chi2 == approx(combination.fit().chi2) and result.sigma > 4
+
+
+def test_every_interval_from_fits_that_did_not_converge_warns(write, monkeypatch):
+    path = write("""
+        parameters: {mu: {}}
+        observables: {x: {value: 1 ± 0.2, theory: mu}}
+        published: {mu: {value: 1, errors: {total: 0.2}}}
+    """)
+    monkeypatch.setattr(ProfilePoints, "unconverged", 1)
+    for result in (combiner.load(path).fit(intervals=True), combiner.load(path).impact("mu"), combiner.reproduce(path)):
+        assert "profile-not-converged" in result.warning_codes, result.kind

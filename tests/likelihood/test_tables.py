@@ -136,6 +136,19 @@ def test_beyond_its_edge_a_table_rises_and_the_result_warns(table):
     assert codes(combination.scan("x", cl=0.6827)) == []
 
 
+def test_every_interval_that_passes_the_edge_of_a_table_warns(table):
+    x = np.linspace(-0.5, 4, 10)
+    combination = table(as_columns(x, (x - 1) ** 2))
+    for cl, passes in ((0.6827, False), (0.9545, True)):
+        for result in (
+            combination.fit(intervals=True, cl=cl),
+            combination.table(intervals=True, cl=cl),
+            combination.impact("x", cl=cl),
+            combination.project("x", cl=cl),
+        ):
+            assert ("table-edge" in result.warning_codes) == passes, result.kind
+
+
 @pytest.mark.parametrize(("holds", "empty"), [("chi2", True), ("likelihood", False)])
 def test_cells_that_hold_zero_are_excluded(table, holds, empty):
     chi2 = correlated(X, Y)
