@@ -14,6 +14,7 @@ from combiner.distributions import Level
 from combiner.errors import FitError, input_error, listed
 from combiner.minima.search import Minima
 from combiner.notices import Notice
+from combiner.output.numbers import on_scale
 from combiner.profiles.axes import Axis, default_span, smooth_grid, where_p_matters
 from combiner.profiles.build import build_profile
 from combiner.profiles.constraint import make_variable
@@ -115,7 +116,8 @@ def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, met
                 calibration = Calibration(profile, points, method.floor, method.ndof)
         for level in usable:
             own = calibration.intervals(level, span, unfold)
-            warnings += _interval_warnings(own, calibration.marginal_points(level, span), level, axis)
+            marginal = [on_scale(value, span[1] - span[0]) for value in calibration.marginal_points(level, span)]
+            warnings += _interval_warnings(own, marginal, level, axis)
             pieces += own
     plugin = replace(_plugin(points, grid.shape, tested, method, minima), intervals=tuple(pieces))
     warnings += _toy_warnings(planner, points, tested, method, runner)
@@ -211,7 +213,7 @@ def _plugin(
 
 
 def _interval_warnings(
-    pieces: Sequence[Interval], marginal: Sequence[float], level: Level, axis: Axis
+    pieces: Sequence[Interval], marginal: Sequence[str], level: Level, axis: Axis
 ) -> Iterator[Notice]:
     if any(any(piece.unresolved) for piece in pieces):
         text = "Some ends of the toy intervals do not lie between two nearby scan points, so they are shown as '?'."
@@ -221,7 +223,7 @@ def _interval_warnings(
     if marginal:
         yield Notice(
             "toy-piece-marginal",
-            f"Near {axis.name} = {listed(f'{value:.4g}' for value in marginal)}, the toys' p-value is within its "
+            f"Near {axis.name} = {listed(marginal)}, the toys' p-value is within its "
             f"Monte Carlo error of the threshold for {100 * level.cl:g}% CL. "
             "There may be a sub-interval or a gap there. Use more toys to decide.",
         )

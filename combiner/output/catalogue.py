@@ -12,7 +12,7 @@ import numpy as np
 from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
 from combiner.output.blocks import Table, TextBlock
-from combiner.output.numbers import fixed, plain
+from combiner.output.numbers import fixed, on_scale, plain
 from combiner.output.provenance import STATUS, short_counts
 from combiner.output.summaries import piece_text, quote_piece
 
@@ -284,6 +284,10 @@ def _ends(pair: tuple[float | None, float | None] | None) -> str:
     return f"[{', '.join('open' if end is None else plain(end) for end in pair)}]"
 
 
+def _axis_text(table: Tabulated, axis: int, place: int) -> str:
+    return on_scale(table.fine[axis][place], np.ptp(table.fine[axis]))
+
+
 def _table_sketch(name: str, table: Tabulated) -> str:
     """A curve's root of delta chi2 against its variable, or a map shaded by that root."""
     columns = np.linspace(0, len(table.fine[0]) - 1, _SKETCH_WIDTH).round().astype(int)
@@ -296,9 +300,9 @@ def _table_sketch(name: str, table: Tabulated) -> str:
     else:
         lines = np.linspace(len(table.fine[1]) - 1, 0, _SKETCH_HEIGHT).round().astype(int)
         rows = ["".join(_MARKS[min(int(sigma), 3)] for sigma in sigmas[:, line]) for line in lines]
-        labels = [f"{table.fine[1][line]:.4g}" if place % 6 == 0 else "" for place, line in enumerate(lines)]
+        labels = ["" if place % 6 else _axis_text(table, 1, line) for place, line in enumerate(lines)]
         title = f"the vertical axis is {table.variables[1]}; '#', '+' and '.' mark delta chi2 below 1, 4 and 9"
-    margin, low, high = max(map(len, labels)), f"{table.fine[0][0]:.4g}", f"{table.fine[0][-1]:.4g}"
+    margin, low, high = max(map(len, labels)), _axis_text(table, 0, 0), _axis_text(table, 0, -1)
     body = [f"{label:>{margin}} |{row}".rstrip() for label, row in zip(labels, rows, strict=True)]
     axis = f"{low}{table.variables[0].center(_SKETCH_WIDTH - len(low) - len(high))}{high}"
     return "\n".join(

@@ -77,6 +77,17 @@ def plain(value: float) -> str:
     return f"{value + 0.0:.6g}"
 
 
+def on_scale(value: float, width: float, digits: int = 4) -> str:
+    """So many digits, and more where the value is far larger than the `width` of the range in which it varies."""
+    ratio = abs(value) / width if width and math.isfinite(value) else 0.0
+    return f"{value:.{digits + int(math.log10(min(max(1, ratio), 1e12)))}g}"
+
+
+def limit_text(limit: float, null: float) -> str:
+    """An upper limit to three significant digits, and more where it lies close above the lower limit `null`."""
+    return rounding(limit, [min(abs(limit), limit - null) / 10]).alone(limit)
+
+
 def fixed(number: float, decimals: int) -> str:
     """So many decimals, and never -0.00."""
     return Rounding(decimals)(number)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from combiner.errors import listed
 from combiner.output.blocks import TextBlock
 from combiner.output.numbers import interval_errors, percent, plain, rounding, unit_name
-from combiner.output.summaries import conventions, quote_piece, set_text
+from combiner.output.summaries import conventions, point_text, quote_piece, set_text
 
 if TYPE_CHECKING:
     from combiner.analyses.posterior_result import Posterior
@@ -30,11 +30,7 @@ def posterior_summary(posterior: Posterior) -> list[TextBlock]:
     blocks: list[TextBlock] = ["\n".join(lines), _priors(posterior)]
     blocks += [_marginal(posterior, name) for name in posterior.variables]
     if posterior.joint:
-        modes = (
-            f"{name} = {value:.4g} {unit_name(posterior.labels[name].unit) or ''}".strip()
-            for name, value in zip(posterior.variables, posterior.best, strict=True)
-        )
-        blocks.append(f"Joint mode: {', '.join(modes)}")
+        blocks.append(f"Joint mode: {point_text(posterior, posterior.joint.grid)}")
     for angles in posterior.ambiguities:
         blocks.append(
             f"Ambiguity: solutions that differ by 180 degrees in {listed(angles, len(angles))} are folded together."

@@ -18,6 +18,7 @@ from combiner.output.numbers import (
     counted,
     fixed,
     interval_errors,
+    on_scale,
     percent,
     plain,
     probability,
@@ -30,6 +31,7 @@ from combiner.profiles.intervals import Interval
 
 if TYPE_CHECKING:
     from combiner.analyses.fit import Estimate, Fit
+    from combiner.analyses.posterior_result import Posterior
     from combiner.analyses.results import Region, Result
     from combiner.analyses.scan_result import Scan, ToyRegion
 
@@ -226,16 +228,17 @@ def _headline(piece: Interval, unit: str | None) -> str:
     return quote_piece(piece, unit)
 
 
-def _on_its_axis(value: float, axis: Floats) -> str:
-    """Four digits, and more where the value is far larger than the range of the scan."""
-    ratio = abs(value) / np.ptp(axis) if np.ptp(axis) else 0.0
-    return f"{value:.{4 + int(np.log10(np.clip(np.nan_to_num(ratio), 1, 1e12)))}g}"
+def point_text(result: Scan | Posterior, grid: Sequence[Floats]) -> str:
+    """The best value of each variable, with as many digits as its axis needs."""
+    texts = (
+        f"{name} = {on_scale(value, np.ptp(axis))} {unit_name(result.labels[name].unit) or ''}"
+        for name, value, axis in zip(result.variables, result.best, grid, strict=True)
+    )
+    return ", ".join(map(str.strip, texts))
 
 
 def _plane_blocks(scan: Scan) -> Iterator[TextBlock]:
-    pairs = zip(scan.variables, map(_on_its_axis, scan.best, scan.grid), strict=True)
-    best = ", ".join(f"{name} = {value} {unit_name(scan.labels[name].unit) or ''}".strip() for name, value in pairs)
-    yield f"Best fit: {best}"
+    yield f"Best fit: {point_text(scan, scan.grid)}"
     rows = [
         [percent(level.cl), fixed(level.delta_chi2, 2), str(int((scan.delta_chi2 <= level.delta_chi2).sum()))]
         for level in scan.levels
@@ -279,7 +282,7 @@ def _subsets_table(scan: Scan) -> Table:
 def _subset_cells(scan: Scan) -> list[str]:
     piece = scan.headline
     if piece is None:
-        return [f"{value:.4g}" for value in scan.best]
+        return [on_scale(value, np.ptp(axis)) for value, axis in zip(scan.best, scan.grid, strict=True)]
     unbounded = piece.whole_turn or (piece.lower is None and piece.upper is None)
     sets = [set_text(scan.intervals, level.cl, piece) for level in scan.levels]
     return ["undetermined" if unbounded else quote_piece(piece), *sets]

@@ -14,7 +14,17 @@ from combiner.likelihood.covariance import coefficients
 from combiner.likelihood.observable import Observable
 from combiner.model.model import Model
 from combiner.output.blocks import Cell, Record, Sheet, Table
-from combiner.output.numbers import Rounding, fixed, interval_errors, percent, plain, probability, quote, rounding
+from combiner.output.numbers import (
+    Rounding,
+    fixed,
+    interval_errors,
+    on_scale,
+    percent,
+    plain,
+    probability,
+    quote,
+    rounding,
+)
 from combiner.output.provenance import references_sheet
 from combiner.output.summaries import quote_piece, set_text
 from combiner.profiles.intervals import Interval
@@ -145,11 +155,12 @@ def chi2_sheet(fit: Fit) -> Sheet:
 
 def inputs_sheet(model: Model) -> Sheet:
     rows, records = [], list[Record]()
-    for entry in model.observables:
+    for entry, error in zip(model.observables, model.sides[0], strict=True):
         name, paper = Cell(entry.name, entry.latex), model.declarations[entry.measurement]
         shown = entry.key not in model.withheld
         sources = entry.description or ", ".join(entry.errors)
-        rows.append([entry.measurement, name, _measured(entry) if shown else "withheld", entry.unit or "", sources])
+        measured = _measured(entry, error) if shown else "withheld"
+        rows.append([entry.measurement, name, measured, entry.unit or "", sources])
         sizes = [size for source in model.sources for size in entry.errors.get(source, (None, None))]
         value = entry.value if shown else None
         records.append([entry.measurement, name, value, entry.unit, *sizes, paper.title, paper.reference])
@@ -158,10 +169,10 @@ def inputs_sheet(model: Model) -> Sheet:
     return Sheet([table], [["measurement", "observable", "value", "unit", *sides, "title", "reference"], *records])
 
 
-def _measured(observable: Observable) -> Cell:
+def _measured(observable: Observable, error: float) -> Cell:
     """A value with each of its errors, and no more decimals than the file has."""
     if not observable.errors:
-        return Cell(f"{observable.value:.8g}" if observable.value % 1 == 0 else f"{observable.value:.5g}", None)
+        return Cell(on_scale(observable.value, 100 * error, 5 if observable.value % 1 else 8))
     sizes = [size for pair in observable.errors.values() for size in pair]
     shown = rounding(observable.value, sizes)
     scaled = np.array([observable.value, *sizes]) / 10.0**shown.exponent

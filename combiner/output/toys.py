@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from combiner.output.blocks import Column, Table, TextBlock, from_columns
-from combiner.output.numbers import percent, plain, quote, quote_fraction, rounding, unit_name
+from combiner.output.numbers import limit_text, percent, plain, quote, quote_fraction, unit_name
 from combiner.output.summaries import bounds_text, conventions, level_text
 
 if TYPE_CHECKING:
     from combiner.analyses.coverage import Coverage, CoverageCurve, Rate
-    from combiner.analyses.limit import Bound, Limit
+    from combiner.analyses.limit import Limit
 
 
 def coverage_summary(result: Coverage) -> list[TextBlock]:
@@ -54,7 +54,7 @@ def limit_summary(result: Limit) -> list[TextBlock]:
     unit = f" {unit_name(result.unit)}" if result.unit else ""
     value = "The limit is not bracketed"
     if result.observed.value is not None:
-        value = f"{result.variable} < {limit_text(result.observed)}{unit}"
+        value = f"{result.variable} < {limit_text(result.observed.value, result.null)}{unit}"
     names = ["expected, median" if sigma == 0 else f"expected, {sigma:+d} sigma" for sigma in result.sigmas]
     limits = [
         [name, "?" if bound.value is None else quote(bound.value, bound.error or 0.0, bound.error or 0.0)]
@@ -80,9 +80,3 @@ def limit_summary(result: Limit) -> list[TextBlock]:
         Table(["limit", "value ± Monte Carlo error"], limits, "lr", expected),
         from_columns(columns),
     ]
-
-
-def limit_text(bound: Bound) -> str:
-    """A limit to three significant digits."""
-    value = bound.value or 0.0
-    return rounding(value, [abs(value) / 10]).alone(value)

@@ -1,5 +1,6 @@
 import pytest
 
+import combiner
 from combiner.output.numbers import quote, quote_fraction
 
 
@@ -26,3 +27,26 @@ def test_a_fraction_of_toys_has_no_power_of_ten():
     assert quote_fraction(0.0, 5e-4) == "0.00000 ± 0.00050"
     assert quote_fraction(2e-5, 1.4e-5) == "0.000020 ± 0.000014"
     assert quote_fraction(0.324, 0.0104) == "0.324 ± 0.010"
+
+
+def test_a_limit_keeps_the_digits_that_set_it_apart_from_the_lower_limit():
+    observables, parameters = {"x": {"value": "1.0002 ± 0.001", "theory": "a"}}, {"a": {"limits": [1, None]}}
+    combination = combiner.load(combiner.Measurement("m", parameters=parameters, observables=observables))
+    limit = combination.limit("a", toys=200)
+    text = f"< {limit.observed.value:.5f}"
+    assert text in str(limit)
+    assert text in limit.plot().axes[0].get_title("right")
+    assert text in [own.get_text() for own in combiner.plot(limit, forest=True).axes[0].texts]
+
+
+def test_a_value_far_larger_than_its_error_keeps_its_digits(tmp_path):
+    curve = {"table": [[5279.341 + x / 100, x**2] for x in range(-5, 6)], "holds": "chi2", "theory": "a"}
+    observables = {"x": curve, "y": {"value": "1 ± 0.1", "theory": "b"}}
+    mine = combiner.Measurement("m", parameters={"a": {}, "b": {}}, observables=observables, experiment="Mine")
+    mine.save(tmp_path / "m.yaml")
+    combination = combiner.load(mine)
+    assert "5279.341" in str(combination.table("inputs"))
+    assert "5279.291" in str(combiner.describe(tmp_path / "m.yaml"))
+    assert str(combination.scan("a", "b", points=5, by="experiment")).count("5279.341") == 2
+    assert "Joint mode: a = 5279.3" in str(combination.sample("a", "b", ess=100, draws=1000))
+    assert "5279.35" in combination.scan("a", at=[5279.35, 5279.36], toys=5).plot_control().axes[0].get_title()

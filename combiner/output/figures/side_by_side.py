@@ -19,7 +19,7 @@ from combiner.output.figures.forest import draw_piece, span_of
 from combiner.output.figures.labels import label_axis, plain_text, symbol
 from combiner.output.figures.overlay import ScanPlotOptions, result_name
 from combiner.output.figures.style import GREY, LINE_STYLES, LineStyle, corner_label, drawing, figure_of
-from combiner.output.numbers import percent, plain, rounding
+from combiner.output.numbers import limit_text, percent, plain
 from combiner.output.summaries import method_name, quote_piece
 from combiner.profiles.intervals import Interval, in_turn_of
 
@@ -262,5 +262,5 @@ def _value_text(row: Quoted) -> str:
     if piece.whole_turn or (piece.lower is None and piece.upper is None):
         return "any value"
     if piece.best is None and piece.upper is not None:
-        return f"< {rounding(piece.upper, [piece.upper / 10]).alone(piece.upper)}"
+        return f"< {limit_text(piece.upper, piece.lower or 0.0)}"
     return f"${quote_piece(piece, latex=True)}$"

@@ -16,8 +16,7 @@ from combiner.errors import input_error
 from combiner.output.figures.labels import axis_label, label_axis, plain_text, symbol, unit_text
 from combiner.output.figures.overlay import ScanPlotOptions, Span, in_view, place_legend, result_name
 from combiner.output.figures.style import GREY, LINE_STYLES, drawing, figure_of, new_figure
-from combiner.output.numbers import percent, plain
-from combiner.output.toys import limit_text
+from combiner.output.numbers import limit_text, on_scale, percent, plain
 
 if TYPE_CHECKING:
     from combiner.analyses.coverage import Coverage
@@ -68,10 +67,10 @@ def _distribution(ax: Axes, scan: Scan, index: int) -> None:
     )
     ax.axvline(observed, color=LINE_STYLES[1].colour, linestyle=LINE_STYLES[1].line, label="data")
     ax.set(yscale="log", xlim=(edges[0], edges[-1]), ylim=(0.5, 2 * count))
-    where = (
-        f"{symbol(name, scan.labels[name].latex)} = {values[place]:.4g}{unit_text(scan.labels[name].unit)}"
-        for name, values, place in zip(scan.variables, scan.grid, cell, strict=True)
-    )
+    where = []
+    for name, values, place in zip(scan.variables, scan.grid, cell, strict=True):
+        own, value = scan.labels[name], on_scale(values[place], np.ptp(values))
+        where.append(f"{symbol(name, own.latex)} = {value}{unit_text(own.unit)}")
     ax.set_title(", ".join(where), fontsize="medium")
 
 
@@ -107,7 +106,8 @@ def plot_limit(
         search = "toys with a local search" if limit.search == "local" else None
         ax.legend(loc="lower left" if log else "best", reverse=True, title=search)
         if limit.observed.value is not None:
-            result = f"{name} < {limit_text(limit.observed)}{unit_text(limit.unit)} at {percent(limit.cl)} CL"
+            bound = limit_text(limit.observed.value, limit.null)
+            result = f"{name} < {bound}{unit_text(limit.unit)} at {percent(limit.cl)} CL"
             ax.set_title(f"{result} (local)" if limit.local else result, loc="right")
     return figure_of(ax)
 
