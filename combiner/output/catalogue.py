@@ -86,6 +86,8 @@ def reproduction_summary(reproduction: Reproduction) -> list[TextBlock]:
             said.append(f"This is a LOCAL result, {fixed(target.local.height, 2)} in chi2 above the global minimum.")
         if target.asymmetric == "split":
             said.append("Asymmetric errors are split.")
+        elif target.asymmetric not in (None, "mean"):
+            said.append(f"Asymmetric errors: {target.asymmetric}.")
         if said:
             notes.append(_wrapped(f"{name}: {' '.join(said)}", "", "    "))
     header = ["target", "chi2/ndof", "quantity", "ours", "published", "shift", "also allowed"]

@@ -127,6 +127,18 @@ def test_reproduce_a_file_of_ones_own(write, run):
     assert a["published"]["notes"] == "Other inputs."
 
 
+@pytest.mark.parametrize("rule", ["mean", "split", "linear_variance", "linear_sigma"])
+def test_reproduce_notes_every_rule_but_averaging(write, rule):
+    path = write(f"""
+        asymmetric: {rule}
+        parameters: {{a: {{}}}}
+        observables: {{x: {{value: 1 +0.3 -0.2, theory: a}}}}
+        published: {{a: {{value: 1, errors: {{total: 0.3}}}}}}
+    """)
+    notes = " ".join(" ".join(reproduce(path).blocks()[2:]).split())
+    assert notes == "" if rule == "mean" else "Asymmetric errors" in notes and rule in notes
+
+
 def test_reproduce_takes_the_method_that_a_result_names(write):
     text = """
         parameters: {mu: {limits: [0, null]}}
