@@ -28,7 +28,7 @@ _FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".csv": "csv", "
 # What the figure of each kind of result takes, beyond a style and a corner label.
 _TAKES = {"scan": SCAN_LOOKS, "fit": ("show",), "limit": ("log", "xlim", "ylim")}
 _TAKES |= dict.fromkeys(("compatibility", "projection", "prediction"), ("xlim",))
-_TAKES |= dict.fromkeys(("coverage", "coverage_curve"), ("xlim", "ylim"))
+_TAKES |= dict.fromkeys(("coverage", "coverage_curve", "posterior"), ("xlim", "ylim"))
 
 
 @click.command()

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from helpers import ROOT
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 
@@ -256,3 +257,9 @@ def test_figures_need_no_pyplot(gaussian):
         "import combiner, sys; combiner.load(sys.argv[1]).scan('mu').plot(); print('matplotlib.pyplot' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, gaussian(0, 1)], text=True).strip() == "False"
+
+
+def test_a_saved_posterior_is_drawn_in_a_chosen_range(run, tmp_path):
+    saved = ROOT / "tests" / "data" / "release_2" / "posterior.json"
+    run("plot", saved, "--xlim", 0, 1, "--ylim", 0, 2, "-o", "a.png")
+    assert (tmp_path / "a.png").exists()
