@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +30,14 @@ _MATH_LIBRARY = re.compile(r"llvm\..*|exp|log|pow|atan2|a?(sin|cos|tan)h?")
 
 @dataclass(frozen=True)
 class Kernel:
-    """`run` releases the interpreter lock. `owner` keeps its code in memory."""
+    """`run` releases the interpreter lock. `owner` keeps its code in memory.
+
+    `is_linked` says that we linked it, and not numba, so that linking is known to work on this machine.
+    """
 
     run: Callable[[int, int, int], None]
     owner: Any
+    is_linked: bool
 
 
 _log = logging.getLogger("combiner")
@@ -44,8 +49,6 @@ def kernel(precision: str = "float64") -> Kernel:
     """The kernel, from memory, from the cache or newly compiled. A damaged or unwritable cache only costs time."""
     with _lock:
         if precision not in _loaded:
-            llvm.initialize_native_target()
-            llvm.initialize_native_asmprinter()
             _loaded[precision] = _load_or_compile(precision)
         return _loaded[precision]
 
@@ -65,23 +68,40 @@ def _fingerprint() -> str:
     return hashlib.sha256(b"".join([machine, *(source.read_bytes() for source in sources)])).hexdigest()[:24]
 
 
-def _target_machine() -> Any:
+@cache
+def vector_bytes() -> int:
+    """The width of the processor's widest vectors."""
+    features = _processor()[1].split(",")
+    return 64 if "+avx512f" in features else 32 if "+avx" in features else 16
+
+
+def target_machine(optimisation: int = 3) -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
     name, features = _processor()
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(cpu=name, features=features, opt=3, jit=True)
+    return target.create_target_machine(cpu=name, features=features, opt=optimisation, jit=True)
+
+
+def linked(code: bytes) -> Any:
+    """An object file in memory. Its functions can be called for as long as this is kept."""
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    return engine
 
 
 def _load_or_compile(precision: str) -> Kernel:
     if cache_is_off():
         return _numba_kernel(_compile(precision, "is done in every run while COMBINER_NO_CACHE is set"))
     path = cache_folder() / f"kernel-{precision}-{_fingerprint()}.bin"
-    if (stored := read_checked(path)) and (linked := _link(stored)):
-        return linked
+    if (stored := read_checked(path)) and (loaded := _link(stored)):
+        return loaded
     function = _compile(precision, "is done once")
     # Only code that has been linked and has worked is stored: later runs would otherwise fail on it again and again.
-    if (code := _object_code(function)) and (linked := _link(code)) and gives_known_fit(linked.run, precision):
+    if (code := _object_code(function)) and (loaded := _link(code)) and gives_known_fit(loaded.run, precision):
         _store(path, code)
-        return linked
+        return loaded
     _log.warning("It cannot be kept with this version of numba on this machine, so every run will compile it.")
     return _numba_kernel(function)
 
@@ -112,12 +132,12 @@ def _compile(precision: str, how_often: str) -> Any:
 
 
 def _numba_kernel(function: Any) -> Kernel:
-    return Kernel(_PROTOTYPE(function.address), function)
+    return Kernel(_PROTOTYPE(function.address), function, is_linked=False)
 
 
 def _object_code(function: Any) -> bytes | None:
     """An object file that runs without numba, or None if the function needs numba's runtime."""
-    module, machine = llvm.parse_assembly(function.inspect_llvm()), _target_machine()
+    module, machine = llvm.parse_assembly(function.inspect_llvm()), target_machine()
     for defined in (candidate for candidate in module.functions if not candidate.is_declaration):
         defined.linkage = "external" if defined.name == function.native_name else "internal"
     module.get_function(function.native_name).name = _ENTRY
@@ -130,8 +150,6 @@ def _object_code(function: Any) -> bytes | None:
 
 def _link(code: bytes) -> Kernel | None:
     """None if the code has no entry point: a call to the address zero would crash the process."""
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-    engine.finalize_object()
+    engine = linked(code)
     address = engine.get_function_address(_ENTRY)
-    return Kernel(_PROTOTYPE(address), (engine, code)) if address else None
+    return Kernel(_PROTOTYPE(address), (engine, code), is_linked=True) if address else None

@@ -14,11 +14,13 @@ Indices: TypeAlias = NDArray[np.uint32]
 
 Operation = IntEnum(  # type: ignore[misc]
     "Operation",
-    "fma term output lookup poisson poisson_rest sincos "
+    "fma term call output lookup poisson poisson_rest sincos "
     "reciprocal sqrt abs sign round pow atan2 tan asin acos atan sinh cosh tanh exp log",
     start=0,
 )
 INSTRUCTION_LENGTH = 5
+# The lanes fill four AVX2 registers, and keep a large model in the level-2 cache.
+LANE_BYTES = 128
 _CACHE_LINE = 64
 
 # How a fit ended.
@@ -31,7 +33,8 @@ class Code(NamedTuple):
     An instruction is (operation, result, a, b, c) in registers, and `fma` is a b + c. `term` adds one term of chi2 to
     the matrix: its a and b point into `terms` and `weights`, as `program._describe` lays them out. `output` copies the
     register a to the entry `result` of the matrix's storage. `lookup` gives the entry a + b of `table`. `sincos` and
-    `poisson` have a second result, in their last register.
+    `poisson` have a second result, in their last register. `call` runs the function of `unrolling` at the address
+    2**32 a + b, on c bytes of the lanes at a time.
 
     The matrix is [J r]' W [J r], so its last row holds half the gradient, and then chi2. Of its lower triangle, row i
     is stored from column `first[i]` to the diagonal, with column j at `rows[i] + j`.
@@ -111,8 +114,8 @@ class Workspace(NamedTuple):
 
 
 def lane_count(precision: str) -> int:
-    """How many fits run side by side. They fill four AVX2 registers, and keep a large model in the level-2 cache."""
-    return 128 // np.dtype(precision).itemsize
+    """How many fits run side by side."""
+    return LANE_BYTES // np.dtype(precision).itemsize
 
 
 def make_workspace(code: Code, registers: Floats, largest_term: int) -> Workspace:

@@ -1,21 +1,16 @@
 """Many fits at once: the Python face of the kernel."""
 
-import threading
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import cache
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
-from combiner.engine.kernel_cache import kernel
+from combiner.engine.machine import Machine
 from combiner.engine.program import Program
-from combiner.engine.records import CONVERGED, Batch, lane_count, make_workspace, table
+from combiner.engine.records import CONVERGED, Batch
 
-# Below this many instructions in all, a second thread costs more than it saves.
-_LEAST_SHARED_WORK = 30_000
 # A fit would crawl along a narrow, curved valley. So that of an ill-conditioned model first runs with its tightest
 # errors inflated, and then with less and less of that: these are the powers of the softening.
 _SOFTENING_STAGES = (1.0, 0.75, 0.5, 0.25)
@@ -69,7 +64,9 @@ class Solver:
     program: Program
     threads: int = 1
     precision: str = "float64"
-    _local: threading.local = field(default_factory=threading.local, repr=False)
+
+    def __post_init__(self) -> None:
+        self._machine = Machine(self.program, self.precision)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Solver, (self.program, self.threads, self.precision)
@@ -165,8 +162,6 @@ class Solver:
             raise ValueError("the starts or the data do not fit the program")
         is_held = np.zeros(code.parameter_count)
         is_held[list(held)] = 1
-        worthwhile = count * code.instruction_count >= _LEAST_SHARED_WORK
-        threads = max(1, min(self.threads if worthwhile else 1, count // lane_count(self.precision)))
 
         def ordered(values: Floats | Flags) -> Floats:
             return values[code.order].astype(np.float64)
@@ -192,26 +187,7 @@ class Solver:
             wanted_count=len(wanted),
             job_count=count,
             first_job=0,
-            stride=threads,
+            stride=1,
         )
-        others = [_pool(self.threads).submit(self._work, batch._replace(first_job=k)) for k in range(1, threads)]
-        self._work(batch)
-        for other in others:
-            other.result()
+        self._machine.run(batch, self.threads)
         return batch
-
-    def _work(self, batch: Batch) -> None:
-        local = self._local
-        if not hasattr(local, "workspace"):
-            program = self.program
-            with np.errstate(over="ignore"):
-                local.code = program.code._replace(weights=program.code.weights.astype(self.precision, copy=False))
-            local.workspace = make_workspace(local.code, program.registers, program.largest_term)
-            local.tables = table(local.code), table(local.workspace)
-        jobs = table(batch)
-        kernel(self.precision).run(local.tables[0].ctypes.data, jobs.ctypes.data, local.tables[1].ctypes.data)
-
-
-@cache
-def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads - 1, thread_name_prefix="combiner")

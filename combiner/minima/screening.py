@@ -4,7 +4,6 @@ Each start is fitted in float32, and given up once it is not going to get below 
 there are finished in float64, so every chi2 that leaves here is exact.
 """
 
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -72,7 +71,7 @@ def make_screen(solver: Solver, data: Floats, domain: Domain, trials: Floats) ->
     """Fits from the `trials` decide whether float32 is used."""
     if not domain.suits_float32:
         return Screen(solver, None)
-    single = replace(solver, precision="float32", _local=threading.local())
+    single = replace(solver, precision="float32")
     fits = single.minimise(trials, data, domain, StoppingRule(_TOLERANCE, _TRIAL_STEPS))
     ended = np.flatnonzero(fits.converged)[:_FEW_FITS]
     exact = solver.minimise(fits.points[ended], data, domain, StoppingRule(_TOLERANCE / 10, _TRIAL_STEPS // 2))

@@ -15,7 +15,7 @@ def compiles(monkeypatch, tmp_path):
     monkeypatch.setenv("COMBINER_CACHE", str(tmp_path))
 
     def compiles(name):
-        code = kernel_cache._target_machine().emit_object(llvm.parse_assembly(f"define void @{name}() {{ ret void }}"))
+        code = kernel_cache.target_machine().emit_object(llvm.parse_assembly(f"define void @{name}() {{ ret void }}"))
         calls = []
         monkeypatch.setattr(kernel_cache, "_compile", lambda *words: calls.append(words) or SimpleNamespace(address=1))
         monkeypatch.setattr(kernel_cache, "_object_code", lambda function: code)

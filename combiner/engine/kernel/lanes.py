@@ -161,6 +161,18 @@ def store(context: Any, array: Any, index: Any, value: Any) -> Any:
     return types.none(array, types.int64, value), emit
 
 
+@intrinsic
+def call(context: Any, address: Any, registers: Any, matrix: Any, offset: Any) -> Any:
+    """Call the function at an address with two arrays, each from `offset` bytes on."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        arrays = [cgutils.pointer_add(builder, array, values[3]) for array in values[1:3]]
+        function = ir.FunctionType(ir.VoidType(), [array.type for array in arrays])
+        builder.call(builder.inttoptr(values[0], function.as_pointer()), arrays)
+
+    return types.none(types.int64, registers, matrix, types.int64), emit
+
+
 def _register(operation: Callable[..., Any], instruction: str) -> None:
     type_callable(operation)(lambda context: lambda a, b: _lanes_among(a, b))
     for pair in [(_LanesType, _LanesType), (_LanesType, types.Float), (types.Float, _LanesType)]:

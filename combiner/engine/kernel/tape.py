@@ -7,6 +7,7 @@ import numpy as np
 from combiner.arrays import Ints
 from combiner.engine.kernel.lanes import (
     absolute,
+    call,
     compiled,
     fma,
     if_less,
@@ -19,7 +20,7 @@ from combiner.engine.kernel.lanes import (
     store,
 )
 from combiner.engine.kernel.poisson import poisson, poisson_rest
-from combiner.engine.records import INSTRUCTION_LENGTH, Code, Operation, Reals, Workspace
+from combiner.engine.records import INSTRUCTION_LENGTH, LANE_BYTES, Code, Operation, Reals, Workspace
 
 # pi in three parts, the first two so short that their products with a count of half turns are exact.
 _PI_PARTS = (3.1415926218032837, 3.1786509424591713e-08, 1.2246467991473532e-16)
@@ -43,7 +44,12 @@ def run_tape(code: Code, work: Workspace) -> None:
             store(registers, tape[at + 1], fma(x, y, z))
             at += INSTRUCTION_LENGTH
         operation, result, a, b = tape[at], np.int64(tape[at + 1]), np.int64(tape[at + 2]), np.int64(tape[at + 3])
-        if operation == Operation.term:
+        if operation == Operation.call:
+            offset = 0
+            while offset < LANE_BYTES:
+                call((a << 32) + b, registers, work.trial, offset)
+                offset += tape[at + 4]
+        elif operation == Operation.term:
             _add_term(code.terms, a, code.weights, b, registers, work.products, work.trial)
         elif operation == Operation.output:
             store(work.trial, result, load(registers, a))
