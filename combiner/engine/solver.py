@@ -101,11 +101,10 @@ class Solver:
     def evaluate(self, points: Floats, data: Floats, data_rows: Ints | None = None) -> tuple[Floats, Floats]:
         """chi2 and its gradient at each point, whatever the limits."""
         code = self.program.code
-        last_row = self._entries(points, data, data_rows, code.rows[-1] + np.arange(code.parameter_count + 1))
-        gradient = np.empty((len(points), code.parameter_count))
+        places = np.append(code.order.argsort(), code.parameter_count)
+        last_row = self._entries(points, data, data_rows, code.rows[-1] + places)
         with np.errstate(over="ignore"):
-            gradient[:, code.order] = 2 * last_row[:, :-1]
-        return last_row[:, -1], gradient
+            return last_row[:, -1], 2 * last_row[:, :-1]
 
     def chi2(self, points: Floats, data: Floats, data_rows: Ints | None = None) -> Floats:
         return self._entries(points, data, data_rows, np.array([self.program.code.matrix_size - 1]))[:, 0]

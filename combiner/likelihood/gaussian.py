@@ -62,7 +62,8 @@ class Gaussian(Term):
         return [(root, difference)]
 
     def throw(self, expected: Floats, normal: Floats) -> Floats:
-        pulls = normal if len(self.rows) == 1 else normal[..., : self.degrees_of_freedom] @ self._block.factor.T
+        independent = normal[..., : self.degrees_of_freedom]
+        pulls = normal if len(self.rows) == 1 else (self._block.factor @ independent.mT).mT
         data = expected + pulls * self._errors
         for place in self._skewed:
             data[..., place] = self._rules[place].data(expected[place], pulls[..., place])

@@ -16,6 +16,8 @@ from combiner.toys.search import ToyFits
 
 # Toys take their noise from one random stream for each run of this many. Stores rely on it: never change it.
 CHUNK = 250
+# More would not stay in the processor's cache.
+_CHUNKS_AT_ONCE = 8
 
 # A model with fewer instructions gains nothing from float32, or from dropping its random search.
 _LEAST_INSTRUCTIONS = 200
@@ -42,12 +44,17 @@ class ToyFitter:
         normal = np.empty((len(chunks), *shape))
         for chunk, own in zip(chunks, normal, strict=True):
             rng_for(self.minimiser.seed, "toys", ensemble.noise, chunk).standard_normal(out=own)
-        return self._data(ensemble, normal).reshape(-1, shape[1])[first % CHUNK :][:count]
+        for start in range(0, len(chunks), _CHUNKS_AT_ONCE):
+            part = normal[start : start + _CHUNKS_AT_ONCE]
+            part[:] = self._data(ensemble, part)
+        return normal.reshape(-1, shape[1])[first % CHUNK :][:count]
 
     def _data(self, ensemble: ToyEnsemble, normal: Floats) -> Floats:
+        """The terms work faster if each observable's numbers lie together in memory."""
+        columns = normal.mT.copy()
         for term in self.terms:
-            normal[..., term.rows] = term.throw(ensemble.expected[term.rows], normal.take(term.rows, axis=-1))
-        return normal
+            columns[..., term.rows, :] = term.throw(ensemble.expected[term.rows], columns.take(term.rows, -2).mT).mT
+        return columns.mT
 
     @property
     def _is_large(self) -> bool:
@@ -80,7 +87,7 @@ class ToyFitter:
 
     def _pilot(self, ensemble: ToyEnsemble, precision: str, name: str, count: int, inflation: float) -> ToyFits:
         rng = rng_for(self.minimiser.seed, "pilot", ensemble.noise, name)
-        data = self._data(ensemble, inflation * rng.standard_normal((count, len(ensemble.expected))))
+        data = self._data(ensemble, inflation * rng.standard_normal((count, len(ensemble.expected)))).copy()
         return ToyFits(self._minimisers[precision], ensemble, data, rng.integers(2**31, size=count), False)
 
     def statistics(self, ensemble: ToyEnsemble, first: int, count: int, plan: SearchPlan | None = None) -> Floats:

@@ -82,7 +82,7 @@ class Lowest:
         self.columns = self._constraint.columns if self._constraint else ()
         self.precision = (self._constraint or minimiser).solver.precision
         self.everyone = np.arange(len(data))
-        self.points = np.tile(minimiser.space.start, (len(data), 1))
+        self.points = np.full((len(data), len(minimiser.errors)), minimiser.space.start)
         self.chi2 = np.full(len(data), np.inf)
         self.has_freedom = set(self.columns) != set(range(self.points.shape[1]))
         self._converged = np.zeros(len(data), dtype=bool)
@@ -113,7 +113,7 @@ class Lowest:
         toys = np.flatnonzero(winner >= 0)
         best = winner[toys]
         improved = toys[fits.chi2[best] < self.chi2[toys] - 10 * IMPROVEMENT]
-        self.points[toys], self.chi2[toys] = fits.points[best], fits.chi2[best]
+        self.points[toys], self.chi2[toys] = fits.points.take(best, axis=0), fits.chi2[best]
         self._converged[toys] = fits.converged[best]
         return improved
 
@@ -219,11 +219,12 @@ class Lowest:
             self.offer(np.repeat(self.everyone, nearby.shape[1]), nearby.reshape(-1, len(start)))
         # Only a toy that has moved a parameter to a limit, or to zero, is looked at.
         near_zero = np.where(space.periodic, 0.0, 0.01 * np.abs(start))
-        at_zero = np.abs(self.points) < near_zero
-        at_limit = ((self.points <= domain.lower) | (self.points >= domain.upper)) & (self.points != start)
+        ends = np.asfortranarray(self.points)  # compared faster, column by column
+        at_zero = np.abs(ends) < near_zero
+        at_limit = ((ends <= domain.lower) | (ends >= domain.upper)) & (ends != start)
         if pressed is not None:
             at_limit &= ~pressed
-        toys = np.unique(np.flatnonzero(at_limit | at_zero) // len(start))
+        toys = np.flatnonzero((at_limit | at_zero).any(axis=1))
         points = self.points[toys]
         # Where chi2 has a slope against the limit, the fit has stopped for that reason.
         slopes = self._minimiser.solver.evaluate(points, self._data, toys)[1]
