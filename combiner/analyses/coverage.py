@@ -185,7 +185,7 @@ def _curve(
         points.append(stamped(point, context.provenance(asked)))
     warnings = [warning for warning in points[0].warnings if all(warning in point.warnings for point in points)]
     for value, point in zip(values, points, strict=True):
-        warnings += [own.about(f"{parameter} = {value:g}") for own in point.warnings if own not in warnings]
+        warnings += [own.about(f"{parameter} = {value:.15g}") for own in point.warnings if own not in warnings]
     quantity = minima.model.quantity(parameter)
     return CoverageCurve(
         variable=name,

@@ -241,7 +241,7 @@ def _input_weights(minima: Minima, quantity: Quantity) -> dict[str, float]:
     gradient = model.jacobian([quantity.node], best.point)[0]
     if best.covariance_root is None or best.error(gradient) is None:
         return {}
-    steps = _WEIGHT_STEP * model.sides[0]
+    steps = np.maximum(_WEIGHT_STEP * model.sides[0], 1e-10 * np.abs(model.values))  # far above rounding
     data = np.vstack([model.values, model.values + np.diag(steps)])
     slopes = minima.solver.evaluate(np.tile(best.point, (len(data), 1)), data, np.arange(len(data)))[1]
     shifts = (slopes[0] - slopes[1:]) @ best.covariance_root @ (gradient @ best.covariance_root) / 2

@@ -18,6 +18,7 @@ from combiner.minima.search import Minima
 from combiner.notices import Notice
 from combiner.output.figures.options import Axes, CurveKeywords, Figure
 from combiner.output.frames import DataFrame, apart, data_frame
+from combiner.output.numbers import grid_texts
 from combiner.output.toys import limit_summary
 from combiner.profiles.axes import Axis, round_step
 from combiner.profiles.build import build_profile
@@ -190,7 +191,8 @@ def _result(
     (clsb, clb), (clsb_error, clb_error) = binomial_fraction(above.T, toys.T)
     curves, quantity = np.array([point.cls for point in points]), variable.quantity
     cls_bounds = np.array([point.cls_bounds for point in points])
-    extremes = widest_bounds("CLs", cls_bounds, [f"{quantity.name} = {point.value:.6g}" for point in points])
+    places = [f"{quantity.name} = {text}" for text in grid_texts(point.value for point in points)]
+    extremes = widest_bounds("CLs", cls_bounds, places)
     warnings = list(minimum_warnings(minima))
     warnings += runner.warnings(int(failed.sum()), int(failed.sum() + toys.sum()), extremes)
     bounds = [Bound(None, None)] * (1 + len(SIGMAS))

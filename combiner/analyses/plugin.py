@@ -14,7 +14,7 @@ from combiner.distributions import Level
 from combiner.errors import FitError, input_error, listed
 from combiner.minima.search import Minima
 from combiner.notices import Notice
-from combiner.output.numbers import on_scale
+from combiner.output.numbers import grid_texts, on_scale
 from combiner.profiles.axes import Axis, default_span, smooth_grid, where_p_matters
 from combiner.profiles.build import build_profile
 from combiner.profiles.constraint import make_variable
@@ -235,9 +235,8 @@ def _toy_warnings(
     if points.failed.any() and not points.toys.any():
         raise FitError("The fit of every toy failed.")
     names = [variable.quantity.name for variable in planner.variables]
-    places = [
-        ", ".join(f"{name} = {value:.6g}" for name, value in zip(names, row, strict=True)) for row in points.values
-    ]
+    rows = zip(*map(grid_texts, points.values.T), strict=True)
+    places = [", ".join(f"{name} = {text}" for name, text in zip(names, row, strict=True)) for row in rows]
     bounds = widest_bounds("p", points.p_bounds(method), places)
     yield from runner.warnings(int(points.failed.sum()), int(points.thrown.sum()), bounds)
     if isinstance(points, RegionCounts):

@@ -18,7 +18,7 @@ from combiner.errors import input_error, listed
 from combiner.minima.ambiguities import span
 from combiner.minima.search import Minima
 from combiner.notices import Notice
-from combiner.output.numbers import percent, plain
+from combiner.output.numbers import in_full, percent
 from combiner.posterior.density import Density
 from combiner.posterior.draws import FAIR_R_HAT, GOOD_R_HAT, Coordinate, Draws, draw, make_coordinate
 from combiner.posterior.marginals import Line, marginal_line, marginal_plane
@@ -186,7 +186,7 @@ def _prior_texts(density: Density) -> dict[str, str]:
         elif np.isinf(low) and np.isinf(high):
             extent = "without limits"
         else:
-            extent = f"from {plain(low)} to {plain(high)}".replace("inf", "infinity")
+            extent = f"from {in_full(low)} to {in_full(high)}".replace("inf", "infinity")
         texts[name] = f"proportional to {given[name]}, {extent}" if name in given else f"flat {extent}"
     return texts
 

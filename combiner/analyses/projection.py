@@ -157,7 +157,7 @@ def _true_values(model: Model, at: Mapping[str, float]) -> dict[str, float]:
         for what, (low, high) in (("limits", parameter.limits), ("region", model.within.get(name, parameter.limits))):
             if not low <= value <= high:
                 raise input_error(
-                    f"{name} = {value:g} is outside its {what} [{low:g}, {high:g}]", "Choose a value inside"
+                    f"{name} = {value:.15g} is outside its {what} [{low:.15g}, {high:.15g}]", "Choose a value inside"
                 )
         if values.setdefault(name, value) != value:
             raise input_error(f"{name} is given two values, one as its alias", "Keep one")
@@ -201,7 +201,7 @@ def projected_model(model: Model, point: Floats, chosen: Scenario) -> Model:
         for o, value in zip(model.observables, theory.tolist(), strict=True)
     ]
     started = {p.name: replace(p, start=value - p.offset) for p, value in zip(model.free, point.tolist(), strict=True)}
-    where = listed(f"{name} = {value:g}" for name, value in chosen.at.items()) or "the best fit"
+    where = listed(f"{name} = {value:.15g}" for name, value in chosen.at.items()) or "the best fit"
     scaled = f", and the errors of {listed(chosen.factors, 4)} are scaled" if chosen.factors else ""
     text = f"This is a projection, not a measurement: all values are Asimov data at {where}{scaled}."
     return replace(

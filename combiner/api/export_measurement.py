@@ -33,7 +33,7 @@ from combiner.model.build import build_model
 from combiner.model.model import Model
 from combiner.model.options import Options
 from combiner.notices import Notice
-from combiner.output.numbers import counted, plain, rounded
+from combiner.output.numbers import counted, in_full, rounded
 from combiner.profiles.build import build_profile
 from combiner.profiles.constraint import make_variable
 from combiner.profiles.points import ProfilePoints
@@ -249,7 +249,7 @@ def _notes(context: Context) -> Iterator[str]:
     yield f"The best fit with its parabolic errors, from combiner {__version__} and the digest {model.digest[:16]}."
     yield "Correlations with other parameters, and errors that other measurements share, are lost."
     if model.fixed:
-        yield f"Fixed: {', '.join(f'{name} = {plain(value)}' for name, value in model.fixed.items())}."
+        yield f"Fixed: {', '.join(f'{name} = {in_full(value)}' for name, value in model.fixed.items())}."
     if model.within:
         yield f"This is a local result, within a region of {', '.join(model.within)}."
     if context.options.sources:

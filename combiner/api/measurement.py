@@ -102,7 +102,7 @@ class Measurement(Shown):
         for name, entry in declaration.observables.items():
             sizes = (f"{_size(up, down)} ({source})" for source, (up, down) in entry.errors.items())
             kind, number = entry.measured
-            shown = f"{number:.10g}" if isinstance(number, float) else kind
+            shown = f"{number:.15g}" if isinstance(number, float) else kind
             value = " ".join(["withheld" if declaration.blind else shown, *sizes, entry.unit or ""])
             rows.append([name, value.strip(), " ".join(", ".join(entry.theories).split())])
         lines = [f"Measurement {self.id}: {declaration.title}" if declaration.title else f"Measurement {self.id}"]

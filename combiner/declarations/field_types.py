@@ -41,7 +41,7 @@ def _to_pair(typed: Any) -> Any:
 def _in_order(pair: tuple[float | None, float | None]) -> tuple[float | None, float | None]:
     low, high = pair
     if low is not None and high is not None and low >= high:
-        raise BadValue(f"the lower end {low:g} is not below the upper end {high:g}", "Write [low, high]")
+        raise BadValue(f"the lower end {low:.15g} is not below the upper end {high:.15g}", "Write [low, high]")
     return pair
 
 

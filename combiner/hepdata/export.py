@@ -20,7 +20,7 @@ from combiner.likelihood.covariance import covariance_matrix
 from combiner.likelihood.observable import Observable
 from combiner.model.model import Model
 from combiner.notices import Notice
-from combiner.output.numbers import counted, percent, plain, probability
+from combiner.output.numbers import counted, in_full, percent, probability
 from combiner.output.summaries import conventions
 from combiner.output.tables import changes
 
@@ -54,7 +54,7 @@ def _comment(best: Fit) -> str:
     if best.is_projection:
         sentences.append("This is a projection, and the inputs are Asimov data")
     if best.fixed:
-        sentences.append(f"Fixed: {', '.join(f'{name} = {plain(value)}' for name, value in best.fixed.items())}")
+        sentences.append(f"Fixed: {', '.join(f'{name} = {in_full(value)}' for name, value in best.fixed.items())}")
     sentences.append(f"Made by combiner {best.version} from inputs with the digest {best.digest[:16]}")
     return ". ".join(sentences) + "."
 

@@ -51,6 +51,11 @@ def ill_conditioning(model: Model, solver: Solver, domain: Domain, point: Floats
     return None
 
 
+def is_blurred(model: Model) -> bool:
+    """Whether a value is so precise that a small fraction of its error is lost in rounding."""
+    return bool((np.abs(model.values) > 1e9 * model.sides[0]).any())
+
+
 def theory_slopes(model: Model, point: Floats) -> Floats:
     """The Jacobian of the observables, each in units of its error."""
     return model.jacobian([observable.theory.node for observable in model.observables], point) / model.sides[0, :, None]

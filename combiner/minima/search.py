@@ -11,7 +11,7 @@ from combiner.engine.solver import Fits, Solver, StoppingRule
 from combiner.errors import FitError, input_error
 from combiner.expressions.quantity import Quantity
 from combiner.minima.ambiguities import find_ambiguities
-from combiner.minima.conditioning import IllConditioning, ill_conditioning, vanishing_divisors
+from combiner.minima.conditioning import IllConditioning, ill_conditioning, is_blurred, vanishing_divisors
 from combiner.minima.curvature import Minimum, examine, only_looks_flat, units_at
 from combiner.minima.screening import Screen, is_large, make_screen
 from combiner.minima.space import into_turn, made_finite, make_space, start_of_turn
@@ -289,11 +289,18 @@ class Minima:
             is_new, is_distinct = is_new & apart, is_distinct & apart.any(axis=1)
         return chosen
 
+    @property
+    def _examiner(self) -> Solver:
+        """The solver for the curvature. Where rounding blurs the residuals, it must be taken from the Jacobian."""
+        if self.conditioning or not is_blurred(self.model):
+            return self.solver
+        return Solver(compile_model(self.model, (), np.ones(len(self.model.observables))), self.solver.threads)
+
     def _settle(self, point: Floats) -> Minimum:
         """Polish a minimum, and follow Minuit for as long as it finds a lower point."""
         for _ in range(4):
             point = self.ambiguities.fold(self.minimise(point[None], EXACT).points)[0]
-            minimum = examine(self.solver, self.model.values, self.space.domain, point)
+            minimum = examine(self._examiner, self.model.values, self.space.domain, point)
             if minimum.lower is None:
                 break
             point = minimum.lower

@@ -145,7 +145,7 @@ def _number_changes(old: Version, new: Version, key: str) -> Iterator[str]:
     if before.value != after.value and inputs & new.model.blind.keys():
         yield "value (withheld)"
     elif before.value != after.value:
-        yield f"value {before.value:.10g} -> {after.value:.10g}"
+        yield f"value {before.value:.15g} -> {after.value:.15g}"
     errors = _errors(old, before), _errors(new, after)
     for source in errors[0] | errors[1]:
         first, second = (own.get(source, (0.0, 0.0)) for own in errors)
@@ -201,11 +201,11 @@ def _parameter_changes(old: Version, new: Version) -> Iterator[Change]:
             continue
         held = [version.fixed.get(name) for version in (old, new)]
         if held[0] != held[1]:
-            detail = " -> ".join("free" if value is None else f"{value:.10g}" for value in held)
+            detail = " -> ".join("free" if value is None else f"{value:.15g}" for value in held)
             yield Change("fixed", f"fixed value of {name}", (name,), (name,), (detail,))
         bounds = [_bounds(version, name) for version in (old, new)]
         if bounds[0] != bounds[1] and held == [None, None]:
-            detail = " -> ".join(f"[{low:.10g}, {high:.10g}]" for low, high in bounds)
+            detail = " -> ".join(f"[{low:.15g}, {high:.15g}]" for low, high in bounds)
             yield Change("limits", f"limits of {name}", (name,), (name,), (detail,))
 
 

@@ -37,7 +37,7 @@ def resolve_directive(key: str, selection: Selection, model: Model, problems: Pr
         resolved[name] = holding.value
         _check_limits(key, name, holding, model, problems)
         if name in fixed and not _inside(fixed[name], holding.value, model.parameters[name]):
-            cause = f"{name} is fixed to {fixed[name]:g}, outside its region 'within'"
+            cause = f"{name} is fixed to {fixed[name]:.15g}, outside its region 'within'"
             problems.add(cause, "Choose a value inside the region, or widen it", holding.where)
         if leak := _leak(name, holding, found, model):
             remedy = f"Restate it at the top level, as {_restatement(key, name)}"
@@ -85,9 +85,9 @@ def _statements(
 
 def _check_limits(key: str, name: str, statement: _Statement, model: Model, problems: Problems) -> None:
     low, high = model.parameters[name].limits
-    limits = f"its limits [{low:g}, {high:g}]"
+    limits = f"its limits [{low:.15g}, {high:.15g}]"
     if key == "fix" and not low <= statement.value <= high:
-        cause = f"{name} is fixed to {statement.value:g}, outside {limits}"
+        cause = f"{name} is fixed to {statement.value:.15g}, outside {limits}"
         problems.add(cause, "Choose a value inside them", statement.where)
     if key == "within" and (statement.value[1] <= low or statement.value[0] >= high):
         problems.add(f"the region for {name} lies outside {limits}", "Choose one inside them", statement.where)

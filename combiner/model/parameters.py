@@ -61,5 +61,5 @@ def not_overridden(name: str, key: str, declarations: list[Declaration], files: 
 
 def _shown(value: Any) -> str:
     if isinstance(value, tuple):
-        return f"[{', '.join('null' if end is None else f'{end:g}' for end in value)}]"
+        return f"[{', '.join('null' if end is None else f'{end:.15g}' for end in value)}]"
     return f"'{value}'"

@@ -12,7 +12,7 @@ import numpy as np
 from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
 from combiner.output.blocks import Table, TextBlock
-from combiner.output.numbers import fixed, on_scale, plain
+from combiner.output.numbers import fixed, in_full, on_scale, plain
 from combiner.output.provenance import STATUS, short_counts
 from combiner.output.summaries import piece_text, quote_piece
 
@@ -218,7 +218,7 @@ def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, 
     has_units = any(entry.unit for entry in observables.values())
     rows = []
     for key, entry in observables.items():
-        row = [names[key], "withheld" if entry.value is None else _number(entry.value)]
+        row = [names[key], "withheld" if entry.value is None else in_full(entry.value)]
         row += [_size(entry.errors[source]) if source in entry.errors else "" for source in sources]
         if several:
             row.append("" if entry.shape else f"{entry.error:.3g}")
@@ -229,12 +229,8 @@ def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, 
     return Table(["observable", "value", *errors, *last], rows, "lr" + "r" * len(errors))
 
 
-def _number(number: float) -> str:
-    return f"{number + 0.0:.10g}"
-
-
 def _size(sides: tuple[float, float]) -> str:
-    up, down = map(_number, sides)
+    up, down = (f"{side + 0.0:.10g}" for side in sides)
     return up if up == down else f"+{up} -{down}"
 
 
@@ -265,7 +261,7 @@ def _strongest(entry: Correlated, names: Mapping[str, str]) -> Table:
 def _parameters_table(described: Description) -> Table:
     def remarks(name: str, entry: Declared) -> Iterator[str]:
         if name in described.fixed:
-            yield f"fixed to {plain(described.fixed[name])}"
+            yield f"fixed to {in_full(described.fixed[name])}"
         if name in described.within:
             yield f"within {_ends(described.within[name])}"
         if name in described.references.get("needs", ()):
@@ -283,7 +279,7 @@ def _parameters_table(described: Description) -> Table:
 def _ends(pair: tuple[float | None, float | None] | None) -> str:
     if pair is None or pair == (None, None):
         return ""
-    return f"[{', '.join('open' if end is None else plain(end) for end in pair)}]"
+    return f"[{', '.join('open' if end is None else in_full(end) for end in pair)}]"
 
 
 def _axis_text(table: Tabulated, axis: int, place: int) -> str:

@@ -12,9 +12,9 @@ from combiner.output.blocks import Table, TextBlock, from_columns, one_line, pri
 from combiner.output.numbers import (
     Rounding,
     fixed,
+    in_full,
     interval_errors,
     percent,
-    plain,
     probability,
     quote,
     rounding,
@@ -143,7 +143,7 @@ def compatibility_summary(result: Compatibility) -> list[TextBlock]:
 
 def projection_summary(result: Projection) -> list[TextBlock]:
     cases = list(zip(PROJECTION_ROWS, (result.today, result.expected, result.projected), strict=True))
-    chosen = listed(f"{name} = {plain(value)}" for name, value in result.at.items())
+    chosen = listed(f"{name} = {in_full(value)}" for name, value in result.at.items())
     where = f"{chosen}, with the other parameters fitted to the data" if chosen else "the best fit"
     blocks: list[TextBlock] = [
         _head(result, f"PROJECTION, not a measurement: Asimov data at {where}"),

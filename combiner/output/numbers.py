@@ -1,8 +1,9 @@
 """Numbers as they are quoted: two significant digits on the smaller error, and the value to match."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from combiner.profiles.intervals import Interval
 
@@ -77,10 +78,22 @@ def plain(value: float) -> str:
     return f"{value + 0.0:.6g}"
 
 
+def in_full(value: float) -> str:
+    """A value that the user gave, with all its digits."""
+    return f"{value + 0.0:.15g}"
+
+
+def grid_texts(values: Iterable[float]) -> list[str]:
+    """The points of a scan, with enough digits to tell the two closest apart."""
+    points = [float(value) + 0.0 for value in values]
+    step = min((high - low for low, high in pairwise(sorted(set(points)))), default=None)
+    return [on_scale(value, 1000 * step, 6) if step else in_full(value) for value in points]
+
+
 def on_scale(value: float, width: float, digits: int = 4) -> str:
     """So many digits, and more where the value is far larger than the `width` of the range in which it varies."""
     ratio = abs(value) / width if width and math.isfinite(value) else 0.0
-    return f"{value:.{digits + int(math.log10(min(max(1, ratio), 1e12)))}g}"
+    return f"{value:.{min(digits + int(math.log10(max(1, ratio))), 16)}g}"
 
 
 def limit_text(limit: float, null: float) -> str:
@@ -108,7 +121,7 @@ def unit_name(unit: str | None) -> str | None:
 def rounded(value: float, error: float) -> str:
     """A number in a sentence, to two significant digits of an error."""
     decimals = 1 - math.floor(math.log10(error))
-    return f"{round(value, decimals) + 0.0:{f'.{decimals}f' if 0 <= decimals <= 8 else '.12g'}}"
+    return f"{round(value, decimals) + 0.0:{f'.{decimals}f' if 0 <= decimals <= 8 else '.15g'}}"
 
 
 def counted(counts: dict[str, int]) -> str:

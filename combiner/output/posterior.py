@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from combiner.errors import listed
 from combiner.output.blocks import TextBlock
-from combiner.output.numbers import interval_errors, percent, plain, rounding, unit_name
+from combiner.output.numbers import in_full, interval_errors, percent, rounding, unit_name
 from combiner.output.summaries import conventions, point_text, quote_piece, set_text
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def posterior_summary(posterior: Posterior) -> list[TextBlock]:
         *conventions(posterior),
     ]
     if posterior.within:
-        ends = (f"{name} in [{plain(low)}, {plain(high)}]" for name, (low, high) in posterior.within.items())
+        ends = (f"{name} in [{in_full(low)}, {in_full(high)}]" for name, (low, high) in posterior.within.items())
         lines.append(f"LOCAL result for {listed(ends)}: the prior is zero outside this region")
     blocks: list[TextBlock] = ["\n".join(lines), _priors(posterior)]
     blocks += [_marginal(posterior, name) for name in posterior.variables]

@@ -17,6 +17,8 @@ from combiner.output.blocks import Cell, Column, Table, TextBlock, from_columns
 from combiner.output.numbers import (
     counted,
     fixed,
+    grid_texts,
+    in_full,
     interval_errors,
     on_scale,
     percent,
@@ -60,7 +62,7 @@ def fit_summary(fit: Fit) -> list[TextBlock]:
         if entries:
             blocks.append(estimates_table(entries, kind))
     if fit.fixed:
-        blocks.append(f"Fixed: {', '.join(f'{name} = {plain(value)}' for name, value in fit.fixed.items())}")
+        blocks.append(f"Fixed: {', '.join(f'{name} = {in_full(value)}' for name, value in fit.fixed.items())}")
     if len(fit.solutions) > 1:
         blocks.append(solutions_table(fit))
     return [*blocks, *map(_ambiguity, fit.ambiguities)]
@@ -84,7 +86,7 @@ def conventions(result: Result, local: Region | None = None) -> Iterator[str]:
         rules = (f"{name} ({RULES[name].summary})" if name in RULES else name for name in result.asymmetric.split(", "))
         yield f"Asymmetric errors: {listed(rules)}"
     if local:
-        region = listed(f"{name} in [{plain(low)}, {plain(high)}]" for name, (low, high) in local.within.items())
+        region = listed(f"{name} in [{in_full(low)}, {in_full(high)}]" for name, (low, high) in local.within.items())
         yield f"LOCAL result for {region}: this minimum lies {fixed(local.height, 2)} in chi2 above the global one"
 
 
@@ -157,9 +159,8 @@ def solutions_table(fit: Fit) -> Table:
 
 def points_table(scan: Scan) -> Table:
     """The p-values at each point of a one-variable scan."""
-    crowded = np.ptp(scan.grid[0]) < 1e-3 * np.abs(scan.grid[0]).max()
     columns = [
-        (scan.variables[0], [f"{value + 0.0:.10g}" if crowded else plain(value) for value in scan.grid[0]]),
+        (scan.variables[0], grid_texts(scan.grid[0])),
         ("delta chi2", [fixed(delta, 3) if np.isfinite(delta) else "unreachable" for delta in scan.delta_chi2]),
         ("p (Prob)", [f"{p:#.3g}" for p in scan.p_value]),
     ]

@@ -17,6 +17,7 @@ from combiner.output.blocks import Cell, Record, Sheet, Table
 from combiner.output.numbers import (
     Rounding,
     fixed,
+    in_full,
     interval_errors,
     on_scale,
     percent,
@@ -48,7 +49,7 @@ def changes(result: Result) -> Iterator[str]:
     if sources := result.options.get("sources"):
         yield f"{listed(sources)} errors only"
     if held := result.options.get("fix"):
-        yield f"with {listed((f'{name} = {plain(value)}' for name, value in held.items()), 4)}"
+        yield f"with {listed((f'{name} = {in_full(value)}' for name, value in held.items()), 4)}"
     if free := result.options.get("free"):
         yield f"with {listed(free, 4)} free"
 
@@ -176,7 +177,8 @@ def _measured(observable: Observable, error: float) -> Cell:
     sizes = [size for pair in observable.errors.values() for size in pair]
     shown = rounding(observable.value, sizes)
     scaled = np.array([observable.value, *sizes]) / 10.0**shown.exponent
-    enough = (d for d in range(shown.decimals) if np.allclose(scaled.round(d), scaled, rtol=1e-12, atol=0))
+    slack = min(1e-12 * np.abs(scaled).max(), 0.1 * 10.0**-shown.decimals)
+    enough = (d for d in range(shown.decimals) if np.allclose(scaled.round(d), scaled, rtol=0, atol=slack))
     shown = Rounding(next(enough, shown.decimals), shown.exponent)
     text = latex = shown(observable.value)
     for up, down in (map(shown, pair) for pair in observable.errors.values()):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from combiner.output.blocks import Column, Table, TextBlock, from_columns
-from combiner.output.numbers import limit_text, percent, plain, quote, quote_fraction, unit_name
+from combiner.output.numbers import grid_texts, in_full, limit_text, percent, plain, quote, quote_fraction, unit_name
 from combiner.output.summaries import bounds_text, conventions, level_text
 
 if TYPE_CHECKING:
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 
 def coverage_summary(result: Coverage) -> list[TextBlock]:
-    truth = f"{result.variable} = {plain(result.value)} {unit_name(result.unit) or ''}".strip()
+    value = (in_full if result.variable in result.options.get("truth", ()) else plain)(result.value)
+    truth = f"{result.variable} = {value} {unit_name(result.unit) or ''}".strip()
     thrown = f"{result.experiments:,} experiments at {truth}, each with {result.toys:,} toys ({result.search} search)"
     columns = [
         ("method", [rate.method.title() for rate in result.rates]),
@@ -38,7 +39,7 @@ def curve_summary(curve: CoverageCurve) -> list[TextBlock]:
     )
     name = f"{curve.parameter} [{unit_name(curve.unit)}]" if curve.unit else curve.parameter
     header = [name, *(f"{rate.method.title()}, {percent(rate.cl)}" for rate in first.rates)]
-    rows = [[plain(value), *map(_rate, point.rates)] for value, point in zip(curve.values, curve.points, strict=True)]
+    rows = [[in_full(value), *map(_rate, point.rates)] for value, point in zip(curve.values, curve.points, strict=True)]
     table = Table(header, rows, "r" * len(header), f"Coverage of {curve.variable}, in %")
     return ["\n".join([curve.title, thrown, *conventions(curve, first.local)]), table]
 
@@ -64,7 +65,7 @@ def limit_summary(result: Limit) -> list[TextBlock]:
         quote_fraction(p, error) if np.isfinite(p) else "-" for p, error in zip(result.cls, result.error, strict=True)
     )
     columns: list[Column] = [
-        (result.variable, map(plain, result.grid)),
+        (result.variable, grid_texts(result.grid)),
         ("CLs", cls),
         ("CLs+b", (f"{p:.4f}" for p in result.clsb)),
         ("CLb", (f"{p:.4f}" for p in result.clb)),
@@ -73,7 +74,7 @@ def limit_summary(result: Limit) -> list[TextBlock]:
     ]
     if result.cls_bounds is not None:
         columns.append(("CLs allowing for failed toys", map(bounds_text, result.cls_bounds)))
-    expected = f"The expected limits assume {result.variable} = {plain(result.null)}"
+    expected = f"The expected limits assume {result.variable} = {in_full(result.null)}"
     return [
         "\n".join([result.title, *conventions(result, result.local)]),
         f"{value}  at {percent(result.cl)} CL, CLs ({result.search} search)",

@@ -1,7 +1,7 @@
 import pytest
 
 import combiner
-from combiner.output.numbers import quote, quote_fraction
+from combiner.output.numbers import quote, quote_fraction, rounded
 
 
 @pytest.mark.parametrize(
@@ -50,3 +50,22 @@ def test_a_value_far_larger_than_its_error_keeps_its_digits(tmp_path):
     assert str(combination.scan("a", "b", points=5, by="experiment")).count("5279.341") == 2
     assert "Joint mode: a = 5279.3" in str(combination.sample("a", "b", ess=100, draws=1000))
     assert "5279.35" in combination.scan("a", at=[5279.35, 5279.36], toys=5).plot_control().axes[0].get_title()
+
+
+def test_the_rydberg_constant_keeps_its_digits(gaussian):
+    path = gaussian(10973731.568157, 1e-5, declaration="{unit: 1/m, limits: [10973731.5681, null]}")
+    combination = combiner.load(path)
+    assert combination.fit().parameters["mu"].error == pytest.approx(1e-5, rel=1e-4)
+    weights = combiner.load(path, gaussian(10973731.56816, 2e-5, "n.yaml")).impact("mu").weights
+    assert weights == pytest.approx({"m:x": 0.8, "n:x": 0.2}, rel=1e-4)
+    scan = combination.scan("mu", at=[10973731.56814, 10973731.56817])
+    assert all(f"\n{value} " in str(scan) for value in scan.grid[0])
+    ax = scan.plot().axes[0]
+    assert ax.get_xlabel() == "mu − 10973731.5681 [$10^{-5}$ 1/m]"
+    assert ax.xaxis.get_major_formatter()(10973731.568155) == "5.5"
+    limit = str(combination.limit("mu", at=[10973731.56817, 10973731.56818], toys=5))
+    assert "mu = 10973731.5681\n" in limit and "10973731.56818 " in limit
+    held = combiner.load(path, fix={"mu": 10973731.568157}).fit()
+    for shown in (held, held.table(), combination.table("inputs"), combiner.describe(path)):
+        assert "10973731.568157" in str(shown)
+    assert rounded(1.00115965218059, 1.3e-13) == "1.00115965218059"

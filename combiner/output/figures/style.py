@@ -2,7 +2,7 @@
 
 with drawing(ax, style=style, corner=corner) as ax:
     ax.plot(x, y, color=LINE_STYLES[0].colour, linestyle=LINE_STYLES[0].line)
-    ax.set_xlabel(axis_label(name, latex, unit))
+    label_axis(ax.xaxis, symbol(name, latex), unit)
 save_figure(figure_of(ax), path)
 """
 

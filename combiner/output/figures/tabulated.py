@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from combiner.arguments import option_text
 from combiner.errors import input_error, listed
-from combiner.output.figures.labels import axis_label, plain_text
+from combiner.output.figures.labels import label_axis, plain_text
 from combiner.output.figures.style import LINE_STYLES, new_figure
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def plot_tables(
         for place, (name, table) in enumerate(tables.items(), 1):
             ax = figure.add_subplot(rows, columns, place)
             (_curve if len(table.nodes) == 1 else _map)(ax, table)
-            ax.set_xlabel(axis_label(table.variables[0], None, table.units[0]))
+            label_axis(ax.xaxis, plain_text(table.variables[0]), table.units[0])
             ax.set_title(plain_text(f"{name}\n{table.description}"), fontsize="small", loc="right")
     return figure
 
@@ -60,5 +60,5 @@ def _map(ax: Axes, table: Tabulated) -> None:
         contours = ax.contour(*table.fine, table.used.T, levels, colors="darkorange", linewidths=1.2)
         ax.clabel(contours, fmt="%.1f", fontsize="x-small")
     ax.plot(*table.best, "+", color="white", markersize=9)
-    ax.set_ylabel(axis_label(table.variables[1], None, table.units[1]))
+    label_axis(ax.yaxis, plain_text(table.variables[1]), table.units[1])
     ax.figure.colorbar(cells, ax=ax, label=f"{_DELTA} at the nodes", extend="max")

@@ -13,10 +13,10 @@ from matplotlib.figure import Figure
 from combiner.arguments import Placeholder, option_text
 from combiner.distributions import prob
 from combiner.errors import input_error
-from combiner.output.figures.labels import axis_label, label_axis, plain_text, symbol, unit_text
+from combiner.output.figures.labels import label_axis, plain_text, symbol, with_unit
 from combiner.output.figures.overlay import ScanPlotOptions, Span, in_view, place_legend, result_name
 from combiner.output.figures.style import GREY, LINE_STYLES, drawing, figure_of, new_figure
-from combiner.output.numbers import limit_text, on_scale, percent, plain
+from combiner.output.numbers import in_full, limit_text, on_scale, percent
 
 if TYPE_CHECKING:
     from combiner.analyses.coverage import Coverage
@@ -70,7 +70,7 @@ def _distribution(ax: Axes, scan: Scan, index: int) -> None:
     where = []
     for name, values, place in zip(scan.variables, scan.grid, cell, strict=True):
         own, value = scan.labels[name], on_scale(values[place], np.ptp(values))
-        where.append(f"{symbol(name, own.latex)} = {value}{unit_text(own.unit)}")
+        where.append(f"{symbol(name, own.latex)} = {with_unit(value, own.unit)}")
     ax.set_title(", ".join(where), fontsize="medium")
 
 
@@ -79,7 +79,10 @@ def _failures(ax: Axes, scan: Scan) -> None:
     failed, label = scan.plugin.failed.ravel(), scan.labels[scan.variables[0]]
     is_line = len(scan.variables) == 1
     ax.plot(scan.grid[0] if is_line else np.arange(len(failed)), failed, "o", color=GREY, markersize=4, clip_on=False)
-    ax.set_xlabel(axis_label(scan.variables[0], label.latex, label.unit) if is_line else "cell, row by row")
+    if is_line:
+        label_axis(ax.xaxis, symbol(scan.variables[0], label.latex), label.unit)
+    else:
+        ax.set_xlabel("cell, row by row")
     ax.set(ylabel="failed toys", ylim=(0, max(1, 1.2 * failed.max())))
     ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
 
@@ -92,22 +95,23 @@ def plot_limit(
     with drawing(ax, **look) as ax:
         ax.fill_between(limit.grid, bands[0], bands[4], color="#F0E442", linewidth=0, label=r"expected $\pm 2\sigma$")
         ax.fill_between(limit.grid, bands[1], bands[3], color="#3CB391", linewidth=0, label=r"expected $\pm 1\sigma$")
-        ax.plot(limit.grid, bands[2], "k--", linewidth=1.2, label=f"median if {name} = {plain(limit.null)}")
+        ax.plot(limit.grid, bands[2], "k--", linewidth=1.2, label=f"median if {name} = {in_full(limit.null)}")
         ax.errorbar(limit.grid, limit.cls, limit.error, fmt="k-", linewidth=1.2)
         ax.plot([], [], "ko-", markersize=3.5, linewidth=1.2, label="observed")
         ax.axhline(alpha, color=LINE_STYLES[1].colour, linewidth=1, label=f"{percent(limit.cl)} CL")
-        ax.set(xlabel=axis_label(limit.variable, limit.latex, limit.unit), ylabel=r"$\mathrm{CL}_s$")
+        ax.set_ylabel(r"$\mathrm{CL}_s$")
         ax.set(yscale="log" if log else "linear", ylim=ylim or (alpha / 30 if log else 0, 1.05))
         ax.margins(x=0)
         if xlim:
             ax.set_xlim(xlim)
+        label_axis(ax.xaxis, name, limit.unit)
         shown = in_view(ax, limit.grid, limit.cls)  # the frame does not cut the markers that lie on it
         ax.plot(limit.grid[shown], limit.cls[shown], "o", color="black", markersize=3.5, clip_on=False, zorder=3)
         search = "toys with a local search" if limit.search == "local" else None
         ax.legend(loc="lower left" if log else "best", reverse=True, title=search)
         if limit.observed.value is not None:
             bound = limit_text(limit.observed.value, limit.null)
-            result = f"{name} < {bound}{unit_text(limit.unit)} at {percent(limit.cl)} CL"
+            result = f"{name} < {with_unit(bound, limit.unit)} at {percent(limit.cl)} CL"
             ax.set_title(f"{result} (local)" if limit.local else result, loc="right")
     return figure_of(ax)
 
