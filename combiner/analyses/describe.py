@@ -217,7 +217,7 @@ def summary_of(declaration: Declaration, used: Iterable[str] | None = None) -> F
 
 def describe_file(declaration: Declaration, parameters: Iterable[Parameter]) -> Description:
     """What a file of any kind says itself, with the merged declarations of some parameters."""
-    keys = ("include", "uses", "needs", "supersedes", "overlaps", "only", "external")
+    keys = ("include", "uses", "needs", "supersedes", "overlaps", "made_from", "only", "external")
     return Description(
         title=declaration.title or declaration.id,
         file=summary_of(declaration),

@@ -81,6 +81,7 @@ def export_measurement(context: Context, output: str | os.PathLike[str], variabl
         "title": f"Result of {model.title}",
         "notes": " ".join([*_notes(context), *warnings]),
         "overlaps": overlaps,
+        "made_from": list(dict.fromkeys(name for paper in model.papers for name in (paper.id, *paper.made_from))),
         "parameters": parameters,
         "observables": observables,
         "correlations": {"total": correlation.tolist()} if len(quantities) > 1 else None,

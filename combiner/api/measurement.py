@@ -45,6 +45,7 @@ class MeasurementKeys(TypedDict, total=False):
     multiplicative: Sequence[str]
     supersedes: Sequence[Reference]
     overlaps: Sequence[Reference]
+    made_from: Sequence[str]
     needs: Sequence[str]
     aliases: Sequence[str]
     tags: Mapping[str, str | int | None]

@@ -361,6 +361,7 @@ class MeasurementDeclaration(Declaration):
     multiplicative: Annotated[list[str], AfterValidator(_distinct)] = Field(default_factory=list)
     supersedes: list[str] = Field(default_factory=list)
     overlaps: list[str] = Field(default_factory=list)
+    made_from: list[str] = Field(default_factory=list)
     needs: list[Name] = Field(default_factory=list)
     aliases: list[str] = Field(default_factory=list)
     tags: dict[Name, str | None] = Field(default_factory=dict)

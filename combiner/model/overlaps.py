@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
 from typing import TypeAlias
 
 from combiner.arguments import Placeholder, option_text
+from combiner.declarations.fields import is_path
 from combiner.declarations.references import Lookup, refers_to
 from combiner.declarations.schema import FOLDERS, MeasurementDeclaration, ObservableEntry
 from combiner.declarations.selectors import Selected, is_selector
@@ -31,20 +33,21 @@ class _Conflict:
     relation: str
     other: MeasurementDeclaration
     where: Location
+    through: str = ""
 
     @property
     def pair(self) -> _Pair:
         return frozenset((self.one, self.other))
 
     def __str__(self) -> str:
-        return f"{self.one.id} {self.relation} {self.other.id}"
+        return f"{self.one.id} {self.relation} {self.other.id}" + (f", through {self.through}" if self.through else "")
 
 
 def check_overlaps(selection: Selection, catalogue: Lookup, problems: Problems) -> list[Notice]:
     """Gather a problem for each pair of measurements that share data; return warnings for allowed and likely pairs."""
     allowed, identities = _allowed_pairs(selection, problems), _identities(selection, catalogue)
     conflicts: dict[_Pair, _Conflict] = {}
-    for conflict in (*_declared(selection, catalogue), *_copies(identities)):
+    for conflict in (*_declared(selection, catalogue), *_through_inputs(selection), *_copies(identities)):
         conflicts.setdefault(conflict.pair, conflict)
     refused = [conflict for pair, conflict in conflicts.items() if pair not in allowed]
     left_out = [measurement.id for measurement in _to_leave_out(refused)]
@@ -110,6 +113,17 @@ def _declared(selection: Selection, catalogue: Lookup) -> Iterator[_Conflict]:
             named = any(refers_to(name, other, measurement) for name in names)
             if other is not measurement and (named or set(kept).intersection(selected.get(other, ()))):
                 yield _Conflict(measurement, relation, other, where)
+
+
+def _through_inputs(selection: Selection) -> Iterator[_Conflict]:
+    """A result shares data with each of its inputs, with what shares data with one, and with what was made from one."""
+    results = [measurement for measurement in selection.observables if measurement.made_from]
+    for result, other in product(results, selection.observables):
+        references = (Path(text).stem if is_path(text) else text for text in (*other.supersedes, *other.overlaps))
+        names = [other.id, *other.aliases, *other.made_from, *references]
+        shared = [own for own in result.made_from if any(own == name or fnmatchcase(own, name) for name in names)]
+        if shared and other is not result:
+            yield _Conflict(result, _RELATIONS["overlaps"], other, result.at("made_from"), listed(shared, 4))
 
 
 def _catalogue_of(measurement: MeasurementDeclaration) -> Path | None:

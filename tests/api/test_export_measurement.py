@@ -83,3 +83,20 @@ def test_what_no_gaussian_describes_is_refused(write, tmp_path, variables, error
     with pytest.raises(error, match=words):
         original.export_measurement(tmp_path / "result.yaml", *variables)
     assert not (tmp_path / "result.yaml").exists()
+
+
+def test_two_results_are_refused_together_only_if_they_share_data(write, tmp_path):
+    def measured(name, value, overlaps):
+        observables = f"observables: {{x: {{value: {value} ± 1, theory: mu}}}}"
+        return write(f"overlaps: [{overlaps}]\nparameters: {{mu: {{}}}}\n{observables}", f"{name}.yaml")
+
+    def exported(name, *inputs):
+        return combiner.load(*inputs).export_measurement(tmp_path / f"{name}.yaml", "mu")
+
+    a, b, c = measured("a", 1, "third"), measured("b", 2, "third"), measured("c", 3, "")
+    ac, bc, only_b = exported("ac", a, c), exported("bc", b, c), exported("only_b", b)
+    for other in (bc, exported("again", bc), measured("later", 4, "c.yaml")):
+        with pytest.raises(combiner.InputError, match=r"double counting: ac shares data with \w+, through c"):
+            combiner.load(ac, other)
+    assert codes(combiner.load(ac, bc, allow_overlap=[("ac", "bc")]).fit()) == ["overlap-allowed"]
+    assert codes(combiner.load(ac, only_b).fit()) == []
