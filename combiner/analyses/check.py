@@ -109,7 +109,7 @@ def check(context: Context) -> Check:
         warnings=(
             *minimum_warnings(minima),
             *no_effect_warnings(model),
-            *unshared_source_warnings(model.observables, model.correlations),
+            *unshared_source_warnings(model),
             *pull_warnings(minima),
             *prior_warnings(model, priors, minima.space),
         ),

@@ -13,11 +13,13 @@ from combiner.declarations.schema import CombinationDeclaration, CorrelateEntry,
 from combiner.errors import Location, Problems, input_error, listed, suggestion
 from combiner.likelihood.covariance import check_correlated
 from combiner.likelihood.observable import Correlation, Observable
+from combiner.model.model import Model
 from combiner.model.selection import Selection
 from combiner.notices import Notice
 
 # The names that most measurements give to errors of their own.
 _USUAL = ("stat", "syst", "total")
+_SAME_KIND = "To correlate them, list it under 'multiplicative' in all of these measurements, or in none"
 
 
 def read_rules(
@@ -116,7 +118,11 @@ def _unmatched(
     if not holders:
         remedy = suggestion(rule.source, known, f"Use one of {listed(sorted(known))}")
         raise input_error(f"no measurement has the error source '{rule.source}'", remedy, where)
-    if any(rule.source in measurement.multiplicative for measurement in holders):
+    scaled = [measurement.id for measurement in holders if rule.source in measurement.multiplicative]
+    if 0 < len(scaled) < len(holders):
+        cause = f"'{rule.source}' is multiplicative in {listed(scaled, 4)}, so no rule can correlate it with the others"
+        raise input_error(cause, _SAME_KIND, where)
+    if scaled:
         raise input_error(
             f"'{rule.source}' is multiplicative, so it is already fully correlated", "Remove the rule", where
         )
@@ -152,19 +158,24 @@ def with_signs(correlations: Sequence[Correlation], selection: Selection) -> tup
     return signed, []
 
 
-def unshared_source_warnings(
-    observables: Sequence[Observable], correlations: Sequence[Correlation]
-) -> Iterator[Notice]:
+def unshared_source_warnings(model: Model) -> Iterator[Notice]:
     """The names that several measurements give to an error, and that nothing correlates between them."""
+    observables = [model.observables[row] for rows in model.papers.values() for row in rows]
     owner = {observable.key: observable.measurement for observable in observables}
-    covered = {c.source for c in correlations if len({owner[key] for key in c.keys if key in owner}) > 1}
+    covered = {c.source for c in model.correlations if len({owner[key] for key in c.keys if key in owner}) > 1}
     users: dict[str, dict[str, None]] = {}
     for observable in observables:
         for source in observable.errors:
-            if observable.size(source) and source not in (*_USUAL, *covered):
+            if observable.size(source) and source not in _USUAL:
                 users.setdefault(source, {})[observable.measurement] = None
     for source, measurements in users.items():
-        if len(measurements) > 1:
+        if scaled := dict.fromkeys(o.measurement for o in _scaled_by(source, observables, model.selection)):
+            yield Notice(
+                "unshared-source",
+                f"The error source '{source}' is multiplicative in {listed(scaled, 4)} but additive in "
+                f"{listed(measurements, 4)}, and the two are taken as uncorrelated. {_SAME_KIND}.",
+            )
+        elif len(measurements) > 1 and source not in covered:
             yield Notice(
                 "unshared-source",
                 f"The error source '{source}' is in {listed(measurements, 4)}, and is taken as uncorrelated between "

@@ -142,3 +142,12 @@ def test_a_covariance_of_a_count_or_a_table_has_a_warning(entry, matrix, codes):
     observables = {"v": {"value": 10, "theory": "x"}, "n": {**entry, "theory": "x"}}
     keys = {"parameters": {"x": {"start": 10}}, "observables": observables, "covariances": {"syst": matrix}}
     assert combiner.load(combiner.Measurement("m", **keys)).fit().warning_codes == codes
+
+
+def test_a_source_that_is_multiplicative_in_one_measurement_and_additive_in_another(write):
+    text = "parameters: {mu: {}}\nobservables: {x: {value: %s, errors: {stat: 1, lumi: 0.5}, theory: mu}}\n"
+    both = write(text % 10 + "multiplicative: [lumi]", "a.yaml"), write(text % 11, "b.yaml")
+    (warning,) = combiner.check(*both).warnings
+    assert "multiplicative in a but additive in b" in warning and "'correlate'" not in warning
+    with pytest.raises(combiner.InputError, match=r"multiplicative in a, so no rule.*in all of these"):
+        combiner.load(write("measurements: [a.yaml, b.yaml]\ncorrelate: [{source: lumi, rho: 1}]", "c.yaml"))
