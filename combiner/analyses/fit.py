@@ -245,7 +245,7 @@ def _with_intervals(minima: Minima, derive: Sequence[str], unfold: bool, chosen:
         minima.settings = quiet
         for done, name in enumerate(varying):
             settings.report("Profiling each parameter", done, len(varying))
-            found[name] = profile_intervals(minima, name, chosen, warnings)
+            found[name] = profile_intervals(minima, name, chosen, warnings, unfold)
     finally:
         minima.settings = settings
     if minima.best.chi2 < result.chi2:

@@ -7,12 +7,12 @@ import numpy as np
 
 from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, region
 from combiner.analyses.scan_result import Label, Scan
+from combiner.analyses.variants import plateau_warnings
 from combiner.arrays import Floats
 from combiner.distributions import Level, chi2_tail, prob
 from combiner.errors import input_error
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.notices import Notice
-from combiner.output.numbers import rounded
 from combiner.profiles.axes import MOST_POINTS, Axis, default_span, smooth_grid, span_around
 from combiner.profiles.build import HEADROOM, build_profile
 from combiner.profiles.constraint import Variable, make_variable
@@ -49,7 +49,7 @@ def line_result(
     hidden = len(intervals(profile, widest, None, unfold=False)) > len(intervals(profile, widest, span, unfold=False))
     warnings = [
         *_line_warnings(profile.variable, pieces, hidden, widest),
-        *_plateau_warnings(profile.variable, flat),
+        *plateau_warnings(profile.variable, flat),
         *_grid_warnings(profile.chi2[samples], profile.cells.unconverged),
         *minima.term_warnings(profile.points[profile.delta_chi2 <= widest.delta_chi2]),
     ]
@@ -143,19 +143,6 @@ def _line_warnings(variable: Variable, pieces: Sequence[Interval], hidden: bool,
             f"Part of the {100 * widest.cl:g}% CL interval of {name} lies outside the scanned range, and is not listed."
         )
         yield Notice("piece-outside-range", text)
-
-
-def _plateau_warnings(variable: Variable, ends: tuple[float | None, float | None] | None) -> Iterator[Notice]:
-    if ends is None or ends == (None, None):
-        return
-    size = variable.width if ends[0] is None or ends[1] is None else ends[1] - ends[0]
-    lower = rounded(-np.inf if ends[0] is None else ends[0], size / 10)
-    upper = rounded(np.inf if ends[1] is None else ends[1], size / 10)
-    yield Notice(
-        "plateau",
-        f"All values of {variable.quantity.name} from {lower} to {upper} fit equally well. "
-        "The best value is arbitrary among them: quote the interval, and not a value with errors.",
-    )
 
 
 def _grid_warnings(chi2: Floats, unconverged: int) -> Iterator[Notice]:

@@ -17,7 +17,9 @@ from combiner.expressions.quantity import Quantity
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice
+from combiner.output.numbers import rounded
 from combiner.profiles.build import build_profile
+from combiner.profiles.constraint import Variable
 from combiner.profiles.intervals import (
     Determination,
     Interval,
@@ -26,6 +28,7 @@ from combiner.profiles.intervals import (
     in_turn_of,
     intervals,
     meets,
+    plateau,
 )
 from combiner.profiles.line import Profile
 
@@ -127,12 +130,13 @@ def _pieces(profile: Profile, level: Level, value: float) -> Iterator[Interval]:
 
 
 def profile_intervals(
-    minima: Minima, name: str, chosen: Sequence[Level], warnings: list[Notice]
+    minima: Minima, name: str, chosen: Sequence[Level], warnings: list[Notice], unfold: bool = False
 ) -> tuple[Interval, ...]:
-    """All pieces of a quantity's intervals, each once, with no curve. Any doubt about them is added to `warnings`."""
+    """All pieces of a quantity's intervals, with no curve. Any doubt about them is added to `warnings`."""
     profile = build_profile(minima, name, chosen, curve=False)
+    warnings += plateau_warnings(profile.variable, plateau(profile, chosen[0]))
     warnings += profile_warnings(profile, chosen, "in its profile")
-    return tuple(piece for level in chosen for piece in intervals(profile, level, None, unfold=False))
+    return tuple(piece for level in chosen for piece in intervals(profile, level, None, unfold))
 
 
 def profile_warnings(profile: Profile, chosen: Sequence[Level], case: str) -> Iterator[Notice]:
@@ -143,6 +147,19 @@ def profile_warnings(profile: Profile, chosen: Sequence[Level], case: str) -> It
         yield Notice("profile-not-converged", text)
     widest = max(level.delta_chi2 for level in chosen)
     yield from profile.minima.term_warnings(profile.points[profile.delta_chi2 <= widest])
+
+
+def plateau_warnings(variable: Variable, ends: tuple[float | None, float | None] | None) -> Iterator[Notice]:
+    if ends is None or ends == (None, None):
+        return
+    size = variable.width if ends[0] is None or ends[1] is None else ends[1] - ends[0]
+    lower = rounded(-np.inf if ends[0] is None else ends[0], size / 10)
+    upper = rounded(np.inf if ends[1] is None else ends[1], size / 10)
+    yield Notice(
+        "plateau",
+        f"All values of {variable.quantity.name} from {lower} to {upper} fit equally well. "
+        "The best value is arbitrary among them: quote the interval, and not a value with errors.",
+    )
 
 
 def significance(delta_chi2: float, ndof: int) -> tuple[float, float]:

@@ -245,3 +245,9 @@ def test_units_that_differ_draw_a_warning(write):
 
 def test_a_zero_amplitude_is_not_listed_as_a_solution(loaded):
     assert {len(loaded("belle_multibody_2019").fit(seed=seed).solutions) for seed in range(110, 116)} == {1}
+
+
+def test_unfold_lists_the_copies_of_the_intervals_too(write):
+    combination = model(write, "{a: {unit: deg}}", ("cos(2*a)", 0.5, 0.05), ("sin(2*a)", 0.866, 0.05))
+    pieces = combination.fit(intervals=True, cl=0.9, unfold=True).parameters["a"].intervals
+    assert sorted((piece.copy, round(piece.best) % 180) for piece in pieces) == [(False, 30), (True, 30)]
