@@ -1,9 +1,11 @@
 """Warnings as values."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
+
+from combiner.arguments import option_text
 
 
 class Notice(str):
@@ -34,6 +36,11 @@ class Notice(str):
     def about(self, subject: object) -> "Notice":
         """The same warning, after the name of what it is about."""
         return Notice(self.code, f"{subject}: {self}")
+
+
+def without_effect(keywords: Iterable[str], reason: str) -> tuple[Notice, ...]:
+    """A warning for each of some arguments that were given, and that change nothing."""
+    return tuple(Notice("option-without-effect", f"{option_text(key)} has no effect: {reason}.") for key in keywords)
 
 
 def restore_codes(result: Any) -> None:

@@ -17,6 +17,7 @@ from combiner.errors import input_error
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.options import Options
+from combiner.notices import Notice, without_effect
 from combiner.profiles.intervals import Interval
 from combiner.settings import TOY_SETTINGS, Overrides, Settings
 
@@ -83,7 +84,13 @@ class Context:
         """
         permit_call(self.model, analysis, self, *arguments, **keywords)
         provenance = self.provenance((analysis.__kwdefaults__ or {}) | keywords)
-        return stamped(analysis(self, *arguments, **keywords), provenance)
+        result = stamped(analysis(self, *arguments, **keywords), provenance)
+        return result if "toys" in keywords else replace(result, warnings=result.warnings + self.idle_toy_settings)
+
+    @property
+    def idle_toy_settings(self) -> tuple[Notice, ...]:
+        """What a call that never throws toys has to say about settings for them."""
+        return without_effect((name for name in TOY_SETTINGS if self.overrides.get(name)), "no toys are thrown here")
 
     def provenance(self, keywords: Mapping[str, Any]) -> Result:
         """An empty result that records where those of this call come from. An analysis leaves that to `run`."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from pathlib import Path
 
 from iminuit import Minuit
@@ -19,6 +20,8 @@ from combiner.output.numbers import counted
 def minuit(context: Context) -> Minuit:
     if not context.model.columns:
         raise input_error("every parameter is fixed", "Free one, or use fit()")
+    for notice in context.idle_toy_settings:
+        warnings.warn(notice, stacklevel=4)
     minima = context.minima
     best, domain = minima.best, minima.space.domain
     minuit = plain_minuit(minima.solver, context.model.values, tuple(context.model.columns), best.point)
@@ -34,4 +37,4 @@ def export_hs3(context: Context, path: str | os.PathLike[str]) -> Written:
     write_output(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
     counts = counted({"observables": context.model.independent_observables, "parameters": len(context.model.free)})
     summary = f"Wrote {counts} to {os.fspath(path)}. At its default values chi2 = {minima.best.chi2:.4f}."
-    return Written(Path(path), summary, (*minimum_warnings(minima), *notes))
+    return Written(Path(path), summary, (*minimum_warnings(minima), *notes, *context.idle_toy_settings))

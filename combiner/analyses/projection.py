@@ -215,6 +215,7 @@ def projected_model(model: Model, point: Floats, chosen: Scenario) -> Model:
 def asimov_model(context: Context, luminosity: Numbers, scale: Numbers, at: Numbers) -> Model:
     """The model of a projected combination."""
     plan = scenario(context.model, luminosity, scale, at)
+    plan = replace(plan, warnings=plan.warnings + context.idle_toy_settings)
     return projected_model(context.model, true_point(context.minima, plan.at), plan)
 
 

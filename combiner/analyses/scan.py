@@ -13,6 +13,7 @@ from combiner.analyses.scan_result import Scan
 from combiner.arguments import option_text
 from combiner.distributions import levels
 from combiner.errors import input_error
+from combiner.notices import without_effect
 from combiner.profiles.axes import Axis
 
 
@@ -60,7 +61,13 @@ def scan(
         how = Method(method, **tuning, full_level=bool(full_level), parameters=len(context.model.free))
         with context.toy_runner(toys, variables=names, **how.purpose) as runner:
             result = toy_scan(context.minima, axes, chosen, unfold, how, runner)
-    result = replace(result, warnings=result.warnings + asymmetry_warnings(context.minima, names[0]))
+    warnings = result.warnings + asymmetry_warnings(context.minima, names[0])
+    if unfold and len(axes) == 2:
+        warnings += without_effect(["unfold"], "a scan in two variables lists no intervals")
+    if set(names) == context.model.columns.keys():
+        given = {"nuisance_points": nuisance_points, "full_level": full_level}
+        warnings += without_effect(filter(given.get, given), "the model has no nuisance parameter")
+    result = replace(result, warnings=warnings)
     if parts is None:
         return result
     grid = {"range": range, "points": points, "at": at, "cl": cl, "unfold": unfold}

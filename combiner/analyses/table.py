@@ -8,7 +8,7 @@ from combiner.analyses.context import Context
 from combiner.analyses.results import Result, stamped
 from combiner.arguments import one_of, option_text
 from combiner.errors import input_error
-from combiner.notices import Notice, collecting_warnings
+from combiner.notices import Notice, collecting_warnings, without_effect
 from combiner.output.blocks import Sheet, Table, TextBlock
 from combiner.output.summaries import conventions
 from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes
@@ -45,6 +45,15 @@ def needs_fit(show: str, units: Units | None, options: Mapping[str, Any]) -> boo
     if given and show in MODEL_SHEETS:
         raise input_error(f"the table of {show} needs no fit, so {option_text(given[0])} has no effect", "Leave it out")
     return show in FIT_SHEETS
+
+
+def with_idle_options(table: Sheets, options: Mapping[str, Any]) -> Sheets:
+    """A table, with a warning of each option of its fit that it does not show."""
+    idle = ["toys", "derive", "intervals", "unfold"]
+    if table.show == "results":
+        idle = ["toys"] if options.get("intervals") else ["toys", "unfold"]
+    found = without_effect(filter(options.get, idle), f"the table of {table.show} does not show what it adds")
+    return replace(table, warnings=table.warnings + found)
 
 
 def input_table(context: Context, show: str, units: Units | None) -> Sheets:

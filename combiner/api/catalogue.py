@@ -18,8 +18,8 @@ from combiner.minima.search import Minima
 from combiner.model.build import build_model, build_theory
 from combiner.model.model import Model
 from combiner.model.options import Options
-from combiner.notices import Notice
-from combiner.settings import Overrides, Settings
+from combiner.notices import Notice, without_effect
+from combiner.settings import TOY_SETTINGS, Overrides, Settings
 
 Folders: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -58,7 +58,8 @@ def describe(target: str | os.PathLike[str], *, catalogues: Folders = (), unblin
     if declaration.kind == "parameterisation":
         theory = build_theory(name, catalogue)[1]
         declared = (theory.scope.parameters[own] for own in declaration.parameters)
-        described = replace(describe_file(declaration, declared), warnings=tuple(theory.warnings))
+        idle = without_effect(["unblind"] if unblind else [], "a parameterisation has no measured values")
+        described = replace(describe_file(declaration, declared), warnings=(*theory.warnings, *idle))
     else:
         try:
             described = _describe(declaration, build_model([name], options, catalogue))
@@ -107,9 +108,12 @@ def reproduce(
             warnings.append(Notice("blind-left-out", f"{name} is left out, since it is blind."))
             del models[name]
     methods = {entry.method for name in models for entry in published_of(catalogue.find(name)).values()}
-    if toys is not None and methods <= {None, "prob"}:
-        cause = f"{option_text('toys')} has no effect, since no result here names a method that needs toys"
-        raise input_error(cause, "Leave it out, or add 'method: plugin' to a published result")
+    if methods <= {None, "prob"}:
+        reason = "no result here names a method that needs toys"
+        if toys is not None:
+            cause = f"{option_text('toys')} has no effect, since {reason}"
+            raise input_error(cause, "Leave it out, or add 'method: plugin' to a published result")
+        warnings += without_effect((name for name in TOY_SETTINGS if settings.get(name)), reason)
     results = {}
     for done, (name, model) in enumerate(models.items()):
         chosen.report("Reproducing", done, len(models))

@@ -16,7 +16,7 @@ from combiner.errors import InputError, Problem, Problems, input_error
 from combiner.files.catalogue import Catalogue
 from combiner.model.build import build_theory
 from combiner.model.options import Options
-from combiner.notices import Notice
+from combiner.notices import Notice, without_effect
 
 
 def check(*targets: Loadable, pdg: bool = False, **options: Unpack[LoadKeywords]) -> Check:
@@ -44,6 +44,9 @@ def check(*targets: Loadable, pdg: bool = False, **options: Unpack[LoadKeywords]
             if pdg:
                 permit(combination.model, "pdg")
             result, compared = combination.check(), combination.model.selection.observables
+    elif alone:
+        idle = [key for key, value in options.items() if value and key not in ("catalogues", "progress")]
+        result = replace(result, warnings=without_effect(idle, "a parameterisation is checked without a fit"))
     for name in alone:
         with problems.gathering():
             result = _with_parameterisation(result, name, catalogue)

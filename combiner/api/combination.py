@@ -380,10 +380,10 @@ class Combination(Shown):
         >>> combination.table("references").csv.split(",")[:3]
         ['measurement', 'reference', 'title']
         """
-        from combiner.analyses.table import input_table, needs_fit
+        from combiner.analyses.table import input_table, needs_fit, with_idle_options
 
         if needs_fit(show, units, options):
-            return self.fit(**options).table(show, units)
+            return with_idle_options(self.fit(**options).table(show, units), options)
         return self._context({}).run(input_table, show, units)
 
     def report(

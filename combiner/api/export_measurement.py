@@ -89,7 +89,7 @@ def export_measurement(context: Context, output: str | os.PathLike[str], variabl
     write_output(path, plain_yaml(content))
     written, shared = counted({"observables": len(quantities)}), counted({"measurements": len(overlaps)})
     summary = f"Wrote {written} to {path}. It overlaps {shared}."
-    return Written(path, summary, (*minimum_warnings(minima, quantities), *warnings))
+    return Written(path, summary, (*minimum_warnings(minima, quantities), *warnings, *context.idle_toy_settings))
 
 
 def _stated(entry: dict[str, Any]) -> dict[str, Any]:

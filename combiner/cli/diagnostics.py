@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from combiner.atomic import write_output
-from combiner.cli.loading import load_arguments, model_options, with_combination, work_options
+from combiner.cli.loading import WORK_OPTIONS, load_arguments, model_options, with_combination, work_options
 from combiner.cli.options import cl_option, json_option, named_option, one_cl_option, output_option, variable_option
 from combiner.cli.plotting import Plot, plot_options, shows_result
-from combiner.cli.terminal import progress_display, show
+from combiner.cli.terminal import progress_display, show, warn_if_given
 from combiner.errors import input_error
 
 if TYPE_CHECKING:
@@ -121,6 +121,7 @@ def predict(combination: "Combination", **options: Any) -> "Result":
 @with_combination
 def graph(combination: "Combination", dot: str | None, json_path: str | None, plot: Plot) -> None:
     """Show which measurement constrains which parameter."""
+    warn_if_given(WORK_OPTIONS, "the graph needs no fit")
     result = combination.graph()
     show(result, json_path, result.to_dot().rstrip("\n") if dot == "-" else None)
     if dot and dot != "-":

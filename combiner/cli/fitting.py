@@ -19,7 +19,7 @@ from combiner.cli.options import (
     variable_option,
 )
 from combiner.cli.plotting import SCAN_LOOKS, Plot, given_looks, look_options, plot_options
-from combiner.cli.terminal import echo, show, warn
+from combiner.cli.terminal import ONLY_JSON, echo, show, warn, warn_if_given
 from combiner.cli.toys import scan_toy_options, toy_options
 from combiner.errors import InputError, input_error
 from combiner.output.blocks import as_text
@@ -55,6 +55,8 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
     if json_path != "-":
         for view in views:
             echo(f"\n{as_text(FIT_SHEETS[view](result).tables)}")
+    elif not plot.path:
+        warn_if_given(["show"], ONLY_JSON)
     plot.write(partial(result.plot, views[0] if views else "pulls"))
 
 
@@ -109,7 +111,11 @@ def scan(
         subsets = len(breakdown(combination.model, variables, options["by"]).models)
     plot = _checked(plot, [combination, *others], len(variables), subsets)
     control = plot.beside(control_plot)
+    if json_path == "-" and not plot.path:
+        warn_if_given(["compare"], ONLY_JSON)
     show(result := combination.scan(*variables, **options), json_path)
+    if not result.plugin:
+        warn_if_given(["method"], "without --toys the method is Prob")
     if csv_path:
         warn(result.export_csv(csv_path).warnings)
     control.write(result.plot_control)

@@ -6,10 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.loading import catalogue_option, load_arguments, model_options, unblind_option, work_options
+from combiner.cli.loading import (
+    WORK_OPTIONS,
+    catalogue_option,
+    load_arguments,
+    model_options,
+    unblind_option,
+    work_options,
+)
 from combiner.cli.options import json_option
 from combiner.cli.plotting import Plot, plot_options, shows_result
-from combiner.cli.terminal import echo, progress_display, show, warn, write_json
+from combiner.cli.terminal import echo, progress_display, show, warn, warn_if_given, write_json
 from combiner.errors import InputError, input_error
 
 if TYPE_CHECKING:
@@ -33,6 +40,8 @@ def check(targets: Sequence[str], json_path: str | None, plot: Plot, **options: 
     keywords = load_arguments(options)
     result = check(*targets, **keywords, **options, progress=progress_display())
     if result.ok:
+        if not targets:
+            warn_if_given(WORK_OPTIONS, "without a target nothing is fitted")
         show(result, json_path)
         plot.write(result.plot)
         return

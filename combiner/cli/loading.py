@@ -49,6 +49,8 @@ work_options = stacked(
     ),
 )
 
+WORK_OPTIONS = ("seed", "starts", "jobs")
+
 
 def load_arguments(options: dict[str, Any]) -> dict[str, Any]:
     """Take the values of `model_options` out of a command's options, as the keywords of `combiner.load`."""

@@ -11,10 +11,10 @@ import click
 
 from combiner.atomic import write_output
 from combiner.cli.fitting import FIT_VIEWS, fit_options
-from combiner.cli.loading import with_combination
+from combiner.cli.loading import WORK_OPTIONS, with_combination
 from combiner.cli.options import json_option, named_option, output_option
 from combiner.cli.plotting import SCAN_LOOKS, Plot, flag_of, given_looks, look_options
-from combiner.cli.terminal import echo, show, warn, write_json
+from combiner.cli.terminal import ONLY_JSON, echo, show, warn, warn_if_given, write_json
 from combiner.errors import input_error
 from combiner.output.blocks import as_text
 
@@ -89,6 +89,10 @@ def table(
     if form == "bibtex" and view != "references":
         raise input_error("only the references can be written as BibTeX", "Add --show references")
     result = combination.table(view, **options)
+    if view not in ("results", *FIT_VIEWS):
+        warn_if_given(WORK_OPTIONS, f"the table of {view} needs no fit")
+    if json_path == "-" and not output:
+        warn_if_given(["format"], ONLY_JSON)
     text = f"{as_text(result.blocks())}\n" if form == "text" else getattr(result, form)
     if output:
         write_output(output, text)

@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
+from combiner.notices import without_effect
 from combiner.output.blocks import as_text, printable
 
 if TYPE_CHECKING:
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 # In seconds: quick work shows no bar, and a log file gets a line only now and then.
 _QUIET = 1.0
 _LOG_EVERY = 30.0
+ONLY_JSON = "with --json - only the JSON of the result is printed"
 
 
 class _Display:
@@ -67,6 +70,13 @@ def echo(text: str, err: bool = False) -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         echo(f"warning: {warning}", err=True)
+
+
+def warn_if_given(names: Iterable[str], reason: str) -> None:
+    """Say of those among some options that were typed that they have no effect. Each is named without its dashes."""
+    context = click.get_current_context()
+    sources = {option.opts[0]: context.get_parameter_source(str(option.name)) for option in context.command.params}
+    warn(without_effect((name for name in names if sources[f"--{name}"] is ParameterSource.COMMANDLINE), reason))
 
 
 def show(result: "Result", json_path: str | None = None, text: str | None = None) -> None:

@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 import sympy
 
+from combiner.arguments import option_text
 from combiner.declarations.fields import spelt_out
 from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import Declaration
@@ -17,7 +18,7 @@ from combiner.expressions.parser import tokens
 from combiner.expressions.theory import names_in
 from combiner.model.model import Model
 from combiner.model.provenance import provenance_warnings
-from combiner.notices import Notice
+from combiner.notices import Notice, without_effect
 
 _SHORTEST_MISSPELT = 4
 _LONGEST_MISSPELT = 40
@@ -32,6 +33,25 @@ def input_warnings(model: Model) -> Iterator[Notice]:
     yield from _missing_unit_warnings(model)
     yield from _idle_correlation_warnings(model)
     yield from _unit_mismatch_warnings(model)
+    yield from _idle_option_warnings(model)
+
+
+def _idle_option_warnings(model: Model) -> Iterator[Notice]:
+    """Only the options are looked at: what a file states may matter in another combination."""
+    selection, top = model.selection, model.selection.top
+    stated = (entry for file in selection.combinations for entry in file.fix.items())
+    held = {model.canonical(name) for name, value in stated if value is not None}
+    for written, value in top.fix.items():
+        name = model.canonical(written)
+        if value is None and name not in held:
+            yield from without_effect(["free"], f"{name} is not fixed")
+        elif value is not None and ("parameter", name) not in model.graph:
+            text = f"{option_text('fix')} of {name} has no effect on the fit: no observable depends on it."
+            yield Notice("option-without-effect", text)
+    if dropped := [name for name, ends in top.within.items() if ends and model.canonical(name) not in model.within]:
+        yield from without_effect(["within"], f"no observable depends on {listed(dropped)}")
+    if top.asymmetric and not model.rules:
+        yield from without_effect(["asymmetric"], "no error here is asymmetric")
 
 
 def _hidden_name_warnings(model: Model) -> Iterator[Notice]:

@@ -1,7 +1,7 @@
 """The guard against counting the same data twice."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -12,14 +12,14 @@ from typing import TypeAlias
 from combiner.arguments import Placeholder, option_text
 from combiner.declarations.fields import is_path
 from combiner.declarations.references import Lookup, refers_to
-from combiner.declarations.schema import FOLDERS, MeasurementDeclaration, ObservableEntry
+from combiner.declarations.schema import FOLDERS, Declaration, MeasurementDeclaration, ObservableEntry
 from combiner.declarations.selectors import Selected, is_selector
 from combiner.errors import InputError, Location, Problems, listed
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
 from combiner.model.parameters import merge_parameters
 from combiner.model.selection import Selection
-from combiner.notices import Notice
+from combiner.notices import Notice, without_effect
 
 _Pair: TypeAlias = frozenset[MeasurementDeclaration]
 _Identities: TypeAlias = dict[MeasurementDeclaration, dict[str, Hashable]]
@@ -45,7 +45,8 @@ class _Conflict:
 
 def check_overlaps(selection: Selection, catalogue: Lookup, problems: Problems) -> list[Notice]:
     """Gather a problem for each pair of measurements that share data; return warnings for allowed and likely pairs."""
-    allowed, identities = _allowed_pairs(selection, problems), _identities(selection, catalogue)
+    entries, identities = list(_allowed_pairs(selection, problems)), _identities(selection, catalogue)
+    allowed = set[_Pair]().union(*(pairs for _, _, pairs in entries))
     conflicts: dict[_Pair, _Conflict] = {}
     for conflict in (*_declared(selection, catalogue), *_through_inputs(selection), *_copies(identities)):
         conflicts.setdefault(conflict.pair, conflict)
@@ -61,22 +62,25 @@ def check_overlaps(selection: Selection, catalogue: Lookup, problems: Problems) 
             remedy += f". To keep a pair anyway, name it under 'allow_overlap' or with {pair}"
         problems.add(f"double counting: {conflict}", remedy, conflict.where)
     kept = [conflict for pair, conflict in conflicts.items() if pair in allowed]
+    copied = dict(_partial_copy_warnings(selection, identities))
+    known = conflicts.keys() | copied.keys()
+    idle = [names for file, names, pairs in entries if file is selection.top and pairs.isdisjoint(known)]
     return [
+        *(without_effect(["allow_overlap"], f"{listed(names)} are not known to share data here")[0] for names in idle),
         *(Notice("overlap-allowed", f"Double counting is allowed: {conflict}.") for conflict in kept),
-        *_partial_copy_warnings(selection, identities, allowed | conflicts.keys()),
+        *(warning for pair, warning in copied.items() if pair not in allowed and pair not in conflicts),
         *_near_miss_warnings(selection),
     ]
 
 
-def _allowed_pairs(selection: Selection, problems: Problems) -> set[_Pair]:
-    allowed: set[_Pair] = set()
+def _allowed_pairs(selection: Selection, problems: Problems) -> Iterator[tuple[Declaration, Sequence[str], set[_Pair]]]:
+    """Each entry of `allow_overlap`: its file, its two selectors, and the pairs that they match."""
     for combination in selection.combinations:
         for index, pair in enumerate(combination.allow_overlap):
             where = combination.at("allow_overlap", index)
             with problems.gathering():
                 sides = [selection.matching(entry, combination, where) for entry in pair]
-                allowed.update(map(frozenset, product(*sides)))
-    return allowed
+                yield combination, pair, set(map(frozenset, product(*sides)))
 
 
 def _to_leave_out(conflicts: Collection[_Conflict]) -> list[MeasurementDeclaration]:
@@ -175,17 +179,17 @@ def _copies(identities: _Identities) -> Iterator[_Conflict]:
                 yield _Conflict(first, "has the same observables as", measurement, measurement.at("observables"))
 
 
-def _partial_copy_warnings(selection: Selection, identities: _Identities, known: Collection[_Pair]) -> Iterator[Notice]:
+def _partial_copy_warnings(selection: Selection, identities: _Identities) -> Iterator[tuple[_Pair, Notice]]:
     first_with: dict[Hashable, MeasurementDeclaration] = {}
     repeated: dict[tuple[MeasurementDeclaration, MeasurementDeclaration], list[str]] = {}
     for measurement, own in identities.items():
         for name in (name for name in selection.observables[measurement] if name in own):
             first = first_with.setdefault(own[name], measurement)
-            if first is not measurement and frozenset((first, measurement)) not in known:
+            if first is not measurement:
                 repeated.setdefault((first, measurement), []).append(name)
     for (first, measurement), names in repeated.items():
-        yield Notice(
-            "partial-copy",
+        text = (
             f"{measurement.id} has the same value, errors and theory as {first.id} for {listed(names)}. "
-            "If these are the same data, they are counted twice, so exclude them from one measurement.",
+            "If these are the same data, they are counted twice, so exclude them from one measurement."
         )
+        yield frozenset((first, measurement)), Notice("partial-copy", text)

@@ -1,5 +1,6 @@
-"""Options that contradict each other, or ask for too much, are refused before any work."""
+"""Options that contradict each other, or ask for too much, are refused before any work. Idle ones get a warning."""
 
+import re
 from itertools import combinations
 
 import click
@@ -78,3 +79,38 @@ def test_huge_settings_are_refused(invoke, name, most):
     assert f"from 1 to {most}" in invoke("fit", "m.yaml", f"--{name}", 10**9)
     with pytest.raises(combiner.InputError, match=most):
         combiner.load("m.yaml").fit(**{name: 10**30})
+
+
+@pytest.mark.parametrize(
+    ("line", "idle"),
+    [
+        ("fit --free mu --asymmetric split --show pulls --json -", "free asymmetric show"),
+        ("fit n.yaml --fix unused=1 --allow-overlap m n", "allow-overlap fix"),
+        ("fit n.yaml --without n --within b 0 1", "within"),
+        ("scan n.yaml --var mu --var b --points 3 --unfold --method plugin", "unfold method"),
+        ("scan --var mu --at 1 --compare m.yaml --json -", "compare"),
+        ("scan --var mu --at 1 --toys 5 --method feldman-cousins --full-level", "full-level"),
+        ("table --show pulls --intervals --derive 2*mu --format csv --json -", "format derive intervals"),
+        ("table --show inputs --seed 0", "seed"),
+        ("graph --starts 5", "starts"),
+        ("table n.yaml --intervals --derive 2*mu --seed 1 --fix b=1", ""),
+    ],
+)
+def test_an_option_without_effect_is_warned_of(invoke, write, line, idle):
+    write("parameters: {b: {}, unused: {}}\nobservables: {y: {value: 2 ± 1, theory: b}}", "n.yaml")
+    said = invoke(*line.split(), "m.yaml", status=0)
+    assert re.findall(r"^warning: --(\S+) .*has no effect", said, re.MULTILINE) == idle.split()
+
+
+def test_a_keyword_without_effect_is_warned_of(gaussian, write, tmp_path):
+    combination = combiner.load(gaussian(1, 0.2))
+    for result in (
+        combination.project("mu", store=tmp_path),
+        combination.projected(search="local").fit(),
+        combination.export_hs3(tmp_path / "m.json", search="local"),
+        combination.table(toys=5),
+        combiner.check(write("parameters: {a: {}}", "parameterisations/p.yaml"), fix={"a": 1}),
+    ):
+        assert "option-without-effect" in [warning.code for warning in result.warnings]
+    with pytest.warns(UserWarning, match="'search' has no effect"):
+        combination.minuit(search="local")
