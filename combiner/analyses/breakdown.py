@@ -24,8 +24,7 @@ def breakdown(model: Model, variables: Sequence[str], tag: str) -> Breakdown:
     """Check what is asked for, before any fit. Each subset is what `only: [TAG=VALUE]` keeps."""
     values, external = tag_in_rows(model, tag), model.selection.external
     common = {row for row, o in enumerate(model.observables) if values[row] is None or o.key in external}
-    inputs = {name for text in variables for name in model.nodes.inputs_of(model.quantity(text).node)}
-    needed = inputs & model.columns.keys()
+    needed = set(model.fitted_in(*(model.quantity(text).node for text in variables)))
     titles = with_partners(filter(None, values)) if tag == "experiment" else {}
     models, idle, warnings = {}, [], []
     for value, rows in rows_by_tag(model, tag).items():

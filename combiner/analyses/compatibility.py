@@ -7,20 +7,10 @@ from typing import TypeAlias, Unpack
 import numpy as np
 
 from combiner.analyses.context import Context
-from combiner.analyses.variants import (
-    QuantityResult,
-    map_points,
-    nearest_solution,
-    profile_warnings,
-    quantity_fields,
-    quantity_warnings,
-    search_variant,
-    significance,
-    summarise_profile,
-)
+from combiner.analyses.variants import QuantityResult, Study, map_points, nearest_solution, search_variant, significance
 from combiner.arguments import Placeholder, option_text
 from combiner.declarations.selectors import tags_of
-from combiner.distributions import Level, levels
+from combiner.distributions import levels
 from combiner.errors import input_error, listed
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
@@ -29,7 +19,6 @@ from combiner.notices import Notice
 from combiner.output.diagnostics import compatibility_summary
 from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.output.frames import DataFrame, interval_columns, named_rows
-from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination
 
 # The name of a tag, `measurement`, or selectors by the name of their group.
@@ -95,9 +84,9 @@ class Compatibility(QuantityResult, summary=compatibility_summary):
 def compatibility(
     context: Context, name: str, *, groups: Grouping = "experiment", cl: float | Sequence[float] | None = None
 ) -> Compatibility:
-    name, warnings = context.model.canonical(name.strip()), list[Notice]()
-    members, chosen = _partition(context.model, name, groups, warnings), levels(cl)
-    return _compare(context.minima, name, members, chosen, warnings)
+    name, study = context.model.canonical(name.strip()), Study(levels(cl))
+    members = _partition(context.model, name, groups, study.warnings)
+    return _compare(context.minima, name, members, study)
 
 
 def _partition(model: Model, name: str, grouping: Grouping, warnings: list[Notice]) -> dict[str, list[int]]:
@@ -107,7 +96,7 @@ def _partition(model: Model, name: str, grouping: Grouping, warnings: list[Notic
             f"{name} is fixed, so it cannot differ between groups", f"Free it with {option_text('free', name)}"
         )
     if name not in model.columns:
-        behind = sorted(model.nodes.inputs_of(model.quantity(name).node) & model.columns.keys())
+        behind = model.fitted_in(model.quantity(name).node)
         remedy = f"Name a parameter that it depends on: {listed(behind)}" if behind else "Name one"
         raise input_error(f"{name} is not a fitted parameter, and only a parameter can differ between groups", remedy)
     if not isinstance(grouping, Mapping | str):
@@ -200,36 +189,30 @@ def _split_model(model: Model, parameter: str, users: Mapping[str, list[int]]) -
     return replace(model, observables=tuple(observables), parameters=parameters, within={**model.within, **within})
 
 
-def _compare(
-    minima: Minima, name: str, members: dict[str, list[int]], chosen: Sequence[Level], warnings: list[Notice]
-) -> Compatibility:
+def _compare(minima: Minima, name: str, members: dict[str, list[int]], study: Study) -> Compatibility:
     """Each group's value with its profile interval, and the tension between them."""
     model, names = minima.model, {group: f"{name} [{group}]" for group in members}  # no file can use such names
-    shared = build_profile(minima, name, chosen, curve=False)
+    shared = study.profile(minima, name)
     variant = _split_model(model, name, {names[group]: rows for group, rows in members.items()})
     split = search_variant(minima, variant, dict.fromkeys(names.values(), name))
     before = np.inf
     while split.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the earlier ones
         before = split.best.chi2
-        profiles = {group: build_profile(split, own, chosen, curve=False) for group, own in names.items()}
+        profiles = {group: study.profile(split, own) for group, own in names.items()}
     if minima.improve(np.vstack([map_points(split.points, split.model, model, {name: own}) for own in names.values()])):
-        return _compare(minima, name, members, chosen, warnings)
+        return _compare(minima, name, members, study)
     reference = float(shared.value_at(minima.best.point))
     point = nearest_solution(split, [profile.variable.quantity for profile in profiles.values()], reference)
-    results = {group: summarise_profile(profile, chosen, reference, point) for group, profile in profiles.items()}
+    common = study.read(shared, "with one value for all groups")
+    results = {key: study.read(own, "with a value for each group", reference, point) for key, own in profiles.items()}
     bounded = sum(profile.delta_chi2.max() > IMPROVEMENT for profile in profiles.values())
     ndof = int(max(_determined_differences(split, list(names.values())), bounded - 1))
     delta = max(0.0, minima.best.chi2 - split.best.chi2)
     p_value, sigma = significance(delta, ndof) if ndof else (None, None)
-    warnings += profile_warnings(shared, chosen, "with one value for all groups")
-    warnings += _group_warnings(name, results, ndof)
-    for profile in profiles.values():
-        warnings += profile_warnings(profile, chosen, "with a value for each group")
-    quantity = shared.variable.quantity
+    study.warnings += _group_warnings(name, results, ndof)
     return Compatibility(
-        **quantity_fields(minima, quantity, chosen),
-        warnings=(*quantity_warnings(minima, quantity), *warnings),
-        common=summarise_profile(shared, chosen),
+        **study.fields(minima, shared.variable.quantity),
+        common=common,
         groups={group: Group(measurements_in(model, members[group]), result) for group, result in results.items()},
         chi2_common=minima.best.chi2,
         chi2_split=split.best.chi2,

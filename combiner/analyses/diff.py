@@ -10,16 +10,10 @@ from combiner.analyses.blind import permit
 from combiner.analyses.context import Context
 from combiner.analyses.minimum import region
 from combiner.analyses.results import Region
-from combiner.analyses.variants import (
-    QuantityResult,
-    profile_warnings,
-    quantity_fields,
-    quantity_warnings,
-    summarise_profile,
-)
+from combiner.analyses.variants import QuantityResult, Study, quantity_warnings, quick_settings
 from combiner.arrays import Floats
 from combiner.declarations.references import Lookup
-from combiner.distributions import ONE_SIGMA, Level, levels
+from combiner.distributions import ONE_SIGMA, levels
 from combiner.errors import CombinerError, FitError, input_error, listed
 from combiner.minima.search import Minima
 from combiner.model.changes import Change, find_changes
@@ -28,12 +22,8 @@ from combiner.model.versions import Version, versions
 from combiner.notices import Notice
 from combiner.output.diagnostics import diff_summary
 from combiner.output.figures.options import Figure, FigureKeywords
-from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination
 
-# Each search also starts from the minima of both versions and of the step before, so it needs fewer random starts.
-_START_SHARE = 8
-_LEAST_STARTS = 128
 _HINTS = 16
 
 
@@ -97,14 +87,13 @@ def diff(
 ) -> Diff:
     """Turn the `earlier` combination, whose targets are `old`, into that of `context`, with a fit after each change."""
     permit(earlier.model, "diff", {"context": context, "earlier": earlier, "name": name})
-    level, *others = levels(ONE_SIGMA if cl is None else cl)
-    if others:
+    study = Study(levels(ONE_SIGMA if cl is None else cl))
+    if len(study.chosen) > 1:
         raise input_error("the steps can be compared at only one confidence level", "Give one")
     before, after = versions(earlier.model, context.model, name)
     changes = find_changes(before, after, catalogue)
-    warnings: list[Notice] = []
-    first = _end(earlier, name, level, "old", None, warnings)
-    last = _end(context, name, level, "new", first.value, warnings)
+    first = _end(earlier, name, study, "old", None)
+    last = _end(context, name, study, "new", first.value)
     known = [_solutions(earlier.minima, before), _solutions(context.minima, after), []]
     steps, previous, done, lacking = [], first, 0, set[str]()
     for made, change in enumerate(changes, 1):
@@ -113,20 +102,22 @@ def diff(
         if made < len(changes):
             model = intermediate(before, after, changes, made)
             try:
-                result = _fit_between(context, model, known, level, first.value, f"after '{change.label}'", warnings)
+                result = _fit_between(context, model, known, study, first.value, f"after '{change.label}'")
             except CombinerError as error:
                 text = (
                     f"The fit after '{change.label}' gives no value, so that change is merged with the next into one "
                     f"step: {error}"
                 )
-                warnings.append(Notice("steps-joined", text))
+                study.warnings.append(Notice("steps-joined", text))
                 continue
             lacking |= unknown_correlations(before, after, model)
         steps.append(_step(changes[done:made], previous, result))
         previous, done = result, made
     quantity, whole = after.quantity, _step((), first, last)
+    fields = study.fields(context.minima, quantity)
+    fields["warnings"] = (*study.warnings, *_step_warnings(quantity.name, whole, first, steps, lacking))
     return Diff(
-        **quantity_fields(context.minima, quantity, [level]),
+        **fields,
         old_title=earlier.model.title,
         old_digest=earlier.model.digest,
         old_local=region(earlier.minima),
@@ -138,20 +129,17 @@ def diff(
         replaced=tuple(change for change in changes if change.kind == "replaced"),
         changed=tuple(change.name for change in changes if change.kind not in ("added", "removed", "replaced")),
         steps=tuple(steps),
-        warnings=(*warnings, *_step_warnings(quantity.name, whole, first, steps, lacking)),
     )
 
 
-def _end(
-    context: Context, name: str, level: Level, which: str, reference: float | None, warnings: list[Notice]
-) -> Determination:
+def _end(context: Context, name: str, study: Study, which: str, reference: float | None) -> Determination:
     """The result of the old or the new combination itself. Of equally good solutions, it is the nearest one."""
-    profile = build_profile(context.minima, name, [level], curve=False)
-    result, quantity = summarise_profile(profile, [level], reference), profile.variable.quantity
+    profile = study.profile(context.minima, name)
+    quantity = profile.variable.quantity
+    study.warnings += [w.about(f"In the {which} combination") for w in quantity_warnings(context.minima, quantity)]
+    result = study.read(profile, f"in the {which} combination", reference)
     if result.value is None:
         raise FitError(f"The {which} combination does not determine {quantity.name}. Scan it to see why.")
-    warnings += [w.about(f"In the {which} combination") for w in quantity_warnings(context.minima, quantity)]
-    warnings += profile_warnings(profile, [level], f"in the {which} combination")
     return result
 
 
@@ -174,24 +162,22 @@ def _fit_between(
     context: Context,
     model: Intermediate,
     known: list[list[dict[str, float]]],
-    level: Level,
+    study: Study,
     reference: float | None,
     case: str,
-    warnings: list[Notice],
 ) -> Determination:
     """Raises `CombinerError` if there is no value. The last entry of `known` becomes the minima of this fit."""
     undetermined = FitError(f"{model.variable.name} is not determined there.")
     needed = model.nodes.inputs_of(model.variable.node) - model.fixed.keys()
     if not needed or not needed <= model.columns.keys():
         raise undetermined
-    starts = context.settings.starts or max(_LEAST_STARTS, context.minima.starts // _START_SHARE)
-    minima = Minima(model, replace(context.settings, progress=None, starts=starts), _hints(model, known))
-    profile = build_profile(minima, model.variable, [level], curve=False)
-    result = summarise_profile(profile, [level], reference)
+    quick, own = quick_settings(context.minima), Study(study.chosen)
+    minima = Minima(model, replace(quick, starts=context.settings.starts or quick.starts), _hints(model, known))
+    result = own.read(own.profile(minima, model.variable), case, reference)
     if result.value is None:
         raise undetermined
     known[-1] = _solutions(minima)
-    warnings += profile_warnings(profile, [level], case)
+    study.warnings += own.warnings
     return result
 
 

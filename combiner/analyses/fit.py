@@ -12,7 +12,7 @@ from combiner.analyses.goodness import ToyGoodness, toy_goodness
 from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, pull_warnings, region
 from combiner.analyses.results import Array, Region, Result
 from combiner.analyses.table import Sheets, sheets
-from combiner.analyses.variants import profile_intervals
+from combiner.analyses.variants import Study
 from combiner.arguments import one_of, option_text
 from combiner.arrays import Floats
 from combiner.distributions import Level, chi2_tail, levels
@@ -238,14 +238,14 @@ def best_fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -
 
 def _with_intervals(minima: Minima, derive: Sequence[str], unfold: bool, chosen: Sequence[Level]) -> Fit:
     """The fit, with the profile intervals of every parameter and derived quantity."""
-    result, warnings = best_fit(minima, derive, unfold), list[Notice]()
+    result, study = best_fit(minima, derive, unfold), Study(chosen)
     varying = [name for name, entry in (result.parameters | result.derived).items() if entry.error != 0]
     quiet, settings, found = replace(minima.settings, progress=None), minima.settings, {}
     try:
         minima.settings = quiet
         for done, name in enumerate(varying):
             settings.report("Profiling each parameter", done, len(varying))
-            found[name] = profile_intervals(minima, name, chosen, warnings, unfold)
+            found[name] = study.intervals(minima, name, unfold)
     finally:
         minima.settings = settings
     if minima.best.chi2 < result.chi2:
@@ -254,7 +254,7 @@ def _with_intervals(minima: Minima, derive: Sequence[str], unfold: bool, chosen:
         {name: replace(entry, intervals=found.get(name, ())) for name, entry in entries.items()}
         for entries in (result.parameters, result.derived)
     )
-    return replace(result, parameters=parameters, derived=derived, warnings=(*result.warnings, *warnings))
+    return replace(result, parameters=parameters, derived=derived, warnings=(*result.warnings, *study.warnings))
 
 
 def estimate(minima: Minima, quantity: Quantity) -> Estimate:

@@ -10,17 +10,10 @@ import numpy as np
 
 from combiner.analyses.context import Context
 from combiner.analyses.error_split import SourceShare, split_by_source, split_warnings
-from combiner.analyses.variants import (
-    QuantityResult,
-    map_points,
-    profile_warnings,
-    quantity_fields,
-    quantity_warnings,
-    summarise_profile,
-)
+from combiner.analyses.variants import QuantityResult, Study, map_points, quick_settings
 from combiner.arguments import option_text
 from combiner.declarations.parameter import distance
-from combiner.distributions import ONE_SIGMA, Level, levels
+from combiner.distributions import ONE_SIGMA, levels
 from combiner.errors import FitError, input_error, listed
 from combiner.expressions.quantity import Quantity
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
@@ -31,13 +24,9 @@ from combiner.notices import Notice
 from combiner.output.diagnostics import impact_summary
 from combiner.output.figures.options import Figure, ImpactKeywords
 from combiner.output.frames import DataFrame, interval_columns, named_rows, number_or_nan
-from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination
 from combiner.profiles.line import Profile
 
-# Each search also starts from the full fit's minima and from a whole profile, so it needs fewer random starts.
-_START_SHARE = 8
-_LEAST_STARTS = 128
 # In widths of the variable: how far the global refit must be from the local one to count as another solution.
 _OTHER_SOLUTION = 0.1
 # In errors of each input: the step of the derivative that gives its weight.
@@ -115,23 +104,22 @@ def impact(
 ) -> Impact:
     """Refit globally without each measurement or group in turn, and split the errors by source."""
     context.model.quantity(name)
-    level, *others = levels(ONE_SIGMA if cl is None else cl)
-    if others:
+    study = Study(levels(ONE_SIGMA if cl is None else cl))
+    if len(study.chosen) > 1:
         raise input_error("impacts can be ranked at only one confidence level", "Give one")
     parts = _parts(context.model, by, groups)
     minima = context.minima
-    model, profile = minima.model, build_profile(minima, name, [level], curve=False)
-    quantity, full = profile.variable.quantity, summarise_profile(profile, [level])
+    model, profile = minima.model, study.profile(minima, name)
+    quantity, full = profile.variable.quantity, study.read(profile, "with all measurements")
     if full.headline is None or full.value is None:
         raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
-    warnings = list[Notice](profile_warnings(profile, [level], "with all measurements"))
     connected, omissions = _connected(model, quantity), []
     weights = _input_weights(minima, quantity)
     for done, (label, rows) in enumerate(parts.items()):
         minima.settings.report("Leaving out measurements", done, len(parts))
         members = measurements_in(model, rows)
         if connected.intersection(members):
-            omission = _omit(profile, label, rows, level, full, warnings)
+            omission = _omit(profile, label, rows, full, study)
         else:
             omission = Omission(label, full, 0.0, full.half_width and 1.0)
         direct = [o.key for o in (model.observables[row] for row in rows) if o.theory.node == quantity.node]
@@ -139,11 +127,10 @@ def impact(
         omissions.append(replace(omission, weight=weight, members=members))
     omissions.sort(key=lambda omission: _rank(omission, full))
     sources = split_by_source(profile, full.headline)
-    warnings += _impact_warnings(quantity.name, full, omissions)
-    warnings += split_warnings(model, quantity.name, full.headline, sources)
+    study.warnings += _impact_warnings(quantity.name, full, omissions)
+    study.warnings += split_warnings(model, quantity.name, full.headline, sources)
     return Impact(
-        **quantity_fields(minima, quantity, [level]),
-        warnings=(*quantity_warnings(minima, quantity), *warnings),
+        **study.fields(minima, quantity),
         full=full,
         omissions=tuple(omissions),
         sources=sources,
@@ -168,31 +155,27 @@ def _parts(model: Model, by: str | None, groups: Groups | None) -> dict[str, lis
 def _connected(model: Model, quantity: Quantity) -> set[str]:
     """The measurements that reach a quantity through free parameters and correlations. No other can change it."""
     linked = nx.utils.UnionFind()
-    linked.union(None, *(model.columns[name] for name in model.nodes.inputs_of(quantity.node) if name in model.columns))
+    linked.union(None, *(model.columns[name] for name in model.fitted_in(quantity.node)))
     for term in model.terms:
         owners = (model.observables[row].measurement for row in term.rows)
         linked.union(*owners, *(column for row in term.rows for column in model.dependencies[row]))
     return {measurement for measurement in model.measurements if linked[measurement] == linked[None]}
 
 
-def _omit(
-    whole: Profile, measurement: str, rows: list[int], level: Level, full: Determination, warnings: list[Notice]
-) -> Omission:
+def _omit(whole: Profile, measurement: str, rows: list[int], full: Determination, study: Study) -> Omission:
     """The fit without some rows. `whole` is the profile with all of them, and `full` its result."""
     minima, model, quantity = whole.minima, whole.minima.model, whole.variable.quantity
     rest = with_rows(model, set(range(len(model.observables))).difference(rows))
-    needed = model.nodes.inputs_of(quantity.node) & model.columns.keys()
-    if not needed <= rest.columns.keys():
+    if rest.fitted_in(quantity.node) != model.fitted_in(quantity.node):
         return Omission(measurement, Determination())
-    quiet = replace(minima.settings, progress=None, starts=max(_LEAST_STARTS, minima.starts // _START_SHARE))
     try:
         hints = map_points(np.vstack([minima.best.point, minima.points]), model, rest)
-        variant = Minima(rest, quiet, hints, subset_solver(minima.solver, model, minima.best.point, rest))
-        profile = build_profile(variant, quantity.name, [level], curve=False)
+        solver = subset_solver(minima.solver, model, minima.best.point, rest)
+        variant = Minima(rest, quick_settings(minima), hints, solver)
+        profile = study.profile(variant, quantity.name)
     except FitError as error:
         return Omission(measurement, Determination(), failure=str(error))
-    warnings += profile_warnings(profile, [level], f"without {measurement}")
-    result = summarise_profile(profile, [level], full.value)
+    result = study.read(profile, f"without {measurement}", full.value)
     if result.value is None or full.value is None:
         return Omission(measurement, result)
     slid = variant.minimise(map_points(minima.best.point[None], model, rest), FINE)

@@ -124,7 +124,7 @@ def _check_variables(context: Context, variables: Sequence[str]) -> None:
             raise input_error(f"{name} is fixed, so it has no posterior", f"Free it with {option_text('free', name)}")
     quantities = [model.quantity(name) for name in variables]
     for quantity in quantities:
-        if not model.nodes.inputs_of(quantity.node) & model.columns.keys():
+        if not model.fitted_in(quantity.node):
             raise input_error(f"{quantity.name} depends on no fitted parameter", "Name a quantity that does")
     if len({quantity.node for quantity in quantities}) < len(quantities):
         raise input_error(f"both variables are {quantities[0].name}", "Name two different ones")

@@ -13,18 +13,9 @@ from typing import Unpack
 import numpy as np
 
 from combiner.analyses.context import Context
-from combiner.analyses.variants import (
-    QuantityResult,
-    map_points,
-    profile_warnings,
-    quantity_fields,
-    quantity_warnings,
-    search_variant,
-    significance,
-    summarise_profile,
-)
+from combiner.analyses.variants import QuantityResult, Study, map_points, search_variant, significance
 from combiner.declarations.parameter import TURN, Parameter
-from combiner.distributions import Level, levels
+from combiner.distributions import levels
 from combiner.errors import input_error
 from combiner.expressions.quantity import Quantity
 from combiner.likelihood.observable import Observable
@@ -33,7 +24,6 @@ from combiner.model.model import Model
 from combiner.notices import Notice
 from combiner.output.diagnostics import prediction_summary
 from combiner.output.figures.options import Axes, Figure, ForestKeywords
-from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination, Interval
 
 # No file can use this name.
@@ -109,23 +99,21 @@ def _theory(observable: Observable) -> Quantity:
 
 def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = None) -> Prediction:
     """An observable's profile interval from all others, and its tension with them."""
-    model, row, chosen = context.model, context.model.row_of(key), levels(cl)
+    model, row, study = context.model, context.model.row_of(key), Study(levels(cl))
     observable, companions = model.observables[row], _companions(model, row)
     minima, quantity = context.minima, _theory(observable)
-    released, warnings = search_variant(minima, _released(model, row)), list[Notice]()
-    before = math.inf
+    released, before = search_variant(minima, _released(model, row)), math.inf
     while released.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the other
-        before, offset = released.best.chi2, build_profile(released, _OFFSET, chosen, curve=False)
-        predicted = _predicted(released, observable, chosen, warnings)
+        before, offset = released.best.chi2, study.profile(released, _OFFSET)
+        predicted = _predicted(released, observable, study)
     minima.improve(map_points(released.points, released.model, model))
-    difference, delta = summarise_profile(offset, chosen, 0.0), max(0.0, minima.best.chi2 - released.best.chi2)
+    difference = study.read(offset, f"without {observable.key}", 0.0)
+    delta = max(0.0, minima.best.chi2 - released.best.chi2)
     p_value, sigma = significance(delta, 1) if max(offset.delta_chi2.max(), delta) > IMPROVEMENT else (None, None)
-    warnings += profile_warnings(offset, chosen, f"without {observable.key}")
-    warnings += _prediction_warnings(observable.key, predicted)
+    study.warnings += _prediction_warnings(observable.key, predicted)
     term = next(term for term in model.terms if row in term.rows)
     return Prediction(
-        **quantity_fields(minima, quantity, chosen),
-        warnings=(*quantity_warnings(minima, quantity), *warnings),
+        **study.fields(minima, quantity),
         measured=observable.value,
         errors=(float(model.sides[0, row]), float(model.sides[1, row])),
         predicted=predicted,
@@ -138,20 +126,16 @@ def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = 
     )
 
 
-def _predicted(
-    released: Minima, observable: Observable, chosen: Sequence[Level], warnings: list[Notice]
-) -> Determination:
+def _predicted(released: Minima, observable: Observable, study: Study) -> Determination:
     model, node = released.model, observable.theory.node
-    if not model.nodes.inputs_of(node) & model.columns.keys():
+    if not model.fitted_in(node):
         value = float(model.evaluate([node], released.best.point)[0])
-        exact = tuple(Interval(level.cl, value, value, best=value, headline=True) for level in chosen)
+        exact = tuple(Interval(level.cl, value, value, best=value, headline=True) for level in study.chosen)
         return Determination(value, exact[0], exact)
     parameter = model.nodes.inputs.get(node)
     is_direct = parameter is not None and model.parameters[parameter].is_angle == observable.is_angle
     variable = parameter if parameter and is_direct else _theory(observable)
-    profile = build_profile(released, variable, chosen, curve=False)
-    warnings += profile_warnings(profile, chosen, f"without {observable.key}")
-    return summarise_profile(profile, chosen, observable.value)
+    return study.read(study.profile(released, variable), f"without {observable.key}", observable.value)
 
 
 def _prediction_warnings(key: str, predicted: Determination) -> Iterator[Notice]:

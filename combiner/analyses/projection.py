@@ -7,14 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias, Unpack
 
 from combiner.analyses.context import Context
-from combiner.analyses.variants import (
-    QuantityResult,
-    profile_warnings,
-    quantity_fields,
-    quantity_warnings,
-    search_variant,
-    summarise_profile,
-)
+from combiner.analyses.variants import QuantityResult, Study, search_variant
 from combiner.arguments import Placeholder, option_text
 from combiner.arrays import Floats
 from combiner.declarations.fields import BadValue, to_number
@@ -28,7 +21,6 @@ from combiner.model.subsets import measurements_in, rows_matching
 from combiner.notices import Notice
 from combiner.output.diagnostics import projection_summary
 from combiner.output.figures.options import Axes, Figure, ForestKeywords
-from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import Determination
 
 # What a user gives as `luminosity`, `scale` or `at`.
@@ -230,33 +222,28 @@ def project(
 ) -> Projection:
     """A quantity's interval today, and from Asimov data with today's errors and with the scaled ones."""
     context.model.quantity(name)
-    plan, chosen = scenario(context.model, luminosity, scale, at), levels(cl)
+    plan, study = scenario(context.model, luminosity, scale, at), Study(levels(cl))
     minima = context.minima
-    model, profile = minima.model, build_profile(minima, name, chosen, curve=False)
+    model, profile = minima.model, study.profile(minima, name)
     quantity, point = profile.variable.quantity, true_point(minima, plan.at)
     true_value, future = float(profile.value_at(point)), projected_model(model, point, plan)
-    warnings = list(profile_warnings(profile, chosen, "today"))
+    today = study.read(profile, "today", true_value, minima.best.point)
 
     def asimov(variant: Model, case: str) -> Determination:
-        own = build_profile(search_variant(minima, variant), name, chosen, curve=False)
-        warnings.extend(profile_warnings(own, chosen, case))
-        return summarise_profile(own, chosen, true_value)
+        return study.read(study.profile(search_variant(minima, variant), name), case, true_value)
 
     expected = asimov(projected_model(model, point, Scenario({}, plan.at)), "expected")
     projected = asimov(future, "projected") if plan.factors else expected
-    today = summarise_profile(profile, chosen, true_value, minima.best.point)
-    warnings += _projection_warnings(quantity.name, projected)
-    truth = dict(zip(model.columns, point.tolist(), strict=True))
+    study.warnings += _projection_warnings(quantity.name, projected)
     return Projection(
         title=future.title,
-        **quantity_fields(minima, quantity, chosen),
-        warnings=(*future.warnings, *quantity_warnings(minima, quantity), *warnings),
+        **study.fields(minima, quantity, *future.warnings),
         today=today,
         expected=expected,
         projected=projected,
         factors=plan.factors,
         at=plan.at,
-        truth=truth,
+        truth=dict(zip(model.columns, point.tolist(), strict=True)),
     )
 
 

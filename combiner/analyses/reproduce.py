@@ -8,7 +8,7 @@ from typing import Any
 from combiner.analyses.fit import best_fit
 from combiner.analyses.plugin import toy_scan
 from combiner.analyses.results import Region, Result
-from combiner.analyses.variants import profile_intervals
+from combiner.analyses.variants import Study
 from combiner.declarations.parameter import TURN
 from combiner.declarations.schema import Declaration
 from combiner.distributions import ONE_SIGMA, levels
@@ -127,11 +127,11 @@ def check_published(declaration: Declaration, model: Model, problems: Problems) 
     for name, entry in published_of(declaration).items():
         where = declaration.at("published", name)
         try:
-            inputs = model.nodes.inputs_of(model.quantity(name).node)
+            fitted = model.fitted_in(model.quantity(name).node)
         except InputError as error:
             problems.add(error.problems[0].cause, error.problems[0].remedy, where)
         else:
-            if not inputs & model.columns.keys():
+            if not fitted:
                 problems.add(f"{name} is fixed here, so there is nothing to compare", "Free it, or remove it", where)
             if entry.method == "feldman-cousins":
                 try:
@@ -143,16 +143,14 @@ def check_published(declaration: Declaration, model: Model, problems: Problems) 
 def reproduced(declaration: Declaration, minima: Minima, toys: int) -> Reproduced:
     """Fit a target's model, and profile each quantity that the target records."""
     best = best_fit(minima)
-    quantities, warnings = {}, list(best.warnings)
+    quantities, study = {}, Study(levels(ONE_SIGMA), list(best.warnings))
     for name, entry in published_of(declaration).items():
         if entry.method in (None, "prob"):
-            quantities[name] = _compare(
-                minima, name, entry, profile_intervals(minima, name, levels(ONE_SIGMA), warnings)
-            )
+            quantities[name] = _compare(minima, name, entry, study.intervals(minima, name))
         else:
             pieces, toy_warnings = _toy_intervals(minima, name, entry.method, toys)
             quantities[name] = replace(_compare(minima, name, entry, pieces), method=entry.method, toys=toys)
-            warnings += toy_warnings
+            study.warnings += toy_warnings
     if minima.best.chi2 < best.chi2:
         return reproduced(declaration, minima, toys)
     return Reproduced(
@@ -164,7 +162,7 @@ def reproduced(declaration: Declaration, minima: Minima, toys: int) -> Reproduce
         quantities,
         minima.model.rules,
         best.local,
-        tuple(dict.fromkeys(warnings)),
+        tuple(dict.fromkeys(study.warnings)),
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ from combiner.profiles.intervals import (
     plateau,
 )
 from combiner.profiles.line import Profile
+from combiner.settings import Settings
 
 # Minima that differ by less in chi2 are equally good.
 EQUALLY_GOOD = 1e-4
@@ -53,16 +54,65 @@ class QuantityResult(Result):
     local: Region | None = None
 
 
-def quantity_fields(minima: Minima, quantity: Quantity, chosen: Sequence[Level]) -> dict[str, Any]:
-    """The fields that `QuantityResult` declares, as keywords."""
-    names = {"variable": quantity.name, "unit": quantity.unit, "latex": quantity.latex}
-    return {**names, "cls": tuple(level.cl for level in chosen), "local": region(minima)}
+@dataclass
+class Study:
+    """Profiles at the `chosen` levels, in a model and its variants. `warnings` gathers what casts doubt on them."""
+
+    chosen: Sequence[Level]
+    warnings: list[Notice] = field(default_factory=list)
+
+    def profile(self, minima: Minima, variable: str | Quantity) -> Profile:
+        return build_profile(minima, variable, self.chosen, curve=False)
+
+    def check(self, profile: Profile, case: str) -> None:
+        """`case` names the fit, as in 'without belle/b_dk'."""
+        if profile.cells.unconverged:
+            name = profile.variable.quantity.name
+            text = f"Some fits along {name} did not converge ({case}), so that interval may be too narrow."
+            self.warnings.append(Notice("profile-not-converged", text))
+        widest = max(level.delta_chi2 for level in self.chosen)
+        self.warnings += profile.minima.term_warnings(profile.points[profile.delta_chi2 <= widest])
+
+    def read(
+        self, profile: Profile, case: str, reference: float | None = None, point: Floats | None = None
+    ) -> Determination:
+        """Check a profile and read it. With a `reference`, quote the nearest of equal solutions, or that at `point`."""
+        self.check(profile, case)
+        minima, quantity = profile.minima, profile.variable.quantity
+        if point is None:
+            point = minima.best.point if reference is None else nearest_solution(minima, [quantity], reference)
+        value = float(profile.value_at(point))
+        listed = [piece for level in self.chosen for piece in _pieces(profile, level, value)]
+        if quantity.is_angle and reference is not None and profile.variable.turn_start is not None:
+            listed = [in_turn_of(piece, reference) for piece in listed]
+        first = next(piece for piece in listed if piece.headline)
+        if (profile.delta_chi2 <= self.chosen[0].delta_chi2).all() or has_flat_bottom(profile, first):
+            return Determination(intervals=tuple(replace(piece, best=None, headline=False) for piece in listed))
+        return Determination(first.best, first, tuple(listed))
+
+    def intervals(self, minima: Minima, name: str, unfold: bool = False) -> tuple[Interval, ...]:
+        """All pieces of a quantity's intervals."""
+        profile = self.profile(minima, name)
+        self.warnings += plateau_warnings(profile.variable, plateau(profile, self.chosen[0]))
+        self.check(profile, "in its profile")
+        return tuple(piece for level in self.chosen for piece in intervals(profile, level, None, unfold))
+
+    def fields(self, minima: Minima, quantity: Quantity, *first: Notice) -> dict[str, Any]:
+        """The keywords of a `QuantityResult`. Its warnings are the `first`, the full fit's, and then the study's."""
+        warnings = (*first, *quantity_warnings(minima, quantity), *self.warnings)
+        names = {"variable": quantity.name, "unit": quantity.unit, "latex": quantity.latex}
+        return {**names, "cls": tuple(level.cl for level in self.chosen), "local": region(minima), "warnings": warnings}
 
 
 def quantity_warnings(minima: Minima, quantity: Quantity) -> tuple[Notice, ...]:
-    """The warnings of the full fit, which a `QuantityResult` gives before its own."""
+    """The warnings of the full fit."""
     named = quantity.name if quantity.name in minima.model.columns else None
     return (*minimum_warnings(minima, [quantity]), *asymmetry_warnings(minima, named))
+
+
+def quick_settings(minima: Minima) -> Settings:
+    """For the many searches that also start from the minima of similar fits, and so need fewer random starts."""
+    return replace(minima.settings, progress=None, starts=max(128, minima.starts // 8))
 
 
 def map_points(points: Floats, source: Model, target: Model, sources: Mapping[str, str] | None = None) -> Floats:
@@ -84,29 +134,12 @@ def search_variant(minima: Minima, variant: Model, sources: Mapping[str, str] | 
 def nearest_solution(minima: Minima, quantities: Sequence[Quantity], reference: float) -> Floats:
     """Of the equally good best fits and their copies, the one in which some quantities are nearest to a value."""
     model, nodes = minima.model, [quantity.node for quantity in quantities]
-    columns = [model.columns[name] for node in nodes for name in model.nodes.inputs_of(node) if name in model.columns]
+    columns = [model.columns[name] for name in model.fitted_in(*nodes)]
     tied = [minima.best.point, *minima.points[minima.chi2 < minima.best.chi2 + EQUALLY_GOOD]]
     points = np.vstack([minima.ambiguities.copies(point, columns) for point in tied])
     apart = np.square(distance(model.evaluate(nodes, points), reference, quantities[0].is_angle)).sum(axis=1)
     # Rounding must not replace the best fit by a less precise twin.
     return points[np.argmax(apart <= np.fmin.reduce(apart) * (1 + 1e-3))]
-
-
-def summarise_profile(
-    profile: Profile, chosen: Sequence[Level], reference: float | None = None, point: Floats | None = None
-) -> Determination:
-    """Read a sampled profile. With a `reference`, of equally good solutions quote the nearest, or that at `point`."""
-    minima, quantity = profile.minima, profile.variable.quantity
-    if point is None:
-        point = minima.best.point if reference is None else nearest_solution(minima, [quantity], reference)
-    value = float(profile.value_at(point))
-    listed = [piece for level in chosen for piece in _pieces(profile, level, value)]
-    if quantity.is_angle and reference is not None and profile.variable.turn_start is not None:
-        listed = [in_turn_of(piece, reference) for piece in listed]
-    first = next(piece for piece in listed if piece.headline)
-    if (profile.delta_chi2 <= chosen[0].delta_chi2).all() or has_flat_bottom(profile, first):
-        return Determination(intervals=tuple(replace(piece, best=None, headline=False) for piece in listed))
-    return Determination(first.best, first, tuple(listed))
 
 
 def _pieces(profile: Profile, level: Level, value: float) -> Iterator[Interval]:
@@ -127,26 +160,6 @@ def _pieces(profile: Profile, level: Level, value: float) -> Iterator[Interval]:
     for piece in intervals(profile, level, None, unfold=False):
         if not any(holds(piece, copy) for copy in copies):
             yield replace(piece, headline=False)
-
-
-def profile_intervals(
-    minima: Minima, name: str, chosen: Sequence[Level], warnings: list[Notice], unfold: bool = False
-) -> tuple[Interval, ...]:
-    """All pieces of a quantity's intervals, with no curve. Any doubt about them is added to `warnings`."""
-    profile = build_profile(minima, name, chosen, curve=False)
-    warnings += plateau_warnings(profile.variable, plateau(profile, chosen[0]))
-    warnings += profile_warnings(profile, chosen, "in its profile")
-    return tuple(piece for level in chosen for piece in intervals(profile, level, None, unfold))
-
-
-def profile_warnings(profile: Profile, chosen: Sequence[Level], case: str) -> Iterator[Notice]:
-    """What casts doubt on the intervals at some levels. `case` names the fit, as in 'without belle/b_dk'."""
-    if profile.cells.unconverged:
-        name = profile.variable.quantity.name
-        text = f"Some fits along {name} did not converge ({case}), so that interval may be too narrow."
-        yield Notice("profile-not-converged", text)
-    widest = max(level.delta_chi2 for level in chosen)
-    yield from profile.minima.term_warnings(profile.points[profile.delta_chi2 <= widest])
 
 
 def plateau_warnings(variable: Variable, ends: tuple[float | None, float | None] | None) -> Iterator[Notice]:

@@ -11,7 +11,7 @@ import numpy as np
 from combiner.analyses.context import Context, is_projected
 from combiner.analyses.minimum import minimum_warnings
 from combiner.analyses.results import Written
-from combiner.analyses.variants import profile_warnings, summarise_profile
+from combiner.analyses.variants import Study
 from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.atomic import write_output
@@ -98,7 +98,7 @@ def _stated(entry: dict[str, Any]) -> dict[str, Any]:
 
 def _names_in(model: Model, quantity: Quantity) -> list[str]:
     """What the file must declare as parameters."""
-    if not model.nodes.inputs_of(quantity.node) & model.columns.keys():
+    if not model.fitted_in(quantity.node):
         raise input_error(f"{quantity.name} depends on no fitted parameter", "Export a quantity that does")
     if not _loads_alone(quantity.name):
         cause = f"{quantity.name} needs definitions that the exported file would not have"
@@ -184,9 +184,11 @@ def _shape_warnings(minima: Minima, quantity: Quantity) -> Iterator[Notice]:
     _estimate(minima, quantity)
     profile = build_profile(minima, quantity.name, levels(None))
     value, error = _estimate(minima, quantity)
-    yield from profile_warnings(profile, levels(None), "in the exported result")
+    study = Study(levels(None))
+    study.check(profile, "in the exported result")
+    yield from study.warnings
     for level in levels(None):
-        result, reach = summarise_profile(profile, [level]), error * level.delta_chi2**0.5
+        result, reach = Study([level]).read(profile, ""), error * level.delta_chi2**0.5
         piece = result.headline
         if piece is None or piece.lower is None or piece.upper is None:
             fault = "is unbounded"

@@ -164,7 +164,7 @@ class Minima:
         gradient = model.jacobian([quantity.node], best.point)[0]
         if quantity.is_angle and quantity.name not in model.columns:
             value = into_turn(value, start_of_turn(quantity.range))
-        is_constant = not model.nodes.inputs_of(quantity.node) & model.columns.keys()
+        is_constant = not model.fitted_in(quantity.node)
         return float(value), 0.0 if is_constant else best.error(gradient), bool(gradient[best.at_limit].any())
 
     def term_warnings(self, points: Floats) -> list[Notice]:

@@ -323,6 +323,10 @@ class Model:
         """A parameter's own name, given that or an alias."""
         return self.theory.aliases.get(name, name)
 
+    def fitted_in(self, *roots: int) -> list[str]:
+        """The fitted parameters on which some nodes depend."""
+        return sorted(self.columns.keys() & frozenset().union(*map(self.nodes.inputs_of, roots)))
+
     def quantity(self, text: str) -> Quantity:
         """A free parameter, a definition or an expression, checked to follow from the fitted parameters."""
         name = self.canonical(text.strip())

@@ -129,7 +129,7 @@ def _with_angles_in_their_turns(minima: Minima, quantity: Quantity) -> Quantity:
     """An expression that does not repeat with an angle, such as its half, takes that angle as it is reported."""
     model, space, nodes = minima.model, minima.space, minima.model.nodes
     points, wrapped = space.draw(rng_for(0, "turns"), 6, wide_share=0), {}
-    for name in sorted(nodes.inputs_of(quantity.node) & model.columns.keys()):
+    for name in model.fitted_in(quantity.node):
         column = model.columns[name]
         before, after = model.evaluate(
             [quantity.node], points + TURN * np.multiply.outer([0, 1], np.eye(len(model.free))[[column]])
