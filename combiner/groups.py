@@ -1,10 +1,22 @@
-"""Connected components, without the import time of networkx, which is longer than a small fit."""
+"""Putting things into groups: by a key, or by the links between them."""
 
 from collections.abc import Iterable
+from typing import TypeVar
+
+Key = TypeVar("Key")
+Item = TypeVar("Item")
+
+
+def grouped(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
+    """The items of each key, all in their order."""
+    groups: dict[Key, list[Item]] = {}
+    for key, item in pairs:
+        groups.setdefault(key, []).append(item)
+    return groups
 
 
 def connected_groups(members: Iterable[int], links: Iterable[Iterable[int]]) -> list[list[int]]:
-    """The members in sorted groups, where each link joins all that it holds.
+    """The members in sorted groups, where each link joins all that it holds. networkx is slower to import.
 
     >>> connected_groups(range(5), [(3, 0), (), (4, 3)])
     [[0, 3, 4], [1], [2]]

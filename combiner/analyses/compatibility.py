@@ -12,6 +12,7 @@ from combiner.arguments import Placeholder, option_text
 from combiner.declarations.selectors import tags_of
 from combiner.distributions import levels
 from combiner.errors import input_error, listed
+from combiner.groups import grouped
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
 from combiner.model.subsets import Groups, measurements_in, rows_matching, tag_in_rows, with_partners
@@ -105,12 +106,12 @@ def _partition(model: Model, name: str, grouping: Grouping, warnings: list[Notic
     if isinstance(grouping, Mapping):
         members = _with_others(model, name, rows, _named_groups(model, name, rows, grouping, warnings), warnings)
     elif grouping == "measurement":
-        members = _grouped({row: model.observables[row].measurement for row in rows})
+        members = grouped((model.observables[row].measurement, row) for row in rows)
     elif grouping == "experiment":
         members = _groups_by_experiment(model, rows, warnings)
     else:
         values = tag_in_rows(model, grouping)
-        members = _grouped({row: value for row in rows if (value := values[row])})
+        members = grouped((value, row) for row in rows if (value := values[row]))
         members = _with_others(model, name, rows, members, warnings)
     if len(members) < 2:
         cause = f"all measurements that depend on {name} are in one group, '{next(iter(members))}'"
@@ -119,13 +120,6 @@ def _partition(model: Model, name: str, grouping: Grouping, warnings: list[Notic
         named = option_text("groups", {Placeholder("NAME"): Placeholder("PATTERN")}, flag="group")
         each = option_text("groups", "measurement", flag="by")
         raise input_error(cause, f"Divide {listed(users, 6)} with {named}, or use {each}")
-    return members
-
-
-def _grouped(groups: Mapping[int, str]) -> dict[str, list[int]]:
-    members: dict[str, list[int]] = {}
-    for row, group in groups.items():
-        members.setdefault(group, []).append(row)
     return members
 
 
@@ -138,7 +132,7 @@ def _groups_by_experiment(model: Model, rows: list[int], warnings: list[Notice])
     if unnamed := measurements_in(model, (row for row in rows if not own[row])):
         text = f"These measurements name no 'experiment', and each is a group of its own: {listed(unnamed)}."
         warnings.append(Notice("no-experiment", text))
-    return _grouped({row: joined.get(own[row], own[row]) or o.measurement for row, o in observables.items()})
+    return grouped((joined.get(own[row], own[row]) or o.measurement, row) for row, o in observables.items())
 
 
 def _named_groups(

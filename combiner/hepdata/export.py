@@ -14,6 +14,7 @@ from combiner.analyses.scan import scan
 from combiner.analyses.scan_result import Scan
 from combiner.arguments import on_command_line, option_text
 from combiner.errors import listed
+from combiner.groups import grouped
 from combiner.hepdata.submission import Submission, check_folder, column, labelled, measured
 from combiner.hepdata.tables import as_name
 from combiner.likelihood.covariance import covariance_matrix
@@ -108,15 +109,11 @@ def _add_inputs(submission: Submission, model: Model) -> list[Notice]:
     keys = {observable.key for observable in exported}
     lists = {key: own for own in model.normalised if keys.issuperset(own) for key in own}
     # The import takes a whole table as normalised, so each such list has its own.
-    parts: dict[tuple[str, tuple[str, ...]], list[Observable]] = {}
-    for observable in exported:
-        parts.setdefault((observable.measurement, lists.get(observable.key, ())), []).append(observable)
+    parts = grouped(((o.measurement, lists.get(o.key, ())), o) for o in exported)
     joined = nx.utils.UnionFind()
     for members in (*([o.key for o in part] for part in parts.values()), *(term.keys for term in model.terms)):
         joined.union(*members)
-    groups: dict[str, list[list[Observable]]] = {}
-    for part in parts.values():
-        groups.setdefault(joined[part[0].key], []).append(part)
+    groups = grouped((joined[part[0].key], part) for part in parts.values())
     warnings = []
     for group in groups.values():
         normalised = [part[0].key in lists for part in group]

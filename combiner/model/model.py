@@ -23,6 +23,7 @@ from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
 from combiner.expressions.quantity import Quantity
+from combiner.groups import grouped
 from combiner.likelihood.covariance import coefficients, covariance_matrix
 from combiner.likelihood.kinds import make_terms
 from combiner.likelihood.observable import Correlation, Observable
@@ -33,7 +34,7 @@ from combiner.notices import Notice
 if TYPE_CHECKING:
     import networkx as nx
 
-    from combiner.declarations.schema import MeasurementDeclaration, PublishedEntry
+    from combiner.declarations.schema import MeasurementDeclaration
     from combiner.expressions.theory import Theory
     from combiner.model.selection import Selection
 
@@ -106,25 +107,14 @@ class Model:
     @property
     def papers(self) -> dict[MeasurementDeclaration, list[int]]:
         """The measurements that files declare, with their rows: all but the `constraints`."""
-        found: dict[MeasurementDeclaration, list[int]] = {}
-        for row, observable in enumerate(self.observables):
-            if (paper := self.declarations[observable.measurement]) not in self.constraints:
-                found.setdefault(paper, []).append(row)
-        return found
-
-    @property
-    def published(self) -> dict[str, PublishedEntry]:
-        """The results that the targets record. Where two record one quantity, the first target's."""
-        found: dict[str, PublishedEntry] = {}
-        for target in self.selection.targets:
-            for name, entry in getattr(target, "published", {}).items():
-                found.setdefault(name, entry)
-        return found
+        homes = (self.declarations[observable.measurement] for observable in self.observables)
+        return grouped((paper, row) for row, paper in enumerate(homes) if paper not in self.constraints)
 
     @property
     def main_parameter(self) -> str | None:
         """The first fitted parameter that has a published value; else the one that most observables depend on."""
-        stated = [name for name in map(self.canonical, self.published) if name in self.columns]
+        published = (name for target in self.selection.targets for name in getattr(target, "published", ()))
+        stated = [name for name in map(self.canonical, published) if name in self.columns]
         uses = Counter(column for own in self.dependencies for column in own)
         return stated[0] if stated else max(self.columns, key=lambda name: uses[self.columns[name]], default=None)
 

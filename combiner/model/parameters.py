@@ -8,14 +8,12 @@ import networkx as nx
 from combiner.declarations.parameter import Parameter
 from combiner.declarations.schema import Declaration
 from combiner.errors import Location, Problems
+from combiner.groups import grouped
 
 
 def merge_parameters(files: nx.DiGraph, problems: Problems) -> dict[str, Parameter]:
     """Merge key by key. A combination overrides the files below it; the order of files never matters."""
-    declaring: dict[str, list[Declaration]] = {}
-    for declaration in files:
-        for name in declaration.parameters:
-            declaring.setdefault(name, []).append(declaration)
+    declaring = grouped((name, declaration) for declaration in files for name in declaration.parameters)
     parameters = {name: _merge(name, declarations, files, problems) for name, declarations in declaring.items()}
     owners = {name: name for name in parameters}
     for parameter in parameters.values():

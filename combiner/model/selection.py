@@ -16,6 +16,7 @@ from combiner.declarations.schema import CombinationDeclaration, Declaration, Me
 from combiner.declarations.selectors import Picked, Selected
 from combiner.declarations.validation import declare
 from combiner.errors import Location, Problems, input_error
+from combiner.groups import grouped
 from combiner.model.links import Reader
 from combiner.model.options import Options
 from combiner.model.provenance import check_provenance
@@ -255,10 +256,7 @@ def outside(route: Route) -> str:
 
 
 def by_measurement(routes: Sequence[Route]) -> dict[MeasurementDeclaration, list[Route]]:
-    grouped: dict[MeasurementDeclaration, list[Route]] = {}
-    for route in routes:
-        grouped.setdefault(route.measurement, []).append(route)
-    return grouped
+    return grouped((route.measurement, route) for route in routes)
 
 
 def repetition_warnings(routes: Sequence[Route]) -> Iterator[Notice]:

@@ -12,6 +12,7 @@ import numpy as np
 from combiner.arguments import several
 from combiner.declarations import selectors
 from combiner.errors import InputError, input_error
+from combiner.groups import grouped
 from combiner.model.model import Model
 
 Selector: TypeAlias = str | os.PathLike[str]
@@ -88,10 +89,7 @@ def with_rows(model: Model, rows: Iterable[int]) -> Model:
 
 
 def _observables(model: Model) -> selectors.Selected:
-    found: selectors.Selected = {}
-    for observable in model.observables:
-        found.setdefault(model.declarations[observable.measurement], []).append(observable.name)
-    return found
+    return grouped((model.declarations[o.measurement], o.name) for o in model.observables)
 
 
 def _rows(model: Model, chosen: selectors.Selected) -> list[int]:

@@ -12,6 +12,7 @@ from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import InputError, input_error
 from combiner.expressions.graph import Nodes
 from combiner.expressions.quantity import Quantity
+from combiner.groups import grouped
 from combiner.likelihood.covariance import Pair, coefficients
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.model.blinding import true_node
@@ -43,11 +44,8 @@ class Version:
     @cached_property
     def measurements(self) -> dict[str, list[Observable]]:
         """Those that files declare, without the constraints of multiplicative sources."""
-        found: dict[str, list[Observable]] = {}
-        for observable in self.observables.values():
-            if self.declarations[observable.measurement] not in self.model.constraints:
-                found.setdefault(observable.measurement, []).append(observable)
-        return found
+        own = (o for o in self.observables.values() if self.declarations[o.measurement] not in self.model.constraints)
+        return grouped((observable.measurement, observable) for observable in own)
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:

@@ -8,6 +8,7 @@ import networkx as nx
 
 from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import listed
+from combiner.groups import grouped
 from combiner.model.model import Model
 from combiner.notices import Notice
 from combiner.output.blocks import one_line
@@ -30,10 +31,7 @@ def bibliography(model: Model) -> tuple[str, list[Notice]]:
     papers = nx.utils.UnionFind()
     for measurement in declared:
         papers.union(measurement, *_identifiers(measurement))
-    by_paper: dict[object, list[MeasurementDeclaration]] = {}
-    for measurement in declared:
-        if any(_identifiers(measurement)):
-            by_paper.setdefault(papers[measurement], []).append(measurement)
+    by_paper = grouped((papers[measurement], measurement) for measurement in declared if any(_identifiers(measurement)))
     entries: dict[str, str] = {}
     for measurements in by_paper.values():
         key = re.sub(r"[^A-Za-z0-9_/.:-]", "-", measurements[0].id)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from combiner.errors import listed
+from combiner.groups import grouped
 from combiner.output.blocks import TextBlock
 from combiner.output.numbers import in_full, interval_errors, percent, rounding, unit_name
 from combiner.output.summaries import conventions, point_text, quote_piece, set_text
@@ -44,11 +45,8 @@ def headline_piece(posterior: Posterior, name: str) -> Interval:
 
 
 def _priors(posterior: Posterior) -> str:
-    groups: dict[str, list[str]] = {}
-    for name, text in posterior.priors.items():
-        groups.setdefault(text, []).append(name)
     lines = []
-    for text, names in groups.items():
+    for text, names in grouped((text, name) for name, text in posterior.priors.items()).items():
         lines += [f"  {', '.join(names[i : i + _MOST_NAMED])}: {text}" for i in range(0, len(names), _MOST_NAMED)]
     return "\n".join(["Priors", *lines])
 
