@@ -35,7 +35,7 @@ class Kernel:
     `is_linked` says that we linked it, and not numba, so that linking is known to work on this machine.
     """
 
-    run: Callable[[int, int, int], None]
+    run: Callable[[bytes, bytes, bytes], None]
     owner: Any
     is_linked: bool
 

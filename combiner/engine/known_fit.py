@@ -8,7 +8,7 @@ import numpy as np
 from combiner.engine.records import CONVERGED, Batch, Code, Operation, make_workspace, table
 
 
-def gives_known_fit(run: Callable[[int, int, int], None], precision: str) -> bool:
+def gives_known_fit(run: Callable[[bytes, bytes, bytes], None], precision: str) -> bool:
     """Whether a kernel finds x = ln 2 from the measurement exp(x) = 2 ± 1."""
     x, measured, minus_one, theory, residual = range(5)
     instructions = [
@@ -45,6 +45,5 @@ def gives_known_fit(run: Callable[[int, int, int], None], precision: str) -> boo
         stride=1,
     )
     workspace = make_workspace(code, np.array([0.0, 0.0, -1.0, 0.0, 0.0]), 1)
-    tables = table(code), table(batch), table(workspace)
-    run(*(each.ctypes.data for each in tables))
+    run(table(code), table(batch), table(workspace))
     return bool(batch.status[0] == CONVERGED and abs(batch.points[0] - math.log(2)) < 1e-4)

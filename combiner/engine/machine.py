@@ -68,8 +68,7 @@ class Machine:
         if not hasattr(local, "workspace"):
             local.workspace = make_workspace(tape.code, self._program.registers, self._program.largest_term)
             local.table = table(local.workspace)
-        jobs = table(batch)
-        kernel(self._precision).run(tape.table.ctypes.data, jobs.ctypes.data, local.table.ctypes.data)
+        kernel(self._precision).run(tape.table, table(batch), local.table)
 
 
 @cache

@@ -1,5 +1,7 @@
 """What Python and the compiled kernel hand each other. Each record travels as a table of addresses and numbers."""
 
+import ctypes
+import struct
 from enum import IntEnum
 from typing import Any, NamedTuple, TypeAlias
 
@@ -126,20 +128,23 @@ def make_workspace(code: Code, registers: Floats, largest_term: int) -> Workspac
     sizes |= dict.fromkeys(["point", "step", "pressed", "moves"], code.parameter_count + 1)
     sizes |= {"registers": len(registers), "products": max(2 * largest_term + 4, code.parameter_count + 1)}
     memory = np.zeros(sum(sizes.values()) * lanes + _CACHE_LINE, dtype)
-    aligned = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :][: len(memory) - _CACHE_LINE]
+    aligned = memory[-_address(memory) % _CACHE_LINE // memory.itemsize :][: len(memory) - _CACHE_LINE]
     arrays = np.split(aligned.reshape(-1, lanes), np.cumsum(list(sizes.values()))[:-1])
     with np.errstate(over="ignore"):
         arrays[0][:] = registers[:, None]
     return Workspace._make([*arrays, np.empty(lanes, np.int64)])
 
 
-def table(record: Code | Batch | Workspace) -> Ints:
+def table(record: Code | Batch | Workspace) -> bytes:
     """A record as the kernel reads it. The record must outlive the table."""
-    words = np.empty(len(record), dtype=np.int64)
     fields: tuple[Any, ...] = record
-    for index, field in enumerate(fields):
-        if isinstance(field, float):
-            words.view(np.float64)[index] = field
-        else:
-            words[index] = field.ctypes.data if isinstance(field, np.ndarray) else field
-    return words
+    layout = "".join(["d" if isinstance(field, float) else "q" for field in fields])
+    return struct.pack(layout, *[_address(field) if isinstance(field, np.ndarray) else field for field in fields])
+
+
+def _address(array: Any) -> int:
+    """numpy's own way takes eight times as long, which shows in the fits of a small model."""
+    try:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    except (TypeError, ValueError):  # the array is empty or read-only
+        return int(array.ctypes.data)

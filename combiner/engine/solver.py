@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,13 @@ class Domain:
     scale: Floats
     half_turn: Floats
     middle: Floats
+
+    @cached_property
+    def rows(self) -> Floats:
+        """What the kernel is told of each parameter, in the order of `Batch`. None is held."""
+        stiffness, relative = self.scale**-2.0, np.isinf(self.scale)
+        none = np.zeros(len(self.scale))
+        return np.array([self.lower, self.upper, none, stiffness, relative, self.half_turn, self.middle])
 
     @property
     def suits_float32(self) -> bool:
@@ -67,6 +75,9 @@ class Solver:
 
     def __post_init__(self) -> None:
         self._machine = Machine(self.program, self.precision)
+        self._results = np.append(self.program.code.matrix_size - 1, self.program.outputs)
+        infinite = np.full(self.program.code.parameter_count, np.inf)
+        self._everywhere = Domain(-infinite, infinite, infinite, infinite, infinite)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Solver, (self.program, self.threads, self.precision)
@@ -86,11 +97,10 @@ class Solver:
         `data` is one row of observed values for all fits, or several, of which `data_rows` gives each fit one.
         A fit is given up, unconverged, once it is not going to get below its entry in `ceilings`.
         """
-        wanted = np.append(self.program.code.matrix_size - 1, self.program.outputs)
         if self.is_ill_conditioned:
             for power in _SOFTENING_STAGES:
-                starts = self._run(starts, data, data_rows, wanted, domain, stopping, held, power).points
-        batch = self._run(starts, data, data_rows, wanted, domain, stopping, held, ceilings=ceilings)
+                starts = self._run(starts, data, data_rows, self._results, domain, stopping, held, power).points
+        batch = self._run(starts, data, data_rows, self._results, domain, stopping, held, ceilings=ceilings)
         converged = batch.status == CONVERGED
         return Fits(batch.points, batch.entries[:, 0], converged, batch.iterations, batch.entries[:, 1:])
 
@@ -134,9 +144,7 @@ class Solver:
 
     def _entries(self, points: Floats, data: Floats, data_rows: Ints | None, wanted: Ints) -> Floats:
         """Some entries of the matrix's storage at each point, with no fit."""
-        infinite = np.full(self.program.code.parameter_count, np.inf)
-        everywhere = Domain(-infinite, infinite, infinite, infinite, infinite)
-        return self._run(points, data, data_rows, wanted, everywhere, StoppingRule(0.0, 0)).entries
+        return self._run(points, data, data_rows, wanted, self._everywhere, StoppingRule(0.0, 0)).entries
 
     def _run(
         self,
@@ -157,14 +165,12 @@ class Solver:
             data = np.column_stack([data, np.full(len(data), softening_power)])
         rows = np.zeros(count, np.int64) if data_rows is None else np.ascontiguousarray(data_rows, dtype=np.int64)
         shapes_fit = points.shape == (len(rows), code.parameter_count) and data.shape[1] == code.data_count
-        if not shapes_fit or (count and not 0 <= rows.min() <= rows.max() < len(data)):
+        # As an unsigned number, a negative row is too large as well.
+        if not shapes_fit or (count and rows.view(np.uint64).max() >= len(data)):
             raise ValueError("the starts or the data do not fit the program")
-        is_held = np.zeros(code.parameter_count)
-        is_held[list(held)] = 1
-
-        def ordered(values: Floats | Flags) -> Floats:
-            return values[code.order].astype(np.float64)
-
+        lower, upper, is_held, stiffness, relative, half_turn, middle = domain.rows.take(code.order, axis=1)
+        if len(held):
+            is_held[code.order.argsort()[list(held)]] = 1
         batch = Batch(
             points=points,
             data=np.ascontiguousarray(data, dtype=np.float64),
@@ -174,13 +180,13 @@ class Solver:
             entries=np.empty((count, len(wanted))),
             status=np.empty(count, np.int64),
             iterations=np.empty(count, np.int64),
-            lower=ordered(domain.lower),
-            upper=ordered(domain.upper),
-            held=ordered(is_held),
-            stiffness=ordered(domain.scale**-2.0),
-            relative=ordered(np.isinf(domain.scale)),
-            half_turn=ordered(domain.half_turn),
-            middle=ordered(domain.middle),
+            lower=lower,
+            upper=upper,
+            held=is_held,
+            stiffness=stiffness,
+            relative=relative,
+            half_turn=half_turn,
+            middle=middle,
             tolerance=float(stopping.tolerance),
             most_iterations=stopping.most_iterations,
             wanted_count=len(wanted),
