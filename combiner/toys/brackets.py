@@ -42,7 +42,8 @@ def significance(p: Floats, ndof: int = 1) -> Floats:
         return np.sqrt(chdtri(ndof, p))
     # scipy is slow to import, and most scans need nothing else from it.
     sigmas, is_positive = np.where(p == 0, np.inf, np.nan), p > 0
-    sigmas[is_positive] = [-NormalDist().inv_cdf(tail) for tail in (p[is_positive] / 2).tolist()]
+    tails, places = np.unique(p[is_positive] / 2, return_inverse=True)
+    sigmas[is_positive] = -np.array(list(map(NormalDist().inv_cdf, tails.tolist())))[places]
     return sigmas
 
 

@@ -69,7 +69,7 @@ class Calibration:
         self._order = np.tile(np.arange(count), len(turns))
         self._values = (profile.values + TURN * turns[:, None]).ravel()
         self._thrown = np.isin(self._order % distinct, self._samples)
-        self._ratios = self._ratios_of(self._above)
+        self._ratios = self._ratios_of(self._above[None])[0]
         self._sigmas = self._curve(self._ratios)
 
     @property
@@ -224,18 +224,18 @@ class Calibration:
         stretch = np.sort(stretch)
         # The curve is linear in the ratios, so those of all replicas follow from the curve of each point alone.
         curves = np.array([self._curve(alone, stretch) for alone in np.eye(len(self._ratios))])
-        excess = np.array([self._ratios, *self._replicas]) @ curves - height
+        excess = np.vstack([self._ratios, self._replicas]) @ curves - height
         low, high = np.minimum(excess[:, :-1], excess[:, 1:]), np.maximum(excess[:, :-1], excess[:, 1:])
         lengths = np.clip(-low / np.maximum(high - low, 1e-300), 0, 1) @ np.diff(self._values[stretch])
         return lengths[1:] - lengths[0]
 
     @cached_property
-    def _replicas(self) -> list[Floats]:
+    def _replicas(self) -> Floats:
         """The ratios for redrawn counts. In each replica, some fraction of the failed toys is above the data."""
         rng, (low, high) = rng_for(self._profile.minima.settings.seed, "ends"), self._bounds
         fractions = low + rng.random((REPLICAS, 1)) * (high - low)
         counts = rng.binomial(self._toys, (fractions * self._toys + 0.5) / (self._toys + 1))
-        return [self._ratios_of(above) for above in counts]
+        return self._ratios_of(counts)
 
     def _curve(self, ratios: Floats, places: Ints | slice = slice(None)) -> Floats:
         samples, values = self._order[places], self._profile.values
@@ -243,20 +243,22 @@ class Calibration:
         return self._prob[samples] * between
 
     def _ratios_of(self, above: Ints) -> Floats:
-        """The toys' significance over Prob's, at each point."""
+        """The toys' significance over Prob's at each point, for each row of counts."""
         values, prob = self._profile.values[self._samples], self._prob[self._samples]
         p, least = self._monotonic(*binomial_fraction(above, self._toys)), 0.5 / self._toys
         sigmas = significance(np.minimum(np.maximum(p, least) + self._floor, 1), self._ndof)
         ratios, has_ratio = np.maximum(sigmas / np.maximum(prob, _LEAST_SIGNIFICANCE), 0.05), prob > _LEAST_SIGNIFICANCE
         if self._ndof > 1:  # near the best fit, hardly any toy lies below the data
-            has_ratio &= np.maximum(prob, sigmas) > significance(np.maximum(1 - 10 / self._toys, 0.95), self._ndof)
+            lowest = significance(np.maximum(1 - 10 / self._toys, 0.95), self._ndof)
+            has_ratio = has_ratio & (np.maximum(prob, sigmas) > lowest)
         measured = has_ratio & (p >= least)
-        guess = np.ones(len(values))
-        if measured.any():
-            guess = np.interp(values, values[measured], ratios[measured], period=self._profile.period)
+        guess = np.ones(ratios.shape)
+        for row in np.flatnonzero(measured.any(axis=1) & ~measured.all(axis=1)):
+            known = measured[row]
+            guess[row] = np.interp(values, values[known], ratios[row, known], period=self._profile.period)
         # Where no toy is above the data, the ratio is only known to be at least this large.
         ratios = np.where(measured, ratios, np.where(has_ratio, np.maximum(ratios, guess), guess))
-        return self._pooling @ ratios if self._pools else ratios
+        return ratios @ self._pooling.T if self._pools else ratios
 
     @cached_property
     def _pooling(self) -> Floats:
@@ -273,10 +275,14 @@ class Calibration:
         return matrix
 
     def _monotonic(self, p: Floats, error: Floats) -> Floats:
-        """p, made monotonic wherever Prob is and noise explains the change."""
+        """Each row of p, made monotonic wherever Prob is and noise explains the change."""
         smooth = p.copy()
         for run, increasing in self._monotonic_runs:
-            smooth[run] = _isotonic(smooth[run]) if increasing else -_isotonic(-smooth[run])
+            sign = 1 if increasing else -1
+            rising = sign * smooth[:, run]
+            for row in np.flatnonzero((np.diff(rising) < 0).any(axis=1)):
+                rising[row] = _isotonic(rising[row])
+            smooth[:, run] = sign * rising
         return np.where(np.abs(smooth - p) < _NOISE * error, smooth, p)
 
     @cached_property
