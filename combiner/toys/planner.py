@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,13 +13,16 @@ from combiner.minima.search import FINE, IMPROVEMENT, ROUGH, Minima
 from combiner.profiles.constraint import Constraint, Variable, make_constraint
 from combiner.settings import rng_for
 from combiner.toys.counting import ROUNDING
-from combiner.toys.ensemble import ToyEnsemble
+from combiner.toys.ensemble import SearchPlan, ToyEnsemble
 from combiner.toys.fitter import ToyFitter
 from combiner.toys.lowest import Minimiser
 
 # A toy may prefer a minimum that lies this far above the data's best in chi2.
 _REACH = 25.0
 _MOST_STARTS = 8
+
+# The pilot of a large model takes seconds, so later runs of toys from the same minima reuse its plan.
+_model_plans: WeakKeyDictionary[Minima, dict[tuple[str, bytes, bytes], SearchPlan]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +50,11 @@ class ToyPlanner:
     def fitter(self) -> ToyFitter:
         """Its solvers have one thread each: the cores share the toys among them."""
         if self._fitter is None:
-            self._fitter = self._plain_fitter().piloted(self.untested())
+            plain, plans = self._plain_fitter(), _model_plans.setdefault(self.minima, {})
+            key = plain.search, self.minima.best.point.tobytes(), self._free_starts.tobytes()
+            if key not in plans:
+                plans[key] = plain.piloted(self.untested()).model_plan
+            self._fitter = replace(plain, model_plan=plans[key])
         return self._fitter
 
     def _plain_fitter(self) -> ToyFitter:
