@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 import combiner
 from combiner.api.plotting import plot
 from combiner.output.figures.scans import smoothed
-from combiner.output.figures.style import figure_bytes, save_figure
+from combiner.output.figures.style import drawing, figure_bytes, save_figure
 
 AWKWARD = "<b>50% & $x_1</b> $5"
 
@@ -215,12 +215,21 @@ def test_a_style_stays_with_its_figure(gaussian, tmp_path, caplog):
 
     before, scan = dict(matplotlib.rcParams), combiner.load(gaussian(0, 1)).scan("mu")
     for style in ("lhcb2", "LHCb1"):
-        scan.plot(style=style).savefig(io.BytesIO())
+        scan.plot(style=style).savefig(io.BytesIO(), dpi=40)
     assert "Termes" in svg_text(scan.plot(style="LHCb2")) and not caplog.records
     assert matplotlib.rcParams["font.family"] == before["font.family"]
+    figure = scan.plot()
     for suffix, start in (("PNG", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")):
-        save_figure(scan.plot(), tmp_path / f"a.{suffix}")
+        save_figure(figure, tmp_path / f"a.{suffix}")
         assert (tmp_path / f"a.{suffix}").read_bytes().startswith(start)
+
+
+def test_an_axis_keeps_its_minor_ticks_and_typesets_a_power_of_ten():
+    with drawing() as ax:
+        ax.plot([0, 1], [0, 3e-7])
+    ax.figure.savefig(io.BytesIO(), dpi=40, bbox_inches="tight")
+    assert len(ax.xaxis.get_minorticklocs()) > 10
+    assert "10^" in ax.yaxis.get_offset_text().get_text()
 
 
 def test_the_figures_of_a_large_fit_hold_every_number(loaded):

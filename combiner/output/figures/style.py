@@ -16,11 +16,13 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import is_color_like, to_rgb, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.font_manager import font_scalings
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.ticker import AutoMinorLocator, NullLocator, ScalarFormatter
 
 from combiner.atomic import check_writable, write_output
 from combiner.errors import input_error, listed, suggestion
@@ -53,7 +55,7 @@ _HOUSE_STYLE: dict[str, Any] = {
     "xtick.major.size": 5,
     "ytick.major.size": 5,
     "xtick.major.pad": 5,
-    "axes.formatter.use_mathtext": True,
+    "axes.formatter.use_mathtext": False,
     "axes.formatter.limits": (-3, 5),
     "axes.formatter.useoffset": False,
     "savefig.dpi": 200,
@@ -118,16 +120,31 @@ class StyledFigure(Figure):
     def draw(self, renderer: Any) -> None:
         with matplotlib.rc_context(self.rc):
             if self.skips_dry_run and isinstance(engine := self.get_layout_engine(), ConstrainedLayoutEngine):
-                engine.execute(self)
+                self._lay_out(engine)
             else:
                 super().draw(renderer)
 
+    def _lay_out(self, engine: ConstrainedLayoutEngine) -> None:
+        """The minor ticks of a linear axis take no room, but matplotlib would measure each of them many times."""
+        minor = {axis.minor: own for axis in _every_axis(self) if type(own := axis.minor.locator) is AutoMinorLocator}
+        try:
+            for ticks in minor:
+                ticks.locator = NullLocator()
+            engine.execute(self)
+        finally:
+            for ticks, own in minor.items():
+                ticks.locator = own
+
     def savefig(self, *arguments: Any, **options: Any) -> None:
-        with matplotlib.rc_context(self.rc):
+        with matplotlib.rc_context(self.rc), without_dry_run(self):
             super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         return figure_bytes(self, "png", dpi=110)
+
+
+def _every_axis(figure: Figure) -> list[Axis]:
+    return [axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)]
 
 
 def style_settings(style: str | None) -> dict[str, Any]:
@@ -142,7 +159,8 @@ def style_settings(style: str | None) -> dict[str, Any]:
     if chosen is None:
         remedy = suggestion(style, known, f"Choose from {listed(known, len(known))}")
         raise input_error(f"'{style}' is not one of the mplhep styles that work without LaTeX", remedy)
-    scale, rc = SIZE[0] / chosen.get("figure.figsize", SIZE)[0], dict(_HOUSE_STYLE)
+    # A style's text font may lack the minus sign, which its mathematics has.
+    scale, rc = SIZE[0] / chosen.get("figure.figsize", SIZE)[0], _HOUSE_STYLE | {"axes.formatter.use_mathtext": True}
     for key, value in chosen.items():
         if key.endswith(("labelsize", "titlesize", "fontsize")):
             points = _points(value, chosen.get("font.size", 10)) * scale
@@ -169,6 +187,11 @@ def new_figure(
     rc: Any = style_settings(style)
     with matplotlib.rc_context(rc):
         yield (figure := StyledFigure(rc, figsize=size, layout="constrained"))
+        # Mathematics is slow to parse, so an axis uses it for its numbers only if they may need a power of ten.
+        for axis in _every_axis(figure):
+            numbers, largest = axis.get_major_formatter(), max(map(abs, axis.get_view_interval()))
+            if isinstance(numbers, ScalarFormatter) and axis.offsetText.get_visible() and not 0.1 <= largest < 1e4:
+                numbers.set_useMathText(True)
         if corner:
             corner_label(figure.axes[0], plain_text(corner))
 
@@ -212,8 +235,7 @@ def figure_format(path: str | os.PathLike[str]) -> str:
 
 def figure_bytes(figure: Figure, kind: str, **options: Any) -> bytes:
     buffer = io.BytesIO()
-    with without_dry_run(figure):
-        figure.savefig(buffer, format=kind, metadata=_METADATA[kind], **options)
+    figure.savefig(buffer, format=kind, metadata=_METADATA[kind], **options)
     return buffer.getvalue()
 
 
