@@ -6,6 +6,7 @@ of the chains best predict the other half, so repeated draws within a chain do n
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import fft
@@ -33,12 +34,18 @@ class Curve:
         return np.interp(values, self.values, self.density, left=0.0, right=0.0)
 
 
+@lru_cache(256)
+def _kernel(size: int, width: float, wrap: bool) -> Floats:
+    """A Gaussian's Fourier transform. It stays far above underflow, where arithmetic is many times slower."""
+    frequencies = 2 * np.pi * fft.rfftfreq(size) if wrap else np.pi * np.arange(size) / size
+    return np.exp(-np.minimum(np.square(width * frequencies) / 2, 100))
+
+
 def _blurred(counts: Floats, width: float, wraps: Sequence[bool]) -> Floats:
     """Counts spread by a Gaussian, whose `width` is in bins. At an end it is reflected, or it wraps."""
     for axis, wrap in enumerate(wraps):
         size = counts.shape[axis]
-        frequencies = 2 * np.pi * fft.rfftfreq(size) if wrap else np.pi * np.arange(size) / size
-        kernel = np.exp(-np.square(width * frequencies) / 2).reshape([-1] + [1] * (counts.ndim - axis - 1))
+        kernel = _kernel(size, width, wrap).reshape([-1] + [1] * (counts.ndim - axis - 1))
         if wrap:
             counts = fft.irfft(fft.rfft(counts, axis=axis) * kernel, size, axis=axis)
         else:
