@@ -15,7 +15,8 @@ from combiner.analyses.table import Sheets, sheets
 from combiner.analyses.variants import Study
 from combiner.arguments import one_of, option_text
 from combiner.arrays import Floats
-from combiner.distributions import Level, chi2_tail, levels
+from combiner.declarations.parameter import distance
+from combiner.distributions import ONE_SIGMA, Level, chi2_tail, levels
 from combiner.errors import input_error, listed
 from combiner.expressions.quantity import Quantity
 from combiner.minima.curvature import Minimum
@@ -27,6 +28,7 @@ from combiner.output.summaries import fit_summary
 from combiner.output.tables import FIT_SHEETS
 from combiner.output.units import check_units, fit_in_units
 from combiner.profiles.intervals import Determination, Interval
+from combiner.settings import rng_for
 
 _RIVAL = 4.0
 
@@ -232,7 +234,11 @@ def best_fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -
         measurements=_shares(minima),
         observable_labels={observable.key: observable.latex for observable in model.observables if observable.latex},
         local=region(minima),
-        warnings=(*minimum_warnings(minima, quantities), *_fit_warnings(minima, solutions)),
+        warnings=(
+            *minimum_warnings(minima, quantities),
+            *_fit_warnings(minima, solutions),
+            *_propagation_warnings(minima, quantities),
+        ),
     )
 
 
@@ -285,6 +291,23 @@ def _fit_warnings(minima: Minima, solutions: Sequence[Minimum]) -> Iterator[Noti
             "be far wider than the parabolic errors. Scan the parameters that you quote.",
         )
     yield from pull_warnings(minima)
+
+
+def _propagation_warnings(minima: Minima, quantities: Sequence[Quantity]) -> Iterator[Notice]:
+    """Linear propagation fails where a quantity is nearly stationary, as a**2 and a*b are at 0, or near its pole."""
+    for quantity in quantities:
+        value, error, _ = minima.estimate(quantity)
+        if not error:
+            continue
+        points = minima.best.surroundings(rng_for(0, "propagation"), minima.space.domain, count=400)
+        apart = np.abs(distance(minima.model.evaluate([quantity.node], points)[:, 0], value, quantity.is_angle))
+        spread = np.quantile(np.nan_to_num(apart), ONE_SIGMA)
+        if not error / 3 < spread < 2 * error:
+            yield Notice(
+                "not-linear",
+                f"{quantity.name} is far from linear within the errors of its parameters, so its parabolic error is "
+                "misleading. Quote its profile-likelihood interval.",
+            )
 
 
 def _correlation(best: Minimum, errors: Sequence[float | None]) -> Floats:

@@ -14,9 +14,10 @@ from combiner.declarations.fields import BadValue, to_number
 from combiner.declarations.parameter import TURN
 from combiner.distributions import levels
 from combiner.errors import InputError, input_error, listed, suggestion
-from combiner.likelihood.observable import STATISTICAL
+from combiner.likelihood.observable import STATISTICAL, Observable
 from combiner.minima.search import Minima
 from combiner.model.model import Model
+from combiner.model.shared_errors import scale_parameter
 from combiner.model.subsets import measurements_in, rows_matching
 from combiner.notices import Notice
 from combiner.output.diagnostics import projection_summary
@@ -79,6 +80,12 @@ def scenario(model: Model, luminosity: Numbers, scale: Numbers, at: Numbers) -> 
         for measurement, source in _reached(model, str(entry), default, warnings):
             own = factors.setdefault(measurement, {})
             own[source] = own.get(source, 1.0) * factor
+    for entry, _, default in entries:
+        rows, named = _chosen(model, str(entry), default)
+        for source in dict.fromkeys(own for row in rows for own in _multiplicative(model, model.observables[row])):
+            if named in (None, source) and f"multiplicative/{source}" not in factors:
+                text = f"'{entry}' leaves the multiplicative error '{source}' as it is. {_how_to_scale(source)}."
+                warnings.append(Notice("multiplicative-not-scaled", text))
     chosen = Scenario(factors, _true_values(model, at), tuple(warnings))
     _scaled(model, chosen.factors)
     return chosen
@@ -124,12 +131,30 @@ def _reached(model: Model, entry: str, default: str | None, warnings: list[Notic
     if source is None:
         return pairs
     if source not in known:
+        if any(source in _multiplicative(model, o) for o in observables):
+            raise input_error(f"'{source}' is multiplicative, so '{entry}' cannot scale it", _how_to_scale(source))
         remedy = suggestion(source, known, f"Name one of {listed(known)} after a colon, as in PATTERN:SOURCE")
         raise input_error(f"no measurement that '{entry}' matches has the error source '{source}'", remedy)
     if lacking := [measurement for measurement in measurements if (measurement, source) not in pairs]:
         text = f"These measurements have no '{source}' error for '{entry}' to scale: {listed(lacking)}."
         warnings.append(Notice("source-missing", text))
     return [pair for pair in pairs if pair[1] == source]
+
+
+def _multiplicative(model: Model, observable: Observable) -> list[str]:
+    """The sources that scale an observable's theory. Each has a constraint, which is a measurement of its own."""
+    used = model.nodes.inputs_of(observable.theory.node)
+    return [
+        source
+        for source in model.declarations[observable.measurement].multiplicative
+        if scale_parameter(source) in used
+    ]
+
+
+def _how_to_scale(source: str) -> str:
+    return (
+        f"To scale it in all measurements, give {option_text('scale', {f'multiplicative/{source}': Placeholder('F')})}"
+    )
 
 
 def _true_values(model: Model, at: Mapping[str, float]) -> dict[str, float]:

@@ -104,11 +104,14 @@ def _shared_users(model: Model, measurement: Declaration, name: str) -> list[str
 
 def _unit_mismatch_warnings(model: Model) -> Iterator[Notice]:
     """Units other than degrees are labels, and convert nothing."""
+    first = {name: (name, parameter.unit) for name, parameter in model.parameters.items() if parameter.unit}
     for observable in model.observables:
         name = model.nodes.inputs.get(observable.theory.node)
-        unit = model.parameters[name].unit if name else None
-        if unit and observable.unit and unit != observable.unit:
-            text = f"{observable.name} is in {observable.unit}, but {name} in {unit}. Convert one."
+        if not name or not observable.unit:
+            continue
+        other, unit = first.setdefault(name, (observable.key, observable.unit))
+        if unit != observable.unit:
+            text = f"{observable.name} is in {observable.unit}, but {other} in {unit}. Convert one."
             yield Notice("unit-mismatch", text).about(observable.where)
 
 

@@ -111,7 +111,8 @@ def headline(profile: Profile, level: Level) -> Interval:
 def has_flat_bottom(profile: Profile, piece: Interval) -> bool:
     """Whether a whole stretch of values around the best one of a piece fits equally well."""
     offsets = distance(profile.values, piece.best, profile.variable.turn_start is not None)
-    walls = offsets[profile.delta_chi2 > _FLAT]
+    # At a very low level, the whole interval of a parabola would count as flat.
+    walls = offsets[profile.delta_chi2 > _FLAT * min(1, 100 * piece.cl**2)]
     left, right = walls[walls < 0].max(initial=-np.inf), walls[walls > 0].min(initial=np.inf)
     bottom = offsets[(offsets > left) & (offsets < right)]
     width = 10 * profile.variable.width if piece.lower is None or piece.upper is None else piece.upper - piece.lower

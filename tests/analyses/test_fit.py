@@ -251,3 +251,20 @@ def test_unfold_lists_the_copies_of_the_intervals_too(write):
     combination = model(write, "{a: {unit: deg}}", ("cos(2*a)", 0.5, 0.05), ("sin(2*a)", 0.866, 0.05))
     pieces = combination.fit(intervals=True, cl=0.9, unfold=True).parameters["a"].intervals
     assert sorted((piece.copy, round(piece.best) % 180) for piece in pieces) == [(False, 30), (True, 30)]
+
+
+def test_a_derived_error_is_warned_of_where_linear_propagation_fails(write):
+    combination = model(write, "{a: {}, b: {}, c: {}}", ("a", 0.01, 1), ("b", 0.01, 1), ("c", 3, 1))
+    fit = combination.fit(derive=["a*b", "cos(a)", "1/a", "a*c", "log(c)", "c**2"])
+    assert set(fit.warning_codes) == {"not-linear"}
+    assert [warning.split()[0] for warning in fit.warnings] == ["a*b", "cos(a)", "1/a"]
+
+
+def test_a_parabola_is_no_plateau_at_a_very_low_level(gaussian):
+    assert combiner.load(gaussian(0, 1)).scan("mu", cl=0.01).warnings == ()
+
+
+def test_two_units_for_one_parameter_are_warned_of(write):
+    observables = "{x: {value: 1 ± 1, unit: GeV, theory: m}, y: {value: 2 ± 1, unit: TeV, theory: m}}"
+    (warning,) = combiner.load(write(f"parameters: {{m: {{}}}}\nobservables: {observables}")).fit().warnings
+    assert "y is in TeV, but m:x in GeV" in warning
