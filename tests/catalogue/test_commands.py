@@ -175,7 +175,16 @@ def test_reproduce_refuses_what_it_cannot_compare(write, lines, message):
         reproduce(write(f"measurements: [m.yaml]\n{lines}", "c.yaml"))
 
 
-def test_the_page_has_todays_figures():
+def test_the_page_has_todays_figures(loaded, monkeypatch):
+    """The models and their minima are those that other tests use too."""
+    shared = {}
+
+    def build_model(names, *_):
+        shared[id(loaded(*names).model)] = loaded(*names)
+        return loaded(*names).model
+
+    monkeypatch.setattr("combiner.api.catalogue.build_model", build_model)
+    monkeypatch.setattr("combiner.api.catalogue.Minima", lambda model, _: shared[id(model)]._context({}).minima)
     targets, page = reproduce().targets, PAGE.read_text(encoding="utf-8")
     table = page[page.index("| target | quantity") :].split("\n\n")[0].splitlines()[2:]
     written = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table]

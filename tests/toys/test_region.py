@@ -86,7 +86,7 @@ def test_the_largest_p_is_found_away_from_the_profiled_point(write):
     y = norm.ppf((np.arange(20_000) + 0.5) / 20_000)
 
     def p(b):
-        return chi2.sf(1 + b**2 - y**2 + np.minimum(b + y, 0) ** 2, 1).mean()
+        return 2 * norm.sf(np.sqrt(np.maximum(1 + b**2 - y**2 + np.minimum(b + y, 0) ** 2, 0))).mean()
 
     largest, found = max(map(p, np.linspace(0, 1, 21))), p(scan.plugin.region.points["b"][0])
     assert largest - found < 0.1 * (largest - p(0))

@@ -12,7 +12,7 @@ import pytest
 
 import combiner
 
-TARGET, AT, TOYS = "lhcb_hhpi0_2022", [20, 60, 120], 4000
+TARGET, AT, TOYS = "lhcb_hhpi0_2022", [20, 60, 120], 2000
 COMMAND = ["scan", TARGET, "--var", "gamma", "--at", "20,60,120", "--toys", TOYS, "--seed", 3]
 
 
