@@ -72,6 +72,7 @@ def write(tmp_path):
     def write(text, name="m.yaml"):
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)  # overwriting a file makes some file systems wait for the disk
         path.write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
         return path
 
@@ -116,6 +117,14 @@ def run_process(tmp_path):
         return done
 
     return run_process
+
+
+@pytest.fixture
+def few_pixels(monkeypatch):
+    """Figures are laid out and drawn as ever, but saved at a low resolution."""
+    from combiner.output.figures.style import _HOUSE_STYLE
+
+    monkeypatch.setitem(_HOUSE_STYLE, "savefig.dpi", 40)
 
 
 @pytest.fixture(scope="session")

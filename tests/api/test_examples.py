@@ -17,10 +17,33 @@ MODULES = [
 ]
 
 
+class Remembering:
+    """A combination that runs an analysis once for all the examples that ask for the same. Results are immutable."""
+
+    def __init__(self, combination):
+        self._combination, self._results = combination, {}
+
+    def __getattr__(self, name):
+        def method(*arguments, **keywords):
+            if (call := repr((name, arguments, keywords))) in self._results:
+                return self._results[call]
+            result = found(*arguments, **keywords)
+            if isinstance(result, combiner.Result) and not name.startswith("export") and "store" not in keywords:
+                self._results[call] = result
+            return result
+
+        return method if callable(found := getattr(self._combination, name)) else found
+
+
+@pytest.fixture(scope="module")
+def combination(loaded):
+    return Remembering(loaded("belle_multibody_2019"))
+
+
 @pytest.mark.parametrize("name", MODULES)
-def test_the_examples_give_what_they_show(name, loaded, tmp_path, monkeypatch):
+def test_the_examples_give_what_they_show(name, combination, tmp_path, monkeypatch, few_pixels):
     monkeypatch.chdir(tmp_path)
-    known = {"combiner": combiner, "combination": loaded("belle_multibody_2019")}
+    known = {"combiner": combiner, "combination": combination}
     outcome = doctest.testmod(import_module(name), extraglobs=known)
     assert outcome.attempted > 0
     assert outcome.failed == 0

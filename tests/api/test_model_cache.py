@@ -103,9 +103,10 @@ def test_a_kept_model_can_be_pickled(mode, builds):
 def test_an_edit_counts_although_size_and_time_are_the_same(gaussian, write, builds):
     write("measurements: [m.yaml]", "inner.yaml")
     write("include: [inner.yaml]", "outer.yaml")
-    before = gaussian(1, 1).stat()
+    before = (path := gaussian(1, 1)).stat()
     assert values("outer.yaml") == values("outer.yaml") == [1]
-    os.utime(gaussian(2, 1), ns=(before.st_atime_ns, before.st_mtime_ns))
+    path.write_text(gaussian(2, 1, "edited.yaml").read_text())
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert values("outer.yaml") == values("outer.yaml") == [2]
     assert len(builds) == 2
     os.remove("m.yaml")

@@ -21,7 +21,7 @@ def invoke(*arguments):
     return CliRunner().invoke(cli, [str(argument) for argument in arguments])
 
 
-def test_the_command_prints_draws_and_saves(write, tmp_path, monkeypatch):
+def test_the_command_prints_draws_and_saves(write, tmp_path, monkeypatch, few_pixels):
     monkeypatch.chdir(tmp_path)
     options = "--var a/2 --fix c=0 --within a 0 2 --draws 2000 --jobs 1 --json p.json --samples p.nc --plot p.svg"
     done = invoke("sample", write(TEXT), *options.split(), "--corner-plot", "c.png", "--prior", "a = 1 + a")
@@ -63,7 +63,7 @@ def test_refusals(write, options, status, message):
 
 
 def test_the_seed_alone_decides_the_draws(monkeypatch):
-    monkeypatch.setattr("combiner.engine.solver._LEAST_SHARED_WORK", 0)
+    monkeypatch.setattr("combiner.engine.machine._LEAST_SHARED_WORK", 0)
     first, same, other = (
         combiner.load("belle/b_dk_kspipi_2012").sample("gamma", draws=1000, seed=seed, jobs=jobs)
         for seed, jobs in ((1, 1), (1, 2), (2, 1))
