@@ -12,6 +12,8 @@ from combiner.expressions.quantity import Quantity
 from combiner.minima.conditioning import vanishing_divisors
 from combiner.minima.search import Minima
 from combiner.notices import Notice
+from combiner.output.numbers import rounded
+from combiner.profiles.constraint import Variable
 
 _LARGE_PULL = 3.0
 
@@ -105,6 +107,19 @@ def _replaced_limit_warnings(minima: Minima) -> Iterator[Notice]:
                     f"{name} is {shown} at the best fit, outside its limits. "
                     "It is defined by an expression here, so its limits are not enforced.",
                 )
+
+
+def plateau_warnings(variable: Variable, ends: tuple[float | None, float | None] | None) -> Iterator[Notice]:
+    if ends is None or ends == (None, None):
+        return
+    size = variable.width if ends[0] is None or ends[1] is None else ends[1] - ends[0]
+    lower = rounded(-np.inf if ends[0] is None else ends[0], size / 10)
+    upper = rounded(np.inf if ends[1] is None else ends[1], size / 10)
+    yield Notice(
+        "plateau",
+        f"All values of {variable.quantity.name} from {lower} to {upper} fit equally well. "
+        "The best value is arbitrary among them: quote the interval, and not a value with errors.",
+    )
 
 
 def pull_warnings(minima: Minima) -> Iterator[Notice]:

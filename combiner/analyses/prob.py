@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, region
+from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, plateau_warnings, region
 from combiner.analyses.scan_result import Label, Scan
-from combiner.analyses.variants import plateau_warnings
 from combiner.arrays import Floats
 from combiner.distributions import Level, chi2_tail, prob
 from combiner.errors import input_error

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from combiner.analyses.asymmetry import asymmetry_warnings
-from combiner.analyses.minimum import minimum_warnings, region
+from combiner.analyses.minimum import minimum_warnings, plateau_warnings, region
 from combiner.analyses.results import Region, Result
 from combiner.arrays import Floats
 from combiner.declarations.parameter import distance
@@ -17,9 +17,7 @@ from combiner.expressions.quantity import Quantity
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice
-from combiner.output.numbers import rounded
 from combiner.profiles.build import build_profile
-from combiner.profiles.constraint import Variable
 from combiner.profiles.intervals import (
     Determination,
     Interval,
@@ -160,19 +158,6 @@ def _pieces(profile: Profile, level: Level, value: float) -> Iterator[Interval]:
     for piece in intervals(profile, level, None, unfold=False):
         if not any(holds(piece, copy) for copy in copies):
             yield replace(piece, headline=False)
-
-
-def plateau_warnings(variable: Variable, ends: tuple[float | None, float | None] | None) -> Iterator[Notice]:
-    if ends is None or ends == (None, None):
-        return
-    size = variable.width if ends[0] is None or ends[1] is None else ends[1] - ends[0]
-    lower = rounded(-np.inf if ends[0] is None else ends[0], size / 10)
-    upper = rounded(np.inf if ends[1] is None else ends[1], size / 10)
-    yield Notice(
-        "plateau",
-        f"All values of {variable.quantity.name} from {lower} to {upper} fit equally well. "
-        "The best value is arbitrary among them: quote the interval, and not a value with errors.",
-    )
 
 
 def significance(delta_chi2: float, ndof: int) -> tuple[float, float]:
