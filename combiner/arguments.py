@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
-from combiner.errors import input_error, listed, suggestion
+from combiner.errors import require
 
 Entry = TypeVar("Entry")
 
@@ -21,8 +21,7 @@ def several(*given: Any) -> tuple[str, ...]:
 
 def one_of(name: str, known: Mapping[str, Entry], what: str) -> Entry:
     """The entry that a user chose by its name."""
-    if name not in known:
-        raise input_error(f"'{name}' is not a {what}", suggestion(str(name), known, f"Choose from {listed(known)}"))
+    require(name, known, f"'{name}' is not a {what}")
     return known[name]
 
 

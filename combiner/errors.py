@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -126,6 +126,12 @@ def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
     if not nearest:
         return otherwise
     return f"Did you mean '{by_folded[nearest[0]]}'? If not, {otherwise[0].lower()}{otherwise[1:]}"
+
+
+def require(name: str, known: Collection[str], cause: str, otherwise: str = "", where: Location | None = None) -> None:
+    """Refuse a name that is not among the known ones. Unless there is other advice, the remedy lists those."""
+    if name not in known:
+        raise input_error(cause, suggestion(str(name), known, otherwise or f"Choose from {listed(known)}"), where)
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

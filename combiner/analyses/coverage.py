@@ -12,7 +12,7 @@ from combiner.analyses.minimum import minimum_warnings, region
 from combiner.analyses.results import Region, Result, stamped
 from combiner.arrays import Flags, Floats
 from combiner.distributions import Level, levels
-from combiner.errors import FitError, input_error, listed, suggestion
+from combiner.errors import FitError, input_error, listed, require
 from combiner.minima.search import Minima
 from combiner.output.figures.options import Axes, Figure, RangeKeywords
 from combiner.output.frames import DataFrame, data_frame
@@ -267,9 +267,7 @@ def _truth(minima: Minima, given: Mapping[str, float]) -> Floats:
     """The best fit with the given parameters held."""
     model = minima.model
     for name in given:
-        if model.canonical(name) not in model.columns:
-            remedy = suggestion(name, model.columns, "Name one that is")
-            raise input_error(f"'{name}' is not a fitted parameter", remedy)
+        require(model.canonical(name), model.columns, f"'{name}' is not a fitted parameter", "Name one that is")
     if not given:
         return minima.best.point
     profiled = ToyPlanner(minima, [make_variable(minima, name) for name in given]).profile(list(given.values()))

@@ -13,7 +13,7 @@ from combiner.arrays import Floats
 from combiner.declarations.fields import BadValue, to_number
 from combiner.declarations.parameter import TURN
 from combiner.distributions import levels
-from combiner.errors import InputError, input_error, listed, suggestion
+from combiner.errors import InputError, input_error, listed, require
 from combiner.likelihood.observable import STATISTICAL, Observable
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -130,11 +130,10 @@ def _reached(model: Model, entry: str, default: str | None, warnings: list[Notic
     known = list(dict.fromkeys(own for _, own in pairs)) or [STATISTICAL]
     if source is None:
         return pairs
-    if source not in known:
-        if any(source in _multiplicative(model, o) for o in observables):
-            raise input_error(f"'{source}' is multiplicative, so '{entry}' cannot scale it", _how_to_scale(source))
-        remedy = suggestion(source, known, f"Name one of {listed(known)} after a colon, as in PATTERN:SOURCE")
-        raise input_error(f"no measurement that '{entry}' matches has the error source '{source}'", remedy)
+    if source not in known and any(source in _multiplicative(model, o) for o in observables):
+        raise input_error(f"'{source}' is multiplicative, so '{entry}' cannot scale it", _how_to_scale(source))
+    remedy = f"Name one of {listed(known)} after a colon, as in PATTERN:SOURCE"
+    require(source, known, f"no measurement that '{entry}' matches has the error source '{source}'", remedy)
     if lacking := [measurement for measurement in measurements if (measurement, source) not in pairs]:
         text = f"These measurements have no '{source}' error for '{entry}' to scale: {listed(lacking)}."
         warnings.append(Notice("source-missing", text))
@@ -166,10 +165,7 @@ def _true_values(model: Model, at: Mapping[str, float]) -> dict[str, float]:
                 f"{name} is fixed, so its true value is already set",
                 f"Change it with {option_text('fix', {name: Placeholder('VALUE')})}",
             )
-        if name not in model.columns:
-            raise input_error(
-                f"'{name}' is not a fitted parameter", suggestion(name, model.columns, "Name one that is")
-            )
+        require(name, model.columns, f"'{name}' is not a fitted parameter", "Name one that is")
         parameter = model.parameters[name]
         for what, (low, high) in (("limits", parameter.limits), ("region", model.within.get(name, parameter.limits))):
             if not low <= value <= high:

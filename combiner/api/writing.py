@@ -6,7 +6,7 @@ from importlib import resources
 from typing import Any
 
 from combiner.atomic import write_output
-from combiner.errors import input_error, listed, suggestion
+from combiner.errors import require
 from combiner.files.json_schema import editor_schema
 from combiner.files.writer import check_new
 
@@ -20,10 +20,7 @@ def new(kind: str, output: str | os.PathLike[str] | None = None) -> str:
     True
     """
     files = {file.name.removesuffix(".yaml"): file for file in (resources.files("combiner") / "templates").iterdir()}
-    if kind.lower() not in files:
-        raise input_error(
-            f"there is no template '{kind}'", suggestion(kind, files, f"Choose from {listed(sorted(files))}")
-        )
+    require(kind.lower(), sorted(files), f"there is no template '{kind}'")
     text = files[kind.lower()].read_text(encoding="utf-8")
     if output is not None:
         write_output(check_new(output), text)

@@ -9,7 +9,7 @@ from combiner.arrays import Floats
 from combiner.declarations.matrices import first_cell, rectangular_matrix, square_matrix
 from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import CombinationDeclaration, MeasurementDeclaration, ObservableEntry
-from combiner.errors import MOST_PROBLEMS, Location, Problems, input_error, listed, suggestion
+from combiner.errors import MOST_PROBLEMS, Location, Problems, input_error, listed, require, suggestion
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
 from combiner.likelihood.covariance import check_correlated
@@ -160,9 +160,8 @@ def _check_source(source: str, declaration: MeasurementDeclaration, where: Locat
     if source in declaration.covariances:
         raise input_error(f"'{source}' has both a correlation and a covariance matrix", "Keep one", where)
     known = {name for entry in declaration.observables.values() for name in entry.errors}
-    if source not in known:
-        remedy = suggestion(source, known, f"Give one matrix for each of {listed(sorted(known)) or 'its sources'}")
-        raise input_error(f"no observable has the error source '{source}'", remedy, where)
+    remedy = f"Give one matrix for each of {listed(sorted(known)) or 'its sources'}"
+    require(source, known, f"no observable has the error source '{source}'", remedy, where)
 
 
 def _split(
@@ -253,9 +252,7 @@ def _side(selection: Selection, combination: CombinationDeclaration, index: int,
     for place, entry in enumerate(getattr(block, side)):
         where = combination.at("cross_correlations", index, side, place)
         for measurement, names in selection.matching(entry, combination, where).items():
-            known = measurement.error_sources
-            if block.source not in known:
-                remedy = suggestion(block.source, known, f"Use one of {listed(sorted(known))}")
-                raise input_error(f"{measurement.id} has no error source '{block.source}'", remedy, where)
+            known = sorted(measurement.error_sources)
+            require(block.source, known, f"{measurement.id} has no error source '{block.source}'", where=where)
             found += [ObservableKey(measurement.id, name) for name in names]
     return found

@@ -9,7 +9,7 @@ from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.declarations.parameter import TURN
 from combiner.declarations.schema import Declaration
-from combiner.errors import Location, input_error, listed, suggestion
+from combiner.errors import Location, input_error, listed, require
 from combiner.expressions.angles import RADIANS_PER_DEGREE
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
@@ -105,9 +105,7 @@ def read_priors(model: Model, given: Mapping[str, str | float] | None = None) ->
         name = model.canonical(written.strip())
         if name in model.fixed:
             raise input_error(f"{name} is fixed, so it takes no prior", f"Free it with {option_text('free', name)}")
-        if name not in model.columns:
-            remedy = suggestion(name, model.columns, f"Choose from {listed(model.columns)}")
-            raise input_error(f"'{name}' is not a fitted parameter, so it takes no prior", remedy)
+        require(name, model.columns, f"'{name}' is not a fitted parameter, so it takes no prior")
         if name in texts:
             raise input_error(f"{name} is given two priors", "Keep one")
         texts[name] = str(text), model.selection.top, None

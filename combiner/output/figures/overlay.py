@@ -20,7 +20,7 @@ from matplotlib.transforms import Bbox
 from combiner.arrays import Flags, Floats, Ints
 from combiner.declarations.fields import DEGREES
 from combiner.declarations.parameter import TURN
-from combiner.errors import input_error, listed, suggestion
+from combiner.errors import input_error, require
 from combiner.output.blocks import printable
 from combiner.output.figures.labels import label_axis, math_text, plain_text, symbol
 from combiner.output.figures.style import LINE_STYLES, LineStyle, corner_label, figure_of, pens, without_dry_run
@@ -92,9 +92,7 @@ class ScanPlotOptions:
         if dimensions == 1 and self.contours:
             raise input_error("a scan in one variable has no contours", "Scan two variables")
         for name in self.nuisances:
-            if name not in parameters and name != "all":
-                remedy = suggestion(name, parameters, f"Choose from {listed(parameters)}")
-                raise input_error(f"'{name}' is not a fitted parameter", remedy)
+            require(name, [*parameters, "all"], f"'{name}' is not a fitted parameter")
 
     def text(self, text: str) -> str:
         return math_text(text, text) if self.math else plain_text(text)

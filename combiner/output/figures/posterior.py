@@ -16,7 +16,7 @@ from combiner.arrays import Floats
 from combiner.declarations.fields import DEGREES
 from combiner.declarations.parameter import TURN
 from combiner.distributions import levels
-from combiner.errors import input_error, listed, suggestion
+from combiner.errors import input_error, require
 from combiner.output.figures.labels import label_axis, result_label, symbol
 from combiner.output.figures.overlay import ScanPlotOptions, Span, place_legend
 from combiner.output.figures.scans import smoothed
@@ -113,9 +113,7 @@ def _draw_joint(ax: Axes, posterior: Posterior) -> None:
 
 def check_names(names: Sequence[str], known: Sequence[str]) -> None:
     for name in names:
-        if name not in known:
-            remedy = suggestion(name, known, f"Choose from {listed(known)}")
-            raise input_error(f"'{name}' is neither a fitted parameter nor a variable of this posterior", remedy)
+        require(name, known, f"'{name}' is neither a fitted parameter nor a variable of this posterior")
     if len(set(names)) > _MOST_SHOWN:
         raise input_error(f"a corner plot has at most {_MOST_SHOWN} quantities", "Name fewer")
 

@@ -14,7 +14,7 @@ from combiner.arguments import Placeholder, option_text
 from combiner.declarations.fields import DEGREES, BadValue
 from combiner.declarations.values import read_printed
 from combiner.distributions import ONE_SIGMA
-from combiner.errors import input_error, listed, suggestion
+from combiner.errors import input_error, listed, require
 from combiner.output.figures.forest import draw_piece, span_of
 from combiner.output.figures.labels import label_axis, plain_text, symbol
 from combiner.output.figures.overlay import ScanPlotOptions, result_name
@@ -79,9 +79,8 @@ def shared_variable(results: Sequence[Any], variable: str | None) -> str:
             raise input_error(f"these results share {listed(shared)}", f"Choose one with {choice}")
         variable = shared[0]
     for result, own in zip(results, known, strict=True):
-        if variable not in own:
-            remedy = suggestion(variable, own, f"It has {listed(own)}")
-            raise input_error(f"the {result.kind} '{result.title}' has no interval of {variable}", remedy)
+        cause = f"the {result.kind} '{result.title}' has no interval of {variable}"
+        require(variable, own, cause, f"It has {listed(own)}")
     if len(units := dict.fromkeys(own[variable].unit or "no unit" for own in known)) > 1:
         raise input_error(
             f"these results give {variable} different units: {listed(units)}", "Draw them in separate figures"
