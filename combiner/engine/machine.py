@@ -13,7 +13,8 @@ from combiner.engine.records import Batch, Code, lane_count, make_workspace, tab
 
 # Below this many instructions in all, a second thread costs more than it saves.
 _LEAST_SHARED_WORK = 30_000
-# Whatever the model's size, unrolling its tape takes about as long as this many steps of fits.
+# Whatever the model's size, unrolling its tape takes about as long as this many steps of fits. Toys go on far longer
+# than that. Fits of the data often stop before unrolling has paid, so they wait three times as long.
 STEPS_BEFORE_UNROLLING = 400_000
 _TRIED_FITS = 32
 
@@ -38,8 +39,9 @@ class Machine:
 
     def run(self, batch: Batch, cores: int) -> None:
         """Do all the jobs of a batch."""
+        wait = STEPS_BEFORE_UNROLLING * (1 if len(batch.data) > 1 else 3)
+        pays = self._steps >= wait and batch.job_count >= _TRIED_FITS
         # The lock is never released: one thread unrolls, once, while the others carry on.
-        pays = self._steps >= STEPS_BEFORE_UNROLLING and batch.job_count >= _TRIED_FITS
         if pays and kernel(self._precision).is_linked and self._unrolling.acquire(blocking=False):
             self._unroll(batch)
         worthwhile = batch.job_count * self._program.code.instruction_count >= _LEAST_SHARED_WORK

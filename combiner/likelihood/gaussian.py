@@ -115,6 +115,10 @@ class Gaussian(Term):
         if self._block.warning:
             yield self._block.warning
 
+    @property
+    def may_warn_of_results(self) -> bool:
+        return len(self._block.sums) > 0
+
     def result_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
         """The fit ignores the sum of a normalised list, which is right only if theory and data agree on it."""
         for members in self._block.sums.astype(bool):

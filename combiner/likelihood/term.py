@@ -111,6 +111,11 @@ class Term(ABC):
         """What a user should know about the term, whatever is done with it."""
         return iter(())
 
+    @property
+    def may_warn_of_results(self) -> bool:
+        """False saves computing the theory for `result_warnings`."""
+        return True
+
     def result_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
         """Warnings about a result that holds some points. `expected` has a row for each, the best fit first."""
         return iter(())

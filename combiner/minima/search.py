@@ -169,10 +169,11 @@ class Minima:
 
     def term_warnings(self, points: Floats) -> list[Notice]:
         """The terms' warnings about a result that holds the best fit and some more points."""
-        model, expected = self.model, self.model.predict(np.vstack([self.best.point, points]))
-        return [
-            w for term in model.terms for w in term.result_warnings(expected[:, term.rows], model.values[term.rows])
-        ]
+        model, terms = self.model, [term for term in self.model.terms if term.may_warn_of_results]
+        if not terms:
+            return []
+        expected = model.predict(np.vstack([self.best.point, points]))
+        return [w for term in terms for w in term.result_warnings(expected[:, term.rows], model.values[term.rows])]
 
     def seeds(self, count: int, within: float = np.inf) -> Floats:
         """Up to `count` of the lowest minima, with few of any one depth: a flat valley must not crowd out the rest."""
