@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from combiner.declarations.observable_entry import ObservableEntry, PdgEntry
 from combiner.declarations.references import ObservableKey
-from combiner.declarations.schema import MeasurementDeclaration, ObservableEntry, PdgEntry
+from combiner.declarations.schema import MeasurementDeclaration
 from combiner.declarations.selectors import Selected
 from combiner.errors import Problems, input_error
 

@@ -8,9 +8,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from combiner.arrays import Flags, Floats
+from combiner.declarations.matrix_entry import CrossCorrelationEntry
 from combiner.declarations.pasted import Pasted, read_pasted
 from combiner.declarations.references import ObservableKey
-from combiner.declarations.schema import CrossCorrelationEntry, Declaration, MeasurementDeclaration
+from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.errors import KeyPath, Location, input_error, listed, suggestion
 
 SYMMETRY_TOLERANCE = 1e-6

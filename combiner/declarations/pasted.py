@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from combiner.declarations.fields import BadValue, is_number, plain_signs, to_number
-from combiner.declarations.schema import TABLE_SUFFIXES, Declaration, MatrixEntry
+from combiner.declarations.matrix_entry import TABLE_SUFFIXES, MatrixEntry
+from combiner.declarations.schema import Declaration
 from combiner.errors import InputError, KeyPath, Location, input_error
 
 _MOST_CHARACTERS_PER_CELL = 60

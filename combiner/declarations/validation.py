@@ -5,10 +5,11 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from combiner.declarations.entry import Entry
 from combiner.declarations.fields import BadValue
 from combiner.declarations.origin import Origin
 from combiner.declarations.recovery import patched
-from combiner.declarations.schema import FORMAT, Declaration, Entry
+from combiner.declarations.schema import FORMAT, Declaration
 from combiner.errors import MOST_PROBLEMS, InputError, KeyPath, Problem, input_error, suggestion
 
 # In one declaration, and in all those of a combination.

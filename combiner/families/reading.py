@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from combiner.declarations.fields import NAME_PATTERN
+from combiner.declarations.matrix_entry import TABLE_SUFFIXES
 from combiner.declarations.origin import Origin
 from combiner.declarations.pasted import is_numeric, text_rows
-from combiner.declarations.schema import TABLE_SUFFIXES
 from combiner.errors import InputError, KeyPath, Location, input_error, listed
 from combiner.families.table import WHOLE_NUMBER, Labels, Table, named, to_label
 

@@ -9,7 +9,8 @@ import yaml
 
 from combiner.atomic import check_writable
 from combiner.declarations.fields import YAML_SUFFIXES, is_path
-from combiner.declarations.schema import TABLE_SUFFIXES, Declaration
+from combiner.declarations.matrix_entry import TABLE_SUFFIXES
+from combiner.declarations.schema import Declaration
 from combiner.errors import input_error
 from combiner.files.declaration import id_of
 from combiner.frozen import FrozenDict, FrozenList

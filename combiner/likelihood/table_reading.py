@@ -13,8 +13,9 @@ import numpy as np
 from combiner.arrays import Floats, Ints
 from combiner.declarations import disk
 from combiner.declarations.fields import BadValue
+from combiner.declarations.matrix_entry import MatrixEntry
 from combiner.declarations.pasted import is_numeric, rows_of, to_numbers
-from combiner.declarations.schema import MatrixEntry, MeasurementDeclaration
+from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import Location, input_error, listed, suggestion
 
 MOST_NODES = 400_000

@@ -7,8 +7,9 @@ import numpy as np
 
 from combiner.arrays import Floats
 from combiner.declarations.matrices import first_cell, rectangular_matrix, square_matrix
+from combiner.declarations.observable_entry import ObservableEntry
 from combiner.declarations.references import ObservableKey
-from combiner.declarations.schema import CombinationDeclaration, MeasurementDeclaration, ObservableEntry
+from combiner.declarations.schema import CombinationDeclaration, MeasurementDeclaration
 from combiner.errors import MOST_PROBLEMS, Location, Problems, input_error, listed, require, suggestion
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory

@@ -11,8 +11,9 @@ from typing import TypeAlias
 
 from combiner.arguments import Placeholder, option_text
 from combiner.declarations.fields import is_path
+from combiner.declarations.observable_entry import ObservableEntry
 from combiner.declarations.references import Lookup, refers_to
-from combiner.declarations.schema import FOLDERS, Declaration, MeasurementDeclaration, ObservableEntry
+from combiner.declarations.schema import FOLDERS, Declaration, MeasurementDeclaration
 from combiner.declarations.selectors import Selected, is_selector
 from combiner.errors import InputError, Location, Problems, listed
 from combiner.expressions.scope import Scope
