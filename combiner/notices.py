@@ -33,9 +33,17 @@ class Notice(str):
         """In JSON a notice is its text."""
         return schema_of(str)
 
-    def about(self, subject: object) -> "Notice":
+    def about(self, subject: object) -> Self:
         """The same warning, after the name of what it is about."""
-        return Notice(self.code, f"{subject}: {self}")
+        return type(self)(self.code, f"{subject}: {self}")
+
+
+class Remark(Notice):
+    """A fact about a result that calls for no action. It is printed as a plain line of the result."""
+
+
+class Failure(Notice):
+    """A reason not to trust a result, such as a fit that has not converged. The outputs are written all the same."""
 
 
 def without_effect(keywords: Iterable[str], reason: str) -> tuple[Notice, ...]:
@@ -43,8 +51,8 @@ def without_effect(keywords: Iterable[str], reason: str) -> tuple[Notice, ...]:
     return tuple(Notice("option-without-effect", f"{option_text(key)} has no effect: {reason}.") for key in keywords)
 
 
-def restore_codes(result: Any) -> None:
-    """Make the `warnings` of a frozen dataclass distinct notices, and its `warning_codes` their codes.
+def sort_notices(result: Any) -> None:
+    """Sort the notices that a frozen dataclass was given as `warnings` into that, `remarks` and `is_valid`.
 
     A warning that is read from JSON is a plain text. It takes the code at its place, or `unknown` if there is none.
     """
@@ -53,8 +61,14 @@ def restore_codes(result: Any) -> None:
         codes = ["unknown"] * len(result.warnings)
     pairs = zip(codes, result.warnings, strict=True)
     notices = tuple(dict.fromkeys(text if isinstance(text, Notice) else Notice(code, text) for code, text in pairs))
-    object.__setattr__(result, "warnings", notices)
-    object.__setattr__(result, "warning_codes", tuple(notice.code for notice in notices))
+    kept = tuple(notice for notice in notices if not isinstance(notice, Remark))
+    remarks = (str(notice) for notice in notices if isinstance(notice, Remark))
+    vars(result).update(
+        warnings=kept,
+        warning_codes=tuple(notice.code for notice in kept),
+        remarks=tuple(dict.fromkeys([*result.remarks, *remarks])),
+        is_valid=result.is_valid and not any(isinstance(notice, Failure) for notice in kept),
+    )
 
 
 @contextmanager

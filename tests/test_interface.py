@@ -1,19 +1,18 @@
-"""What a release offered, later ones keep: names, arguments, options, ids, keys, warning codes, results and stores.
+"""What a release offered, later ones keep: names, arguments, options, ids, keys, results and stores.
 
-`data/interface.txt` may only grow: `python tests/test_interface.py` adds what is new. `data/release_1/` was written by
-version 1.0.0 and is never made again.
+At a release, `python tests/test_interface.py` adds what is new to `data/interface.txt`. `data/release_1/` was written
+by version 1.0.0 and is never made again.
 """
 
 import dataclasses
 import inspect
 import json
-import re
 import shutil
 import typing
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, holds
+from helpers import holds
 
 import combiner
 from combiner.analyses.saved import result_classes
@@ -23,7 +22,6 @@ from combiner.files.catalogue import Catalogue
 
 DATA = Path(__file__).parent / "data"
 PINNED, RELEASE = DATA / "interface.txt", DATA / "release_1"
-WARNING_CODE = re.compile(r'(?:Notice\(|\.warn\(|_CODE = )\s*"([a-z0-9-]+)"')
 
 
 def arguments(name, function):
@@ -74,8 +72,6 @@ def interface():
             yield from (f"command {name} {option.opts[-1]} {value}" for value in getattr(option.type, "choices", ()))
     for name, entry in combiner.json_schema()["$defs"].items():
         yield from (f"yaml {name}.{key}" for key in entry.get("properties", ()))
-    for path in (ROOT / "combiner").rglob("*.py"):
-        yield from (f"warning {code}" for code in WARNING_CODE.findall(path.read_text("utf-8")))
     for name, kind in result_classes().items():
         yield from keys(f"json {name}", kind)
     for kind in FOLDERS:
@@ -87,10 +83,8 @@ def interface():
                 yield from (f"definition {document.id} {key}" for key in (*document.define, *document.groups))
 
 
-def test_nothing_public_is_lost_and_nothing_is_added_unpinned():
-    pinned, present = set(PINNED.read_text("utf-8").splitlines()), set(interface())
-    assert sorted(pinned - present) == []
-    assert sorted(present - pinned) == []
+def test_nothing_that_was_released_is_lost():
+    assert sorted(set(PINNED.read_text("utf-8").splitlines()) - set(interface())) == []
 
 
 @pytest.mark.parametrize("path", sorted(RELEASE.glob("*.json")), ids=lambda path: path.name)

@@ -15,7 +15,7 @@ from combiner.distributions import ONE_SIGMA, levels
 from combiner.errors import FitError, InputError, Problems, input_error
 from combiner.minima.search import Minima
 from combiner.model.model import Model
-from combiner.notices import Notice, restore_codes
+from combiner.notices import Notice, sort_notices
 from combiner.output.catalogue import reproduction_summary
 from combiner.profiles.axes import Axis
 from combiner.profiles.intervals import Interval
@@ -80,7 +80,7 @@ class Reproduced:
     quantities: the comparison for each published quantity.
     asymmetric: the rule for asymmetric errors, or None if no error is asymmetric.
     local: the region, if the fit was kept `within` one.
-    warnings, warning_codes: this fit's own warnings, and their codes.
+    warnings, warning_codes, remarks, is_valid: as in a result, for this fit alone.
     """
 
     title: str
@@ -93,9 +93,11 @@ class Reproduced:
     local: Region | None = None
     warnings: tuple[Notice, ...] = ()
     warning_codes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    is_valid: bool = True
 
     def __post_init__(self) -> None:
-        restore_codes(self)
+        sort_notices(self)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

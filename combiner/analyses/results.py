@@ -13,7 +13,7 @@ import numpy as np
 from combiner.arrays import Floats, Ints
 from combiner.atomic import write_output
 from combiner.frozen import frozen
-from combiner.notices import Notice, restore_codes
+from combiner.notices import Notice, Remark, sort_notices
 from combiner.output.blind import marking
 from combiner.output.blocks import TextBlock
 from combiner.output.html_blocks import Shown
@@ -68,6 +68,8 @@ class Result(Shown):
     label: a short name for legends, with mathematics between dollar signs, if the targets give one.
     warnings: the warnings. Each is a `Notice`, which is a string with a `code`.
     warning_codes: the codes of the warnings, for the JSON.
+    remarks: facts about the result that call for no action. They are printed with it.
+    is_valid: False if a warning says that the result cannot be trusted. A command then exits with status 1.
     version: the version of combiner that made the result.
     options: the targets and keywords that were asked for.
     seed: the random seed.
@@ -84,6 +86,8 @@ class Result(Shown):
     label: str | None = None
     warnings: tuple[Notice, ...] = ()
     warning_codes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    is_valid: bool = True
     version: str = __version__
     options: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
@@ -102,12 +106,12 @@ class Result(Shown):
                 setattr(cls, name, marking(member))
 
     def __post_init__(self) -> None:
-        restore_codes(self)
+        sort_notices(self)
         frozen(self)
 
     def blocks(self) -> list[TextBlock]:
         """Return the summary that is printed, as paragraphs and tables."""
-        return self._summary()
+        return [*self._summary(), *self.remarks]
 
     def _summary(self) -> list[TextBlock]:
         raise NotImplementedError
@@ -180,4 +184,4 @@ class Written:
         return os.fspath(self.path)
 
     def __repr__(self) -> str:
-        return "\n".join([self.summary, *(f"Warning: {warning}" for warning in self.warnings)])
+        return "\n".join([self.summary, *(w if isinstance(w, Remark) else f"Warning: {w}" for w in self.warnings)])

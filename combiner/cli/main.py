@@ -11,8 +11,8 @@ import click
 from combiner.arguments import on_command_line
 from combiner.cli import diagnostics, fitting, inputs, publishing, toys
 from combiner.cli.conflicts import refuse_conflicts
-from combiner.cli.terminal import echo, progress_display
-from combiner.errors import CombinerError, InputError
+from combiner.cli.terminal import FAILED, echo, progress_display
+from combiner.errors import CombinerError, FitError, InputError
 from combiner.output.blocks import printable
 from combiner.version import __version__
 
@@ -32,7 +32,9 @@ class _Commands(click.Group):
         ctx.call_on_close(progress_display().clear)
         try:
             with on_command_line():
-                return super().invoke(ctx)
+                super().invoke(ctx)
+            if ctx.meta.get(FAILED):
+                raise FitError("this result cannot be trusted, as a warning above explains.")
         except CombinerError as error:
             for line in printable(str(error)).splitlines():
                 echo(f"error: {line}", err=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from combiner.notices import without_effect
+from combiner.notices import Failure, Remark, without_effect
 from combiner.output.blocks import as_text, printable
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # In seconds: quick work shows no bar, and a log file gets a line only now and then.
 _QUIET = 1.0
 _LOG_EVERY = 30.0
+FAILED = "combiner.failed"
 ONLY_JSON = "with --json - only the JSON of the result is printed"
 
 
@@ -68,8 +69,11 @@ def echo(text: str, err: bool = False) -> None:
 
 
 def warn(warnings: Iterable[str]) -> None:
+    """Print warnings. After a failure the command goes on to write its outputs, and then exits with status 1."""
     for warning in warnings:
-        echo(f"warning: {warning}", err=True)
+        if isinstance(warning, Failure):
+            click.get_current_context().meta[FAILED] = True
+        echo(warning if isinstance(warning, Remark) else f"warning: {warning}", err=True)
 
 
 def warn_if_given(names: Iterable[str], reason: str) -> None:
