@@ -6,7 +6,6 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from combiner.analyses.asymmetry import asymmetry_warnings
 from combiner.analyses.context import Context
 from combiner.analyses.minimum import minimum_warnings, region
 from combiner.analyses.results import Region, Result, stamped
@@ -158,8 +157,7 @@ def coverage(
         with context.toy_runner(toys, method="coverage", variables=[name], truth=given, along=parameter) as runner:
             return _curve(context, name, given, parameter, values, count, chosen, runner)
     with context.toy_runner(toys, method="coverage", variables=[name], truth=given) as runner:
-        result = _coverage(context.minima, name, given, count, chosen, runner)
-    return replace(result, warnings=result.warnings + asymmetry_warnings(context.minima, name))
+        return _coverage(context.minima, name, given, count, chosen, runner)
 
 
 def _curve(
@@ -194,7 +192,7 @@ def _curve(
         latex=quantity.latex,
         values=tuple(values),
         points=tuple(points),
-        warnings=(*warnings, *asymmetry_warnings(minima, name)),
+        warnings=tuple(warnings),
     )
 
 

@@ -6,7 +6,6 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from combiner.analyses.asymmetry import asymmetry_warnings
 from combiner.analyses.context import Context
 from combiner.analyses.goodness import ToyGoodness, toy_goodness
 from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, pull_warnings, region
@@ -203,7 +202,7 @@ def fit(
         if runner:
             goodness, warnings = toy_goodness(minima, runner)
             result = replace(result, goodness=goodness, warnings=result.warnings + warnings)
-    return replace(result, warnings=result.warnings + asymmetry_warnings(minima))
+    return result
 
 
 def best_fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -> Fit:

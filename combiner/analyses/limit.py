@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Unpack
 
 import numpy as np
 
-from combiner.analyses.asymmetry import asymmetry_warnings
 from combiner.analyses.context import Context
 from combiner.analyses.minimum import minimum_warnings, region
 from combiner.analyses.results import Array, Counts, Region, Result
@@ -123,8 +122,7 @@ def limit(
 ) -> Limit:
     axis, (level,) = Axis(context.model.quantity(variable).name, range, points, at), levels([cl])
     with context.toy_runner(toys, method="cls", variables=[axis.name]) as runner:
-        result = _upper_limit(context.minima, axis, level, runner)
-    return replace(result, warnings=result.warnings + asymmetry_warnings(context.minima, axis.name))
+        return _upper_limit(context.minima, axis, level, runner)
 
 
 def _upper_limit(minima: Minima, axis: Axis, level: Level, runner: ToyRunner) -> Limit:

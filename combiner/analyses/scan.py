@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from combiner.analyses.asymmetry import asymmetry_warnings
 from combiner.analyses.context import Context
 from combiner.analyses.prob import scan_line, scan_plane
 from combiner.analyses.scan_result import Scan
@@ -61,7 +60,7 @@ def scan(
         how = Method(method, **tuning, full_level=bool(full_level), parameters=len(context.model.free))
         with context.toy_runner(toys, variables=names, **how.purpose) as runner:
             result = toy_scan(context.minima, axes, chosen, unfold, how, runner)
-    warnings = result.warnings + asymmetry_warnings(context.minima, names[0])
+    warnings = result.warnings
     if unfold and len(axes) == 2:
         warnings += without_effect(["unfold"], "a scan in two variables lists no intervals")
     if set(names) == context.model.columns.keys():

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from combiner.analyses.asymmetry import asymmetry_warnings
 from combiner.analyses.minimum import minimum_warnings, plateau_warnings, region
 from combiner.analyses.results import Region, Result
 from combiner.arrays import Floats
@@ -104,8 +103,7 @@ class Study:
 
 def quantity_warnings(minima: Minima, quantity: Quantity) -> tuple[Notice, ...]:
     """The warnings of the full fit."""
-    named = quantity.name if quantity.name in minima.model.columns else None
-    return (*minimum_warnings(minima, [quantity]), *asymmetry_warnings(minima, named))
+    return tuple(minimum_warnings(minima, [quantity]))
 
 
 def quick_settings(minima: Minima) -> Settings:

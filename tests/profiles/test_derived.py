@@ -60,10 +60,6 @@ def test_a_plateau_is_reported():
     assert "from 7.41 to 9.06 fit equally well" in scan.warnings[-1]
 
 
-def test_the_warning_about_asymmetric_errors_lists_every_piece(loaded):
-    assert "[-5, 21] and [77, 104]" in loaded("belle/b_dk_kspipipi0_2019").scan("gamma").warnings[-1]
-
-
 def test_a_narrow_piece_far_from_the_best_one_closes(write):
     pieces = model(write, "{g: {unit: deg}}", ("sin(2*g)", 0.01, 0.1), ("cos(2*g)", -1, 0.1)).scan(
         "sin(g)", unfold=True
