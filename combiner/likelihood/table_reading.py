@@ -1,10 +1,9 @@
 """The nodes and values of a table, from text or from a ROOT file, as they are written."""
 
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import dropwhile
 from statistics import mode
 
@@ -38,8 +37,51 @@ class Grid:
         return Location(self.file.file, int(self.lines[cell]) or self.file.line)
 
 
+@dataclass(frozen=True, eq=False)
+class Points:
+    """A table as its file has it: in any order, with repeats and gaps, and with `values` that may be NaN or infinite.
+
+    coordinates: a row for each point, and a column for each theory. All are finite.
+    lines: the line of each point in `file`, or 0.
+    units: for each axis, `deg` or `rad` if its heading says so.
+    edges: for a histogram, those of its bins on each axis. The points are then the centres of all its bins.
+    """
+
+    coordinates: Floats
+    values: Floats
+    lines: Ints
+    file: Location
+    units: tuple[str | None, ...]
+    edges: tuple[Floats, ...] | None = None
+
+    def at(self, point: int) -> Location:
+        return Location(self.file.file, int(self.lines[point]) or self.file.line)
+
+
+def source_key(declaration: MeasurementDeclaration, name: str) -> Hashable:
+    """Observables with equal keys have the same points. Nothing is read."""
+    entry = declaration.observables[name]
+    return str(declaration.origin.folder), repr(entry.table), entry.holds, len(entry.theories)
+
+
 def read_grid(declaration: MeasurementDeclaration, name: str) -> Grid:
     """The table of an observable, with an axis for each of its theories."""
+    points = read_points(declaration, name)
+    places = [points.at(point) for point in range(len(points.values))]
+    if np.isnan(points.values).any():
+        where = places[int(np.isnan(points.values).argmax())]
+        raise input_error("in the table, 'nan' is not a finite number", "Give every node a value", where)
+    return _from_columns(np.column_stack([points.coordinates, points.values]), places)
+
+
+def _points(nodes: Sequence[Floats], values: Floats, lines: Ints, file: Location) -> Points:
+    _check_size(values.size, file)
+    coordinates = np.column_stack([own.ravel() for own in np.meshgrid(*nodes, indexing="ij")])
+    return Points(coordinates, values.ravel(), lines.ravel(), file, (None,) * len(nodes))
+
+
+def read_points(declaration: MeasurementDeclaration, name: str) -> Points:
+    """The table of an observable. Raises `InputError`."""
     entry, path = declaration.observables[name], ("observables", name, "table")
     axes, where = len(entry.theories), declaration.at(*path)
     if isinstance(entry.table, str) and entry.table.strip().endswith(".root"):
@@ -74,22 +116,19 @@ def read_grid(declaration: MeasurementDeclaration, name: str) -> Grid:
             cause, f"Give the columns {shape}; a table in two variables needs 'theory: [x, y]'", places[0]
         )
     column = width - len(header) + header.index("delta_chi2") if width != axes + 1 else axes
-    return _from_columns(np.array(rows)[:, [*range(axes), column]], places)
+    numbers, lines = np.array(rows), np.array([place.line or 0 for place in places])
+    _check_size(len(numbers), places[0])
+    return Points(numbers[:, :axes], numbers[:, column], lines, places[0], (None,) * axes)
 
 
 def _numbers(cells: Sequence[str], where: Location) -> list[float]:
-    """`inf` marks a value that is excluded."""
     with suppress(ValueError):
-        if math.isfinite(sum(numbers := list(map(float, cells)))) and "_" not in "".join(cells):
-            return numbers
+        if "_" not in "".join(cells):
+            return list(map(float, cells))
     try:
-        numbers = to_numbers([cell for cell in cells if cell.lower() != "inf"], percent=False)
+        return to_numbers(cells, percent=False)
     except BadValue as error:
-        remedy = error.remedy.replace("; an open limit is 'null'", "")
-        raise input_error(f"in the table, {error.cause}", remedy, where) from None
-    if len(numbers) < len(cells):
-        return [np.inf if cell.lower() == "inf" else numbers.pop(0) for cell in cells]
-    return numbers
+        raise input_error(f"in the table, {error.cause}", error.remedy, where) from None
 
 
 def _check_size(count: int, where: Location) -> None:
@@ -104,7 +143,7 @@ def _check_widths(rows: Sequence[Sequence[float]], places: Sequence[Location], w
             raise input_error(cause, "Give every node a value, and check the separators", place)
 
 
-def _from_matrix(rows: list[list[float]], places: Sequence[Location]) -> Grid:
+def _from_matrix(rows: list[list[float]], places: Sequence[Location]) -> Points:
     """The first theory runs down the first column, and the second along the first row."""
     width = max(map(len, rows[1:]), default=0)
     _check_widths(rows[1:], places[1:], width)
@@ -112,7 +151,7 @@ def _from_matrix(rows: list[list[float]], places: Sequence[Location]) -> Grid:
     _check_widths([across], places[:1], width - 1)
     body, lines = np.array(rows[1:]), np.array([place.line or 0 for place in places[1:]])
     lines = np.repeat(lines[:, None], width - 1, axis=1)
-    return _sorted([body[:, 0], np.array(across)], [places[1:], [places[0]] * len(across)], body[:, 1:], lines)
+    return _points([body[:, 0], np.array(across)], body[:, 1:], lines, places[0])
 
 
 def _from_columns(numbers: Floats, places: Sequence[Location]) -> Grid:
@@ -157,7 +196,7 @@ def _sorted(nodes: list[Floats], places: Sequence[Sequence[Location]], values: F
     return Grid(tuple(nodes), values, places[0][0], lines)
 
 
-def _from_root(file: str, name: str, axes: int, where: Location) -> Grid:
+def _from_root(file: str, name: str, axes: int, where: Location) -> Points:
     """A histogram's nodes are the centres of its bins."""
     try:
         import uproot
@@ -187,7 +226,5 @@ def _from_root(file: str, name: str, axes: int, where: Location) -> Grid:
         cause = f"'{name}' in {file} has {len(nodes)} axes, but the observable has {axes} theories"
         raise input_error(cause, "Give one theory for each axis, as in 'theory: [x, y]'", where)
     values = np.array(values, dtype=float)
-    if np.isnan(values).any():
-        node = ", ".join(f"{own[i]:g}" for own, i in zip(nodes, np.argwhere(np.isnan(values))[0], strict=True))
-        raise input_error(f"'{name}' in {file} is NaN at {node}", "Give every node a value", where)
-    return _sorted(nodes, [[where] * len(own) for own in nodes], values, np.zeros(values.shape, dtype=np.int64))
+    points = _points(nodes, values, np.zeros(values.shape, dtype=np.int64), where)
+    return replace(points, edges=tuple(axis.edges() for axis in found.axes)) if kind.startswith("TH") else points
