@@ -10,7 +10,7 @@ from benchmarks.toys import planned
 from combiner.arrays import Floats
 from combiner.toys.ensemble import ToyEnsemble
 from combiner.toys.fitter import ToyFitter
-from combiner.toys.lowest import THOROUGH, Effort
+from combiner.toys.minima import THOROUGH, Effort
 from combiner.toys.search import ToyFits
 
 # The tested values of gamma, and the number of toys at each.

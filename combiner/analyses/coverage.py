@@ -18,7 +18,7 @@ from combiner.output.frames import DataFrame, data_frame
 from combiner.output.toys import coverage_summary, curve_summary
 from combiner.profiles.constraint import make_variable
 from combiner.settings import whole_number
-from combiner.toys.counting import ToyCounter, binomial_fraction, fraction_bounds, widest_bounds
+from combiner.toys.counting import ToyCounter, binomial_fraction, failed_toy_notices, fraction_bounds
 from combiner.toys.ensemble import ToyEnsemble
 from combiner.toys.fitter import CHUNK
 from combiner.toys.planner import ToyPlanner
@@ -239,12 +239,15 @@ def _coverage(
         rates.append(_rate("prob", level, holds, np.column_stack([holds, holds]), failed))
     for level in chosen:
         rates.append(_rate("plugin", level, p[~np.isnan(p)] >= level.alpha, p_bounds >= level.alpha, failed))
-    bounds = widest_bounds(
+    failures = failed_toy_notices(
+        failed + int(counter.failed.sum()),
+        experiments + int((counter.toys + counter.failed).sum()),
         "the coverage",
         np.array([rate.bounds or (rate.coverage, rate.coverage) for rate in rates]),
+        np.array([rate.error for rate in rates]),
+        experiments,
         [f"{100 * rate.cl:g}% CL ({rate.method.title()})" for rate in rates],
     )
-    thrown = experiments + int((counter.toys + counter.failed).sum())
     return Coverage(
         variable=variable.quantity.name,
         value=value,
@@ -257,7 +260,7 @@ def _coverage(
         search=minima.settings.search,
         rates=tuple(rates),
         local=region(minima),
-        warnings=(*minimum_warnings(minima), *runner.warnings(failed + int(counter.failed.sum()), thrown, bounds)),
+        warnings=(*minimum_warnings(minima), *failures, *runner.warnings()),
     )
 
 

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from combiner.errors import FitError
 from combiner.minima.search import Minima
 from combiner.notices import Notice
-from combiner.toys.counting import ToyCounter, binomial_fraction, fraction_bounds, widest_bounds
+from combiner.toys.counting import (
+    FAILED_FITS_REMEDY,
+    ToyCounter,
+    binomial_fraction,
+    failed_toy_notices,
+    fraction_bounds,
+)
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import ToyRunner
 
@@ -34,8 +40,9 @@ def toy_goodness(minima: Minima, runner: ToyRunner) -> tuple[ToyGoodness, tuple[
     counter = ToyCounter(1, runner.run(planner.fitter(), [planner.untested()], 1, "Toys"))
     toys, failed = int(counter.toys[0]), int(counter.failed[0])
     if not toys:
-        raise FitError("No toy was fitted, so there is no goodness of fit.")
+        raise FitError(f"No toy was fitted, so there is no goodness of fit. {FAILED_FITS_REMEDY}")
     p, error = binomial_fraction(counter.above, counter.toys)
     goodness = ToyGoodness(float(p[0]), float(error[0]), toys, failed, minima.settings.search)
-    bounds = widest_bounds("p", fraction_bounds(counter.above, counter.toys, counter.failed))
-    return goodness, tuple(runner.warnings(failed, toys + failed, bounds))
+    bounds = fraction_bounds(counter.above, counter.toys, counter.failed)
+    failures = failed_toy_notices(failed, toys + failed, "p", bounds, error, toys + failed)
+    return goodness, (*failures, *runner.warnings())

@@ -25,7 +25,7 @@ from combiner.profiles.constraint import Variable
 from combiner.profiles.intervals import intervals
 from combiner.toys.brackets import AIMED_ROUNDS, MOST_ROUNDS
 from combiner.toys.cls import SIGMAS, ClsCurves, ClsPoint, cls_points
-from combiner.toys.counting import binomial_fraction, widest_bounds
+from combiner.toys.counting import binomial_fraction, failed_toy_notices
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.runner import ToyRunner
 
@@ -190,9 +190,11 @@ def _result(
     curves, quantity = np.array([point.cls for point in points]), variable.quantity
     cls_bounds = np.array([point.cls_bounds for point in points])
     places = [f"{quantity.name} = {text}" for text in grid_texts(point.value for point in points)]
-    extremes = widest_bounds("CLs", cls_bounds, places)
+    errors = np.hypot(clsb_error, curves[:, 0] * clb_error) / np.where(clb > 0, clb, np.nan)
+    lost, thrown = int(failed.sum()), int(failed.sum() + toys.sum())
     warnings = list(minimum_warnings(minima))
-    warnings += runner.warnings(int(failed.sum()), int(failed.sum() + toys.sum()), extremes)
+    warnings += failed_toy_notices(lost, thrown, "CLs", cls_bounds, errors, len(runner.wanted), places)
+    warnings += runner.warnings()
     bounds = [Bound(None, None)] * (1 + len(SIGMAS))
     if not runner.is_partial:
         bounds = [Bound(*limit) for limit in ClsCurves(points, level.alpha, variable).limits()]
@@ -208,7 +210,7 @@ def _result(
         expected=tuple(bounds[1:]),
         grid=np.array([point.value for point in points]),
         cls=curves[:, 0],
-        error=np.hypot(clsb_error, curves[:, 0] * clb_error) / np.where(clb > 0, clb, np.nan),
+        error=errors,
         clsb=clsb,
         clb=clb,
         expected_cls=curves[:, 1:].T,

@@ -13,7 +13,7 @@ from combiner.arrays import Floats
 from combiner.distributions import Level
 from combiner.errors import FitError, input_error, listed
 from combiner.minima.search import Minima
-from combiner.notices import Notice
+from combiner.notices import Failure, Notice, Remark
 from combiner.output.numbers import grid_texts, on_scale
 from combiner.profiles.axes import Axis, default_span, smooth_grid, where_p_matters
 from combiner.profiles.build import build_profile
@@ -23,7 +23,8 @@ from combiner.profiles.line import Profile
 from combiner.profiles.sampling import refine
 from combiner.toys.brackets import AIMED_ROUNDS, MOST_ROUNDS
 from combiner.toys.calibration import Calibration
-from combiner.toys.counting import EDGES, widest_bounds
+from combiner.toys.counting import EDGES, FAILED_FITS_REMEDY, failed_toy_notices
+from combiner.toys.ends import ToyIntervals
 from combiner.toys.p_values import Method, ToyCounts, toy_points
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.region import RegionCounts, region_points, region_warnings
@@ -42,6 +43,13 @@ def toy_scan(
     if method.floor >= min(level.alpha for level in chosen):
         raise input_error(
             f"beta = {method.beta:g} is added to every p-value, so no p-value can fall below 1 - CL", "Lower beta"
+        )
+    if method.is_region and not method.full_level and method.parameters > len(axes) and minima.best.flat.size:
+        names = listed(name for name, column in minima.model.columns.items() if minima.best.is_flat[column])
+        raise input_error(
+            f"the data do not determine {names} at the best fit, so the Feldman-Cousins region has no level at which "
+            "its projection has the confidence level that was asked for",
+            f"Fix a parameter, add {option_text('full_level', True)}, or use {option_text('method', 'plugin')}",
         )
     if len(axes) == 1:
         return _line(minima, axes[0], chosen, unfold, method, runner)
@@ -66,7 +74,7 @@ def _plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level], method
     planner = ToyPlanner(minima, [make_variable(minima, axis.name) for axis in axes])
     points = _counts(planner, runner, method, values, np.where(done[:, None], known, np.nan))
     while not runner.is_partial:
-        # A contour may lie further out than Prob suggests. Each cell inside it needs toys in the cells around it.
+        # A contour may lie further out than Prob suggests. Each point inside it needs toys at its neighbours.
         inside = points.p_value(method)[0] >= min(level.alpha for level in chosen)
         around = binary_dilation(inside.reshape(shape), np.ones((3, 3))).ravel()
         added = np.flatnonzero(around & ~done & np.isfinite(delta))
@@ -108,17 +116,17 @@ def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, met
     if usable and points.toys.any() and not runner.is_partial:
         if axis.at is None:
             points = _bracket_ends(profile, points, throw, method, usable, span)
-        calibration = Calibration(profile, points, method.floor, method.ndof)
+        found = _toy_intervals(profile, points, method, usable, span)
         if axis.at is None and axis.points is None:
-            wanted = [value for level in usable for value in calibration.pooling_values(level, span)]
+            wanted = [value for own in found for value in own.pooling_values()]
             if len(values := _new_values(profile, points, wanted)):
                 points = _bracket_ends(profile, points.joined(throw(values)), throw, method, usable, span)
-                calibration = Calibration(profile, points, method.floor, method.ndof)
-        for level in usable:
-            own = calibration.intervals(level, span, unfold)
-            marginal = [on_scale(value, span[1] - span[0]) for value in calibration.marginal_points(level, span)]
-            warnings += _interval_warnings(own, marginal, level, axis)
-            pieces += own
+                found = _toy_intervals(profile, points, method, usable, span)
+        for level, own in zip(usable, found, strict=True):
+            quoted = own.quoted(unfold)
+            marginal = [on_scale(value, span[1] - span[0]) for value in own.marginal_values()]
+            warnings += _interval_warnings(quoted, marginal, level, axis)
+            pieces += quoted
     plugin = replace(_plugin(points, grid.shape, tested, method, minima), intervals=tuple(pieces))
     warnings += _toy_warnings(planner, points, tested, method, runner)
     curve = Curve(smooth, profile.delta_chi2[profile.at(smooth)])
@@ -140,6 +148,13 @@ def _rarer_share(level: Level, method: Method) -> float:
     return min(level.alpha - method.floor, 1 - level.alpha)
 
 
+def _toy_intervals(
+    profile: Profile, points: ToyCounts, method: Method, chosen: Sequence[Level], span: tuple[float, float]
+) -> list[ToyIntervals]:
+    curve = Calibration(profile, points, method)
+    return [ToyIntervals(curve, level, span) for level in chosen]
+
+
 def _bracket_ends(
     profile: Profile,
     points: ToyCounts,
@@ -151,13 +166,13 @@ def _bracket_ends(
     """The points, with more until toys closely bracket every end, beyond the range too."""
     sampled = 0.0
     for done in range(MOST_ROUNDS):
-        calibration = Calibration(profile, points, method.floor, method.ndof)
         # The profile must be known out to where the toys' p may cross the widest level.
-        height = 1.1 * max(level.delta_chi2 for level in chosen) / max(calibration.outer_ratio, 0.3) ** 2
+        outer_ratio = max(Calibration(profile, points, method).ratios[[0, -1]].min(), 0.3)
+        height = 1.1 * max(level.delta_chi2 for level in chosen) / outer_ratio**2
         if height > sampled:
             refine(profile, [sampled := 1.3 * height])
-            calibration = Calibration(profile, points, method.floor, method.ndof)
-        wanted = [value for level in chosen for value in calibration.next_values(level, span, done < AIMED_ROUNDS)]
+        found = _toy_intervals(profile, points, method, chosen, span)
+        wanted = [value for own in found for value in own.next_values(aim=done < AIMED_ROUNDS)]
         values = _new_values(profile, points, wanted)
         if not len(values):
             break
@@ -216,16 +231,16 @@ def _interval_warnings(
     pieces: Sequence[Interval], marginal: Sequence[str], level: Level, axis: Axis
 ) -> Iterator[Notice]:
     if any(any(piece.unresolved) for piece in pieces):
-        text = "Some ends of the toy intervals do not lie between two nearby scan points, so they are shown as '?'."
-        if axis.at is not None:
-            text += f" List more values, or leave out {option_text('at')} so that points are added."
-        yield Notice("toy-end-unresolved", text)
+        text = "An end that is shown as '?' does not lie between two nearby points with toys."
+        if axis.at is None:
+            yield Failure("toy-end-unresolved", f"{text} Scan a range around it, or use more toys.")
+        else:
+            yield Remark("toy-end-unresolved", f"{text} Without {option_text('at')}, points are added to find it.")
     if marginal:
-        yield Notice(
+        yield Remark(
             "toy-piece-marginal",
-            f"Near {axis.name} = {listed(marginal)}, the toys' p-value is within its "
-            f"Monte Carlo error of the threshold for {100 * level.cl:g}% CL. "
-            "There may be a sub-interval or a gap there. Use more toys to decide.",
+            f"Near {axis.name} = {listed(marginal)}, the toys' p-value is within its Monte Carlo error of the "
+            f"threshold for {100 * level.cl:g}% CL. More toys would tell whether a sub-interval or a gap lies there.",
         )
 
 
@@ -233,16 +248,23 @@ def _toy_warnings(
     planner: ToyPlanner, points: ToyCounts, chosen: Sequence[Level], method: Method, runner: ToyRunner
 ) -> Iterator[Notice]:
     if points.failed.any() and not points.toys.any():
-        raise FitError("The fit of every toy failed.")
+        raise FitError(f"The fit of every toy failed. {FAILED_FITS_REMEDY}")
     names = [variable.quantity.name for variable in planner.variables]
     rows = zip(*map(grid_texts, points.values.T), strict=True)
     places = [", ".join(f"{name} = {text}" for name, text in zip(names, row, strict=True)) for row in rows]
-    bounds = widest_bounds("p", points.p_bounds(method), places)
-    yield from runner.warnings(int(points.failed.sum()), int(points.thrown.sum()), bounds)
+    failed, thrown, errors = int(points.failed.sum()), int(points.thrown.sum()), points.p_value(method)[1]
+    yield from failed_toy_notices(failed, thrown, "p", points.p_bounds(method), errors, len(runner.wanted), places)
+    yield from runner.warnings()
     if isinstance(points, RegionCounts):
         yield from region_warnings(planner, points, places)
+    if method.name == "berger-boos" and method.parameters > len(names):
+        yield Remark(
+            "nuisances-sampled",
+            f"p is the largest at {method.nuisance_points:,} points of the nuisance parameters' region. "
+            "A sample can miss the maximum, so the coverage is better than Plugin's, but not guaranteed.",
+        )
     for level in chosen:
         enough = math.ceil(_ENOUGH_ABOVE / _rarer_share(level, method))
         if runner.toys < enough:
-            text = f"{runner.toys:,} toys are too few for {100 * level.cl:g}% CL, which needs at least {enough:,}."
+            text = f"{runner.toys:,} toys are too few for {100 * level.cl:g}% CL. Use at least {enough:,}."
             yield Notice("too-few-toys", text)

@@ -19,12 +19,14 @@ MOST_ROUNDS = 14
 AIMED_ROUNDS = 3
 REPLICAS = 400
 
-# In Monte Carlo errors of one point: the most that the significance may change across a tight bracket, how far from
-# an end new points are put, and how far from the level a point is clearly on one side of it.
+# In Monte Carlo errors of one point's significance:
+# how far from the threshold a point is clearly on one side of it,
+CLEAR = 2.0
+# the most that the significance may change across a tight bracket,
 _TIGHT = 8.0
+# how far from an end new points are put,
 _AIM = np.array([2.2, 3.3])
-_CLEAR = 2.0
-# In the same errors: the edges of the steps around an end that each get one more point, if points are pooled.
+# and the edges of the steps around an end that each get one more point, if points are pooled.
 _POOLED = np.linspace(-2.5, 2.5, 9)
 # With more points than this on one side that are not clear, p lingers at the level, and no more are added there.
 _MOST_UNCLEAR = 4
@@ -77,128 +79,124 @@ def monte_carlo_error(shifts: Floats) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Bracket:
-    """The `end` at which a curve of significances `sigmas`, at rising `values`, crosses `height`.
+    """The `end` at which a curve of significances `sigmas`, at rising `values`, crosses a `threshold`.
 
-    Toys were thrown at the values marked `thrown`, and the rest is interpolated. `smooth` changes as the significance
-    would if nothing special happened. `noise` is the Monte Carlo error of one point's significance at the end.
-    `width` is about the variable's error, and `origin` the value at which p is 1.
+    The values marked `has_toys` are the points, and the rest is interpolated. The curve `smooth` changes as the
+    significance would if p had no jump. `noise` is the Monte Carlo error of one point's significance at the end.
+    `width` is about the variable's error, and `best` the value at which p is 1.
     """
 
     values: Floats
     sigmas: Floats
     smooth: Floats
-    thrown: Flags
+    has_toys: Flags
     end: float
-    height: float
+    threshold: float
     noise: float
     width: float
-    origin: float
+    best: float
 
-    @property
+    @cached_property
     def neighbours(self) -> tuple[float, float]:
-        """The nearest points with toys below and above the end; infinite where there is none."""
-        points = self.values[self.thrown]
+        """The nearest points below and above the end; infinite where there is none."""
+        points = self.values[self.has_toys]
         return points[points <= self.end].max(initial=-np.inf), points[points > self.end].min(initial=np.inf)
 
     @property
     def gap(self) -> float:
         return self.neighbours[1] - self.neighbours[0]
 
-    def change(self, sigmas: Floats) -> float:
-        """All the rises and falls of a curve between the neighbours."""
-        low, high = self.neighbours
-        return float(np.abs(np.diff(sigmas[(self.values >= low) & (self.values <= high)])).sum())
-
     @property
     def crosses_once(self) -> bool:
-        """False for the ends of a piece, or of a gap, that lies wholly between two points with toys."""
-        inside = np.interp(self.neighbours, self.values, self.sigmas) <= self.height
+        """False for the ends of a sub-interval, or of a gap in one, that lies wholly between two points."""
+        inside = np.interp(self.neighbours, self.values, self.sigmas) <= self.threshold
         return bool(inside[0] != inside[1] or not np.isfinite(self.gap))
-
-    @property
-    def is_tight(self) -> bool:
-        """Whether the toys can hardly tell the neighbours apart, or p jumps between two that are very close."""
-        is_flat = self.change(self.sigmas) <= self._resolution and self.gap <= 0.5 * self._scale
-        return is_flat or self._is_narrow
 
     def is_too_wide(self, sigmas: Floats) -> bool:
         """Whether the neighbours are too far apart to quote an end, as judged by a curve of significances."""
-        return not self._is_narrow and (self.change(sigmas) > _TOO_FAR or self.gap > 1.5 * self._scale)
+        return not self._is_narrow and (self._change(sigmas) > _TOO_FAR or self.gap > 1.5 * self._scale)
 
     @property
     def interpolation_error(self) -> float:
-        """What is unknown because p could take any course between the neighbours.
+        """What is unknown because p could take any course between the neighbours: the larger of two parts.
 
-        What is steeper than a smooth curve and noise explain may be a jump, anywhere between them. Any other change
-        counts as far as the toys can resolve it, and less beside a neighbour. The Monte Carlo error covers the rest.
+        The share of the change that neither a smooth curve nor noise explains may be a jump, which lies anywhere
+        between them with equal probability. The share that exceeds a tight bracket's may be a bend, which matters less
+        beside a neighbour. For an end midway, either is at most the gap over the root of 12.
         """
-        (low, high), change = self.neighbours, self.change(self.sigmas)
-        below, above = self.end - low, high - self.end
-        jump = max(change - self.change(self.smooth), 0)
-        variance = max(
-            (jump**2 - 2 * self.noise**2) * (below**2 - below * above + above**2) / 3,
-            (change**2 - self._resolution**2) * below * above / 3,
-        )
-        return math.sqrt(variance) / change if variance > 0 else 0.0
+        below, above = self.end - self.neighbours[0], self.neighbours[1] - self.end
+        change = self._change(self.sigmas)
+        jump = max(change - self._change(self.smooth), 0)
+        from_jump = (jump**2 - 2 * self.noise**2) * (below**2 - below * above + above**2) / 3
+        from_bend = (change**2 - (_TIGHT * self._step) ** 2) * below * above / 3
+        return math.sqrt(max(from_jump, from_bend)) / change if max(from_jump, from_bend) > 0 else 0.0
 
     def next_values(self, aim: bool) -> list[float]:
-        """Where to throw toys: if `aim`, closely on each side of the end, and otherwise midway."""
-        if self.is_tight:
+        """Where to throw toys: if `aim`, closely on each side of the end, and otherwise midway.
+
+        The bracket is done if the toys can hardly tell the neighbours apart, or p jumps between two very close ones.
+        """
+        if self._is_narrow or (self._change(self.sigmas) <= _TIGHT * self._step and self.gap <= 0.5 * self._scale):
             return self.confirming_values()
-        low, high = self.neighbours
-        wanted = []
+        (low, high), wanted = self.neighbours, []
         if aim or not np.isfinite(self.gap):
             for side, neighbour in ((-1, low), (1, high)):
-                if not np.isfinite(neighbour) or self._between(self.end, neighbour) > self._resolution / 2:
-                    wanted.append(roundest(*self._aimed(self.end, side)))
+                if not np.isfinite(neighbour) or self._steps_between(self.end, neighbour) > _TIGHT / 2:
+                    wanted.append(roundest(*self._stepped(self.end, side * _AIM)))
         return wanted or [roundest(low + 0.4 * self.gap, high - 0.4 * self.gap)]
 
     def confirming_values(self) -> list[float]:
         """Further out on each side, where a point may be on its side by chance and the next one is far away."""
         wanted = []
         for side in (-1, 1):
-            places = np.flatnonzero(self.thrown & (side * (self.values - self.end) >= 0))[::side]
-            is_clear = np.abs(self.sigmas[places] - self.height) >= _CLEAR * self._resolution / _TIGHT
-            unclear = int(np.append(is_clear, True).argmax())
+            outwards = np.flatnonzero(self.has_toys & (side * (self.values - self.end) >= 0))[::side]
+            is_clear = np.abs(self.sigmas[outwards] - self.threshold) >= CLEAR * self._step
+            unclear = int(is_clear.argmax()) if is_clear.any() else len(outwards)
             if not 0 < unclear <= _MOST_UNCLEAR:
                 continue
-            last = self.values[places[unclear - 1]]
-            further = self.values[places[unclear]] if unclear < len(places) else self.values[::side][-1]
-            if unclear == len(places) or self._between(last, further) > self._resolution:
-                steps = np.maximum(np.abs(self._aimed(last, side) - last), abs(last - self.end) * np.array([1, 1.5]))
-                steps = np.minimum(steps, abs(further - last) * np.array([0.4, 0.6]))
-                wanted.append(roundest(*(last + side * steps)))
+            last = self.values[outwards[unclear - 1]]
+            further = self.values[outwards[unclear]] if is_clear.any() else self.values[::side][-1]
+            if not is_clear.any() or self._steps_between(last, further) > _TIGHT:
+                # At least as far again as the last point is from the end, and at most halfway to the next.
+                reach = np.abs(self._stepped(last, side * _AIM) - last)
+                reach = np.maximum(reach, abs(last - self.end) * np.array([1, 1.5]))
+                reach = np.minimum(reach, abs(further - last) * np.array([0.4, 0.6]))
+                wanted.append(roundest(*(last + side * reach)))
         return wanted
 
     def nearby_values(self) -> list[float]:
         """Some values on both sides of the end, so close to it that toys can hardly tell them apart."""
-        here = np.interp(self.end, self.values, self._path)
-        edges = np.interp(here + _POOLED * self._resolution / _TIGHT, self._path, self.values)
+        edges = self._stepped(self.end, _POOLED)
         return [roundest(low + 0.2 * (high - low), high - 0.2 * (high - low)) for low, high in pairwise(edges)]
+
+    def _change(self, sigmas: Floats) -> float:
+        """All the rises and falls of a curve between the neighbours."""
+        low, high = self.neighbours
+        return float(np.abs(np.diff(sigmas[(self.values >= low) & (self.values <= high)])).sum())
+
+    @property
+    def _step(self) -> float:
+        """The unit of significance in which points are placed: the noise, unless there are very few toys."""
+        return min(self.noise, _NEVER_TIGHT / _TIGHT)
 
     @cached_property
     def _path(self) -> Floats:
-        """All the rises and falls of the significance up to each value."""
-        return np.r_[0, np.cumsum(np.abs(np.diff(self.sigmas)))]
+        """All the rises and falls of the significance up to each value, in steps."""
+        return np.r_[0, np.cumsum(np.abs(np.diff(self.sigmas)))] / self._step
 
-    def _between(self, one: float, other: float) -> float:
+    def _steps_between(self, one: float, other: float) -> float:
         return float(np.ptp(np.interp([one, other], self.values, self._path)))
 
-    def _aimed(self, value: float, side: int) -> Floats:
-        """The range on one side of a value in which toys can just tell p from what it is there."""
-        here = np.interp(value, self.values, self._path)
-        return np.interp(here + side * _AIM * self._resolution / _TIGHT, self._path, self.values)
-
-    @property
-    def _resolution(self) -> float:
-        return min(_TIGHT * self.noise, _NEVER_TIGHT)
+    def _stepped(self, value: float, steps: Floats) -> Floats:
+        """The values that lie so many steps above a value, or below it."""
+        return np.interp(np.interp(value, self.values, self._path) + steps, self._path, self.values)
 
     @property
     def _scale(self) -> float:
-        return max(self.width, abs(self.end - self.origin))
+        return max(self.width, abs(self.end - self.best))
 
     @property
     def _is_narrow(self) -> bool:
         """Whether the gap is within the Monte Carlo error that the end would have if p were smooth."""
-        reach = np.clip(abs(self.end - self.origin), 0.01 * self.width, self.width)
-        return bool(self.gap <= reach * self._resolution / _TIGHT)
+        per_sigma = np.clip(abs(self.end - self.best), 0.01 * self.width, self.width)
+        return bool(self.gap <= per_sigma * self._step)

@@ -145,12 +145,12 @@ class ClsCurves:
                 values=values[known],
                 sigmas=sigmas[known],
                 smooth=values[known] / self.variable.width,
-                thrown=np.ones(known.sum(), dtype=bool),
+                has_toys=np.ones(known.sum(), dtype=bool),
                 end=end,
-                height=self._height,
+                threshold=self._height,
                 noise=significance_error(self.alpha, math.sqrt(self.alpha / above_null)),
                 width=self.variable.width,
-                origin=self.variable.bounds[0],
+                best=self.variable.bounds[0],
             )
 
     def _sigmas(self, cls: Floats, column: int) -> Floats:

@@ -1,17 +1,23 @@
 """Counting toys against the data, in memory that does not depend on their number."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from combiner.arrays import Floats, Ints
+from combiner.notices import Failure, Notice, Remark
 from combiner.toys.ensemble import ToyEnsemble
 
 EDGES = np.linspace(0, 16, 65)
 
 # A toy whose statistic is zero is at or above data whose statistic is zero, whatever the rounding in either.
 ROUNDING = 1e-6
+
+FAILED_FITS_REMEDY = (
+    "Declare 'limits' that keep the parameters where the theory is defined. "
+    "If it ends at a combination of them, as sqrt(a - b) does, make that combination a parameter."
+)
 
 
 class ToyBatch(NamedTuple):
@@ -43,13 +49,28 @@ def fraction_bounds(count: Ints, fitted: Ints, failed: Ints) -> Floats:
     return np.stack([count / thrown, (count + failed) / thrown], axis=-1)
 
 
-def widest_bounds(name: str, bounds: Floats, places: Sequence[str] = ()) -> str:
-    """Words for the row of `bounds` that failed toys leave most open. `places` names each row."""
-    if np.isnan(bounds).all():
-        return f"{name} is unknown"
-    row = int(np.nanargmax(bounds[:, 1] - bounds[:, 0]))
-    text = f"{name} lies between {bounds[row, 0]:.4g} and {bounds[row, 1]:.4g}"
-    return f"{text} at {places[row]}, where they matter most" if places else text
+def failed_toy_notices(
+    failed: int, thrown: int, name: str, bounds: Floats, errors: Floats, each: int, places: Sequence[str] = ()
+) -> Iterator[Notice]:
+    """A failure if the failed toys leave a result more open than its Monte Carlo error does, and otherwise a remark.
+
+    The results called `name` are fractions of `each` toys. Each has a row of the `bounds` that the failed toys allow,
+    an error and a place. Where a fraction is near zero, its error is below one toy, and three are still harmless.
+    """
+    if not failed:
+        return
+    text = f"The fits of {failed:,} of {thrown:,} toys failed, and the results use the others."
+    openness = np.nan_to_num((bounds[:, 1] - bounds[:, 0]) / np.fmax(2 * errors, 3.5 / each))
+    row = int(openness.argmax())
+    if openness[row] <= 1:
+        yield Remark("toys-failed", f"{text} That hardly changes {name}.")
+        return
+    where = f" at {places[row]}" if places else ""
+    yield Failure(
+        "toys-failed",
+        f"{text} Allowing for them, {name} lies between {bounds[row, 0]:.4g} and {bounds[row, 1]:.4g}{where}. "
+        f"{FAILED_FITS_REMEDY}",
+    )
 
 
 def binomial_fraction(count: Ints, total: Ints) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from combiner.engine.solver import Solver
 from combiner.likelihood.term import Term
 from combiner.settings import Search, rng_for
 from combiner.toys.ensemble import SearchPlan, ToyEnsemble
-from combiner.toys.lowest import THOROUGH, Minimiser
+from combiner.toys.minima import THOROUGH, Minimiser
 from combiner.toys.pilot import common_hops, float32_holds, tested_plan
 from combiner.toys.search import ToyFits
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
 from combiner.toys.ensemble import SearchPlan
-from combiner.toys.lowest import Effort, Lowest, Minimiser
+from combiner.toys.minima import Effort, Minimiser, ToyMinima
 from combiner.toys.search import ToyFits
 
 # Gives the first fits of some toys, from a name for their random numbers, their count and the size of their noise.
@@ -83,7 +83,7 @@ def _differ(statistics: Floats, fits: ToyFits) -> Flags:
     return np.abs(statistics - fits.statistics()) > _MISSED
 
 
-def _covering_hops(side: Lowest, lowest: Lowest, toys: Ints, least: int) -> tuple[Floats, ...]:
+def _covering_hops(side: ToyMinima, lowest: ToyMinima, toys: Ints, least: int) -> tuple[Floats, ...]:
     """Few hops that take some toys to their `lowest` minima. Each helps most of those left, and at least `least`."""
 
     def helps(toys: Ints, hops: list[Floats]) -> Flags:

@@ -15,7 +15,7 @@ from combiner.settings import rng_for
 from combiner.toys.counting import ROUNDING
 from combiner.toys.ensemble import SearchPlan, ToyEnsemble
 from combiner.toys.fitter import ToyFitter
-from combiner.toys.lowest import Minimiser
+from combiner.toys.minima import Minimiser
 
 # A toy may prefer a minimum that lies this far above the data's best in chi2.
 _REACH = 25.0

@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from combiner.arguments import option_text
 from combiner.arrays import Floats
-from combiner.notices import Notice
+from combiner.notices import Failure, Notice, Remark
 from combiner.profiles.constraint import Constraint
 from combiner.settings import rng_for
 from combiner.toys.counting import ROUNDING, ToyCounter
@@ -61,7 +62,7 @@ def region_points(planner: ToyPlanner, runner: ToyRunner, values: Floats, known:
     ensembles, gain = [], np.zeros(len(values))
     for begin in range(0, len(rows), _GROUP):
         group = rows[begin : begin + _GROUP]
-        searches = [_Search(planner, planner.profile(values[row], known[row])) for row in group]
+        searches = [_LargestP(planner, planner.profile(values[row], known[row])) for row in group]
         _run_trials(searches, fitter, runner.for_trials(TRIAL_TOYS))
         ensembles += [search.final_ensemble() for search in searches]
         gain[group] = [search.gain for search in searches]
@@ -76,23 +77,18 @@ def region_warnings(planner: ToyPlanner, counts: RegionCounts, places: Sequence[
     """`places` names each row of the counts."""
     minima = planner.minima
     if (counts.gain > _LARGE_GAIN).any():
-        yield Notice(
+        yield Failure(
             "region-search-unfinished",
             f"The search for the largest p-value did not converge at {int((counts.gain > _LARGE_GAIN).sum())} of the "
             f"points, and was furthest from converging at {places[int(counts.gain.argmax())]}. "
-            "The projection may be too small there.",
+            "The projection may be too small there. "
+            f"Give the parameters 'limits', or use {option_text('method', 'plugin')}.",
         )
     if minima.model.is_discrete and len(minima.model.free) > len(planner.variables):
-        yield Notice(
+        yield Remark(
             "region-discrete",
             "With counts, the p-value jumps from one point of the parameter space to the next. The largest p-value "
             "was taken over a sample of points, so thin spikes of the region may be missing from its projection.",
-        )
-    if minima.best.flat.size:
-        yield Notice(
-            "region-undetermined",
-            f"The data do not determine all {len(minima.model.free)} parameters at the best fit. The region counts "
-            "each as a degree of freedom, so its projection has a clear meaning only at the full level.",
         )
 
 
@@ -103,7 +99,7 @@ def _whole_space_fitter(planner: ToyPlanner) -> ToyFitter:
     return replace(fitter, minimiser=replace(fitter.minimiser, constraint=held))
 
 
-def _run_trials(searches: Sequence["_Search"], fitter: ToyFitter, runner: ToyRunner) -> None:
+def _run_trials(searches: Sequence["_LargestP"], fitter: ToyFitter, runner: ToyRunner) -> None:
     """In each round, every search that has not ended tries one more point."""
     while searches := [search for search in searches if search.wanted is not None]:
         statistics: list[list[Floats]] = [[] for _ in searches]
@@ -113,7 +109,7 @@ def _run_trials(searches: Sequence["_Search"], fitter: ToyFitter, runner: ToyRun
             search.record(np.concatenate(batches))
 
 
-class _Search:
+class _LargestP:
     """Looks for the largest p at one value of the variables, whatever other values are scanned.
 
     That is where the data's statistic is lowest relative to the toys' critical value. The first is known everywhere.

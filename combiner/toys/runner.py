@@ -12,7 +12,7 @@ import numpy as np
 from combiner.arguments import option_text
 from combiner.arrays import Flags, Floats
 from combiner.errors import input_error, listed
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 from combiner.settings import Settings, whole_number
 from combiner.toys.counting import ToyBatch
 from combiner.toys.ensemble import SearchPlan, ToyEnsemble
@@ -82,15 +82,9 @@ class ToyRunner:
                 yield batch
             self._settings.report(task, done, total)
 
-    def warnings(self, failed: int, thrown: int, bounds: str) -> Iterator[Notice]:
-        """`bounds` says between which values the failed toys leave the result."""
+    def warnings(self) -> Iterator[Notice]:
+        """What there is to say about how the toys were made. See `failed_toy_notices` for those that failed."""
         yield from self._approximations
-        if failed:
-            yield Notice(
-                "toys-failed",
-                f"The fits of {failed:,} of {thrown:,} toys failed, even when retried. The results use the other "
-                f"toys. Depending on whether the failed toys lie below or above the data, {bounds}.",
-            )
         if self._changed_by_global_search > 0.01 * self._compared:
             yield Notice(
                 "local-search-misses-minima",
@@ -100,9 +94,9 @@ class ToyRunner:
             )
         if self._store and self._store.damaged:
             paths = listed(map(str, self._store.damaged), 5)
-            yield Notice("store-damaged", f"Damaged toys were set aside and generated again: {paths}.")
+            yield Remark("store-damaged", f"Damaged toys were set aside and generated again: {paths}.")
         if self._store and self._store.outdated:
-            yield Notice(
+            yield Remark(
                 "store-outdated",
                 f"Stored toys no longer give the test statistics that were saved, for example because a lower minimum "
                 "has been found. They were set aside and generated again: "
@@ -111,7 +105,7 @@ class ToyRunner:
         if self._settings.part and self.is_partial:
             part, parts = self._settings.part
             text = f"This is only part {part} of {parts}. Merge the stores, then run again without a part."
-            yield Notice("toys-partial", text)
+            yield Remark("toys-partial", text)
 
     def _comparing_searches(
         self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], count: int
@@ -214,7 +208,8 @@ def _is_reproduced(store: Store, fitter: ToyFitter, ensemble: ToyEnsemble) -> bo
     checked = different = 0
     for first, statistics in batches:
         sample = statistics[: _CHECKED_TOYS // len(batches)]
-        different += _disagreements(sample, fitter.statistics(ensemble, first, len(sample), fitter.model_plan))
+        today = fitter.statistics(ensemble, first, len(sample), fitter.model_plan)
+        different += _disagreements(sample, today) + int(np.count_nonzero(np.isnan(sample) != np.isnan(today)))
         checked += len(sample)
     return different <= 0.1 * checked
 

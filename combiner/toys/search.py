@@ -6,7 +6,7 @@ import numpy as np
 
 from combiner.arrays import Floats, Ints
 from combiner.toys.ensemble import SearchPlan, ToyEnsemble
-from combiner.toys.lowest import Effort, Lowest, Minimiser
+from combiner.toys.minima import Effort, Minimiser, ToyMinima
 
 # How often a step of the search is repeated at most, for the toys that it has helped.
 _MOST_REPEATS = 3
@@ -20,9 +20,9 @@ class ToyFits:
 
     def __init__(self, minimiser: Minimiser, ensemble: ToyEnsemble, data: Floats, numbers: Ints, local: bool) -> None:
         self._one_sided = ensemble.one_sided
-        self.free, self.fixed = Lowest(minimiser, ensemble, data, numbers, held=False), None
+        self.free, self.fixed = ToyMinima(minimiser, ensemble, data, numbers, held=False), None
         if ensemble.values is not None:
-            self.fixed = Lowest(minimiser, ensemble, data, numbers, held=True)
+            self.fixed = ToyMinima(minimiser, ensemble, data, numbers, held=True)
         first = self.fixed or self.free
         start = first.known[0]
         first.start_from(start[None])
@@ -33,7 +33,7 @@ class ToyFits:
                 self.free.leave_saddles(start, pressed)
 
     @property
-    def sides(self) -> list[Lowest]:
+    def sides(self) -> list[ToyMinima]:
         return [self.fixed, self.free] if self.fixed else [self.free]
 
     def copy(self) -> "ToyFits":
@@ -70,13 +70,13 @@ class ToyFits:
                 times = np.searchsorted(_STATISTICS, self.fixed.chi2 - self.free.chi2)
             self._start_at_random(self.fixed, np.repeat(self.fixed.everyone, times), efforts[0])
 
-    def _start_at_random(self, side: Lowest, toys: Ints, effort: Effort) -> None:
+    def _start_at_random(self, side: ToyMinima, toys: Ints, effort: Effort) -> None:
         """A toy that the starts help tries more."""
         for _ in range(_MOST_REPEATS):
             toys = side.start_at_random(toys, effort)
             self.exchange(side, toys)
 
-    def exchange(self, side: Lowest, toys: Ints) -> None:
+    def exchange(self, side: ToyMinima, toys: Ints) -> None:
         """Start the other fit of some toys from their points on one side, and so back and forth while that helps."""
         for _ in range(_MOST_REPEATS):
             other = self.fixed if side is self.free else self.free

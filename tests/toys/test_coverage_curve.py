@@ -13,7 +13,7 @@ def test_each_point_is_the_test_at_that_value_and_a_store_is_extended(gaussian, 
     combination = combiner.load(gaussian(1, 1, declaration="{limits: [0, null]}"))
     combination.coverage("mu", truth={"mu": [0]}, store=tmp_path / "toys", **FEW)
     curve = combination.coverage("mu", truth={"mu": [3, 0]}, store=tmp_path / "toys", **FEW)
-    assert curve.values == (0, 3) and "store-outdated" not in curve.warning_codes
+    assert curve.values == (0, 3) and "no longer give" not in str(curve) + str(curve.points)
     assert [point.rates for point in curve.points] == [
         combination.coverage("mu", truth={"mu": value}, **FEW).rates for value in (0, 3)
     ]

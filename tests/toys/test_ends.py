@@ -30,11 +30,11 @@ def study(monkeypatch):
 
 @pytest.fixture
 def with_p(monkeypatch):
-    """with_p(function) draws each point's count from a known p, instead of fitting toys."""
+    """with_p(function, seed) draws each point's count from a known p, instead of fitting toys."""
 
-    def with_p(function):
+    def with_p(function, seed=0):
         def toy_points(planner, runner, method, values, known):
-            rng = np.random.default_rng([planner.minima.settings.seed, *values[:, 0].view(np.uint64).tolist()])
+            rng = np.random.default_rng([planner.minima.settings.seed + seed, *values[:, 0].view(np.uint64).tolist()])
             toys = np.full(len(values), runner.toys)
             above = rng.binomial(toys, [function(value) for value in values[:, 0]])
             bounds = np.column_stack([above / toys] * 2)
@@ -61,6 +61,60 @@ def test_ends_differ_from_feldman_and_cousins_by_their_errors(study):
     assert 0.6 < np.sqrt(np.mean(np.square(pulls))) < 1.5
 
 
+def test_an_end_beside_a_limit_has_no_bias_and_a_true_error(study, gaussian, with_p):
+    combination, pulls = combiner.load(gaussian(-2, 1, declaration=POSITIVE), starts=16), []
+    for seed in range(40):
+        with_p(lambda mu: study.exact_p(mu, -2), seed)
+        (piece,) = combination.scan("mu", range=(0, 0.5), points=11, toys=4000, cl=ONE_SIGMA).plugin.intervals
+        pulls.append((piece.upper - 0.0691) / piece.errors[1])
+    assert abs(np.mean(pulls)) < 3 / math.sqrt(40)
+    assert 0.7 < np.std(pulls) < 1.3
+
+
+def count_p(signal, background, seen):
+    """Feldman and Cousins's p for a count."""
+    n = np.arange(100)
+    chance = stats.poisson.logpmf(n, max(signal + background, 1e-12))
+    statistic = stats.poisson.logpmf(n, np.maximum(n, background)) - chance
+    return min(1.0, np.exp(chance)[statistic >= statistic[seen] - 1e-9].sum())
+
+
+def count(write, background, seen):
+    return combiner.load(
+        write(f"parameters: {{s: {POSITIVE}}}\nobservables: {{n: {{count: {seen}, theory: s + {background}}}}}")
+    )
+
+
+def test_a_tooth_of_the_saw_is_a_second_piece(write):
+    scan = count(write, 6, 1).scan("s", toys=20_000, cl=0.9, search="local")
+    first, second = scan.plugin.intervals
+    assert first.upper == pytest.approx(0.788, abs=0.01)
+    assert abs(second.lower - 0.908) < 3 * second.errors[0] < 0.15
+    assert second.upper == pytest.approx(1.088, abs=0.01)
+
+
+@pytest.mark.parametrize("grid", [{}, {"range": (0, 6), "points": 4}])
+@pytest.mark.parametrize(("background", "seen", "cl"), [(6, 1, 0.9), (3, 0, 0.9), (8, 3, 0.95), (2.5, 5, ONE_SIGMA)])
+def test_teeth_between_the_points_are_found(write, with_p, grid, background, seen, cl):
+    with_p(lambda signal: count_p(signal, background, seen))
+    scan = count(write, background, seen).scan("s", toys=10**7, cl=cl, starts=16, **grid)
+    signals = np.arange(0, 7, 0.005)
+    inside = np.r_[False, [count_p(signal, background, seen) >= 1 - cl for signal in signals]]
+    assert ends(scan.plugin.intervals, cl) == pytest.approx(signals[np.diff(inside)], abs=0.01)
+
+
+def test_a_point_exactly_at_the_level_brackets_its_end(gaussian, monkeypatch):
+    def toy_points(planner, runner, method, values, known):
+        above, toys = np.rint(2000 * stats.norm.sf(abs(values[:, 0]))).astype(int), np.full(len(values), 1000)
+        histogram, bounds = np.zeros((len(values), len(EDGES)), int), np.column_stack([above / toys] * 2)
+        return ToyCounts(values, above, toys, 0 * toys, toys, histogram, bounds)
+
+    monkeypatch.setattr(plugin, "toy_points", toy_points)
+    at = [-1.8, -1.645, -1.5, 1.5, 1.645, 1.8]
+    scan = combiner.load(gaussian(0, 1)).scan("mu", at=at, toys=1000, cl=0.9)
+    assert ends(scan.plugin.intervals, 0.9) == pytest.approx([-1.645, 1.645], abs=1e-4)
+
+
 def test_an_end_beside_a_limit_on_a_coarse_grid(gaussian):
     scan = combiner.load(gaussian(-2, 1, declaration=POSITIVE)).scan(
         "mu", range=(0, 5), points=21, toys=40_000, cl=[ONE_SIGMA, 0.9], search="local"
@@ -73,12 +127,7 @@ def test_an_end_beside_a_limit_on_a_coarse_grid(gaussian):
 @pytest.mark.parametrize("grid", [{}, {"range": (0, 12), "points": 3}])
 def test_an_end_at_which_p_jumps(write, with_p, grid):
     # One count with no background, as in Feldman and Cousins's table IV, seen through a Gaussian's smooth profile.
-    def poisson_p(mu):
-        counts = np.arange(60)
-        statistic = stats.poisson.logpmf(counts, counts) - stats.poisson.logpmf(counts, max(mu, 1e-12))
-        return min(1.0, stats.poisson.pmf(counts, mu)[statistic >= statistic[1]].sum())
-
-    with_p(poisson_p)
+    with_p(lambda mu: count_p(mu, 0, 1))
     combination = model(write, f"{{mu: {POSITIVE}}}", ("2*sqrt(mu + 0.1)", 2 * math.sqrt(1.1), 1))
     for seed in range(3):
         (piece,) = combination.scan("mu", toys=100_000, cl=0.9, seed=seed, starts=16, **grid).plugin.intervals
@@ -108,7 +157,8 @@ def test_a_coarse_grid_makes_no_spurious_piece(loaded):
     assert abs(one.lower - 104.6) < 3 * one.errors[0] < 3
     assert abs(high.upper - 163.4) < 3 * high.errors[1] < 3
     # At gamma = 60, p is 0.31.
-    assert "toy-piece-marginal" in codes(scan)
+    assert "whether a sub-interval or a gap lies there" in str(scan)
+    assert not scan.warnings
 
 
 @pytest.mark.parametrize(
@@ -118,8 +168,14 @@ def test_a_coarse_grid_makes_no_spurious_piece(loaded):
 def test_listed_values_that_are_far_apart_give_no_end(loaded, target, name, at):
     scan = loaded(target).scan(name, at=at, toys=300)
     assert {end for piece in scan.plugin.intervals for end in (piece.lower, piece.upper)} == {None}
-    assert "[?, ?]" in str(scan)
-    assert "toy-end-unresolved" in codes(scan)
+    assert "[?, ?]" in str(scan) and "points are added to find it" in str(scan)
+    assert scan.is_valid
+
+
+def test_an_end_that_the_search_does_not_find_is_a_failure(gaussian, monkeypatch):
+    monkeypatch.setattr(plugin, "MOST_ROUNDS", 0)
+    scan = combiner.load(gaussian(0, 1)).scan("mu", range=(-5, 5), points=3, toys=300)
+    assert "toy-end-unresolved" in codes(scan) and not scan.is_valid
 
 
 def test_the_error_between_listed_values_covers_the_interpolation(gaussian):

@@ -121,7 +121,7 @@ def test_counts_tie_with_the_data(write):
 
     assert scan.plugin.p_value[0] == pytest.approx(p(scan.plugin.region.points["b"][0]), abs=0.015)
     assert scan.plugin.p_value[0] == pytest.approx(max(map(p, np.linspace(0.05, 3, 300))), abs=0.03)
-    assert "region-discrete" in codes(scan)
+    assert "thin spikes" in str(scan)
 
 
 def test_parts_and_stores_give_the_toys_of_one_run(loaded, tmp_path):
@@ -130,7 +130,7 @@ def test_parts_and_stores_give_the_toys_of_one_run(loaded, tmp_path):
 
     whole = scan(jobs=1)
     for part in (1, 2):
-        assert "toys-partial" in codes(scan(store=tmp_path / str(part), part=(part, 2)))
+        assert f"only part {part} of 2" in str(scan(store=tmp_path / str(part), part=(part, 2)))
     combiner.merge_stores([tmp_path / "1", tmp_path / "2"], tmp_path / "all")
     stored = set((tmp_path / "all").glob("batches/*/*"))
     assert scan(store=tmp_path / "all").to_dict()["plugin"] == whole.to_dict()["plugin"]
@@ -144,7 +144,16 @@ def test_parts_and_stores_give_the_toys_of_one_run(loaded, tmp_path):
 def test_a_search_that_is_cut_short_says_so(loaded, monkeypatch):
     monkeypatch.setattr(region, "_MOST_TRIALS", 0)
     monkeypatch.setattr(region, "_LARGE_GAIN", region._SMALL_GAIN)
-    assert "region-search-unfinished" in codes(loaded(LHCB).scan("gamma", at=[120], toys=300, **METHOD))
+    scan = loaded(LHCB).scan("gamma", at=[120], toys=300, **METHOD)
+    assert "region-search-unfinished" in codes(scan) and not scan.is_valid
+
+
+def test_a_flat_direction_has_a_region_only_at_the_full_level(write):
+    combination = model(write, "{mu: {}, a: {}, b: {}}", ("mu", 0, 1), ("a + b", 0, 1))
+    with pytest.raises(combiner.InputError, match=r"do not determine a and b.*full_level=True"):
+        combination.scan("mu", at=[1], toys=300, **METHOD)
+    scan = combination.scan("mu", at=[1], toys=2000, full_level=True, **METHOD)
+    assert scan.plugin.p_value[0] == pytest.approx(np.exp(-0.5), abs=0.035)
 
 
 @pytest.mark.parametrize(

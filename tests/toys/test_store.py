@@ -138,8 +138,8 @@ def test_toys_of_two_definitions_are_never_counted_together(defined, tmp_path):
     combiner.merge_stores([tmp_path / "two", tmp_path / "one"], tmp_path / "mixed")
     mixed = defined("a", "mixed")
     assert same(mixed, defined("a", "fresh"))
-    assert any("no longer give" in warning for warning in mixed.warnings)
-    assert not any("no longer give" in warning for warning in defined("a", "mixed").warnings)
+    assert any("no longer give" in remark for remark in mixed.remarks)
+    assert not any("no longer give" in remark for remark in defined("a", "mixed").remarks)
 
 
 def test_damaged_batches_are_reported_and_made_again(scan, tmp_path):
@@ -150,9 +150,9 @@ def test_damaged_batches_are_reported_and_made_again(scan, tmp_path):
     swapped.write_bytes(other.read_bytes())
     again = scan(store=tmp_path)
     assert same(first, again)
-    (warning,) = (warning for warning in again.warnings if "Damaged" in warning)
-    assert all(str(path) in warning for path in (cut, flipped, swapped))
-    assert scan(store=tmp_path).warnings == first.warnings
+    (remark,) = (remark for remark in again.remarks if "Damaged" in remark)
+    assert all(str(path) in remark for path in (cut, flipped, swapped))
+    assert scan(store=tmp_path).remarks == first.remarks
 
 
 def test_parts_merge_and_a_batch_merged_twice_counts_once(scan, unstored, tmp_path, run):

@@ -83,8 +83,22 @@ def test_failed_toys_put_bounds_on_every_result(write, monkeypatch, tmp_path):
     limit = combination.limit("mu", at=[5.5], toys=1000)
     assert limit.cls_bounds[0] == pytest.approx([0.9 * limit.clsb[0], limit.clsb[0] + 1 / 9])
     assert "CLs lies between" in warning(limit, "toys-failed")
-    rate = combination.coverage("mu", experiments=40, toys=100, cl=0.9, search="local").rates[1]
-    assert rate.bounds[0] <= rate.coverage < rate.bounds[1]
+    coverage = combination.coverage("mu", experiments=100, toys=100, cl=0.9, search="local")
+    assert coverage.rates[1].bounds[0] <= coverage.rates[1].coverage < coverage.rates[1].bounds[1]
+    assert not any(result.is_valid for result in (scan, fit, limit, coverage))
+
+
+@pytest.mark.parametrize(("every", "status"), [(10, 1), (400, 0)])
+@pytest.mark.parametrize("command", [["scan", "--var", "mu"], ["fit"]])
+def test_failed_toys_fail_the_command_only_if_they_matter(write, run, monkeypatch, tmp_path, command, every, status):
+    def some_fail(self, ensemble, first, count, plan=None):
+        return np.where((first + np.arange(count)) % every, self.fit(ensemble, first, count, plan)[0], np.nan)
+
+    monkeypatch.setattr(ToyFitter, "statistics", some_fail)
+    model(write, "{mu: {}}", ("mu", 4, 1), ("mu", 5, 1))
+    done = run(*command, "m.yaml", "--toys", 1000, "--json", "out.json", status=status)
+    assert combiner.load_result(tmp_path / "out.json").is_valid == (not status)
+    assert "Declare 'limits'" in done.stderr if status else "hardly changes p" in done.stdout and not done.stderr
 
 
 def test_markers_on_the_frame_are_whole_and_none_is_drawn_outside(gaussian):

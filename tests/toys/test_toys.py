@@ -80,7 +80,7 @@ def test_a_piece_is_followed_beyond_the_range_but_not_beyond_listed_values(gauss
     listed = combination.scan("mu", at=[62, 69, 71], toys=5000, cl=ONE_SIGMA)
     assert ends(listed.plugin.intervals) == [None, pytest.approx(70, abs=0.3)]
     assert listed.plugin.intervals[0].unresolved == (True, False)
-    assert any("shown as '?'" in warning for warning in listed.warnings)
+    assert any("shown as '?'" in remark for remark in listed.remarks)
 
 
 @pytest.mark.parametrize("grid", [{}, {"range": (0, 360), "points": 73}])
@@ -165,7 +165,7 @@ def test_failed_fits_are_counted_and_p_comes_from_the_rest(gaussian):
     assert (counter.failed[0], counter.toys[0], binomial_fraction(counter.above, counter.toys)[0][0]) == (50, 950, 0.1)
 
 
-def test_fits_that_do_not_converge_are_retried_and_then_reported(loaded):
+def test_fits_that_do_not_converge_are_retried_and_then_counted(loaded):
     fitter, ensemble = planned(loaded("lhcb_hhpi0_2022"), "gamma", 60)
     failures = {}
     for tolerance, iterations in ((1e-4, 5), (1e-300, 1)):
@@ -176,7 +176,6 @@ def test_fits_that_do_not_converge_are_retried_and_then_reported(loaded):
         assert counter.failed[0] + counter.toys[0] == 1000
         failures[iterations] = int(counter.failed[0])
     assert failures[5] == 0 < failures[1]
-    assert f"{failures[1]:,} of 1,000 toys failed" in next(runner.warnings(failures[1], 1000, ""))
 
 
 def test_too_few_toys_draw_a_warning_and_no_interval(gaussian):

@@ -68,7 +68,7 @@ class Minimiser:
         return self.space.draw(rng, _POOL), kicks, self.space.hop(rng, np.full(shape, np.nan))
 
 
-class Lowest:
+class ToyMinima:
     """The lowest minimum found so far for each toy, with the tested variables `held` or free.
 
     `known` has the data's minima. `precision` is that of the fits, and `has_freedom` says that a parameter is left.
@@ -92,7 +92,7 @@ class Lowest:
     def converged_chi2(self) -> Floats:
         return np.where(self._converged & np.isfinite(self.chi2), self.chi2, np.nan)
 
-    def copy(self) -> "Lowest":
+    def copy(self) -> "ToyMinima":
         other = copy.copy(self)
         other.points, other.chi2 = self.points.copy(), self.chi2.copy()
         other._converged, other._picked = self._converged.copy(), self._picked.copy()
@@ -128,7 +128,7 @@ class Lowest:
 
     def refitted(self, minimiser: Minimiser) -> Floats:
         """chi2 after another minimiser has fitted each toy from its present point."""
-        other = Lowest(minimiser, self._ensemble, self._data, self._numbers, held=self._values is not None)
+        other = ToyMinima(minimiser, self._ensemble, self._data, self._numbers, held=self._values is not None)
         return other.fits(self.everyone, self.points).chi2
 
     def rounding_at_start(self, minimiser: Minimiser) -> Floats:
