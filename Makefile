@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo install test lint docs oldest benchmark
 
 demo: install
-	$(BIN)/combiner scan belle_lhcb --var gamma --plot gamma.png
+	$(BIN)/combiner scan belle_lhcb --var gamma --by experiment --plot gamma.png
 
 install: .venv/installed
 

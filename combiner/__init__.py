@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from combiner.errors import CombinerError as CombinerError
 from combiner.errors import FitError as FitError
 from combiner.errors import InputError as InputError
+from combiner.notices import CombinerWarning as CombinerWarning
 from combiner.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ else:
     def __getattr__(name: str) -> Any:
         if name == "__all__":
             offered = [name for name in vars(import_module("combiner.api.public")) if not name.startswith("_")]
-            return sorted(["CombinerError", "FitError", "InputError", "__version__", *offered])
+            return sorted(["CombinerError", "CombinerWarning", "FitError", "InputError", "__version__", *offered])
         if not name.startswith("_") and find_spec(f"combiner.{name}") is None:
             public = import_module("combiner.api.public")
             if hasattr(public, name):

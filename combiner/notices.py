@@ -1,17 +1,25 @@
 """Warnings as values."""
 
+import functools
+import inspect
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from contextvars import ContextVar
+from typing import Any, ParamSpec, Self, TypeVar
 
 from combiner.arguments import option_text
+
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome")
+
+_are_kept = ContextVar("warnings_are_kept", default=False)
 
 
 class Notice(str):
     """A warning: its text, with a `code` that names its kind.
 
-    The text may be reworded in a later release, but the code stays, so programs should test the code.
+    The text may be reworded in a later release, so programs should test the code.
 
     >>> notice = Notice("at-limit", "At a limit: r.")
     >>> notice.code, str(notice)
@@ -46,9 +54,53 @@ class Failure(Notice):
     """A reason not to trust a result, such as a fit that has not converged. The outputs are written all the same."""
 
 
+class CombinerWarning(UserWarning):
+    """The category in which Python's `warnings` gets the warnings of a result, once it has been made.
+
+    code: the kind of warning, as in `Notice`.
+    """
+
+    def __init__(self, notice: Notice) -> None:
+        super().__init__(notice)
+        self.code = notice.code
+
+
+def issue(notice: Notice) -> None:
+    """Hand a notice to Python's `warnings`, as coming from the line that called this package."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith("combiner."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(CombinerWarning(notice), stacklevel=level)
+
+
+def issuing(function: Callable[Arguments, Outcome]) -> Callable[Arguments, Outcome]:
+    """Issue the `warnings` of what a public function returns, unless its caller is another, or a command."""
+
+    @functools.wraps(function)
+    def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Outcome:
+        with warnings_kept() as were_kept:
+            outcome = function(*arguments, **keywords)
+        for notice in () if were_kept else getattr(outcome, "warnings", ()):
+            if not isinstance(notice, Remark):
+                issue(notice)
+        return outcome
+
+    return call
+
+
+@contextmanager
+def warnings_kept() -> Iterator[bool]:
+    """Inside the block, results keep their warnings to themselves. It tells whether they already did."""
+    were_kept, token = _are_kept.get(), _are_kept.set(True)
+    try:
+        yield were_kept
+    finally:
+        _are_kept.reset(token)
+
+
 def without_effect(keywords: Iterable[str], reason: str) -> tuple[Notice, ...]:
-    """A warning for each of some arguments that were given, and that change nothing."""
-    return tuple(Notice("option-without-effect", f"{option_text(key)} has no effect: {reason}.") for key in keywords)
+    """A remark on each of some arguments that were given, and that change nothing."""
+    return tuple(Remark("option-without-effect", f"{option_text(key)} has no effect: {reason}.") for key in keywords)
 
 
 def sort_notices(result: Any) -> None:

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import textwrap
 from contextlib import chdir
-from functools import cache
+from functools import cache, partial
 
 import pytest
 from click.testing import CliRunner
@@ -131,6 +131,12 @@ def few_pixels(monkeypatch):
 def loaded():
     """loaded(id) is a catalogue target that all tests share, so that its minima are searched for once."""
     return cache(combiner.load)
+
+
+@pytest.fixture(scope="session")
+def averaged(loaded):
+    """The same with asymmetric errors averaged, as in the independent programs that gave the expected values."""
+    return partial(loaded, asymmetric="mean")
 
 
 @pytest.fixture(scope="session")

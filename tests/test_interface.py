@@ -98,7 +98,9 @@ def test_a_released_result_opens_whole(path):
 def test_a_released_store_is_used_and_its_toys_are_the_ones_thrown_today(tmp_path):
     store = shutil.copytree(RELEASE / "store", tmp_path / "store")
     before, saved = sorted(store.rglob("*")), combiner.load_result(RELEASE / "scan.json")
-    combination = combiner.load(RELEASE / "mode.yaml")
+    with pytest.raises(combiner.InputError, match="add asymmetric='mean'"):
+        combiner.load(RELEASE / "mode.yaml").scan("phi", at=[10], toys=300, seed=1, store=store)
+    combination = combiner.load(RELEASE / "mode.yaml", asymmetric="mean")
     scan = combination.scan("phi", at=[10, 40, 70], toys=300, seed=1, store=store)
     assert sorted(store.rglob("*")) == before
     assert scan.plugin.histogram.tolist() == saved.plugin.histogram.tolist()

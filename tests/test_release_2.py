@@ -1,6 +1,7 @@
 """What version 2.0.0 stored keeps opening. `data/release_2/` was written by that version and is never made again."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -59,3 +60,17 @@ def test_a_released_store_is_reused(name, tmp_path):
     assert any(path.suffix == ".toys" for path in before)
     assert contents() == before
     assert (result.digest, from_toys(result)) == (saved.digest, from_toys(saved))
+
+
+def test_a_store_of_the_world_is_read_and_extended_by_the_step_that_its_refusal_names(run, write, tmp_path):
+    shutil.copytree(RELEASE / "stores" / "world_2026", tmp_path / "store")
+    stored = {path: path.read_bytes() for path in (tmp_path / "store").rglob("*.toys")}
+    command = ["--var", "gamma", "--at", "64,70", "--store", "store", "--json", "-", "--toys"]
+    refusal = run("scan", "world_2026", *command, 20, status=2).stderr
+    write(re.search(r"save the line (.*) as earlier.yaml", refusal)[1], "earlier.yaml")
+    saved = combiner.load_result(RELEASE / "world_2026.json")
+    again = json.loads(run("scan", "earlier.yaml", *command, 20).stdout)
+    assert (again["digest"], again["plugin"]["histogram"]) == (saved.digest, saved.plugin.histogram.tolist())
+    assert set((tmp_path / "store").rglob("*.toys")) == stored.keys()
+    assert json.loads(run("scan", "earlier.yaml", *command, 30).stdout)["plugin"]["toys"] == [30, 30]
+    assert all(path.read_bytes() == content for path, content in stored.items())

@@ -6,7 +6,6 @@ is known in true values, since beside a shifted result it would reveal the offse
 
 import functools
 import inspect
-import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -14,6 +13,7 @@ from combiner.arguments import option_text
 from combiner.errors import InputError, input_error, listed
 from combiner.minima.search import Minima
 from combiner.model.model import Model
+from combiner.notices import issue, issuing
 
 Class = TypeVar("Class", bound=type)
 
@@ -32,7 +32,7 @@ def _always(model: Model, arguments: Mapping[str, Any]) -> None:
 
 def _warned(model: Model, arguments: Mapping[str, Any]) -> None:
     """The result has no place of its own to say that it is blind."""
-    warnings.warn(next(notice for notice in model.notices if notice.code == "blind"), stacklevel=4)
+    issue(next(notice for notice in model.notices if notice.code == "blind"))
 
 
 def _subsets(model: Model, names: Iterable[str]) -> None:
@@ -61,6 +61,12 @@ def _predict(model: Model, arguments: Mapping[str, Any]) -> None:
     observable = model.observables[model.row_of(arguments.get("observable") or arguments["key"])]
     if observable.key in model.withheld:
         raise blind_error(f"{observable.key} depends on a blind parameter, and its prediction would reveal the offset")
+
+
+def _theory(model: Model, arguments: Mapping[str, Any]) -> None:
+    observable = model.observables[model.row_of(arguments["observable"])]
+    if observable.key in model.withheld and observable.scalings:
+        raise blind_error(f"the theory of {observable.key} holds an error over its value, which is withheld")
 
 
 def _sample(model: Model, arguments: Mapping[str, Any]) -> None:
@@ -107,7 +113,7 @@ ALLOWED: dict[str, Callable[[Model, Mapping[str, Any]], None]] = {
     "sample": _sample,
     "scan": _scan,
     "table": _always,
-    "theory": _always,
+    "theory": _theory,
 }
 
 
@@ -126,7 +132,7 @@ def permit_call(model: Model, function: Callable[..., Any], *arguments: Any, **k
 
 
 def guarded(cls: Class) -> Class:
-    """Have every public method of a class with a `model` ask for permission first."""
+    """Have every public method of a class with a `model` ask for permission first, and issue its warnings."""
 
     def guard(method: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(method)
@@ -138,7 +144,7 @@ def guarded(cls: Class) -> Class:
 
     for name, member in list(vars(cls).items()):
         if inspect.isfunction(member) and not name.startswith("_"):
-            setattr(cls, name, guard(member))
+            setattr(cls, name, issuing(guard(member)))
     return cls
 
 

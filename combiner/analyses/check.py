@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from typing import Unpack
 
 from combiner.analyses.context import Context
-from combiner.analyses.minimum import minimum_warnings, pull_warnings
+from combiner.analyses.minimum import minimum_warnings
 from combiner.analyses.pdg import PdgComparison
 from combiner.analyses.pictures import Tabulated, tables_of
 from combiner.analyses.results import Result
 from combiner.errors import Location, Problem, listed
 from combiner.model.checks import no_effect_warnings
-from combiner.model.shared_errors import unshared_source_warnings
+from combiner.model.shared_errors import unshared_source_remarks
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.figures.options import Figure, FigureKeywords
 from combiner.output.numbers import counted
@@ -73,7 +73,7 @@ class Check(Result):
 
         return plot_tables(self.tables, self.blind, **options)
 
-    def blocks(self) -> list[TextBlock]:
+    def _summary(self) -> list[TextBlock]:
         if not self.ok:
             return ["\n".join(str(finding.as_problem()) for finding in self.problems)]
         lines = []
@@ -109,8 +109,7 @@ def check(context: Context) -> Check:
         warnings=(
             *minimum_warnings(minima),
             *no_effect_warnings(model),
-            *unshared_source_warnings(model),
-            *pull_warnings(minima),
+            *unshared_source_remarks(model),
             *prior_warnings(model, priors, minima.space),
         ),
     )

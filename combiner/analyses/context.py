@@ -127,8 +127,11 @@ class Context:
 
     def toy_runner(self, toys: int, **purpose: Any) -> AbstractContextManager["ToyRunner"]:
         """Where toys come from. Open it before any fit, so that a bad store or scheduler is refused at once."""
+        from combiner.analyses.migrations import refuse_earlier_likelihood
         from combiner.toys.runner import open_runner
 
+        if self.settings.store is not None:
+            refuse_earlier_likelihood(self.settings.store, self.model, self.targets)
         derived = [name for name in purpose.get("variables", ()) if name not in self.model.columns]
         definitions = {name: _fingerprint(self.model, name) for name in derived}
         return open_runner(toys, self.settings, self.model.digest, purpose, definitions)

@@ -86,7 +86,8 @@ class Measured:
 
     measurement: the id of its measurement.
     value: the measured value, or the position of a table's minimum. It is None if it depends on a blind parameter.
-    errors: the upper and lower error from each source. A count or a table has none.
+    errors: the upper and lower error from each source. A count or a table has none. Where the value is
+        withheld, so are its percentages.
     error: the total error, with the upper and lower errors averaged.
     theory: its theory, as text.
     unit, latex: its unit and its LaTeX label.
@@ -237,8 +238,8 @@ def describe_model(target: Declaration, model: Model) -> Description:
         o.key: Measured(
             o.measurement,
             None if o.key in model.withheld else o.value,
-            dict(o.errors),
-            o.error,
+            dict(o.quoted_errors(o.key in model.withheld)),
+            replace(o, errors=o.quoted_errors(o.key in model.withheld)).error,
             one_line(o.theory.text),
             o.unit,
             o.latex,

@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 from pathlib import Path
 
 from iminuit import Minuit
@@ -13,6 +12,7 @@ from combiner.analyses.results import Written
 from combiner.atomic import check_writable, write_output
 from combiner.engine.minuit import plain_minuit
 from combiner.errors import input_error
+from combiner.notices import issue
 from combiner.output.hs3 import distributions_of, hs3_document
 from combiner.output.numbers import counted
 
@@ -21,7 +21,7 @@ def minuit(context: Context) -> Minuit:
     if not context.model.columns:
         raise input_error("every parameter is fixed", "Free one, or use fit()")
     for notice in context.idle_toy_settings:
-        warnings.warn(notice, stacklevel=4)
+        issue(notice)
     minima = context.minima
     best, domain = minima.best, minima.space.domain
     minuit = plain_minuit(minima.solver, context.model.values, tuple(context.model.columns), best.point)

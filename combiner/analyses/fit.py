@@ -8,28 +8,29 @@ import numpy as np
 
 from combiner.analyses.context import Context
 from combiner.analyses.goodness import ToyGoodness, toy_goodness
-from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, pull_warnings, region
+from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, region
 from combiner.analyses.results import Array, Region, Result
 from combiner.analyses.table import Sheets, sheets
 from combiner.analyses.variants import Study
 from combiner.arguments import one_of, option_text
 from combiner.arrays import Floats
-from combiner.declarations.parameter import distance
 from combiner.distributions import ONE_SIGMA, Level, chi2_tail, levels
 from combiner.errors import input_error, listed
 from combiner.expressions.quantity import Quantity
 from combiner.minima.curvature import Minimum
+from combiner.minima.parabola import not_parabolic
+from combiner.minima.screening import is_large
 from combiner.minima.search import Minima
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 from combiner.output.figures.options import Axes, Figure, FigureKeywords
 from combiner.output.frames import DataFrame, interval_columns, named_rows, number_or_nan
 from combiner.output.summaries import fit_summary
 from combiner.output.tables import FIT_SHEETS
 from combiner.output.units import check_units, fit_in_units
 from combiner.profiles.intervals import Determination, Interval
-from combiner.settings import rng_for
 
 _RIVAL = 4.0
+_MOST_PROFILED = 6
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Estimate:
     error: the parabolic (HESSE) error, or None at a limit or in a flat direction.
     unit, latex: its unit and its LaTeX label.
     at_limit: whether the best fit is at a limit.
-    intervals: the profile-likelihood intervals, if they were asked for.
+    intervals: the profile-likelihood intervals, if they were asked for. In a small model, the one at 1 sigma is also
+        given where the parabolic error does not describe chi2.
     """
 
     value: float
@@ -198,7 +200,10 @@ def fit(
         )
     with context.without_toys() if toys is None else context.toy_runner(toys, method="goodness") as runner:
         minima = context.minima
-        result = _with_intervals(minima, derive, unfold, chosen) if intervals else best_fit(minima, derive, unfold)
+        if intervals:
+            result = _with_intervals(minima, derive, unfold, chosen)
+        else:
+            result = _with_sound_errors(minima, derive, unfold)
         if runner:
             goodness, warnings = toy_goodness(minima, runner)
             result = replace(result, goodness=goodness, warnings=result.warnings + warnings)
@@ -233,18 +238,35 @@ def best_fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -
         measurements=_shares(minima),
         observable_labels={observable.key: observable.latex for observable in model.observables if observable.latex},
         local=region(minima),
-        warnings=(
-            *minimum_warnings(minima, quantities),
-            *_fit_warnings(minima, solutions),
-            *_propagation_warnings(minima, quantities),
-        ),
+        warnings=tuple(minimum_warnings(minima, quantities, about_all=True)),
     )
 
 
-def _with_intervals(minima: Minima, derive: Sequence[str], unfold: bool, chosen: Sequence[Level]) -> Fit:
-    """The fit, with the profile intervals of every parameter and derived quantity."""
+def _with_sound_errors(minima: Minima, derive: Sequence[str], unfold: bool) -> Fit:
+    """The fit, with the 1 sigma interval of what its parabolic error does not describe, if that takes little time."""
+    result = best_fit(minima, derive, unfold)
+    skewed = not_parabolic(minima, [minima.model.quantity(text) for text in derive])
+    if skewed and len(skewed) <= _MOST_PROFILED and not is_large(minima.solver):
+        result, skewed = _with_intervals(minima, derive, unfold, levels(ONE_SIGMA), skewed), []
+    remedy, found = f"{option_text('intervals', True)} gives the intervals to quote.", list[Notice]()
+    if skewed:
+        text = f"chi2 is not a parabola in {listed(skewed, 6)}"
+        found.append(Remark("not-parabolic", f"{text}: {remedy}"))
+    if held := [name for name, entry in result.parameters.items() if entry.at_limit and len(result.parameters) > 1]:
+        text = f"The parabolic errors treat {listed(held, 6)} as fixed at the limit"
+        found.append(Remark("at-limit", f"{text}: {remedy}"))
+    if rivals := [other.chi2 - result.chi2 for other in minima.solutions[1:] if other.chi2 < result.chi2 + _RIVAL]:
+        text = f"Another solution lies only {max(rivals[0], 0):.2f} higher in chi2, and the parabolic errors ignore it"
+        found.append(Notice("other-solution", f"{text}: {remedy}"))
+    return replace(result, warnings=(*result.warnings, *found))
+
+
+def _with_intervals(
+    minima: Minima, derive: Sequence[str], unfold: bool, chosen: Sequence[Level], names: Sequence[str] = ()
+) -> Fit:
+    """The fit, with the profile intervals of some names, or of every parameter and derived quantity."""
     result, study = best_fit(minima, derive, unfold), Study(chosen)
-    varying = [name for name, entry in (result.parameters | result.derived).items() if entry.error != 0]
+    varying = names or [name for name, entry in (result.parameters | result.derived).items() if entry.error != 0]
     quiet, settings, found = replace(minima.settings, progress=None), minima.settings, {}
     try:
         minima.settings = quiet
@@ -254,7 +276,7 @@ def _with_intervals(minima: Minima, derive: Sequence[str], unfold: bool, chosen:
     finally:
         minima.settings = settings
     if minima.best.chi2 < result.chi2:
-        return _with_intervals(minima, derive, unfold, chosen)
+        return _with_intervals(minima, derive, unfold, chosen, names)
     parameters, derived = (
         {name: replace(entry, intervals=found.get(name, ())) for name, entry in entries.items()}
         for entries in (result.parameters, result.derived)
@@ -266,47 +288,6 @@ def estimate(minima: Minima, quantity: Quantity) -> Estimate:
     """A quantity's best value, and its error by linear propagation."""
     value, error, at_limit = minima.estimate(quantity)
     return Estimate(value, error, quantity.unit, at_limit, quantity.latex)
-
-
-def _fit_warnings(minima: Minima, solutions: Sequence[Minimum]) -> Iterator[Notice]:
-    model, best = minima.model, minima.best
-    if best.at_limit.any():
-        names = listed(parameter.name for parameter, flag in zip(model.free, best.at_limit, strict=True) if flag)
-        text = (
-            f"The best fit is at a limit of {names}. The other parabolic errors treat a parameter at its limit as "
-            "fixed, so quote intervals from a scan."
-        )
-        yield Notice("at-limit", text)
-    expected = model.predict(best.point)
-    for term in model.terms:
-        yield from term.error_warnings(expected[term.rows], model.values[term.rows])
-    if best.covariance_root is None:
-        text = "chi2 is not a parabola at its minimum, so there are no parabolic errors. Scan the parameters."
-        yield Notice("not-parabolic", text)
-    if rivals := [minimum.chi2 - best.chi2 for minimum in solutions[1:] if minimum.chi2 < best.chi2 + _RIVAL]:
-        yield Notice(
-            "other-solution",
-            f"Another solution lies only {max(rivals[0], 0):.2f} higher in chi2, so profile-likelihood intervals may "
-            "be far wider than the parabolic errors. Scan the parameters that you quote.",
-        )
-    yield from pull_warnings(minima)
-
-
-def _propagation_warnings(minima: Minima, quantities: Sequence[Quantity]) -> Iterator[Notice]:
-    """Linear propagation fails where a quantity is nearly stationary, as a**2 and a*b are at 0, or near its pole."""
-    for quantity in quantities:
-        value, error, _ = minima.estimate(quantity)
-        if not error:
-            continue
-        points = minima.best.surroundings(rng_for(0, "propagation"), minima.space.domain, count=400)
-        apart = np.abs(distance(minima.model.evaluate([quantity.node], points)[:, 0], value, quantity.is_angle))
-        spread = np.quantile(np.nan_to_num(apart), ONE_SIGMA)
-        if not error / 3 < spread < 2 * error:
-            yield Notice(
-                "not-linear",
-                f"{quantity.name} is far from linear within the errors of its parameters, so its parabolic error is "
-                "misleading. Quote its profile-likelihood interval.",
-            )
 
 
 def _correlation(best: Minimum, errors: Sequence[float | None]) -> Floats:

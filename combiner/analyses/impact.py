@@ -88,7 +88,7 @@ class Impact(QuantityResult, summary=impact_summary):
         """Return a pandas frame with a row for each measurement that was left out.
 
         >>> combination.impact("gamma").to_frame().index[0]
-        'belle/b_dk_kspipipi0_2019'
+        'belle/b_dk_kspipi_2012'
         """
         rows = {
             entry.measurement: interval_columns(entry.result)

@@ -6,16 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from combiner.analyses.results import Region
+from combiner.arrays import Floats
+from combiner.distributions import chi2_tail
 from combiner.errors import listed
-from combiner.expressions.quadrature import integral_warnings
+from combiner.expressions.quadrature import ROUGHEST
 from combiner.expressions.quantity import Quantity
 from combiner.minima.conditioning import vanishing_divisors
 from combiner.minima.search import Minima
-from combiner.notices import Notice
+from combiner.notices import Failure, Notice, Remark, without_effect
 from combiner.output.numbers import rounded
 from combiner.profiles.constraint import Variable
 
-_LARGE_PULL = 3.0
+_POOR_FIT = 1e-3
+_MOST_CHECKED = 9
 
 
 def degrees_of_freedom(minima: Minima) -> int:
@@ -38,18 +41,16 @@ def region(minima: Minima) -> Region | None:
     return Region(within, max(0.0, minima.best.chi2 - everywhere.best.chi2))
 
 
-def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Iterator[Notice]:
-    """What any result that rests on this minimum should say."""
+def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = (), about_all: bool = False) -> Iterator[Notice]:
+    """What any result that rests on this minimum should say. It is about the `quantities`, or about all parameters."""
     model, best = minima.model, minima.best
     names = np.array(list(model.columns))
     yield from (*model.warnings, *(warning for quantity in quantities for warning in quantity.warnings))
+    yield from _poor_fit_warnings(minima)
     if odd := listed(names[minima.space.not_repeating]):
         text = f"The theory does not have a period of 360 degrees in {odd}, so the fit does not treat it as periodic."
-        yield Notice("not-periodic", text)
-    for group in best.flat_groups:
-        them = "it" if len(group) == 1 else "them separately"
-        text = f"chi2 has a flat direction in {listed(names[group])}, so the fit does not determine {them}."
-        yield Notice("flat-direction", text)
+        yield Remark("not-periodic", text)
+    yield from _flat_warnings(minima, () if about_all else quantities)
     if at_edge := [name for name, column in model.columns.items() if best.point[column] in model.within.get(name, ())]:
         text = f"The fit ends on the edge of the region in {listed(at_edge)}, so this is not a local minimum."
         yield Notice("edge-of-region", f"{text} Widen the region.")
@@ -80,16 +81,46 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = ()) -> Ite
             "minimum. Declare 'limits' to keep the fit inside that region."
         )
         yield Notice("edge-of-theory", text)
-    elif not best.valid:
-        text = "Minuit finds no lower chi2, but does not confirm the minimum: chi2 may not be smooth there."
-        yield Notice("minimum-not-confirmed", text)
     if idle := [name for name in model.within if name not in model.columns]:
-        text = f"The region for {listed(idle)} has no effect, since 'within' applies only to fitted parameters."
-        yield Notice("idle-region", text)
-    roots = [*(observable.theory.node for observable in model.observables), *(q.node for q in quantities)]
-    yield from integral_warnings(model.theory.quadratures, model.nodes, roots, model.true_inputs(best.point))
+        yield from without_effect(["within"], f"{listed(idle)} is not fitted")
+    yield from integral_failures(minima, quantities, best.point[None])
     yield from minima.term_warnings(best.point[None])
     yield from _replaced_limit_warnings(minima)
+
+
+def _flat_warnings(minima: Minima, quantities: Sequence[Quantity]) -> Iterator[Notice]:
+    """Without `quantities`, every flat direction matters."""
+    model, best, idle = minima.model, minima.best, []
+    used = model.fitted_in(*(quantity.node for quantity in quantities)) if quantities else model.columns
+    for group in best.flat_groups:
+        names = [model.free[column].name for column in group]
+        if set(names).isdisjoint(used) or (quantities and all(minima.estimate(q)[1] for q in quantities)):
+            idle += names
+            continue
+        them = "it" if len(group) == 1 else "them separately"
+        text = f"chi2 has a flat direction in {listed(names)}, so the fit does not determine {them}."
+        yield Notice("flat-direction", f"{text} Fix a parameter, or add a measurement.")
+    if idle:
+        moved = listed(quantity.name for quantity in quantities)
+        yield Remark("flat-direction", f"The data do not determine {listed(idle, 6)}, which does not move {moved}.")
+
+
+def integral_failures(minima: Minima, quantities: Sequence[Quantity], points: Floats) -> Iterator[Notice]:
+    """An integral must be exact to a hundredth of the errors of the observables, at the points that a result holds."""
+    model = minima.model
+    if not model.theory.quadratures or not len(points):
+        return
+    points = points[np.unique(np.linspace(0, len(points) - 1, _MOST_CHECKED).astype(int))]
+    used = set(model.users).union(*(model.nodes.inputs_of(q.node) for q in quantities))
+    precision = 1 / np.abs(model.predict(minima.best.point) / model.sides.mean(axis=0)).max(initial=1)
+    rules = [rule for rule in model.theory.quadratures if rule.parameters(model.nodes) <= used]
+    worst = max((rule.error(model.nodes, model.true_inputs(points)) for rule in rules), default=0.0)
+    if worst > np.clip(0.01 * precision, 1e-7, ROUGHEST):
+        yield Failure(
+            "integral-not-converged",
+            f"An integral has not converged: its relative error reaches {worst:.0e} in this result. "
+            "Split it at the integrand's kinks or peaks, and give its parameters a 'range'.",
+        )
 
 
 def _replaced_limit_warnings(minima: Minima) -> Iterator[Notice]:
@@ -102,7 +133,7 @@ def _replaced_limit_warnings(minima: Minima) -> Iterator[Notice]:
             value = model.nodes.evaluate([node], model.true_inputs(minima.best.point))[0]
             shown = "withheld" if model.nodes.inputs_of(node) & model.blind.keys() else f"{value:.4g}"
             if not low <= value <= high:
-                yield Notice(
+                yield Remark(
                     "outside-limits",
                     f"{name} is {shown} at the best fit, outside its limits. "
                     "It is defined by an expression here, so its limits are not enforced.",
@@ -115,16 +146,24 @@ def plateau_warnings(variable: Variable, ends: tuple[float | None, float | None]
     size = variable.width if ends[0] is None or ends[1] is None else ends[1] - ends[0]
     lower = rounded(-np.inf if ends[0] is None else ends[0], size / 10)
     upper = rounded(np.inf if ends[1] is None else ends[1], size / 10)
-    yield Notice(
+    yield Remark(
         "plateau",
         f"All values of {variable.quantity.name} from {lower} to {upper} fit equally well. "
         "The best value is arbitrary among them: quote the interval, and not a value with errors.",
     )
 
 
-def pull_warnings(minima: Minima) -> Iterator[Notice]:
-    model = minima.model
-    for observable, pull in zip(model.observables, model.pulls(minima.best.point), strict=True):
-        if abs(pull) > _LARGE_PULL:
-            text = f"{observable.key} has a pull of {pull:+.1f}. Check its value, errors and theory."
-            yield Notice("large-pull", text).about(observable.where or observable.measurement)
+def _poor_fit_warnings(minima: Minima) -> Iterator[Notice]:
+    """Either chi2 or the largest pull, allowing for the number of pulls, is more than chance would give."""
+    model, chi2, ndof = minima.model, minima.best.chi2, degrees_of_freedom(minima)
+    pulls = np.nan_to_num(model.pulls(minima.best.point))
+    largest = np.argsort(-np.abs(pulls))[:3]
+    chances = chi2_tail(chi2, max(ndof, 1)), len(pulls) * (chi2_tail(pulls[largest[0]] ** 2, 1) or 0.0)
+    if min(chance or 0.0 for chance in chances) < _POOR_FIT:
+        worst = [(model.observables[row], pulls[row]) for row in largest if 3 * abs(pulls[row]) > np.abs(pulls).max()]
+        yield Notice(
+            "poor-fit",
+            f"The theory does not describe the inputs: chi2 = {chi2:.1f} for {ndof} degrees of freedom. The largest "
+            f"pulls are {listed(f'{pull:+.1f} for {o.key} ({o.where})' for o, pull in worst)}. "
+            "Check their values, errors and theory.",
+        )

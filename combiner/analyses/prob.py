@@ -5,17 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, plateau_warnings, region
+from combiner.analyses.minimum import (
+    ambiguity_names,
+    degrees_of_freedom,
+    integral_failures,
+    minimum_warnings,
+    plateau_warnings,
+    region,
+)
 from combiner.analyses.scan_result import Label, Scan
 from combiner.arrays import Floats
 from combiner.distributions import Level, chi2_tail, prob
 from combiner.errors import input_error
 from combiner.minima.search import IMPROVEMENT, Minima
-from combiner.notices import Notice
+from combiner.notices import Failure, Notice, Remark
+from combiner.output.summaries import set_text
 from combiner.profiles.axes import MOST_POINTS, Axis, default_span, smooth_grid, span_around
 from combiner.profiles.build import HEADROOM, build_profile
 from combiner.profiles.constraint import Variable, make_variable
-from combiner.profiles.intervals import Interval, headline, intervals, plateau
+from combiner.profiles.intervals import Interval, headline, intervals, meets, plateau
 from combiner.profiles.line import Profile
 from combiner.profiles.plane import profile_plane
 from combiner.profiles.sampling import refine
@@ -45,12 +53,15 @@ def line_result(
     samples = profile.at(grid)
     points = np.where(np.isfinite(profile.chi2[samples, None]), minima.space.wrap(profile.points[samples]), np.nan)
     pieces = [piece for level in chosen for piece in intervals(profile, level, span, unfold)]
-    hidden = len(intervals(profile, widest, None, unfold=False)) > len(intervals(profile, widest, span, unfold=False))
+    hidden = [
+        piece
+        for piece in intervals(profile, widest, None, unfold=False)
+        if not meets(piece, span, profile.variable.turn_start is not None)
+    ]
     warnings = [
-        *_line_warnings(profile.variable, pieces, hidden, widest),
+        *_hidden_remarks(profile.variable, hidden, widest),
         *plateau_warnings(profile.variable, flat),
-        *_grid_warnings(profile.chi2[samples], profile.cells.unconverged),
-        *minima.term_warnings(profile.points[profile.delta_chi2 <= widest.delta_chi2]),
+        *_grid_warnings(minima, profile.points[profile.delta_chi2 <= widest.delta_chi2], profile.cells.unconverged),
     ]
     return replace(
         _scan(minima, [profile.variable], (grid,), profile.delta_chi2[samples], chosen, warnings),
@@ -83,8 +94,8 @@ def scan_plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level]) ->
     if len(grid[0]) * len(grid[1]) > MOST_POINTS:
         raise input_error(f"a scan has at most {MOST_POINTS:,} points", "Ask for fewer")
     chi2, points, unconverged = profile_plane(minima, variables, grid)
-    delta, warnings = np.maximum(chi2 - minima.best.chi2, 0), list(_grid_warnings(chi2, unconverged))
-    warnings += minima.term_warnings(points[delta <= widest])
+    delta = np.maximum(chi2 - minima.best.chi2, 0)
+    warnings = list(_grid_warnings(minima, points[delta <= widest], unconverged))
     if (delta < min(level.delta_chi2 for level in chosen)).sum() < 12 and all(axis.at is None for axis in axes):
         text = "Few grid points lie inside the innermost contour. Narrow the ranges, or ask for more points."
         warnings.append(Notice("coarse-grid", text))
@@ -130,27 +141,16 @@ def _scan(
     )
 
 
-def _line_warnings(variable: Variable, pieces: Sequence[Interval], hidden: bool, widest: Level) -> Iterator[Notice]:
-    name = variable.quantity.name
-    for piece in pieces:
-        if piece.whole_turn:
-            yield Notice("every-value-allowed", f"Every value of {name} is allowed at {100 * piece.cl:g}% CL.")
-        elif piece.lower is None or piece.upper is None:
-            yield Notice("open-interval", f"The {100 * piece.cl:g}% CL interval of {name} is unbounded.")
+def _hidden_remarks(variable: Variable, hidden: Sequence[Interval], level: Level) -> Iterator[Notice]:
     if hidden:
-        text = (
-            f"Part of the {100 * widest.cl:g}% CL interval of {name} lies outside the scanned range, and is not listed."
-        )
-        yield Notice("piece-outside-range", text)
+        text = f"Outside the scanned range, {variable.quantity.name} may also lie in {set_text(hidden, level.cl)}"
+        yield Remark("piece-outside-range", f"{text} at {100 * level.cl:g}% CL.")
 
 
-def _grid_warnings(chi2: Floats, unconverged: int) -> Iterator[Notice]:
-    if unreachable := int((~np.isfinite(chi2)).sum()):
-        yield Notice(
-            "unreachable-points",
-            f"The p-value is 0 at {unreachable} of the points, because they lie beyond a limit or where the theory is "
-            "undefined.",
-        )
+def _grid_warnings(minima: Minima, inside: Floats, unconverged: int) -> Iterator[Notice]:
+    """`inside` has the profiled points within the widest level."""
+    yield from minima.term_warnings(inside)
+    yield from integral_failures(minima, (), inside)
     if unconverged:
-        text = f"The fit did not converge at {unconverged} points, where delta chi2 may be too high."
-        yield Notice("not-converged", text)
+        text = f"The fit did not converge at {unconverged} points, so the intervals or contours may be too narrow."
+        yield Failure("not-converged", f"{text} Give the parameters 'limits', or constrain those that are loose.")

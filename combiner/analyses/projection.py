@@ -17,7 +17,7 @@ from combiner.errors import InputError, input_error, listed, require
 from combiner.likelihood.observable import STATISTICAL, Observable
 from combiner.minima.search import Minima
 from combiner.model.model import Model
-from combiner.model.shared_errors import scale_parameter
+from combiner.model.normalisations import scale_parameter
 from combiner.model.subsets import measurements_in, rows_matching
 from combiner.notices import Notice
 from combiner.output.diagnostics import projection_summary

@@ -22,7 +22,7 @@ from combiner.analyses.scan_result import Scan
 from combiner.atomic import write_output
 from combiner.errors import CombinerError, input_error
 from combiner.model.model import Model
-from combiner.notices import Notice, collecting_warnings
+from combiner.notices import Failure, Notice, collecting_warnings
 from combiner.output.blocks import TextBlock
 from combiner.output.figures.labels import labels_parsed_once
 from combiner.output.figures.style import style_settings
@@ -55,7 +55,7 @@ class Report(Result):
     results: dict[str, dict[str, Any]]
     html: str
 
-    def blocks(self) -> list[TextBlock]:
+    def _summary(self) -> list[TextBlock]:
         return [f"{self.title}\nThe report on {self.variable} contains: {', '.join(self.results)}"]
 
     def write(self, path: str | os.PathLike[str]) -> None:
@@ -79,7 +79,14 @@ def report(
     with labels_parsed_once():
         html = draft.compose(names, command)
     results = {key: result.to_dict() for key, result in draft.results.items()}
-    return Report(warnings=tuple(draft.warnings), variable=names[0], command=command, results=results, html=html)
+    return Report(
+        warnings=tuple(draft.warnings),
+        remarks=draft.results["fit"].remarks,
+        variable=names[0],
+        command=command,
+        results=results,
+        html=html,
+    )
 
 
 def main_variable(model: Model) -> str:
@@ -132,7 +139,12 @@ class Draft:
         self.warnings = list(dict.fromkeys(self.warnings))
         first = [Section("Warnings", self.warnings)] if self.warnings else []
         origin = f"combiner {best.version}, seed {best.seed}, digest of the inputs {best.digest}"
-        headline = [*_headline(curve), *status_lines(context.model), *checking_lines(context.model)]
+        headline = [
+            *_headline(curve),
+            *(text for text in curve.remarks if text in best.remarks),
+            *status_lines(context.model),
+            *checking_lines(context.model),
+        ]
         return page(best.title, headline, first + self.sections, command, origin)
 
     def _keep(self, key: str, result: Any) -> Any:
@@ -176,6 +188,7 @@ class Draft:
             # What holds only for this study is said beside it, and not at the top of the page.
             result = self.results[title.lower()] = run()
             own = [f"Warning: {warning}" for warning in result.warnings if warning not in self.warnings]
+            self.warnings += [warning for warning in result.warnings if isinstance(warning, Failure)]
             blocks = [*words, *_untitled(result), *own]
             self.sections.append(Section(title, blocks, [self._image(result, title)], folded))
 
@@ -187,7 +200,7 @@ class Draft:
             causes = [problem.cause for problem in getattr(error, "problems", ())]
             self.sections.append(Section(title, [f"Left out: {'; '.join(causes) or str(error).rstrip('.')}."]))
             if not causes:
-                self.warnings.append(Notice("report-part-failed", f"{title} is left out: {error}"))
+                self.warnings.append(Failure("report-part-failed", f"{title} is left out: {error}"))
 
 
 def _input_correlations(model: Model) -> Section:

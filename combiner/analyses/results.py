@@ -1,17 +1,20 @@
 """What all results share. A result's fields are the keys of its JSON, where what is not finite is null."""
 
+import inspect
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
+from combiner.arguments import option_text
 from combiner.arrays import Floats, Ints
 from combiner.atomic import write_output
+from combiner.errors import input_error
 from combiner.frozen import frozen
 from combiner.notices import Notice, Remark, sort_notices
 from combiner.output.blind import marking
@@ -21,6 +24,7 @@ from combiner.profiles.intervals import Interval
 from combiner.version import __version__
 
 RESULT_FORMAT = 1
+_FLAGS = {"labels": "label", "colours": "colour", "nuisances": "nuisance"}
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,25 @@ def _adapter(kind: Any) -> Any:
 
 
 json_adapter: Any = cache(_adapter)
+
+
+def check_options(given: Iterable[str], known: Iterable[str], what: str) -> None:
+    for key in set(given).difference(known):
+        raise input_error(f"{option_text(key, flag=_FLAGS.get(key))} does not apply to {what}", "Leave it out")
+
+
+def _checking_options(method: Callable[..., Any]) -> Callable[..., Any]:
+    """A method that refuses the keywords that neither its signature nor the `TypedDict` of its `options` names."""
+
+    @wraps(method)
+    def checked(self: "Result", /, *arguments: Any, **keywords: Any) -> Any:
+        known = dict(inspect.signature(method).parameters)
+        if options := known.pop("options", None):
+            known |= get_args(options.annotation)[0].__annotations__
+        check_options(keywords, known, f"a result of the kind '{self.kind}'")
+        return method(self, *arguments, **keywords)
+
+    return checked
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -103,7 +126,7 @@ class Result(Shown):
             cls._summary = summary  # type: ignore[method-assign,assignment]
         for name, member in list(vars(cls).items()):
             if callable(member) and name.startswith(("plot", "to_frame")):
-                setattr(cls, name, marking(member))
+                setattr(cls, name, marking(_checking_options(member)))
 
     def __post_init__(self) -> None:
         sort_notices(self)

@@ -36,7 +36,7 @@ def load_result(path: str | os.PathLike[str], kind: type[Result] = Result) -> Re
 
     >>> combination.fit().save("fit.json")
     >>> round(load_result("fit.json", combiner.Fit).parameters["gamma"].value)
-    75
+    76
     """
     where, remedy = Location(os.fspath(path)), "Give the JSON file of a saved result"
     try:

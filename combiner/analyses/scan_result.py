@@ -9,6 +9,7 @@ import numpy as np
 
 from combiner.analyses.results import Array, Counts, Region, Result, Written
 from combiner.distributions import Level
+from combiner.notices import issuing
 from combiner.output.figures.options import Axes, Figure, FigureKeywords, ScanKeywords
 from combiner.output.frames import DataFrame, apart, data_frame
 from combiner.output.summaries import scan_summary
@@ -173,6 +174,7 @@ class Scan(Result, summary=scan_summary):
 
         return plot_control(self, **options)
 
+    @issuing
     def export_csv(self, path: str | os.PathLike[str]) -> Written:
         """Write the variables, `delta_chi2` and the p-values as CSV, which is a valid `table` with `holds: chi2`.
 

@@ -8,7 +8,7 @@ from combiner.analyses.context import Context
 from combiner.analyses.results import Result, stamped
 from combiner.arguments import one_of, option_text
 from combiner.errors import input_error
-from combiner.notices import Notice, collecting_warnings, without_effect
+from combiner.notices import Remark, collecting_warnings, without_effect
 from combiner.output.blocks import Sheet, Table, TextBlock
 from combiner.output.summaries import conventions
 from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes
@@ -33,7 +33,7 @@ class Sheets(Result):
     csv: str
     bibtex: str = ""
 
-    def blocks(self) -> list[TextBlock]:
+    def _summary(self) -> list[TextBlock]:
         return list(self.tables)
 
 
@@ -82,10 +82,10 @@ def sheets(show: str, sheet: Sheet, source: Result) -> Sheets:
     with collecting_warnings(warnings):
         latex = as_latex(tables)
     if local:
-        warnings.append(Notice("local-result", notes[-1]))
+        warnings.append(Remark("local-result", notes[-1]))
     records = sheet.records
     if source.blind:  # CSV has no caption
         records = [[*records[0], "blind"], *([*record, " ".join(source.blind)] for record in records[1:])]
     markdown, csv = as_markdown(tables), as_csv(records)
     result = Sheets(show=show, tables=tuple(tables), latex=latex, markdown=markdown, csv=csv, warnings=tuple(warnings))
-    return stamped(result, source)
+    return stamped(replace(result, remarks=source.remarks + result.remarks), source)

@@ -18,7 +18,7 @@ from combiner.minima.search import Minima
 from combiner.model.build import build_model, build_theory
 from combiner.model.model import Model
 from combiner.model.options import Options
-from combiner.notices import Notice, without_effect
+from combiner.notices import Notice, issuing, without_effect
 from combiner.settings import TOY_SETTINGS, Overrides, Settings
 
 Folders: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -43,6 +43,7 @@ def list_catalogue(text: str = "", *, catalogues: Folders = ()) -> Listing:
     return Listing(title="Catalogue", entries=tuple(found), warnings=tuple(warnings), options=options)
 
 
+@issuing
 def describe(target: str | os.PathLike[str], *, catalogues: Folders = (), unblind: bool = False) -> Description:
     """Return the `Description` of a file or a catalogue id: its numbers, theory and origin. Nothing is fitted.
 
@@ -78,6 +79,7 @@ def _describe(declaration: Declaration, model: Model) -> Description:
     return replace(described, title=model.title, notes=None, audit=(), published={}, blind=model.blind_tags)
 
 
+@issuing
 def reproduce(
     *targets: str | os.PathLike[str],
     catalogues: Folders = (),

@@ -16,9 +16,10 @@ from combiner.errors import InputError, Problem, Problems, input_error
 from combiner.files.catalogue import Catalogue
 from combiner.model.build import build_theory
 from combiner.model.options import Options
-from combiner.notices import Notice, without_effect
+from combiner.notices import Notice, issuing, without_effect
 
 
+@issuing
 def check(*targets: Loadable, pdg: bool = False, **options: Unpack[LoadKeywords]) -> Check:
     """Return the `Check` of whatever `load` takes, with its options. Parameterisations are checked on their own.
 

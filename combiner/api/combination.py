@@ -99,7 +99,7 @@ class Combination(Shown):
         toys: find the goodness of fit from this many toys.
 
         >>> round(combination.fit().parameters["gamma"].value)
-        75
+        76
         """
         from combiner.analyses.fit import fit
 
@@ -136,7 +136,7 @@ class Combination(Shown):
 
         >>> piece = combination.scan("gamma").headline
         >>> round(piece.lower), round(piece.upper)
-        (61, 89)
+        (61, 90)
         """
         from combiner.analyses.scan import scan
 
@@ -257,7 +257,7 @@ class Combination(Shown):
         Raises `FitError` if the data do not determine the quantity.
 
         >>> combination.impact("gamma").omissions[0].measurement
-        'belle/b_dk_kspipipi0_2019'
+        'belle/b_dk_kspipi_2012'
         """
         from combiner.analyses.impact import impact
 
@@ -420,10 +420,11 @@ class Combination(Shown):
         >>> combiner.load("belle/b_dk_kspipi_2012").theory("x_plus")
         r_B_DK*cos(delta_B_DK + gamma)
         """
+        from combiner.expressions.scaling import scaled
         from combiner.expressions.symbolic import written_out
 
-        formula = self.model.observables[self.model.row_of(observable)].theory
-        return written_out(formula.expression, self.model.theory)
+        entry = self.model.observables[self.model.row_of(observable)]
+        return written_out(scaled(entry.theory.expression, entry.scalings.values(), entry.is_angle), self.model.theory)
 
     def likelihood(self) -> Likelihood:
         """Return chi2 = -2 ln L as a function of the parameters, which can be pickled. Nothing is fitted.

@@ -6,9 +6,11 @@ from combiner.analyses import diff as analysis
 from combiner.api.combination import Combination
 from combiner.api.load import Loadable, load
 from combiner.files.catalogue import Catalogue
+from combiner.notices import issuing
 from combiner.settings import Overrides
 
 
+@issuing
 def diff(
     old: Loadable, new: Loadable, name: str, *, cl: float | None = None, **settings: Unpack[Overrides]
 ) -> analysis.Diff:

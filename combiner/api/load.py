@@ -58,7 +58,7 @@ def load(
     without: selectors of what to leave out: `ID`, `ID:OBSERVABLE`, either with `*`, or `TAG=VALUE`.
     only: selectors of what to keep. `TAG=VALUE` also keeps the observables without that tag.
     sources: the error sources to keep, such as `["stat"]`.
-    asymmetric: `mean`, `split`, `linear_variance` or `linear_sigma`.
+    asymmetric: `linear_variance` (the default), `linear_sigma`, `split` or `mean`.
     allow_overlap: pairs of measurements to combine although they share data.
     catalogues: folders in which to look ids up before the built-in catalogue.
     unblind: show the true values of the parameters that a file names under `blind`.

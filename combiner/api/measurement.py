@@ -96,12 +96,13 @@ class Measurement(Shown):
         >>> combiner.Measurement("mine", parameters={"m": {}}, observables={"mass": mass}).save("mine.yaml")
         """
         target = check_new(path, force=True)
-        write_output(target, as_yaml(self._data, self._declaration, target))
+        write_output(target, as_yaml(self._data, self._declaration, target), is_input=True)
 
     def _blocks(self) -> list[TextBlock]:
         declaration, rows = self._declaration, []
         for name, entry in declaration.observables.items():
-            sizes = (f"{_size(up, down)} ({source})" for source, (up, down) in entry.errors.items())
+            secret = entry.percentages if declaration.blind else {}
+            sizes = (f"{_size(*sides)} ({source})" for source, sides in entry.errors.items() if source not in secret)
             kind, number = entry.measured
             shown = f"{number:.15g}" if isinstance(number, float) else kind
             value = " ".join(["withheld" if declaration.blind else shown, *sizes, entry.unit or ""])

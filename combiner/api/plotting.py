@@ -3,18 +3,18 @@
 from typing import TYPE_CHECKING, Any, Unpack
 
 from combiner.analyses.blind import blind_error, check_comparable
-from combiner.analyses.results import Result
+from combiner.analyses.results import Result, check_options
 from combiner.analyses.scan_result import Scan
 from combiner.arguments import option_text
 from combiner.errors import input_error
 from combiner.output.blind import mark_figure
-from combiner.output.figures.options import PlotKeywords
+from combiner.output.figures.options import PlotKeywords, ScanKeywords
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-FOREST_OPTIONS = ("variable", "published", "recorded", "labels", "colours", "math", "xlim", "style", "corner")
+_FOREST_OPTIONS = ("variable", "published", "recorded", "labels", "colours", "math", "xlim", "style", "corner")
 
 
 def plot(*results: Result, ax: "Axes | None" = None, forest: bool = False, **options: Unpack[PlotKeywords]) -> "Figure":
@@ -39,6 +39,7 @@ def plot(*results: Result, ax: "Axes | None" = None, forest: bool = False, **opt
     if scans and len(scans) == len(results):
         from combiner.output.figures.scans import plot_scans
 
+        check_options(options, ScanKeywords.__annotations__, "a result of the kind 'scan'")
         check_comparable((scan.blind, [*scan.variables, *options.get("nuisances", ())]) for scan in scans)
         figure = plot_scans(scans, ax, **options)
         mark_figure(figure, [name for scan in scans for name in scan.blind], ax)
@@ -58,8 +59,7 @@ def _forest(results: tuple[Result, ...], ax: "Axes | None", options: dict[str, A
 
     if not results:
         raise input_error("there is no result to draw", "Give one or more")
-    if idle := [name for name in options if name not in FOREST_OPTIONS]:
-        raise input_error(f"{option_text(idle[0])} does not apply to a forest plot", "Leave it out")
+    check_options(options, _FOREST_OPTIONS, "a forest plot")
     variable = shared_variable(results, options.pop("variable", None))
     check_comparable((result.blind, [variable]) for result in results)
     if options.get("published") and any(variable in result.blind for result in results):

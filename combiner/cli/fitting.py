@@ -132,11 +132,11 @@ def scan(
 def _compared(combination: "Combination", target: str, variables: Sequence[str]) -> "Combination":
     """Another target, with the same catalogues, settings and rule for asymmetric errors, and no other option."""
     from combiner.analyses.blind import check_comparable
-    from combiner.api.model_cache import load_cached
+    from combiner.api.load import load
 
     shared = combination.options
     keywords: dict[str, Any] = {key: getattr(shared, key) for key in ("catalogues", "asymmetric", "unblind")}
-    other = load_cached([target], keywords, **vars(combination.settings))
+    other = load(target, **keywords, **vars(combination.settings))
     check_comparable((each.model.blind_tags, each.parameters) for each in (combination, other))
     for text in variables:
         ours = combination.model.quantity(text)

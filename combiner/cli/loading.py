@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from combiner.cli.conflicts import refuse_outputs_over_inputs
 from combiner.cli.options import keyword_option, named_option, stacked
 from combiner.cli.terminal import progress_display
 from combiner.errors import input_error
@@ -30,7 +31,7 @@ model_options = stacked(
     click.option(
         "--asymmetric",
         type=click.Choice(["mean", "split", "linear_variance", "linear_sigma"]),
-        help="The rule for asymmetric errors [mean].",
+        help="The rule for asymmetric errors [linear_variance].",
     ),
     click.option(
         "--allow-overlap", nargs=2, multiple=True, metavar="ID ID", help="Combine two measurements that share data."
@@ -73,11 +74,13 @@ def with_combination(command: Callable[..., Any]) -> Callable[..., Any]:
     @stacked(click.argument("targets", nargs=-1, required=True, metavar="TARGET..."), model_options, work_options)
     @functools.wraps(command)
     def run(targets: Sequence[str], **options: Any) -> Any:
-        from combiner.api.model_cache import load_cached
+        from combiner.api.load import load
         from combiner.settings import TOY_SETTINGS, Overrides
 
         work = options.keys() & (Overrides.__optional_keys__ - set(TOY_SETTINGS))
         keywords, settings = load_arguments(options), {name: options.pop(name) for name in work}
-        return command(load_cached(targets, keywords, **settings, progress=progress_display()), **options)
+        combination = load(*targets, **keywords, **settings, progress=progress_display())
+        refuse_outputs_over_inputs()
+        return command(combination, **options)
 
     return run

@@ -13,6 +13,7 @@ from combiner.cli import diagnostics, fitting, inputs, publishing, toys
 from combiner.cli.conflicts import refuse_conflicts
 from combiner.cli.terminal import FAILED, echo, progress_display
 from combiner.errors import CombinerError, FitError, InputError
+from combiner.notices import warnings_kept
 from combiner.output.blocks import printable
 from combiner.version import __version__
 
@@ -31,7 +32,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         ctx.call_on_close(progress_display().clear)
         try:
-            with on_command_line():
+            with on_command_line(), warnings_kept():
                 super().invoke(ctx)
             if ctx.meta.get(FAILED):
                 raise FitError("this result cannot be trusted, as a warning above explains.")

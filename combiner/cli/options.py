@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from combiner.atomic import check_writable
+from combiner.atomic import check_not_input, check_writable
 from combiner.errors import input_error
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -73,10 +73,7 @@ def output_option(*names: str, file_only: bool = False, **looks: Any) -> Decorat
         if path == "-" and file_only:
             raise input_error(f"{names[0]} cannot write to standard output", "Give it the name of a file")
         if path and path != "-":
-            from combiner.declarations.fields import is_path
-
-            if is_path(path) and Path(path).exists():
-                raise input_error(f"{path} looks like an input file, which would be replaced", "Choose another name")
+            check_not_input(Path(path))
             check_writable(Path(path))
         return path
 

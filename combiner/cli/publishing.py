@@ -13,8 +13,8 @@ from combiner.atomic import write_output
 from combiner.cli.fitting import FIT_VIEWS, fit_options
 from combiner.cli.loading import WORK_OPTIONS, with_combination
 from combiner.cli.options import json_option, named_option, output_option
-from combiner.cli.plotting import SCAN_LOOKS, Plot, flag_of, given_looks, look_options
-from combiner.cli.terminal import ONLY_JSON, echo, show, warn, warn_if_given, write_json
+from combiner.cli.plotting import SCAN_LOOKS, Plot, given_looks, look_options
+from combiner.cli.terminal import ONLY_JSON, echo, remark, show, warn, warn_if_given, write_json
 from combiner.errors import input_error
 from combiner.output.blocks import as_text
 
@@ -25,10 +25,6 @@ if TYPE_CHECKING:
 _TABLES = ("results", *FIT_VIEWS, "inputs", "input-correlations", "theory", "references")
 _FOREST_FLAGS = {"--var": "variable", "--published": "published", "--no-recorded": "no_recorded"}
 _FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".csv": "csv", ".bib": "bibtex"}
-# What the figure of each kind of result takes, beyond a style and a corner label.
-_TAKES = {"scan": SCAN_LOOKS, "fit": ("show",), "limit": ("log", "xlim", "ylim")}
-_TAKES |= dict.fromkeys(("compatibility", "projection", "prediction"), ("xlim",))
-_TAKES |= dict.fromkeys(("coverage", "coverage_curve", "posterior"), ("xlim", "ylim"))
 
 
 @click.command()
@@ -46,7 +42,6 @@ def plot(paths: Sequence[str], output: str, view: str | None, forest: bool, **op
     Scans of the same variables are drawn over each other. --forest takes fits, scans, posteriors and limits.
     """
     from combiner.api import public
-    from combiner.api.plotting import FOREST_OPTIONS
 
     request = Plot(output, given_looks(options) | ({"show": view} if view else {}))
     request.check(output)
@@ -54,11 +49,6 @@ def plot(paths: Sequence[str], output: str, view: str | None, forest: bool, **op
         raise input_error(f"{given[0]} is for a forest plot", "Add --forest")
     rows = {"recorded": not options.pop("no_recorded"), **options} if forest else {}
     results = [public.load_result(path) for path in paths]
-    for result in results:
-        takes = FOREST_OPTIONS if forest else ("style", "corner", *_TAKES.get(result.kind, ()))
-        if unused := sorted(request.options.keys() - set(takes)):
-            what = "a forest plot" if forest else f"a result of the kind '{result.kind}'"
-            raise input_error(f"{flag_of(unused[0])} does not apply to {what}", "Leave it out")
     request.write(partial(public.plot, *results, forest=forest, **rows))
     warn(f"{path}: {warning}" for path, result in zip(paths, results, strict=True) for warning in result.warnings)
 
@@ -93,12 +83,13 @@ def table(
         warn_if_given(WORK_OPTIONS, f"the table of {view} needs no fit")
     if json_path == "-" and not output:
         warn_if_given(["format"], ONLY_JSON)
-    text = f"{as_text(result.blocks())}\n" if form == "text" else getattr(result, form)
+    text = f"{as_text(result.tables)}\n" if form == "text" else getattr(result, form)
     if output:
         write_output(output, text)
     elif json_path != "-":
         echo(text.removesuffix("\n"))
     write_json(result, json_path)
+    remark(result.remarks)
     warn(warning for warning in result.warnings if form == "bibtex" or warning.code != "no-reference")
 
 

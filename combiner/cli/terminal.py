@@ -76,6 +76,12 @@ def warn(warnings: Iterable[str]) -> None:
         echo(warning if isinstance(warning, Remark) else f"warning: {warning}", err=True)
 
 
+def remark(remarks: Iterable[str]) -> None:
+    """Print a result's plain lines beside an output that has no place for them."""
+    for text in remarks:
+        echo(text, err=True)
+
+
 def warn_if_given(names: Iterable[str], reason: str) -> None:
     """Say of those among some options that were typed that they have no effect. Each is named without its dashes."""
     context = click.get_current_context()
@@ -87,6 +93,8 @@ def show(result: "Result", json_path: str | None = None, text: str | None = None
     """Print a result, or a `text` in its place, and its warnings. With `--json -`, only the JSON is printed."""
     if json_path != "-":
         echo(as_text(result.blocks()) if text is None else text)
+    if json_path == "-" or text is not None:
+        remark(result.remarks)
     warn(result.warnings)
     write_json(result, json_path)
 

@@ -14,6 +14,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
+from combiner.atomic import protect
 from combiner.errors import InputError, Location, input_error
 
 MOST_BYTES = 10_000_000
@@ -88,6 +89,7 @@ def _recorded(function: Function) -> Function:
 @_recorded
 def read_text(path: AnyPath) -> str:
     """The text of a UTF-8 file."""
+    protect(path)
     try:
         if os.stat(path).st_size > MOST_BYTES:
             raise input_error(f"the file is larger than {MOST_BYTES // 10**6} MB", "Split it", Location(str(path)))

@@ -28,7 +28,7 @@ def _to_size(typed: Any) -> tuple[float, float]:
     return sides[0], abs(sides[1])
 
 
-def _to_signed_size(typed: Any) -> tuple[float, float]:
+def to_signed_size(typed: Any) -> tuple[float, float]:
     return _to_size(typed) if isinstance(typed, list | tuple) else (to_number(typed), to_number(typed))
 
 
@@ -83,7 +83,7 @@ Number = Annotated[float, BeforeValidator(to_number), WithJsonSchema(_JSON_NUMBE
 Size = Annotated[tuple[float, float], BeforeValidator(_to_size, json_schema_input_type=Number | tuple[Number, Number])]
 _Sized = Number | Annotated[str, WithJsonSchema({"type": "string", "pattern": "^[+−-]?[0-9.eE+-]+ ?%$"})]
 SignedSize = Annotated[
-    tuple[float, float], BeforeValidator(_to_signed_size, json_schema_input_type=_Sized | tuple[_Sized, _Sized])
+    tuple[float, float], BeforeValidator(to_signed_size, json_schema_input_type=_Sized | tuple[_Sized, _Sized])
 ]
 Range = Annotated[tuple[Number, Number], BeforeValidator(_to_pair), AfterValidator(_in_order)]
 Limits = Annotated[tuple[Number | None, Number | None], BeforeValidator(_to_pair), AfterValidator(_in_order)]

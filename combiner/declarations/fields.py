@@ -11,6 +11,7 @@ YAML_SUFFIXES = (".yaml", ".yml")
 NUMBER_PATTERN = r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?"
 
 Rule: TypeAlias = Literal["mean", "split", "linear_variance", "linear_sigma"]
+DEFAULT_RULE: Rule = "linear_variance"
 
 _NUMBER = re.compile(NUMBER_PATTERN)
 # Text copied from a PDF or a web page has other minus signs and spaces.
@@ -64,7 +65,9 @@ def to_number(typed: Any) -> float:
 def in_units(typed: Any, value: Any) -> Any:
     """An error as it was typed, with a percentage worked out: of a value or, with none, of one."""
     if isinstance(typed, list | tuple):
-        return [in_units(side, value) for side in typed]
+        if "%" in str(typed) and any("%" not in str(side) and to_number(side) for side in typed):
+            raise BadValue("only one side of this error is a percentage", "Write both in the same way")
+        return [in_units(side, 1 if value is None and "%" in str(typed) else value) for side in typed]
     is_percentage = isinstance(typed, str) and typed.rstrip().endswith("%")
     if value is None and not is_percentage:
         raise BadValue(

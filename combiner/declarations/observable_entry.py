@@ -6,6 +6,8 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
     ValidationInfo,
     WithJsonSchema,
     model_validator,
@@ -20,6 +22,7 @@ from combiner.declarations.field_types import (
     SignedSize,
     Size,
     Unit,
+    to_signed_size,
 )
 from combiner.declarations.fields import DEGREES, BadValue, in_units, is_number, plain_signs
 from combiner.declarations.matrix_entry import Cells, to_cells
@@ -96,6 +99,7 @@ class ObservableEntry(ValueEntry):
     latex: Label | None = None
     tags: dict[Name, str | None] = Field(default_factory=dict)
     pdg: Annotated[PdgEntry, short_for("id", str | PdgEntry)] | None = None
+    _percentages: dict[str, tuple[float, float]] = PrivateAttr(default_factory=dict)
 
     @property
     def theories(self) -> list[str]:
@@ -106,18 +110,28 @@ class ObservableEntry(ValueEntry):
         """The key that says what kind it is, and what that key holds."""
         return next((key, getattr(self, key)) for key in KINDS if getattr(self, key) is not None)
 
-    @model_validator(mode="before")
+    @property
+    def percentages(self) -> dict[str, tuple[float, float]]:
+        """The errors that were given as percentages, as fractions."""
+        return self.__pydantic_private__["_percentages"]  # type: ignore[index]
+
+    @model_validator(mode="wrap")
     @classmethod
-    def _resolve_percentages(cls, data: Any) -> Any:
+    def _resolve_percentages(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         """An error of `10%` becomes that share of the value. With a count it stays a fraction."""
-        if not isinstance(data, dict) or not isinstance(data.get("errors"), dict):
-            return data
+        if not isinstance(data, dict) or not isinstance(typed := data.get("errors"), dict):
+            return validate(data)
         if data.get("value") is None and data.get("count") is None:
-            return data
+            return validate(data)
         try:
-            return data | {"errors": {s: in_units(size, data.get("value")) for s, size in data["errors"].items()}}
+            errors = {source: in_units(size, data.get("value")) for source, size in typed.items()}
         except BadValue as error:
             raise BadValue(error.cause, error.remedy, "errors") from None
+        entry = validate(data | {"errors": errors})
+        for source, size in typed.items():
+            if "%" in str(size):
+                entry.percentages[source] = to_signed_size(in_units(size, 1))
+        return entry
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

@@ -1,8 +1,9 @@
 """Angles in expressions: their differences, and spotting degrees where an expression needs radians."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
+from combiner.declarations.fields import BadValue
 from combiner.declarations.parameter import TURN, Parameter
 from combiner.expressions.graph import Nodes
 from combiner.notices import Notice
@@ -26,25 +27,30 @@ def is_angle(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> bo
     return nodes.operations[node] in ("asin", "acos", "atan", "atan2")
 
 
-def angle_warnings(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> Iterator[Notice]:
-    """What is suspicious in a node that is used as an angle."""
-    terms = linear_terms(node, nodes)
+def checked_angle(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> list[Notice]:
+    """Refuse a node that is used as an angle and mixes degrees with radians. Return warnings of what only may."""
+    terms, found = linear_terms(node, nodes), []
     offset = abs(terms.pop(None, 0.0))
+
+    def suspect(cause: str, remedy: str, is_certain: bool) -> None:
+        if is_certain:
+            raise BadValue(cause, remedy)
+        found.append(Notice("degrees-as-radians", f"{cause}. {remedy}."))
+
     # A multiple of pi or of deg is never a round number.
     if 2 * math.pi + 0.01 < offset <= 720 and math.isclose(offset, round(offset, 3), rel_tol=1e-12):
-        text = f"the number {offset:g} looks like degrees, but {_RADIANS}. If it is, write {offset:g}*deg."
-        yield Notice("number-in-degrees", text)
+        beside_angle = any(parameters[str(name)].is_angle for name in terms)
+        suspect(f"the number {offset:g} looks like degrees, but {_RADIANS}", f"Write {offset:g}*deg", beside_angle)
     for name, factor in terms.items():
         parameter = parameters[str(name)]
         if parameter.is_angle and math.isclose(abs(factor), RADIANS_PER_DEGREE**2):
-            text = f"{name} is converted to radians twice, since {_RADIANS}. Remove the factor deg or pi/180."
-            yield Notice("angle-converted-twice", text)
-        elif parameter.is_angle and math.isclose(abs(factor), 1):
-            text = f"{name} is converted to degrees, but {_RADIANS}. Remove the factor 180/pi or 1/deg."
-            yield Notice("angle-converted-to-degrees", text)
-        elif parameter.unit is None and abs(factor) == 1 and _declared_size(parameter) > 20:
-            text = f"{name} is used as an angle, and its 'start' or 'range' looks like degrees. Give it 'unit: deg'."
-            yield Notice("angle-without-unit", text)
+            raise BadValue(f"{name} is converted to radians twice, since {_RADIANS}", "Remove the factor deg or pi/180")
+        if parameter.is_angle and math.isclose(abs(factor), 1):
+            raise BadValue(f"{name} is converted to degrees, but {_RADIANS}", "Remove the factor 180/pi or 1/deg")
+        if parameter.unit is None and abs(factor) == 1 and (size := _declared_size(parameter)) > 20:
+            cause = f"{name} is used as an angle, and its 'start' or 'range' looks like degrees"
+            suspect(cause, "Give it 'unit: deg'", size in (90, 180, 270, 360))
+    return found
 
 
 def linear_terms(root: int, nodes: Nodes) -> dict[str | None, float]:

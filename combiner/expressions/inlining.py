@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
-from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,10 +10,10 @@ import sympy
 from combiner.arrays import Floats
 from combiner.declarations.fields import BadValue
 from combiner.declarations.parameter import Parameter
-from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
+from combiner.expressions.angles import RADIANS_PER_DEGREE, checked_angle
 from combiner.expressions.graph import Nodes
 from combiner.expressions.limits import LimitPassed
-from combiner.expressions.quadrature import INTEGRAL_TOLERANCE, Quadrature, quadrature_error
+from combiner.expressions.quadrature import ROUGHEST, Quadrature, places_and_weights
 from combiner.expressions.scope import INTEGRAL, SYMPY_FUNCTIONS, Scope
 
 MOST_STEPS = 1_250_000
@@ -24,7 +22,10 @@ MOST_NODES = 200_000
 # Steps measure time, so that a refusal comes soon: a function or a power takes longer than a sum, and a visit less.
 _FUNCTION_STEPS = 2
 _VISITS_PER_STEP = 3
-_ORDERS = (12, 16, 24, 32, 48, 64, 96, 128, 192)
+_CHOICE_STEPS = 20
+_LEAST_INTEGRAL_STEPS = 28
+# The input that runs from 0 to 1 over an integral. No parameter has such a name.
+_SHARE = "#share"
 _KINDS = {sympy.Add: "sum", sympy.Mul: "product", sympy.Pow: "power", INTEGRAL: "integral"}
 _FUNCTION_NAMES = {function: name for name, function in SYMPY_FUNCTIONS.items()}
 
@@ -91,7 +92,7 @@ class Inliner:
         kind, what, parts = plan
         own = 1 + sum(map(self._size, parts))
         if kind == "integral":
-            return own * (_ORDERS[0] + _ORDERS[1])
+            return own * _LEAST_INTEGRAL_STEPS
         return own + self._plan_of(what)[1] if kind == "call" and parts else own
 
     def _spend(self, steps: float) -> None:
@@ -120,8 +121,8 @@ class Inliner:
         if kind == "power":
             return self.nodes.power(*operands)
         if what in ("sin", "cos", "tan") and not self._open_integrals and operands[0] not in self._angles:
+            self._scope.warnings += checked_angle(operands[0], self.nodes, self._scope.parameters)
             self._angles.add(operands[0])
-            self._scope.warnings.extend(angle_warnings(operands[0], self.nodes, self._scope.parameters))
         return self.nodes.apply(what, *operands)
 
     def _call(self, key: str, operands: tuple[int, ...]) -> int:
@@ -137,35 +138,30 @@ class Inliner:
         return self._calls[key, operands]
 
     def _integral(self, plan: _Plan, bound: _Bound) -> int:
-        """The coarsest rule that agrees with the next one at a few points in the parameters' ranges."""
+        """A weighted sum, by a rule that is good enough at a few points in the parameters' ranges."""
         nodes = self.nodes
         integrand, (_, variable, _), *ends = plan[2]
         low, high = (self._node(end, bound) for end in ends)
         width = nodes.subtract(high, low)
 
-        @cache
-        def terms(order: int) -> list[int]:
-            places = [nodes.add(low, nodes.scale(place, width)) for place in _rule(order)[0]]
-            values = []
-            for place in places:
-                self._spend(1)
-                values.append(self._node(integrand, {**bound, variable: place}))
-            return [nodes.scale(weight, value) for weight, value in zip(_rule(order)[1], values, strict=True)]
+        def value_at(place: int) -> int:
+            self._spend(1)
+            return self._node(integrand, {**bound, variable: nodes.add(low, nodes.multiply(place, width))})
 
         self._open_integrals += 1
-        for order, finer in pairwise(_ORDERS):
-            magnitude = nodes.sum(nodes.apply("abs", term) for term in terms(order))
-            sums = [nodes.sum(terms(order)), nodes.sum(terms(finer)), magnitude]
-            quadrature = Quadrature(*(nodes.multiply(width, total) for total in sums))
-            needed = nodes.needed_for([*sums, width])
-            self._spend(len(needed))
-            names = [nodes.inputs[node] for node in needed if node in nodes.inputs]
-            probes = {name: _probes(self._scope.parameters[name]) for name in names}
-            if not np.any(quadrature_error(quadrature, nodes, probes) > INTEGRAL_TOLERANCE / 10):
-                break
+        share = f"{_SHARE}{self._open_integrals}"
+        quadrature = Quadrature(nodes.multiply(width, value_at(nodes.input(share))), share)
+        self._spend(_CHOICE_STEPS * len(nodes.needed_for([quadrature.integrand])))
+        probes = {name: _probes(self._scope.parameters.get(name)) for name in quadrature.parameters(nodes)}
+        quadrature = quadrature.converged(nodes, probes)
+        if not probes and quadrature.error(nodes, {}) > ROUGHEST:
+            raise BadValue("an integral does not converge", "Split it at the integrand's steps, kinks or peaks")
+        places, weights = places_and_weights(quadrature.rule)
+        total = nodes.dot(weights, [value_at(nodes.constant(place)) for place in places.tolist()])
         self._open_integrals -= 1
-        self.quadratures[quadrature.node] = quadrature
-        return quadrature.node
+        if probes:
+            self.quadratures[quadrature.integrand] = quadrature
+        return nodes.multiply(width, total)
 
 
 def _planned(expression: sympy.Expr) -> _Plan:
@@ -179,15 +175,11 @@ def _planned(expression: sympy.Expr) -> _Plan:
     return _KINDS.get(expression.func, "call"), expression.func.__name__, parts
 
 
-@cache
-def _rule(order: int) -> tuple[list[float], list[float]]:
-    """Gauss-Legendre on [0, 1] after substituting x = 3 t^2 - 2 t^3, which smooths a square root at either end."""
-    roots, weights = np.polynomial.legendre.leggauss(order)
-    t = (roots + 1) / 2
-    return (t * t * (3 - 2 * t)).tolist(), (3 * weights * t * (1 - t)).tolist()
-
-
-def _probes(parameter: Parameter) -> Floats:
+def _probes(parameter: Parameter | None) -> Floats:
+    """Some values of a parameter or, without one, of the variable of an outer integral."""
+    shares = np.array([0.05, 0.5, 0.95])
+    if parameter is None:
+        return shares
     start = parameter.start or 1.0
     low, high = parameter.range or (start / 2, start * 4)
-    return np.clip([low + (high - low) * share for share in (0.05, 0.5, 0.95)], *parameter.limits)
+    return np.clip(low + (high - low) * shares, *parameter.limits)

@@ -7,7 +7,7 @@ from sympy.core.function import AppliedUndef
 
 
 class Held:
-    """Unpickles with its expression exactly as that was. A stored model can leave it unread until it is needed."""
+    """Unpickles with its expression exactly as that was."""
 
     def __init__(self, expression: sympy.Expr) -> None:
         self.expression = expression

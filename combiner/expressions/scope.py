@@ -22,7 +22,7 @@ from combiner.expressions.arguments import Member, place_arguments
 from combiner.expressions.graph import FUNCTIONS
 from combiner.expressions.limits import LimitPassed, counted
 from combiner.expressions.parser import MOST_CHARACTERS, Call, Operation, Syntax, parse, parse_signature, tokens
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 
 MOST_ARGUMENTS = 100
 
@@ -67,7 +67,7 @@ class Scope:
     """The parameters, definitions and groups of a set of declarations. `Theory` collects its `warnings`."""
 
     def __init__(self, files: nx.DiGraph, parameters: Mapping[str, Parameter], problems: Problems) -> None:
-        self.parameters = parameters
+        self.parameters = dict(parameters)
         self.aliases = {alias: name for name, parameter in parameters.items() for alias in parameter.aliases}
         self.definitions: dict[str, Definition] = {}
         self.shared: dict[str, Definition] = {}
@@ -108,7 +108,7 @@ class Scope:
             holders = self._holders(name)
             own = [file.id for file in holders if file.kind == "measurement"]
             if own and (name in self.parameters or len(own) < len(holders)):
-                yield Notice(
+                yield Remark(
                     "shared-name-used",
                     f"Here {name} has its shared meaning, not the one that it has in {listed(own, 4)}.",
                 )
@@ -176,13 +176,9 @@ class Scope:
                 f"'{name}' is defined differently at {other.where}. "
                 "Each file gets the definition from the file that it uses."
             )
-            self.warnings.append(Notice("definitions-differ", text).about(where))
+            self.warnings.append(Remark("definitions-differ", text).about(where))
         if not local:
             self.shared.setdefault(name, definition)
-        for argument in (argument for argument in arguments if argument in self.parameters):
-            if local or argument in declaration.parameters:
-                text = f"the argument {argument} of {name} hides the shared parameter."
-                self.warnings.append(Notice("argument-hides-parameter", text).about(where))
 
     def _check_names(self, declaration: Declaration, problems: Problems) -> None:
         for name in _CONSTANTS.keys() & declaration.parameters.keys():

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import chain, count
 
 import networkx as nx
 import sympy
@@ -13,13 +15,14 @@ from combiner.declarations.parameter import Parameter
 from combiner.declarations.references import Lookup
 from combiner.declarations.schema import Declaration
 from combiner.errors import MOST_PROBLEMS, InputError, Location, Problems, input_error, listed
-from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings, is_angle
+from combiner.expressions.angles import RADIANS_PER_DEGREE, checked_angle, is_angle
 from combiner.expressions.inlining import Inliner
 from combiner.expressions.limits import LimitPassed
 from combiner.expressions.parser import parse_signature
 from combiner.expressions.pickling import Bodies, Held
 from combiner.expressions.quadrature import Quadrature
 from combiner.expressions.quantity import Formula, Quantity
+from combiner.expressions.scaling import Scaling, scaled
 from combiner.expressions.scope import INTEGRAL, Definition, Scope, UnknownName
 
 
@@ -32,7 +35,7 @@ class Theory:
         self.uses = nx.DiGraph()
         self.warnings, scope.warnings = scope.warnings, []
         self._top = top
-        self._derived: dict[str, Quantity] = {}
+        self._derived: dict[tuple[str, str | None], Quantity] = {}
         self._limit: InputError | None = None
         self._blocked_by: dict[str, str] = {}
         self._catalogue = catalogue
@@ -70,12 +73,28 @@ class Theory:
             if not all(math.isfinite(self.nodes.constants[part]) for part in numbers):
                 remedy = "Look for a division by zero, too large a power, or a root or logarithm of a negative number"
                 raise BadValue(f"'{' '.join(text.split())[:60]}' is not finite anywhere", remedy)
-        if unit == DEGREES:
-            self.scope.warnings.extend(angle_warnings(node, self.nodes, self.scope.parameters))
+            if unit == DEGREES:
+                self.scope.warnings += checked_angle(node, self.nodes, self.scope.parameters)
         self._collect_warnings(where)
         return Formula(
             text, Held(expression), self.nodes.scale(1 / RADIANS_PER_DEGREE if unit == DEGREES else 1.0, node)
         )
+
+    def with_scalings(
+        self, formula: Formula, scalings: Iterable[Scaling], unit: str | None, where: Location | None
+    ) -> Formula:
+        """A formula whose node includes the factors of some normalisations. Its text and expression stay as typed."""
+        with self._located(self._top, where):
+            node = self._inliner.inline(scaled(formula.expression, scalings, unit == DEGREES))
+        return replace(formula, node=self.nodes.scale(1 / RADIANS_PER_DEGREE if unit == DEGREES else 1.0, node))
+
+    def add_parameter(self, parameter: Parameter) -> str:
+        """Declare a parameter that no file does, and return its name, which gets a number if it is taken."""
+        taken = {*self.scope.parameters, *self.scope.aliases, *self.scope.definitions}
+        names = chain([parameter.name], (f"{parameter.name}_{number}" for number in count(2)))
+        name = next(name for name in names if name not in taken)
+        self.scope.parameters[name] = replace(parameter, name=name)
+        return name
 
     def is_angle(self, text: str, declaration: Declaration, where: Location | None) -> bool:
         """Whether a text is an angle: a sum of angles, an inverse of a wave, or a definition that is in degrees."""
@@ -105,26 +124,26 @@ class Theory:
                         raise
             self._collect_warnings(where)
 
-    def derived(self, text: str) -> Quantity:
+    def derived(self, text: str, unit: str | None = None) -> Quantity:
         """A definition or an expression that a user asks for. Whether it is refused depends on no earlier one."""
         name = self.scope.aliases.get(text.strip(), text.strip())
-        if name not in self._derived:
+        if (name, unit) not in self._derived:
             self._limit, known = None, len(self.warnings)
             self.scope.restart_limits()
             with self._located(self._top, None):
                 definition = self.scope.named(name)
             replaced = self.scope.parameters.get(name, Parameter(name))
             entry = definition.entry if definition else replaced
-            unit = replaced.unit or entry.unit
+            own_unit = unit or replaced.unit or entry.unit
             latex = entry.latex or replaced.latex
             span = entry.range or replaced.range
             written, home = (definition.name, definition.declaration) if definition else (name, self._top)
             with self._inliner.separately():
-                node = self.formula(written, unit, home, None).node
+                node = self.formula(written, own_unit, home, None).node
             if not definition or definition.declaration.kind != "measurement":
                 self.warnings += [notice.about(name) for notice in self.scope.shared_name_warnings(name)]
-            self._derived[name] = Quantity(name, node, unit, latex, span, tuple(self.warnings[known:]))
-        return self._derived[name]
+            self._derived[name, unit] = Quantity(name, node, own_unit, latex, span, tuple(self.warnings[known:]))
+        return self._derived[name, unit]
 
     def in_order(self, keys: Iterable[str]) -> list[str]:
         """Each definition after those that it needs."""

@@ -30,12 +30,13 @@ from combiner.hepdata.tables import Table, as_identifier, as_name
 from combiner.hepdata.theory import bin_theories
 from combiner.model.build import build_model
 from combiner.model.options import Options
-from combiner.notices import Notice
+from combiner.notices import Notice, issuing
 from combiner.output.numbers import counted
 
 Names: TypeAlias = str | Sequence[str]
 
 
+@issuing
 def import_hepdata(
     record: str | os.PathLike[str],
     tables: Names,
@@ -93,7 +94,7 @@ def import_hepdata(
     content = heading(draft, found.name, [*correlation, *covariance]) | declarations
     text = plain_yaml(content | numbers(draft, theories, normalised))
     warnings = (*draft.warnings, *_load_warnings(text, target, catalogue))
-    write_output(target, text)
+    write_output(target, text, is_input=True)
     return Written(target, f"Wrote {counted({'observables': len(draft.errors)})} to {target}.", warnings)
 
 
@@ -179,7 +180,7 @@ def _warn_of_odd_errors(draft: Draft) -> None:
 def _load_warnings(text: str, target: Path, catalogue: Catalogue) -> list[Notice]:
     """Load the text from beside its target, so that a file that would be refused is never written."""
     with tempfile.NamedTemporaryFile(dir=target.parent, prefix=".", suffix=".yaml") as trial:
-        write_output(trial.name, text)
+        write_output(trial.name, text, is_input=True)
         try:
             model = build_model([trial.name], Options(), catalogue)
         except InputError as error:

@@ -10,7 +10,7 @@ from combiner.arrays import Floats
 from combiner.errors import Location, Problems, input_error, listed
 from combiner.groups import connected_groups
 from combiner.likelihood.observable import Correlation, Observable
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 
 MOST_CORRELATED = 2_500
 
@@ -128,7 +128,7 @@ def _check_sums(sums: Floats, correlation: Floats, observables: list[Observable]
 def _check_definite(
     eigenvalues: Floats, vectors: Floats, observables: list[Observable], where: Location | None
 ) -> Notice | None:
-    """Refuse a total correlation matrix that is negative or singular, and warn of one that nearly is."""
+    """Refuse a total correlation matrix that is negative or singular, and remark on one that nearly is."""
     lowest = eigenvalues[0]
     if lowest > _NEARLY_SINGULAR:
         return None
@@ -159,4 +159,4 @@ def _check_definite(
         f"the covariance of {names} is nearly singular (eigenvalue {lowest:.2g}), so the result is sensitive to the "
         "rounding of the inputs."
     )
-    return Notice("nearly-singular", text).about(where)
+    return Remark("nearly-singular", text).about(where)

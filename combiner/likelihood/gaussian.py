@@ -5,10 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from combiner.arguments import option_text
 from combiner.arrays import Floats
-from combiner.errors import input_error, listed
-from combiner.expressions.angles import RADIANS_PER_DEGREE
 from combiner.expressions.graph import Nodes
 from combiner.likelihood.covariance import CovarianceBlock, covariance_matrix
 from combiner.likelihood.observable import Observable
@@ -89,14 +86,11 @@ class Gaussian(Term):
         }
 
     def distribution(self, nodes: Nodes, theory: Sequence[int], observed: Floats) -> Distribution:
-        if self._skewed:
-            rule = self._rules[self._skewed[0]].name
-            cause = f"HS3 has no Gaussian with asymmetric errors, so 'asymmetric: {rule}' cannot be exported"
-            raise input_error(cause, f"Export with {option_text('asymmetric', 'mean')}")
+        """Each mean lies as far from its observed value as the rule's residual says, so chi2 is the fit's own."""
         errors, rows = self._errors, self.rows.tolist()
         means = [
-            _in_turn(nodes, node, value) if rule.is_angle else node
-            for rule, node, value in zip(self._rules, theory, observed.tolist(), strict=True)
+            node if type(rule) is Mean and not rule.is_angle else nodes.add(value, rule.residual(nodes, node, value))
+            for rule, node, value in zip(self._rules, theory, map(nodes.constant, observed.tolist()), strict=True)
         ]
         if self.degrees_of_freedom == len(rows):
             return _normal(rows, means, self._block.correlation * np.outer(errors, errors))
@@ -130,16 +124,6 @@ class Gaussian(Term):
                     f"theory sums to {theory:.6g}. The fit ignores that difference: normalise the theory too.",
                 )
 
-    def error_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
-        near = [i for i in self._skewed if self._rules[i].bends_near(expected[i], observed[i])]
-        if near:
-            yield Notice(
-                "asymmetric-curvature",
-                f"Under '{self._rules[near[0]].name}', the curvature of chi2 changes within one sigma of the best "
-                f"fit, because of {listed((self.keys[i] for i in near), 4)}. "
-                "Quote intervals from a scan, not the parabolic errors.",
-            )
-
 
 def _normal(rows: list[int], means: list[int], covariance: Floats) -> Distribution:
     def entry(observed: list[str], expected: list[str], units: Floats) -> dict[str, Any]:
@@ -147,11 +131,3 @@ def _normal(rows: list[int], means: list[int], covariance: Floats) -> Distributi
         return {"type": "multivariate_normal_dist", "x": observed, "mean": expected, "covariances": matrix}
 
     return Distribution(rows, means, entry, covariance)
-
-
-def _in_turn(nodes: Nodes, angle: int, value: float) -> int:
-    """An angle, brought into the turn around a value by functions that every program has."""
-    half = nodes.scale(RADIANS_PER_DEGREE / 2, nodes.subtract(angle, nodes.constant(value)))
-    return nodes.add(
-        nodes.constant(value), nodes.scale(2 / RADIANS_PER_DEGREE, nodes.apply("atan", nodes.apply("tan", half)))
-    )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from combiner.arrays import Flags, Floats
@@ -13,6 +13,7 @@ from combiner.declarations.fields import DEGREES
 from combiner.declarations.references import ObservableKey
 from combiner.errors import Location, input_error
 from combiner.expressions.quantity import Formula
+from combiner.expressions.scaling import Scaling
 from combiner.likelihood.term import Term
 
 Errors = Mapping[str, tuple[float, float]]
@@ -43,6 +44,8 @@ class Observable:
 
     `rule` is its measurement's own rule for asymmetric errors. One that is not Gaussian has a `shape` and no errors.
     A shape in two variables makes two observables of one name, which differ in their `axis`.
+    The sources in `scalings` are normalisations. They are not in `errors`, and `theory.node` includes their factors.
+    Those in `percentages` were given as a share of the value.
     """
 
     measurement: str
@@ -56,6 +59,8 @@ class Observable:
     rule: str | None = None
     shape: Shape | None = None
     axis: int | None = None
+    scalings: Mapping[str, Scaling] = field(default_factory=dict)
+    percentages: Collection[str] = ()
 
     @property
     def label(self) -> str:
@@ -78,6 +83,12 @@ class Observable:
     @property
     def is_asymmetric(self) -> bool:
         return any(up != down for up, down in self.errors.values())
+
+    def quoted_errors(self, is_withheld: bool) -> Errors:
+        """The errors to print, normalisations included. None of them gives away a value that is withheld."""
+        scalings = {} if self.shape else self.scalings
+        errors = {**self.errors, **{source: scaling.sizes(self.value) for source, scaling in scalings.items()}}
+        return {source: sizes for source, sizes in errors.items() if not (is_withheld and source in self.percentages)}
 
     def size(self, source: str) -> float:
         """The mean of a source's two sizes."""

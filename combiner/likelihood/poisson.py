@@ -88,7 +88,7 @@ class Poisson(Term):
 
 
 def _hs3_entry(observed: list[str], expected: list[str], units: Floats) -> dict[str, Any]:
-    return {"type": "poisson_dist", "x": observed[0], "mean": expected[0]}
+    return {"type": "poisson_dist", "x": observed[0], "mean": expected[0], "integer": True}
 
 
 def _sides(count: float) -> Floats:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.parameter import distance
+from combiner.declarations.parameter import TURN
 from combiner.errors import input_error
 from combiner.expressions.angles import angle_difference
 from combiner.expressions.graph import Nodes
@@ -17,6 +17,8 @@ from combiner.likelihood.observable import Errors, Observable
 
 # Barlow's forms have a pole on the side of the smaller error. From this many sigma on, the pull is a straight line.
 _GUARD = 10.0
+# An error counts as one-sided if its smaller side is below this share of the larger.
+_ONE_SIDED = 1e-3
 
 
 class Mean:
@@ -46,10 +48,6 @@ class Mean:
         """Each source's size, where the observable has this pull."""
         return {source: (up + down) / 2 for source, (up, down) in errors.items()}
 
-    def bends_near(self, expected: float, observed: float) -> bool:
-        """Whether chi2 is far from a parabola around this theory."""
-        return False
-
 
 class Split(Mean):
     name = "split"
@@ -57,11 +55,14 @@ class Split(Mean):
 
     def __init__(self, observable: Observable) -> None:
         super().__init__(observable)
-        self.sides = up, down = observable.sides
-        if not up or not down:
-            cause = f"{observable.name} has no error on one side, so 'asymmetric: {self.name}' cannot divide by it"
-            raise input_error(cause, "Give that side an error, or use 'mean'", observable.where)
+        self.sides = up, down = self._sides_of(observable)
         self.kink = (self.error / up - self.error / down) / 2
+
+    def _sides_of(self, observable: Observable) -> tuple[float, float]:
+        if not all(observable.sides):
+            cause = f"{observable.name} has no error on one side, so 'asymmetric: {self.name}' cannot divide by it"
+            raise input_error(cause, "Give that side an error, or use 'linear_variance'", observable.where)
+        return observable.sides
 
     def residual(self, nodes: Nodes, theory: int, data: int) -> int:
         difference, even = self.difference(nodes, theory, data), self.error / self.sides[0] - self.kink
@@ -70,10 +71,6 @@ class Split(Mean):
 
     def sizes(self, errors: Errors, pull: float) -> Mapping[str, float]:
         return {source: up if pull < 0 else down for source, (up, down) in errors.items()}
-
-    def bends_near(self, expected: float, observed: float) -> bool:
-        (up, down), excess = self.sides, distance(expected, observed, self.is_angle)
-        return bool(-down < excess < up and max(up, down) > 1.2 * min(up, down))
 
 
 class LinearSigma(Split):
@@ -90,9 +87,25 @@ class LinearSigma(Split):
         super().__init__(observable)
         self.kink = 0.0
         self._short = -1.0 if self.sides[0] > self.sides[1] else 1.0
-        self._edge = self._difference_at(self._short * _GUARD)
-        near = self._difference_at(self._short * (_GUARD - 1e-4))
-        self._slope = self._short * 1e-4 / (self._edge - near)
+        self._edge = self._difference_at(self._short * self._guard)
+        near = self._difference_at(self._short * self._guard * (1 - 1e-5))
+        self._slope = self._short * self._guard * 1e-5 / (self._edge - near)
+        self._middle = self._middle_of_period() if self.is_angle else 0.0
+
+    @property
+    def _guard(self) -> float:
+        return _GUARD
+
+    def _middle_of_period(self) -> float:
+        """An angle's difference is taken within 180 degrees of this, so that chi2 is the same at both ends."""
+        nodes, low, high = Nodes(), -TURN / 2, TURN / 2
+        pull = self._pull_at(nodes, nodes.input("d"))
+        for _ in range(8):
+            middles = np.linspace(low, high, 65)
+            ends = nodes.evaluate([pull], {"d": middles + np.array([[-TURN / 2], [TURN / 2]])})[0]
+            above = int(np.clip(np.searchsorted(ends.sum(axis=0), 0), 1, 64))
+            low, high = middles[above - 1 : above + 1].tolist()
+        return low
 
     def _difference_at(self, pull: float) -> float:
         up, down = self.sides
@@ -103,7 +116,10 @@ class LinearSigma(Split):
         return nodes.dot([2 * up * down / (up + down), (up - down) / (up + down)], [nodes.one, difference])
 
     def _pull(self, nodes: Nodes, theory: int) -> int:
-        difference = self.difference(nodes, theory, nodes.constant(self.value))
+        from_middle = self.difference(nodes, theory, nodes.constant(self.value + self._middle))
+        return self._pull_at(nodes, nodes.add(from_middle, nodes.constant(self._middle)))
+
+    def _pull_at(self, nodes: Nodes, difference: int) -> int:
         beyond = nodes.positive_part(nodes.dot([self._short, -self._short * self._edge], [difference, nodes.one]))
         inside = nodes.add(difference, nodes.scale(-self._short, beyond))
         return nodes.add(
@@ -118,18 +134,26 @@ class LinearSigma(Split):
         (own,) = nodes.evaluate([self._pull(nodes, nodes.input("theory"))], {"theory": expected})
         return self.value + self.error * (own + pulls)
 
-    def bends_near(self, expected: float, observed: float) -> bool:
-        return bool(
-            max(self.sides) > 1.2 * min(self.sides)
-            and np.abs(distance(expected, observed, self.is_angle)) < 3 * self.error
-        )
-
 
 class LinearVariance(LinearSigma):
-    """The same with sigma(d) squared as the straight line."""
+    """The same with sigma(d) squared as the straight line.
+
+    As one side of the error goes to zero, chi2 tends to |d| over the other side, behind a wall at the measured value.
+    For a one-sided error that wall is a Gaussian, a thousand times narrower than the error.
+    """
 
     name = "linear_variance"
     summary = "Barlow's form in which the variance changes linearly with the theory"
+
+    def _sides_of(self, observable: Observable) -> tuple[float, float]:
+        up, down = observable.sides
+        if min(up, down) >= _ONE_SIDED * max(up, down):
+            return up, down
+        return (up, up * _ONE_SIDED**2) if up > down else (down * _ONE_SIDED**2, down)
+
+    @property
+    def _guard(self) -> float:
+        return _GUARD if min(self.sides) >= _ONE_SIDED * max(self.sides) else 1e-7
 
     def _difference_at(self, pull: float) -> float:
         up, down = self.sides

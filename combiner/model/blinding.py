@@ -18,7 +18,7 @@ from combiner.declarations.references import Lookup
 from combiner.declarations.schema import Declaration
 from combiner.errors import Problems, listed, suggestion
 from combiner.model.model import Model
-from combiner.notices import Notice
+from combiner.notices import Notice, without_effect
 
 # In degrees. The offset stays away from 0 and from 180, where the copy of an ambiguity would show the true value.
 _ANGLE_OFFSETS = (30.0, 150.0)
@@ -31,20 +31,20 @@ def blinded(model: Model, unblind: bool, catalogue: Lookup, problems: Problems) 
     if unblind:
         if statements:
             return model
-        text = f"No file here blinds a parameter, so {option_text('unblind', True)} has no effect."
-        return replace(model, notices=(*model.notices, Notice("nothing-to-unblind", text)))
-    parameters, notices = dict(model.parameters), []
+        return replace(model, notices=(*model.notices, *without_effect(["unblind"], "no file blinds a parameter")))
+    parameters = dict(model.parameters)
+    is_whole = all(len(model.selection.observables.get(m, ())) == len(m.observables) for m in model.selection.reached)
     for name, stated in statements.items():
         if not model.constraining(name):
-            if own := [(file, key) for file, key in stated if file.kind != "parameterisation"]:
-                text = f"no observable depends on {name}, so there is nothing to blind. Check the name."
-                notices.append(Notice("idle-blind", text).about(own[0][0].at("blind", own[0][1])))
+            if is_whole and (own := [(file, key) for file, key in stated if file.kind != "parameterisation"]):
+                cause = f"no observable depends on {name}, so nothing would be blind"
+                problems.add(cause, "Name a parameter that is fitted", own[0][0].at("blind", own[0][1]))
             continue
         blind = _blind(model, parameters[name], stated, catalogue)
         for cause, remedy in _obstacles(model, parameters[name], blind):
             problems.add(cause, remedy, blind.where)
         parameters[name] = replace(parameters[name], blind=blind)
-    model = replace(model, parameters=parameters, notices=(*notices, *model.notices))
+    model = replace(model, parameters=parameters)
     if not model.blind:
         return model
     text = (

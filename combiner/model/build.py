@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import networkx as nx
 
+from combiner.atomic import protect
 from combiner.declarations.references import Lookup
-from combiner.declarations.schema import Declaration
+from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.declarations.validation import MOST_ENTRIES
 from combiner.errors import Problem, Problems, input_error
 from combiner.expressions.limits import check_size
@@ -15,15 +16,16 @@ from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
 from combiner.model.blinding import blinded
 from combiner.model.checks import input_warnings
+from combiner.model.contradictions import check_contradictions
 from combiner.model.directives import resolve_directive, resolve_rule, resolve_sources
 from combiner.model.joining import join
 from combiner.model.links import Reader, shadow_warnings
 from combiner.model.model import Model
+from combiner.model.normalisations import scale_parameters
 from combiner.model.options import Options
 from combiner.model.overlaps import check_overlaps
 from combiner.model.parameters import merge_parameters
 from combiner.model.selection import Target, declare_options, repetition_warnings, select
-from combiner.model.shared_errors import scale_parameters
 
 
 def build_model(targets: Sequence[Target], options: Options, catalogue: Lookup) -> Model:
@@ -75,6 +77,7 @@ def _theory(files: nx.DiGraph, top: Declaration, catalogue: Lookup, problems: Pr
 def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schema_errors: Problems) -> Model:
     problems = Problems()
     selection = select(targets, options, catalogue, problems)
+    _protect_tables(selection.reached)
     overlap_warnings = check_overlaps(selection, catalogue, problems)
     model = join(selection, _theory(selection.files, selection.top, catalogue, problems), problems)
     model = replace(
@@ -94,7 +97,8 @@ def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schem
         for sources, measurements in resolve_sources(selection).items():
             model = model.with_sources(sources, measurements)
         if not problems.found and not schema_errors.found:
-            model = replace(model, notices=(*model.notices, *input_warnings(model)))
+            check_contradictions(model, problems)
+            model = replace(model, notices=(*model.notices, *input_warnings(model, catalogue)))
         model = blinded(model, options.unblind, catalogue, problems)
         # Stand-ins for refused errors would make a sound covariance look wrong.
         if not any(map(_is_about_numbers, schema_errors.found)):
@@ -105,3 +109,12 @@ def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schem
 
 def _is_about_numbers(problem: Problem) -> bool:
     return problem.entry[:1] == ("observables",) and problem.entry[2:3] in (("value",), ("errors",))
+
+
+def _protect_tables(measurements: Sequence[MeasurementDeclaration]) -> None:
+    """The files of a measurement that is left out are not read, but they are inputs all the same."""
+    for measurement in measurements:
+        matrices = (*measurement.correlations.values(), *measurement.covariances.values())
+        for text in (*(o.table for o in measurement.observables.values()), *(m.file or m.matrix for m in matrices)):
+            if isinstance(text, str) and text.isprintable():
+                protect(measurement.origin.beside(text))

@@ -47,7 +47,7 @@ def find_changes(old: Version, new: Version, catalogue: Lookup) -> list[Change]:
         key
         for key in common
         if not same[key]
-        and old.observables[key].theory.text.split() != new.observables[key].theory.text.split()
+        and (_is_retyped(old, new, key) or old.observables[key].scalings != new.observables[key].scalings)
         and any(_number_changes(old, new, key))
     }
     cells = _changed_coefficients(old, new)
@@ -70,6 +70,10 @@ def find_changes(old: Version, new: Version, catalogue: Lookup) -> list[Change]:
             len(changes) if freed and not redefined else 0, Change("theory", "theory", keys, keys, tuple(details))
         )
     return [*changes, *_shared_changes(old, new, cells), *_parameter_changes(old, new)]
+
+
+def _is_retyped(old: Version, new: Version, key: str) -> bool:
+    return old.observables[key].theory.text.split() != new.observables[key].theory.text.split()
 
 
 def _replacements(old: Version, new: Version, catalogue: Lookup) -> Iterator[Change]:
@@ -128,7 +132,10 @@ def _measurement_change(old: Version, new: Version, name: str, rewritten: set[st
         details.append(f"with {listed(come)}")
     common = [key for key in after if key in before]
     for key in common:
-        own = [*_number_changes(old, new, key), *(["theory"] if key in rewritten else [])]
+        own = [
+            *_number_changes(old, new, key),
+            *(["theory"] if key in rewritten and _is_retyped(old, new, key) else []),
+        ]
         if own:
             details.append(f"{after[key]}: {', '.join(own)}")
     if sources := {source for source, *keys in cells if keys[0] in after and keys[1] in after}:
@@ -142,12 +149,13 @@ def _measurement_change(old: Version, new: Version, name: str, rewritten: set[st
 def _number_changes(old: Version, new: Version, key: str) -> Iterator[str]:
     before, after = old.observables[key], new.observables[key]
     inputs = new.nodes.inputs_of(before.theory.node) | new.nodes.inputs_of(after.theory.node)
-    if before.value != after.value and inputs & new.model.blind.keys():
+    is_withheld = bool(inputs & new.model.blind.keys())
+    if before.value != after.value and is_withheld:
         yield "value (withheld)"
     elif before.value != after.value:
         yield f"value {before.value:.15g} -> {after.value:.15g}"
-    errors = _errors(old, before), _errors(new, after)
-    for source in errors[0] | errors[1]:
+    errors = before.quoted_errors(is_withheld), after.quoted_errors(is_withheld)
+    for source in {**errors[0], **errors[1]}:
         first, second = (own.get(source, (0.0, 0.0)) for own in errors)
         if not all(map(math.isclose, first, second)):
             yield f"{source} error {_size(*first)} -> {_size(*second)}"
@@ -158,13 +166,6 @@ def _number_changes(old: Version, new: Version, key: str) -> Iterator[str]:
     if old.fingerprints.get(key) != new.fingerprints.get(key):
         kinds = [o.description or "Gaussian" for o in (before, after)]
         yield f"different numbers in its {kinds[0]}" if kinds[0] == kinds[1] else " -> ".join(kinds)
-
-
-def _errors(version: Version, observable: Observable) -> dict[str, tuple[float, float]]:
-    """With the multiplicative ones, which are part of the theory."""
-    declaration = version.declarations[observable.measurement]
-    stated = declaration.observables[observable.name].errors
-    return {**observable.errors, **{s: stated[s] for s in declaration.multiplicative if s in stated}}
 
 
 def _size(up: float, down: float) -> str:

@@ -1,38 +1,31 @@
 """Warnings of input that is legal, but likely a slip that would change a result in silence."""
 
-import math
 from collections.abc import Iterator
 from functools import lru_cache
 
 import networkx as nx
-import numpy as np
 import sympy
 
-from combiner.arguments import option_text
 from combiner.declarations.fields import spelt_out
-from combiner.declarations.references import ObservableKey
+from combiner.declarations.references import Lookup
 from combiner.declarations.schema import Declaration
 from combiner.errors import listed
-from combiner.expressions.angles import RADIANS_PER_DEGREE, linear_terms
 from combiner.expressions.parser import tokens
 from combiner.expressions.theory import names_in
 from combiner.model.model import Model
 from combiner.model.provenance import provenance_warnings
-from combiner.notices import Notice, without_effect
+from combiner.notices import Notice, Remark, without_effect
 
 _SHORTEST_MISSPELT = 4
 _LONGEST_MISSPELT = 40
 
 
-def input_warnings(model: Model) -> Iterator[Notice]:
+def input_warnings(model: Model, catalogue: Lookup) -> Iterator[Notice]:
     """The warnings about the input that can be found without fitting. Every result carries them."""
     yield from provenance_warnings(model.selection.observables)
     yield from _hidden_name_warnings(model)
     yield from _near_duplicate_warnings(model)
-    yield from _isolation_warnings(model)
-    yield from _missing_unit_warnings(model)
-    yield from _idle_correlation_warnings(model)
-    yield from _unit_mismatch_warnings(model)
+    yield from _isolation_warnings(model, catalogue)
     yield from _idle_option_warnings(model)
 
 
@@ -46,8 +39,7 @@ def _idle_option_warnings(model: Model) -> Iterator[Notice]:
         if value is None and name not in held:
             yield from without_effect(["free"], f"{name} is not fixed")
         elif value is not None and ("parameter", name) not in model.graph:
-            text = f"{option_text('fix')} of {name} has no effect on the fit: no observable depends on it."
-            yield Notice("option-without-effect", text)
+            yield from without_effect(["fix"], f"no observable depends on {name}")
     if dropped := [name for name, ends in top.within.items() if ends and model.canonical(name) not in model.within]:
         yield from without_effect(["within"], f"no observable depends on {listed(dropped)}")
     if top.asymmetric and not model.rules:
@@ -71,7 +63,7 @@ def _hidden_name_warnings(model: Model) -> Iterator[Notice]:
             yield Notice("definition-not-shared", text).about(own.where)
         elif own.name in scope.parameters:
             text = f"this definition hides the shared parameter {own.name} from this file."
-            yield Notice("parameter-hidden", text).about(own.where)
+            yield Remark("parameter-hidden", text).about(own.where)
     for measurement in model.selection.observables:
         for name in sorted(measurement.groups.keys() & shared_groups):
             behind = (scope.definitions[key] for key in model.theory.definitions_behind(_theory_of(model, measurement)))
@@ -102,35 +94,22 @@ def _shared_users(model: Model, measurement: Declaration, name: str) -> list[str
     return [*users, "shared groups"] if meant & named else users
 
 
-def _unit_mismatch_warnings(model: Model) -> Iterator[Notice]:
-    """Units other than degrees are labels, and convert nothing."""
-    first = {name: (name, parameter.unit) for name, parameter in model.parameters.items() if parameter.unit}
-    for observable in model.observables:
-        name = model.nodes.inputs.get(observable.theory.node)
-        if not name or not observable.unit:
-            continue
-        other, unit = first.setdefault(name, (observable.key, observable.unit))
-        if unit != observable.unit:
-            text = f"{observable.name} is in {observable.unit}, but {other} in {unit}. Convert one."
-            yield Notice("unit-mismatch", text).about(observable.where)
-
-
 def no_effect_warnings(model: Model) -> Iterator[Notice]:
     """What has no effect on the fit. Only a check mentions these."""
     for observable in model.observables:
         if not model.nodes.inputs_of(observable.theory.node):
             text = f"the theory of {observable.name} depends on no parameter, and only adds to chi2."
-            yield Notice("constant-theory", text).about(observable.where)
+            yield Remark("constant-theory", text).about(observable.where)
     named = {name for key in model.theory.uses for name in model.theory.uses.successors(key)}
     for target in (target for target in model.selection.targets if target.kind == "measurement"):
         for name in target.parameters:
             if ("parameter", name) not in model.graph and name not in named and name not in model.theory.scope.shared:
                 text = f"no observable depends on {name}, so it is not fitted."
-                yield Notice("unused-parameter", text).about(target.at("parameters", name))
+                yield Remark("unused-parameter", text).about(target.at("parameters", name))
     for parameter in model.free:
         if parameter.start is not None and not parameter.limits[0] <= parameter.start <= parameter.limits[1]:
             text = f"the start of {parameter.name} lies outside its limits."
-            yield Notice("start-outside-limits", text).about(parameter.where)
+            yield Remark("start-outside-limits", text).about(parameter.where)
 
 
 def _near_duplicate_warnings(model: Model) -> Iterator[Notice]:
@@ -178,49 +157,15 @@ def _is_misspelling(name: str, other: str) -> bool:
     return letters[0] != letters[1] and min(map(len, letters)) >= _SHORTEST_MISSPELT - 1
 
 
-def _isolation_warnings(model: Model) -> Iterator[Notice]:
-    if len(model.measurements) < 2:
+def _isolation_warnings(model: Model, catalogue: Lookup) -> Iterator[Notice]:
+    """A user's own measurement that is combined with nothing, and not because its partners were left out."""
+    if len(model.papers) < 2 or len(model.papers) < len(model.selection.reached):
         return
     shared = [group for group in model.users.values() if len(group) > 1]
     linked = set[str]().union(*shared, *model.correlated_measurements)
-    if alone := [measurement for measurement in model.measurements if measurement not in linked]:
+    if alone := [paper.id for paper in model.papers if paper.id not in linked and not catalogue.is_built_in(paper)]:
         yield Notice(
             "isolated-measurement",
             f"{listed(alone)} {'shares' if len(alone) == 1 else 'share'} no parameter with any other measurement "
             "here. If that is not intended, check the names in the theory.",
         )
-
-
-def _missing_unit_warnings(model: Model) -> Iterator[Notice]:
-    for observable in model.observables:
-        if observable.is_angle or abs(observable.value) <= 2 * math.pi + 0.01:
-            continue
-        for name, factor in linear_terms(observable.theory.node, model.nodes).items():
-            if name and model.parameters[name].is_angle and math.isclose(abs(factor), RADIANS_PER_DEGREE):
-                yield Notice(
-                    "angle-without-unit",
-                    f"{observable.where}: the value of {observable.name} looks like degrees, but its theory is "
-                    "an angle in radians. Give it 'unit: deg'.",
-                )
-                break
-
-
-def _idle_correlation_warnings(model: Model) -> Iterator[Notice]:
-    """A correlation of an observable that lacks its error source, as when `stat` is spelt `total` once."""
-    entries = {
-        str(ObservableKey(declaration.id, name)): (entry, declaration)
-        for declaration in model.declarations.values()
-        for name, entry in declaration.observables.items()
-    }
-    for correlation in model.correlations:
-        source, idle = correlation.source, []
-        for place in np.flatnonzero(np.count_nonzero(correlation.matrix, axis=1) > 1):
-            entry, declaration = entries[correlation.keys[place]]
-            if source not in entry.errors and source not in declaration.covariances:
-                idle.append(correlation.keys[place])
-        if idle:
-            yield Notice(
-                "idle-correlation",
-                f"{correlation.where}: {listed(idle)} {'has' if len(idle) == 1 else 'have'} no '{source}' error, so "
-                "these correlations are not applied there. Check the names of the error sources.",
-            )

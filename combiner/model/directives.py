@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from combiner.arguments import Placeholder, option_text
-from combiner.declarations.fields import Rule
+from combiner.declarations.fields import DEFAULT_RULE, Rule
 from combiner.declarations.parameter import TURN, Parameter
 from combiner.declarations.schema import CombinationDeclaration
 from combiner.errors import Location, Problems, input_error, suggestion
@@ -94,7 +94,7 @@ def _check_limits(key: str, name: str, statement: _Statement, model: Model, prob
 
 
 def resolve_rule(selection: Selection, model: Model, problems: Problems) -> Rule:
-    """The rule for asymmetric errors. For a measurement that has some, to state no rule means `mean`."""
+    """The rule for asymmetric errors. For a measurement that has some, to state no rule means the default."""
     sided = {o.measurement for o in model.observables if o.is_asymmetric and not o.rule}
     stating: dict[Rule, CombinationDeclaration] = {}
     unstated = []
@@ -104,13 +104,16 @@ def resolve_rule(selection: Selection, model: Model, problems: Problems) -> Rule
             stating.setdefault(first.asymmetric, first)
         elif route.measurement.id in sided:
             unstated.append(route)
-    rule: Rule = next((rule for rule in stating if rule != "mean"), "mean")
-    if rule != "mean" and (len(stating) > 1 or unstated):
+    rule = next((rule for rule in stating if rule != DEFAULT_RULE), DEFAULT_RULE)
+    if rule != DEFAULT_RULE and (len(stating) > 1 or unstated):
         if len(stating) > 1:
             other = f"{next(home for own, home in stating.items() if own != rule).at('asymmetric')} disagrees"
         else:
-            other = f"{unstated[0].measurement.id} has asymmetric errors and is used {outside(unstated[0])} with 'mean'"
-        remedy = f"Restate it at the top level, as 'asymmetric: mean' or '{rule}', or {option_text('asymmetric', rule)}"
+            other = f"{unstated[0].measurement.id} has asymmetric errors and is used {outside(unstated[0])}"
+        remedy = (
+            f"Restate it at the top level, as 'asymmetric: {DEFAULT_RULE}' or '{rule}', "
+            f"or {option_text('asymmetric', rule)}"
+        )
         problems.add(f"'asymmetric' is '{rule}' here, but {other}", remedy, stating[rule].at("asymmetric"))
     return rule
 

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from combiner.arrays import Floats
 from combiner.declarations.matrices import first_cell, rectangular_matrix, square_matrix
-from combiner.declarations.observable_entry import ObservableEntry
 from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import CombinationDeclaration, MeasurementDeclaration
 from combiner.errors import MOST_PROBLEMS, Location, Problems, input_error, listed, require, suggestion
@@ -18,9 +18,9 @@ from combiner.likelihood.observable import Correlation, Errors, Observable
 from combiner.likelihood.shapes import read_entry
 from combiner.model.directives import resolve_sources
 from combiner.model.model import Model
+from combiner.model.normalisations import with_normalisations
 from combiner.model.selection import Selection
-from combiner.model.shared_errors import read_rules, scale_parameter, scaled_theory, with_signs
-from combiner.notices import Notice
+from combiner.model.shared_errors import read_rules, with_signs
 
 MOST_MATRIX_CELLS = 1_000_000
 
@@ -31,32 +31,28 @@ def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
     """The model, before any directive."""
     observables: list[Observable] = []
     correlations: list[Correlation] = []
-    warnings: list[Notice] = []
     kept: dict[str, Sequence[str]] = {}
     with problems.gathering():
         kept = {name: sources for sources, names in resolve_sources(selection).items() for name in names}
     for declaration, names in selection.observables.items():
         errors, own = _read_errors(declaration, problems)
         correlations += own
-        warnings += _unused_variance_warnings(declaration, names, errors)
+        _check_covariances_apply(declaration, names, errors, problems)
         _check_needs(declaration, theory.scope, problems)
         for name in names:
             if len(problems.found) >= MOST_PROBLEMS:
                 problems.raise_any()
             with problems.gathering():
-                scaled = scaled_theory(declaration, name, kept.get(declaration.id))
-                texts = [scaled, *declaration.observables[name].theories[1:]]
-                observables += read_entry(declaration, name, errors[name], texts, theory)
-    constraints = list(_scale_constraints(selection, observables, theory))
+                entry = declaration.observables[name]
+                read = read_entry(declaration, name, errors[name], entry.theories, theory)
+                observables += [replace(observable, percentages=tuple(entry.percentages)) for observable in read]
     stated = _read_cross_correlations(selection, problems)
-    by_rule, rule_warnings = read_rules(selection, observables, stated, problems)
-    correlations, sign_warnings = with_signs([*correlations, *stated, *by_rule], selection)
-    for declaration in constraints:
-        ((name, entry),) = declaration.observables.items()
-        formula = theory.formula(name, None, selection.top, None)
-        observables.append(
-            Observable(declaration.id, name, 0.0, entry.errors, formula, where=declaration.at("multiplicative"))
-        )
+    correlations = with_signs(
+        [*correlations, *stated, *read_rules(selection, observables, stated, problems)], selection
+    )
+    observables, correlations, constraints = with_normalisations(
+        observables, correlations, selection, kept, theory, problems
+    )
     return Model(
         title=" + ".join(target.title or target.id for target in selection.targets),
         selection=selection,
@@ -67,46 +63,18 @@ def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
         ),
         parameters=theory.scope.parameters,
         theory=theory,
-        notices=(*warnings, *rule_warnings, *sign_warnings, *_own_rule_warnings(selection, observables)),
         constraints=tuple(constraints),
     )
 
 
-def _unused_variance_warnings(
-    declaration: MeasurementDeclaration, names: Sequence[str], errors: Mapping[str, Errors]
-) -> Iterator[Notice]:
+def _check_covariances_apply(
+    declaration: MeasurementDeclaration, names: Sequence[str], errors: Mapping[str, Errors], problems: Problems
+) -> None:
     """A covariance has a row for every observable, but only a `value` can take an error from it."""
     for source in declaration.covariances:
         if idle := [n for n in names if declaration.observables[n].value is None and any(errors[n].get(source, ()))]:
-            text = f"this covariance is not applied to {listed(idle)}, as only a 'value' has errors. Put zeros there."
-            yield Notice("idle-correlation", text).about(declaration.at("covariances", source))
-
-
-def _own_rule_warnings(selection: Selection, observables: Sequence[Observable]) -> Iterator[Notice]:
-    """A measurement's own rule for asymmetric errors holds, whatever a combination states."""
-    own = {o.measurement for o in observables if o.rule}
-    for route in selection.routes:
-        stated = next((combination.asymmetric for combination in route.chain if combination.asymmetric), None)
-        if route.measurement.id in own and stated not in (None, route.measurement.asymmetric):
-            text = (
-                f"{route.measurement.id} states its own rule for asymmetric errors, '{route.measurement.asymmetric}', "
-                f"so '{stated}' does not apply to it."
-            )
-            yield Notice("own-rule", text)
-
-
-def _scale_constraints(
-    selection: Selection, observables: Sequence[Observable], theory: Theory
-) -> Iterator[MeasurementDeclaration]:
-    """For each multiplicative source that is used, a measurement that its parameter is 0 ± 1."""
-    homes = {source: measurement for measurement in selection.observables for source in measurement.multiplicative}
-    for source, home in homes.items():
-        name = scale_parameter(source)
-        if any(name in theory.nodes.inputs_of(observable.theory.node) for observable in observables):
-            entry = ObservableEntry.model_construct(value=0.0, errors={source: (1.0, 1.0)}, theory=name)
-            title = f"The multiplicative source '{source}'"
-            made = MeasurementDeclaration.model_construct(title=title, observables={name: entry})
-            yield made.placed(home.origin, f"multiplicative/{source}")
+            cause = f"this covariance cannot be applied to {listed(idle)}, as only a 'value' has errors"
+            problems.add(cause, "Put zeros there", declaration.at("covariances", source))
 
 
 def _check_needs(declaration: MeasurementDeclaration, scope: Scope, problems: Problems) -> None:

@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from itertools import chain, combinations
 from typing import TYPE_CHECKING, Any
@@ -15,11 +15,11 @@ import numpy as np
 
 from combiner.arguments import option_text
 from combiner.arrays import Floats
-from combiner.declarations.fields import DEGREES, Rule
+from combiner.declarations.fields import DEFAULT_RULE, DEGREES, Rule
 from combiner.declarations.parameter import TURN, Blind, Parameter
 from combiner.declarations.references import ObservableKey, refers_to
 from combiner.errors import input_error, listed, suggestion
-from combiner.expressions.angles import RADIANS_PER_DEGREE, angle_warnings
+from combiner.expressions.angles import RADIANS_PER_DEGREE
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
 from combiner.expressions.quantity import Quantity
@@ -30,7 +30,6 @@ from combiner.likelihood.observable import Correlation, Observable
 from combiner.likelihood.term import Contribution, Term
 from combiner.notices import Notice
 
-# A fit of a stored model imports neither networkx, nor pydantic, nor sympy: see `stored.py`.
 if TYPE_CHECKING:
     import networkx as nx
 
@@ -49,7 +48,7 @@ class Model:
     """Everything that a fit needs. `dataclasses.replace` gives a variant, such as one with fewer observables.
 
     A *point* is an array whose last axis runs over `free`. All values are in their own units: angles in degrees.
-    `constraints` are the measurements that no file declares: those of the parameters of multiplicative sources.
+    `constraints` are the measurements that no file declares: those of the parameters of normalisations.
     """
 
     title: str
@@ -61,7 +60,7 @@ class Model:
     theory: Theory
     fixed: Mapping[str, float] = field(default_factory=dict)
     within: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    asymmetric: Rule = "mean"
+    asymmetric: Rule = DEFAULT_RULE
     notices: tuple[Notice, ...] = ()
     constraints: tuple[MeasurementDeclaration, ...] = ()
 
@@ -337,11 +336,7 @@ class Model:
             remedy = suggestion(missing[0], self.columns, "Add a measurement that does")
             raise input_error(f"no observable of this combination depends on {listed(missing)}", remedy)
         if not self.theory.scope.named(written) and not quantity.unit and self._is_sum_of_angles(quantity.node):
-            warnings = tuple(
-                warning.about(name) for warning in angle_warnings(quantity.node, self.nodes, self.parameters)
-            )
-            node = self.nodes.scale(1 / RADIANS_PER_DEGREE, quantity.node)
-            return replace(quantity, node=node, unit=DEGREES, warnings=quantity.warnings + warnings)
+            return replace(self.theory.derived(written, DEGREES), name=name)
         return quantity
 
     def _is_sum_of_angles(self, node: int) -> bool:
@@ -413,6 +408,7 @@ class Model:
         """
         keys, used = {observable.key for observable in self.observables}, self.theory.scope.definitions
         behind = self.theory.definitions_behind(observable.theory.expression for observable in self.observables)
+        is_idle = self.asymmetric == DEFAULT_RULE and not any(o.is_asymmetric and not o.rule for o in self.observables)
         recipe: list[Any] = [
             [
                 [o.key, o.value, o.errors, o.is_angle, self.theory.fingerprint(o.theory.expression)]
@@ -421,10 +417,12 @@ class Model:
             [[c.source, c.keys, c.matrix.tolist()] for c in self.correlations if keys.intersection(c.keys)],
             [[p.name, p.start, p.range, p.limits, p.is_angle] for p in self.free],
             sorted(self.theory.fingerprint(self.theory.bodies[key], used[key]) for key in behind),
-            [self.normalised, dict(self.fixed), dict(self.within), self.asymmetric],
+            [self.normalised, dict(self.fixed), dict(self.within), "mean" if is_idle else self.asymmetric],
         ]
         if more := [[term.keys, own] for term in self.terms if (own := term.fingerprint()) is not None]:
             recipe.append(more)
+        if scalings := [[o.key, *map(astuple, o.scalings.values())] for o in self.observables if o.scalings]:
+            recipe.append(scalings)
         if self.blind:
             recipe.append(self.blind_tags)
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()

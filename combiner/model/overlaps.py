@@ -20,7 +20,7 @@ from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
 from combiner.model.parameters import merge_parameters
 from combiner.model.selection import Selection
-from combiner.notices import Notice, without_effect
+from combiner.notices import Notice, Remark, without_effect
 
 _Pair: TypeAlias = frozenset[MeasurementDeclaration]
 _Identities: TypeAlias = dict[MeasurementDeclaration, dict[str, Hashable]]
@@ -45,11 +45,12 @@ class _Conflict:
 
 
 def check_overlaps(selection: Selection, catalogue: Lookup, problems: Problems) -> list[Notice]:
-    """Gather a problem for each pair of measurements that share data; return warnings for allowed and likely pairs."""
+    """Gather a problem for each pair of measurements that share data; return remarks on the allowed pairs."""
     entries, identities = list(_allowed_pairs(selection, problems)), _identities(selection, catalogue)
     allowed = set[_Pair]().union(*(pairs for _, _, pairs in entries))
     conflicts: dict[_Pair, _Conflict] = {}
-    for conflict in (*_declared(selection, catalogue), *_through_inputs(selection), *_copies(identities)):
+    copies = *_copies(identities), *_partial_copies(selection, identities)
+    for conflict in (*_declared(selection, catalogue), *_through_inputs(selection), *copies):
         conflicts.setdefault(conflict.pair, conflict)
     refused = [conflict for pair, conflict in conflicts.items() if pair not in allowed]
     left_out = [measurement.id for measurement in _to_leave_out(refused)]
@@ -63,14 +64,10 @@ def check_overlaps(selection: Selection, catalogue: Lookup, problems: Problems) 
             remedy += f". To keep a pair anyway, name it under 'allow_overlap' or with {pair}"
         problems.add(f"double counting: {conflict}", remedy, conflict.where)
     kept = [conflict for pair, conflict in conflicts.items() if pair in allowed]
-    copied = dict(_partial_copy_warnings(selection, identities))
-    known = conflicts.keys() | copied.keys()
-    idle = [names for file, names, pairs in entries if file is selection.top and pairs.isdisjoint(known)]
+    idle = [names for file, names, pairs in entries if file is selection.top and pairs.isdisjoint(conflicts)]
     return [
         *(without_effect(["allow_overlap"], f"{listed(names)} are not known to share data here")[0] for names in idle),
-        *(Notice("overlap-allowed", f"Double counting is allowed: {conflict}.") for conflict in kept),
-        *(warning for pair, warning in copied.items() if pair not in allowed and pair not in conflicts),
-        *_near_miss_warnings(selection),
+        *(Remark("overlap-allowed", f"Double counting is allowed: {conflict}.") for conflict in kept),
     ]
 
 
@@ -110,6 +107,8 @@ def _declared(selection: Selection, catalogue: Lookup) -> Iterator[_Conflict]:
                 meant = catalogue.find(reference, ("measurement",), measurement)
                 if isinstance(meant, MeasurementDeclaration) and _catalogue_of(meant):
                     names += [meant.id, *meant.aliases]
+        if not any(refers_to(reference, other, measurement) for other in selection.reached):  # it may lack its folder
+            names += [other.id for other in selection.observables if other.id.endswith(f"/{reference}")]
         selected: Selected = {}
         if is_selector(reference):
             with suppress(InputError):  # like an id, it may mean nothing in this combination
@@ -134,16 +133,6 @@ def _through_inputs(selection: Selection) -> Iterator[_Conflict]:
 def _catalogue_of(measurement: MeasurementDeclaration) -> Path | None:
     folders = measurement.origin.path.parents if measurement.origin.path else ()
     return next((folder for folder in folders if folder.name == FOLDERS["measurement"]), None)
-
-
-def _near_miss_warnings(selection: Selection) -> Iterator[Notice]:
-    """An id that is not in the combination is ignored, so one that only lacks its folder would guard nothing."""
-    ids = [measurement.id for measurement in selection.observables]
-    for measurement, _, reference, where in _references(selection):
-        meant = [name for name in ids if name.endswith(f"/{reference}") and name != measurement.id]
-        if meant and not any(refers_to(reference, other, measurement) for other in selection.reached):
-            text = f"'{reference}' is not an id here, and is ignored. If you mean {' or '.join(meant)}, write that id."
-            yield Notice("unknown-overlap", text).about(where)
 
 
 def _numbers(entry: ObservableEntry) -> Hashable:
@@ -180,7 +169,8 @@ def _copies(identities: _Identities) -> Iterator[_Conflict]:
                 yield _Conflict(first, "has the same observables as", measurement, measurement.at("observables"))
 
 
-def _partial_copy_warnings(selection: Selection, identities: _Identities) -> Iterator[tuple[_Pair, Notice]]:
+def _partial_copies(selection: Selection, identities: _Identities) -> Iterator[_Conflict]:
+    """Observables with the same value, errors and theory in two files. A few counts may well be equal by chance."""
     first_with: dict[Hashable, MeasurementDeclaration] = {}
     repeated: dict[tuple[MeasurementDeclaration, MeasurementDeclaration], list[str]] = {}
     for measurement, own in identities.items():
@@ -189,8 +179,7 @@ def _partial_copy_warnings(selection: Selection, identities: _Identities) -> Ite
             if first is not measurement:
                 repeated.setdefault((first, measurement), []).append(name)
     for (first, measurement), names in repeated.items():
-        text = (
-            f"{measurement.id} has the same value, errors and theory as {first.id} for {listed(names)}. "
-            "If these are the same data, they are counted twice, so exclude them from one measurement."
-        )
-        yield frozenset((first, measurement)), Notice("partial-copy", text)
+        counts = [measurement.observables[name].count for name in names]
+        if None in counts or sum(map(bool, counts)) > max(2, len(measurement.observables) // 2):
+            where = measurement.at("observables", names[0])
+            yield _Conflict(measurement, _RELATIONS["overlaps"], first, where, f"the same numbers for {listed(names)}")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from combiner.declarations.schema import AuditEntry, MeasurementDeclaration
 from combiner.errors import Problems, suggestion
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 
 
 def findings(measurement: MeasurementDeclaration) -> dict[str, AuditEntry]:
@@ -53,4 +53,4 @@ def provenance_warnings(measurements: Iterable[MeasurementDeclaration]) -> Itera
                 f"{measurement.id} is a stand-in that summarises its paper's result in place of the observables, so "
                 "the result is approximate."
             )
-            yield Notice("stand-in", text)
+            yield Remark("stand-in", text)

@@ -1,21 +1,19 @@
-"""Systematic errors that measurements share: by the rules of `correlate`, or through a common scale factor."""
+"""Systematic errors that measurements share by the rules of `correlate`."""
 
-import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from combiner.arrays import Flags
 from combiner.declarations import selectors
-from combiner.declarations.parameter import Parameter
-from combiner.declarations.schema import CombinationDeclaration, CorrelateEntry, Declaration, MeasurementDeclaration
+from combiner.declarations.schema import CombinationDeclaration, CorrelateEntry
 from combiner.errors import Location, Problems, input_error, listed, suggestion
 from combiner.likelihood.covariance import check_correlated
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.model.model import Model
 from combiner.model.selection import Selection
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 
 # The names that most measurements give to errors of their own.
 _USUAL = ("stat", "syst", "total")
@@ -24,14 +22,13 @@ _SAME_KIND = "To correlate them, list it under 'multiplicative' in all of these 
 
 def read_rules(
     selection: Selection, observables: Sequence[Observable], stated: Sequence[Correlation], problems: Problems
-) -> tuple[list[Correlation], list[Notice]]:
-    """A matrix for each source that `correlate` names, and warnings. The `stated` cross correlations override it.
+) -> list[Correlation]:
+    """A matrix for each source that `correlate` names. The `stated` cross correlations override it.
 
     A rule reaches the measurements of its own combination. It overrides earlier rules, and those of included files.
     """
     depth = {c: place for route in selection.routes for place, c in enumerate(route.chain)}
     found: dict[str, Correlation] = {}
-    warnings = []
     for combination in sorted(selection.combinations, key=lambda combination: -depth.get(combination, 0)):
         for index, rule in enumerate(combination.correlate):
             where, having = combination.at("correlate", index), [o for o in observables if o.size(rule.source)]
@@ -39,25 +36,26 @@ def read_rules(
                 check_correlated(len(having), where)
                 pairs = _pairs(rule, having, selection, combination, where)
                 if not pairs.any():
-                    warnings.append(_unmatched(rule, selection, combination, where))
+                    _check_unmatched(rule, selection, where)
                     continue
                 if scaled := _scaled_by(rule.source, observables, selection):
                     partners = _pairs(rule, [*scaled, *having], selection, combination, where)
                     reached = [o for row, o in enumerate(scaled) if partners[row].any()]
-                    warnings += _multiplicative_warnings(rule.source, reached, where)
+                    _check_additive(rule.source, reached, where)
                 known = found.get(rule.source)
                 matrix = np.where(pairs, rule.rho, known.matrix if known else np.eye(len(having)))
                 where = known.where if known and not rule.rho else where
                 found[rule.source] = Correlation(rule.source, tuple(o.key for o in having), matrix, where, matrix != 0)
     for other in stated:
         scaled = [o for o in _scaled_by(other.source, observables, selection) if o.key in other.keys]
-        warnings += _multiplicative_warnings(other.source, scaled, other.where)
+        with problems.gathering():
+            _check_additive(other.source, scaled, other.where)
         if other.source in found and other.stated is not None:
             own = found[other.source]
             shared = [place for place, key in enumerate(other.keys) if key in own.keys]
             cells = np.ix_(*[[own.keys.index(other.keys[place]) for place in shared]] * 2)
             own.matrix[cells] *= ~other.stated[np.ix_(shared, shared)]
-    return list(found.values()), warnings
+    return list(found.values())
 
 
 def _scaled_by(source: str, observables: Sequence[Observable], selection: Selection) -> list[Observable]:
@@ -66,13 +64,10 @@ def _scaled_by(source: str, observables: Sequence[Observable], selection: Select
     return [o for o in observables if o.measurement in entries and source in entries[o.measurement][o.name].errors]
 
 
-def _multiplicative_warnings(source: str, scaled: Sequence[Observable], where: Location) -> Iterator[Notice]:
+def _check_additive(source: str, scaled: Sequence[Observable], where: Location) -> None:
     if scaled:
-        text = (
-            f"'{source}' is multiplicative in {listed(o.key for o in scaled)}, so these correlations are not applied "
-            "there. Multiplicative errors of one name are fully correlated with each other, and with no other error."
-        )
-        yield Notice("idle-correlation", text).about(where)
+        cause = f"'{source}' is multiplicative in {listed(o.key for o in scaled)}, so these correlations cannot apply"
+        raise input_error(cause, _SAME_KIND, where)
 
 
 def _pairs(
@@ -109,9 +104,7 @@ def _pairs(
     return pairs
 
 
-def _unmatched(
-    rule: CorrelateEntry, selection: Selection, combination: CombinationDeclaration, where: Location
-) -> Notice:
+def _check_unmatched(rule: CorrelateEntry, selection: Selection, where: Location) -> None:
     """A rule that correlates nothing is refused, unless that may be because something with its source is left out."""
     known = {source for measurement in selection.reached for source in measurement.error_sources}
     holders = [measurement for measurement in selection.reached if rule.source in measurement.error_sources]
@@ -129,102 +122,41 @@ def _unmatched(
     if all(len(selection.observables.get(m, ())) == len(m.observables) for m in holders):
         cause = f"this rule matches no two observables of different measurements that have a '{rule.source}' error"
         raise input_error(cause, "Check 'between' and 'same', or remove the rule", where)
-    text = f"this rule correlates none of the '{rule.source}' errors that are left here."
-    return Notice("idle-rule", text).about(where)
 
 
-def with_signs(correlations: Sequence[Correlation], selection: Selection) -> tuple[list[Correlation], list[Notice]]:
-    """The correlations, turned round for each error that has a minus sign, and a warning of signs without effect."""
+def with_signs(correlations: Sequence[Correlation], selection: Selection) -> list[Correlation]:
+    """The correlations, turned round for each error that has a minus sign."""
     negative = {
-        (f"{measurement.id}:{name}", source): measurement
+        (f"{measurement.id}:{name}", source)
         for measurement, names in selection.observables.items()
         for name in names
         for source, (size, _) in measurement.observables[name].errors.items()
         if size < 0 and source not in measurement.multiplicative
     }
     if not negative:
-        return list(correlations), []
-    signed, used = [], set()
+        return list(correlations)
+    signed = []
     for correlation in correlations:
         signs = np.array([-1.0 if (key, correlation.source) in negative else 1.0 for key in correlation.keys])
-        linked = np.count_nonzero(correlation.matrix, axis=1) > 1
-        used |= {(key, correlation.source) for key, flag in zip(correlation.keys, linked, strict=True) if flag}
         signed.append(replace(correlation, matrix=correlation.matrix * np.outer(signs, signs) + 0.0))
-    if idle := [f"'{source}' of {key}" for key, source in negative if (key, source) not in used]:
-        text = (
-            f"The minus sign of an error matters only where it is correlated, so it has no effect on {listed(idle, 6)}."
-        )
-        return signed, [Notice("idle-sign", text)]
-    return signed, []
+    return signed
 
 
-def unshared_source_warnings(model: Model) -> Iterator[Notice]:
+def unshared_source_remarks(model: Model) -> Iterator[Notice]:
     """The names that several measurements give to an error, and that nothing correlates between them."""
-    observables = [model.observables[row] for rows in model.papers.values() for row in rows]
-    owner = {observable.key: observable.measurement for observable in observables}
+    users: dict[str, dict[str, str]] = {}
+    owner = {observable.key: observable.measurement for observable in model.observables}
     covered = {c.source for c in model.correlations if len({owner[key] for key in c.keys if key in owner}) > 1}
-    users: dict[str, dict[str, None]] = {}
-    for observable in observables:
-        for source in observable.errors:
-            if observable.size(source) and source not in _USUAL:
-                users.setdefault(source, {})[observable.measurement] = None
-    for source, measurements in users.items():
-        if scaled := dict.fromkeys(o.measurement for o in _scaled_by(source, observables, model.selection)):
-            yield Notice(
-                "unshared-source",
-                f"The error source '{source}' is multiplicative in {listed(scaled, 4)} but additive in "
-                f"{listed(measurements, 4)}, and the two are taken as uncorrelated. {_SAME_KIND}.",
+    for observable in (model.observables[row] for rows in model.papers.values() for row in rows):
+        for source in (*filter(observable.size, observable.errors), *observable.scalings):
+            scaling = observable.scalings.get(source)
+            users.setdefault(source, {})[observable.measurement] = (
+                scaling.parameter if scaling else observable.measurement
             )
-        elif len(measurements) > 1 and source not in covered:
-            yield Notice(
+    for source, measurements in users.items():
+        if len(set(measurements.values())) > 1 and source not in (*_USUAL, *covered):
+            yield Remark(
                 "unshared-source",
                 f"The error source '{source}' is in {listed(measurements, 4)}, and is taken as uncorrelated between "
                 "them. If they share it, add a rule under 'correlate'.",
             )
-
-
-def scale_parameter(source: str) -> str:
-    """The nuisance parameter of a multiplicative source."""
-    return "theta_" + re.sub(r"\W+", "_", source).strip("_")
-
-
-def scale_parameters(
-    files: Iterable[Declaration], declared: Mapping[str, Parameter], problems: Problems
-) -> dict[str, Parameter]:
-    """Each multiplicative source's shift, in sigma."""
-    parameters, sources = {}, dict[str, str]()
-    for measurement in (file for file in files if isinstance(file, MeasurementDeclaration)):
-        for index, source in enumerate(measurement.multiplicative):
-            name, where = scale_parameter(source), measurement.at("multiplicative", index)
-            if source not in measurement.error_sources:
-                remedy = suggestion(source, measurement.error_sources, "Remove it")
-                problems.add(f"no observable has the error source '{source}'", remedy, where)
-            elif source in measurement.correlations or source in measurement.covariances:
-                cause = f"'{source}' is multiplicative, so it is fully correlated, but it has a matrix"
-                problems.add(cause, "Remove the matrix, and give the sizes under 'errors'", where)
-            elif name in declared or sources.setdefault(name, source) != source:
-                problems.add(f"'{source}' needs a parameter {name}, and that name is taken", "Rename one", where)
-            parameters[name] = Parameter(name, 0.0, (-2.0, 2.0), where=where)
-    return parameters
-
-
-def scaled_theory(measurement: MeasurementDeclaration, name: str, kept: Sequence[str] | None) -> str:
-    """An observable's theory times 1 + size theta, for each of its multiplicative sources among those `kept`."""
-    entry = measurement.observables[name]
-    text, where = entry.theories[0], measurement.at("observables", name, "errors")
-    for source, (up, down) in entry.errors.items():
-        if source not in measurement.multiplicative:
-            if entry.value is None:
-                cause = f"{name} has no value, so its error '{source}' can only scale its theory"
-                raise input_error(cause, f"Add 'multiplicative: [{source}]' to the measurement", where)
-        elif up != down:
-            raise input_error(f"the multiplicative error '{source}' of {name} is asymmetric", "Give one size", where)
-        elif up and entry.value == 0:
-            raise input_error(
-                f"{name} is zero, so its error '{source}' cannot be expressed as a fraction of it",
-                "Make that source additive",
-                where,
-            )
-        elif up and (kept is None or source in kept):
-            text = f"({text})*(1 + {up / abs(entry.value or 1.0):.15g}*{scale_parameter(source)})"
-    return text

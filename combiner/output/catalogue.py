@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from combiner.declarations.fields import DEFAULT_RULE
 from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
 from combiner.output.blocks import Table, TextBlock
@@ -84,16 +85,14 @@ def reproduction_summary(reproduction: Reproduction) -> list[TextBlock]:
         said += _method_notes(target.quantities)
         if target.local:
             said.append(f"This is a LOCAL result, {fixed(target.local.height, 2)} in chi2 above the global minimum.")
-        if target.asymmetric == "split":
-            said.append("Asymmetric errors are split.")
-        elif target.asymmetric not in (None, "mean"):
+        if target.asymmetric not in (None, DEFAULT_RULE):
             said.append(f"Asymmetric errors: {target.asymmetric}.")
         if said:
             notes.append(_wrapped(f"{name}: {' '.join(said)}", "", "    "))
     header = ["target", "chi2/ndof", "quantity", "ours", "published", "shift", "also allowed"]
     legend = (
-        "Unless noted, ours is the profile interval at 1 sigma (Prob), with asymmetric errors averaged. Angles are "
-        "in degrees. The shift is our value minus the published one, in units of the published total error."
+        "Unless noted, ours is the profile interval at 1 sigma (Prob). Angles are in degrees. "
+        "The shift is our value minus the published one, in units of the published total error."
     )
     return [Table(header, rows, "lrlllr"), _wrapped(legend), *(["\n".join(notes)] if notes else [])]
 
@@ -221,7 +220,7 @@ def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, 
         row = [names[key], "withheld" if entry.value is None else in_full(entry.value)]
         row += [_size(entry.errors[source]) if source in entry.errors else "" for source in sources]
         if several:
-            row.append("" if entry.shape else f"{entry.error:.3g}")
+            row.append(f"{entry.error:.3g}" if entry.errors else "")
         if has_units:
             row.append(entry.unit or "")
         rows.append([*row, f"{entry.theory}  ({entry.shape})" if entry.shape else entry.theory])

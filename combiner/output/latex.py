@@ -3,11 +3,10 @@
 import math
 import re
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from combiner.notices import Notice
+from combiner.notices import Notice, issue
 from combiner.output.blocks import Mathematics, Table, one_line, printable
 from combiner.output.widths import math_width, shared_out, text_width
 
@@ -83,7 +82,7 @@ def _pieces(cell: str) -> list[_Piece]:
     label = label if "$" in label else f"${label}$"
     if not re.fullmatch(r"\$-?[\d.]+\$", label) and (label.count("$") % 2 or not can_draw(label)):
         text = f"The label {label} is not standard LaTeX, so '{cell}' is shown instead."
-        warnings.warn(Notice("label-not-typeset", text), stacklevel=2)
+        issue(Notice("label-not-typeset", text))
         return _text_pieces(one_line(cell))
     pieces = []
     for index, part in enumerate(label.split("$")):

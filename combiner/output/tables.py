@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -156,7 +157,8 @@ def chi2_sheet(fit: Fit) -> Sheet:
 
 def inputs_sheet(model: Model) -> Sheet:
     rows, records = [], list[Record]()
-    for entry, error in zip(model.observables, model.sides[0], strict=True):
+    quoted = [replace(entry, errors=entry.quoted_errors(entry.key in model.withheld)) for entry in model.observables]
+    for entry, error in zip(quoted, model.sides[0], strict=True):
         name, paper = Cell(entry.name, entry.latex), model.declarations[entry.measurement]
         shown = entry.key not in model.withheld
         sources = entry.description or ", ".join(entry.errors)

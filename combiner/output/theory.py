@@ -60,6 +60,8 @@ def theory_sheet(model: Model) -> Sheet:
         model.parameters[name].is_angle for name in named & model.parameters.keys()
     )
     title = "Theory, with angles in radians" if has_angles else "Theory"
+    if scales := dict.fromkeys(source for entry in model.observables for source in entry.scalings):
+        title += f". The factors of the normalisations are not shown: {', '.join(scales)}"
     tables = [Table(["measurement", "observable", "theory"], rows, title=title, grouped=True)]
     if defined:
         tables.append(Table(["file", "definition"], defined, title="Definitions that the theory uses", grouped=True))

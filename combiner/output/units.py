@@ -101,5 +101,6 @@ def model_in_units(model: Model, units: Units) -> Model:
         if unit := chosen.get(entry.key):
             errors = {source: (unit(up), unit(down)) for source, (up, down) in entry.errors.items()}
             text = unit.text(entry.key, entry.unit)
-            observables[row] = replace(entry, value=unit(entry.value), errors=errors, unit=text)
+            scalings = {source: replace(own, shift=unit(own.shift)) for source, own in entry.scalings.items()}
+            observables[row] = replace(entry, value=unit(entry.value), errors=errors, scalings=scalings, unit=text)
     return replace(model, observables=tuple(observables))

@@ -41,11 +41,9 @@ class Store:
         self.run = json.loads(json.dumps(run))
         self.damaged: list[Path] = []
         self.outdated: list[Path] = []
-        self._unrecorded: list[str] = []
         manifest = self.folder / "store.json"
         if os.path.exists(manifest) or os.path.exists(self.folder / "batches"):
-            recorded = _check_description(self.folder, self.run, definitions)
-            self._unrecorded = [name for name in definitions if name not in recorded]
+            _check_description(self.folder, self.run, definitions)
         with self._writing():
             self.folder.mkdir(parents=True, exist_ok=True)
             if not manifest.exists():
@@ -75,13 +73,7 @@ class Store:
                     path.replace(path.with_suffix(".damaged"))
 
     def reject(self, ensemble: str) -> None:
-        """Set aside an ensemble whose toys are not today's. If another definition may be why, refuse the store."""
-        if self._unrecorded:
-            cause = (
-                f"the store {self.folder} was probably made with another definition of {listed(self._unrecorded)}: "
-                "its toys give different test statistics when they are fitted again"
-            )
-            raise input_error(cause, "Use the same definition, or another folder")
+        """Set aside an ensemble whose toys are not today's."""
         self.outdated.append(self._ensemble_folder(ensemble))
         for path in sorted(self.outdated[-1].glob("*.toys")):
             with self._writing(), suppress(FileNotFoundError):
@@ -147,7 +139,7 @@ def merge_stores(sources: Sequence[str | os.PathLike[str]], into: str | os.PathL
     folders = [Path(sources)] if isinstance(sources, str | os.PathLike) else [Path(source) for source in sources]
     if not folders:
         raise input_error("there is no store to merge", "Name one or more")
-    run, definitions = _read_description(folders[0])
+    run, definitions, _ = read_description(folders[0])
     for folder in folders[1:]:
         definitions |= _check_description(folder, run, definitions)
     store = Store(into, run, definitions)
@@ -155,8 +147,8 @@ def merge_stores(sources: Sequence[str | os.PathLike[str]], into: str | os.PathL
     return Merged(copied, tuple(map(str, store.damaged)))
 
 
-def _read_description(folder: Path) -> tuple[dict[str, Any], dict[str, str]]:
-    """What a store's toys were made from: the run, and the definitions that it records."""
+def read_description(folder: Path) -> tuple[dict[str, Any], dict[str, str], str]:
+    """What a store's toys were made from: the run, the definitions that it records, and the version that began it."""
     manifest = folder / "store.json"
     try:
         content = json.loads(manifest.read_bytes())
@@ -171,12 +163,12 @@ def _read_description(folder: Path) -> tuple[dict[str, Any], dict[str, str]]:
     if stated != STORE_FORMAT:
         cause = f"the store is in format {stated}, and this version of combiner reads format {STORE_FORMAT}"
         raise input_error(cause, "Upgrade combiner", Location(str(manifest)))
-    return run, definitions
+    return run, definitions, str(content.get("version"))
 
 
 def _check_description(folder: Path, wanted: Mapping[str, Any], definitions: Mapping[str, str]) -> dict[str, str]:
     """Refuse a store of another run or of other definitions, and return the definitions that it records."""
-    stored, recorded = _read_description(folder)
+    stored, recorded, _ = read_description(folder)
     differences = [
         "the inputs differ" if key == "inputs" else f"its {key} is {_shown(stored[key])}, not {_shown(wanted[key])}"
         for key in stored

@@ -15,18 +15,18 @@ def ends(piece):
     return [piece.lower, piece.best, piece.upper]
 
 
-def test_each_omission_is_the_scan_without_that_measurement(loaded):
-    impact = loaded(BELLE).impact("gamma")
+def test_each_omission_is_the_scan_without_that_measurement(averaged):
+    impact = averaged(BELLE).impact("gamma")
     assert ends(impact.full.headline) == approx([60.99, 75.45, 89.16], abs=0.1)
     for omission in impact.omissions:
-        scan = combiner.load(BELLE, without=omission.measurement).scan("gamma")
+        scan = combiner.load(BELLE, without=omission.measurement, asymmetric="mean").scan("gamma")
         assert ends(omission.result.headline) == approx(ends(scan.headline), abs=0.01)
     assert math.hypot(*(part.up for part in impact.sources.values())) == approx(89.16 - 75.45, abs=0.1)
     assert math.hypot(*(part.down for part in impact.sources.values())) == approx(75.45 - 60.99, abs=0.1)
 
 
-def test_the_shares_follow_from_how_an_end_moves_with_the_data(loaded):
-    combination = loaded(BELLE)
+def test_the_shares_follow_from_how_an_end_moves_with_the_data(averaged):
+    combination = averaged(BELLE)
     model, impact = combination.model, combination.impact("gamma")
 
     def upper_end(values):

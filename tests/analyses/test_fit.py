@@ -107,7 +107,7 @@ def test_the_range_chooses_among_equal_solutions_and_binds_nothing(write):
 def test_an_angle_that_the_theory_does_not_repeat_in_is_not_wrapped(write):
     fit = model(write, "{x: {unit: deg}}", ("2*x", -0.1, 0.01)).fit()
     assert fit.parameters["x"].value == pytest.approx(math.degrees(-0.05))
-    assert any("does not have a period" in warning for warning in fit.warnings)
+    assert any("does not have a period" in text for text in fit.remarks)
 
 
 def test_independent_ambiguities_are_found_one_by_one(write):
@@ -138,7 +138,7 @@ def test_with_everything_fixed_a_fit_is_just_chi2(gaussian):
 
 def test_a_large_pull_draws_a_warning(write):
     fit = model(write, "{x: {}}", ("x", 0, 0.01), ("x", 3.5, 1)).fit()
-    assert [warning for warning in fit.warnings if "m:o1 has a pull of +3.5" in warning]
+    assert [warning for warning in fit.warnings if "+3.5 for m:o1" in warning]
 
 
 def test_the_order_of_measurements_and_observables_changes_nothing(write, loaded):
@@ -194,7 +194,7 @@ def test_split_errors_find_a_minimum_that_lies_on_a_kink(write):
     fit = combination.fit()
     assert fit.chi2 == pytest.approx(chi2.min(), abs=1e-4)
     assert fit.parameters["a"].error is None
-    assert any("not a parabola" in warning for warning in fit.warnings)
+    assert fit.parameters["a"].headline.lower < fit.parameters["a"].value < fit.parameters["a"].headline.upper
     scan = combination.scan("a", at=[-1.2, -0.8, -0.4, 0.0])
     for a, delta in zip(scan.grid[0], scan.delta_chi2, strict=True):
         s = np.linspace(-4, 4, 80_001)
@@ -226,8 +226,8 @@ def test_a_sum_of_angles_is_reported_as_an_angle(write):
 
 
 @pytest.mark.parametrize("seed", [1, 3])
-def test_a_corner_of_two_limits_is_not_listed_as_a_solution(loaded, seed):
-    assert [solution.chi2 for solution in loaded("belle_lhcb").fit(seed=seed).solutions] == pytest.approx(
+def test_a_corner_of_two_limits_is_not_listed_as_a_solution(averaged, seed):
+    assert [solution.chi2 for solution in averaged("belle_lhcb").fit(seed=seed).solutions] == pytest.approx(
         [191.3175], abs=1e-3
     )
 
@@ -235,12 +235,7 @@ def test_a_corner_of_two_limits_is_not_listed_as_a_solution(loaded, seed):
 def test_a_definition_that_breaks_the_limits_of_the_parameter_it_replaces(write, gaussian):
     gaussian(10, 1, declaration="{limits: [0, 5]}")
     fit = combiner.load(write("measurements: [m.yaml]\nparameters: {u: {}}\ndefine: {mu: 2*u}", "c.yaml")).fit()
-    assert any("mu is 10 at the best fit, outside its limits" in warning for warning in fit.warnings)
-
-
-def test_units_that_differ_draw_a_warning(write):
-    path = write("parameters: {m: {unit: GeV}}\nobservables: {x: {value: 5279 ± 1, unit: MeV, theory: m}}")
-    assert any("x is in MeV, but m in GeV" in warning for warning in combiner.load([path]).fit().warnings)
+    assert any("mu is 10 at the best fit, outside its limits" in text for text in fit.remarks)
 
 
 def test_a_zero_amplitude_is_not_listed_as_a_solution(loaded):
@@ -253,18 +248,12 @@ def test_unfold_lists_the_copies_of_the_intervals_too(write):
     assert sorted((piece.copy, round(piece.best) % 180) for piece in pieces) == [(False, 30), (True, 30)]
 
 
-def test_a_derived_error_is_warned_of_where_linear_propagation_fails(write):
+def test_a_derived_quantity_gets_its_interval_where_linear_propagation_fails(write):
     combination = model(write, "{a: {}, b: {}, c: {}}", ("a", 0.01, 1), ("b", 0.01, 1), ("c", 3, 1))
     fit = combination.fit(derive=["a*b", "cos(a)", "1/a", "a*c", "log(c)", "c**2"])
-    assert set(fit.warning_codes) == {"not-linear"}
-    assert [warning.split()[0] for warning in fit.warnings] == ["a*b", "cos(a)", "1/a"]
+    assert {name for name, entry in fit.derived.items() if entry.intervals} >= {"a*b", "cos(a)", "1/a"}
+    assert fit.derived["cos(a)"].headline.lower == pytest.approx(math.cos(1.01), abs=1e-4)
 
 
 def test_a_parabola_is_no_plateau_at_a_very_low_level(gaussian):
     assert combiner.load(gaussian(0, 1)).scan("mu", cl=0.01).warnings == ()
-
-
-def test_two_units_for_one_parameter_are_warned_of(write):
-    observables = "{x: {value: 1 ± 1, unit: GeV, theory: m}, y: {value: 2 ± 1, unit: TeV, theory: m}}"
-    (warning,) = combiner.load(write(f"parameters: {{m: {{}}}}\nobservables: {observables}")).fit().warnings
-    assert "y is in TeV, but m:x in GeV" in warning

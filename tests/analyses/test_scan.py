@@ -19,9 +19,9 @@ from combiner.minima.search import FINE
         *((t, s) for t in ("belle_multibody_2019", "lhcb_hhpi0_2022") for s in range(4)),
     ],
 )
-def test_the_exhaustively_searched_curves_for_any_seed(loaded, target, seed):
+def test_the_exhaustively_searched_curves_for_any_seed(averaged, target, seed):
     gamma, expected = np.loadtxt(ROOT / "tests/data/profiles" / f"{target}.csv", delimiter=",", skiprows=1).T
-    assert loaded(target).scan("gamma", at=gamma, seed=seed).delta_chi2 == pytest.approx(expected, abs=0.01)
+    assert averaged(target).scan("gamma", at=gamma, seed=seed).delta_chi2 == pytest.approx(expected, abs=0.01)
 
 
 @pytest.mark.parametrize("grid", [{}, {"points": 2}, {"at": [0, 180]}, {"range": (30, 150), "points": 3}])
@@ -43,7 +43,7 @@ def test_a_range_that_misses_the_best_fit_says_so(gaussian):
     scan = combiner.load(gaussian(65, 5)).scan("mu", range=(100, 120))
     assert scan.intervals == ()
     assert (scan.headline.lower, scan.headline.upper) == pytest.approx((60, 70))
-    assert any("outside the scanned range" in warning for warning in scan.warnings)
+    assert any("Outside the scanned range" in text for text in scan.remarks)
 
 
 @pytest.mark.parametrize("variable", ["mu", "mu + 0"])
@@ -76,21 +76,20 @@ def test_an_interval_that_ends_on_a_limit(gaussian):
     assert (one.lower, one.upper, one.at_limit) == (pytest.approx(1.2 - math.sqrt(1.04)), 1, (False, True))
     assert two.lower == pytest.approx(1.2 - math.sqrt(4.04))
     assert json.loads(scan.to_json())["delta_chi2"] == [None, pytest.approx(4.8), pytest.approx(1.4), 0, None]
-    assert any("beyond a limit" in warning for warning in scan.warnings)
 
 
-def test_an_angle_that_is_allowed_everywhere(loaded):
-    scan = loaded("belle/b_dk_kspipipi0_2019").scan("gamma")
+def test_an_angle_that_is_allowed_everywhere(averaged):
+    scan = averaged("belle/b_dk_kspipipi0_2019").scan("gamma")
     assert ends(scan.intervals) == pytest.approx([-3.79, 17.54], abs=0.01)
     assert ends(scan.intervals, TWO_SIGMA) == [None, None]
-    assert "Every value of gamma is allowed at 95.45% CL." in scan.warnings
+    assert "every value" in str(scan)
 
 
 @pytest.mark.parametrize("theory", ["a + b", "a/b", "a*b"])
 def test_a_flat_direction_never_closes(write, theory):
     scan = model(write, "{a: {range: [1, 5]}, b: {range: [1, 5]}}", (theory, 3, 0.1)).scan("a")
     assert (scan.intervals[0].lower, scan.intervals[-1].upper) == (None, None)
-    assert any("is unbounded" in warning for warning in scan.warnings)
+    assert "flat-direction" in scan.warning_codes
 
 
 def test_an_interval_that_closes_on_one_side_or_far_away(write):
@@ -117,8 +116,8 @@ def test_the_curve_stays_finite_far_from_the_minimum(loaded):
     assert "gamma = (65.6 +2.5 -2.6) degrees" in str(scan)
 
 
-def test_copies_are_listed_once_unless_unfolded_and_the_curve_keeps_them(loaded):
-    combination = loaded("belle_multibody_2019")
+def test_copies_are_listed_once_unless_unfolded_and_the_curve_keeps_them(averaged):
+    combination = averaged("belle_multibody_2019")
     folded, unfolded = combination.scan("delta_B_DK", points=37), combination.scan("delta_B_DK", unfold=True)
     lower, upper = ends(folded.intervals)
     assert lower < combination.fit().parameters["delta_B_DK"].value < upper
@@ -215,8 +214,8 @@ def test_awkward_profiles_have_the_right_ends(write, declared, observable, varia
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-def test_expressions_of_an_angle_have_the_angles_interval(loaded, seed):
-    combination = loaded("belle_multibody_2019")
+def test_expressions_of_an_angle_have_the_angles_interval(averaged, seed):
+    combination = averaged("belle_multibody_2019")
     gamma = np.array(ends(combination.scan("gamma").intervals))
     for text, expected in (
         ("gamma/deg", gamma),
@@ -243,7 +242,8 @@ def test_a_square_ends_at_zero_exactly(gaussian):
     assert not scan.warnings
 
 
-def test_degrees_typed_into_an_expression_draw_the_warning_that_they_would_in_a_file(loaded):
-    combination = loaded("belle_multibody_2019")
-    assert any("180*deg" in warning for warning in combination.scan("gamma + 180", points=2).warnings)
-    assert any("90*deg" in warning for warning in combination.fit(derive="sin(gamma - 90)").warnings)
+def test_degrees_typed_into_an_expression_are_refused_as_in_a_file(loaded):
+    with pytest.raises(combiner.InputError, match=r"180\*deg"):
+        loaded("belle_multibody_2019").scan("gamma + 180", points=2)
+    with pytest.raises(combiner.InputError, match=r"90\*deg"):
+        loaded("belle_multibody_2019").fit(derive="sin(gamma - 90)")

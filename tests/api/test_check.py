@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -93,8 +94,8 @@ def test_check_warns_of_what_the_data_leave_open(write):
           x: {value: 1 ± 1, theory: a + b}
           y: {value: 9 ± 1, theory: '1'}
     """)
-    warnings = " ".join(check(path).warnings)
-    for text in ("flat direction in a and b", "depends on idle", "y depends on no parameter", "y has a pull of +8.0"):
+    warnings = " ".join((result := check(path)).warnings + result.remarks)
+    for text in ("flat direction in a and b", "depends on idle", "y depends on no parameter", "+8.0 for m:y"):
         assert text in warnings
 
 
@@ -118,17 +119,21 @@ def test_a_new_parameter_with_nearly_a_shared_name(write, name, meant):
     [
         ("cos(gamma + 180)", "", "0.1 ± 0.1", "m.yaml:6: the number 180 looks like degrees"),
         ("x_B(+1, r_B_DK, 127.5)", "", "0.1 ± 0.1", "127.5*deg"),
-        ("r_B_DK*cos(60)", "", "0.1 ± 0.1", "60*deg"),
         ("gamma - 180", "", "(10 ± 5)°", "180*deg"),
         ("sin(gamma*pi/180)", "", "0.1 ± 0.1", "gamma is converted to radians twice"),
         ("gamma/deg", "", "(10 ± 5)°", "gamma is converted to degrees"),
         ("cos(gamma + shift)", "shift: {range: [0, 360]}", "0.1 ± 0.1", "shift is used as an angle"),
         ("gamma", "", "65 ± 5", "value of x looks like degrees"),
-        ("lonely", "lonely: ", "1 ± 1", "and m share no parameter"),
     ],
 )
-def test_a_likely_slip_draws_a_warning(write, theory, parameters, value, warning):
-    assert warning in warnings_of(write, theory, parameters, value)
+def test_degrees_mixed_with_radians_are_refused(write, theory, parameters, value, warning):
+    with pytest.raises(combiner.InputError, match=re.escape(warning)):
+        warnings_of(write, theory, parameters, value)
+
+
+def test_a_likely_slip_draws_a_warning(write):
+    assert "60*deg" in warnings_of(write, "r_B_DK*cos(60)")
+    assert "m shares no parameter" in warnings_of(write, "lonely", "lonely: ")
 
 
 @pytest.mark.parametrize("theory", ["cos(gamma + 180*deg)", "cos(gamma + 3*pi + 1.5)", "180*sin(gamma)*acceptance"])
@@ -136,13 +141,8 @@ def test_sound_theory_draws_none(write, theory):
     assert warnings_of(write, theory, "acceptance: ") == ""
 
 
-def test_a_correlation_of_a_source_that_an_observable_lacks(write):
-    more = "  y: {value: 1 ± 1 ± 1, theory: r_B_DK}\ncorrelations: {stat: [[1, 0.5], [1]]}"
-    assert "m:x has no 'stat' error" in warnings_of(write, "r_B_DK", more=more)
-
-
 def test_lints_reach_a_fit(write):
-    path = write("parameters: {a: {unit: deg}}\nobservables: {x: {value: 0.5 ± 0.1, theory: cos(a + 90)}}")
+    path = write("parameters: {a: {unit: deg}}\nobservables: {x: {value: 0.5 ± 0.1, theory: cos(a)*cos(60)}}")
     assert "looks like degrees" in combiner.load(path).fit().warnings[0]
 
 

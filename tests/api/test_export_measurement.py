@@ -98,5 +98,5 @@ def test_two_results_are_refused_together_only_if_they_share_data(write, tmp_pat
     for other in (bc, exported("again", bc), measured("later", 4, "c.yaml")):
         with pytest.raises(combiner.InputError, match=r"double counting: ac shares data with \w+, through c"):
             combiner.load(ac, other)
-    assert codes(combiner.load(ac, bc, allow_overlap=[("ac", "bc")]).fit()) == ["overlap-allowed"]
+    assert "Double counting is allowed" in str(combiner.load(ac, bc, allow_overlap=[("ac", "bc")]).fit())
     assert codes(combiner.load(ac, only_b).fit()) == []

@@ -128,7 +128,7 @@ def test_reproduce_a_file_of_ones_own(write, run):
 
 
 @pytest.mark.parametrize("rule", ["mean", "split", "linear_variance", "linear_sigma"])
-def test_reproduce_notes_every_rule_but_averaging(write, rule):
+def test_reproduce_notes_every_rule_but_the_default(write, rule):
     path = write(f"""
         asymmetric: {rule}
         parameters: {{a: {{}}}}
@@ -136,7 +136,7 @@ def test_reproduce_notes_every_rule_but_averaging(write, rule):
         published: {{a: {{value: 1, errors: {{total: 0.3}}}}}}
     """)
     notes = " ".join(" ".join(reproduce(path).blocks()[2:]).split())
-    assert notes == "" if rule == "mean" else "Asymmetric errors" in notes and rule in notes
+    assert notes == "" if rule == "linear_variance" else "Asymmetric errors" in notes and rule in notes
 
 
 def test_reproduce_takes_the_method_that_a_result_names(write):

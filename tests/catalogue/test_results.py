@@ -41,8 +41,10 @@ ROWS = [
 
 
 @pytest.fixture(scope="module")
-def load(loaded):
-    return lambda target, **options: combiner.load(target, **options) if options else loaded(target)
+def load(averaged):
+    return lambda name, **options: (
+        combiner.load(name, **{"asymmetric": "mean"} | options) if options else averaged(name)
+    )
 
 
 def assert_pieces(found, expected, turn=None):

@@ -21,8 +21,8 @@ DOUBLE_TAG = "lhcb/d_kpi_double_tag_2025"
         ("lhcb_2025_approximate", 204, 150.566, (63.71, 61.07, 66.28)),
     ],
 )
-def test_gamma_as_release_1_finds_it(loaded, target, observables, chi2, gamma):
-    scan = loaded(target).scan("gamma", range=(50, 80), points=2, cl=0.6827)
+def test_gamma_as_release_1_finds_it(averaged, target, observables, chi2, gamma):
+    scan = averaged(target).scan("gamma", range=(50, 80), points=2, cl=0.6827)
     assert (scan.observables, scan.chi2_min) == (observables, pytest.approx(chi2, abs=0.001))
     assert (scan.headline.best, scan.headline.lower, scan.headline.upper) == pytest.approx(gamma, abs=0.011)
 

@@ -56,7 +56,7 @@ def test_options_change_the_model(run):
         (["fit", "belle_lhbc"], "Did you mean 'belle_lhcb'"),
         (["fit", "bad.yaml"], "bad.yaml:2: "),
         (["fit", "m.yaml", "--fix", "mu"], "NAME=VALUE"),
-        (["fit", "m.yaml", "--json", "m.yaml"], "looks like an input file"),
+        (["fit", "m.yaml", "--json", "m.yaml"], "is an input file"),
         (["fit", "m.yaml", "--toys", "20", "--part", "1/50", "--store", "s"], "more parts"),
         (["fit", "m.yaml", "--sources", "sat"], "Did you mean 'stat'"),
         (["scan", "m.yaml", "--var", "mu", "--fix", "mu=1"], "--free mu"),
@@ -99,7 +99,7 @@ def test_the_wheel_holds_the_catalogue_and_runs_from_any_folder(tmp_path):
     )
     path, chi2 = done.stdout.rsplit(maxsplit=1)
     assert path.startswith(str(tmp_path / "site"))
-    assert float(chi2) == pytest.approx(3.9666, abs=1e-3)
+    assert float(chi2) == pytest.approx(3.3951, abs=1e-3)
 
 
 def test_results_are_frozen_and_survive_saving(loaded, tmp_path):

@@ -42,10 +42,9 @@ def test_no_single_valued_option_drops_a_value_in_silence(invoke):
         assert f"{name} takes one {max(option.opts, key=len)}" in invoke(name, "m.yaml", *arguments, "--no-such-option")
 
 
-def test_the_last_setting_holds_and_two_tables_are_refused(invoke):
-    said = invoke("fit", "m.yaml", "--seed", 1, "--seed", 2, "--json", "-", status=0)
-    assert "The last is used" in said
-    assert '"seed":2' in said
+def test_two_values_of_a_setting_are_refused(invoke):
+    assert "takes one --seed" in invoke("fit", "m.yaml", "--seed", 1, "--seed", 2)
+    assert '"seed":2' in invoke("fit", "m.yaml", "--seed", 2, "--seed", 2, "--json", "-", status=0)
     assert "takes one --show" in invoke("table", "m.yaml", "--show", "inputs", "--show", "theory")
 
 
@@ -96,13 +95,13 @@ def test_huge_settings_are_refused(invoke, name, most):
         ("table n.yaml --intervals --derive 2*mu --seed 1 --fix b=1", ""),
     ],
 )
-def test_an_option_without_effect_is_warned_of(invoke, write, line, idle):
+def test_an_option_without_effect_is_named(invoke, write, line, idle):
     write("parameters: {b: {}, unused: {}}\nobservables: {y: {value: 2 ± 1, theory: b}}", "n.yaml")
     said = invoke(*line.split(), "m.yaml", status=0)
-    assert re.findall(r"^warning: --(\S+) .*has no effect", said, re.MULTILINE) == idle.split()
+    assert re.findall(r"^--(\S+) .*has no effect", said, re.MULTILINE) == idle.split()
 
 
-def test_a_keyword_without_effect_is_warned_of(gaussian, write, tmp_path):
+def test_a_keyword_without_effect_is_named(gaussian, write, tmp_path):
     combination = combiner.load(gaussian(1, 0.2))
     for result in (
         combination.project("mu", store=tmp_path),
@@ -111,6 +110,6 @@ def test_a_keyword_without_effect_is_warned_of(gaussian, write, tmp_path):
         combination.table(toys=5),
         combiner.check(write("parameters: {a: {}}", "parameterisations/p.yaml"), fix={"a": 1}),
     ):
-        assert "option-without-effect" in [warning.code for warning in result.warnings]
+        assert "has no effect" in str(result) + " ".join(getattr(result, "remarks", ()))
     with pytest.warns(UserWarning, match="'search' has no effect"):
         combination.minuit(search="local")

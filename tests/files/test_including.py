@@ -50,7 +50,7 @@ def test_split_errors_give_the_quoted_interval_and_the_rule_is_named(direct, wri
     for combination, rule, ends in [
         (combiner.load(top), "split", (-1.08, -0.30)),
         (combiner.load(top, asymmetric="mean"), "mean", (-1.06, -0.28)),
-        (combiner.load(path), "mean", (-1.06, -0.28)),
+        (combiner.load(path), "linear_variance", (-1.08, -0.30)),
     ]:
         scan = combination.scan("a")
         assert (scan.headline.lower, scan.headline.upper) == pytest.approx(ends, abs=1e-3)
@@ -80,10 +80,10 @@ class TestDoubleCounting:
         assert combination.parameters == ("a", "b")
         assert "counted twice" not in " ".join(combination.model.warnings)
 
-    def test_a_copy_of_a_part_draws_a_warning(self, direct, pair):
+    def test_a_copy_of_a_part_is_refused(self, direct, pair):
         files = pair("whole", 1), direct("part", 3)
-        (warning,) = combiner.load(*files).model.warnings
-        assert "part has the same value, errors and theory as whole for x" in warning
+        assert "part shares data with whole, through the same numbers for x" in refused(*files)
+        assert combiner.load(*files, allow_overlap=[("part", "whole")]).fit().observables == 3
         assert combiner.load(*files, without="whole:y").model.warnings == ()
 
     @pytest.mark.parametrize("key", ["supersedes", "overlaps"])
@@ -104,7 +104,7 @@ class TestDoubleCounting:
         assert "'typo' is not a measurement" in refused(old, new, allow_overlap=[("typo", "new")])
         assert (
             "Double counting is allowed: new supersedes old"
-            in run("fit", old, new, "--allow-overlap", new, "old").stderr
+            in run("fit", old, new, "--allow-overlap", new, "old").stdout
         )
         assert "--allow-overlap" in run("fit", old, new, status=2).stderr
 
@@ -112,9 +112,9 @@ class TestDoubleCounting:
         files = [direct("an average", 0, more="overlaps: [one, two]"), direct("one", 1), direct("two", 2)]
         assert "conflicts, use without=['an average']." in refused(*files)
 
-    def test_an_id_without_its_folder_draws_a_warning(self, direct):
+    def test_an_id_without_its_folder_guards_too(self, direct):
         new = direct("new", 1, more="supersedes: [b_dk_kshh_2012]")
-        assert "If you mean lhcb/b_dk_kshh_2012" in combiner.load(new, "lhcb/b_dk_kshh_2012").model.warnings[0]
+        assert "new supersedes lhcb/b_dk_kshh_2012" in refused(new, "lhcb/b_dk_kshh_2012")
 
     def test_a_former_id_still_guards(self, direct):
         new = direct("new", 1, more="overlaps: [charm/hflav_mixing_2021]")

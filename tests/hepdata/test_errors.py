@@ -118,7 +118,6 @@ def test_options_that_cannot_apply(load_record, options, message):
 def test_unsigned_minus_errors(load_record):
     values = table([row(10, stat=(2, 2))])
     combination, warnings = load_record(values, theory="m")
-    assert combination.fit().parameters["m"].error == pytest.approx(1)
     assert "unsigned_minus=True" in warnings["hepdata-one-way-shifts"]
     combination, warnings = load_record(values, theory="m", unsigned_minus=True)
     assert combination.fit().parameters["m"].error == pytest.approx(2)

@@ -59,6 +59,43 @@ def test_a_measurement_keeps_its_own_rule():
     own, other = measurement("1.9 +0.7 -0.5", asymmetric="linear_sigma"), measurement("2.4 +0.6 -0.8", name="n")
     combination = combiner.load(own, other, asymmetric="split")
     assert combination.likelihood()([2.2]) == pytest.approx(FORMS["linear_sigma"](0.3, 0.7, 0.5) ** 2 + 0.25**2)
-    fit = combination.fit()
-    assert (fit.asymmetric, fit.warnings[0].code) == ("linear_sigma, split", "own-rule")
+    assert combination.fit().asymmetric == "linear_sigma, split"
     assert combiner.load(own).model.digest != combiner.load(measurement("1.9 +0.7 -0.5")).model.digest
+
+
+@pytest.mark.parametrize(
+    ("value", "interval"),
+    [
+        ("0.82 +0.27 -0.87", [-0.05, 1.09]),
+        ("1.9 +0.7 -0.5", [1.4, 2.6]),
+        ("1 +0.3 -0", [1, 1.3]),
+        ("1 +0 -0.3", [0.7, 1]),
+    ],
+)
+def test_by_default_one_input_comes_back_as_it_went_in(value, interval):
+    scan = combiner.load(measurement(value)).scan("x")
+    assert ends([scan.headline]) == pytest.approx(interval, abs=5e-4)
+
+
+def test_by_default_the_average_of_counts_is_that_of_their_sum():
+    quoted = ["5 +2.581 -1.916", "5 +2.581 -1.916", "6 +2.794 -2.128", "8 +3.171 -2.505", "9 +3.342 -2.676"]
+    scan = combiner.load(measurement(*quoted, "12 +3.805 -3.139", "13 +3.946 -3.280", "14 +4.082 -3.416")).scan("x")
+    assert [scan.best[0], *(ends([scan.headline]) - np.array(scan.best))] == pytest.approx([9, -1.02, 1.10], abs=0.03)
+
+
+def test_a_one_sided_error_is_an_exponential_behind_a_wall():
+    assert combiner.load(measurement("1 +0.3 -0", "1.5 ± 0.2")).scan("x").best[0] == pytest.approx(
+        1.5 - 0.04 / 0.6, 1e-5
+    )
+    assert combiner.load(measurement("1 +0.3 -0", "0.6 ± 0.2")).scan("x").best[0] == pytest.approx(1, abs=1e-3)
+    scan = combiner.load(measurement("1 +0.3 -0")).scan("x", at=[1.3, 2], toys=4000)
+    assert (np.abs(scan.plugin.p_value - scan.p_value) < 4 * scan.plugin.error).all()
+
+
+def test_an_asymmetric_angle_has_no_step_opposite_its_value():
+    observables = {"o": {"value": "(100 +30 -60)°", "theory": "x"}}
+    own = combiner.Measurement("m", parameters={"x": {"unit": "deg"}}, observables=observables)
+    angles = np.arange(0, 360, 0.01)
+    chi2 = combiner.load(own).likelihood()(angles[:, None])
+    assert np.abs(np.diff(chi2)).max() < 0.02
+    assert np.interp([40, 130, 200], angles, chi2) == pytest.approx([1, 1, FORMS["linear_variance"](-260, 30, 60) ** 2])

@@ -48,7 +48,7 @@ def test_an_empty_bin_holds_its_expectation_at_zero_without_limits():
     combination = counts({"s": {}, "b": {}}, (0, "s + b"), (6, "2*b"))
     fit = combination.fit()
     assert [fit.chi2, *(entry.value for entry in fit.parameters.values())] == pytest.approx([0, -3, 3], abs=1e-4)
-    assert "zero-expectation" in [warning.code for warning in fit.warnings]
+    assert fit.parameters["s"].headline.upper > -2
     assert combination.scan("s", at=[-5, 0]).delta_chi2 == pytest.approx(
         [deviance(10, 6), 4 + deviance(4, 6)], abs=1e-4
     )

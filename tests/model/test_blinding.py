@@ -167,5 +167,6 @@ def test_an_undetermined_parameter_does_not_show_its_start():
 
 def test_an_entry_or_an_option_without_effect_is_named():
     idle = direct(uses=["b_to_dh"], blind={"gamma": PHRASE})
-    assert "idle-blind" in combiner.load(idle).fit().warning_codes
-    assert "nothing-to-unblind" in combiner.load(direct(blind=False), unblind=True).fit().warning_codes
+    with pytest.raises(combiner.InputError, match="nothing would be blind"):
+        combiner.load(idle)
+    assert "no file blinds" in str(combiner.load(direct(blind=False), unblind=True).fit())

@@ -120,7 +120,7 @@ class TestOwnNamesInAUsersExpression:
         write("parameters: {f: }\ndefine: {p: 2*f}", "p.yaml")
         fit = combiner.load(one(write, "p", "uses: [p.yaml]\ndefine: {p: f}")).fit(derive="p", **QUICK)
         assert fit.derived["p"].value == pytest.approx(8)
-        assert coded(fit.warnings, "shared-name-used")
+        assert "p has its shared meaning" in fit.remarks[0]
 
 
 class TestARefusalChangesNothing:

@@ -6,6 +6,7 @@ import re
 import helpers
 import numpy as np
 import pytest
+from scipy.stats import poisson
 
 import combiner
 
@@ -15,10 +16,10 @@ FUNCTIONS = {name: getattr(math, name) for name in PORTABLE} | {"abs": abs}
 
 
 def chi2_of(document, **changes):
-    """Evaluates an HS3 document with nothing of combiner's. Also gives the logarithm of the peak density."""
+    """Evaluates an HS3 document with nothing of combiner's. Also gives the most extreme logarithm of a product."""
     values = {entry["name"]: entry["value"] for entry in document["parameter_points"][0]["parameters"]} | changes
-    data = document["data"][0]
-    values |= zip((axis["name"] for axis in data["axes"]), data["entries"][0], strict=True)
+    for data in document["data"]:
+        values |= zip((axis["name"] for axis in data["axes"]), data["entries"][0], strict=True)
     for function in document["functions"]:
         assert not re.search(r"(?<![\w.])[0-9]+(?![\w.])", function["expression"]), "a whole number"
         words = set(re.findall(r"[A-Za-z]\w*", function["expression"]))
@@ -27,14 +28,21 @@ def chi2_of(document, **changes):
         values[function["name"]] = eval(function["expression"], FUNCTIONS, values)
     assert not values.keys() & {"PI", "EULER", "TRUE", "FALSE", *FUNCTIONS}
     distributions = {entry["name"]: entry for entry in document["distributions"]}
-    chi2 = peak = 0
-    for name in distributions[document["likelihoods"][0]["distributions"][0]]["factors"]:
-        entry = distributions[name]
-        apart = np.array([values[x] - values[mean] for x, mean in zip(entry["x"], entry["mean"], strict=True)])
-        chi2 += apart @ np.linalg.solve(entry["covariances"], apart)
-        peak -= np.linalg.slogdet(2 * np.pi * np.array(entry["covariances"]))[1] / 2
+    chi2, logs = 0, []
+    for channel in document["likelihoods"][0]["distributions"]:
+        logs.append(0)
+        for entry in map(distributions.get, distributions[channel]["factors"]):
+            if entry["type"] == "poisson_dist":
+                assert entry["integer"] is True
+                log, peak = poisson.logpmf(values[entry["x"]], [values[entry["mean"]], values[entry["x"]]])
+            else:
+                apart = [values[x] - values[mean] for x, mean in zip(entry["x"], entry["mean"], strict=True)]
+                peak = -np.linalg.slogdet(2 * np.pi * np.array(entry["covariances"]))[1] / 2
+                log = peak - np.linalg.solve(entry["covariances"], apart) @ apart / 2
+            chi2 += 2 * (peak - log)
+            logs[-1] += log
     assert all(re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) for name in (*values, *distributions))
-    return chi2, peak
+    return chi2, max(logs, key=abs)
 
 
 def exported(combination, tmp_path):
@@ -72,10 +80,37 @@ def test_angles_limits_and_fixed_parameters(write, run, tmp_path):
     assert (document["metadata"]["hs3_version"], document["domains"][0]["name"]) == ("0.2", "default_domain")
 
 
-def test_split_errors_are_refused(gaussian, tmp_path):
-    with pytest.raises(combiner.InputError, match="asymmetric='mean'"):
-        combiner.load(gaussian(1, "[+1, -2]"), asymmetric="split").export_hs3(tmp_path / "model.json")
-    assert not (tmp_path / "model.json").exists()
+@pytest.mark.parametrize("rule", ["mean", "split", "linear_sigma", "linear_variance"])
+def test_every_rule_for_asymmetric_errors_is_exported(write, tmp_path, rule):
+    path = write("""
+        parameters: {x: , phi: {unit: deg}}
+        observables:
+          a: {value: 1, errors: {stat: [+0.7, -0.3]}, theory: x}
+          b: {value: 2, errors: {stat: [+0.2, -0.5]}, theory: x + cos(phi)}
+          c: {value: 350, errors: {stat: [+30, -12]}, unit: deg, theory: phi}
+        correlations: {stat: [[1, 0.3, 0], [0.3, 1, 0.2], [0, 0.2, 1]]}
+    """)
+    combination = combiner.load(path, asymmetric=rule)
+    document = exported(combination, tmp_path)
+    for point in ({"x": 1.2, "phi": 10.0}, {"x": -4.0, "phi": -100.0}, {"x": 9.0, "phi": 500.0}):
+        expected = combination.model.chi2_parts(np.array([point[name] for name in combination.model.columns])).sum()
+        assert chi2_of(document, **point)[0] == pytest.approx(expected, rel=1e-8)
+
+
+def test_asymmetric_errors_come_back_as_they_went_in(gaussian, tmp_path):
+    combination = combiner.load(gaussian(1, "[+1, -2]"), asymmetric="linear_variance")
+    document, (name,) = exported(combination, tmp_path), combination.model.columns
+    assert [chi2_of(document, **{name: value})[0] for value in (-1, 1, 2)] == pytest.approx([1, 0, 1])
+
+
+def test_many_counts_are_split_into_products_that_fit_a_double(write, tmp_path):
+    counts = 10_000 + np.arange(-80, 80)
+    lines = "".join(f"  n{count}: {{count: {count}, theory: s}}\n" for count in counts)
+    document = exported(combiner.load(write(f"parameters: {{s: {{start: 9000}}}}\nobservables:\n{lines}")), tmp_path)
+    chi2, log = chi2_of(document, s=10_020)
+    assert chi2 == pytest.approx(2 * (10_020 - counts + counts * np.log(counts / 10_020)).sum())
+    assert abs(log) < 500
+    assert document["misc"]["ROOT_internal"]["combined_distributions"].keys() == {"combination"}
 
 
 @pytest.mark.parametrize(
@@ -100,10 +135,10 @@ def test_a_short_name_inside_another_name(write, tmp_path):
     assert chi2_of(document, r=4, e=1, ab=3, b=1)[0] == pytest.approx(4**2 + 3**2)
 
 
-def test_reserved_names_are_changed_with_a_warning(write, tmp_path):
+def test_reserved_names_are_changed(write, tmp_path):
     combination = helpers.model(write, "{PI: , EULER: }", ("PI", 1, 1), ("EULER", 2, 1))
     written = combination.export_hs3(tmp_path / "model.json")
-    assert [warning.code for warning in written.warnings] == ["hs3-renamed"] * 2
+    assert "PI is called PI_" in repr(written) and "Warning" not in repr(written)
     assert chi2_of(json.loads(written.path.read_text()), PI_=3, EULER_=2)[0] == pytest.approx(4)
 
 

@@ -104,7 +104,7 @@ def test_a_wide_matrix_is_cut_into_parts_that_hold_each_pair_once(loaded):
 
 def test_a_local_result_says_so_in_its_caption(gaussian):
     table = combiner.load(gaussian(0, 1), within={"mu": (2, 5)}).table()
-    assert "LOCAL" in table.latex and "LOCAL" in table.markdown and "LOCAL" in table.warnings[-1]
+    assert "LOCAL" in table.latex and "LOCAL" in table.markdown and "LOCAL" in table.remarks[-1]
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")

@@ -55,9 +55,8 @@ def test_a_pole_at_another_limit(write):
 def test_a_plateau_is_reported():
     scan = combiner.load(FAULTS / "plateau.yaml").scan("x")
     assert scan.plateau == pytest.approx((8.2349 - 0.8235, 8.2349 + 0.8235), abs=1e-4)
-    warning = scan.warnings[scan.warning_codes.index("plateau")]
-    assert warning in combiner.load(FAULTS / "plateau.yaml").fit(intervals=True).warnings
-    assert "from 7.41 to 9.06 fit equally well" in scan.warnings[-1]
+    assert "from 7.41 to 9.06 fit equally well" in scan.remarks[-1]
+    assert scan.remarks[-1] in combiner.load(FAULTS / "plateau.yaml").fit(intervals=True).remarks
 
 
 def test_a_narrow_piece_far_from_the_best_one_closes(write):

@@ -13,7 +13,7 @@ import pytest
 import combiner
 
 TARGET, AT, TOYS = "lhcb_hhpi0_2022", [20, 60, 120], 2000
-COMMAND = ["scan", TARGET, "--var", "gamma", "--at", "20,60,120", "--toys", TOYS, "--seed", 3]
+COMMAND = ["scan", TARGET, "--var", "gamma", "--at", "20,60,120", "--seed", 3, "--toys", TOYS]
 
 
 @pytest.fixture(scope="module")
@@ -120,11 +120,9 @@ def test_a_store_that_records_no_definition_is_checked_by_its_toys(defined, tmp_
     defined("b", "old")
     as_in_release_1(tmp_path / "old")
     saved = batches(tmp_path / "old")
-    with pytest.raises(combiner.InputError, match="another definition of R"):
-        defined("a", "old")
-    assert batches(tmp_path / "old") == saved
     assert same(defined("b", "old", toys=150), defined("b", "fresh", toys=150))
     assert saved.items() < batches(tmp_path / "old").items()
+    assert same(other := defined("a", "old"), defined("a", "other")) and "store-outdated" in other.warning_codes
 
 
 def test_toys_of_two_definitions_are_never_counted_together(defined, tmp_path):
@@ -226,14 +224,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_counts(cluster, scan, one_
 
     assert scan(toys=TOYS, scheduler=client, progress=kill_midway).to_dict()["plugin"] == one_core
     assert victim.wait(10) == -signal.SIGKILL
-    by_address = json.loads(run(*COMMAND, "--toys", 600, "--scheduler", client.scheduler.address, "--json", "-").stdout)
+    by_address = json.loads(run(*COMMAND[:-1], 600, "--scheduler", client.scheduler.address, "--json", "-").stdout)
     assert np.array_equal(by_address["plugin"]["histogram"], unstored.plugin.histogram)
 
 
 def test_what_would_fail_later_is_refused_before_any_toy(run, tmp_path, monkeypatch):
     (tmp_path / "file").write_text("mine")
     monkeypatch.setitem(sys.modules, "distributed", None)
-    endless = [*COMMAND, "--toys", 50_000_000]
+    endless = [*COMMAND[:-1], 50_000_000]
     assert "cannot be written" in run(*endless, "--store", "file/toys", status=2).stderr
     assert "cannot be written" in run(*endless, "--json", "nowhere/out.json", status=2).stderr
     assert "cannot be written" in run(*endless, "--plot", "nowhere/out.png", status=2).stderr

@@ -129,8 +129,8 @@ def test_toys_in_two_variables_and_in_a_derived_one(write):
         ("lhcb_hhpi0_2022", [20, 60, 90, 120], [0.030, 0.220, 0.009, 0.667], [0.045, 0.305, 0.023, 0.799], 4000),
     ],
 )
-def test_plugin_p_values_agree_with_an_independent_program(loaded, target, gamma, prob, plugin, theirs):
-    scan, plugin = loaded(target).scan("gamma", at=gamma, toys=4000), np.array(plugin)
+def test_plugin_p_values_agree_with_an_independent_program(averaged, target, gamma, prob, plugin, theirs):
+    scan, plugin = averaged(target).scan("gamma", at=gamma, toys=4000), np.array(plugin)
     assert scan.p_value == pytest.approx(prob, abs=0.001)
     assert (np.abs(scan.plugin.p_value - plugin) < 3 * np.sqrt(plugin * (1 - plugin) * (1 / 4000 + 1 / theirs))).all()
     assert not scan.plugin.failed.any()

@@ -1,7 +1,6 @@
 """The text in figures: symbols, units and axis labels. A user's text is drawn as it was typed."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -13,7 +12,7 @@ from matplotlib.mathtext import MathTextParser
 from matplotlib.textpath import TextToPath
 from matplotlib.ticker import ScalarFormatter
 
-from combiner.notices import Notice
+from combiner.notices import Notice, issue
 from combiner.output.blocks import printable
 from combiner.output.numbers import in_full
 
@@ -30,7 +29,7 @@ def math_text(text: str, otherwise: str) -> str:
     message = (
         f"The label {text} cannot be drawn, so '{otherwise}' is shown instead. Use standard LaTeX, without macros."
     )
-    warnings.warn(Notice("label-not-drawn", message), stacklevel=2)
+    issue(Notice("label-not-drawn", message))
     return plain_text(otherwise)
 
 

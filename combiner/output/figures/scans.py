@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from matplotlib.figure import Figure
 from combiner.arrays import Floats
 from combiner.distributions import ONE_SIGMA, Level, levels, prob
 from combiner.errors import input_error
-from combiner.notices import Notice
+from combiner.notices import Notice, issue
 from combiner.output.figures import overlay
 from combiner.output.figures.labels import label_axis, result_label, symbol
 from combiner.output.figures.overlay import Entry, ScanPlotOptions, Span, is_angle, label_variables, stretches
@@ -218,7 +217,7 @@ def _draw_regions(ax: Axes, entry: Entry, delta: Floats, heights: Sequence[float
     scan, pen = entry.scan, entry.pen
     if min(len(np.unique(values)) for values in scan.grid) < 2:
         text = "Contours need two or more values of each variable. Only the best fit is drawn."
-        warnings.warn(Notice("no-contours", text), stacklevel=2)
+        issue(Notice("no-contours", text))
         return
     for (x, rows), (y, columns) in product(*_runs(ax, scan, scan.grid)):
         x, y, z = smoothed(x, y, delta[np.ix_(rows, columns)], outside=10 * heights[-1])

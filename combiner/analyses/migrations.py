@@ -1,0 +1,56 @@
+"""What users stored with earlier releases."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from combiner.arguments import option_text
+from combiner.declarations.fields import is_path
+from combiner.declarations.references import refers_to
+from combiner.errors import input_error
+from combiner.groups import grouped
+from combiner.model.model import Model
+from combiner.toys.store import read_description
+
+# The parameters of the catalogue that had no limits before release 3.
+_LIMITED_SINCE_3 = ("phi_D",)
+
+
+def refuse_earlier_likelihood(folder: str | os.PathLike[str], model: Model, targets: Sequence[str]) -> None:
+    """Refuse a toy store that release 1 or 2 made from another likelihood, with the step that leads back to that."""
+    if not Path(folder, "store.json").exists():
+        return
+    run, _, version = read_description(Path(folder))
+    if run.get("inputs") == model.digest or not version.startswith(("1.", "2.")):
+        return
+    unlimited = {
+        name: replace(model.parameters[name], limits=(-math.inf, math.inf))
+        for name in _LIMITED_SINCE_3
+        if name in model.columns
+    }
+    as_before = replace(model, parameters={**model.parameters, **unlimited})
+    step = f"Go on with combiner {version} and the same inputs"
+    if run.get("inputs") == replace(model, asymmetric="mean").digest:
+        step = f"To read and extend it, add {option_text('asymmetric', 'mean')}"
+    for rule in (model.asymmetric, "mean") if unlimited else ():
+        if run.get("inputs") == replace(as_before, asymmetric=rule).digest:
+            parameters = {name: {"limits": [None, None]} for name in unlimited}
+            text = json.dumps({**_listing(model, targets), "asymmetric": rule, "parameters": parameters})
+            step = f"To read and extend it, save the line {text} as earlier.yaml, and make that the only target"
+    cause = f"combiner {version} made the store {folder} from another likelihood, and its toys are left as they are"
+    raise input_error(cause, f"{step}. Otherwise begin a new store in another folder")
+
+
+def _listing(model: Model, targets: Sequence[str]) -> dict[str, list[str]]:
+    """The targets as the entries of a combination."""
+    ids = [text for text in targets if not is_path(text)]
+    return grouped(
+        (
+            "include" if target.kind == "combination" else "measurements",
+            target.id if any(refers_to(text, target) for text in ids) else str(target.origin.path),
+        )
+        for target in model.selection.targets
+    )

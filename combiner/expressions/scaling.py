@@ -1,0 +1,63 @@
+"""How the nuisance parameter of a normalisation acts on a theory."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import sympy
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """The theory is multiplied by `up` where the `parameter` is +1, and by `down` where it is -1.
+
+    An absolute error that is fully correlated with a normalisation adds `shift` times the parameter instead.
+    """
+
+    parameter: str
+    up: float = 1.0
+    down: float = 1.0
+    shift: float = 0.0
+
+    def sizes(self, value: float) -> tuple[float, float]:
+        """The upper and the lower error that it stands for."""
+        low, high = sorted((self.up, self.down))
+        return abs((high - 1) * value) + abs(self.shift), abs((1 - low) * value) + abs(self.shift)
+
+
+def scaled(theory: sympy.Expr, scalings: Iterable[Scaling], is_angle: bool) -> sympy.Expr:
+    """A theory with its normalisations. That of an angle is in radians, and its shifts in degrees.
+
+    The logarithm of a factor is a straight line beyond 1 sigma on either side, so the factor stays positive. In between
+    it is two cubics. They meet at zero with the harmonic mean of the outer slopes, which keeps the factor monotonic.
+    """
+    logarithm, shifts = list[sympy.Expr](), list[sympy.Expr]()
+    for scaling in scalings:
+        theta = sympy.Symbol(scaling.parameter, real=True)
+        above, below = math.log(scaling.up), -math.log(scaling.down)
+        middle = 2 * above * below / (above + below) if above * below > 0 else 0.0
+        terms = (middle, theta), (above - middle, _ramp(theta, 1)), (middle - below, _ramp(theta, -1))
+        logarithm += [_times(factor, term) for factor, term in terms if factor]
+        shifts += [_times(math.radians(scaling.shift) if is_angle else scaling.shift, theta)] if scaling.shift else []
+    return _plus(_times(theory, sympy.exp(_plus(*logarithm), evaluate=False)), *shifts)
+
+
+@cache
+def _ramp(theta: sympy.Symbol, sign: int) -> sympy.Expr:
+    """x (1 - (1 - x)^2) for x = sign times theta between 0 and 1. It is 0 below that, and x above."""
+    x = _positive_part(_times(sign, theta))
+    rest = _positive_part(_plus(1, _times(-1, x)))
+    return _times(x, _plus(1, _times(-1, rest, rest)))
+
+
+def _positive_part(x: sympy.Expr) -> sympy.Expr:
+    return _times(sympy.S.Half, _plus(x, sympy.Abs(x, evaluate=False)))
+
+
+def _times(*factors: sympy.Expr | float) -> sympy.Expr:
+    return sympy.Mul(*factors, evaluate=False)
+
+
+def _plus(*terms: sympy.Expr | float) -> sympy.Expr:
+    return sympy.Add(*terms, evaluate=False)
