@@ -37,7 +37,8 @@ def refuse_earlier_likelihood(folder: str | os.PathLike[str], model: Model, targ
         step = f"To read and extend it, add {option_text('asymmetric', 'mean')}"
     for rule in (model.asymmetric, "mean") if unlimited else ():
         if run.get("inputs") == replace(as_before, asymmetric=rule).digest:
-            parameters = {name: {"limits": [None, None]} for name in unlimited}
+            # The order in which parameters are declared is part of the digest.
+            parameters = {name: {"limits": [None, None]} if name in unlimited else {} for name in model.columns}
             text = json.dumps({**_listing(model, targets), "asymmetric": rule, "parameters": parameters})
             step = f"To read and extend it, save the line {text} as earlier.yaml, and make that the only target"
     cause = f"combiner {version} made the store {folder} from another likelihood, and its toys are left as they are"
