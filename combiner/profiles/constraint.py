@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from combiner.arguments import option_text
-from combiner.arrays import Floats, Ints
+from combiner.arrays import Flags, Floats, Ints
 from combiner.declarations.parameter import TURN, distance
 from combiner.engine.solver import Domain, Fits, Solver, StoppingRule
 from combiner.errors import input_error
@@ -193,41 +193,74 @@ class Constraint:
     def _penalised(
         self, starts: Floats, wanted: Floats, data: Floats, stopping: StoppingRule, ceilings: Floats, screen: Screen
     ) -> Fits:
-        count = len(starts)
-        chi2, converged, points = np.full(count, np.inf), np.zeros(count, bool), starts.copy()
-        offset, stiffness = np.zeros_like(wanted), np.full(wanted.shape, _FIRST_STIFFNESS)
-        missed, open_ = np.full(wanted.shape, np.inf), np.arange(count)
-        near = np.maximum(max(stopping.tolerance, 1e-6), self.resolutions / self.widths)
+        """Fit with the penalties, test which fits have arrived, and move the penalties of the others."""
+        chi2, converged, points = np.full(len(starts), np.inf), np.zeros(len(starts), bool), starts.copy()
+        penalties, rows = _Penalties.at_first(wanted.shape), np.arange(len(starts))
+        blur = self.resolutions / self.widths
+        near = np.maximum(max(stopping.tolerance, 1e-6), blur)
         for _ in range(_ROUNDS):
-            penalty = np.stack([wanted[open_] - offset[open_] * self.widths, stiffness[open_] / self.widths], axis=2)
-            penalised = np.hstack([data[open_], penalty.reshape(len(open_), -1)])
-            # This is the penalised chi2 of a point that sits on the wanted value with chi2 at the ceiling.
-            raised = ceilings[open_] + np.square(stiffness[open_] * offset[open_]).sum(axis=1)
+            # The solver takes a penalty as two more data: its target, and its weight.
+            targets = wanted[rows] - penalties.offset * self.widths
+            more = np.stack([targets, penalties.stiffness / self.widths], axis=2).reshape(len(rows), -1)
+            raised = ceilings[rows] + penalties.value(penalties.offset)
             fits = screen.minimise(
-                points[open_], penalised, self.domain, stopping, self.held, np.arange(len(open_)), raised
+                points[rows],
+                np.hstack([data[rows], more]),
+                self.domain,
+                stopping,
+                self.held,
+                np.arange(len(rows)),
+                raised,
             )
-            # In widths: how far each quantity lies above its penalty's target, and above its wanted value.
-            above = np.where(np.isfinite(fits.chi2)[:, None], fits.outputs / self.widths, 0.0)
-            miss, offset[open_], points[open_] = above - offset[open_], above, fits.points
-            # The slope of the profile is -2 stiffness^2 offset, which corrects chi2 for what is still missed.
-            change = (2 * stiffness[open_] ** 2 * above * miss).sum(axis=1)
-            done = (np.abs(change) < max(10 * stopping.tolerance, 1e-6)) & (np.abs(miss) < near).all(axis=1)
+            points[rows] = fits.points
+            above_target = np.where(np.isfinite(fits.chi2)[:, None], fits.outputs / self.widths, 0.0)
+            miss = above_target - penalties.offset
+
+            correction = penalties.correction(above_target, miss)
+            is_close = (np.abs(correction) < max(10 * stopping.tolerance, 1e-6)) & (np.abs(miss) < near).all(axis=1)
             # At the edge of what a quantity can be, such as 0 for a square, the slope is infinite.
-            exact = ~done & (np.abs(miss) < np.maximum(1e-9, self.resolutions / self.widths)).all(axis=1)
-            done, change = done | exact, np.where(exact, 0.0, change)
-            chi2[open_[done]] = (fits.chi2 - np.square(stiffness[open_] * above).sum(axis=1) + change)[done]
-            converged[open_[done]] = fits.converged[done]
-            # A slow approach gets a stiffer penalty. A fit that has not moved begins again, far stiffer.
-            stuck = ~done & ((np.abs(miss) > 0.9 * missed[open_]) & (np.abs(miss) > near)).any(axis=1)
-            harder = np.where(stuck[:, None], 100.0, np.where(np.abs(miss) > 0.1 * missed[open_], 10.0, 1.0))
-            points[open_[stuck]], offset[open_[stuck]] = starts[open_[stuck]], 0.0
-            offset[open_] /= harder**2
-            stiffness[open_] *= harder
-            missed[open_] = np.abs(miss)
-            open_ = open_[~done & np.isfinite(fits.chi2) & (stiffness[open_] <= _MOST_STIFFNESS).all(axis=1)]
-            if not len(open_):
+            done = is_close | (np.abs(miss) < np.maximum(1e-9, blur)).all(axis=1)
+            chi2[rows[done]] = (fits.chi2 - penalties.value(above_target) + np.where(is_close, correction, 0.0))[done]
+            converged[rows[done]] = fits.converged[done]
+
+            is_stuck = ~done & (np.abs(miss) > np.maximum(0.9 * penalties.last_miss, near)).any(axis=1)
+            points[rows[is_stuck]] = starts[rows[is_stuck]]
+            penalties = penalties.moved(above_target, miss, is_stuck)
+            goes_on = ~done & np.isfinite(fits.chi2) & (penalties.stiffness <= _MOST_STIFFNESS).all(axis=1)
+            if not goes_on.any():
                 break
-        return Fits(points, chi2, converged, np.zeros(count, np.int64), wanted[:, :0])
+            penalties, rows = _Penalties(*(part[goes_on] for part in penalties)), rows[goes_on]
+        return Fits(points, chi2, converged, np.zeros(len(starts), np.int64), wanted[:, :0])
+
+
+class _Penalties(NamedTuple):
+    """The augmented Lagrangian of each fit (row) and derived quantity (column).
+
+    With c the quantity's excess over its wanted value, in widths, a fit minimises chi2 + stiffness^2 (c + offset)^2.
+    That is chi2 + lambda c + stiffness^2 c^2 and a constant, with the multiplier lambda = 2 stiffness^2 offset.
+    """
+
+    offset: Floats
+    stiffness: Floats
+    last_miss: Floats
+
+    @classmethod
+    def at_first(cls, shape: tuple[int, ...]) -> Self:
+        return cls(np.zeros(shape), np.full(shape, _FIRST_STIFFNESS), np.full(shape, np.inf))
+
+    def value(self, above_target: Floats) -> Floats:
+        return np.square(self.stiffness * above_target).sum(axis=1)
+
+    def correction(self, above_target: Floats, miss: Floats) -> Floats:
+        """What chi2 gains over the distance that is still missed. The profile's slope is minus the next multiplier."""
+        return (2 * self.stiffness**2 * above_target * miss).sum(axis=1)
+
+    def moved(self, above_target: Floats, miss: Floats, is_stuck: Flags) -> "_Penalties":
+        """With the next multipliers. A slow approach gets a stiffer penalty. A stuck fit restarts, far stiffer."""
+        factor = np.where(np.abs(miss) > 0.1 * self.last_miss, 10.0, 1.0)
+        factor[is_stuck] = 100.0
+        offset = np.where(is_stuck[:, None], 0.0, above_target / factor**2)
+        return _Penalties(offset, self.stiffness * factor, np.abs(miss))
 
 
 def make_constraint(minima: Minima, variables: Sequence[Variable]) -> Constraint:

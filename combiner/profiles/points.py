@@ -114,7 +114,7 @@ class ProfilePoints:
         minima = self.minima
         if len(columns := np.setdiff1d(minima.undetermined, self.constraint.held)):
             above = np.repeat(cells[self.chi2[cells] > minima.best.chi2 + IMPROVEMENT], count)
-            self.offer(above, minima.space.leap(self._rng, minima.space.draw(self._rng, len(above), 0), columns))
+            self.offer(above, minima.space.far_outside(self._rng, minima.space.draw(self._rng, len(above), 0), columns))
 
     def search(self, cells: Ints, neighbours: Ints, *, known: int, random: int, hops: int) -> None:
         """Minimise at each point from known minima, random starts and hops, with so many starts of each kind."""

@@ -157,14 +157,19 @@ def _near_crossings(values: Floats, delta: Floats, height: float, variable: Vari
 
 def _near_turning_points(values: Floats, delta: Floats, height: float, width: float) -> Floats:
     """Beside a peak below the height or a dip above it, if the curve could cross the height between the samples."""
-    delta = np.minimum(delta, 1e6)
-    toward = np.sign(height - delta[1:-1])
-    rises = toward * np.array([delta[1:-1] - delta[:-2], delta[1:-1] - delta[2:]])
-    gaps = np.array([values[1:-1] - values[:-2], values[2:] - values[1:-1]])
-    # The slope on one side, continued over the gap on the other.
-    reach = (rises / np.maximum(gaps, _NARROWEST_FEATURE * width))[::-1] * gaps
-    may_cross = (rises >= 0).all(axis=0) & (2 * reach > np.abs(height - delta[1:-1]))
-    return (values[1:-1] + gaps * [[-0.5], [0.5]])[may_cross & (gaps > 2 * _NARROWEST_FEATURE * width)]
+    delta, narrowest = np.minimum(delta, 1e6), _NARROWEST_FEATURE * width
+    before, inner, after = delta[:-2], delta[1:-1], delta[2:]
+    is_peak = (inner < height) & (inner >= before) & (inner >= after)
+    is_dip = (inner > height) & (inner <= before) & (inner <= after)
+    wanted = []
+    for side in (-1, 1):
+        for i in np.flatnonzero(is_peak | is_dip) + 1:
+            # The slope from the other side, continued over the gap on this one, and doubled to be safe.
+            gap = abs(values[i + side] - values[i])
+            slope = abs(delta[i] - delta[i - side]) / max(abs(values[i] - values[i - side]), narrowest)
+            if 2 * slope * gap > abs(height - delta[i]) and gap > 2 * narrowest:
+                wanted.append(values[i] + side * gap / 2)
+    return np.array(wanted)
 
 
 def _beyond(profile: Profile, heights: Sequence[float]) -> Floats:
