@@ -2,9 +2,10 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 
@@ -12,6 +13,10 @@ from combiner.errors import input_error
 
 Progress: TypeAlias = Callable[[str, int, int | None], None]
 Search: TypeAlias = Literal["global", "local"]
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_is_step = ContextVar("is_step", default=False)
 
 MOST_JOBS = 1_024
 # All starts are held in memory at once, each with a value for every parameter.
@@ -61,8 +66,20 @@ class Settings:
         return self.jobs or cores or 1
 
     def report(self, task: str, done: int, total: int | None = None) -> None:
-        if self.progress:
+        if self.progress and not _is_step.get():
             self.progress(task, done, total)
+
+    def each(self, task: str, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        """Do some work on each item, as one step of a task. A step does not report progress of its own."""
+        outcomes = []
+        for done, item in enumerate(items):
+            self.report(task, done, len(items))
+            token = _is_step.set(True)
+            try:
+                outcomes.append(work(item))
+            finally:
+                _is_step.reset(token)
+        return outcomes
 
 
 class Overrides(TypedDict, total=False):

@@ -67,9 +67,7 @@ class Context:
         key = (self.settings.seed, self.settings.starts)
         if key not in self.searches:
             self.searches[key] = Minima(self.model, self.settings)
-        minima = self.searches[key]
-        minima.settings, minima.solver.threads = self.settings, self.settings.threads
-        return minima
+        return self.searches[key].continued(self.settings)
 
     def run(
         self,

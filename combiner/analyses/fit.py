@@ -267,14 +267,10 @@ def _with_intervals(
     """The fit, with the profile intervals of some names, or of every parameter and derived quantity."""
     result, study = best_fit(minima, derive, unfold), Study(chosen)
     varying = names or [name for name, entry in (result.parameters | result.derived).items() if entry.error != 0]
-    quiet, settings, found = replace(minima.settings, progress=None), minima.settings, {}
-    try:
-        minima.settings = quiet
-        for done, name in enumerate(varying):
-            settings.report("Profiling each parameter", done, len(varying))
-            found[name] = study.intervals(minima, name, unfold)
-    finally:
-        minima.settings = settings
+    profiled = minima.settings.each(
+        "Profiling each parameter", lambda name: study.intervals(minima, name, unfold), varying
+    )
+    found = dict(zip(varying, profiled, strict=True))
     if minima.best.chi2 < result.chi2:
         return _with_intervals(minima, derive, unfold, chosen, names)
     parameters, derived = (

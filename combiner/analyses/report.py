@@ -24,7 +24,6 @@ from combiner.errors import CombinerError, input_error
 from combiner.model.model import Model
 from combiner.notices import Failure, Notice, collecting_warnings
 from combiner.output.blocks import TextBlock
-from combiner.output.figures.labels import labels_parsed_once
 from combiner.output.figures.style import style_settings
 from combiner.output.numbers import percent, unit_name
 from combiner.output.provenance import checking_lines, status_lines
@@ -76,8 +75,7 @@ def report(
     call = context.load_call(seed=context.settings.seed, starts=context.settings.starts)
     command = command or f"combiner.{call}.report({', '.join(map(repr, variables))})"
     draft = Draft(context, {"style": style, "corner": corner})
-    with labels_parsed_once():
-        html = draft.compose(names, command)
+    html = draft.compose(names, command)
     results = {key: result.to_dict() for key, result in draft.results.items()}
     return Report(
         warnings=tuple(draft.warnings),

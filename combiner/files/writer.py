@@ -13,17 +13,8 @@ from combiner.declarations.matrix_entry import TABLE_SUFFIXES
 from combiner.declarations.schema import Declaration
 from combiner.errors import input_error
 from combiner.files.declaration import id_of
-from combiner.frozen import FrozenDict, FrozenList
-from combiner.notices import Notice
 
 _PROSE = ("title", "label", "reference", "journal", "doi", "experiment", "notes", "latex")
-
-
-# A program may hand parts of a result to PyYAML, which knows types only exactly.
-for _dumper in (yaml.SafeDumper, yaml.Dumper):
-    _dumper.add_representer(FrozenDict, lambda dumper, value: dumper.represent_data(dict(value)))
-    _dumper.add_representer(FrozenList, lambda dumper, value: dumper.represent_data(list(value)))
-    _dumper.add_representer(Notice, lambda dumper, value: dumper.represent_data(str(value)))
 
 
 class _Dumper(yaml.SafeDumper):

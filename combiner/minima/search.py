@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -31,7 +32,7 @@ RELEVANT = 36.0
 _MOST_KEPT = 96
 _MOST_TIED = 16
 _QUIET_ROUNDS = 2
-_MOST_LEAPS = 3
+_MOST_FAR_SEARCHES = 3
 _SCREEN_TRIALS = 32
 
 
@@ -60,9 +61,14 @@ class Minima:
         if self._turn_careful(self.best.point) or self.space.scale_is_wrong(self.best.point):
             self._begin(self.points, known=self.best.point)
             self.best = self._search()
-        self._leap()
+        self._search_far()
         divides_by_zero = vanishing_divisors(model, self.best.point, self.space.defined)
         self.runs_away = not divides_by_zero and only_looks_flat(model, self.best, self.space.domain)
+
+    def continued(self, settings: Settings) -> Self:
+        """These minima in a later call, with its threads, its progress and its settings for toys."""
+        self.settings, self.solver.threads = settings, settings.threads
+        return self
 
     def _begin(self, hints: Floats, known: Floats | None = None) -> None:
         """Lay out the space, around a `known` minimum if there is one, and fit from the hints and random starts."""
@@ -105,14 +111,14 @@ class Minima:
             self.solver = self.solver_holding([])
         return self.conditioning is not None
 
-    def _leap(self) -> None:
+    def _search_far(self) -> None:
         """Where the data leave parameters undetermined, lower minima may lie far outside their ranges."""
-        for _ in range(_MOST_LEAPS):
+        for _ in range(_MOST_FAR_SEARCHES):
             if not len(self.undetermined):
                 return
             count, seeds = self.starts // 8, self.seeds(8)
             origins = np.vstack([seeds[np.arange(count) % len(seeds)], self.space.draw(self._rng, count)])
-            fits = self.minimise(self.space.leap(self._rng, origins, self.undetermined), ROUGH)
+            fits = self.minimise(self.space.far_outside(self._rng, origins, self.undetermined), ROUGH)
             lowest = fits.chi2.argsort()[:16]
             if not self.improve(fits.points[lowest[fits.chi2[lowest] < self.best.chi2 - IMPROVEMENT]]):
                 return

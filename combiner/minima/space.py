@@ -70,7 +70,7 @@ class Space:
         chosen &= rng.random(points.shape) < rng.choice([0.5, 1.0], (len(points), 1))
         return np.where(chosen, self.draw(rng, len(points)), points)
 
-    def leap(self, rng: np.random.Generator, points: Floats, columns: Ints) -> Floats:
+    def far_outside(self, rng: np.random.Generator, points: Floats, columns: Ints) -> Floats:
         """The points, each with one of some parameters thrown far beyond its box, to either side."""
         points, chosen = points.copy(), rng.choice(columns, len(points))
         sizes = self._sizes[chosen] * 10 ** rng.uniform(0, _LEAP_DECADES, len(points))

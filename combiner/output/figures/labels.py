@@ -1,15 +1,11 @@
 """The text in figures: symbols, units and axis labels. A user's text is drawn as it was typed."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 from matplotlib.axis import Axis
-from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
-from matplotlib.textpath import TextToPath
 from matplotlib.ticker import ScalarFormatter
 
 from combiner.notices import Notice, issue
@@ -35,33 +31,11 @@ def math_text(text: str, otherwise: str) -> str:
 
 @cache
 def can_draw(text: str) -> bool:
-    """The text is parsed at the size that an SVG asks for, so that `labels_parsed_once` can reuse the work."""
     try:
-        MathTextParser("path").parse(text, TextToPath.DPI, FontProperties(size=TextToPath.FONT_SCALE))
+        MathTextParser("path").parse(text)
     except (ValueError, RecursionError):
         return False
     return True
-
-
-@contextmanager
-def labels_parsed_once() -> Iterator[None]:
-    """Inside the block, in which the style must not change, matplotlib keeps all the mathematics that it has parsed.
-
-    By itself it keeps 50 labels, so a figure with more parses each of them again to measure it and to draw it.
-    """
-    parse, known = MathTextParser.parse, dict[Any, Any]()
-
-    def parse_once(parser: Any, text: str, dpi: float = 72, prop: FontProperties | None = None, **options: Any) -> Any:
-        key = (getattr(parser, "_output_type", parser), text, dpi, prop and prop.copy(), *options.items())
-        if key not in known:
-            known[key] = parse(parser, text, dpi, prop, **options)
-        return known[key]
-
-    MathTextParser.parse = parse_once  # type: ignore[method-assign,assignment]
-    try:
-        yield
-    finally:
-        MathTextParser.parse = parse  # type: ignore[method-assign]
 
 
 def symbol(name: str, latex: str | None = None) -> str:
