@@ -13,9 +13,9 @@ from combiner.analyses.minimum import (
     plateau_warnings,
     region,
 )
-from combiner.analyses.scan_result import Label, Scan
+from combiner.analyses.scan_result import Label, Refined, Scan
 from combiner.arrays import Floats
-from combiner.distributions import Level, chi2_tail, prob
+from combiner.distributions import Level, chi2_tail, levels, prob
 from combiner.errors import input_error
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.notices import Failure, Notice, Remark
@@ -83,8 +83,10 @@ def _suspect_values(profile: Profile, grid: Floats) -> Floats:
     return grid[peaks][np.argsort(delta[peaks])][:_FEW_VALUES]
 
 
-def scan_plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level]) -> tuple[Scan, Floats]:
-    """The scan, and the profiled point of each cell."""
+def scan_plane(
+    minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level], refined: bool = False
+) -> tuple[Scan, Floats]:
+    """The scan, and the profiled point of each cell. Prob's own contours are to be `refined`."""
     variables = [make_variable(minima, axis.name) for axis in axes]
     if variables[0].quantity.node == variables[1].quantity.node:
         raise input_error(f"both variables are {variables[0].quantity.name}", "Scan two different ones")
@@ -93,13 +95,13 @@ def scan_plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level]) ->
     grid = tuple(axis.values(axis.span or _plane_span(minima, axis, widest), _PLANE_POINTS) for axis in axes)
     if len(grid[0]) * len(grid[1]) > MOST_POINTS:
         raise input_error(f"a scan has at most {MOST_POINTS:,} points", "Ask for fewer")
-    chi2, points, unconverged = profile_plane(minima, variables, grid)
-    delta = np.maximum(chi2 - minima.best.chi2, 0)
-    warnings = list(_grid_warnings(minima, points[delta <= widest], unconverged))
-    if (delta < min(level.delta_chi2 for level in chosen)).sum() < 12 and all(axis.at is None for axis in axes):
-        text = "Few grid points lie inside the innermost contour. Narrow the ranges, or ask for more points."
-        warnings.append(Notice("coarse-grid", text))
-    return _scan(minima, variables, grid, delta, chosen, warnings), points
+    # A figure may also draw the levels for one degree of freedom.
+    heights = [level.delta_chi2 for level in (*chosen, *levels([level.cl for level in chosen]))] if refined else []
+    plane = profile_plane(minima, variables, grid, heights, all(a.at is None and a.points is None for a in axes))
+    delta, between = (np.maximum(chi2 - minima.best.chi2, 0) for chi2 in (plane.chi2, plane.added_chi2))
+    warnings = list(_grid_warnings(minima, plane.points[delta <= widest], plane.unconverged))
+    added = None if plane.added is None else Refined(plane.added, between)
+    return replace(_scan(minima, variables, grid, delta, chosen, warnings), refined=added), plane.points
 
 
 def _plane_span(minima: Minima, axis: Axis, height: float) -> tuple[float, float]:

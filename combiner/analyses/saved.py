@@ -138,6 +138,10 @@ def _scan(scan: Any) -> Faults:
     if scan.curve:
         yield from _axis("curve.values", scan.curve.values)
         yield from _shape("curve.delta_chi2", scan.curve.delta_chi2, scan.curve.values.shape)
+    if scan.refined:
+        yield from _count("variables", scan.variables, 2)
+        yield from _shape("refined.delta_chi2", scan.refined.delta_chi2, (scan.refined.delta_chi2.size,))
+        yield from _shape("refined.values", scan.refined.values, (scan.refined.delta_chi2.size, 2))
     if toys := scan.plugin:
         yield from _shapes(vars(toys), "p_value error toys failed", shape, "plugin.")
         yield from _axis("plugin.edges", toys.edges)

@@ -51,7 +51,9 @@ def scan(
         with context.without_toys():
             minima = context.minima
             result = (
-                scan_line(minima, axes[0], chosen, unfold) if len(axes) == 1 else scan_plane(minima, axes, chosen)[0]
+                scan_line(minima, axes[0], chosen, unfold)
+                if len(axes) == 1
+                else scan_plane(minima, axes, chosen, refined=True)[0]
             )
     else:
         from combiner.analyses.plugin import toy_scan

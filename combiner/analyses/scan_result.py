@@ -103,6 +103,18 @@ class Curve:
     delta_chi2: Array
 
 
+@dataclass(frozen=True, eq=False)
+class Refined:
+    """The points that a scan in two variables added between those of its grid, to locate the contours.
+
+    values: a row for each point, with the values of the two variables.
+    delta_chi2: delta chi2 at those points.
+    """
+
+    values: Array
+    delta_chi2: Array
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Scan(Result, summary=scan_summary):
     """A profile-likelihood scan in one or two variables, with its intervals.
@@ -115,6 +127,8 @@ class Scan(Result, summary=scan_summary):
     delta_chi2: the profile along the grid, as [first][second] for two variables. It is infinite beyond a limit, and
         where the theory is undefined.
     p_value: 1-CL from the Prob method, along the grid.
+    dof: the degrees of freedom of `p_value` and `levels`. For two variables it is 1 if the inputs constrain only one
+        function of them. The region is then a band, and `best` is one of many points that fit equally well.
     levels: the confidence levels.
     intervals: at each level, the sub-intervals that overlap the scan range.
     headline: the interval around the best fit at the first level, even if it lies outside the scan range.
@@ -124,6 +138,7 @@ class Scan(Result, summary=scan_summary):
     local: the region, if the fits were kept `within` one.
     plugin: the p-values and intervals from toys, if they were asked for.
     curve: with toys, the Prob profile on a fine grid.
+    refined: for two variables without toys, the points that were added along the contours.
     plateau: the ends of a range around the best fit in which all values fit equally well, if there is one.
     by: the tag by which the scan was broken down.
     subsets: the Prob scan for each value of that tag.
@@ -139,6 +154,7 @@ class Scan(Result, summary=scan_summary):
     best: tuple[float, ...]
     delta_chi2: Array
     p_value: Array
+    dof: int = 0
     levels: tuple[Level, ...]
     intervals: tuple[Interval, ...] = ()
     headline: Interval | None = None
@@ -148,9 +164,19 @@ class Scan(Result, summary=scan_summary):
     local: Region | None = None
     plugin: Plugin | None = None
     curve: Curve | None = None
+    refined: Refined | None = None
     plateau: tuple[float | None, float | None] | None = None
     by: str | None = None
     subsets: dict[str, "Scan"] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "dof", self.dof or len(self.variables))
+        super().__post_init__()
+
+    @property
+    def is_band(self) -> bool:
+        """Whether the inputs constrain only one function of two variables."""
+        return self.dof < len(self.variables)
 
     def plot(self, ax: Axes | None = None, **options: Unpack[ScanKeywords]) -> Figure:
         """Return a figure of the 1-CL curve or the contours. A second scan on the same `ax` is laid over the first.

@@ -44,6 +44,7 @@ from combiner.analyses.scan_result import Beyond as Beyond
 from combiner.analyses.scan_result import Curve as Curve
 from combiner.analyses.scan_result import Label as Label
 from combiner.analyses.scan_result import Plugin as Plugin
+from combiner.analyses.scan_result import Refined as Refined
 from combiner.analyses.scan_result import Scan as Scan
 from combiner.analyses.scan_result import ToyRegion as ToyRegion
 from combiner.analyses.table import Sheets as Sheets

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import combiner
 from combiner.api.plotting import plot
-from combiner.output.figures.scans import smoothed
+from combiner.output.figures.regions import smoothed
 from combiner.output.figures.style import drawing, figure_bytes, save_figure
 
 AWKWARD = "<b>50% & $x_1</b> $5"

@@ -19,7 +19,7 @@ from combiner.distributions import levels
 from combiner.errors import input_error, require
 from combiner.output.figures.labels import label_axis, result_label, symbol
 from combiner.output.figures.overlay import ScanPlotOptions, Span, place_legend
-from combiner.output.figures.scans import smoothed
+from combiner.output.figures.regions import smoothed
 from combiner.output.figures.style import LINE_STYLES, drawing, figure_of, new_figure
 from combiner.output.numbers import percent
 from combiner.output.posterior import headline_piece

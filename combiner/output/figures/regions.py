@@ -1,0 +1,155 @@
+"""The contours of scans in two variables."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.contour import ContourSet
+from matplotlib.tri import Triangulation
+
+from combiner.arrays import Floats, Ints
+from combiner.declarations.parameter import TURN
+from combiner.distributions import critical_chi2, levels
+from combiner.notices import Notice, issue
+from combiner.output.figures import overlay
+from combiner.output.figures.overlay import Entry, ScanPlotOptions, is_angle, stretches
+from combiner.output.figures.style import fill_style
+from combiner.output.numbers import fixed, percent
+from combiner.output.summaries import method_name
+from combiner.profiles.surface import Surface, in_sigma
+
+if TYPE_CHECKING:
+    from combiner.analyses.scan_result import Scan
+
+_FINE_POINTS = 360
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    """A scan in sigma over one stretch of the frame, on a mesh of triangles or on a fine grid."""
+
+    places: tuple[Any, ...]
+    sigma: Floats
+
+    def draw(self, ax: Axes, filled: bool, at: Sequence[float], **style: Any) -> ContourSet:
+        methods: Any = (ax.tricontour, ax.tricontourf) if len(self.places) == 1 else (ax.contour, ax.contourf)
+        return methods[filled](*self.places, self.sigma, at, **style)
+
+    def share_below(self, ax: Axes, height: float) -> float:
+        """How much of the frame a region covers."""
+        if len(self.places) == 1:
+            mesh = self.places[0]
+            x, y = (np.diff(own[mesh.triangles]) for own in (mesh.x, mesh.y))
+            area = np.abs(x[:, 0] * y[:, 1] - x[:, 1] * y[:, 0]) @ (self.sigma[mesh.triangles] < height).mean(1) / 2
+        else:
+            area = np.gradient(self.places[1]) @ (self.sigma < height) @ np.gradient(self.places[0])
+        return float(area / np.ptp(ax.get_xlim()) / np.ptp(ax.get_ylim()))
+
+
+def draw_contours(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, scans: Sequence[Scan]) -> str:
+    """Draw the entries at the levels of all `scans`, and return the words that say what the contours mean."""
+    cls = sorted({level.cl for scan in scans for level in scan.levels})
+    for entry in entries:
+        scan, pen = entry.scan, entry.pen
+        _draw_regions(ax, entry, [level.delta_chi2 for level in levels(cls, 1 if look.contours == "1d" else scan.dof)])
+        dot: dict[str, Any] = {}
+        if scan.dof == 2:
+            dot = {"marker": pen.marker, "markersize": 5.5, "markeredgecolor": "white", "markeredgewidth": 0.6}
+            for (x, _), (y, _) in _runs(ax, scan, [np.array([value]) for value in scan.best]):
+                ax.plot(x, y, color=pen.colour, linestyle="none", zorder=4, **dot)
+        overlay.add_key(ax, entry, f"{entry.name} ({method_name(scan)})" if scan.plugin else entry.name, **dot)
+    return _meaning(cls, scans, look)
+
+
+def _meaning(cls: Sequence[float], scans: Sequence[Scan], look: ScanPlotOptions) -> str:
+    single = [level.delta_chi2 for level in levels(cls)]
+    shares, steps = ", ".join(map(percent, cls)), ", ".join(f"{height:.3g}" for height in single)
+    kinds = {"Bands": (shares, steps)}
+    if look.contours == "1d":
+        kinds["Contours"] = ", ".join(f"{100 * -math.expm1(-height / 2):.1f}%" for height in single), steps
+    else:
+        kinds["Contours"] = shares, ", ".join(fixed(level.delta_chi2, 2) for level in levels(cls, 2))
+    lines = []
+    for dof, kind in ((2, "Contours"), (1, "Bands")):
+        if own := [scan for scan in scans if scan.dof == dof]:
+            heights = "" if all(scan.plugin for scan in own) else f" ($\\Delta\\chi^2$ = {kinds[kind][1]})"
+            lines.append(f"{kind} at {kinds[kind][0]} CL{heights}")
+    return "\n".join(lines)
+
+
+def _runs(ax: Axes, scan: Scan, grid: Sequence[Floats]) -> Iterator[tuple[tuple[Floats, Ints], ...]]:
+    views = ax.get_xlim(), ax.get_ylim()
+    return product(*(stretches(grid[axis], views[axis], is_angle(scan, axis)) for axis in (0, 1)))
+
+
+def _toy_heights(scan: Scan) -> Floats:
+    """The delta chi2 that has the toys' p-value. Where no toy reached the data, p is only known to be small."""
+    toys = scan.plugin
+    assert toys is not None
+    reached = toys.p_value > 0
+    p_value = np.where(reached, np.minimum(toys.p_value, 1), 1 / (2 * toys.toys + 1))
+    heights = np.vectorize(critical_chi2)(p_value, scan.dof)
+    return np.where(reached, heights, np.maximum(scan.delta_chi2, heights))
+
+
+def _sheets(ax: Axes, scan: Scan, heights: Sequence[float]) -> Iterator[_Sheet]:
+    delta = _toy_heights(scan) if scan.plugin else scan.delta_chi2
+    for (x, rows), (y, columns) in _runs(ax, scan, scan.grid):
+        own = delta[np.ix_(rows, columns)]
+        if scan.refined is None:
+            x, y, own = smoothed(x, y, own, outside=10 * heights[-1])
+            yield _Sheet((x, y), in_sigma(own).T)
+            continue
+        places, shifts = scan.refined.values.reshape(-1, 2), []
+        for axis, run in enumerate((x, y)):
+            first, last = (run[0] - scan.grid[axis].max()) / TURN, (run[-1] - scan.grid[axis].min()) / TURN
+            shifts.append(TURN * np.arange(math.ceil(first), math.floor(last) + 1) if is_angle(scan, axis) else [0])
+        copies = [places + shift for shift in product(*shifts)]
+        surface = Surface.through((x, y), own, np.vstack(copies), np.tile(scan.refined.delta_chi2, len(copies)))
+        nodes, sigma = surface.mesh(heights)
+        yield _Sheet((Triangulation(*surface.places(nodes).T, Triangulation(*nodes.T).triangles),), sigma)
+
+
+def _draw_regions(ax: Axes, entry: Entry, heights: Sequence[float]) -> None:
+    scan, pen = entry.scan, entry.pen
+    if min(len(np.unique(values)) for values in scan.grid) < 2:
+        text = "Contours need two or more values of each variable. Only the best fit is drawn."
+        issue(Notice("no-contours", text))
+        return
+    for sheet in _sheets(ax, scan, heights):
+        for rank, height in enumerate(np.sqrt(heights)):
+            if sheet.sigma.min() < height:
+                strength = 0.34 - 0.18 * rank / max(len(heights) - 1, 1)
+                fill = fill_style(ax, pen.colour, strength, sheet.share_below(ax, height))
+                sheet.draw(ax, True, [-1, height], colors=[fill["color"]], zorder=fill["zorder"])
+            if sheet.sigma.min() < height < sheet.sigma.max():
+                width = 1.0 if rank else 1.7
+                sheet.draw(ax, False, [height], colors=[pen.colour], linestyles=[pen.line], linewidths=width)
+
+
+def smoothed(x: Floats, y: Floats, z: Floats, outside: float) -> tuple[Floats, Floats, Floats]:
+    """`z[x][y]` on a finer grid that holds the old one. Next to an infinite cell it takes the value `outside`.
+
+    Akima's interpolation is exact for a parabola on an even grid, and does not ring where two solutions meet.
+    """
+    from scipy.interpolate import Akima1DInterpolator, make_interp_spline
+    from scipy.ndimage import distance_transform_edt
+
+    missing = ~np.isfinite(z)
+    if missing.all():
+        return x, y, np.full_like(z, outside)
+    z = z[tuple(distance_transform_edt(missing, return_distances=False, return_indices=True))]
+    fine, near = [], missing.astype(float)
+    for axis, values in enumerate((x, y)):
+        parts, places = math.ceil(_FINE_POINTS / len(values)), np.arange(len(values))
+        fine.append(np.interp(np.arange(places[-1] * parts + 1) / parts, places, values))
+        near = make_interp_spline(values, near, k=1, axis=axis)(fine[-1])
+        curve = Akima1DInterpolator(values, z, axis) if len(values) > 2 else make_interp_spline(values, z, 1, axis=axis)
+        z = curve(fine[-1])
+    return fine[0], fine[1], np.where(near > 1e-9, outside, z)
