@@ -33,3 +33,18 @@ def holds(new, old):
     if isinstance(old, dict):
         return all(key in new and holds(new[key], value) for key, value in old.items())
     return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+
+
+def of_theories(parameters, *rows):
+    """The combination of one measurement, whose observables are each a theory and a value."""
+    observables = {f"o{i}": {"theory": theory, "value": value} for i, (theory, value) in enumerate(rows)}
+    return combiner.load(combiner.Measurement("m", parameters=parameters, observables=observables), jobs=1)
+
+
+def contour_lines(figure):
+    """For each level, innermost first, the unbroken pieces of its contour."""
+    found = {}
+    for drawn in figure.axes[0].collections:
+        if hasattr(drawn, "allsegs") and not drawn.filled:
+            found.setdefault(drawn.levels[0], []).extend(drawn.allsegs[0])
+    return [found[level] for level in sorted(found)]

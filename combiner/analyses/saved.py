@@ -138,6 +138,8 @@ def _scan(scan: Any) -> Faults:
     if scan.curve:
         yield from _axis("curve.values", scan.curve.values)
         yield from _shape("curve.delta_chi2", scan.curve.delta_chi2, scan.curve.values.shape)
+    if scan.dof not in (1, len(scan.variables)):
+        yield "dof", "it must be 1, or the number of variables"
     if scan.refined:
         yield from _count("variables", scan.variables, 2)
         yield from _shape("refined.delta_chi2", scan.refined.delta_chi2, (scan.refined.delta_chi2.size,))

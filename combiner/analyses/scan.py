@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from combiner.analyses.bands import interpreted
 from combiner.analyses.context import Context
 from combiner.analyses.prob import scan_line, scan_plane
 from combiner.analyses.scan_result import Scan
@@ -33,6 +34,8 @@ def scan(
     by: str | None = None,
 ) -> Scan:
     axes, chosen = _axes(variables, range, points, at), levels(cl, len(variables))
+    if len(axes) == 2 and (spanning := context.model.spanning(variables)) is not context.model:
+        context = replace(context, model=spanning, searches={})
     names = [context.model.quantity(axis.name).name for axis in axes]
     tuning = _berger_boos_options(method, beta=beta, nuisance_points=nuisance_points)
     if full_level and method != "feldman-cousins":
@@ -49,12 +52,10 @@ def scan(
                 f"the method {method} needs toys", f"Give their number, as in {option_text('toys', 2000)}"
             )
         with context.without_toys():
-            minima = context.minima
-            result = (
-                scan_line(minima, axes[0], chosen, unfold)
-                if len(axes) == 1
-                else scan_plane(minima, axes, chosen, refined=True)[0]
-            )
+            if len(axes) == 1:
+                result = scan_line(context.minima, axes[0], chosen, unfold)
+            else:
+                result = scan_plane(context.minima, axes, chosen, refined=True)[0]
     else:
         from combiner.analyses.plugin import toy_scan
         from combiner.toys.p_values import Method
@@ -62,6 +63,8 @@ def scan(
         how = Method(method, **tuning, full_level=bool(full_level), parameters=len(context.model.free))
         with context.toy_runner(toys, variables=names, **how.purpose) as runner:
             result = toy_scan(context.minima, axes, chosen, unfold, how, runner)
+    if len(axes) == 2:
+        result = interpreted(result, context.minima)
     warnings = result.warnings
     if unfold and len(axes) == 2:
         warnings += without_effect(["unfold"], "a scan in two variables lists no intervals")

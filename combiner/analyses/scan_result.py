@@ -139,6 +139,7 @@ class Scan(Result, summary=scan_summary):
     plugin: the p-values and intervals from toys, if they were asked for.
     curve: with toys, the Prob profile on a fine grid.
     refined: for two variables without toys, the points that were added along the contours.
+    lowest: for two variables, the lowest delta chi2 in the scanned range, if that range does not hold the minimum.
     plateau: the ends of a range around the best fit in which all values fit equally well, if there is one.
     by: the tag by which the scan was broken down.
     subsets: the Prob scan for each value of that tag.
@@ -165,6 +166,7 @@ class Scan(Result, summary=scan_summary):
     plugin: Plugin | None = None
     curve: Curve | None = None
     refined: Refined | None = None
+    lowest: float | None = None
     plateau: tuple[float | None, float | None] | None = None
     by: str | None = None
     subsets: dict[str, "Scan"] = field(default_factory=dict)

@@ -49,6 +49,7 @@ class Model:
 
     A *point* is an array whose last axis runs over `free`. All values are in their own units: angles in degrees.
     `constraints` are the measurements that no file declares: those of the parameters of normalisations.
+    `unmeasured` are parameters that are fitted although no observable depends on them, as along a band.
     """
 
     title: str
@@ -63,6 +64,7 @@ class Model:
     asymmetric: Rule = DEFAULT_RULE
     notices: tuple[Notice, ...] = ()
     constraints: tuple[MeasurementDeclaration, ...] = ()
+    unmeasured: frozenset[str] = frozenset()
 
     @property
     def nodes(self) -> Nodes:
@@ -151,7 +153,9 @@ class Model:
     @cached_property
     def free(self) -> tuple[Parameter, ...]:
         """The parameters that are fitted: those that an observable depends on, and that are not fixed."""
-        used = (parameter for name, parameter in self.parameters.items() if name in self.users)
+        used = (
+            parameter for name, parameter in self.parameters.items() if name in self.users or name in self.unmeasured
+        )
         return tuple(parameter for parameter in used if parameter.name not in self.fixed)
 
     @cached_property
@@ -338,6 +342,13 @@ class Model:
         if not self.theory.scope.named(written) and not quantity.unit and self._is_sum_of_angles(quantity.node):
             return replace(self.theory.derived(written, DEGREES), name=name)
         return quantity
+
+    def spanning(self, variables: Sequence[str]) -> Model:
+        """The model for a scan in two variables, of which the observables may depend on only one."""
+        everything = replace(self, unmeasured=frozenset(self.parameters))
+        needed = {name for text in variables for name in everything.fitted_in(everything.quantity(text).node)}
+        missing = needed - self.columns.keys()
+        return replace(self, unmeasured=self.unmeasured | missing) if missing and missing != needed else self
 
     def _is_sum_of_angles(self, node: int) -> bool:
         """Whether an expression adds whole multiples of angles, as gamma + 2*beta does, and so is one itself."""

@@ -239,12 +239,19 @@ def point_text(result: Scan | Posterior, grid: Sequence[Floats]) -> str:
 
 
 def _plane_blocks(scan: Scan) -> Iterator[TextBlock]:
-    yield f"Best fit: {point_text(scan, scan.grid)}"
+    if scan.is_band:
+        yield f"The inputs constrain only one function of {listed(scan.variables)}, so this is a band with no best fit."
+    else:
+        yield f"Best fit: {point_text(scan, scan.grid)}"
+    fitted = np.append(scan.delta_chi2, scan.refined.delta_chi2 if scan.refined else [])
     rows = [
-        [percent(level.cl), fixed(level.delta_chi2, 2), str(int((scan.delta_chi2 <= level.delta_chi2).sum()))]
+        [percent(level.cl), fixed(level.delta_chi2, 2), str(int((fitted <= level.delta_chi2).sum()))]
         for level in scan.levels
     ]
-    title = f"Contours for two degrees of freedom, on a grid of {len(scan.grid[0])} x {len(scan.grid[1])} points"
+    freedom = "one degree" if scan.is_band else "two degrees"
+    title = f"Contours for {freedom} of freedom, on a grid of {len(scan.grid[0])} x {len(scan.grid[1])} points"
+    if added := fitted.size - scan.delta_chi2.size:
+        title += f" and {added:,} more along them"
     yield Table(["encloses", "delta chi2", "points inside"], rows, "rrr", title)
 
 
@@ -282,6 +289,8 @@ def _subsets_table(scan: Scan) -> Table:
 
 def _subset_cells(scan: Scan) -> list[str]:
     piece = scan.headline
+    if scan.is_band:
+        return ["band", ""]
     if piece is None:
         return [on_scale(value, np.ptp(axis)) for value, axis in zip(scan.best, scan.grid, strict=True)]
     unbounded = piece.whole_turn or (piece.lower is None and piece.upper is None)

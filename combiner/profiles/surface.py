@@ -15,7 +15,8 @@ CORNERS = NINE[[0, 2, 6, 8]] // 2
 _BETWEEN = np.array([(1, 0, 2), (3, 0, 6), (5, 2, 8), (7, 6, 8), (4, 0, 8), (4, 2, 6)]).T
 # In sigma: how far a mesh may bend within a cell, whose nine nodes then leave a quarter of that.
 _BEND = 2e-3
-_MOST_DRAWN_CELLS = 20_000
+_TINY_BEND = 0.02
+_MOST_SPLIT_CELLS = 15_000
 # A jump in delta chi2, as at a limit, is located to this share of the frame.
 _JUMP = 1 / 500
 
@@ -42,7 +43,7 @@ class Surface:
         return nodes[..., 0] * (self.last[1] + 1) + nodes[..., 1]
 
     def distinct(self, nodes: Ints) -> Ints:
-        return np.stack(np.divmod(np.unique(self._key(nodes)), self.last[1] + 1), axis=-1)
+        return nodes.reshape(-1, 2)[np.unique(self._key(nodes), return_index=True)[1]]
 
     def has(self, nodes: Ints) -> Flags:
         """Whether each node lies in the frame."""
@@ -102,26 +103,47 @@ class Surface:
         """Whether a cell is as small as is needed to locate a jump."""
         return bool(width <= _JUMP * self.last.min())
 
-    def mesh(self, heights: Sequence[float]) -> tuple[Ints, Floats]:
-        """Nodes and their values in sigma, between which straight lines give the contours at some delta chi2."""
+    def mesh(self, heights: Sequence[float]) -> tuple[Floats, Floats, Ints]:
+        """Places, their values in sigma, and flat triangles between them that give the contours at some delta chi2.
+
+        The triangles cover only what lies inside the highest contour.
+        """
         width, cells = CELL, CELL * lattice(self.last // CELL)
-        wanted, found = np.sqrt(heights)[:, None], []
-        while width > 1 and len(cells) <= max(_MOST_DRAWN_CELLS, width // CELL * len(cells)):
+        wanted, leaves = np.sqrt(heights)[:, None], []
+        while len(cells):
             step = width // 2
-            cells = self.distinct(np.vstack([cells, self.nodes[(self.nodes % width == step).all(axis=1)] - step]))
             nodes = cells[:, None] + step * NINE
             sigma = in_sigma(self.at(nodes, step))
             is_whole = np.isfinite(sigma).all(axis=1)
             sigma = np.where(np.isfinite(sigma), sigma, 2 * wanted.max())
             bend = np.abs(sigma[:, _BETWEEN[0]] - sigma[:, _BETWEEN[1:]].mean(axis=1)).max(axis=1)
-            near = ((sigma.min(axis=1) - 2 * bend < wanted) & (wanted < sigma.max(axis=1) + bend)).any(axis=0)
-            kept = near[:, None] | (self.find(nodes) >= 0)
-            found.append((nodes[kept], sigma[kept]))
-            split = near & (bend > _BEND) & (is_whole | (not self.is_tiny(width)))
+            split = ((sigma.min(axis=1) - 2 * bend < wanted) & (wanted < sigma.max(axis=1) + bend / 4)).any(axis=0)
+            split &= is_whole & (bend > _TINY_BEND) if self.is_tiny(width) else bend > _BEND
+            finer = self.nodes[(self.nodes % step).any(axis=1) & (self.values < max(heights))]
+            split |= np.isin(self._key(cells), self._key(self.distinct(finer // width * width)), assume_unique=True)
+            split &= step > 1 and split.sum() < _MOST_SPLIT_CELLS
+            leaves.append((nodes[~split], sigma[~split]))
             width, cells = step, halves(cells[split], step)
-        nodes, sigma = map(np.concatenate, zip(*found, strict=True))
-        first = np.unique(self._key(nodes), return_index=True)[1]
-        return nodes[first], sigma[first]
+        nodes, sigma = map(np.concatenate, zip(*leaves, strict=True))
+        _, first, index = np.unique(self._key(nodes), return_index=True, return_inverse=True)
+        nodes, sigma = nodes.reshape(-1, 2)[first], sigma.ravel()[first]
+        triangles = _fans(nodes, index.reshape(-1, len(NINE)))
+        return self.places(nodes), sigma, triangles[sigma[triangles].min(axis=1) <= wanted.max()]
+
+
+def _fans(nodes: Ints, cells: Ints) -> Ints:
+    """Triangles from the middle of each cell to all nodes on its edges, among them those of smaller neighbours.
+
+    The `nodes` are sorted, and `cells` holds the places of each cell's nine among them.
+    """
+    found = []
+    for order, edges in ((np.arange(len(nodes)), ((0, 2), (6, 8))), (np.lexsort(nodes.T), ((2, 8), (0, 6)))):
+        rank = order.argsort()
+        for turn, (first, last) in zip((-1, 1), edges, strict=True):
+            counts = rank[cells[:, last]] - rank[cells[:, first]]
+            steps = np.repeat(rank[cells[:, last]] - counts.cumsum(), counts) + np.arange(counts.sum())
+            found.append(np.column_stack([np.repeat(cells[:, 4], counts), order[steps], order[steps + 1]])[:, ::turn])
+    return np.vstack(found)
 
 
 def lattice(shape: Sequence[int] | Ints) -> Ints:

@@ -63,7 +63,10 @@ def draw_contours(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, sca
             dot = {"marker": pen.marker, "markersize": 5.5, "markeredgecolor": "white", "markeredgewidth": 0.6}
             for (x, _), (y, _) in _runs(ax, scan, [np.array([value]) for value in scan.best]):
                 ax.plot(x, y, color=pen.colour, linestyle="none", zorder=4, **dot)
-        overlay.add_key(ax, entry, f"{entry.name} ({method_name(scan)})" if scan.plugin else entry.name, **dot)
+        name = f"{entry.name} ({method_name(scan)})" if scan.plugin else entry.name
+        if scan.lowest:
+            name += f"\nbest fit outside the frame: $\\Delta\\chi^2 \\geq$ {fixed(scan.lowest, 1)} here"
+        overlay.add_key(ax, entry, name, **dot)
     return _meaning(cls, scans, look)
 
 
@@ -112,8 +115,9 @@ def _sheets(ax: Axes, scan: Scan, heights: Sequence[float]) -> Iterator[_Sheet]:
             shifts.append(TURN * np.arange(math.ceil(first), math.floor(last) + 1) if is_angle(scan, axis) else [0])
         copies = [places + shift for shift in product(*shifts)]
         surface = Surface.through((x, y), own, np.vstack(copies), np.tile(scan.refined.delta_chi2, len(copies)))
-        nodes, sigma = surface.mesh(heights)
-        yield _Sheet((Triangulation(*surface.places(nodes).T, Triangulation(*nodes.T).triangles),), sigma)
+        places, sigma, triangles = surface.mesh(heights)
+        if len(triangles):
+            yield _Sheet((Triangulation(*places.T, triangles),), sigma)
 
 
 def _draw_regions(ax: Axes, entry: Entry, heights: Sequence[float]) -> None:
