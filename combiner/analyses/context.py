@@ -35,6 +35,7 @@ class FitKeywords(Overrides, total=False):
     cl: float | Sequence[float] | None
     unfold: bool
     toys: int | None
+    scale_errors: bool
 
 
 @dataclass(frozen=True)

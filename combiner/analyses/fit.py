@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from combiner.analyses.average import averaged_parameter, scale_factor
 from combiner.analyses.context import Context
 from combiner.analyses.goodness import ToyGoodness, toy_goodness
 from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, region
@@ -104,6 +105,7 @@ class Fit(Result, summary=fit_summary):
     observable_labels: the LaTeX labels of the observables.
     local: the region, if the fit was kept `within` one.
     goodness: the goodness of fit from toys, if they were asked for.
+    scale_factor: with `scale_errors`, the factor by which all errors were enlarged. chi2 and the pulls are unscaled.
     """
 
     kind: str = "fit"
@@ -122,6 +124,7 @@ class Fit(Result, summary=fit_summary):
     observable_labels: dict[str, str] = field(default_factory=dict)
     local: Region | None = None
     goodness: ToyGoodness | None = None
+    scale_factor: float | None = None
 
     def table(self, show: str = "results", units: Mapping[str, str | float] | None = None) -> Sheets:
         """Return a table of the `results`, the `correlation` matrix, the `pulls`, or `chi2` by measurement.
@@ -190,7 +193,10 @@ def fit(
     cl: float | Sequence[float] | None = None,
     unfold: bool = False,
     toys: int | None = None,
+    scale_errors: bool = False,
 ) -> Fit:
+    if scale_errors:
+        averaged_parameter(context.model)
     for text in derive:
         context.model.quantity(text)
     chosen = levels(cl)
@@ -200,14 +206,27 @@ def fit(
         )
     with context.without_toys() if toys is None else context.toy_runner(toys, method="goodness") as runner:
         minima = context.minima
-        if intervals:
-            result = _with_intervals(minima, derive, unfold, chosen)
-        else:
-            result = _with_sound_errors(minima, derive, unfold)
+        scale = scale_factor(minima) if scale_errors else None
+        chosen = chosen if intervals else levels(ONE_SIGMA)
+        if scale:
+            chosen = tuple(replace(level, delta_chi2=level.delta_chi2 * scale.value**2) for level in chosen)
+        result = (_with_intervals if intervals else _with_sound_errors)(minima, derive, unfold, chosen)
+        if scale:
+            result = _scaled(result, scale.value, scale.remark)
         if runner:
             goodness, warnings = toy_goodness(minima, runner)
             result = replace(result, goodness=goodness, warnings=result.warnings + warnings)
     return result
+
+
+def _scaled(result: Fit, factor: float, remark: Remark) -> Fit:
+    """The factor says how poor the fit is, and is the remedy for that."""
+    parameters, derived = (
+        {name: replace(entry, error=entry.error and entry.error * factor) for name, entry in entries.items()}
+        for entries in (result.parameters, result.derived)
+    )
+    warnings = (*(warning for warning in result.warnings if warning.code != "poor-fit"), remark)
+    return replace(result, parameters=parameters, derived=derived, scale_factor=factor, warnings=warnings)
 
 
 def best_fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -> Fit:
@@ -242,12 +261,12 @@ def best_fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -
     )
 
 
-def _with_sound_errors(minima: Minima, derive: Sequence[str], unfold: bool) -> Fit:
+def _with_sound_errors(minima: Minima, derive: Sequence[str], unfold: bool, chosen: Sequence[Level]) -> Fit:
     """The fit, with the 1 sigma interval of what its parabolic error does not describe, if that takes little time."""
     result = best_fit(minima, derive, unfold)
     skewed = not_parabolic(minima, [minima.model.quantity(text) for text in derive])
     if skewed and len(skewed) <= _MOST_PROFILED and not is_large(minima.solver):
-        result, skewed = _with_intervals(minima, derive, unfold, levels(ONE_SIGMA), skewed), []
+        result, skewed = _with_intervals(minima, derive, unfold, chosen, skewed), []
     remedy, found = f"{option_text('intervals', True)} gives the intervals to quote.", list[Notice]()
     if skewed:
         text = f"chi2 is not a parabola in {listed(skewed, 6)}"

@@ -89,6 +89,7 @@ class Combination(Shown):
         cl: float | Sequence[float] | None = None,
         unfold: bool = False,
         toys: int | None = None,
+        scale_errors: bool = False,
         **settings: Unpack[Overrides],
     ) -> Fit:
         """Return the `Fit`: the global minimum, and the other solutions.
@@ -97,6 +98,7 @@ class Combination(Shown):
         intervals: also profile every parameter and derived quantity, at the levels `cl`.
         unfold: list the copies that ambiguities make, too.
         toys: find the goodness of fit from this many toys.
+        scale_errors: enlarge the error of an average of one parameter by the PDG's scale factor.
 
         >>> round(combination.fit().parameters["gamma"].value)
         76
@@ -104,7 +106,9 @@ class Combination(Shown):
         from combiner.analyses.fit import fit
 
         context = self._context(settings)
-        return context.run(fit, derive=several(derive), intervals=intervals, cl=cl, unfold=unfold, toys=toys)
+        return context.run(
+            fit, derive=several(derive), intervals=intervals, cl=cl, unfold=unfold, toys=toys, scale_errors=scale_errors
+        )
 
     def scan(
         self,

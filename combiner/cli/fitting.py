@@ -34,6 +34,7 @@ fit_options = stacked(
     click.option("--derive", multiple=True, metavar="EXPRESSION", help="Report a definition or an expression too."),
     click.option("--intervals", is_flag=True, help="Give a profile-likelihood interval for every parameter."),
     cl_option,
+    click.option("--scale-errors", is_flag=True, help="Enlarge the error of an average by the PDG's scale factor."),
 )
 
 

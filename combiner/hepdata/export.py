@@ -19,6 +19,7 @@ from combiner.hepdata.submission import Submission, check_folder, column, labell
 from combiner.hepdata.tables import as_name
 from combiner.likelihood.covariance import covariance_matrix
 from combiner.likelihood.observable import Observable
+from combiner.model.joining import with_totals_unsplit
 from combiner.model.model import Model
 from combiner.notices import Notice
 from combiner.output.numbers import counted, in_full, percent, probability
@@ -27,7 +28,7 @@ from combiner.output.tables import changes
 
 
 def export_hepdata(context: Context, path: str | os.PathLike[str], variables: Sequence[str]) -> Written:
-    model, folder = context.model, Path(path)
+    model, folder = with_totals_unsplit(context.model), Path(path)
     usual = [model.main_parameter] if model.main_parameter else []
     names = list(dict.fromkeys(model.quantity(text).name for text in variables or usual))
     check_folder(folder)

@@ -59,15 +59,22 @@ def covariance_matrix(
     correlations: Iterable[Correlation],
     source: str | None = None,
 ) -> Floats:
-    """The covariance, from one source or from all, of observables whose sources have these `sizes`."""
+    """The covariance, from one source or from all, of observables whose sources have these `sizes`.
+
+    A source has the share of a total covariance that it has, on average, of the two variances.
+    """
     places = {key: place for place, key in enumerate(keys)}
     matrix = np.zeros((len(keys), len(keys)))
     for correlation in correlations:
         kept = [index for index, key in enumerate(correlation.keys) if key in places]
-        if len(kept) > 1 and source in (None, correlation.source):
+        if len(kept) > 1 and (correlation.is_total or source in (None, correlation.source)):
             rows = [places[correlation.keys[index]] for index in kept]
-            own = [sizes[row].get(correlation.source, 0.0) for row in rows]
-            matrix[np.ix_(rows, rows)] += correlation.matrix[np.ix_(kept, kept)] * np.outer(own, own)
+            own = np.array([correlation.size(sizes[row]) for row in rows])
+            products = np.outer(own, own)
+            if correlation.is_total and source is not None:
+                shares = np.square([sizes[row].get(source, 0.0) for row in rows] / np.where(own > 0, own, 1))
+                products *= np.add.outer(shares, shares) / 2
+            matrix[np.ix_(rows, rows)] += correlation.matrix[np.ix_(kept, kept)] * products
     errors = [math.hypot(*own.values()) if source is None else own.get(source, 0.0) for own in sizes]
     np.fill_diagonal(matrix, np.square(errors))
     return matrix
@@ -77,7 +84,7 @@ def coefficients(observables: Iterable[Observable], correlations: Iterable[Corre
     """Each correlation coefficient that has an effect, since both observables have an error from its source."""
     sizes, found = {observable.key: observable.sizes for observable in observables}, dict[Pair, float]()
     for entry in correlations:
-        having = np.array([sizes.get(key, {}).get(entry.source, 0.0) > 0 for key in entry.keys])
+        having = np.array([entry.size(sizes.get(key, {})) > 0 for key in entry.keys])
         for row, column in np.argwhere(np.triu(entry.matrix, 1) * np.outer(having, having)).tolist():
             pair = entry.source, entry.keys[row], entry.keys[column]
             found[pair] = found.get(pair, 0.0) + float(entry.matrix[row, column])
@@ -102,7 +109,7 @@ def find_blocks(
     for correlation in correlations:
         kept = [index for index, key in enumerate(correlation.keys) if key in places]
         rows = np.array([places[correlation.keys[index]] for index in kept], dtype=np.int64)
-        active = np.array([observables[row].size(correlation.source) > 0 for row in rows], dtype=bool)
+        active = np.array([correlation.size(observables[row].sizes) > 0 for row in rows], dtype=bool)
         for row, linked in zip(rows[active], correlation.matrix[np.ix_(kept, kept)][active] != 0, strict=True):
             links.append(rows[linked & active].tolist())
             touching.setdefault(int(row), []).append(correlation)

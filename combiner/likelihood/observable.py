@@ -19,6 +19,7 @@ from combiner.likelihood.term import Term
 Errors = Mapping[str, tuple[float, float]]
 
 STATISTICAL = "stat"
+TOTAL = "total"
 
 
 class Shape(ABC):
@@ -122,7 +123,8 @@ class Observable:
 class Correlation:
     """One source's correlation matrix over some observables. Off the diagonal, the matrices of a source add up.
 
-    Between measurements, `stated` marks the cells that a file gives.
+    Between measurements, `stated` marks the cells that a file gives. One that `is_total` correlates the observables'
+    total errors, whatever sources these are made of.
     """
 
     source: str
@@ -130,3 +132,8 @@ class Correlation:
     matrix: Floats
     where: Location
     stated: Flags | None = None
+    is_total: bool = False
+
+    def size(self, sizes: Mapping[str, float]) -> float:
+        """The error that it correlates, of an observable whose sources have these sizes."""
+        return math.hypot(*sizes.values()) if self.is_total else sizes.get(self.source, 0.0)

@@ -49,7 +49,7 @@ def _check_correlations_apply(model: Model, problems: Problems) -> None:
         for name, entry in declaration.observables.items()
     }
     present = {observable.key for observable in model.observables}
-    for correlation in model.correlations:
+    for correlation in (own for own in model.correlations if not own.is_total):
         source = correlation.source
         linked = (correlation.keys[i] for i in np.flatnonzero(np.count_nonzero(correlation.matrix, axis=1) > 1))
         if idle := [key for key in linked if key in present and source not in sources[key]]:

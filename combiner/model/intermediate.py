@@ -86,7 +86,9 @@ def _correlations(
     for version in (old, new):
         for entry in version.correlations:
             places = [
-                place for place, key in enumerate(entry.keys) if key in owners and version.has_error(key, entry.source)
+                place
+                for place, key in enumerate(entry.keys)
+                if key in owners and (entry.is_total or version.has_error(key, entry.source))
             ]
             if len(places) < 2:
                 continue
@@ -98,7 +100,7 @@ def _correlations(
             kept = np.where(names[:, None] == names, at_home, across)
             matrix = entry.matrix[np.ix_(places, places)] * kept
             np.fill_diagonal(matrix, 1)
-            yield Correlation(entry.source, keys, matrix, entry.where)
+            yield Correlation(entry.source, keys, matrix, entry.where, is_total=entry.is_total)
 
 
 def unknown_correlations(old: Version, new: Version, model: Model) -> set[str]:

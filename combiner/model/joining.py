@@ -14,7 +14,7 @@ from combiner.errors import MOST_PROBLEMS, Location, Problems, input_error, list
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
 from combiner.likelihood.covariance import check_correlated
-from combiner.likelihood.observable import Correlation, Errors, Observable
+from combiner.likelihood.observable import TOTAL, Correlation, Errors, Observable
 from combiner.likelihood.shapes import read_entry
 from combiner.model.directives import resolve_sources
 from combiner.model.model import Model
@@ -100,6 +100,10 @@ def _read_errors(
     for source in declaration.correlations:
         where = declaration.at("correlations", source)
         with problems.gathering():
+            if source == TOTAL and _total_is_sum(declaration, where):
+                matrix = square_matrix(declaration, "correlations", source)
+                correlations.append(Correlation(source, keys, matrix, where, is_total=True))
+                continue
             _check_source(source, declaration, where)
             correlations.append(Correlation(source, keys, square_matrix(declaration, "correlations", source), where))
     complete = len(problems.found)
@@ -113,7 +117,9 @@ def _read_errors(
                     where,
                 )
             covariance = square_matrix(declaration, "covariances", source)
-            correlations.append(Correlation(source, keys, _split(covariance, source, errors, where), where))
+            is_total = source == TOTAL and _total_is_sum(declaration, where)
+            matrix = _split(covariance, source, _totals(errors) if is_total else errors, where)
+            correlations.append(Correlation(source, keys, matrix, where, is_total=is_total))
     if len(problems.found) > complete:  # a refused covariance may have held the missing errors
         return dict(errors), correlations
     for name in names:
@@ -123,6 +129,40 @@ def _read_errors(
                 remedy = "Give it an error that is not multiplicative"
             problems.add(f"the total error of {name} is zero", remedy, declaration.at("observables", name, "errors"))
     return dict(errors), correlations
+
+
+def _total_is_sum(declaration: MeasurementDeclaration, where: Location) -> bool:
+    """Whether `total` names the sum of split errors, as in a paper, and not one more source beside them."""
+    sources = [entry.errors.keys() for entry in declaration.observables.values() if entry.value is not None]
+    if all(own <= {TOTAL} for own in sources) or any(own > {TOTAL} for own in sources):
+        return False
+    if others := [source for source in (*declaration.correlations, *declaration.covariances) if source != TOTAL]:
+        cause = f"the total matrix already includes the correlations of {listed(others)}"
+        raise input_error(cause, "Keep either the total matrix or those of the sources", where)
+    if TOTAL in declaration.correlations and TOTAL in declaration.covariances:
+        raise input_error(f"'{TOTAL}' has both a correlation and a covariance matrix", "Keep one", where)
+    if declaration.multiplicative:
+        cause = f"the total matrix already includes {listed(declaration.multiplicative)}, which is 'multiplicative'"
+        raise input_error(cause, "Give the matrices of the other sources instead", where)
+    return True
+
+
+def with_totals_unsplit(model: Model) -> Model:
+    """The same likelihood for a format that has a matrix for each source: a total matrix gets one total error."""
+    if not (keys := {key for own in model.correlations if own.is_total for key in own.keys}):
+        return model
+    for own in model.correlations:
+        if own.stated is not None and (both := sorted(keys.intersection(own.keys))):
+            cause = f"{listed(both, 3)} cannot be exported with both a total matrix and a shared '{own.source}' error"
+            raise input_error(cause, "Give that measurement a matrix for each source", own.where)
+    observables = (replace(o, errors={TOTAL: o.sides}) if o.key in keys and o.errors else o for o in model.observables)
+    correlations = (replace(own, is_total=False) for own in model.correlations)
+    return replace(model, observables=tuple(observables), correlations=tuple(correlations))
+
+
+def _totals(errors: Mapping[str, Errors]) -> dict[str, dict[str, tuple[float, float]]]:
+    sizes = {name: math.hypot(*(sum(sides) / 2 for sides in own.values())) for name, own in errors.items()}
+    return {name: {TOTAL: (size, size)} for name, size in sizes.items()}
 
 
 def _check_source(source: str, declaration: MeasurementDeclaration, where: Location) -> None:

@@ -28,7 +28,7 @@ from combiner.likelihood.covariance import coefficients, covariance_matrix
 from combiner.likelihood.kinds import make_terms
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.likelihood.term import Contribution, Term
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -392,6 +392,14 @@ class Model:
                 f"{', '.join(unchanged)}."
             )
             notices += (Notice("source-missing", text),)
+        cut = {
+            new.key: new.measurement
+            for new, old in zip(observables, self.observables, strict=True)
+            if new.errors != old.errors
+        }
+        if names := {cut[key] for own in self.correlations if own.is_total for key in own.keys if key in cut}:
+            text = f"The total correlations of {listed(sorted(names))} are taken for the errors that are kept."
+            notices += (Remark("total-correlation", text),)
         return replace(self, observables=tuple(observables), notices=notices)
 
     @cached_property
@@ -434,6 +442,8 @@ class Model:
             recipe.append(more)
         if scalings := [[o.key, *map(astuple, o.scalings.values())] for o in self.observables if o.scalings]:
             recipe.append(scalings)
+        if totals := [c.keys for c in self.correlations if c.is_total and keys.intersection(c.keys)]:
+            recipe.append({"totals": totals})
         if self.blind:
             recipe.append(self.blind_tags)
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()

@@ -57,6 +57,8 @@ def fit_summary(fit: Fit) -> list[TextBlock]:
             above, thrown = toys.p_value * toys.toys, toys.toys + toys.failed
             bounds = bounds_text([above / thrown, (above + toys.failed) / thrown])
             lines[-1] += f"; allowing for the failed toys, {bounds}"
+    if fit.scale_factor:
+        lines.append(f"The errors include a scale factor of {fit.scale_factor:.2f}")
     blocks: list[TextBlock] = ["\n".join([*lines, *conventions(fit, fit.local)])]
     for kind, entries in (("parameter", fit.parameters), ("derived", fit.derived)):
         if entries:

@@ -53,6 +53,8 @@ def changes(result: Result) -> Iterator[str]:
         yield f"with {listed((f'{name} = {in_full(value)}' for name, value in held.items()), 4)}"
     if free := result.options.get("free"):
         yield f"with {listed(free, 4)} free"
+    if factor := getattr(result, "scale_factor", None):
+        yield f"errors scaled by {factor:.2f}"
 
 
 def results_sheet(fit: Fit) -> Sheet:
