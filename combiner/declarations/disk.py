@@ -18,6 +18,7 @@ from combiner.atomic import protect
 from combiner.errors import InputError, Location, input_error
 
 MOST_BYTES = 10_000_000
+MOST_TABLE_BYTES = 50_000_000
 
 AnyPath: TypeAlias = str | Path
 # The name of a function of this module, and its arguments.
@@ -87,12 +88,12 @@ def _recorded(function: Function) -> Function:
 
 
 @_recorded
-def read_text(path: AnyPath) -> str:
+def read_text(path: AnyPath, most_bytes: int = MOST_BYTES) -> str:
     """The text of a UTF-8 file."""
     protect(path)
     try:
-        if os.stat(path).st_size > MOST_BYTES:
-            raise input_error(f"the file is larger than {MOST_BYTES // 10**6} MB", "Split it", Location(str(path)))
+        if os.stat(path).st_size > most_bytes:
+            raise input_error(f"the file is larger than {most_bytes // 10**6} MB", "Split it", Location(str(path)))
         with open(path, encoding="utf-8-sig") as stream:
             return stream.read()
     except UnicodeDecodeError as error:

@@ -27,7 +27,8 @@ def plain_data(value: Any, origin: Origin, entry: KeyPath = ()) -> Any:
     if isinstance(value, sympy.MatrixBase):
         value = value.tolist()
     elif hasattr(value, "columns"):
-        value = _table_rows(value) if entry[:1] == ("tables",) else _labelled_rows(value)
+        is_table = entry[:1] == ("tables",) or entry[-1:] == ("table",)
+        value = _table_rows(value) if is_table else _labelled_rows(value)
     elif isinstance(value, np.ndarray):
         value = np.asarray(value)[()]
     try:

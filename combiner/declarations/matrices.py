@@ -9,7 +9,7 @@ import numpy as np
 
 from combiner.arrays import Flags, Floats
 from combiner.declarations.matrix_entry import CrossCorrelationEntry
-from combiner.declarations.pasted import Pasted, read_pasted
+from combiner.declarations.matrix_layout import Written, read_written
 from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.errors import KeyPath, Location, input_error, listed, suggestion
@@ -18,6 +18,7 @@ SYMMETRY_TOLERANCE = 1e-6
 DIAGONAL_TOLERANCE = 1e-4
 
 _MARKUP = re.compile(r"\\(?:mathrm|text|rm)\b|[\s$\\{}]|:$")
+_ON_LABELS = "Use the observables' names or their 'latex', or give the matrix's order under 'labels'"
 
 
 class _Labels:
@@ -40,7 +41,7 @@ class _Labels:
         places = []
         for label in labels:
             if (place := self.find(label)) is None:
-                remedy = suggestion(label, self.names, "Label it with the observables' names, or their 'latex'")
+                remedy = suggestion(label, self.names, _ON_LABELS)
                 raise input_error(
                     f"the matrix has the label '{label[:60]}', which does not identify a single observable",
                     remedy,
@@ -63,12 +64,12 @@ def square_matrix(declaration: MeasurementDeclaration, key: str, source: str) ->
     if entry.percent and key == "covariances":
         raise input_error("a covariance cannot be in percent", "Is it a correlation?", declaration.at(key, source))
     labels = _Labels(names, [observable.latex for observable in observables.values()])
-    pasted = read_pasted(entry, observables, len(names), declaration, (key, source))
-    rows, columns = _orders(pasted, labels, labels, entry.labels)
+    written = read_written(entry, labels.find, (len(names), len(names)), declaration.origin, (key, source))
+    rows, columns = _orders(written, labels, labels, entry.labels)
     rows, columns = rows or columns or list(range(len(names))), columns or rows or list(range(len(names)))
     matrix = np.empty((len(names), len(names)))
-    matrix[np.ix_(rows, columns)] = _filled(pasted, len(names), rows == columns)
-    lines = {place: row.where for place, row in zip(rows, pasted.rows, strict=True)}
+    matrix[np.ix_(rows, columns)] = _filled(written, len(names), rows == columns)
+    lines = {place: row.where for place, row in zip(rows, written.rows, strict=True)}
     matrix = _symmetric(matrix, names, lines)
     return _correlation(matrix, names, lines) if key == "correlations" else matrix
 
@@ -77,17 +78,17 @@ def rectangular_matrix(block: CrossCorrelationEntry, declaration: Declaration, p
     """The correlations between two lists of observables."""
     sides = [_Labels(keys, [ObservableKey.parse(key).name for key in keys]) for keys in (block.rows, block.columns)]
     height, width = len(block.rows), len(block.columns)
-    pasted = read_pasted(block, {*block.rows, *block.columns}, max(height, width), declaration, path)
-    rows, columns = _orders(pasted, sides[0], sides[1], [])
-    if [len(row.numbers) for row in pasted.rows] != [width] * height:
+    written = read_written(block, sides[1].find, (height, width), declaration.origin, path)
+    rows, columns = _orders(written, sides[0], sides[1], [])
+    if [len(row.numbers) for row in written.rows] != [width] * height:
         cause = f"the matrix has the wrong size for {height} rows and {width} columns"
         raise input_error(cause, "Give one line per row, with one number per column", declaration.at(*path, "matrix"))
-    for row in pasted.rows:
+    for row in written.rows:
         if beyond := [number for number in row.numbers if abs(number) > 1]:
             remedy = "Give a number between -1 and 1, or add 'percent: true'"
             raise input_error(f"the correlation {beyond[0]:g} is outside [-1, 1]", remedy, row.where)
     matrix = np.empty((height, width))
-    matrix[np.ix_(rows or range(height), columns or range(width))] = [row.numbers for row in pasted.rows]
+    matrix[np.ix_(rows or range(height), columns or range(width))] = [row.numbers for row in written.rows]
     return matrix
 
 
@@ -100,46 +101,46 @@ def _bare(label: str) -> str:
     return _MARKUP.sub("", unicodedata.normalize("NFC", label))
 
 
-def _orders(pasted: Pasted, down: _Labels, across: _Labels, stated: Sequence[str]) -> tuple[list[int], list[int]]:
+def _orders(written: Written, down: _Labels, across: _Labels, stated: Sequence[str]) -> tuple[list[int], list[int]]:
     """The observable of each row and of each column; an empty list where nothing says."""
-    header, labels = pasted.header, [row.label for row in pasted.rows if row.label is not None]
-    if labels and len(labels) < len(pasted.rows):
-        odd = next(row for row in pasted.rows if (row.label is None) == (2 * len(labels) > len(pasted.rows)))
+    header, labels = written.header, [row.label for row in written.rows if row.label is not None]
+    if labels and len(labels) < len(written.rows):
+        odd = next(row for row in written.rows if (row.label is None) == (2 * len(labels) > len(written.rows)))
         cause = f"this row starts with '{odd.label[:60]}', which is not a number" if odd.label else "a row has no label"
         raise input_error(cause, "Label all rows of the matrix, or none", odd.where)
-    if header and across.find(header[0]) is None and (len(header) > len(across.names) and labels):
+    if header and across.find(header[0]) is None and len(header) > len(across.names):
         header = header[1:]  # the corner above the row labels
     if not stated:
-        rows = down.places(labels, pasted.where) if labels else []
-        return rows, across.places(header, pasted.where) if header else []
-    order = down.places(stated, pasted.where)
-    for written in (header, labels):
-        for label, place in zip(written, order, strict=False):
+        rows = down.places(labels, written.where) if labels else []
+        return rows, across.places(header, written.where) if header else []
+    order = down.places(stated, written.where)
+    for own in (header, labels):
+        for label, place in zip(own, order, strict=False):
             if down.find(label) not in (None, place):
                 cause = f"the matrix has the label '{label}' where 'labels' has {down.names[place]}"
-                raise input_error(cause, "Make them agree, or remove 'labels'", pasted.where)
+                raise input_error(cause, "Make them agree, or remove 'labels'", written.where)
     return order, order
 
 
-def _filled(pasted: Pasted, size: int, same_order: bool) -> Floats:
+def _filled(written: Written, size: int, same_order: bool) -> Floats:
     """The full matrix in the order in which it is written."""
-    lengths = [len(row.numbers) for row in pasted.rows]
+    lengths = [len(row.numbers) for row in written.rows]
     if lengths == [size] * size:
-        return np.array([row.numbers for row in pasted.rows])
+        return np.array([row.numbers for row in written.rows])
     if lengths not in (list(range(size, 0, -1)), list(range(1, size + 1))):
         cause = f"the matrix has the wrong size for {size} observables: its rows hold "
         cause += f"{listed(map(str, lengths), 30) or 'no'} numbers"
         remedy = "Give the full matrix, or one triangle with the diagonal, and use decimal points"
         if len(lengths) == 1:
             remedy += ". A block of text keeps its lines only after '|'"
-        raise input_error(cause, remedy, pasted.where)
+        raise input_error(cause, remedy, written.where)
     if not same_order:
         raise input_error(
-            "the rows and columns of a triangle are in different orders", "Check the labels", pasted.where
+            "the rows and columns of a triangle are in different orders", "Check the labels", written.where
         )
     matrix = np.zeros((size, size))
     cells = (np.triu_indices if lengths[0] == size else np.tril_indices)(size)
-    matrix[cells] = matrix[cells[::-1]] = [number for row in pasted.rows for number in row.numbers]
+    matrix[cells] = matrix[cells[::-1]] = [number for row in written.rows for number in row.numbers]
     return matrix
 
 

@@ -3,7 +3,6 @@
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     model_validator,
@@ -12,7 +11,6 @@ from pydantic import (
 from combiner.declarations.entry import Entry
 from combiner.declarations.fields import BadValue
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 Cells: TypeAlias = str | list[str | list[str | None]]
 
 
@@ -20,21 +18,15 @@ def to_cells(data: Any) -> Any:
     rows = data if isinstance(data, list) else [data]
     cells = (cell for row in rows for cell in (row if isinstance(row, list) else [row]))
     if None in rows or not all(cell is None or isinstance(cell, str) for cell in cells):
-        raise BadValue("this is not a matrix", "Give a list of rows, a block of text after '|', or a CSV file's name")
+        raise BadValue("this is not a matrix", "Give a list of rows, a block of text after '|', or a file's name")
     return data
-
-
-def _to_table_file(name: str) -> str:
-    if not name.lower().endswith(TABLE_SUFFIXES):
-        raise BadValue(f"'{name}' does not end in {' or '.join(TABLE_SUFFIXES)}", "Save the matrix as CSV")
-    return name
 
 
 class MatrixEntry(Entry):
     """A matrix as rows or as pasted text, or in a file beside this one. Its cells stay text until it is used."""
 
     matrix: Annotated[Cells, BeforeValidator(to_cells)] | None = None
-    file: Annotated[str, AfterValidator(_to_table_file)] | None = None
+    file: str | None = None
     percent: bool = False
 
     @model_validator(mode="after")

@@ -93,6 +93,7 @@ class ObservableEntry(ValueEntry):
     errors: Annotated[dict[str, SignedSize], AfterValidator(_signs_make_sense)] = Field(default_factory=dict)
     count: Annotated[Number, AfterValidator(_not_negative)] | None = None
     table: Annotated[Cells, BeforeValidator(to_cells)] | None = None
+    columns: list[Annotated[str, WithJsonSchema({"type": ["string", "integer"]})]] | None = None
     holds: Literal["chi2", "nll", "likelihood", "p_value"] | None = None
     period: Annotated[Number, Field(gt=0, le=360)] | None = None
     theory: Annotated[str | list[str], BeforeValidator(_to_theories)]
@@ -141,7 +142,7 @@ class ObservableEntry(ValueEntry):
         if len(given) > 1:
             raise BadValue(f"it has both a '{given[0]}' and a '{given[1]}'", "Keep one", given[1])
         if self.table is None:
-            if idle := [key for key in ("holds", "period") if getattr(self, key) is not None]:
+            if idle := [key for key in ("columns", "holds", "period") if getattr(self, key) is not None]:
                 raise BadValue(f"'{idle[0]}' belongs to a 'table'", "Remove it", idle[0])
             if len(self.theories) > 1:
                 raise BadValue("only a table can have two theories", "Give one, in quotes if it has a comma", "theory")
@@ -149,6 +150,9 @@ class ObservableEntry(ValueEntry):
             raise BadValue(
                 "a table must say what it 'holds'", "Add holds: chi2, nll (-ln L), likelihood or p_value (1-CL)"
             )
+        elif self.columns is not None and len(self.columns) != len(self.theories) + 1:
+            cause = f"'columns' has {len(self.columns)} entries, where {len(self.theories) + 1} are expected"
+            raise BadValue(cause, "Give the column of each theory, and then that of the value", "columns")
         elif self.errors:
             raise BadValue(
                 "a table already includes all its errors", "Remove 'errors', or add a parameter to the theory", "errors"

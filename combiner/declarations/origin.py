@@ -1,9 +1,11 @@
 """Where a declaration was written: for messages, and for finding the files that it names."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from combiner.atomic import protect
 from combiner.declarations import disk
 from combiner.errors import KeyPath, Location, input_error
 from combiner.notices import Notice
@@ -47,11 +49,16 @@ class Origin:
         short = Path(self.name if self.path else "").parent / disk.with_home(name)
         return short if disk.real_path(short) == disk.real_path(path) else path
 
+    def file_named(self, name: str, where: Location) -> Path:
+        """The file that a name written here means. It is an input, which no output may replace."""
+        if not disk.is_file(path := self.beside(name)):
+            place = "in this file's folder" if self.path else f"in {self.folder}"
+            raise input_error(f"there is no file {name} {place}", "Check its name", where)
+        protect(path)
+        return path
+
     def text_of(self, name: str, where: Location) -> str:
-        """The text of a file named here, such as a matrix. It is read once, so a declaration keeps its numbers."""
+        """The text of a table's file. It is read once, so a declaration keeps its numbers, and equal texts are one."""
         if name not in self._texts:
-            if not disk.is_file(self.beside(name)):
-                place = "in this file's folder" if self.path else f"in {self.folder}"
-                raise input_error(f"there is no file {name} {place}", "Check its name", where)
-            self._texts[name] = disk.read_text(self.beside(name))
+            self._texts[name] = sys.intern(disk.read_text(self.file_named(name, where), disk.MOST_TABLE_BYTES))
         return self._texts[name]

@@ -38,7 +38,7 @@ def expand_families(data: dict[str, Any], origin: Origin) -> tuple[dict[str, Any
         with expansion.problems.gathering():
             table.check_shape()
     expansion.problems.raise_any()
-    warnings = (*expansion.warnings, *(notice for table in tables.values() for notice in table.unread_warnings()))
+    warnings = (*expansion.warnings, *(notice for table in tables.values() for notice in table.unread_remarks()))
     return expanded, replace(origin, written=expansion.written, members=frozenset(expansion.members), warnings=warnings)
 
 

@@ -5,15 +5,19 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from combiner.declarations.fields import NAME_PATTERN
-from combiner.declarations.matrix_entry import TABLE_SUFFIXES
+from combiner.declarations.header import is_numbering, is_value
 from combiner.declarations.origin import Origin
-from combiner.declarations.pasted import is_numeric, text_rows
+from combiner.declarations.sheet import Sheet, Wanted, read_sheet
 from combiner.errors import InputError, KeyPath, Location, input_error, listed
 from combiner.families.table import WHOLE_NUMBER, Labels, Table, named, to_label
 
 # In all the tables of one file.
 MOST_CELLS = 100_000
 MOST_CHARACTERS = 1_000_000
+_TOO_LARGE = (
+    f"the file's tables have more than {MOST_CELLS:,} cells or {MOST_CHARACTERS:,} characters",
+    "Split the file",
+)
 
 _HEADING = re.compile(rf"({NAME_PATTERN}) *(?:\[([^][]+)\])?")
 
@@ -33,29 +37,20 @@ class TableReader:
         if not (parts := _HEADING.fullmatch(heading)):
             raise input_error(f"'{heading[:60]}' cannot name a table", "Write 'yields' or 'yields[bin]'", where)
         name, keys = parts[1], [to_label(key) for key in parts[2].split(",")] if parts[2] else []
-        if isinstance(content, str):
-            rows = list(self._text_rows(content, path))
-            if len(rows) == 1 and not keys:
+        if isinstance(content, str) or (isinstance(content, list) and all(map(_is_row, content))):
+            sheet = read_sheet(
+                content, self._origin, path, Wanted(MOST_CELLS, MOST_CELLS, _TOO_LARGE, keys.__contains__, False)
+            )
+            rows = []
+            for row in sheet.rows:
+                self._count(len(row.cells), sum(map(len, row.cells)), where)
+                rows.append(([cell or "-" for cell in row.cells], sheet.at(row)))
+            if len(rows) == 1 and not keys and not sheet.header and isinstance(content, str):
                 rows = [([cell], rows[0][1]) for cell in rows[0][0]]
-            return _from_rows(name, keys, rows, where)
-        if isinstance(content, list) and all(map(_is_row, content)):
-            rows = [(row, self._origin.at(*path, index)) for index, row in enumerate(content)]
-            self._count(sum(map(len, content)), 0, where)
-            return _from_rows(name, keys, rows, where)
+            return _from_rows(name, keys, sheet, rows, where)
         if keys:
             raise input_error(f"the table {name} has no header to find {listed(keys)} in", f"Write '{name}:'", where)
         return self._from_nested(name, content, path)
-
-    def _text_rows(self, text: str, path: KeyPath) -> Iterator[Row]:
-        where = self._origin.at(*path)
-        start = Location(where.file, where.line and where.line + ("\n" in text))
-        if "\n" not in text.strip() and text.strip().lower().endswith(TABLE_SUFFIXES):
-            start = Location(str(self._origin.beside(text.strip())), 1)
-            text = self._origin.text_of(text.strip(), where)
-        self._count(0, len(text), where)
-        for cells, line in text_rows(text, start):
-            self._count(len(cells), 0, where)
-            yield cells, line
 
     def _from_nested(self, name: str, content: Any, path: KeyPath) -> Table:
         where = self._origin.at(*path)
@@ -93,34 +88,26 @@ class TableReader:
         self._cells += cells
         self._characters += characters
         if self._cells > MOST_CELLS or self._characters > MOST_CHARACTERS:
-            cause = f"the file's tables have more than {MOST_CELLS:,} cells or {MOST_CHARACTERS:,} characters"
-            raise input_error(cause, "Split the file", where)
+            raise input_error(*_TOO_LARGE, where)
 
 
 def _is_row(content: Any) -> bool:
     return isinstance(content, list) and bool(content) and all(isinstance(cell, str) for cell in content)
 
 
-def _from_rows(name: str, keys: list[str], rows: list[Row], where: Location) -> Table:
-    """As in a matrix, a first line without numbers is a header, and a first column without numbers holds labels."""
-    header: list[str] = []
-    has_numbers = [any(map(_starts_with_number, cells)) for cells, _ in rows]
-    if rows and (keys or (not has_numbers[0] and any(has_numbers))):
-        header, header_line = [to_label(cell) for cell in rows[0][0]], rows[0][1]
-        rows = rows[1:]
-        if missing := [key for key in keys if key not in header]:
-            cause = f"the table {name} has no column '{missing[0]}': its first line is '{' '.join(header)[:60]}'"
-            raise input_error(cause, "Start with the names of the columns, or put # before a title", header_line)
-        if len(set(header)) < len(header):
-            raise input_error(f"the table {name} has two columns of one name", "Rename one", header_line)
+def _from_rows(name: str, keys: list[str], sheet: Sheet, rows: list[Row], where: Location) -> Table:
+    """A first column without numbers holds labels, and so does one that has no name in the header."""
+    header, rows = _header(name, keys, sheet, rows)
     if not rows:
         raise input_error(f"the table {name} has no rows", "Fill it in", where)
+    firsts = [cells[0] for cells, _ in rows]
+    if header[:1] == [""] and (is_numbering(firsts) or keys):  # as pandas and R number their rows
+        header, rows = header[1:], [(cells[1:], line) for cells, line in rows]
+        header = [] if is_numbering(header) and not keys else header
     width = len(rows[0][0])
     places = [header.index(key) for key in keys]
-    if not keys and width > 1 and not any(_starts_with_number(cells[0]) for cells, _ in rows):
+    if not keys and width > 1 and (header[:1] == [""] or not any(is_value(cells[0]) for cells, _ in rows)):
         places = [0]
-        if len(header) == width - 1:
-            header.insert(0, "")  # the corner above the labels
     columns = header or [str(place + 1 - len(places)) for place in range(width)]
     cells: dict[Labels, dict[Labels, str]] = {}
     for number, (row, line) in enumerate(rows, 1):
@@ -136,6 +123,24 @@ def _from_rows(name: str, keys: list[str], rows: list[Row], where: Location) -> 
     return Table(name, cells, where, not places, not header)
 
 
+def _header(name: str, keys: list[str], sheet: Sheet, rows: list[Row]) -> tuple[list[str], list[Row]]:
+    """The names of the columns, and the rows below them. Names may be numbers, if there are keys or an empty corner."""
+    if sheet.header:
+        cells, line = sheet.header.cells, sheet.at(sheet.header)
+    elif rows and (keys or (rows[0][0][0] == "-" and is_numbering(rows[0][0][1:]))):
+        (cells, line), *rows = rows
+        cells = ["" if cell == "-" else cell for cell in cells]
+    else:
+        return [], rows
+    header = [to_label(cell) for cell in cells]
+    if missing := [key for key in keys if key not in header]:
+        cause = f"the table {name} has no column '{missing[0]}': its header is '{' '.join(header)[:60]}'"
+        raise input_error(cause, "Start with the names of the columns, and put # before a title", line)
+    if len(set(header)) < len(header):
+        raise input_error(f"the table {name} has two columns of one name", "Rename one", line)
+    return header, rows
+
+
 def _check_labels(name: str, labels: list[tuple[str, Location]]) -> None:
     """Among whole numbers, a label such as `(1)` or `1-` is a number written in another way."""
     if any(WHOLE_NUMBER.fullmatch(label) for label, _ in labels):
@@ -143,11 +148,6 @@ def _check_labels(name: str, labels: list[tuple[str, Location]]) -> None:
             if not WHOLE_NUMBER.fullmatch(label) and not any(map(str.isalpha, label)):
                 cause = f"the table {name} has the label '{label[:60]}' among whole numbers"
                 raise input_error(cause, "Write it as 3 or -3", line)
-
-
-def _starts_with_number(cell: str) -> bool:
-    """A cell may also be a value as printed, such as `80 ± 13`."""
-    return is_numeric(re.split(r"[\s±(]", cell.strip(" ("), maxsplit=1)[0])
 
 
 def _wrong_shape(name: str, cause: str, where: Location) -> InputError:

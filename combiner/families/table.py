@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from combiner.declarations.fields import BadValue, plain_signs
 from combiner.errors import Location, input_error, listed, suggestion
-from combiner.notices import Notice
+from combiner.notices import Remark
 
 WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,15})(?:\.0*)?")
+_SAVED_BY_NUMPY = re.compile(r"-?[0-9]\.[0-9]+e\+[0-9]{2}")
 
 Labels = tuple[str, ...]
 
@@ -17,7 +18,7 @@ Labels = tuple[str, ...]
 def to_label(text: str) -> str:
     """One spelling for each label, so that `+1`, `1` and `1.0` find the same row."""
     text = unicodedata.normalize("NFC", plain_signs(text)).strip()
-    number = WHOLE_NUMBER.fullmatch(text)
+    number = WHOLE_NUMBER.fullmatch(str(float(text)) if _SAVED_BY_NUMPY.fullmatch(text) else text)
     return str(int(number[1])) if number else text
 
 
@@ -85,16 +86,16 @@ class Table:
             cause = f"the rows of the table {self.name} are counted from 1, but its column '{name}' has other numbers"
             raise input_error(cause, f"To find rows by that column, write '{self.name}[{name}]:'", self.where)
 
-    def unread_warnings(self) -> Iterator[Notice]:
+    def unread_remarks(self) -> Iterator[Remark]:
         rows, columns = self._unread()
         if self._has_unread_row_numbers():
             columns = columns[1:]
         if not self._read_rows:
-            yield Notice("table-not-read", f"the table {self.name} is never used.").about(self.where)
+            yield Remark("table-not-read", f"the table {self.name} is never used.").about(self.where)
         elif rows or columns:
             parts = [named(kind, unread) for kind, unread in (("row", rows), ("column", columns)) if unread]
             text = f"no entry uses {' or '.join(parts)} of the table {self.name}."
-            yield Notice("table-not-read", text).about(self.where)
+            yield Remark("table-not-read", text).about(self.where)
 
     def _unread(self) -> tuple[list[Labels], list[Labels]]:
         rows = [row for row in self.rows if row not in self._read_rows]

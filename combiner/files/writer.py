@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 import yaml
 
 from combiner.atomic import check_writable
-from combiner.declarations.fields import YAML_SUFFIXES, is_path
-from combiner.declarations.matrix_entry import TABLE_SUFFIXES
+from combiner.declarations.fields import is_path
+from combiner.declarations.origin import Origin
 from combiner.declarations.schema import Declaration
+from combiner.declarations.sheet import names_file
 from combiner.errors import input_error
 from combiner.files.declaration import id_of
 
@@ -30,7 +31,7 @@ def as_yaml(data: dict[str, Any], declaration: Declaration, path: Path) -> str:
     """The text to save at `path`. It states the id if the path gives another, since the id is part of the digest."""
     path = path.resolve()
     stated = {} if id_of(path, declaration.kind) == declaration.id else {"id": declaration.id}
-    moved = _with_moved_paths(data, declaration.origin.folder, path.parent)
+    moved = _with_moved_paths(data, declaration.origin, path.parent)
     return yaml.dump(
         stated | moved, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120
     )
@@ -42,18 +43,22 @@ def plain_yaml(content: Mapping[str, Any]) -> str:
     return yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
 
 
-def _with_moved_paths(data: Any, old: Path, new: Path) -> Any:
-    """Paths start at the file that holds them, so rewrite those that started at `old`."""
+def _with_moved_paths(data: Any, old: Origin, new: Path, keys: tuple[str, ...] = ()) -> Any:
+    """Paths start at the file that holds them, so rewrite those that started at `old`. `keys` lead to `data`."""
     if isinstance(data, dict):
-        return {
-            key: value if key in _PROSE and isinstance(value, str) else _with_moved_paths(value, old, new)
-            for key, value in data.items()
-        }
+        return {key: _with_moved_paths(value, old, new, (*keys, key)) for key, value in data.items()}
     if isinstance(data, list):
-        return [_with_moved_paths(value, old, new) for value in data]
-    is_file = isinstance(data, str) and (data.lower().endswith(YAML_SUFFIXES + TABLE_SUFFIXES) or ".root:" in data)
+        return [_with_moved_paths(value, old, new, (*keys, "")) for value in data]
+    if not isinstance(data, str):
+        return data
+    is_table = keys[-1] in ("table", "matrix", "file") or keys[:-1] in (
+        ("tables",),
+        ("correlations",),
+        ("covariances",),
+    )
+    is_file = names_file(data, old) if is_table else is_path(data) and keys[-1] not in _PROSE
     if is_file and not os.path.isabs(os.path.expanduser(data)):
-        return os.path.relpath(old / data, new)
+        return os.path.relpath(old.folder / data, new)
     return data
 
 

@@ -115,16 +115,37 @@ def test_sums_and_subscripts_against_their_values(write, typed, expected):
         ("T", "a;5\nb;7\n", "T[letter[i]]"),
         ("T", ",N\nb,7\na,5\n", "T.N[letter[i]]"),
         ("T[bin]", "\ufeff# yields\r\nN;bin;;\r\n7;2.0;;\r\n;;;\r\n5;1.0;;\r\n", "T[i]"),
+        ("T[bin]", "Yields in 2 bins\nbin N\n1 5\n2 7\n", "T.N[i]"),
+        ("T[bin]", "# bin N\n1.000e+00 5\n2.000e+00 7\n", "T.N[i]"),
+        ("T[bin]", ",bin,N\n0,2,7\n1,1,5\n", "T.N[i]"),
+        ("T", '"","N"\n"1",5\n"2",7\n', "T.N[i]"),
+        ("T", ",0\n0,5\n1,7\n", "T[i]"),
+        ("T", ",N\n2,7\n1,5\n", "T.N[i]"),
+        ("T", "# N\narray([[5],\n       [7]])\n", "T[i, 1]"),
+        ("T", "key,N\na,5\nb,7\n", "T.N[letter[i]]"),
         ("T[bin]", "| bin | N |\n|---|---|\n| +1 | 5 |\n| +2 | 7 |\n", "T.N[i]"),
         ("T[bin]", "bin & N \\\\ \\hline\n$1$ & $5$ \\\\\n$2$ & $7$ \\\\\n", "T[i, 'N']"),
     ],
 )
 def test_a_table_in_a_file(write, heading, text, value):
-    write(text, "t.csv")
-    table = "t.csv\n  letter: [a, b]" if "letter" in value else "t.csv"
+    write(text, "t.dat")
+    table = "t.dat\n  letter: [a, b]" if "letter" in value else "t.dat"
     model = combiner.load(write(with_table(table, heading, value=value))).model
     assert model.values.tolist() == [5, 7]
     assert not model.notices
+
+
+def test_rows_of_expressions_below_a_header_are_rows(write):
+    table = "|\n    key phase\n    a pi\n    b pi/2\n    c 3"
+    model = combiner.load(write(with_table(table, run="T", value=1, theory="mu + T.phase[i]"))).model
+    assert model.predict(np.zeros((1, 1))).ravel() == pytest.approx([np.pi, np.pi / 2, 3])
+
+
+@pytest.mark.parametrize("text", ["cos(0) 0\npi pi\n0 1", "[[cos(0), 0],\n [pi, pi],\n [0, 1]]"])
+def test_expressions_in_a_first_row_make_no_header(write, text):
+    write(text, "t.txt")
+    model = combiner.load(write(with_table("t.txt", run="1..3", value=1, theory="mu + T[i, 1] + T[i, 2]"))).model
+    assert model.predict(np.zeros((1, 1))).ravel() == pytest.approx([1, 2 * np.pi, 1])
 
 
 def test_a_cell_may_hold_a_printed_value(write):
@@ -186,7 +207,7 @@ def test_brackets_and_the_words_for_and_sum_keep_their_meaning_in_other_files(wr
         (with_table("{1: [5, 1], 2: [7]}"), "m.yaml:3: the table T has the wrong shape: its rows 1 and 2"),
         (with_table("|\n    bin N\n    2 5\n    1 7", value="T.N[i]"), "To find rows by that column, write 'T[bin]:'"),
         (with_table("|\n    bin N\n    1 5\n    1 7", "T[bin]"), "m.yaml:6: the table T has row 1 twice"),
-        (with_table("|\n    Yields\n    bin N\n    1 5", "T[bin]"), "m.yaml:4: the table T has no column 'bin'"),
+        (with_table("|\n    Yields\n    Bin N\n    1 5", "T[bin]"), "m.yaml:5: the table T has no column 'bin'"),
         (with_table("[5, 7]", "x", value="x[i]"), "'x' names both a table and a family"),
         (with_table("[5, 7]", run="1..2 for j in 1..2"), "two entries are called x1"),
         (with_table("[5, 7]", run="1, 2"), "Write 'for i in 1..8', 'for q in (plus, minus)'"),
@@ -241,10 +262,11 @@ def test_a_family_has_the_limits_of_plain_entries(write):
     assert "m.yaml:3: the file's tables have more than 100,000 cells" in refusal(write(with_table("t.csv")))
 
 
-def test_what_has_no_effect_draws_a_warning(write):
+def test_what_has_no_effect_is_pointed_out(write):
     table = "|\n    bin N syst\n    1 5 1\n    2 7 1\n    3 9 1\n  U: [1]"
     result = combiner.check(write(with_table(table, "T[bin]", value="T.N[i]") + "    latex: x_i\n"))
-    assert [warning.rpartition("m.yaml:")[2] for warning in result.warnings] == [
+    assert len(result.warnings) == 1
+    assert [text.rpartition("m.yaml:")[2] for text in (*result.warnings, *result.remarks)] == [
         "14: all members of x[i] have the label 'x_i'. Put each index in square brackets: 'c_[i]'.",
         "3: no entry uses row 3 or column syst of the table T.",
         "8: the table U is never used.",

@@ -1,7 +1,10 @@
 import random
+import shutil
 import textwrap
+from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 
 import combiner
@@ -26,6 +29,47 @@ TEXTS = {
     "dashes": "# from table 3\n1 0.07 -0.2\n- 1 0.3\n\n- - 1",
     "percent signs": "100% 7% -20%\n100 % 30 %\n100%",
     "numpy": "[[ 1.    0.07 -0.2 ]\n [ 0.07  1.    0.3 ]\n [-0.2   0.3   1.  ]]",
+    "numpy's repr": "array([[ 1.  ,  0.07,\n -0.2 ],\n [ 0.07, 1.  , 0.3 ],\n [-0.2 , 0.3 , 1.  ]], dtype=float32)",
+    "source code": "rho = np.array([\n  [1, 0.07, -0.2],\n  [0.07, 1, 0.3],\n  [-0.2, 0.3, 1],\n])",
+    "c++": "double rho[3][3] = {{1, 0.07, -0.2}, {0.07, 1, 0.3}, {-0.2, 0.3, 1}};",
+    "savetxt": "# c a b\n1.00 -0.20 0.30\n-0.20 1.00 0.07\n0.30 0.07 1.00",
+    "covmat": "# Fit of 2024\n# c,   a,   b\n 1e0\t-2e-1\t3e-1\t\n-2e-1\t1e0\t7e-2\t\n 3e-1\t7e-2\t1e0\t",
+    "a list of labels": "# ['c', 'b', 'a']\n1 0.3 -0.2\n1 0.07\n1",
+    "a sentence": "# a, b and c\n1 0.07 -0.2\n1 0.3\n1",
+    "introduced labels": "# order: c, b, a\n1 0.3 -0.2\n1 0.07\n1",
+    "labels after the rows": "1 0.3 -0.2  # c\n1 0.07  # b\n1  # a",
+    "title": "Correlation matrix\n1 0.07 -0.2\n1 0.3\n1",
+    "title and labels": "Table 3: results, 2024,,\n,,\nc,b,a\n1,0.3,-0.2\n,1,0.07\n,,1",
+    "two lines of names": "Fit,Fit,Fit,Fit\nname,c,b,a\nc,1,0.3,-0.2\nb,,1,0.07\na,,,1",
+    "decimal commas": "1;0,07;-0,2\n1;0,3\n1",
+    "R's write.csv": '"","V1","V2","V3"\n"1",1,0.07,-0.2\n"2",0.07,1,0.3\n"3",-0.2,0.3,1',
+    "R's write.table": '"c" "b" "a"\n"c" 1 0.3 -0.2\n"b" 0.3 1 0.07\n"a" -0.2 0.07 1',
+    "R's print": "      [,1] [,2] [,3]\n[1,]  1.00 0.07 -0.2\n[2,]  0.07 1.00  0.3\n[3,] -0.20 0.30  1.0",
+    "R's wide print": "  [,1] [,2]\n[1,] 1 0.07\n[2,] 0.07 1\n[3,] -0.2 0.3\n  [,3]\n[1,] -0.2\n[2,] 0.3\n[3,] 1",
+    "numbered triangle": "  1 2 3\n1 1\n2 0.07 1\n3 -0.2 0.3 1",
+    "ROOT's Print": textwrap.dedent("""
+        3x3 matrix is as follows
+
+             |      0    |      1    |
+        ------------------------------
+           0 |          1        0.07
+           1 |       0.07           1
+           2 |       -0.2         0.3
+
+
+             |      2    |
+        ------------------------------
+           0 |       -0.2
+           1 |        0.3
+           2 |          1"""),
+    "iminuit": textwrap.dedent("""\
+        ┌───┬────────────────┐
+        │   │    c    a    b │
+        ├───┼────────────────┤
+        │ c │    1 -0.2  0.3 │
+        │ a │ -0.2    1 0.07 │
+        │ b │  0.3 0.07    1 │
+        └───┴────────────────┘"""),
     "markdown": "| | a | b | c |\n|---|---|---|---|\n| a | 1 | .07 | -.2 |\n| b | | 1 | .3 |\n| c | | | 1 |",
     "one line of latex": r"1 & 0.07 & -0.2 \\ & 1 & 0.3 \\ & & 1",
     "latex table": textwrap.dedent(r"""
@@ -50,8 +94,8 @@ def test_a_pasted_matrix(write, text):
 
 @pytest.mark.parametrize("text", TEXTS.values(), ids=TEXTS)
 def test_a_matrix_in_a_file_beside_the_measurement(write, tmp_path, text):
-    path = write(f"{HEAD}correlations: {{total: rho.csv}}", "sub/m.yaml")
-    (tmp_path / "sub/rho.csv").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    path = write(f"{HEAD}correlations: {{total: rho.cov}}", "sub/m.yaml")
+    (tmp_path / "sub/rho.cov").write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert combiner.load(path).model.covariance().tolist() == EXPECTED
 
 
@@ -69,6 +113,43 @@ def test_a_matrix_in_a_file_beside_the_measurement(write, tmp_path, text):
 def test_a_matrix_as_yaml(write, entry):
     write("third,100,30,-20\nsecond,,100,7\nfirst,,,100", "rho.csv")
     assert combiner.load(write(f"{HEAD}correlations:\n  total: {entry}")).model.covariance().tolist() == EXPECTED
+
+
+@pytest.mark.parametrize("size", [2, 3, 12])
+@pytest.mark.parametrize("labelled", [False, True])
+def test_a_covariance_as_numpy_and_pandas_save_and_print_it(write, tmp_path, size, labelled):
+    rng = np.random.default_rng(size)
+    root, order = rng.integers(-9, 9, (size, size)) / 4, rng.permutation(size) if labelled else np.arange(size)
+    expected, names = root @ root.T + np.eye(size), [f"obs_{i}" for i in range(size)]
+    matrix, labels = expected[np.ix_(order, order)], [names[i] for i in order] if labelled else None
+    frame = pandas.DataFrame(matrix, labels, labels)
+    np.savetxt(tmp_path / "saved", matrix, header=" ".join(labels or ()), delimiter=",")
+    np.save(tmp_path / "saved.npy", expected)
+    texts = [frame.to_csv(), frame.to_csv(index=False), frame.to_csv(header=False), frame.to_csv(sep="\t")]
+    texts += [own.to_string(line_width=50) for own in (frame, frame.rename_axis("name"))]
+    texts += [frame.rename_axis("name").to_csv(), str(expected), repr(expected), str(expected.tolist())]
+    files = ["saved", "saved.npy", *(write(text, f"{number}.out").name for number, text in enumerate(texts))]
+    head = "parameters: {mu: }\nobservables:\n" + "".join(f"  {name}: {{value: 1, theory: mu}}\n" for name in names)
+    for file in files:
+        model = combiner.load(write(f"{head}covariances: {{total: {file}}}")).model
+        assert model.covariance() == pytest.approx(expected), file
+
+
+@pytest.mark.parametrize("name", ["symmetric", "square", "labelled"])
+def test_a_matrix_in_a_root_file(write, tmp_path, name):
+    shutil.copy(Path(__file__).parents[1] / "data/root/objects.root", tmp_path)
+    path = write(f"{HEAD}correlations: {{total: 'objects.root:{name}'}}")
+    assert combiner.load(path).model.covariance().tolist() == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "text", ["# c a b\n1 -0.2 0.3\n-0.2 1 0.5\n0.3 0.5 1", ",0,1,2\n0,1,0.5,-0.2\n1,,1,0.3\n2,,,1"]
+)
+def test_an_average_with_such_a_matrix(write, text):
+    write(text, "rho.txt")
+    head = HEAD.replace("1 ± 1", "10 ± 1").replace("2 ± 1", "12 ± 2").replace("3 ± 1", "9 ± 1.5")
+    mu = combiner.load(write(head + "correlations: {total: rho.txt}")).fit().parameters["mu"]
+    assert (mu.value, mu.error) == pytest.approx((9.306, 0.706), abs=5e-4)
 
 
 def test_a_labelled_covariance_needs_no_errors(write):
@@ -105,7 +186,15 @@ def test_labels_order_a_cross_correlation(write, gaussian):
         ("0.1 0.2\n0.3", "with the diagonal"),
         ("100 7 20\n100 30\n100", "percent: true"),
         ("1 0,07 0,2\n1 0,3\n1", "decimal comma"),
-        ("1;0,07;0,2\n1;0,3\n1", "decimal comma"),
+        ("1;0,07;0.2\n1;0,3\n1", ":8: .*decimal comma"),
+        ("# c a bb\n1 0 0\n1 0\n1", "label 'bb'"),
+        ("# p1, p2, p3\n1 0 0\n1 0\n1", "label 'p1'"),
+        ("# the rows are those of c, a and b\n1 0 0\n1 0\n1", ":8: .*in another order"),
+        ("1 0 0\n1 0\n1\n# c a b", ":11: .*in another order"),
+        (",2,0,1\n2,1,0,0\n0,0,1,0\n1,0,0,1", "wrong size"),
+        ("{\n'c': [1, 0, 0],\n'b': [0, 1, 0],\n'a': [0, 0, 1]}", "the label 'c: "),
+        ("# 1: c\n# 2: a\n# 3: b\n1 0 0\n1 0\n1", ":8: .*in another order"),
+        ("rho.xlsx", "not a text file"),
         ("1 0 0\n1 nan\n1", ":9: .*not a finite number"),
         ("1 0 0\n1 1e999\n1", "not a finite number"),
         ("a 1 0 0\nb 1 0\nd 1", "label 'd'"),
@@ -113,7 +202,7 @@ def test_labels_order_a_cross_correlation(write, gaussian):
         ("a 1 0\nb 1", "leave out c"),
         ("a 1 0 0\n1 0\nc 1", ":9: a row has no label"),
         ("a b c\nb 1 0 0\na 1 0\nc 1", "different orders"),
-        ("Table 3, in 1e-4\na, b, c\n1, 0, 0\n1, 0\n1", "number|text"),
+        ("Table 3, in 1e-4\na, b, c\n1, 0, 0\n1, 0\n1", ":8: .*seems to give its numbers a scale"),
         ("missing.csv", "no file missing.csv"),
     ],
 )

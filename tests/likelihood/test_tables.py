@@ -96,7 +96,7 @@ def test_a_root_histogram_and_its_faults(table, tmp_path):
     assert ends(table(None, name="t.root:curve").scan("x").intervals) == pytest.approx([0, 2], abs=1e-4)
     with pytest.raises(combiner.InputError, match="Did you mean 'curve'"):
         table(None, name="t.root:curv")
-    with pytest.raises(combiner.InputError, match="cannot be read as a ROOT file"):
+    with pytest.raises(combiner.InputError, match="there is no file missing"):
         table(None, name="missing.root:curve")
 
 
@@ -183,9 +183,9 @@ GOOD = ["-2 4", "-1 1", "0 0", "1 1", "2 4", "3 9"]
     [
         ("-1.5 1", "chi2", "t.csv:4: the node -1.5 of the table is out of order"),
         ("0 1", "chi2", "t.csv:4: the node 0 of the table is repeated"),
-        ("1", "chi2", "t.csv:4: this row of the table has 1 numbers"),
+        ("1", "chi2", "t.csv:4: this row of the table has 1 cell,"),
         ("1 nan", "chi2", "t.csv:4: in the table, 'nan' is not a finite number"),
-        ("#DIV/0! 1", "chi2", "t.csv:4: in the table, '#DIV/0!' is not a number"),
+        ("#DIV/0! 1", "chi2", "t.csv:4: a point of the table has no finite place"),
         ("1 -1", "likelihood", "t.csv:4: the table has -1 here, but a likelihood"),
         ("1 1", "p_value", "t.csv:1: the table has 4 here, but a p-value"),
         ("1 1", "likelihood", "m.yaml:3: read as 'likelihood', the table has its best value at its edge"),
