@@ -18,7 +18,7 @@ RUNS = {
     "counts_and_tables": (SEARCH, "scan", "s", {"at": [1, 4], "toys": 100}),
     "derived": (SEARCH, "scan", "total", {"at": [4, 7], "toys": 100}),
     "feldman_cousins": (SEARCH, "scan", "s", {"at": [4], "toys": 100, "method": "feldman-cousins"}),
-    "coverage_curve": (SEARCH, "coverage", "s", {"truth": {"s": [1, 3]}, "experiments": 2, "toys": 20}),
+    "coverage_curve": (SEARCH, "coverage", "s", {"truth": {"s": [1, 3]}, "refit": True, "experiments": 2, "toys": 20}),
     "blind": ([RELEASE / "blind.yaml"], "scan", "mu", {"at": [-162], "toys": 100}),
 }
 

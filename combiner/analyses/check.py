@@ -97,7 +97,7 @@ class Check(Result):
 
 def check(context: Context) -> Check:
     model, minima = context.model, context.search()
-    priors = read_priors(model)
+    priors = [prior.on_circle(minima.space) for prior in read_priors(model)]
     for prior in priors:
         prior.check(minima.space)
     return Check(

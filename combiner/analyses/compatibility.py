@@ -16,7 +16,7 @@ from combiner.groups import grouped
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
 from combiner.model.subsets import Groups, measurements_in, rows_matching, tag_in_rows, with_partners
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 from combiner.output.diagnostics import compatibility_summary
 from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.output.frames import DataFrame, interval_columns, named_rows
@@ -231,10 +231,8 @@ def _group_warnings(name: str, results: Mapping[str, Determination], ndof: int) 
     def groups_with(flags: Sequence[bool]) -> str:
         return listed(f"'{group}'" for group, flag in zip(results, flags, strict=True) if flag)
 
-    if loose := groups_with([result.value is None for result in results.values()]):
-        yield Notice("undetermined", f"The data do not determine {name} for {loose}.")
     if ndof < len(results) - 1:
-        yield Notice(
+        yield Remark(
             "undetermined-differences",
             f"The data determine {ndof} of the {len(results) - 1} differences between the groups"
             f"{', and only those count as degrees of freedom' if ndof else ', so there is no tension to quote'}.",
@@ -244,7 +242,7 @@ def _group_warnings(name: str, results: Mapping[str, Determination], ndof: int) 
             f"The interval for {several} consists of disjoint sub-intervals. "
             "The tension takes all of them into account."
         )
-        yield Notice("several-pieces", text)
+        yield Remark("several-pieces", text)
     if limited := groups_with([bool(r.headline and any(r.headline.at_limit)) for r in results.values()]):
         text = f"The interval for {limited} reaches a limit, where the chi2 distribution gives only a rough p-value."
-        yield Notice("interval-at-limit", text)
+        yield Remark("interval-at-limit", text)

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from combiner.analyses.context import Context
+from combiner.analyses.migrations import refuse_refitted_truth
 from combiner.analyses.minimum import minimum_warnings, region
 from combiner.analyses.results import Region, Result, stamped
+from combiner.analyses.truth import number, true_point, true_values, truth_notices
 from combiner.arrays import Flags, Floats
 from combiner.distributions import Level, levels
-from combiner.errors import FitError, input_error, listed, require
+from combiner.errors import FitError, input_error, listed
 from combiner.minima.search import Minima
+from combiner.notices import Notice, Remark
 from combiner.output.figures.options import Axes, Figure, RangeKeywords
 from combiner.output.frames import DataFrame, data_frame
 from combiner.output.toys import coverage_summary, curve_summary
@@ -133,18 +136,29 @@ class CoverageCurve(Result, summary=curve_summary):
         return plot_coverage(self.points, self.values, self.parameter, self.latex, self.unit, ax, **options)
 
 
+class _Test(NamedTuple):
+    """What all true points share. With `refit`, the parameters without a true value are fitted to the data again."""
+
+    name: str
+    experiments: int
+    chosen: Sequence[Level]
+    refit: bool
+
+
 def coverage(
     context: Context,
     variable: str,
     *,
     truth: Mapping[str, Any],
+    refit: bool,
     experiments: int,
     toys: int,
     cl: float | Sequence[float] | None,
 ) -> Coverage | CoverageCurve:
     name, chosen = context.model.quantity(variable).name, levels(cl)
-    given = {context.model.canonical(key): float(value) for key, value in truth.items() if np.ndim(value) == 0}
-    lists = {context.model.canonical(key): value for key, value in truth.items() if np.ndim(value)}
+    canonical = context.model.canonical
+    given = {canonical(key.strip()): number(key, value) for key, value in truth.items() if np.ndim(value) == 0}
+    lists = {canonical(key.strip()): value for key, value in truth.items() if np.ndim(value)}
     if len(given.keys() | lists.keys()) < len(truth):
         raise input_error("a parameter is given true values under two of its names", "Keep one")
     count = whole_number("the number of experiments", experiments, 1)
@@ -152,66 +166,62 @@ def coverage(
         raise input_error(f"a coverage test has at most {MOST_ENSEMBLES:,} experiments", "Ask for fewer")
     if len(lists) > 1:
         raise input_error(f"{listed(lists)} each have several true values", "Give several for one parameter only")
+    purpose: dict[str, Any] = {"method": "coverage", "variables": [name], "truth": given}
+    if truth and not refit and not {*given, *lists} >= context.model.columns.keys():
+        refuse_refitted_truth(context.settings.store)
+        purpose["others"] = "best fit"
+    test = _Test(name, count, chosen, refit)
     if lists:
         ((parameter, values),) = lists.items()
-        with context.toy_runner(toys, method="coverage", variables=[name], truth=given, along=parameter) as runner:
-            return _curve(context, name, given, parameter, values, count, chosen, runner)
-    with context.toy_runner(toys, method="coverage", variables=[name], truth=given) as runner:
-        return _coverage(context.minima, name, given, count, chosen, runner)
+        with context.toy_runner(toys, **purpose, along=parameter) as runner:
+            return _curve(context, test, given, parameter, values, runner)
+    checked = true_values(context.model, given)
+    with context.toy_runner(toys, **purpose) as runner:
+        return _coverage(context.minima, test, checked, runner)
 
 
 def _curve(
-    context: Context,
-    name: str,
-    given: Mapping[str, float],
-    parameter: str,
-    typed: Any,
-    experiments: int,
-    chosen: Sequence[Level],
-    runner: ToyRunner,
+    context: Context, test: _Test, given: Mapping[str, float], parameter: str, typed: Any, runner: ToyRunner
 ) -> CoverageCurve:
     if np.ndim(typed) != 1 or not len(typed) or not np.isfinite(typed).all():
         raise input_error(f"the true values of {parameter} must be a list of finite numbers", "Give one or more")
-    minima, values = context.minima, sorted({float(value) + 0.0 for value in typed})
-    truths = [{**given, parameter: value} for value in values]
+    values = sorted({float(value) + 0.0 for value in typed})
+    truths = [true_values(context.model, {**given, parameter: value}) for value in values]
+    minima = context.minima
     for truth in truths:  # a point that cannot be reached is refused before the first toy
-        _truth(minima, truth)
+        _truth(minima, truth, test.refit)
     points = []
     for value, truth in zip(values, truths, strict=True):
-        point = _coverage(minima, name, truth, experiments, chosen, runner, prefix=f"truth {value!r}/")
-        asked = {"truth": truth, "experiments": experiments, "toys": runner.toys, "cl": [level.cl for level in chosen]}
-        points.append(stamped(point, context.provenance(asked)))
+        point = _coverage(minima, test, truth, runner, prefix=f"truth {value!r}/")
+        asked = {"truth": truth, "refit": test.refit, "experiments": test.experiments, "toys": runner.toys}
+        points.append(stamped(point, context.provenance(asked | {"cl": [level.cl for level in test.chosen]})))
     warnings = [warning for warning in points[0].warnings if all(warning in point.warnings for point in points)]
     for value, point in zip(values, points, strict=True):
         warnings += [own.about(f"{parameter} = {value:.15g}") for own in point.warnings if own not in warnings]
     quantity = minima.model.quantity(parameter)
     return CoverageCurve(
-        variable=name,
+        variable=test.name,
         parameter=parameter,
         unit=quantity.unit,
         latex=quantity.latex,
         values=tuple(values),
         points=tuple(points),
         warnings=tuple(warnings),
+        remarks=tuple(text for text in points[0].remarks if all(text in point.remarks for point in points)),
     )
 
 
-def _coverage(
-    minima: Minima,
-    name: str,
-    given: Mapping[str, float],
-    experiments: int,
-    chosen: Sequence[Level],
-    runner: ToyRunner,
-    prefix: str = "",
-) -> Coverage:
+def _coverage(minima: Minima, test: _Test, given: Mapping[str, float], runner: ToyRunner, prefix: str = "") -> Coverage:
     """An interval holds the truth if the true value's p is above 1 - CL, so each experiment is tested only there.
 
     `prefix` keeps the toys of several truths apart in one store. It does not change their random numbers.
     """
+    name, experiments, chosen, refit = test
     model, variable = minima.model, make_variable(minima, name)
-    truth = _truth(minima, given)
+    truth, remarks = _truth(minima, given, refit)
     value = float(variable.inside(model.evaluate([variable.quantity.node], truth))[0])
+    if not np.isfinite(value):
+        raise input_error(f"{name} is undefined at the true point", "Choose other true values")
     planner = ToyPlanner(minima, [variable])
     fitter, outer = planner.fitter(), planner.ensemble(planner.profile([value]), truth, "/experiments")
     outer = replace(outer, noise=outer.name, free_starts=np.vstack([truth, outer.free_starts]))
@@ -221,10 +231,10 @@ def _coverage(
     numbers = np.flatnonzero(~np.isnan(statistics))
 
     def ensembles() -> Iterator[ToyEnsemble]:
-        for number, point, expected in zip(numbers, profiled[numbers], model.predict(profiled[numbers]), strict=True):
-            own, starts = f"experiment {number}", np.vstack([point, outer.fixed_starts[1:]])
+        for index, point, expected in zip(numbers, profiled[numbers], model.predict(profiled[numbers]), strict=True):
+            own, starts = f"experiment {index}", np.vstack([point, outer.fixed_starts[1:]])
             yield replace(
-                outer, name=prefix + own, noise=own, expected=expected, fixed_starts=starts, observed=statistics[number]
+                outer, name=prefix + own, noise=own, expected=expected, fixed_starts=starts, observed=statistics[index]
             )
 
     if not len(numbers):
@@ -260,21 +270,26 @@ def _coverage(
         search=minima.settings.search,
         rates=tuple(rates),
         local=region(minima),
-        warnings=(*minimum_warnings(minima), *failures, *runner.warnings()),
+        warnings=(
+            *remarks,
+            *minimum_warnings(minima, [variable.quantity]),
+            *minima.term_warnings(truth[None]),
+            *failures,
+            *runner.warnings(),
+        ),
     )
 
 
-def _truth(minima: Minima, given: Mapping[str, float]) -> Floats:
-    """The best fit with the given parameters held."""
-    model = minima.model
-    for name in given:
-        require(model.canonical(name), model.columns, f"'{name}' is not a fitted parameter", "Name one that is")
-    if not given:
-        return minima.best.point
+def _truth(minima: Minima, given: Mapping[str, float], refit: bool) -> tuple[Floats, tuple[Notice, ...]]:
+    """The true point, and what there is to say about it."""
+    if not (refit and given):
+        point = true_point(minima, given)
+        return point, tuple(truth_notices(minima, given, point, "truth"))
     profiled = ToyPlanner(minima, [make_variable(minima, name) for name in given]).profile(list(given.values()))
     if not np.isfinite(profiled.chi2[0]):
         raise input_error("the true point lies beyond a limit, or where the theory is undefined", "Choose another")
-    return profiled.points[0]
+    text = "The true values of the other parameters are fitted to the data, with the given ones held."
+    return profiled.points[0], (Remark("true-point", text),)
 
 
 def _rate(method: str, level: Level, holds: Flags, extremes: Flags, failed: int) -> Rate:

@@ -19,7 +19,7 @@ from combiner.minima.search import Minima
 from combiner.model.changes import Change, find_changes
 from combiner.model.intermediate import Intermediate, intermediate, unknown_correlations
 from combiner.model.versions import Version, versions
-from combiner.notices import Notice
+from combiner.notices import Failure, Notice, Remark
 from combiner.output.diagnostics import diff_summary
 from combiner.output.figures.options import Figure, FigureKeywords
 from combiner.profiles.intervals import Determination
@@ -108,7 +108,7 @@ def diff(
                     f"The fit after '{change.label}' gives no value, so that change is merged with the next into one "
                     f"step: {error}"
                 )
-                study.warnings.append(Notice("steps-joined", text))
+                study.warnings.append(Remark("steps-joined", text))
                 continue
             lacking |= unknown_correlations(before, after, model)
         steps.append(_step(changes[done:made], previous, result))
@@ -196,15 +196,15 @@ def _step_warnings(
             f"The two versions have the same chi2 function, but give different values of {name}. "
             "One search must have missed the global minimum, so use more random starts."
         )
-        yield Notice("unexplained-shift", text)
+        yield Failure("unexplained-shift", text)
     if any(len(result.pieces) > 1 for result in (first, *(step.result for step in steps))):
-        yield Notice(
+        yield Remark(
             "several-pieces",
             f"Some intervals of {name} consist of disjoint sub-intervals. "
             "Values and errors refer to the one around the best fit, so a shift may be a jump to another solution.",
         )
     if lacking:
-        yield Notice(
+        yield Remark(
             "steps-lack-correlations",
             f"Neither combination says how old and new measurements are correlated in {listed(sorted(lacking))}. "
             "The intermediate fits treat them as uncorrelated. That changes single steps, but not their sum.",

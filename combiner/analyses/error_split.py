@@ -16,7 +16,7 @@ import numpy as np
 from combiner.declarations.parameter import distance
 from combiner.errors import listed
 from combiner.model.model import Model
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 from combiner.profiles.intervals import Interval
 from combiner.profiles.line import Profile
 
@@ -84,17 +84,16 @@ def _side(profile: Profile, piece: Interval, end: float | None) -> tuple[float |
     return error, {source: variance / total for source, variance in variances.items() if total > _NO_CHANGE**2}
 
 
-def split_warnings(model: Model, name: str, piece: Interval, sources: Mapping[str, SourceShare]) -> Iterator[Notice]:
+def split_remarks(model: Model, name: str, piece: Interval, sources: Mapping[str, SourceShare]) -> Iterator[Notice]:
     shares = {source: min(part.share_up or 0.0, part.share_down or 0.0) for source, part in sources.items()}
     if negative := [source for source, share in shares.items() if share < -1e-6]:
-        yield Notice(
+        yield Remark(
             "negative-variance",
             f"The variance from {listed(negative)} is negative, as its own matrix is not positive definite. Its "
-            "contribution is shown with a minus sign, and is subtracted in quadrature. "
-            "Quote it together with another source.",
+            "contribution is shown with a minus sign, and is subtracted in quadrature.",
         )
     if kinds := _without_sources(model):
-        yield Notice(
+        yield Remark(
             "not-split-by-source",
             f"The errors of {listed(kinds)} cannot be split by source. Each kind is listed as a single source.",
         )
@@ -103,4 +102,4 @@ def split_warnings(model: Model, name: str, piece: Interval, sources: Mapping[st
             f"The interval of {name} ends at a limit. On that side, the sources' contributions add up in quadrature "
             "to the distance to the limit."
         )
-        yield Notice("interval-at-limit", text)
+        yield Remark("interval-at-limit", text)

@@ -9,18 +9,22 @@ import networkx as nx
 import numpy as np
 
 from combiner.analyses.context import Context
-from combiner.analyses.error_split import SourceShare, split_by_source, split_warnings
+from combiner.analyses.error_split import SourceShare, split_by_source, split_remarks
 from combiner.analyses.variants import QuantityResult, Study, map_points, quick_settings
 from combiner.arguments import option_text
-from combiner.declarations.parameter import distance
+from combiner.arrays import Floats
+from combiner.declarations.parameter import Parameter, distance
 from combiner.distributions import ONE_SIGMA, levels
+from combiner.engine.program import compile_model
+from combiner.engine.solver import Solver
 from combiner.errors import FitError, input_error, listed
 from combiner.expressions.quantity import Quantity
+from combiner.likelihood.table import Table
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.minima.subset_solver import subset_solver
 from combiner.model.model import Model
 from combiner.model.subsets import Groups, measurements_in, rows_by_tag, rows_matching, with_rows
-from combiner.notices import Notice
+from combiner.notices import Failure, Notice, Remark
 from combiner.output.diagnostics import impact_summary
 from combiner.output.figures.options import Figure, ImpactKeywords
 from combiner.output.frames import DataFrame, interval_columns, named_rows, number_or_nan
@@ -128,7 +132,7 @@ def impact(
     omissions.sort(key=lambda omission: _rank(omission, full))
     sources = split_by_source(profile, full.headline)
     study.warnings += _impact_warnings(quantity.name, full, omissions)
-    study.warnings += split_warnings(model, quantity.name, full.headline, sources)
+    study.warnings += split_remarks(model, quantity.name, full.headline, sources)
     return Impact(
         **study.fields(minima, quantity),
         full=full,
@@ -199,7 +203,7 @@ def _extent(result: Determination) -> float:
 
 def _impact_warnings(name: str, full: Determination, omissions: list[Omission]) -> Iterator[Notice]:
     if len(full.pieces) > 1:
-        yield Notice(
+        yield Remark(
             "several-pieces",
             f"The interval of {name} consists of {len(full.pieces)} disjoint sub-intervals. "
             "Shifts, widths and error sources refer to the one around the best fit.",
@@ -209,10 +213,10 @@ def _impact_warnings(name: str, full: Determination, omissions: list[Omission]) 
         text = (
             f"Without {which}, the best fit moves to a different minimum, so the shift in {name} is not a small change."
         )
-        yield Notice("omission-changes-solution", text)
+        yield Remark("omission-changes-solution", text)
     for omission in omissions:
         if omission.failure:
-            yield Notice("omission-failed", f"The fit without {omission.measurement} failed: {omission.failure}")
+            yield Failure("omission-failed", f"The fit without {omission.measurement} failed: {omission.failure}")
 
 
 def _input_weights(minima: Minima, quantity: Quantity) -> dict[str, float]:
@@ -227,5 +231,24 @@ def _input_weights(minima: Minima, quantity: Quantity) -> dict[str, float]:
     steps = np.maximum(_WEIGHT_STEP * model.sides[0], 1e-10 * np.abs(model.values))  # far above rounding
     data = np.vstack([model.values, model.values + np.diag(steps)])
     slopes = minima.solver.evaluate(np.tile(best.point, (len(data), 1)), data, np.arange(len(data)))[1]
-    shifts = (slopes[0] - slopes[1:]) @ best.covariance_root @ (gradient @ best.covariance_root) / 2
+    changes = slopes[0] - slopes[1:]
+    # The data that a fit takes for these are pulls, and not values.
+    if rows := [row for row, o in enumerate(model.observables) if o.is_asymmetric or isinstance(o.shape, Table)]:
+        changes[rows] = _slope_changes(model, best.point, rows, steps[rows])
+    shifts = changes @ best.covariance_root @ (gradient @ best.covariance_root) / 2
     return {o.key: float(weight) for o, weight in zip(model.observables, shifts / steps, strict=True)}
+
+
+def _slope_changes(model: Model, point: Floats, rows: list[int], steps: Floats) -> Floats:
+    """By how much the gradient of chi2 falls if a value rises by its step, which is as if its theory fell by that."""
+    nodes, observables, offsets = model.nodes, list(model.observables), {}
+    for row in rows:
+        name, theory = f"offset of {row}", observables[row].theory  # no file can use such names
+        offsets[name] = Parameter(name)
+        node = nodes.subtract(theory.node, nodes.input(name))
+        observables[row] = replace(observables[row], theory=replace(theory, node=node))
+    variant = replace(model, observables=tuple(observables), parameters={**model.parameters, **offsets})
+    moves = np.vstack([np.zeros(len(rows)), np.diag(steps)])
+    points = np.hstack([np.tile(point, (len(moves), 1)), moves])
+    slopes = Solver(compile_model(variant)).evaluate(points, model.values)[1][:, : len(point)]
+    return np.asarray(slopes[0] - slopes[1:])

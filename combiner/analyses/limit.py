@@ -12,9 +12,9 @@ from combiner.analyses.minimum import minimum_warnings, region
 from combiner.analyses.results import Array, Counts, Region, Result
 from combiner.arrays import Floats
 from combiner.distributions import Level, levels
-from combiner.errors import FitError, input_error
+from combiner.errors import FitError, input_error, listed
 from combiner.minima.search import Minima
-from combiner.notices import Notice
+from combiner.notices import Failure, Notice, Remark
 from combiner.output.figures.options import Axes, CurveKeywords, Figure
 from combiner.output.frames import DataFrame, apart, data_frame
 from combiner.output.numbers import grid_texts
@@ -156,7 +156,7 @@ def _upper_limit(minima: Minima, axis: Axis, level: Level, runner: ToyRunner) ->
             points = added(points, values)
             if len(points) == count:
                 break
-    return _result(minima, variable, level, best, points, runner)
+    return _result(minima, variable, axis, level, best, points, runner)
 
 
 def _grid(axis: Axis, variable: Variable, reach: float) -> Floats:
@@ -182,7 +182,7 @@ def _outer_values(points: list[ClsPoint], level: Level, variable: Variable) -> l
 
 
 def _result(
-    minima: Minima, variable: Variable, level: Level, best: float, points: list[ClsPoint], runner: ToyRunner
+    minima: Minima, variable: Variable, axis: Axis, level: Level, best: float, points: list[ClsPoint], runner: ToyRunner
 ) -> Limit:
     toys, failed = np.array([point.toys for point in points]), np.array([point.failed.sum() for point in points])
     above = np.array([point.above[:, 0] for point in points])
@@ -192,13 +192,13 @@ def _result(
     places = [f"{quantity.name} = {text}" for text in grid_texts(point.value for point in points)]
     errors = np.hypot(clsb_error, curves[:, 0] * clb_error) / np.where(clb > 0, clb, np.nan)
     lost, thrown = int(failed.sum()), int(failed.sum() + toys.sum())
-    warnings = list(minimum_warnings(minima))
+    warnings = list(minimum_warnings(minima, [quantity]))
     warnings += failed_toy_notices(lost, thrown, "CLs", cls_bounds, errors, len(runner.wanted), places)
     warnings += runner.warnings()
     bounds = [Bound(None, None)] * (1 + len(SIGMAS))
     if not runner.is_partial:
         bounds = [Bound(*limit) for limit in ClsCurves(points, level.alpha, variable).limits()]
-        warnings += _limit_warnings(bounds, points, level)
+        warnings += _limit_warnings(bounds, points, level, axis)
     return Limit(
         variable=quantity.name,
         unit=quantity.unit,
@@ -223,17 +223,21 @@ def _result(
     )
 
 
-def _limit_warnings(bounds: list[Bound], points: list[ClsPoint], level: Level) -> Iterator[Notice]:
+def _limit_warnings(bounds: list[Bound], points: list[ClsPoint], level: Level, axis: Axis) -> Iterator[Notice]:
     names = [f"the expected limit at {sigma:+d} sigma" if sigma else "the median expected limit" for sigma in SIGMAS]
+    missing, rough = [], []
     for column, (name, bound) in enumerate(zip(["the observed limit", *names], bounds, strict=True)):
         if bound.value is None:
-            text = (
-                f"The toys do not give {name}, because it does not lie between two nearby scan points that have "
-                "enough toys."
-            )
-            yield Notice("toy-end-unresolved", text)
+            missing.append(name)
         elif level.alpha * min(points, key=lambda point: abs(point.value - (bound.value or 0))).above[1, column] < 5:
-            yield Notice(
-                "too-few-toys",
-                f"Fewer than 5 toys lie in the tail that determines {name}, so it is imprecise. Use more toys.",
-            )
+            rough.append(name)
+    if missing and axis.at is not None:
+        yield Remark("toy-end-unresolved", "A limit is given only if it lies between two nearby values of the grid.")
+    elif missing:
+        text = f"The toys do not give {listed(missing)}: CLs does not cross {level.alpha:g} between two nearby points."
+        kind = Failure if bounds[0].value is None else Notice
+        yield kind("toy-end-unresolved", f"{text} Use more toys, or wider 'limits' for {axis.name}.")
+    if rough:
+        yield Notice(
+            "too-few-toys", f"Fewer than 5 toys lie in the tail that determines {listed(rough)}. Use more toys."
+        )

@@ -45,6 +45,17 @@ def refuse_earlier_likelihood(folder: str | os.PathLike[str], model: Model, targ
     raise input_error(cause, f"{step}. Otherwise begin a new store in another folder")
 
 
+def refuse_refitted_truth(folder: str | os.PathLike[str] | None) -> None:
+    """Refuse the store of a coverage test that fitted the other true values again, as releases 1 and 2 always did."""
+    if folder is not None and Path(folder, "store.json").exists():
+        run = read_description(Path(folder))[0]
+        if (run.get("truth") or run.get("along")) and "others" not in run:
+            raise input_error(
+                f"the toys in {folder} have true values that were fitted to the data with the given ones held",
+                f"To read and extend it, add {option_text('refit', True)}. Otherwise begin a store in another folder",
+            )
+
+
 def _listing(model: Model, targets: Sequence[str]) -> dict[str, list[str]]:
     """The targets as the entries of a combination."""
     ids = [text for text in targets if not is_path(text)]

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from combiner.analyses.context import Context
-from combiner.analyses.minimum import minimum_warnings
+from combiner.analyses.minimum import integral_failures, minimum_warnings
 from combiner.analyses.posterior_result import Joint, Marginal, Posterior
 from combiner.analyses.prob import scan_plane
 from combiner.analyses.scan_result import Curve, Label
@@ -15,15 +15,18 @@ from combiner.arrays import Floats
 from combiner.declarations.parameter import TURN
 from combiner.distributions import Level, levels
 from combiner.errors import input_error, listed
+from combiner.expressions.quantity import Quantity
+from combiner.groups import grouped
 from combiner.minima.ambiguities import span
 from combiner.minima.search import Minima
-from combiner.notices import Notice
+from combiner.notices import Failure, Notice, Remark
 from combiner.output.numbers import in_full, percent
 from combiner.posterior.density import Density
 from combiner.posterior.draws import FAIR_R_HAT, GOOD_R_HAT, Coordinate, Draws, draw, make_coordinate
 from combiner.posterior.marginals import Line, marginal_line, marginal_plane
-from combiner.posterior.priors import prior_warnings, read_priors
+from combiner.posterior.priors import Prior, prior_warnings, read_priors
 from combiner.posterior.tails import check_tails
+from combiner.posterior.turns import gathered
 from combiner.profiles.axes import Axis
 from combiner.profiles.build import build_profile
 from combiner.profiles.constraint import make_variable
@@ -40,6 +43,7 @@ _FEW_PARAMETERS = 5
 _ROUGH = 0.005
 _PROFILE_POINTS = 121
 _PLANE_POINTS = 30
+_MOST_CHECKED = 4000
 # These are about the best fit and its errors, on which a posterior does not rest.
 _IRRELEVANT = ("flat-direction", "edge-of-region", "minimum-not-confirmed", "edge-of-theory")
 
@@ -56,12 +60,12 @@ def sample(
     model, chosen = context.model, levels(cl)
     _check_variables(context, variables)
     ess = whole_number("ess", ess, 100, 10**7)
-    most_draws = int(_MOST_DRAWS * max(1, ess / 5000) / len(model.free) ** 0.5)
-    if draws is not None:
-        most_draws = whole_number("draws", draws, 1000)
+    usual_draws = int(_MOST_DRAWS * max(1, ess / 5000) / len(model.free) ** 0.5)
+    most_draws = usual_draws if draws is None else whole_number("draws", draws, 1000)
     priors = read_priors(model, prior)
     with context.without_toys():
         minima = context.minima
+    priors = [own.on_circle(minima.space) for own in priors]
     for own in priors:
         own.check(minima.space)
     # A profile may come upon a lower minimum, which the chains must know of.
@@ -102,14 +106,15 @@ def sample(
         labels={item.name: Label(item.unit, item.latex) for item in (*model.free, *quantities)},  # type: ignore[attr-defined]
         ambiguities=tuple(tuple(names[row].tolist()) for row in density.ambiguities.generators),
         within={name: ends for name, ends in model.within.items() if name in model.columns},
-        draws=_named(density, coordinates, found),
+        draws=_named(density, coordinates, found, lines),
         warnings=(
-            *_convergence_warnings(coordinates, found, ess, most_draws),
+            *_convergence_warnings(coordinates, found, ess, max(usual_draws, 4 * most_draws)),
             *(warning for warning in minimum_warnings(minima, quantities) if warning.code not in _IRRELEVANT),
             *prior_warnings(model, priors, minima.space),
-            *_flat_warnings(minima),
+            *_flat_warnings(minima, quantities, priors),
+            *_reach_warnings(minima, quantities, found, min(level.alpha for level in chosen)),
             *tail_warnings,
-            *_marginal_warnings(marginals, found),
+            *_marginal_warnings(marginals, found, found.is_good(ess)),
         ),
     )
 
@@ -141,9 +146,20 @@ def _relative_error(pieces: Sequence[Interval]) -> float:
     return max(error or 0.0 for piece in pieces for error in piece.errors or [0.0]) / length if length else np.inf
 
 
-def _named(density: Density, coordinates: Sequence[Coordinate], found: Draws) -> dict[str, Floats]:
-    parameters = {name: found.points[..., column] for name, column in density.model.columns.items()}
-    return parameters | {own.name: values for own, values in zip(coordinates, found.values, strict=True)}
+def _named(
+    density: Density, coordinates: Sequence[Coordinate], found: Draws, lines: Sequence[Line]
+) -> dict[str, Floats]:
+    """The draws by name. Those of an angle that is a variable lie in the period that its quartiles are given in."""
+    derived, cuts = {}, {}
+    for own, values, line in zip(coordinates, found.values, lines, strict=True):
+        if line.cut is not None and own.period:
+            values = (values - line.cut) % own.period + line.cut
+            if own.variable.column is not None:
+                cuts[own.variable.column] = line.cut, own.period
+        if own.variable.column is None:
+            derived[own.name] = values
+    points = gathered(density, found.points, cuts)
+    return {name: points[..., column] for name, column in density.model.columns.items()} | derived
 
 
 def _profile_curve(profile: Profile, line: Line) -> Curve:
@@ -178,9 +194,16 @@ def _joint(
 
 
 def _prior_texts(density: Density) -> dict[str, str]:
-    given, texts = {prior.name: prior.text for prior in density.priors}, {}
+    given, texts = (
+        {prior.name: prior.text + " summed over turns" * (len(prior.turns) > 1) for prior in density.priors},
+        {},
+    )
+    constrained = {name for constraint in density.model.constraints for name in constraint.observables}
     for name, column in density.model.columns.items():
         low, high = density.lower[column], density.upper[column]
+        if name in constrained and name not in given:
+            texts[name] = "the Gaussian constraint of a normalisation"
+            continue
         if density.space.periodic[column]:
             extent = "over 360 degrees"
         elif np.isinf(low) and np.isinf(high):
@@ -191,7 +214,7 @@ def _prior_texts(density: Density) -> dict[str, str]:
     return texts
 
 
-def _convergence_warnings(coordinates: Sequence[Coordinate], found: Draws, ess: int, most: int) -> Iterator[Notice]:
+def _convergence_warnings(coordinates: Sequence[Coordinate], found: Draws, ess: int, enough: int) -> Iterator[Notice]:
     faults = []
     for coordinate, judged in zip(coordinates, found.convergence, strict=True):
         if not judged.r_hat < GOOD_R_HAT:
@@ -202,36 +225,53 @@ def _convergence_warnings(coordinates: Sequence[Coordinate], found: Draws, ess: 
         faults.append(f"R-hat is above {FAIR_R_HAT} for {listed(slow)}")
     if faults:
         remedy = (
-            f"Allow more draws, as in {option_text('draws', 4 * most)}, or give 'limits' to poorly constrained "
+            f"Allow more draws, as in {option_text('draws', enough)}, or give 'limits' to poorly constrained "
             "parameters."
         )
-        yield Notice("chains-not-converged", f"The chains have not converged: {'; '.join(faults)}. {remedy}")
+        yield Failure("chains-not-converged", f"The chains have not converged: {'; '.join(faults)}. {remedy}")
 
 
-def _flat_warnings(minima: Minima) -> Iterator[Notice]:
-    names = np.array(list(minima.model.columns))
+def _flat_warnings(minima: Minima, quantities: Sequence[Quantity], priors: Sequence[Prior]) -> Iterator[Notice]:
+    """A flat direction calls for a choice if it moves a variable, and nobody chose a prior along it."""
+    model = minima.model
+    loose = model.fitted_in(*(quantity.node for quantity in quantities if minima.estimate(quantity)[1] is None))
     for group in minima.best.flat_groups:
-        text = (
-            f"chi2 has a flat direction in {listed(names[group])}, along which the posterior depends only on the "
-            "priors."
-        )
-        yield Notice("flat-direction", text)
+        names = [model.free[column].name for column in group]
+        text = f"chi2 has a flat direction in {listed(names)}, along which the posterior depends only on the priors."
+        if set(names).isdisjoint(loose) or any(prior.column in group for prior in priors):
+            yield Remark("flat-direction", text)
+        else:
+            yield Notice("flat-direction", f"{text} Choose a prior, fix a parameter, or add a measurement.")
 
 
-def _marginal_warnings(marginals: Mapping[str, Marginal], found: Draws) -> Iterator[Notice]:
+def _reach_warnings(minima: Minima, quantities: Sequence[Quantity], found: Draws, alpha: float) -> Iterator[Notice]:
+    """Tables and integrals must hold as far out as the credible intervals reach."""
+    model = minima.model
+    if model.theory.quadratures or any(term.may_warn_of_results for term in model.terms):
+        points = found.points[:, :: -(-found.values[0].size // _MOST_CHECKED)].reshape(-1, len(model.free))
+        ranks = model.pulls(points).argsort(axis=0)
+        outer = points[np.unique(ranks[[int(len(ranks) * alpha / 2), -1 - int(len(ranks) * alpha / 2)]])]
+        yield from minima.term_warnings(outer)
+        yield from integral_failures(minima, quantities, outer)
+
+
+def _marginal_warnings(marginals: Mapping[str, Marginal], found: Draws, converged: bool) -> Iterator[Notice]:
     for (name, marginal), values in zip(marginals.items(), found.values, strict=True):
         if share := float(np.isnan(values).mean()):
             text = (
                 f"{name} is undefined in {100 * share:.2g}% of the draws. "
-                "Its marginal posterior uses only the other draws."
+                "Its marginal posterior uses only the other draws. Declare 'limits' within which it is defined."
             )
             yield Notice("undefined-draws", text)
-        for cl in dict.fromkeys(piece.cl for piece in marginal.intervals):
-            pieces = [piece for piece in marginal.intervals if piece.cl == cl]
-            if _relative_error(pieces) > 0.02 or min(cl, 1 - cl) * marginal.ess < _FEWEST_OUTSIDE:
-                yield Notice(
-                    "uncertain-ends",
-                    f"The posterior of {name} is so flat, or the draws so few, that the ends of its {percent(cl)} "
-                    "credible interval have large Monte Carlo errors. "
-                    f"Quote the quartiles, or raise {option_text('ess')}.",
-                )
+        rough = [
+            percent(cl)
+            for cl, pieces in grouped((piece.cl, piece) for piece in marginal.intervals).items()
+            if _relative_error(pieces) > 0.02 or min(cl, 1 - cl) * marginal.ess < _FEWEST_OUTSIDE
+        ]
+        if rough and converged:
+            yield Notice(
+                "uncertain-ends",
+                f"The posterior of {name} is so flat, or the draws so few, that its credible interval at "
+                f"{listed(rough)} has ends with large Monte Carlo errors. "
+                f"Quote the quartiles, or raise {option_text('ess')}.",
+            )

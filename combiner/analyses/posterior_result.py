@@ -67,7 +67,8 @@ class Posterior(Result, summary=posterior_summary):
     labels: the units and LaTeX labels of the parameters and the variables.
     ambiguities: the sets of angles whose 180-degree ambiguity is folded.
     within: the regions to which parameters are restricted.
-    draws: an array [chain, draw] for every parameter and variable. The JSON leaves them out.
+    draws: an array [chain, draw] for every parameter and variable. Those of an angle are in one piece, so they may
+        leave its usual range. The JSON leaves them out.
     """
 
     kind: str = "posterior"

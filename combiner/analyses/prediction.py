@@ -13,6 +13,7 @@ from typing import Unpack
 import numpy as np
 
 from combiner.analyses.context import Context
+from combiner.analyses.scenario import with_scalings
 from combiner.analyses.variants import QuantityResult, Study, map_points, search_variant, significance
 from combiner.declarations.parameter import TURN, Parameter
 from combiner.distributions import levels
@@ -21,7 +22,7 @@ from combiner.expressions.quantity import Quantity
 from combiner.likelihood.observable import Observable
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 from combiner.output.diagnostics import prediction_summary
 from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.profiles.intervals import Determination, Interval
@@ -101,6 +102,10 @@ def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = 
     """An observable's profile interval from all others, and its tension with them."""
     model, row, study = context.model, context.model.row_of(key), Study(levels(cl))
     observable, companions = model.observables[row], _companions(model, row)
+    errors, normalisations = model.sides[:, row], {own.parameter for own in observable.scalings.values()}
+    if observable.scalings and not observable.shape:  # they are errors of the measurement, and not of the prediction
+        shares = [own.sizes(observable.value) for own in observable.scalings.values()]
+        errors, observable = np.linalg.norm([errors, *shares], axis=0), with_scalings(model, observable, {})
     minima, quantity = context.minima, _theory(observable)
     released, before = search_variant(minima, _released(model, row)), math.inf
     while released.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the other
@@ -110,15 +115,18 @@ def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = 
     difference = study.read(offset, f"without {observable.key}", 0.0)
     delta = max(0.0, minima.best.chi2 - released.best.chi2)
     p_value, sigma = significance(delta, 1) if max(offset.delta_chi2.max(), delta) > IMPROVEMENT else (None, None)
-    study.warnings += _prediction_warnings(observable.key, predicted)
-    term = next(term for term in model.terms if row in term.rows)
+    study.warnings += _prediction_remarks(predicted)
+    linked = set(next(term.rows for term in model.terms if row in term.rows).tolist())
+    for other, o in enumerate(model.observables):
+        if any(own.parameter in normalisations for own in o.scalings.values()):
+            linked.add(other)
     return Prediction(
         **study.fields(minima, quantity),
         measured=observable.value,
-        errors=(float(model.sides[0, row]), float(model.sides[1, row])),
+        errors=(float(errors[0]), float(errors[1])),
         predicted=predicted,
         difference=difference,
-        correlated=tuple(model.observables[other].key for other in term.rows if other != row),
+        correlated=tuple(model.observables[other].key for other in sorted(linked - {row})),
         normalised=bool(companions),
         delta_chi2=delta,
         p_value=p_value,
@@ -138,12 +146,7 @@ def _predicted(released: Minima, observable: Observable, study: Study) -> Determ
     return study.read(study.profile(released, variable), f"without {observable.key}", observable.value)
 
 
-def _prediction_warnings(key: str, predicted: Determination) -> Iterator[Notice]:
-    if predicted.value is None:
-        yield Notice("undetermined", f"The other observables do not determine {key}.")
-    elif len(predicted.pieces) > 1:
-        text = (
-            f"The prediction consists of {len(predicted.pieces)} disjoint sub-intervals. "
-            "The tension takes all of them into account."
-        )
-        yield Notice("several-pieces", text)
+def _prediction_remarks(predicted: Determination) -> Iterator[Notice]:
+    if predicted.value is not None and len(predicted.pieces) > 1:
+        text = f"The prediction consists of {len(predicted.pieces)} disjoint sub-intervals."
+        yield Remark("several-pieces", f"{text} The tension takes all of them into account.")

@@ -165,6 +165,7 @@ def reproduced(declaration: Declaration, minima: Minima, toys: int) -> Reproduce
         minima.model.rules,
         best.local,
         tuple(dict.fromkeys(study.warnings)),
+        remarks=best.remarks,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from combiner.analyses.minimum import minimum_warnings, plateau_warnings, region
+from combiner.analyses.minimum import integral_failures, minimum_warnings, plateau_warnings, region
 from combiner.analyses.results import Region, Result
 from combiner.arrays import Floats
 from combiner.declarations.parameter import distance
@@ -15,7 +15,7 @@ from combiner.distributions import Level
 from combiner.expressions.quantity import Quantity
 from combiner.minima.search import Minima
 from combiner.model.model import Model
-from combiner.notices import Notice
+from combiner.notices import Failure, Notice
 from combiner.profiles.build import build_profile
 from combiner.profiles.intervals import (
     Determination,
@@ -66,9 +66,11 @@ class Study:
         if profile.cells.unconverged:
             name = profile.variable.quantity.name
             text = f"Some fits along {name} did not converge ({case}), so that interval may be too narrow."
-            self.warnings.append(Notice("profile-not-converged", text))
-        widest = max(level.delta_chi2 for level in self.chosen)
-        self.warnings += profile.minima.term_warnings(profile.points[profile.delta_chi2 <= widest])
+            remedy = "Give the parameters 'limits', or constrain those that are loose."
+            self.warnings.append(Failure("profile-not-converged", f"{text} {remedy}"))
+        inside = profile.points[profile.delta_chi2 <= max(level.delta_chi2 for level in self.chosen)]
+        self.warnings += profile.minima.term_warnings(inside)
+        self.warnings += integral_failures(profile.minima, [profile.variable.quantity], inside)
 
     def read(
         self, profile: Profile, case: str, reference: float | None = None, point: Floats | None = None

@@ -18,7 +18,7 @@ from combiner.minima.search import Minima
 from combiner.model.build import build_model, build_theory
 from combiner.model.model import Model
 from combiner.model.options import Options
-from combiner.notices import Notice, issuing, without_effect
+from combiner.notices import Notice, Remark, issuing, without_effect
 from combiner.settings import TOY_SETTINGS, Overrides, Settings
 
 Folders: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -107,7 +107,7 @@ def reproduce(
         if names:
             permit(model, "reproduce")
         elif model.blind:
-            warnings.append(Notice("blind-left-out", f"{name} is left out, since it is blind."))
+            warnings.append(Remark("blind-left-out", f"{name} is left out, since it is blind."))
             del models[name]
     methods = {entry.method for name in models for entry in published_of(catalogue.find(name)).values()}
     if methods <= {None, "prob"}:
@@ -121,11 +121,7 @@ def reproduce(
         chosen.report("Reproducing", done, len(models))
         minima = Minima(model, replace(chosen, progress=None))
         results[name] = reproduced(catalogue.find(name), minima, TOYS if toys is None else toys)
-        for warning in results[name].warnings if names else model.warnings:
-            warnings.append(warning.about(name))
-    if not names and (count := sum(bool(result.warnings) for result in results.values())):
-        text = f"{count} of these fits have warnings of their own. To see them, give that target's id."
-        warnings.append(Notice("fits-have-warnings", text))
+        warnings += [warning.about(name) for warning in results[name].warnings]
     return Reproduction(
         title="Published results",
         targets=results,

@@ -204,6 +204,7 @@ class Combination(Shown):
         variable: str,
         *,
         truth: Mapping[str, float] | None = None,
+        refit: bool = False,
         experiments: int = 1000,
         toys: int = 400,
         cl: float | Sequence[float] | None = None,
@@ -215,6 +216,7 @@ class Combination(Shown):
         variable: str,
         *,
         truth: Mapping[str, float | Sequence[float]],
+        refit: bool = False,
         experiments: int = 1000,
         toys: int = 400,
         cl: float | Sequence[float] | None = None,
@@ -225,6 +227,7 @@ class Combination(Shown):
         variable: str,
         *,
         truth: Mapping[str, Any] | None = None,
+        refit: bool = False,
         experiments: int = 1000,
         toys: int = 400,
         cl: float | Sequence[float] | None = None,
@@ -232,8 +235,9 @@ class Combination(Shown):
     ) -> Coverage | CoverageCurve:
         """Return the `Coverage`: how often the Prob and Plugin intervals of a variable hold its true value.
 
-        truth: parameter values at which to throw the `experiments`. The others take their best values, given these.
+        truth: parameter values at which to throw the `experiments`. The others keep their best-fit values.
             One parameter may have a list of values, and the result is then a `CoverageCurve`.
+        refit: fit the others to the data instead, with those in `truth` held.
         toys: the number that gives each experiment its Plugin p-value.
 
         >>> [rate.method for rate in combination.coverage("gamma", experiments=5, toys=20, cl=0.9).rates]
@@ -241,8 +245,8 @@ class Combination(Shown):
         """
         from combiner.analyses.coverage import coverage
 
-        context = self._context(settings)
-        return context.run(coverage, variable, truth=truth or {}, experiments=experiments, toys=toys, cl=cl)
+        run = self._context(settings).run
+        return run(coverage, variable, truth=truth or {}, refit=refit, experiments=experiments, toys=toys, cl=cl)
 
     def impact(
         self,
@@ -339,7 +343,7 @@ class Combination(Shown):
         luminosity: how many times the data some measurements have, as in `{"belle/*": 50}`. It divides their `stat`
             errors by the root of that number; `"belle/*:syst"` does so for another source.
         scale: factors on the errors, for one source as in `{"belle/*:syst": 0.5}`, or for all as in `{"belle/*": 0.5}`.
-        at: true values of some parameters. The others are fitted to the data with these held.
+        at: true values of some parameters, or of quantities that settle them. The others keep their best-fit values.
 
         >>> combination.projected(luminosity={"*": 50}).fit().is_projection
         True

@@ -72,6 +72,7 @@ scan_toy_options = _toy_options(
     metavar="NAME=V,V,...",
     help="A true value; one parameter may have several [the best fit].",
 )
+@click.option("--refit", is_flag=True, help="Fit the other true values to the data, with those given held.")
 @keyword_option("--experiments", type=click.IntRange(1), metavar="N", help="Number of pseudo-experiments [1000].")
 @cl_option
 @shows_result("xlim", "ylim", help="Draw the coverage against the true value.")

@@ -144,9 +144,8 @@ def compatibility_summary(result: Compatibility) -> list[TextBlock]:
 def projection_summary(result: Projection) -> list[TextBlock]:
     cases = list(zip(PROJECTION_ROWS, (result.today, result.expected, result.projected), strict=True))
     chosen = listed(f"{name} = {in_full(value)}" for name, value in result.at.items())
-    where = f"{chosen}, with the other parameters fitted to the data" if chosen else "the best fit"
     blocks: list[TextBlock] = [
-        _head(result, f"PROJECTION, not a measurement: Asimov data at {where}"),
+        _head(result, f"PROJECTION, not a measurement: Asimov data at {chosen or 'the best fit'}"),
         _values_table(result, "", cases if result.factors else cases[:2]),
     ]
     if result.factors:

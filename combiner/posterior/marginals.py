@@ -9,8 +9,9 @@ from combiner.arrays import Floats
 from combiner.declarations.parameter import TURN, distance
 from combiner.distributions import Level
 from combiner.minima.space import into_turn
-from combiner.posterior.draws import Coordinate, widest_gap
-from combiner.posterior.smoothing import Curve, smooth_curve, smoothed
+from combiner.posterior.draws import Coordinate
+from combiner.posterior.smoothing import Curve, smooth_curve, smoothed, with_local_tails
+from combiner.posterior.turns import seam
 from combiner.profiles.intervals import Interval
 
 _GROUPS = 8
@@ -47,7 +48,7 @@ def marginal_line(coordinate: Coordinate, values: Floats, chosen: Sequence[Level
     best = next(piece.best for piece in pieces if piece.headline and piece.best is not None)
     cut = None
     if period is not None:
-        cut = _cut(coordinate, curve, finite, best)
+        cut = _cut(coordinate, finite, best)
         finite = (finite - cut) % period + cut
     beyond = min(_BEYOND, *(level.alpha / 4 for level in chosen))
     grid = np.quantile(finite, np.linspace(beyond, 1 - beyond, _CURVE_POINTS // 2))
@@ -59,7 +60,8 @@ def marginal_line(coordinate: Coordinate, values: Floats, chosen: Sequence[Level
     near = np.clip(grid, finite.min(), finite.max())
     near = np.where(np.abs(near - grid) < 1e-3 * (high - low), near, grid)
     first, second, third = np.quantile(finite, [0.25, 0.5, 0.75]).tolist()
-    return Line(best, tuple(pieces), (first, second, third), grid, curve.at(_onto(curve, near, period)), cut)
+    density = with_local_tails(curve, _onto(curve, finite, period), _onto(curve, near, period))
+    return Line(best, tuple(pieces), (first, second, third), grid, density, cut)
 
 
 def _onto(curve: Curve, values: Floats, period: float | None) -> Floats:
@@ -67,17 +69,11 @@ def _onto(curve: Curve, values: Floats, period: float | None) -> Floats:
     return values if period is None else (values - curve.values[0] + 1e-9) % period + curve.values[0] - 1e-9
 
 
-def _cut(coordinate: Coordinate, curve: Curve, values: Floats, best: float) -> float:
-    """Where the period begins that holds the mode: at the start of the `range` if that is one period, else in a gap."""
+def _cut(coordinate: Coordinate, values: Floats, best: float) -> float:
+    """Where the period begins that holds the mode: at the start of the `range` if that is one period, or in a gap."""
     period, declared = coordinate.period or TURN, coordinate.variable.quantity.range
-    cut, gap = widest_gap(values, period)
     is_declared = declared is not None and declared[1] - declared[0] == period
-    usual = declared[0] if declared and is_declared else coordinate.variable.turn_start or 0.0
-    if (is_declared and gap < period / 4) or abs((usual - cut + period / 2) % period - period / 2) < gap / 2:
-        cut = usual
-    elif curve.is_circle:
-        is_as_empty = curve.at(np.array([usual]))[0] < curve.density.min() + 0.05 * curve.density.max()
-        cut = usual if is_as_empty else round(float(curve.values[curve.density.argmin()]))
+    cut = seam(values, period, declared[0] if declared and is_declared else coordinate.variable.turn_start or 0.0)
     return float(cut + period * np.floor((best - cut) / period))
 
 

@@ -1,7 +1,8 @@
 """The parameters' priors, from the files and from the caller."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -16,14 +17,20 @@ from combiner.expressions.graph import Nodes
 from combiner.minima.space import Space
 from combiner.model.model import Model
 from combiner.model.parameters import not_overridden
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 
 _LADDER = np.geomspace(1e-12, 1e12, 2401)
+# A prior on an angle is wrapped if it has fallen to this share of its peak in the outermost of these turns.
+_FADED = 1e-3
+_TURNS = tuple(TURN * count for count in range(-3, 4))
 
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """The density of one parameter, up to a factor. `node` is the expression, and `log_node` its logarithm."""
+    """The density of one parameter, up to a factor. `node` is the expression, and `log_node` its logarithm.
+
+    The density is the sum of the expression over the values that lie `turns` further on.
+    """
 
     model: Model
     name: str
@@ -32,16 +39,36 @@ class Prior:
     node: int
     log_node: int
     slope_node: int
+    turns: tuple[float, ...] = (0.0,)
 
     @property
     def column(self) -> int:
         return self.model.columns[self.name]
 
     def log(self, values: Floats) -> Floats:
-        return self._evaluate(self.log_node, values)
+        return np.asarray(np.logaddexp.reduce(self._in_turns(self.log_node, values)))
 
     def log_slope(self, values: Floats) -> Floats:
-        return self._evaluate(self.slope_node, values)
+        slopes = self._in_turns(self.slope_node, values)
+        if len(slopes) == 1:
+            return np.asarray(slopes[0])
+        with np.errstate(invalid="ignore"):
+            return np.asarray(
+                np.nansum(slopes * np.exp(self._in_turns(self.log_node, values) - self.log(values)), axis=0)
+            )
+
+    def _in_turns(self, node: int, values: Floats) -> Floats:
+        return self._evaluate(node, np.add.outer(self.turns, values))
+
+    def on_circle(self, space: Space) -> Self:
+        """A peak on an angle, such as a Gaussian, is wrapped around the circle, and not cut off at the turn's end."""
+        if not space.periodic[self.column]:
+            return self
+        wrapped = replace(self, turns=_TURNS)
+        grid = wrapped.grid(space)
+        logs, values = wrapped._in_turns(self.log_node, grid), wrapped._in_turns(self.node, grid)
+        fades = logs[[0, -1]].max() < logs[1:-1].max() + np.log(_FADED)
+        return wrapped if fades and (values >= 0).all() else self
 
     def _evaluate(self, node: int, values: Floats) -> Floats:
         (result,) = self.model.nodes.evaluate([node], {**self.model.fixed, self.name: values})
@@ -61,6 +88,7 @@ class Prior:
         numbers += [self.model.fixed[name] for name in nodes.inputs_of(self.node) if name != self.name]
         factors = [1, -1, 1 / RADIANS_PER_DEGREE, -1 / RADIANS_PER_DEGREE]
         values = np.unique([low, high, 0.0, *np.outer(numbers, factors).ravel()])
+        values = np.unique(np.add.outer(self.turns, values))
         return values[np.isfinite(values) & (values >= low) & (values <= high)]
 
     def grid(self, space: Space) -> Floats:
@@ -158,13 +186,13 @@ def prior_warnings(model: Model, priors: list[Prior], space: Space) -> Iterator[
             logs = prior.log(np.linspace(low + 1e-6, high - 1e-6, 721))
             first, last = np.exp(logs[[0, -1]] - logs[np.isfinite(logs)].max(initial=-1e300))
             if abs(first - last) > 0.01:
-                yield Notice(
-                    "prior-not-periodic",
-                    f"The prior of {prior.name} does not have a period of 360 degrees. "
-                    f"It is taken from {low:g} to {high:g} degrees; give {prior.name} a 'range' to choose other ends.",
-                )
+                text = f"The prior of {prior.name} is not periodic, and is taken from {low:g} to {high:g} degrees."
+                if model.parameters[prior.name].range == (low, high):
+                    yield Remark("prior-not-periodic", text)
+                else:
+                    yield Notice("prior-not-periodic", f"{text} Give {prior.name} a 'range' of 360 degrees to choose.")
     for name in model.parameters:
         is_replaced = ("definition", name) in model.graph
         if (name in model.fixed or is_replaced) and _declared(model, name):
             reason = "defined by an expression" if is_replaced else "fixed"
-            yield Notice("idle-prior", f"The prior of {name} has no effect, since {name} is {reason} here.")
+            yield Remark("idle-prior", f"The prior of {name} has no effect, since {name} is {reason} here.")

@@ -18,6 +18,12 @@ _BINS = 4096
 # Draws on the two sides of a gap that is this share of their whole range are smoothed apart.
 _GAP = 0.1
 _LEAST_APART = 40
+# Between these shares of the peak's height, the kernels give way to a local fit.
+_TAIL = (0.02, 0.08)
+_FAINT = 0.05
+# A local fit rests on about so many draws at least and at most, which lie within so many of its widths.
+_NEIGHBOURS = (30, 8000)
+_REACH = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +102,37 @@ def smooth_curve(values: Floats, period: float | None) -> Curve:
     parts = [_cluster(halves, low, high) for low, high in _clusters(np.sort(np.concatenate(halves)))]
     grid, density = (np.concatenate(columns) for columns in zip(*parts, strict=True))
     return Curve(grid, density / sum(map(len, halves)))
+
+
+def with_local_tails(curve: Curve, draws: Floats, values: Floats) -> Floats:
+    """A curve's density at some values, with its tails fitted to the nearest draws.
+
+    The wide kernels of the tails spread draws outwards, which would make a Gaussian five times too high at 4 sigma.
+    A Gaussian that is fitted locally has no such bias for a Gaussian or an exponential tail.
+    """
+    ordered, density = np.sort(draws), curve.at(values)
+    heights = np.sort(curve.at(ordered))
+    if curve.is_circle:
+        before, after = ordered - np.ptp(curve.values), ordered + np.ptp(curve.values)
+    else:  # as for the kernels, the outermost draws are mirrors
+        before, after = 2 * ordered[0] - ordered[::-1], 2 * ordered[-1] - ordered[::-1]
+    around, relative = np.concatenate([before, ordered, after]), density / curve.density.max()
+    shares, counts = np.interp(relative, _TAIL, [1.0, 0.0]), np.searchsorted(heights, density) // 2
+    if not curve.is_circle:  # where the density dies out, few draws are left
+        ranks = np.searchsorted(ordered, values)
+        counts = np.where(relative < _FAINT, np.minimum(counts, np.minimum(ranks, len(draws) - ranks)), counts)
+    counts = counts.clip(_NEIGHBOURS[0], min(_NEIGHBOURS[1], len(draws) // 20))
+    for index in np.flatnonzero((shares > 0) & (density > 0)):
+        value, count, place = values[index], counts[index], np.searchsorted(around, values[index])
+        width = np.sort(np.abs(around[place - count : place + count] - value))[count] / _REACH
+        if width > 0:
+            offsets = (around[slice(*np.searchsorted(around, [value - 5 * width, value + 5 * width]))] - value) / width
+            weights = np.exp(-np.square(offsets) / 2)
+            mean = np.average(offsets, weights=weights)
+            variance = max(np.average(np.square(offsets - mean), weights=weights), 0.1)
+            local = weights.sum() * np.exp(-(mean**2) / variance / 2) / np.sqrt(2 * np.pi * variance) / width
+            density[index] += shares[index] * (local / len(draws) - density[index])
+    return density
 
 
 def _clusters(ordered: Floats) -> list[tuple[float, float]]:

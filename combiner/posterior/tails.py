@@ -9,7 +9,7 @@ from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.engine.solver import StoppingRule
 from combiner.errors import FitError, listed
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 from combiner.posterior.density import Density
 
 # Each value is so many times further out than the last, up to a million times the parameter's scale.
@@ -27,7 +27,7 @@ _NEGLIGIBLE = -20.0
 
 
 def check_tails(density: Density) -> list[Notice]:
-    """Raise `FitError` if the posterior cannot be normalised. Warn if that holds only in a tail of no weight."""
+    """Raise `FitError` if the posterior cannot be normalised. Say so if that holds only in a tail of no weight."""
     tails: list[str] = []
     heavy: dict[str, str] = {}
     for name, column in density.model.columns.items():
@@ -49,7 +49,7 @@ def check_tails(density: Density) -> list[Notice]:
         f"{listed(dict.fromkeys(tails))}. The data disfavour that tail so strongly that any limit within a "
         "million times the parameter's range gives this result."
     )
-    return [Notice("formally-improper", text)]
+    return [Remark("formally-improper", text)]
 
 
 def _endless_tails(density: Density, column: int) -> Iterator[tuple[float, float]]:

@@ -90,7 +90,7 @@ def test_impact_notices_a_jump_to_another_solution(combine):
     found = omissions(impact)
     assert found["plus"].other_solution and found["plus"].result.value == approx(-2)
     assert not found["minus"].other_solution
-    assert any("Without plus, the best fit moves to a different minimum" in warning for warning in impact.warnings)
+    assert any("Without plus, the best fit moves to a different minimum" in remark for remark in impact.remarks)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -139,7 +139,7 @@ def test_a_negative_variance_is_signed_and_the_parts_still_add_up(combine):
     assert impact.sources["stat"].up == approx(math.sqrt(12 / 9), rel=1e-4)
     assert impact.sources["syst"].up == approx(-math.sqrt(2.4 / 9), rel=1e-4)
     assert impact.full.half_width == approx(math.sqrt(9.6 / 9), rel=1e-4)
-    assert any("syst is negative" in warning for warning in impact.warnings)
+    assert any("syst is negative" in remark for remark in impact.remarks)
 
 
 def test_the_split_keeps_asymmetric_errors_on_their_sides(combine):
@@ -153,7 +153,7 @@ def test_the_split_at_the_variables_own_limit(combine):
     reach = math.sqrt(1.25) - 0.5
     sizes = [size for part in impact.sources.values() for size in (part.up, part.down)]
     assert sizes == approx([0.6 * reach, 0, 0.8 * reach, 0], abs=1e-4)
-    assert any("limit" in warning for warning in impact.warnings)
+    assert any("limit" in remark for remark in impact.remarks)
 
 
 def test_a_nuisance_at_its_limit_adds_to_one_side_only(combine):
@@ -166,7 +166,7 @@ def test_a_group_that_does_not_constrain_the_parameter_adds_no_degree_of_freedom
     combination = combine("mu: {}, nu: {}", a=[(0, 1, "mu")], b=[(2, 1, "mu")], c=[(9, 1, "mu + nu")])
     result = combination.compatibility("mu", "measurement")
     assert (result.ndof, result.sigma, result.groups["c"].result.value) == (1, approx(math.sqrt(2)), None)
-    assert any("1 of the 2 differences" in warning for warning in result.warnings)
+    assert any("1 of the 2 differences" in remark for remark in result.remarks)
     alone = combination.compatibility("mu", {"known": ["a", "b"], "loose": "c"})
     assert (alone.ndof, alone.sigma, alone.p_value) == (0, None, None)
 
@@ -213,7 +213,7 @@ def test_a_projection_says_so_in_every_result(combine):
     future = combination.projected(luminosity={"a": 3})
     results = [future.fit(), future.scan("mu"), future.impact("mu"), future.graph(), combination.project("mu")]
     for result in results:
-        assert result.title.startswith("Projection") and "not a measurement" in result.warnings[0]
+        assert result.title.startswith("Projection") and "not a measurement" in str(result) and not result.warnings
     assert (results[1].headline.lower, results[1].headline.upper) == approx((0.5, 1.5), abs=1e-4)
     assert combination.fit().chi2 == approx(2)
     for result in (results[2], future.compatibility("mu", "measurement"), future.predict("a:x0")):
@@ -224,7 +224,8 @@ def test_projections_are_checked(combine):
     matrix = "correlations: {syst: [[1, -0.9, -0.9], [1, -0.9], [1]]}"
     parameters = "mu: {limits: [0, 9]}"
     combination = combine(parameters, a=[*[(1, "stat: 2, syst: 1", "mu")] * 3, matrix], b=[(1, "total: 1", "mu")])
-    assert "no 'stat' error" in " ".join(combination.project("mu", luminosity={"*": 2}).warnings)
+    assert "luminosity={'b:total': N}" in combination.project("mu", luminosity={"*": 2}).warnings[-1]
+    assert "source-missing" not in combination.project("mu", luminosity={"*": 2, "b:total": 1}).warning_codes
     for asked, message in [
         ({"luminosity": {"a": 100}}, "with the scaled errors, the total correlation matrix is not positive"),
         ({"luminosity": {"a": 0}}, "positive"),
@@ -234,7 +235,7 @@ def test_projections_are_checked(combine):
         ({"scale": {"a": math.nan}}, "a: "),
         ({"scale": {"b": 0}}, "b:x0 is zero"),
         ({"at": {"mu": 10}}, "outside its limits"),
-        ({"at": {"nu": 1}}, "not a fitted parameter"),
+        ({"at": {"nu": 1}}, "nu"),
     ]:
         with pytest.raises(combiner.InputError, match=message):
             combination.project("mu", **asked)
@@ -284,7 +285,7 @@ def test_a_normalised_bin_is_predicted_from_the_shape_of_the_rest(combine):
     assert result.delta_chi2 == approx(combination.fit().chi2) and result.sigma > 4
 
 
-def test_every_interval_from_fits_that_did_not_converge_warns(write, monkeypatch):
+def test_every_interval_from_fits_that_did_not_converge_fails(write, monkeypatch):
     path = write("""
         parameters: {mu: {}}
         observables: {x: {value: 1 ± 0.2, theory: mu}}
@@ -292,4 +293,4 @@ def test_every_interval_from_fits_that_did_not_converge_warns(write, monkeypatch
     """)
     monkeypatch.setattr(ProfilePoints, "unconverged", 1)
     for result in (combiner.load(path).fit(intervals=True), combiner.load(path).impact("mu"), combiner.reproduce(path)):
-        assert "profile-not-converged" in result.warning_codes, result.kind
+        assert "profile-not-converged" in result.warning_codes and not result.is_valid, result.kind

@@ -151,12 +151,12 @@ def test_projection(case):
     assert fit.parameters["a"].error == pytest.approx(smaller, rel=1e-3)
 
 
-def test_projection_at_a_point_fits_the_other_parameters_to_the_data(case):
+def test_projection_at_a_point_keeps_the_other_parameters_at_their_best_fit(case):
     combination, linear = case
     result = combination.project("a", at={"a": 3})
     assert_gaussian(result.projected, 3, linear.estimate(MU)[1])
-    held = Linear(linear.design[:, 1:], linear.values - 3 * linear.design[:, 0], linear.sources)
-    assert [result.truth[name] for name in NAMES] == pytest.approx([3, *held.response @ held.values], abs=1e-5)
+    best = linear.response @ linear.values
+    assert [result.truth[name] for name in NAMES] == pytest.approx([3, *best[1:]], abs=1e-5)
 
 
 @pytest.mark.parametrize("row", [0, 4])

@@ -106,7 +106,7 @@ def test_inputs_stay_joined_when_a_parameter_becomes_a_definition(write, backwar
 def test_changes_are_joined_where_the_fit_between_them_has_no_value():
     result = diff(combiner.load(one("a", 1, 1), one("n", 0, 1, "n", parameters={"n": {}})), one("b", 3, 2), "m")
     assert [step.label for step in result.steps] == ["removed a; removed n; added b"]
-    assert "steps-joined" in result.warning_codes
+    assert "is merged with the next" in " ".join(result.remarks)
     assert_steps(result, (1, 1), (3, 2))
 
 

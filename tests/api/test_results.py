@@ -80,7 +80,8 @@ def test_a_projection_is_marked_by_a_field_also_in_a_file_of_release_1(line, tmp
     fit, path = line.projected(luminosity={"*": 4}).fit(), tmp_path / "fit.json"
     assert fit.is_projection and fit.table().is_projection and line.project("a").is_projection
     assert not line.fit().is_projection
-    path.write_text(json.dumps({k: v for k, v in fit.to_dict().items() if k not in ("is_projection", "warning_codes")}))
+    old = {k: v for k, v in fit.to_dict().items() if k not in ("is_projection", "warning_codes", "remarks")}
+    path.write_text(json.dumps(old | {"warnings": fit.remarks}))
     assert combiner.load_result(path).is_projection
 
 

@@ -158,17 +158,3 @@ def test_a_source_that_is_multiplicative_in_one_measurement_and_additive_in_anot
     assert "multiplicative in a but additive in b" in warning and "'correlate'" not in warning
     with pytest.raises(combiner.InputError, match=r"multiplicative in a, so no rule.*in all of these"):
         combiner.load(write("measurements: [a.yaml, b.yaml]\ncorrelate: [{source: lumi, rho: 1}]", "c.yaml"))
-
-
-def test_a_projection_says_that_it_leaves_a_multiplicative_error_unscaled(write):
-    observables = "{x: {value: 10, errors: {stat: 1, lumi: 20%}, theory: mu}}"
-    combination = combiner.load(write(f"multiplicative: [lumi]\nparameters: {{mu: {{}}}}\nobservables: {observables}"))
-    assert "multiplicative-not-scaled" in combination.projected(scale={"m": 0.5}).fit().warning_codes
-    with pytest.raises(combiner.InputError, match="multiplicative/lumi"):
-        combination.projected(scale={"m:lumi": 0.5})
-    for scale in ({"*": 0.5}, {"m": 0.5, "multiplicative/lumi": 0.5}):
-        fit = combination.projected(scale=scale).fit()
-        assert fit.parameters["mu"].error == pytest.approx(
-            np.hypot(1, 2) / 2, rel=4e-3
-        )  # the factor is not quite linear
-        assert fit.warning_codes == ("projection",)

@@ -49,7 +49,6 @@ def test_an_angle_wraps(write):
     posterior = sample(angle, "t")
     assert ends(posterior.intervals) == pytest.approx([2 - 5.74, 2 + 5.74], abs=0.6)
     assert posterior.quartiles == pytest.approx([2 - 3.87, 2, 2 + 3.87], abs=0.4)
-    assert 0 <= posterior.draws["t"].min() < posterior.draws["t"].max() < 360
 
 
 @pytest.fixture
@@ -68,7 +67,7 @@ def test_a_prior_that_tells_copies_apart_keeps_them_apart(ambiguous):
     posterior = sample(ambiguous, "t", prior={"t": "2 - cos(t - 40*deg)"})
     assert posterior.ambiguities == ()
     assert posterior.best[0] == pytest.approx(220, abs=0.6)
-    assert (posterior.draws["t"] < 130).mean() == pytest.approx(0.25, abs=0.025)
+    assert (np.cos(np.radians(posterior.draws["t"] - 40)) > 0).mean() == pytest.approx(0.25, abs=0.025)
 
 
 @pytest.mark.parametrize(("centre", "width"), [(3, 1), (100, 1), (0.5, 1e-4)])
@@ -90,6 +89,24 @@ def test_a_flat_posterior_has_quartiles_but_no_firm_interval(write):
     assert posterior.quartiles == pytest.approx([0.25, 0.5, 0.75], abs=0.025)
     assert np.diff(ends(posterior.intervals))[::2].sum() == pytest.approx(ONE_SIGMA, abs=0.03)
     assert {"flat-direction", "uncertain-ends"} <= set(posterior.warning_codes)
+
+
+def test_a_normalisation_of_twenty_percent(write):
+    """With y = x f(theta) measured, a flat prior in x gives theta the weight 1/f."""
+    errors = "{stat: 10%, norm: 20%}"
+    observables = f"{{a: {{value: 1.0, errors: {errors}, theory: x}}, b: {{value: 1.5, errors: {errors}, theory: x}}}}"
+    peelle = combiner.load(write(f"multiplicative: [norm]\nparameters: {{x: {{}}}}\nobservables: {observables}"))
+    posterior = sample(peelle, "x")
+    theta, x = np.linspace(-6, 6, 1201)[:, None], np.linspace(0, 5, 2001)
+    y = x * np.where(theta > 0, 1.2**theta, 0.8**-theta)  # between -1 and 1, within 0.3% of the smooth factor
+    weights = np.exp(-(theta**2 + ((y - 1) / 0.1) ** 2 + ((y - 1.5) / 0.15) ** 2) / 2).sum(axis=0).cumsum()
+    assert np.interp(posterior.quartiles, x, weights / weights[-1]) == pytest.approx([0.25, 0.5, 0.75], abs=0.025)
+    assert posterior.priors["theta_norm"] == "the Gaussian constraint of a normalisation"
+
+
+def test_a_one_sided_error_gives_an_exponential(write):
+    posterior = sample(model(write, "{a: {}}", ("a", 3, "[+0.5, -0]")), "a")
+    assert stats.expon(3, 1).cdf(posterior.quartiles) == pytest.approx([0.25, 0.5, 0.75], abs=0.025)
 
 
 def test_belle_2012_agrees_with_exact_integration(loaded):

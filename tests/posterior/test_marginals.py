@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from combiner.distributions import levels
 from combiner.posterior.marginals import marginal_plane
+from combiner.posterior.smoothing import smooth_curve, with_local_tails
 
 
 def test_a_plane_of_two_ambiguous_angles_shows_each_mode_once():
@@ -18,3 +20,13 @@ def test_a_plane_of_two_ambiguous_angles_shows_each_mode_once():
     assert plane.density.sum() * cell == pytest.approx(1, abs=0.01)
     assert inside.sum() * cell == pytest.approx(2 * np.pi * 2.296 * 25, rel=0.05)
     assert y[inside & (x > 60)].mean() == pytest.approx(300, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("exact", "values"), [(stats.norm(), [-4, -3.5, 3, 4]), (stats.expon(), [3, 8]), (stats.t(3), [4, -15])]
+)
+def test_the_tails_of_a_density_are_within_their_monte_carlo_errors(exact, values):
+    draws, values = exact.rvs((32, 12_800), random_state=0), np.array(values, dtype=float)
+    ratios = with_local_tails(smooth_curve(draws, None), draws.ravel(), values) / exact.pdf(values)
+    beyond = draws.size * np.minimum(exact.cdf(values), exact.sf(values))
+    assert (np.abs(ratios - 1) < 3 / np.sqrt(beyond)).all(), ratios

@@ -65,7 +65,7 @@ def test_a_count_tames_a_pole(write):
         tails(combiner.load(write(text.replace("COUNT", "0"))), s="1/s")
 
 
-def test_an_endless_tail_of_no_weight_is_a_warning(write):
+def test_an_endless_tail_of_no_weight_is_a_remark(write):
     assert tails(model(write, f"{{r: {POSITIVE}}}", ("r", 15, 1)), r="1/r") == ["formally-improper"]
     assert tails(model(write, f"{{r: {POSITIVE}}}", ("r/(1 + r)", 0.2, 0.05))) == ["formally-improper"]
 

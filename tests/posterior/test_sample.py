@@ -25,13 +25,14 @@ def test_the_command_prints_draws_and_saves(write, tmp_path, monkeypatch, few_pi
     monkeypatch.chdir(tmp_path)
     options = "--var a/2 --fix c=0 --within a 0 2 --draws 2000 --jobs 1 --json p.json --samples p.nc --plot p.svg"
     done = invoke("sample", write(TEXT), *options.split(), "--corner-plot", "c.png", "--prior", "a = 1 + a")
-    assert done.exit_code == 0, done.output
+    assert done.exit_code == 1, done.output
     assert "a: proportional to 1 + a, from 0 to 2" in done.stdout
     assert "credible" in done.stdout and "NOT CONVERGED" in done.stdout
     assert "confidence" not in done.output and " CL" not in done.output
     saved = json.loads((tmp_path / "p.json").read_text())
     assert {"best", "intervals", "quartiles", "r_hat", "ess", "priors"} <= saved.keys() and "draws" not in saved
-    assert {"chains-not-converged", "idle-prior"} <= set(saved["warning_codes"]) and not saved["converged"]
+    assert "chains-not-converged" in saved["warning_codes"] and not saved["converged"] and not saved["is_valid"]
+    assert "The prior of c has no effect" in done.stdout
     with h5netcdf.File(tmp_path / "p.nc") as file:
         draws = file["posterior"]
         assert draws["a"].dimensions == draws["draw_"].dimensions == ("chain", "draw")
@@ -83,3 +84,10 @@ def test_a_small_model_with_rough_ends_runs_four_times_as_long(write, monkeypatc
     monkeypatch.setattr("combiner.posterior.draws._FIRST_SWEEPS", 50)
     monkeypatch.setattr("combiner.posterior.draws.GOOD_R_HAT", 1.05)
     assert model(write, "{a: {}}", ("a", 0, 1)).sample("a", ess=100, draws=9600).draw_count == 4 * 50 * 32
+
+
+@pytest.mark.parametrize(("edge", "is_reached"), [(1.5, True), (3, False)])
+def test_a_credible_interval_beyond_a_table_warns(write, edge, is_reached):
+    write("x,delta_chi2\n" + "".join(f"{x},{x * x}\n" for x in np.linspace(-edge, edge, 21)), "t.csv")
+    tabulated = combiner.load(write("parameters: {x: {}}\nobservables: {t: {table: t.csv, holds: chi2, theory: x}}"))
+    assert ("table-edge" in tabulated.sample("x", draws=5000, ess=1000).warning_codes) == is_reached

@@ -28,7 +28,7 @@ def test_prob_overcovers_at_a_limit_as_the_closed_form_says(gaussian):
     assert [point.rates[0].coverage for point in curve.points] == pytest.approx([0.8413, 0.6827], abs=0.055)
 
 
-@pytest.mark.parametrize("values, words", [([], "finite"), ([1, -1], "beyond a limit")])
+@pytest.mark.parametrize("values, words", [([], "finite"), ([1, -1], "outside its limits")])
 def test_bad_true_values_are_refused(gaussian, values, words):
     with pytest.raises(combiner.InputError, match=words):
         combiner.load(gaussian(1, 1, declaration="{limits: [0, null]}")).coverage("mu", truth={"mu": values}, **FEW)

@@ -13,8 +13,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from combiner.arrays import Floats
-from combiner.declarations.fields import DEGREES
-from combiner.declarations.parameter import TURN
 from combiner.distributions import levels
 from combiner.errors import input_error, require
 from combiner.output.figures.labels import label_axis, result_label, symbol
@@ -24,7 +22,6 @@ from combiner.output.figures.style import LINE_STYLES, drawing, figure_of, new_f
 from combiner.output.numbers import percent
 from combiner.output.posterior import headline_piece
 from combiner.output.summaries import quote_piece
-from combiner.posterior.draws import widest_gap
 from combiner.posterior.marginals import marginal_plane
 from combiner.posterior.smoothing import smooth_curve
 
@@ -60,7 +57,11 @@ def _name_axis(axis: Axis, posterior: Posterior, name: str) -> None:
 
 def _caption(posterior: Posterior) -> str:
     """What the shades mean, and the priors."""
-    own = [symbol(name, posterior.labels[name].latex) for name, text in posterior.priors.items() if text[:4] != "flat"]
+    own = [
+        symbol(name, posterior.labels[name].latex)
+        for name, text in posterior.priors.items()
+        if text.startswith("proportional")
+    ]
     priors = "Flat priors"
     if own:
         priors += f", except for {', '.join(own) if len(own) < 4 else f'{len(own)} parameters'}"
@@ -124,7 +125,7 @@ def plot_corner(
     """The marginal posterior of each of some quantities, and of each pair of them."""
     check_names(names, list(posterior.draws))
     names = list(dict.fromkeys(names or _most_correlated(posterior)))
-    values, chosen, count = [_in_one_piece(posterior, name) for name in names], levels(posterior.cls), len(names)
+    values, chosen, count = [posterior.draws[name] for name in names], levels(posterior.cls), len(names)
     spans = [_span(own) for own in values]
     side = max(4.6, 1 + _PANEL * count)
     with new_figure((side, side), style, corner) as figure:
@@ -160,21 +161,6 @@ def plot_corner(
     return figure
 
 
-def _in_one_piece(posterior: Posterior, name: str) -> Floats:
-    """A quantity's draws. Those of an angle that straddle the ends of its turn are brought together."""
-    values = posterior.draws[name]
-    if posterior.labels[name].unit != DEGREES or np.nanmax(values) - np.nanmin(values) > TURN:
-        return values
-    middles = np.nanmin(values) + np.arange(0, TURN, 10)
-    counts = np.histogram(values[np.isfinite(values)], np.append(middles, middles[0] + TURN))[0]
-    if counts[0] + counts[-1] < 0.01 * counts.sum() or counts.min() > 0.5 * counts[0] or not counts[-1]:
-        return values
-    cut, gap = widest_gap(values, TURN)
-    cut = cut if gap > 10 else middles[counts.argmin()] + 5
-    moved = (values - cut) % TURN + cut
-    return moved - TURN * np.floor((np.nanmedian(moved) - middles[0]) / TURN)
-
-
 def _span(values: Floats) -> tuple[float, float]:
     low, high = np.nanquantile(values, [1e-3, 1 - 1e-3])
     margin = 0.05 * (high - low)
@@ -185,7 +171,7 @@ def _most_correlated(posterior: Posterior) -> list[str]:
     if len(posterior.draws) <= _USUAL_COUNT:
         return [*posterior.variables, *posterior.draws]
     step = max(1, posterior.draw_count // 20_000)
-    ranks = np.array([_in_one_piece(posterior, name).ravel()[::step].argsort().argsort() for name in posterior.draws])
+    ranks = np.array([own.ravel()[::step].argsort().argsort() for own in posterior.draws.values()])
     names = list(posterior.draws)
     strengths = np.abs(np.corrcoef(ranks)[[names.index(name) for name in posterior.variables]]).max(axis=0)
     ordered = [*posterior.variables, *(names[index] for index in np.argsort(-strengths, kind="stable"))]
