@@ -18,6 +18,7 @@ from combiner.errors import KeyPath, input_error
 
 _MOST_NESTING = 20
 _RECIPROCALS = {"sec": sympy.cos, "csc": sympy.sin, "cot": sympy.tan, "sech": sympy.cosh, "csch": sympy.sinh}
+_RECIPROCALS |= {"coth": sympy.tanh}
 
 
 def plain_data(value: Any, origin: Origin, entry: KeyPath = ()) -> Any:
@@ -76,7 +77,7 @@ def _text(value: Any) -> str:
         return _TheoryPrinter(value).text()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if isinstance(value, str | int | float | np.integer | np.floating | Decimal):
+    if isinstance(value, str | int | float | complex | np.number | Decimal):
         return str(value)
     if isinstance(value, Real):
         return repr(float(value))
@@ -95,12 +96,12 @@ class _TheoryPrinter(StrPrinter):  # type: ignore[misc]
 
     def text(self) -> str:
         expression = self._expression
-        if expression.has(sympy.I, sympy.oo, -sympy.oo, sympy.zoo, sympy.nan):
-            raise BadValue("the sympy expression is not real and finite", "Write it without I, oo and nan")
+        if expression.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan):
+            raise BadValue("the sympy expression is not finite", "Write it without oo and nan")
         if expression.has(sympy.Piecewise, sympy.Derivative, sympy.Sum, sympy.Product, sympy.Subs, sympy.Limit):
             cause = "the sympy expression contains a Piecewise, or an unevaluated derivative, sum or limit"
             raise BadValue(cause, "Call its doit(), or write it with abs and sign")
-        if expression.is_number and not expression.is_Integer and not expression.has(sympy.Integral):
+        if expression.is_number and not expression.is_Integer and not expression.has(sympy.Integral, sympy.I):
             if not expression.evalf().is_real:
                 raise BadValue(f"{expression} is not a real number", "Correct it")
             return repr(float(expression))
@@ -127,6 +128,12 @@ class _TheoryPrinter(StrPrinter):  # type: ignore[misc]
 
     def _print_Abs(self, expression: sympy.Abs) -> str:
         return f"abs({self._print(expression.args[0])})"
+
+    def _print_ImaginaryUnit(self, unit: sympy.Expr) -> str:
+        return "1j"
+
+    def _print_conjugate(self, expression: sympy.conjugate) -> str:
+        return f"conj({self._print(expression.args[0])})"
 
     def _print_Integral(self, integral: sympy.Integral) -> str:
         text = self._print(integral.function)

@@ -42,7 +42,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "poisson_slope": poisson.slope,
     "poisson_rest": poisson.rest,
 }
-_MOST_MULTIPLIED_POWER = 64
+MOST_MULTIPLIED_POWER = 64
 
 
 class Nodes:
@@ -131,7 +131,7 @@ class Nodes:
 
     def power(self, base: int, exponent: int) -> int:
         power = self.constants.get(exponent)
-        if power is None or base in self.constants or abs(power) > _MOST_MULTIPLIED_POWER or 2 * power % 1:
+        if power is None or base in self.constants or abs(power) > MOST_MULTIPLIED_POWER or 2 * power % 1:
             return self.apply("pow", base, exponent)
         if power < 0:
             return self.apply("reciprocal", self.power(base, self.constant(-power)))

@@ -1,8 +1,8 @@
-"""From sympy expressions to nodes: calls are inlined, and integrals become weighted sums."""
+"""From sympy expressions to nodes: calls are inlined, integrals become weighted sums, and complex values pairs."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import sympy
@@ -10,8 +10,9 @@ import sympy
 from combiner.arrays import Floats
 from combiner.declarations.fields import BadValue
 from combiner.declarations.parameter import Parameter
+from combiner.expressions.amplitudes import COMPLEX_FUNCTIONS, Amplitudes, Complex, Value
 from combiner.expressions.angles import RADIANS_PER_DEGREE, checked_angle
-from combiner.expressions.graph import Nodes
+from combiner.expressions.graph import FUNCTIONS, Nodes
 from combiner.expressions.limits import LimitPassed
 from combiner.expressions.quadrature import ROUGHEST, Quadrature, places_and_weights
 from combiner.expressions.scope import INTEGRAL, SYMPY_FUNCTIONS, Scope
@@ -22,6 +23,7 @@ MOST_NODES = 200_000
 # Steps measure time, so that a refusal comes soon: a function or a power takes longer than a sum, and a visit less.
 _FUNCTION_STEPS = 2
 _VISITS_PER_STEP = 3
+_COMPLEX_STEPS = 8
 _CHOICE_STEPS = 20
 _LEAST_INTEGRAL_STEPS = 28
 # The input that runs from 0 to 1 over an integral. No parameter has such a name.
@@ -31,7 +33,7 @@ _FUNCTION_NAMES = {function: name for name, function in SYMPY_FUNCTIONS.items()}
 
 # An expression as (kind, name or number, parts): a body is walked once per call, and sympy's objects are slow to walk.
 _Plan: TypeAlias = tuple[str, Any, tuple["_Plan", ...]]
-_Bound: TypeAlias = Mapping[int, int]
+_Bound: TypeAlias = Mapping[int, Value]
 
 
 class Inliner:
@@ -39,18 +41,23 @@ class Inliner:
 
     def __init__(self, scope: Scope, bodies: Mapping[str, sympy.Expr]) -> None:
         self.nodes = Nodes()
-        self.quadratures: dict[int, Quadrature] = {}
+        self.quadratures: dict[tuple[int, ...], Quadrature] = {}
+        self._amplitudes = Amplitudes(self.nodes)
         self._scope = scope
         self._bodies = bodies
         self._plans: dict[str, tuple[_Plan, int]] = {}
         self._angles: set[int] = set()
-        self._calls: dict[tuple[str, tuple[int, ...]], int] = {}
+        self._calls: dict[tuple[str, tuple[Value, ...]], Value] = {}
         self._steps = 0.0
         self._earlier_nodes = 0
         self._open_integrals = 0
 
     def inline(self, expression: sympy.Expr) -> int:
-        """The node of an expression, with angles in radians. Raises `BadValue`."""
+        """The node of a real expression, with angles in radians. Raises `BadValue`."""
+        return self._real(self.value(expression), "the expression")
+
+    def value(self, expression: sympy.Expr) -> Value:
+        """As `inline`, for an expression that may be complex."""
         self._open_integrals = 0
         try:
             return self._node(self._sized_plan(expression)[0], {})
@@ -101,31 +108,67 @@ class Inliner:
             cause = f"the theory expands to more than {MOST_STEPS:,} operations, or {MOST_NODES:,} different ones"
             raise LimitPassed(cause, "Simplify it")
 
-    def _node(self, plan: _Plan, bound: _Bound) -> int:
+    def _node(self, plan: _Plan, bound: _Bound) -> Value:
         self._steps += 1
         kind, what, parts = plan
         if kind == "argument":
             return bound[what]
         if kind == "number":
             return self.nodes.constant(what)
+        if kind == "imaginary":
+            return self._amplitudes.unit
         if kind == "integral":
             return self._integral(plan, bound)
-        operands = [self._node(part, bound) for part in parts]
+        values = [self._node(part, bound) for part in parts]
         if kind == "call":
-            return self._call(what, tuple(operands))
+            return self._call(what, tuple(values))
+        if Complex in map(type, values) or (kind == "function" and what not in FUNCTIONS):
+            return self._complex(kind, what, values)
+        operands = cast(list[int], values)
         if kind == "product":
             return self.nodes.product(operands)
         if kind == "sum":
             return self.nodes.sum(operands)
         self._steps += _FUNCTION_STEPS
         if kind == "power":
-            return self.nodes.power(*operands)
-        if what in ("sin", "cos", "tan") and not self._open_integrals and operands[0] not in self._angles:
-            self._scope.warnings += checked_angle(operands[0], self.nodes, self._scope.parameters)
-            self._angles.add(operands[0])
+            base, exponent = operands
+            if base in self._amplitudes.squares:
+                base, exponent = self._amplitudes.squares[base], self.nodes.scale(0.5, exponent)
+            return self.nodes.power(base, exponent)
+        if what in ("sin", "cos", "tan"):
+            self._check_angle(operands[0])
         return self.nodes.apply(what, *operands)
 
-    def _call(self, key: str, operands: tuple[int, ...]) -> int:
+    def _complex(self, kind: str, what: str, values: list[Value]) -> Value:
+        amplitudes = self._amplitudes
+        self._spend(len(values) * (1 if kind == "sum" else _COMPLEX_STEPS))
+        if kind == "sum":
+            return amplitudes.sum(values)
+        if kind == "product":
+            return amplitudes.product(values)
+        if kind == "power":
+            return amplitudes.power(*values)
+        if what not in COMPLEX_FUNCTIONS:
+            return self.nodes.apply(what, *(self._real(value, f"the argument of {what}") for value in values))
+        if what == "exp":
+            self._check_angle(amplitudes.pair(values[0]).imaginary)
+        return amplitudes.apply(what, values[0])
+
+    def _real(self, value: Value, subject: str) -> int:
+        if not isinstance(value, Complex):
+            return value
+        if value.imaginary != self.nodes.zero:
+            self._spend(_FUNCTION_STEPS * len(self.nodes.needed_for(value)))
+            if not self._amplitudes.is_real(value, self._scope.parameters):
+                raise BadValue(f"{subject} is complex, and must be real", "Take abs(...)**2, re, im or arg of it")
+        return value.real
+
+    def _check_angle(self, node: int) -> None:
+        if not self._open_integrals and node not in self._angles:
+            self._scope.warnings += checked_angle(node, self.nodes, self._scope.parameters)
+            self._angles.add(node)
+
+    def _call(self, key: str, operands: tuple[Value, ...]) -> Value:
         if (key, operands) not in self._calls:
             if key in self._scope.definitions:
                 self._spend(1)
@@ -137,36 +180,40 @@ class Inliner:
             self._calls[key, operands] = node
         return self._calls[key, operands]
 
-    def _integral(self, plan: _Plan, bound: _Bound) -> int:
+    def _integral(self, plan: _Plan, bound: _Bound) -> Value:
         """A weighted sum, by a rule that is good enough at a few points in the parameters' ranges."""
         nodes = self.nodes
         integrand, (_, variable, _), *ends = plan[2]
-        low, high = (self._node(end, bound) for end in ends)
+        low, high = (self._real(self._node(end, bound), "an end of an integral") for end in ends)
         width = nodes.subtract(high, low)
 
-        def value_at(place: int) -> int:
+        def parts_at(place: int) -> tuple[int, ...]:
             self._spend(1)
-            return self._node(integrand, {**bound, variable: nodes.add(low, nodes.multiply(place, width))})
+            value = self._node(integrand, {**bound, variable: nodes.add(low, nodes.multiply(place, width))})
+            return value if isinstance(value, Complex) else (value,)
 
         self._open_integrals += 1
         share = f"{_SHARE}{self._open_integrals}"
-        quadrature = Quadrature(nodes.multiply(width, value_at(nodes.input(share))), share)
-        self._spend(_CHOICE_STEPS * len(nodes.needed_for([quadrature.integrand])))
+        quadrature = Quadrature(tuple(nodes.multiply(width, part) for part in parts_at(nodes.input(share))), share)
+        self._spend(_CHOICE_STEPS * len(nodes.needed_for(quadrature.integrand)))
         probes = {name: _probes(self._scope.parameters.get(name)) for name in quadrature.parameters(nodes)}
         quadrature = quadrature.converged(nodes, probes)
         if not probes and quadrature.error(nodes, {}) > ROUGHEST:
             raise BadValue("an integral does not converge", "Split it at the integrand's steps, kinks or peaks")
         places, weights = places_and_weights(quadrature.rule)
-        total = nodes.dot(weights, [value_at(nodes.constant(place)) for place in places.tolist()])
+        terms = [parts_at(nodes.constant(place)) for place in places.tolist()]
+        totals = [nodes.multiply(width, nodes.dot(weights, part)) for part in zip(*terms, strict=True)]
         self._open_integrals -= 1
         if probes:
             self.quadratures[quadrature.integrand] = quadrature
-        return nodes.multiply(width, total)
+        return totals[0] if len(totals) == 1 else Complex(*totals)
 
 
 def _planned(expression: sympy.Expr) -> _Plan:
     if expression.is_Symbol:
         return ("argument", expression.dummy_index, ()) if expression.is_Dummy else ("call", expression.name, ())
+    if expression is sympy.I:
+        return "imaginary", None, ()
     if not expression.args:
         return "number", float(expression.p) if expression.is_Integer else float(expression), ()
     parts = tuple(map(_planned, expression.args))

@@ -12,8 +12,10 @@ from combiner.errors import input_error
 
 MOST_DEPTH = 50
 MOST_CHARACTERS = 100_000
+# In a syntax tree the imaginary unit is a name, which no file can declare.
+IMAGINARY_UNIT = "1j"
 
-_TOKEN = re.compile(rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|{NAME_PATTERN}|\*\*|\S")
+_TOKEN = re.compile(rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?(?:[jJ]\b)?|{NAME_PATTERN}|\*\*|\S")
 _NAME = re.compile(NAME_PATTERN)
 _END = "the end"
 
@@ -75,7 +77,7 @@ def free_names(text: str) -> list[str]:
 
 def _free_names(tree: Syntax) -> list[str]:
     if isinstance(tree, float | str):
-        return [tree] if isinstance(tree, str) else []
+        return [tree] if isinstance(tree, str) and tree != IMAGINARY_UNIT else []
     if isinstance(tree, Operation):
         return [name for operand in tree.operands for name in _free_names(operand)]
     parts = [_free_names(part) for part in (*tree.arguments, *(value for _, value in tree.keywords))]
@@ -133,9 +135,11 @@ class _Parser:
             return inner
         if token[0] in ".0123456789" and token != ".":
             self._position += 1
-            if not math.isfinite(float(token)):
+            if not math.isfinite(number := float(token.rstrip("jJ"))):
                 raise BadValue(f"'{token[:60]}' is not a finite number", "Write a smaller one")
-            return float(token)
+            if token[-1] not in "jJ":
+                return number
+            return IMAGINARY_UNIT if number == 1 else Operation("*", (number, IMAGINARY_UNIT))
         if not _NAME.fullmatch(token):
             raise self._unexpected("a number, a name or '('")
         if not token.isascii() and re.search("[²³½¼]", token):
@@ -177,6 +181,8 @@ class _Parser:
             return BadValue(cause, "Write degrees as 180*deg")
         if token == _END:
             return BadValue(cause, "Complete it, and close every bracket")
+        if token in ("i", "I", "j") and before[-1:].isdigit():
+            return BadValue(cause, "Write an imaginary number as 2j, and every product with '*'")
         if token == "(" or token[0].isalnum():
             return BadValue(cause, "Write every product with '*'")
         return BadValue(cause, "Use only numbers, names, + - * / ** and function calls")

@@ -22,14 +22,17 @@ _REFERENCE = (256, 32)
 
 @dataclass(frozen=True)
 class Quadrature:
-    """The integral of the node `integrand` over the input `variable`, from 0 to 1, by some `rule`."""
+    """The integral of `integrand` over the input `variable`, from 0 to 1, by some `rule`.
 
-    integrand: int
+    The integrand is one node, or those of a real and an imaginary part.
+    """
+
+    integrand: tuple[int, ...]
     variable: str
     rule: tuple[int, int] = _SINGLE[0]
 
     def parameters(self, nodes: Nodes) -> frozenset[str]:
-        return nodes.inputs_of(self.integrand) - {self.variable}
+        return frozenset[str]().union(*map(nodes.inputs_of, self.integrand)) - {self.variable}
 
     def converged(self, nodes: Nodes, probes: Mapping[str, Any]) -> "Quadrature":
         """With the coarsest rule that is good enough at the probes. If none is, with the finest single one."""
@@ -46,7 +49,8 @@ class Quadrature:
         places, weights = places_and_weights(rule)
         inputs = {name: np.reshape(values[name], (-1, 1)) for name in self.parameters(nodes)}
         with np.errstate(all="ignore"):
-            terms = nodes.evaluate([self.integrand], inputs | {self.variable: places})[0] * weights
+            real, *imaginary = nodes.evaluate(self.integrand, inputs | {self.variable: places})
+            terms = (real + 1j * imaginary[0] if imaginary else real) * weights
             return terms.sum(axis=-1), np.abs(terms).sum(axis=-1)
 
 

@@ -21,15 +21,27 @@ from combiner.errors import Location, Problems, input_error, listed, suggestion
 from combiner.expressions.arguments import Member, place_arguments
 from combiner.expressions.graph import FUNCTIONS
 from combiner.expressions.limits import LimitPassed, counted
-from combiner.expressions.parser import MOST_CHARACTERS, Call, Operation, Syntax, parse, parse_signature, tokens
+from combiner.expressions.parser import (
+    IMAGINARY_UNIT,
+    MOST_CHARACTERS,
+    Call,
+    Operation,
+    Syntax,
+    parse,
+    parse_signature,
+    tokens,
+)
 from combiner.notices import Notice, Remark
 
 MOST_ARGUMENTS = 100
 
 INTEGRAL = sympy.Function("integral")
-SYMPY_FUNCTIONS = {name: getattr(sympy, name) for name in FUNCTIONS if name not in ("abs", "sqrt")} | {"abs": sympy.Abs}
+# A file may define functions with these names, which then take their place.
+_OF_AMPLITUDES = {"abs": sympy.Abs, "arg": sympy.arg, "conj": sympy.conjugate, "re": sympy.re, "im": sympy.im}
+_RESERVED = {*FUNCTIONS, "integral"} - _OF_AMPLITUDES.keys()
+SYMPY_FUNCTIONS = {name: getattr(sympy, name) for name in _RESERVED - {"sqrt", "integral"}} | _OF_AMPLITUDES
 
-_CONSTANTS = {"pi": sympy.pi, "deg": sympy.pi / 180}
+_CONSTANTS = {"pi": sympy.pi, "deg": sympy.pi / 180, IMAGINARY_UNIT: sympy.I}
 BUILT_IN = {*FUNCTIONS, *_CONSTANTS, "integral"}
 _MOST_COMPARISONS = 30_000
 _OTHER_SPELLINGS = {"ln": "log", "log10": "log(x)/log(10)", "pow": "x**y", "fabs": "abs", "arctan2": "atan2"} | {
@@ -38,6 +50,8 @@ _OTHER_SPELLINGS = {"ln": "log", "log10": "log(x)/log(10)", "pow": "x**y", "fabs
 _OTHER_SPELLINGS |= {"sum": "sum(x[i] for i in 1..8)"} | dict.fromkeys(
     ["product", "prod"], "product(x[i] for i in 1..8)"
 )
+_OTHER_SPELLINGS |= {"conjugate": "conj", "real": "re", "imag": "im", "angle": "arg", "phase": "arg"}
+_OTHER_SPELLINGS |= {name.title(): name for name in _OF_AMPLITUDES}
 _OPERATORS = {"+": sympy.Add, "*": sympy.Mul, "**": sympy.Pow}
 _function = cache(sympy.Function)
 
@@ -157,7 +171,7 @@ class Scope:
             raise input_error(error.cause, error.remedy, where) from None
         if len(arguments) > MOST_ARGUMENTS:
             raise input_error(f"{name} has more than {MOST_ARGUMENTS} arguments", "Split it into definitions", where)
-        if name in BUILT_IN or (arguments and name in self.parameters) or name in self.aliases:
+        if name in _RESERVED or name in _CONSTANTS or (arguments and name in self.parameters) or name in self.aliases:
             raise input_error(f"'{name}' already names a built-in or a parameter", "Choose another name", where)
         local = declaration.kind == "measurement"
         other = self._own[declaration].get(name) or (None if local else self.shared.get(name))
@@ -205,11 +219,15 @@ class Scope:
         if isinstance(tree, Operation):
             operands = [self._build(operand, declaration, bound) for operand in tree.operands]
             return _OPERATORS[tree.operator](*operands, evaluate=False)
-        if tree.function in FUNCTIONS or tree.function == "integral":
+        if tree.function in _RESERVED:
             return self._built_in(tree, declaration, bound)
         definition = self._definition(tree.function, declaration)
+        if tree.function in _OF_AMPLITUDES and not (definition and definition.arguments):
+            return self._built_in(tree, declaration, bound)
         if definition is None and tree.function not in (*self.parameters, *bound, *_CONSTANTS):
-            known = chain(FUNCTIONS, (other.name for other in self._visible(declaration) if other.arguments))
+            known = chain(
+                FUNCTIONS, _OF_AMPLITUDES, (other.name for other in self._visible(declaration) if other.arguments)
+            )
             remedy = self.suggestion(tree.function, known, "Define it, or add its parameterisation to 'uses'")
             if tree.function in _OTHER_SPELLINGS:
                 remedy = f"Write {_OTHER_SPELLINGS[tree.function]}"
@@ -236,6 +254,8 @@ class Scope:
             self.parameters, groups, (other.name for other in self._visible(declaration) if not other.arguments)
         )
         remedy = self.suggestion(name, known, "Declare it under 'parameters', or add its parameterisation to 'uses'")
+        if name in ("i", "I", "j"):
+            remedy = f"Write 1j for the imaginary unit, or declare {name} under 'parameters'"
         raise UnknownName(name, f"the name '{name}' is not declared", remedy)
 
     def suggestion(self, name: str, known: Iterable[str], otherwise: str) -> str:

@@ -163,7 +163,7 @@ class Theory:
                 name = part.name if part.is_Symbol else part.func.__name__
                 words.append(f"{name.rpartition(':')[2]}/{len(part.args)}")
             else:
-                words.append(repr(float(part)))
+                words.append("1j" if part is sympy.I else repr(float(part)))
         return " ".join(words)
 
     def _build_definitions(self, problems: Problems) -> None:
@@ -216,7 +216,7 @@ class Theory:
             if body.atoms(AppliedUndef):  # it may hold an integral, which is costly and perhaps not needed
                 continue
             with suppress(BadValue):  # reported by `formula`, if anything needs it
-                self._inliner.inline(sympy.Symbol(key, real=True))
+                self._inliner.value(sympy.Symbol(key, real=True))
             self._collect_warnings(self.scope.definitions[key].where)
 
     def _cycle(self, members: set[str]) -> InputError:

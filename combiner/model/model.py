@@ -22,6 +22,7 @@ from combiner.errors import input_error, listed, suggestion
 from combiner.expressions.angles import RADIANS_PER_DEGREE
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
+from combiner.expressions.parser import tokens
 from combiner.expressions.quantity import Quantity
 from combiner.groups import grouped
 from combiner.likelihood.covariance import coefficients, covariance_matrix
@@ -339,7 +340,7 @@ class Model:
         if missing := sorted(self.nodes.inputs_of(quantity.node) - self.columns.keys() - self.fixed.keys()):
             remedy = suggestion(missing[0], self.columns, "Add a measurement that does")
             raise input_error(f"no observable of this combination depends on {listed(missing)}", remedy)
-        if not self.theory.scope.named(written) and not quantity.unit and self._is_sum_of_angles(quantity.node):
+        if not self.theory.scope.named(written) and not quantity.unit and self._is_sum_of_angles(quantity):
             return replace(self.theory.derived(written, DEGREES), name=name)
         return quantity
 
@@ -350,10 +351,15 @@ class Model:
         missing = needed - self.columns.keys()
         return replace(self, unmeasured=self.unmeasured | missing) if missing and missing != needed else self
 
-    def _is_sum_of_angles(self, node: int) -> bool:
-        """Whether an expression adds whole multiples of angles, as gamma + 2*beta does, and so is one itself."""
-        names = sorted(self.nodes.inputs_of(node))
-        if not names or not all(self.parameters[name].is_angle for name in names):
+    def _is_sum_of_angles(self, quantity: Quantity) -> bool:
+        """Whether an expression adds whole multiples of angles, as gamma + 2*arg(z) does, and so is one itself."""
+        nodes, node, phases = self.nodes, quantity.node, {}
+        if "arg" in tokens(quantity.name):
+            phases = {part: f"#arg{part}" for part in nodes.needed_for([node]) if nodes.operations[part] == "atan2"}
+            in_radians = {part: nodes.scale(RADIANS_PER_DEGREE, nodes.input(name)) for part, name in phases.items()}
+            (node,) = nodes.substitute([node], in_radians)
+        names = sorted(nodes.inputs_of(node))
+        if not names or not all(name in phases.values() or self.parameters[name].is_angle for name in names):
             return False
         points = np.random.default_rng(0).uniform(0, TURN, (len(names) + 4, len(names)))
         values = self.nodes.evaluate([node], dict(zip(names, points.T, strict=True)))[0] / RADIANS_PER_DEGREE

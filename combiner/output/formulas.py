@@ -19,6 +19,7 @@ _LONGEST_WORD = 24
 _DEGREE = sympy.pi / 180
 _FUNCTIONS = {name: f"\\{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp")} | {"log": r"\ln"}
 _FUNCTIONS |= {f"a{name}": f"\\arc{name}" for name in ("sin", "cos", "tan")}
+_FUNCTIONS |= {"arg": r"\arg", "re": r"\mathrm{Re}", "im": r"\mathrm{Im}"}
 
 
 def name_as_typed(name: str) -> Parts:
@@ -98,6 +99,8 @@ class FormulaPrinter:
             return known or name_as_symbol(expression.name)
         if expression == _DEGREE:
             return [r"\mathrm{deg}"]
+        if expression is sympy.I:
+            return [r"\mathrm{i}"]
         if expression.is_Add:
             return self._sum(expression)
         if expression.is_Mul or _is_reciprocal(expression) or _is_negative(expression):
@@ -170,9 +173,13 @@ class FormulaPrinter:
         upper = ["1/2"] if exponent is sympy.S.Half else self.parts(exponent)
         if not _narrow(upper):
             return _after(r"\mathrm{pow}", _enclosed([*_before(lower, ","), *upper]))
+        return _before(self._base(base, lower), f"^{{{_joined(upper)}}}")
+
+    def _base(self, base: sympy.Expr, lower: Parts) -> Parts:
+        """The parts of an expression, in brackets if a superscript needs them."""
         one_letter = len(_outline(lower[0])) == 1 and not re.search(r"[\^']", lower[0])
         bare = (base.is_Atom and one_letter) or (base.is_Integer and base >= 0) or isinstance(base, sympy.Abs)
-        return _before(lower if bare else _enclosed(lower), f"^{{{_joined(upper)}}}")
+        return lower if bare else _enclosed(lower)
 
     def _function(self, expression: sympy.Expr) -> Parts:
         name = expression.func.__name__
@@ -185,6 +192,8 @@ class FormulaPrinter:
                 return [sign, *inner, *_after(r"\mathrm{d}", self.parts(variable))]
         if isinstance(expression, sympy.Abs):
             return _enclosed(self.parts(expression.args[0]), "|", "|")
+        if isinstance(expression, sympy.conjugate):
+            return _before(self._base(expression.args[0], self.parts(expression.args[0])), "^{*}")
         if isinstance(expression, AppliedUndef):
             return self.call(self._symbols.get(name) or name_as_typed(name), expression.args)
         return self.call([_FUNCTIONS[name]] if name in _FUNCTIONS else name_as_typed(name), expression.args)

@@ -133,11 +133,11 @@ class TestMeasurement:
         ("arguments", "message"),
         [
             (("m", np.nan), "not a finite number"),
-            (("m", 1j), "observables.x.value: a value of the type complex"),
+            (("m", 1j), "observables.x.value: '1j' is not a number"),
             (("m.yaml", 1), "cannot be an id"),
             (("", 1), "cannot be an id"),
             (("m", 1, sympy.Symbol("a+b")), "cannot be a name"),
-            (("m", 1, sympy.I * a), "not real"),
+            (("m", 1, sympy.I * a), "is complex, and must be real"),
             (("m", 1, sympy.Piecewise((a, a > 0), (0, True))), "Piecewise"),
             (("m", 1, sympy.erf(a)), "observables.x.theory: the function 'erf' is not defined"),
         ],

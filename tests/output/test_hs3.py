@@ -135,6 +135,13 @@ def test_a_short_name_inside_another_name(write, tmp_path):
     assert chi2_of(document, r=4, e=1, ab=3, b=1)[0] == pytest.approx(4**2 + 3**2)
 
 
+def test_amplitudes_are_exported_as_real_formulas(write, tmp_path):
+    theory = "abs(1 + a*exp(2j))**2 + arg(a - 1j)"
+    path = write(f"parameters: {{a: }}\nobservables: {{x: {{value: 0 ± 1, theory: '{theory}'}}}}")
+    expected = abs(1 - 0.4 * np.exp(2j)) ** 2 + np.angle(-0.4 - 1j)
+    assert chi2_of(exported(combiner.load(path), tmp_path), a=-0.4)[0] == pytest.approx(expected**2)
+
+
 def test_reserved_names_are_changed(write, tmp_path):
     combination = helpers.model(write, "{PI: , EULER: }", ("PI", 1, 1), ("EULER", 2, 1))
     written = combination.export_hs3(tmp_path / "model.json")

@@ -48,6 +48,17 @@ def test_formulas_keep_their_order_and_their_meaning(combination):
     assert formulas(combination(*expected).table("theory")) == list(expected.values())
 
 
+def test_amplitudes_are_typeset_as_written(combination):
+    expected = {
+        "abs(1 + a*exp(1j*(b - c)))**2": r"|1 + a\,\exp(\mathrm{i}\,(b - c))|^{2}",
+        "im(conj(a - 2j*b)*conj(r))": r"\mathrm{Im}((a - 2\,\mathrm{i}\,b)^{*}\,(r_B^{DK})^{*})",
+        "re(conj(a)**2) - arg(-1j*conj(b))": r"\mathrm{Re}((a^{*})^{2}) - \arg(-\mathrm{i}\,b^{*})",
+    }
+    table = combination(*expected).table("theory")
+    assert formulas(table) == list(expected.values())
+    assert all('<mi mathvariant="normal">i</mi>' in row[-1].mathml for row in table.tables[0].rows)
+
+
 def random_theory(rng, depth):
     if depth == 0:
         return rng.choice(["a", "b", "c", "a", "2.5", "-b", "1"])
