@@ -72,7 +72,9 @@ def _theory(model: Model, arguments: Mapping[str, Any]) -> None:
 def _sample(model: Model, arguments: Mapping[str, Any]) -> None:
     """A prior is written in true values, and its peaks and edges would show in the shifted posterior."""
     given = {model.canonical(name.strip()) for name in arguments.get("prior") or ()}
-    stated = {name for file in model.selection.files for name, entry in file.parameters.items() if entry.prior}
+    stated = {
+        name for file in model.selection.files for name, own in file.declared.items() if file.parameters[own].prior
+    }
     if names := sorted(model.blind.keys() & (given | stated)):
         raise blind_error(f"{names[0]} is blind, and a prior on it would reveal the offset")
 

@@ -19,7 +19,7 @@ from combiner.declarations.fields import NAME_PATTERN, is_path
 from combiner.declarations.origin import Origin
 from combiner.declarations.parameter import Parameter, distance
 from combiner.declarations.references import refers_to
-from combiner.declarations.schema import MeasurementDeclaration
+from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.declarations.validation import declare
 from combiner.distributions import levels
 from combiner.errors import FitError, InputError, input_error, listed
@@ -54,7 +54,14 @@ def export_measurement(context: Context, output: str | os.PathLike[str], variabl
         raise input_error(
             "a projection cannot be exported as a measurement", "Export the combination that it was made from"
         )
-    parameters = {name: _declared(model, name) for quantity in quantities for name in _names_in(model, quantity)}
+    own: dict[str, str] = {}
+    theories = [_without_measurements(model, quantity.name, own) for quantity in quantities]
+    names = [
+        name
+        for quantity, text in zip(quantities, theories, strict=True)
+        for name in _names_in(model, quantity, text, own)
+    ]
+    parameters = {name: _declared(model, own.get(name, name)) for name in names}
     overlaps = _overlaps(model, Catalogue(context.options.catalogues), path)
     if (name := id_of(path.resolve(), "measurement")) in model.measurements:
         raise input_error(f"{path} would have the id '{name}', like one of its inputs", "Choose another name")
@@ -66,17 +73,17 @@ def export_measurement(context: Context, output: str | os.PathLike[str], variabl
     if len(quantities) > 1 and not warnings:
         warnings += _joint_shape_warnings(minima, quantities, values, errors, correlation)
     warnings += _ambiguity_warnings(minima, quantities)
-    if defined := [name for name in parameters if name not in model.columns]:
+    if defined := [name for name in parameters if own.get(name, name) not in model.columns]:
         text = (
             f"The file declares {listed(defined)} as a parameter. "
             "It constrains the underlying parameters only in a combination that repeats the definition."
         )
         warnings.append(Notice("exported-definition", text))
     observables: dict[str, Any] = {}
-    for quantity, value, error in zip(quantities, values, errors, strict=True):
+    for quantity, text, value, error in zip(quantities, theories, values, errors, strict=True):
         entry = {"value": value, "errors": {"total": error}, "unit": quantity.unit, "latex": quantity.latex}
-        name = quantity.name if re.fullmatch(NAME_PATTERN, quantity.name) else f"result_{len(observables) + 1}"
-        observables[name] = _stated(entry | {"theory": quantity.name})
+        name = text if re.fullmatch(NAME_PATTERN, text) else f"result_{len(observables) + 1}"
+        observables[name] = _stated(entry | {"theory": text})
     content = {
         "title": f"Result of {model.title}",
         "notes": " ".join([*_notes(context), *warnings]),
@@ -96,15 +103,31 @@ def _stated(entry: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in entry.items() if value is not None}
 
 
-def _names_in(model: Model, quantity: Quantity) -> list[str]:
+def _without_measurements(model: Model, text: str, own: dict[str, str]) -> str:
+    """An expression with a plain name for each `MEASUREMENT:name`. `own` gathers what those stand for."""
+
+    def plain(owner: Declaration, name: str) -> str:
+        key = model.canonical(f"{owner.id}:{name}")
+        if model.theory.scope.canonical(name) != key:
+            name = "_".join([name, *re.findall(r"\w+", owner.id)])
+        while own.get(name, key) != key or name in model.parameters:
+            name += "_"
+        own[name] = key
+        return name
+
+    return model.theory.scope.own_names.replaced(text, plain)
+
+
+def _names_in(model: Model, quantity: Quantity, text: str, own: dict[str, str]) -> list[str]:
     """What the file must declare as parameters."""
     if not model.fitted_in(quantity.node):
         raise input_error(f"{quantity.name} depends on no fitted parameter", "Export a quantity that does")
-    if not _loads_alone(quantity.name):
+    if not _loads_alone(text):
         cause = f"{quantity.name} needs definitions that the exported file would not have"
         raise input_error(cause, "Give it a name under 'define', and export that")
-    names = [model.canonical(name) for name in free_names(quantity.name)]
-    if held := [name for name in names if name in model.fixed]:
+    own |= {name: key for name in free_names(text) if ":" in (key := model.canonical(name))}
+    names = [name if name in own else model.canonical(name) for name in free_names(text)]
+    if held := [name for name in names if own.get(name, name) in model.fixed]:
         raise input_error(f"{quantity.name} names {held[0]}, which is fixed only here", "Write its value in its place")
     return names
 
@@ -135,7 +158,8 @@ def _declared(model: Model, name: str) -> dict[str, Any]:
             "limits": None if limits == [None, None] else limits,
             "unit": quantity.unit,
             "latex": quantity.latex,
-            "aliases": list(parameter.aliases) or None,
+            "aliases": None if parameter.is_private else list(parameter.aliases) or None,
+            "private": parameter.is_private or None,
         }
     )
 

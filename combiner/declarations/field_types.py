@@ -51,6 +51,11 @@ def _to_id(typed: str) -> str:
     return typed
 
 
+def _to_parameter_name(typed: str) -> str:
+    measurement, colon, name = typed.rpartition(":")
+    return measurement + colon + to_name(name if measurement else typed)
+
+
 def _to_unit(unit: str) -> str:
     hint = _REFUSED_UNITS.get(unit.strip().lower())
     if hint and unit != DEGREES:
@@ -88,6 +93,8 @@ SignedSize = Annotated[
 Range = Annotated[tuple[Number, Number], BeforeValidator(_to_pair), AfterValidator(_in_order)]
 Limits = Annotated[tuple[Number | None, Number | None], BeforeValidator(_to_pair), AfterValidator(_in_order)]
 Name = Annotated[str, AfterValidator(to_name)]
+# A name, or MEASUREMENT:name for a private parameter.
+ParameterName = Annotated[str, AfterValidator(_to_parameter_name)]
 Id = Annotated[str, AfterValidator(_to_id)]
 Unit = Annotated[str, AfterValidator(_to_unit)]
 Label = Annotated[str, AfterValidator(_to_label)]

@@ -110,7 +110,8 @@ class _TheoryPrinter(StrPrinter):  # type: ignore[misc]
         return self.doprint(expression)
 
     def _print_Symbol(self, symbol: sympy.Symbol) -> str:
-        return to_name(symbol.name)
+        measurement, colon, name = symbol.name.rpartition(":")
+        return f"{measurement}{colon}{to_name(name)}"
 
     def _print_Dummy(self, symbol: sympy.Dummy) -> str:
         if symbol not in self._variables:

@@ -53,5 +53,10 @@ class Parameter:
         return self.blind.offset if self.blind else 0.0
 
     @property
+    def is_private(self) -> bool:
+        """Whether it belongs to one measurement, and so is called `MEASUREMENT:name`."""
+        return ":" in self.name
+
+    @property
     def is_angle(self) -> bool:
         return self.unit == DEGREES

@@ -21,6 +21,7 @@ from combiner.declarations.field_types import (
     Limits,
     Name,
     Number,
+    ParameterName,
     Range,
     Unit,
     Year,
@@ -44,6 +45,7 @@ class ParameterEntry(Entry):
     latex: Label | None = None
     aliases: list[Name] = Field(default_factory=list)
     prior: str | None = None
+    private: bool = False
 
 
 class DefinitionEntry(Entry):
@@ -133,11 +135,23 @@ class Declaration(Entry):
     parameters: dict[Name, ParameterEntry] = Field(default_factory=dict)
     define: dict[str, Defined] = Field(default_factory=dict)
     groups: dict[Name, dict[Name, str]] = Field(default_factory=dict)
-    blind: Annotated[dict[Name, Blinded], AfterValidator(_names_a_parameter)] = Field(default_factory=dict)
+    blind: Annotated[dict[ParameterName, Blinded], AfterValidator(_names_a_parameter)] = Field(default_factory=dict)
 
     @property
     def origin(self) -> Origin:
         return self.__pydantic_private__["_origin"]  # type: ignore[index]  # `self._origin` is ten times slower
+
+    @property
+    def private_names(self) -> dict[str, str]:
+        """For each name and alias of a private parameter, what the model calls that: `MEASUREMENT:name`."""
+        private = (name for name, entry in self.parameters.items() if entry.private and self.kind == "measurement")
+        return {own: f"{self.id}:{name}" for name in private for own in (*self.parameters[name].aliases, name)}
+
+    @property
+    def declared(self) -> dict[str, str]:
+        """The keys of `parameters`, by what the model calls them."""
+        private = self.private_names
+        return {private.get(name, name): name for name in self.parameters}
 
     def at(self, *entry: str | int) -> Location:
         return self.origin.at(*entry)
@@ -190,8 +204,9 @@ class CombinationDeclaration(Declaration):
     measurements: list[str] = Field(default_factory=list)
     include: list[str] = Field(default_factory=list)
     exclude: list[str] = Field(default_factory=list)
-    fix: dict[Name, Number | None] = Field(default_factory=dict)
-    within: dict[Name, Range | None] = Field(default_factory=dict)
+    parameters: dict[ParameterName, ParameterEntry] = Field(default_factory=dict)
+    fix: dict[ParameterName, Number | None] = Field(default_factory=dict)
+    within: dict[ParameterName, Range | None] = Field(default_factory=dict)
     correlate: list[CorrelateEntry] = Field(default_factory=list)
     cross_correlations: list[CrossCorrelationEntry] = Field(default_factory=list)
     asymmetric: Rule | None = None
@@ -200,7 +215,7 @@ class CombinationDeclaration(Declaration):
     external: list[str] = Field(default_factory=list)
     aliases: list[str] = Field(default_factory=list)
     status: Literal["reconstruction", "approximation", "unofficial"] | None = None
-    published: dict[Name, Published] = Field(default_factory=dict)
+    published: dict[ParameterName, Published] = Field(default_factory=dict)
 
 
 SCHEMAS = {schema.kind: schema for schema in (MeasurementDeclaration, CombinationDeclaration, Declaration)}

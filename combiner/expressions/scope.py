@@ -31,6 +31,7 @@ from combiner.expressions.parser import (
     parse_signature,
     tokens,
 )
+from combiner.expressions.private import OwnNames
 from combiner.notices import Notice, Remark
 
 MOST_ARGUMENTS = 100
@@ -89,6 +90,8 @@ class Scope:
         self.warnings: list[Notice] = []
         self._tokens = self._comparisons = 0
         self._own: dict[Declaration, dict[str, Definition]] = {declaration: {} for declaration in files}
+        self.own_names = OwnNames(files)
+        self._private = self.own_names.private
         self._files = files
         self._plain_members: dict[Member, sympy.Expr] = {}
         self._copied: set[str] = set()
@@ -103,7 +106,32 @@ class Scope:
     def expression(self, text: str, declaration: Declaration, arguments: tuple[sympy.Dummy, ...] = ()) -> sympy.Expr:
         """The sympy form of a text that is written in `declaration`. Raises `BadValue`."""
         self._tokens = counted(self._tokens, text)
-        return self._build(parse(text), declaration, {argument.name: argument for argument in arguments})
+        bound = {argument.name: argument for argument in arguments}
+
+        def stand_in(owner: Declaration, name: str) -> str:
+            if declaration.id and declaration is not owner:
+                remedy = "Define it in a parameterisation that both files use"
+                raise self.own_names.refusal(name, [owner]) or BadValue(f"'{name}' belongs to {owner.id}", remedy)
+            if name not in (own := [*self._private[owner], *self._own[owner]]):
+                remedy = self.suggestion(name, own, "Write a shared name on its own")
+                raise BadValue(f"{owner.id} has no private parameter or definition '{name}'", remedy)
+            bound[word := f"_{len(bound)}_{name}"] = self._value(name, owner)
+            return word
+
+        return self._build(parse(self.own_names.replaced(text, stand_in)), declaration, bound)
+
+    def canonical(self, name: str, declaration: Declaration | None = None) -> str:
+        """The model's name for a parameter, as a file or a user spells it. Any other text stays as it is.
+
+        A user may leave out the measurement of a private name that has no other meaning.
+        """
+        if declaration and name in (private := declaration.private_names):
+            return private[name]
+        owner, own = self.own_names.split(name)
+        if not declaration and name not in self.aliases and len(self.own_names.keys(name)) == 1:
+            with suppress(BadValue):
+                owner = self._owner(name)
+        return (owner and self._private[owner].get(own)) or self.aliases.get(name, name)
 
     def restart_limits(self) -> None:
         """Count what follows on its own."""
@@ -128,7 +156,11 @@ class Scope:
                 )
 
     def _holders(self, name: str) -> list[Declaration]:
-        return [file for file in self._files if name in self._own[file] or name in file.groups]
+        return [
+            file
+            for file in self._files
+            if name in self._own[file] or name in file.groups or name in self._private[file]
+        ]
 
     def _owner(self, name: str) -> Declaration | None:
         """The measurement whose own definition or group an outsider means. A shared name comes first."""
@@ -139,6 +171,8 @@ class Scope:
             remedy = "Write it out, or move it to a parameterisation that they share"
             if (own := self._own[holders[0]].get(name)) and not own.arguments:
                 remedy = f"Choose one, as in {own.key}, or write it out"
+            if keys := self.own_names.keys(name):
+                remedy = f"Choose one, as in {keys[0]}"
             raise BadValue(f"'{name}' means different things in {listed(file.id for file in holders)}", remedy)
         return holders[0]
 
@@ -152,6 +186,8 @@ class Scope:
             if definition := self._own[measurement].get(word):
                 meaning[word] = _text(definition), definition.entry.unit
                 waiting += tokens(definition.entry.expression)
+            elif word in self._private[measurement]:
+                meaning[word] = self._private[measurement][word]
             elif word in measurement.groups:
                 meaning[word] = {member: tokens(text) for member, text in measurement.groups[word].items()}
                 waiting += chain.from_iterable(meaning[word].values())
@@ -171,7 +207,10 @@ class Scope:
             raise input_error(error.cause, error.remedy, where) from None
         if len(arguments) > MOST_ARGUMENTS:
             raise input_error(f"{name} has more than {MOST_ARGUMENTS} arguments", "Split it into definitions", where)
-        if name in _RESERVED or name in _CONSTANTS or (arguments and name in self.parameters) or name in self.aliases:
+        is_parameter = (
+            name in self.aliases or name in self._private[declaration] or (arguments and name in self.parameters)
+        )
+        if name in _RESERVED or name in _CONSTANTS or is_parameter:
             raise input_error(f"'{name}' already names a built-in or a parameter", "Choose another name", where)
         local = declaration.kind == "measurement"
         other = self._own[declaration].get(name) or (None if local else self.shared.get(name))
@@ -197,6 +236,10 @@ class Scope:
     def _check_names(self, declaration: Declaration, problems: Problems) -> None:
         for name in _CONSTANTS.keys() & declaration.parameters.keys():
             problems.add(f"'{name}' is a built-in constant", "Choose another name", declaration.at("parameters", name))
+        for name, key in self._private[declaration].items():
+            if name in declaration.parameters and key != f"{declaration.id}:{name}":
+                cause = f"'{name}' is an alias of {key}, and also names another parameter"
+                problems.add(cause, "Rename one", declaration.at("parameters", name))
         for name in declaration.groups.keys() & {*declaration.parameters, *self._own[declaration], *_CONSTANTS}:
             problems.add(f"'{name}' names both a group and a value", "Rename one", declaration.at("groups", name))
 
@@ -224,7 +267,12 @@ class Scope:
         definition = self._definition(tree.function, declaration)
         if tree.function in _OF_AMPLITUDES and not (definition and definition.arguments):
             return self._built_in(tree, declaration, bound)
-        if definition is None and tree.function not in (*self.parameters, *bound, *_CONSTANTS):
+        if definition is None and tree.function not in (
+            *self.parameters,
+            *self._private[declaration],
+            *bound,
+            *_CONSTANTS,
+        ):
             known = chain(
                 FUNCTIONS, _OF_AMPLITUDES, (other.name for other in self._visible(declaration) if other.arguments)
             )
@@ -239,7 +287,9 @@ class Scope:
     def _value(self, name: str, declaration: Declaration) -> sympy.Expr:
         if name in _CONSTANTS:
             return _CONSTANTS[name]
-        name = self.aliases.get(name, name)
+        name = self._private[declaration].get(name) or (
+            self.aliases.get(name, name) if declaration.id else self.canonical(name)
+        )
         definition = self._definition(name, declaration)
         if definition and not definition.arguments:
             return sympy.Symbol(definition.key, real=True)
@@ -250,10 +300,12 @@ class Scope:
         if self._group(name, declaration):
             raise BadValue(f"'{name}' is a group of arguments", "Pass it, on its own, to a defined function")
         groups = (group for file in self._used(declaration) for group in file.groups)
-        known = chain(
-            self.parameters, groups, (other.name for other in self._visible(declaration) if not other.arguments)
-        )
+        definitions = (other.name for other in self._visible(declaration) if not other.arguments)
+        parameters = (own for own in self.parameters if ":" not in own or not declaration.id)
+        known = chain(parameters, self._private[declaration], groups, definitions)
         remedy = self.suggestion(name, known, "Declare it under 'parameters', or add its parameterisation to 'uses'")
+        if refusal := self.own_names.refusal(name):
+            raise UnknownName(name, refusal.cause, refusal.remedy)
         if name in ("i", "I", "j"):
             remedy = f"Write 1j for the imaginary unit, or declare {name} under 'parameters'"
         raise UnknownName(name, f"the name '{name}' is not declared", remedy)

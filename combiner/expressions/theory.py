@@ -1,7 +1,7 @@
 """The theory of a set of files: each definition built once in sympy, and the graph of which needs which."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain, count
@@ -44,11 +44,6 @@ class Theory:
         self._inliner = Inliner(scope, self.bodies)
         self.nodes = self._inliner.nodes
         self._build_definitions(problems)
-
-    @property
-    def aliases(self) -> Mapping[str, str]:
-        """The parameter that each alias names."""
-        return self.scope.aliases
 
     @property
     def replaced_parameters(self) -> list[str]:
@@ -126,7 +121,7 @@ class Theory:
 
     def derived(self, text: str, unit: str | None = None) -> Quantity:
         """A definition or an expression that a user asks for. Whether it is refused depends on no earlier one."""
-        name = self.scope.aliases.get(text.strip(), text.strip())
+        name = self.scope.canonical(text.strip())
         if (name, unit) not in self._derived:
             self._limit, known = None, len(self.warnings)
             self.scope.restart_limits()
@@ -140,7 +135,7 @@ class Theory:
             written, home = (definition.name, definition.declaration) if definition else (name, self._top)
             with self._inliner.separately():
                 node = self.formula(written, own_unit, home, None).node
-            if not definition or definition.declaration.kind != "measurement":
+            if ":" not in name and (not definition or definition.declaration.kind != "measurement"):
                 self.warnings += [notice.about(name) for notice in self.scope.shared_name_warnings(name)]
             self._derived[name, unit] = Quantity(name, node, own_unit, latex, span, tuple(self.warnings[known:]))
         return self._derived[name, unit]
@@ -161,7 +156,7 @@ class Theory:
         for part in sympy.preorder_traversal(expression):
             if part.args or part.is_Symbol:
                 name = part.name if part.is_Symbol else part.func.__name__
-                words.append(f"{name.rpartition(':')[2]}/{len(part.args)}")
+                words.append(f"{name if name in self.scope.parameters else name.rpartition(':')[2]}/{len(part.args)}")
             else:
                 words.append("1j" if part is sympy.I else repr(float(part)))
         return " ".join(words)

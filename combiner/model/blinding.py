@@ -16,8 +16,9 @@ from combiner.arguments import option_text
 from combiner.declarations.parameter import Blind, Parameter
 from combiner.declarations.references import Lookup
 from combiner.declarations.schema import Declaration
-from combiner.errors import Problems, listed, suggestion
+from combiner.errors import Problems, listed
 from combiner.model.model import Model
+from combiner.model.private import unknown_parameter
 from combiner.notices import Notice, without_effect
 
 # In degrees. The offset stays away from 0 and from 180, where the copy of an ambiguity would show the true value.
@@ -79,7 +80,7 @@ def _statements(model: Model, problems: Problems) -> dict[str, list[tuple[Declar
     found: dict[str, list[tuple[Declaration, str]]] = {}
     for file in model.selection.read:
         for written, entry in file.blind.items():
-            name, where = model.canonical(written), file.at("blind", written)
+            name, where = model.canonical(written, file), file.at("blind", written)
             if name in model.theory.scope.shared:
                 problems.add(
                     f"{name} is a definition here, not a parameter", "Blind the parameters that it depends on", where
@@ -93,8 +94,7 @@ def _statements(model: Model, problems: Problems) -> dict[str, list[tuple[Declar
                 if entry.scale and model.parameters[name].is_angle:
                     problems.add(f"{name} is an angle, whose offset needs no 'scale'", "Remove it", where)
             elif name not in model.selection.dropped_parameters:
-                remedy = suggestion(name, model.parameters, "Name one that is fitted")
-                problems.add(f"there is no parameter '{name}' to blind", remedy, where)
+                problems.add(*unknown_parameter(name, model, "Name one that is fitted", " to blind"), where)
     return found
 
 
@@ -125,7 +125,7 @@ def _declared_scale(model: Model, name: str, files: list[Declaration]) -> float:
     Only the files that blind, and those below them, have a say in it: neither the data nor what they are joined with.
     """
     below = set(files).union(*(nx.descendants(model.selection.read, file) for file in files))
-    entries = [file.parameters[name] for file in below if name in file.parameters]
+    entries = [file.parameters[written] for file in below if (written := file.declared.get(name))]
     widths = [entry.range[1] - entry.range[0] for entry in entries if entry.range]
     size = max(widths or [abs(entry.start or 0.0) for entry in entries], default=0.0)
     if not 1e-300 < size < 1e300:

@@ -25,6 +25,7 @@ from combiner.model.normalisations import scale_parameters
 from combiner.model.options import Options
 from combiner.model.overlaps import check_overlaps
 from combiner.model.parameters import merge_parameters
+from combiner.model.private import check_private
 from combiner.model.selection import Target, declare_options, repetition_warnings, select
 
 
@@ -93,6 +94,7 @@ def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schem
             *model.notices,
         ),
     )
+    check_private(model, problems)
     with problems.gathering():
         for sources, measurements in resolve_sources(selection).items():
             model = model.with_sources(sources, measurements)

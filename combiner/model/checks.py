@@ -53,7 +53,7 @@ def _hidden_name_warnings(model: Model) -> Iterator[Notice]:
     for own in scope.definitions.values():
         if own.declaration.kind != "measurement" or not (own.name in scope.parameters or own.name in scope.shared):
             continue
-        if users := _shared_users(model, own.declaration, own.name):
+        if users := shared_users(model, own.declaration, own.name):
             text = (
                 f"this definition of {own.name} has no effect inside {listed(users, 4)}, where {own.name} keeps its "
                 "shared meaning. To replace it there too, and for every measurement, move the definition to a "
@@ -80,7 +80,7 @@ def _theory_of(model: Model, measurement: Declaration) -> list[sympy.Expr]:
     return [o.theory.expression for o in model.observables if o.measurement == measurement.id]
 
 
-def _shared_users(model: Model, measurement: Declaration, name: str) -> list[str]:
+def shared_users(model: Model, measurement: Declaration, name: str) -> list[str]:
     """The shared definitions and groups through which a measurement's theory reaches the shared meaning of a name."""
     theory, definitions = model.theory, model.theory.scope.definitions
     expressions = _theory_of(model, measurement)
@@ -102,10 +102,10 @@ def no_effect_warnings(model: Model) -> Iterator[Notice]:
             yield Remark("constant-theory", text).about(observable.where)
     named = {name for key in model.theory.uses for name in model.theory.uses.successors(key)}
     for target in (target for target in model.selection.targets if target.kind == "measurement"):
-        for name in target.parameters:
+        for name, written in target.declared.items():
             if ("parameter", name) not in model.graph and name not in named and name not in model.theory.scope.shared:
                 text = f"no observable depends on {name}, so it is not fitted."
-                yield Remark("unused-parameter", text).about(target.at("parameters", name))
+                yield Remark("unused-parameter", text).about(target.at("parameters", written))
     for parameter in model.free:
         if parameter.start is not None and not parameter.limits[0] <= parameter.start <= parameter.limits[1]:
             text = f"the start of {parameter.name} lies outside its limits."
@@ -117,7 +117,7 @@ def _near_duplicate_warnings(model: Model) -> Iterator[Notice]:
     homes: dict[str, list[Declaration]] = {}
     for declaration in model.selection.files:
         for name, entry in declaration.parameters.items():
-            for spelling in (name, *entry.aliases):
+            for spelling in () if entry.private else (name, *entry.aliases):
                 homes.setdefault(spelling, []).append(declaration)
     own = {
         name for name, declarations in homes.items() if len(declarations) == 1 and declarations[0].kind == "measurement"

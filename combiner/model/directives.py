@@ -8,8 +8,9 @@ from combiner.arguments import Placeholder, option_text
 from combiner.declarations.fields import DEFAULT_RULE, Rule
 from combiner.declarations.parameter import TURN, Parameter
 from combiner.declarations.schema import CombinationDeclaration
-from combiner.errors import Location, Problems, input_error, suggestion
+from combiner.errors import Location, Problems, input_error
 from combiner.model.model import Model
+from combiner.model.private import unknown_parameter
 from combiner.model.selection import Route, Selection, by_measurement, outside
 
 
@@ -73,13 +74,13 @@ def _statements(
 ) -> dict[str, _Statement]:
     statements: dict[str, _Statement] = {}
     for written, value in getattr(combination, key).items():
-        name, where = model.canonical(written), combination.at(key, written)
+        name, where = model.canonical(written, combination), combination.at(key, written)
         if name in statements and statements[name].value != value:
             problems.add(f"{name} is set twice, once as its alias", "Remove one", where)
         elif name in model.parameters or name in model.theory.scope.shared:
             statements[name] = _Statement(value, where)
         elif name not in selection.dropped_parameters:
-            problems.add(f"there is no parameter '{name}'", suggestion(name, model.parameters, "Remove it"), where)
+            problems.add(*unknown_parameter(name, model, "Remove it"), where)
     return statements
 
 

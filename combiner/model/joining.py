@@ -79,7 +79,10 @@ def _check_covariances_apply(
 
 def _check_needs(declaration: MeasurementDeclaration, scope: Scope, problems: Problems) -> None:
     for index, name in enumerate(declaration.needs):
-        if name not in scope.parameters and name not in scope.aliases:
+        if name in declaration.private_names:
+            cause = f"'needs' names '{name}', which is private, so that no other measurement can constrain it"
+            problems.add(cause, "Remove it", declaration.at("needs", index))
+        elif name not in scope.parameters and name not in scope.aliases:
             remedy = scope.suggestion(name, scope.parameters, "Declare it, or remove it")
             problems.add(f"'needs' names '{name}', which is not a parameter", remedy, declaration.at("needs", index))
 

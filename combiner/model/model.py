@@ -34,7 +34,7 @@ from combiner.notices import Notice, Remark
 if TYPE_CHECKING:
     import networkx as nx
 
-    from combiner.declarations.schema import MeasurementDeclaration
+    from combiner.declarations.schema import Declaration, MeasurementDeclaration
     from combiner.expressions.theory import Theory
     from combiner.model.selection import Selection
 
@@ -313,9 +313,9 @@ class Model:
             parts[term.rows] = own[:-1] * (part.weight @ own[:-1]) + own[-1] / len(term.rows)
         return parts
 
-    def canonical(self, name: str) -> str:
-        """A parameter's own name, given that or an alias."""
-        return self.theory.aliases.get(name, name)
+    def canonical(self, name: str, file: Declaration | None = None) -> str:
+        """A parameter's own name, given that or another spelling, as a user or a file has it."""
+        return self.theory.scope.canonical(name, None if file is None or self.selection.is_options(file) else file)
 
     def fitted_in(self, *roots: int) -> list[str]:
         """The fitted parameters on which some nodes depend."""

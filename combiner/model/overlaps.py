@@ -148,13 +148,17 @@ def _identities(selection: Selection, catalogue: Lookup) -> _Identities:
     unreported = Problems()  # building the model meets the same ones
     scope = Scope(selection.files, merge_parameters(selection.files, unreported), unreported)
     theory = Theory(scope, selection.top, catalogue, unreported)
+    # A copy of a file is one although it has private parameters of its own.
+    private = (name for name, parameter in scope.parameters.items() if parameter.is_private)
+    as_shared = {theory.nodes.input(name): theory.nodes.input(name.rpartition(":")[2]) for name in private}
     identities: _Identities = {measurement: {} for measurement in entries}
     for measurement, own in entries.items():
         for name, entry in own.items():
             if holders[_numbers(entry)] > 1:
                 meaning: Hashable = tuple(entry.theories)
                 with suppress(InputError):
-                    meaning = tuple(theory.formula(text, entry.unit, measurement, None).node for text in entry.theories)
+                    roots = [theory.formula(text, entry.unit, measurement, None).node for text in entry.theories]
+                    meaning = tuple(theory.nodes.substitute(roots, as_shared) if as_shared else roots)
                 identities[measurement][name] = (_numbers(entry), meaning)
     return identities
 

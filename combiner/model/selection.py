@@ -84,8 +84,13 @@ class Selection:
     @cached_property
     def dropped_parameters(self) -> set[str]:
         """The names that the excluded declarations give to parameters."""
-        dropped = (declaration.parameters for declaration in self.read if declaration not in self.files)
-        return {name for entries in dropped for own, entry in entries.items() for name in (own, *entry.aliases)}
+        dropped = [declaration for declaration in self.read if declaration not in self.files]
+        names = {name for file in dropped for own, entry in file.parameters.items() for name in (own, *entry.aliases)}
+        return names | {f"{file.id}:{name}" for file in dropped for name in file.private_names}
+
+    def is_options(self, file: Declaration) -> bool:
+        """Whether a declaration holds a user's options, here or in an included selection."""
+        return file in self.sources
 
     def matching(self, selector: str, referrer: Declaration, where: Location | None = None) -> Selected:
         """The observables, excluded or not, that a selector means. Raises if there are none."""

@@ -91,12 +91,6 @@ def versions(old: Model, new: Model, name: str) -> tuple[Version, Version]:
             f"{after.name} has the unit '{before.unit or ''}' in the old version and '{after.unit or ''}' in the new"
         )
         raise input_error(cause, "Give it the same unit in both")
-    names = {}
-    for own, parameter in old.parameters.items():
-        known = [new.canonical(text) for text in (own, *parameter.aliases) if new.canonical(text) in new.parameters]
-        if known and (known[0] == own or known[0] not in old.parameters):
-            is_alike = new.parameters[known[0]].is_angle == parameter.is_angle
-            names[own] = known[0] if is_alike else f"{own} (old)"
     ids = {
         former: present
         for former in set(old.measurements) - set(new.measurements)
@@ -105,6 +99,14 @@ def versions(old: Model, new: Model, name: str) -> tuple[Version, Version]:
     }
     if len(set(ids.values())) < len(ids):
         ids = {}
+    names = {}
+    for own, parameter in old.parameters.items():
+        measurement, _, short = own.rpartition(":")
+        spellings = (own, *parameter.aliases, f"{ids.get(measurement)}:{short}")
+        known = [new.canonical(text) for text in spellings if new.canonical(text) in new.parameters]
+        if known and (known[0] == own or known[0] not in old.parameters):
+            is_alike = new.parameters[known[0]].is_angle == parameter.is_angle
+            names[own] = known[0] if is_alike else f"{own} (old)"
     nodes = Nodes()
     return _version(old, new, before, nodes, names, ids), _version(new, old, after, nodes, {}, {})
 

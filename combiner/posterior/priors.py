@@ -16,7 +16,7 @@ from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
 from combiner.minima.space import Space
 from combiner.model.model import Model
-from combiner.model.parameters import not_overridden
+from combiner.model.parameters import Declaring, declaring, not_overridden
 from combiner.notices import Notice, Remark
 
 _LADDER = np.geomspace(1e-12, 1e12, 2401)
@@ -137,16 +137,15 @@ def read_priors(model: Model, given: Mapping[str, str | float] | None = None) ->
         if name in texts:
             raise input_error(f"{name} is given two priors", "Keep one")
         texts[name] = str(text), model.selection.top, None
+    declarations = declaring(model.selection.files)
     for name in model.columns:
-        if name not in texts and (declared := _declared(model, name)):
+        if name not in texts and (declared := _declared(model, name, declarations.get(name, {}))):
             texts[name] = declared
     return [_prior(model, name, *texts[name]) for name in model.columns if name in texts]
 
 
-def _declared(model: Model, name: str) -> tuple[str, Declaration, Location] | None:
-    files = model.selection.files
-    declarations = [declaration for declaration in files if name in declaration.parameters]
-    stated = list(not_overridden(name, "prior", declarations, files).items())
+def _declared(model: Model, name: str, declarations: Declaring) -> tuple[str, Declaration, Location] | None:
+    stated = list(not_overridden("prior", declarations, model.selection.files).items())
     if not stated:
         return None
     text, where = stated[0]
@@ -154,11 +153,12 @@ def _declared(model: Model, name: str) -> tuple[str, Declaration, Location] | No
         if other.split() != text.split():
             cause = f"{name} has the prior '{other}' here, but '{text}' at {where}"
             raise input_error(cause, "Make them agree, or state its prior in the combination", elsewhere)
-    return text, next(file for file in declarations if file.parameters[name].prior == text), where
+    return text, next(file for file, own in declarations.items() if file.parameters[own].prior == text), where
 
 
 def _prior(model: Model, name: str, text: str, declaration: Declaration, where: Location | None) -> Prior:
-    nodes, node = model.nodes, model.theory.formula(text, None, declaration, where).node
+    owner, _ = model.theory.scope.own_names.split(name)  # the prior of a private parameter may use its short name
+    nodes, node = model.nodes, model.theory.formula(text, None, owner or declaration, where).node
     if others := sorted(nodes.inputs_of(node) - {name} - model.fixed.keys()):
         cause = f"the prior of {name} depends on {listed(others)}"
         raise input_error(cause, f"Write it as a function of {name} alone", where)
@@ -191,8 +191,8 @@ def prior_warnings(model: Model, priors: list[Prior], space: Space) -> Iterator[
                     yield Remark("prior-not-periodic", text)
                 else:
                     yield Notice("prior-not-periodic", f"{text} Give {prior.name} a 'range' of 360 degrees to choose.")
-    for name in model.parameters:
+    for name, declarations in declaring(model.selection.files).items():
         is_replaced = ("definition", name) in model.graph
-        if (name in model.fixed or is_replaced) and _declared(model, name):
+        if (name in model.fixed or is_replaced) and _declared(model, name, declarations):
             reason = "defined by an expression" if is_replaced else "fixed"
             yield Remark("idle-prior", f"The prior of {name} has no effect, since {name} is {reason} here.")
