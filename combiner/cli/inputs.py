@@ -56,7 +56,7 @@ def check(targets: Sequence[str], json_path: str | None, plot: Plot, **options: 
 def new(kind: str, file: str | None, output: str | None) -> None:
     """Start a measurement from a commented template.
 
-    KIND is ads, glw, xy, bpggsz or free. Without a FILE the template is printed. No file is ever overwritten.
+    KIND is ads, glw, xy, bpggsz, cisi or free. Without a FILE the template is printed. No file is ever overwritten.
     """
     from combiner.api.writing import new
 

@@ -53,6 +53,7 @@ class DefinitionEntry(Entry):
     unit: Unit | None = None
     latex: Label | None = None
     range: Range | None = None
+    replaces: bool = False
 
 
 class CorrelateEntry(Entry):

@@ -177,6 +177,8 @@ class _Parser:
         cause = f"the expression has {found}{f' after {before[-80:]!r}' if before else ''}; expected {wanted}"
         if token == ",":
             return BadValue(cause, "If that is a decimal comma, write a decimal point")
+        if token == ":":
+            return BadValue(cause, "Before a colon, write the id of a measurement that is in this combination")
         if token in ("°", "deg"):
             return BadValue(cause, "Write degrees as 180*deg")
         if token == _END:

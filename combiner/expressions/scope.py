@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import networkx as nx
 import sympy
@@ -32,6 +32,7 @@ from combiner.expressions.parser import (
     tokens,
 )
 from combiner.expressions.private import OwnNames
+from combiner.expressions.replacing import replaced_entries
 from combiner.notices import Notice, Remark
 
 MOST_ARGUMENTS = 100
@@ -78,6 +79,10 @@ class Definition:
     where: Location
 
 
+# The arguments of a definition, and what each `MEASUREMENT:name` of an expression stands for.
+_Bound: TypeAlias = Mapping[str, sympy.Expr | Definition]
+
+
 class Scope:
     """The parameters, definitions and groups of a set of declarations. `Theory` collects its `warnings`."""
 
@@ -96,17 +101,19 @@ class Scope:
         self._plain_members: dict[Member, sympy.Expr] = {}
         self._copied: set[str] = set()
         self._reached: dict[Declaration, list[Declaration]] = {}
+        replaced = replaced_entries(files, problems)
         for declaration in files:
             self.warnings += declaration.origin.warnings
             for key, entry in declaration.define.items():
                 with problems.gathering():
-                    self._declare(declaration, key, entry)
+                    if (declaration, key) not in replaced:
+                        self._declare(declaration, key, entry)
             self._check_names(declaration, problems)
 
     def expression(self, text: str, declaration: Declaration, arguments: tuple[sympy.Dummy, ...] = ()) -> sympy.Expr:
         """The sympy form of a text that is written in `declaration`. Raises `BadValue`."""
         self._tokens = counted(self._tokens, text)
-        bound = {argument.name: argument for argument in arguments}
+        bound: dict[str, Any] = {argument.name: argument for argument in arguments}
 
         def stand_in(owner: Declaration, name: str) -> str:
             if declaration.id and declaration is not owner:
@@ -115,7 +122,8 @@ class Scope:
             if name not in (own := [*self._private[owner], *self._own[owner]]):
                 remedy = self.suggestion(name, own, "Write a shared name on its own")
                 raise BadValue(f"{owner.id} has no private parameter or definition '{name}'", remedy)
-            bound[word := f"_{len(bound)}_{name}"] = self._value(name, owner)
+            definition, word = self._own[owner].get(name), f"_{len(bound)}_{name}"
+            bound[word] = definition if definition and definition.arguments else self._value(name, owner)
             return word
 
         return self._build(parse(self.own_names.replaced(text, stand_in)), declaration, bound)
@@ -254,17 +262,20 @@ class Scope:
         copies = (self._own[file].get(name) for file in self._used(declaration) if file.id == shared.declaration.id)
         return next(filter(None, copies), shared)
 
-    def _build(self, tree: Syntax, declaration: Declaration, bound: Mapping[str, sympy.Dummy]) -> sympy.Expr:
+    def _build(self, tree: Syntax, declaration: Declaration, bound: _Bound) -> sympy.Expr:
         if isinstance(tree, float):
             return sympy.Integer(tree) if tree.is_integer() and abs(tree) < 1e15 else sympy.Float(tree)
         if isinstance(tree, str):
-            return bound[tree] if tree in bound else self._value(tree, declaration)
+            if isinstance(value := bound[tree] if tree in bound else self._value(tree, declaration), Definition):
+                raise BadValue(f"'{value.key}' is a function", "Give its arguments in brackets")
+            return value
         if isinstance(tree, Operation):
             operands = [self._build(operand, declaration, bound) for operand in tree.operands]
             return _OPERATORS[tree.operator](*operands, evaluate=False)
         if tree.function in _RESERVED:
             return self._built_in(tree, declaration, bound)
-        definition = self._definition(tree.function, declaration)
+        own = bound.get(tree.function)
+        definition = own if isinstance(own, Definition) else self._definition(tree.function, declaration)
         if tree.function in _OF_AMPLITUDES and not (definition and definition.arguments):
             return self._built_in(tree, declaration, bound)
         if definition is None and tree.function not in (
@@ -320,7 +331,7 @@ class Scope:
         yield from self._own[declaration].values()
         yield from (self.shared if declaration.id else self.definitions).values()
 
-    def _built_in(self, call: Call, declaration: Declaration, bound: Mapping[str, sympy.Dummy]) -> sympy.Expr:
+    def _built_in(self, call: Call, declaration: Declaration, bound: _Bound) -> sympy.Expr:
         count = {"integral": 4, "atan2": 2}.get(call.function, 1)
         if len(call.arguments) != count or call.keywords:
             cause = (
@@ -354,7 +365,7 @@ class Scope:
         return owner if owner and name in owner.groups else None
 
     def _arguments(
-        self, call: Call, definition: Definition, declaration: Declaration, bound: Mapping[str, sympy.Dummy]
+        self, call: Call, definition: Definition, declaration: Declaration, bound: _Bound
     ) -> list[sympy.Expr]:
         def home_of(tree: Syntax) -> Declaration | None:
             return None if isinstance(tree, str) and tree in bound else self._group(tree, declaration)

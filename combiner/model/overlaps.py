@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from combiner.arguments import Placeholder, option_text
 from combiner.declarations.fields import is_path
@@ -23,7 +23,18 @@ from combiner.model.selection import Selection
 from combiner.notices import Notice, Remark, without_effect
 
 _Pair: TypeAlias = frozenset[MeasurementDeclaration]
-_Identities: TypeAlias = dict[MeasurementDeclaration, dict[str, Hashable]]
+
+
+class _Identity(NamedTuple):
+    """What `is_private` constrains only its file's own parameters, as 1 ± 0.05 for an efficiency does in many files."""
+
+    numbers: Hashable
+    meaning: Hashable
+    is_private: bool
+
+
+_Identities: TypeAlias = dict[MeasurementDeclaration, dict[str, _Identity]]
+
 
 _RELATIONS = {"supersedes": "supersedes", "overlaps": "shares data with"}
 
@@ -155,11 +166,13 @@ def _identities(selection: Selection, catalogue: Lookup) -> _Identities:
     for measurement, own in entries.items():
         for name, entry in own.items():
             if holders[_numbers(entry)] > 1:
-                meaning: Hashable = tuple(entry.theories)
+                meaning, is_private = tuple[Hashable, ...](entry.theories), False
                 with suppress(InputError):
                     roots = [theory.formula(text, entry.unit, measurement, None).node for text in entry.theories]
                     meaning = tuple(theory.nodes.substitute(roots, as_shared) if as_shared else roots)
-                identities[measurement][name] = (_numbers(entry), meaning)
+                    names = [name for root in roots for name in theory.nodes.inputs_of(root)]
+                    is_private = bool(names) and all(scope.parameters[name].is_private for name in names)
+                identities[measurement][name] = _Identity(_numbers(entry), meaning, is_private)
     return identities
 
 
@@ -178,7 +191,7 @@ def _partial_copies(selection: Selection, identities: _Identities) -> Iterator[_
     first_with: dict[Hashable, MeasurementDeclaration] = {}
     repeated: dict[tuple[MeasurementDeclaration, MeasurementDeclaration], list[str]] = {}
     for measurement, own in identities.items():
-        for name in (name for name in selection.observables[measurement] if name in own):
+        for name in (name for name in selection.observables[measurement] if name in own and not own[name].is_private):
             first = first_with.setdefault(own[name], measurement)
             if first is not measurement:
                 repeated.setdefault((first, measurement), []).append(name)

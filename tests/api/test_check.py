@@ -156,6 +156,9 @@ def test_the_catalogue_draws_no_lint(loaded, target):
 def test_a_template_works_as_it_is(tmp_path, kind):
     new(kind, tmp_path / "m.yaml")
     others = [] if kind == "free" else ["belle_2024"]
+    if kind == "bpggsz":
+        new("cisi", tmp_path / "cisi.yaml")
+        others.append(tmp_path / "cisi.yaml")
     result = check(*others, tmp_path / "m.yaml")
     assert result.ok and "m" in result.measurements
     assert not [warning for warning in result.warnings if "m.yaml" in warning or warning.startswith("m ")]
@@ -165,7 +168,7 @@ def test_new_never_overwrites(run, tmp_path):
     run("new", "xy", "-o", "m.yaml")
     assert "exists already" in run("new", "ads", "m.yaml", status=2).stderr
     assert (tmp_path / "m.yaml").read_text(encoding="utf-8") == new("xy")
-    with pytest.raises(combiner.InputError, match="ads, bpggsz, free, glw and xy"):
+    with pytest.raises(combiner.InputError, match="ads, bpggsz, cisi, free, glw and xy"):
         new("other")
 
 
@@ -182,7 +185,7 @@ def test_the_schema_serves_an_ordinary_yaml_loader():
     validator = jsonschema.Draft202012Validator(json_schema())
     texts = [path.read_text(encoding="utf-8") for kind in FOLDERS for path in Catalogue().paths(kind).values()]
     texts += [
-        *map(new, ["ads", "glw", "xy", "bpggsz", "free"]),
+        *map(new, ["ads", "glw", "xy", "bpggsz", "cisi", "free"]),
         "format: 1\nreference: 2110.02350\nuses:\nparameters: {a: }",
     ]
     for text in texts:

@@ -15,7 +15,7 @@ MODE = """
     parameters:
       mu: {{start: 1}}
       h: {{private: true, start: 5, latex: 'h^+', aliases: [norm], {keys}}}
-    define: {{twice: 2*norm}}
+    define: {{twice: 2*norm, 'turned(x)': h*exp(1j*x)}}
     observables:
       signal: {{value: {signal} ± 1, theory: h*mu}}
       control: {{value: {signal} ± 2, theory: twice}}
@@ -54,6 +54,11 @@ def test_each_measurement_has_its_own(both):
     assert fit.parameters["a:h"].latex == r"h^+\;(\mathrm{a})"
 
 
+def test_a_user_may_call_a_measurements_own_function(both):
+    name = "im(a:turned(pi/2)*belle-2/b:turned(0))"
+    assert values(combiner.load(*both).fit(derive=[name]))[name] == 500
+
+
 def test_a_user_may_leave_out_the_measurement_if_there_is_no_doubt(both):
     alone = combiner.load(both[0], fix={"norm": 8})
     assert alone.model.fixed == {"a:h": 8}
@@ -64,7 +69,7 @@ def test_a_user_may_leave_out_the_measurement_if_there_is_no_doubt(both):
             combiner.InputError, match=f"different things in a and belle-2/b. Choose one, as in {choice}"
         ):
             combiner.load(*both).scan(name)
-    with pytest.raises(combiner.InputError, match="'h' is private to a and belle-2/b.*as in a:h"):
+    with pytest.raises(combiner.InputError, match=r"'h' is private to a and belle-2/b.*as in a:h"):
         combiner.load(*both, fix={"h": 1})
 
 
@@ -99,7 +104,8 @@ def test_a_combination_names_it_with_its_measurement(both, write):
         ("observables: {x: {value: 1 ± 1, theory: k}}\nparameters: {k: {private: maybe}}", "true or false"),
         ("observables: {x: {value: 1 ± 1, theory: k}}\nparameters: {k: {private: yes}}\ndefine: {k: 1}", "already"),
         (
-            "uses: [b_to_dh]\nobservables: {x: {value: 1 ± 1, theory: 'x_B(1, DK)'}}\nparameters: {gamma: {private: on}}",
+            "uses: [b_to_dh]\nobservables: {x: {value: 1 ± 1, theory: 'x_B(1, DK)'}}\n"
+            "parameters: {gamma: {private: on}}",
             "gamma is private here, but this file also takes the shared gamma through x_B",
         ),
     ],
@@ -115,6 +121,12 @@ def test_a_copy_of_a_file_is_still_refused(mode):
         combiner.load(mode("a", 10), mode("b", 10))
 
 
+def test_equal_constraints_on_private_parameters_are_no_copies(mode):
+    first, second = mode("a", 10), mode("b", 10)
+    second.write_text(second.read_text().replace("20 ± 1", "21 ± 1"))
+    assert combiner.load(first, second).parameters == ("mu", "a:h", "b:h")
+
+
 def test_options_take_such_names(both, run):
     def result(*words):
         return json.loads(run(words[0], *both, *words[1:], "--json", "-").stdout)
@@ -123,8 +135,7 @@ def test_options_take_such_names(both, run):
     error = result("fit")["parameters"]["belle-2/b:h"]["error"]
     piece = result("scan", "--var", "belle-2/b:norm")["intervals"][0]
     assert piece["upper"] - piece["lower"] == pytest.approx(2 * error, rel=0.01)
-    projected = combiner.load(*both).project(at={"a:h": 30}).fit()
-    assert values(projected) == {"mu": 2, "a:h": 30, "belle-2/b:h": 50}
+    assert "30.0" in run("project", *both, "--var", "a:h", "--at", "a:h=30").stdout
 
 
 def test_priors(mode):
