@@ -23,12 +23,12 @@ def theory_sheet(model: Model) -> Sheet:
     ]
     named = {symbol.name for expression in expressions for symbol in expression.free_symbols}
     labels = {name: (name, parameter.latex) for name, parameter in model.parameters.items() if name in named}
-    for file, private in theory.scope.own_names.private.items():
+    for owner, private in theory.scope.own_names.private.items():
         # Each row names its measurement, so the label need not.
         labels |= {
-            key: (own, file.parameters[own].latex)
+            key: (own, owner.parameters[own].latex)
             for own, key in private.items()
-            if key in labels and own in file.parameters
+            if key in labels and own in owner.parameters
         }
     for definition in definitions:
         # A definition that replaces a parameter keeps that parameter's label.
