@@ -68,6 +68,7 @@ def interval(path):
         ("a,chi2\nGeV,-\n" + lines("{0},{1}"), ""),
         ("```csv\na,chi2\n-,-\n" + lines("{0},{1}") + "\n```", ""),
         ("# Run 2 chi2, from NLL\n" + lines("{0} {1}\n# next"), ""),
+        ("a [mrad],chi2\n" + lines("{0},{1}"), "unit: mrad"),
         ("chi2,a\n" + lines("{1},{0}"), ""),
         ("# step, a, status, 2*deltaNLL\n" + lines("{i} {0} 0 {1}"), ""),
         ("status,a,p_value,delta_chi2\n" + lines("ok,{0},0.5,{1}"), ""),
@@ -146,6 +147,7 @@ def test_cells_without_a_number_are_kept_with_their_lines(file):
         ("chi2,r\n" + lines("{1},{0}"), {"more": "columns: [chi2, r]"}, "takes 'chi2' for an axis"),
         ("a,b,chi2\n" + lines("{0},{1}"), {}, "3 names, but the rows have 2"),
         ("a,chi2\n,0\n" + lines("{0},{1}"), {}, "t.dat:2: a point of the table has no finite place"),
+        ("a [mrad],chi2\n" + lines("{0},{1}"), {}, "an axis of the table is in mrad"),
         ("b,chi2\n" + lines("{0},{1}"), {}, "whether its b is the theory a"),
         ("x,a\n" + lines("{0},{1}"), {}, "which is the axis"),
         ("step,chi2,mass\n" + lines("{i},{1},{0}"), {}, "which is the axis"),
@@ -227,6 +229,12 @@ def test_combines_tree(file, tmp_path, branches, more):
     tree(tmp_path, **branches)
     found = points(file(name="t.root:limit", holds="nll", more=more))
     assert (found.coordinates[:, 0], found.values) == (pytest.approx(R), pytest.approx(CHI2 / 2))
+
+
+def test_a_scan_of_a_tree_gives_its_parabola(file, tmp_path):
+    with uproot.recreate(tmp_path / "t.root") as root:
+        root["limit"] = {"deltaNLL": CHI2[1:] / 2, "r": R[1:]}
+    assert interval(file(name="t.root:limit", holds="nll")) == pytest.approx([0.93, 1.53], abs=1e-3)
 
 
 def test_a_tree_says_what_it_holds_but_not_the_order_of_its_axes(file, tmp_path):
