@@ -68,7 +68,9 @@ def main() -> None:
     gc.set_threshold(500_000, 20, 100)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # What is sent to a file may be read again, as a measurement or as JSON, and must then be UTF-8.
+            is_saved = stream is sys.stdout and not stream.isatty()
+            stream.reconfigure(encoding="utf-8" if is_saved else None, errors="backslashreplace")
     try:
         cli(prog_name="combiner")
     finally:

@@ -1,5 +1,8 @@
 import json
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -170,6 +173,13 @@ def test_new_never_overwrites(run, tmp_path):
     assert (tmp_path / "m.yaml").read_text(encoding="utf-8") == new("xy")
     with pytest.raises(combiner.InputError, match="ads, bpggsz, cisi, free, glw and xy"):
         new("other")
+
+
+def test_a_template_that_is_sent_to_a_file_is_utf8_whatever_the_code_page(tmp_path):
+    with open(tmp_path / "m.yaml", "wb") as file:
+        environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+        subprocess.run([sys.executable, "-m", "combiner", "new", "ads"], stdout=file, env=environment, check=True)
+    assert "±" in (tmp_path / "m.yaml").read_text(encoding="utf-8") == new("ads")
 
 
 def test_the_committed_schema_is_current(run):
