@@ -196,15 +196,22 @@ class Written:
 
     path: where the file is.
     summary: a sentence on what it contains.
-    warnings: what its user should know about it.
+    warnings: what may make it wrong, with what to do about it.
+    remarks: facts about it that call for no action.
     """
 
     path: Path
     summary: str
     warnings: tuple[Notice, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        notices = dict.fromkeys(self.warnings)
+        remarks = (*self.remarks, *(str(notice) for notice in notices if isinstance(notice, Remark)))
+        vars(self).update(warnings=tuple(n for n in notices if not isinstance(n, Remark)), remarks=remarks)
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)
 
     def __repr__(self) -> str:
-        return "\n".join([self.summary, *(w if isinstance(w, Remark) else f"Warning: {w}" for w in self.warnings)])
+        return "\n".join([self.summary, *self.remarks, *(f"Warning: {warning}" for warning in self.warnings)])

@@ -1,8 +1,10 @@
-"""A result as a Gaussian input for another combination."""
+"""A result as values with errors, which are an input for another combination."""
 
+import math
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,7 @@ from combiner.declarations.parameter import Parameter, distance
 from combiner.declarations.references import refers_to
 from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.declarations.validation import declare
-from combiner.distributions import levels
+from combiner.distributions import Level, levels
 from combiner.errors import FitError, InputError, input_error, listed
 from combiner.expressions.parser import free_names
 from combiner.expressions.quantity import Quantity
@@ -32,16 +34,34 @@ from combiner.minima.search import FINE, Minima
 from combiner.model.build import build_model
 from combiner.model.model import Model
 from combiner.model.options import Options
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 from combiner.output.numbers import counted, in_full, rounded
 from combiner.profiles.build import build_profile
 from combiner.profiles.constraint import make_variable
+from combiner.profiles.line import Profile
 from combiner.profiles.points import ProfilePoints
 from combiner.version import __version__
 
-# How far an end of a profile interval may lie from the Gaussian's, as a share of the Gaussian's reach.
+# How far an end of a profile interval may lie from the exported one, as a share of that one's distance.
 _FAR = 0.15
+# The parabolic error is exported if both sides of the profile interval lie this near to it.
+_EVEN = 0.03
 _SINGULAR = 1e-6
+_RULE = "linear_variance"
+
+
+@dataclass(frozen=True)
+class _Exported:
+    """A value with its upper and lower error."""
+
+    value: float
+    up: float
+    down: float
+
+    def reach(self, sigmas: float) -> float:
+        """The signed distance at which the rule `linear_variance` gives a pull."""
+        half = sigmas**2 * (self.up - self.down) / 2
+        return half + math.copysign(math.sqrt(half**2 + sigmas**2 * self.up * self.down), sigmas)
 
 
 def export_measurement(context: Context, output: str | os.PathLike[str], variables: Sequence[str]) -> Written:
@@ -67,21 +87,23 @@ def export_measurement(context: Context, output: str | os.PathLike[str], variabl
         raise input_error(f"{path} would have the id '{name}', like one of its inputs", "Choose another name")
 
     minima = context.minima
+    for quantity in quantities:
+        _estimate(minima, quantity)
     # A profile may find a lower minimum, so the values are read after all of them.
-    warnings = [warning for quantity in quantities for warning in _shape_warnings(minima, quantity)]
-    values, errors, correlation = _gaussian(minima, quantities)
+    profiles = [build_profile(minima, quantity.name, levels(None)) for quantity in quantities]
+    study, correlation = Study(levels(None)), _correlation(minima, quantities)
+    for profile in profiles:
+        study.check(profile, "in the exported result")
+    results = [_exported(minima, *pair) for pair in zip(quantities, profiles, strict=True)]
+    warnings = [warning for one in zip(quantities, profiles, results, strict=True) for warning in _shape_warnings(*one)]
     if len(quantities) > 1 and not warnings:
-        warnings += _joint_shape_warnings(minima, quantities, values, errors, correlation)
-    warnings += _ambiguity_warnings(minima, quantities)
-    if defined := [name for name in parameters if own.get(name, name) not in model.columns]:
-        text = (
-            f"The file declares {listed(defined)} as a parameter. "
-            "It constrains the underlying parameters only in a combination that repeats the definition."
-        )
-        warnings.append(Notice("exported-definition", text))
+        warnings += _joint_shape_warnings(minima, quantities, results, correlation)
+    defined = [name for name in parameters if own.get(name, name) not in model.columns]
+    warnings += [*study.warnings, *_remarks(minima, quantities, defined)]
     observables: dict[str, Any] = {}
-    for quantity, text, value, error in zip(quantities, theories, values, errors, strict=True):
-        entry = {"value": value, "errors": {"total": error}, "unit": quantity.unit, "latex": quantity.latex}
+    for quantity, text, result in zip(quantities, theories, results, strict=True):
+        error = result.up if result.up == result.down else [result.up, -result.down]
+        entry = {"value": result.value, "errors": {"total": error}, "unit": quantity.unit, "latex": quantity.latex}
         name = text if re.fullmatch(NAME_PATTERN, text) else f"result_{len(observables) + 1}"
         observables[name] = _stated(entry | {"theory": text})
     content = {
@@ -89,6 +111,7 @@ def export_measurement(context: Context, output: str | os.PathLike[str], variabl
         "notes": " ".join([*_notes(context), *warnings]),
         "overlaps": overlaps,
         "made_from": list(dict.fromkeys(name for paper in model.papers for name in (paper.id, *paper.made_from))),
+        "asymmetric": _RULE if any(result.up != result.down for result in results) else None,
         "parameters": parameters,
         "observables": observables,
         "correlations": {"total": correlation.tolist()} if len(quantities) > 1 else None,
@@ -179,20 +202,19 @@ def _overlaps(model: Model, catalogue: Catalogue, path: Path) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _gaussian(minima: Minima, quantities: Sequence[Quantity]) -> tuple[list[float], list[float], Floats]:
-    """The best values, their parabolic errors and their correlation matrix."""
-    estimates = [_estimate(minima, quantity) for quantity in quantities]
+def _correlation(minima: Minima, quantities: Sequence[Quantity]) -> Floats:
+    """The correlation matrix of the parabolic errors."""
     assert minima.best.covariance_root is not None
     spread = (
         minima.model.jacobian([quantity.node for quantity in quantities], minima.best.point)
         @ minima.best.covariance_root
     )
     spread /= np.linalg.norm(spread, axis=1, keepdims=True)
-    correlation = (spread @ spread.T).round(12) + 0.0
+    correlation: Floats = (spread @ spread.T).round(12) + 0.0
     if np.linalg.eigvalsh(correlation)[0] < _SINGULAR:
         names = listed(quantity.name for quantity in quantities)
         raise input_error(f"one of {names} follows from the others, so their covariance is singular", "Leave it out")
-    return [value for value, _ in estimates], [error for _, error in estimates], correlation
+    return correlation
 
 
 def _estimate(minima: Minima, quantity: Quantity) -> tuple[float, float]:
@@ -203,44 +225,59 @@ def _estimate(minima: Minima, quantity: Quantity) -> tuple[float, float]:
     return value, float(error)
 
 
-def _shape_warnings(minima: Minima, quantity: Quantity) -> Iterator[Notice]:
-    """Compares the Gaussian with the profile at 1 and 2 sigma."""
-    _estimate(minima, quantity)
-    profile = build_profile(minima, quantity.name, levels(None))
+def _sides(quantity: Quantity, profile: Profile, level: Level, value: float) -> tuple[float, float] | str:
+    """How far the profile interval reaches above and below a value, or else what it is like."""
+    result = Study([level]).read(profile, "")
+    piece = result.headline
+    if piece is None or piece.lower is None or piece.upper is None:
+        return "is unbounded"
+    if len(result.pieces) > 1:
+        return f"consists of {len(result.pieces)} disjoint sub-intervals"
+    centre = (piece.best or 0.0) + float(distance(value, piece.best or 0.0, quantity.is_angle))
+    return piece.upper - centre, centre - piece.lower
+
+
+def _exported(minima: Minima, quantity: Quantity, profile: Profile) -> _Exported:
+    """The errors are those of the profile, so that the file gives the interval again. A limit makes no error."""
     value, error = _estimate(minima, quantity)
-    study = Study(levels(None))
-    study.check(profile, "in the exported result")
-    yield from study.warnings
+    level = levels(None)[0]
+    sides, piece = _sides(quantity, profile, level, value), Study([level]).read(profile, "").headline
+    if isinstance(sides, str) or piece is None:
+        return _Exported(value, error, error)
+    up, down = (max(side, error) if cut else side for side, cut in zip(sides, piece.at_limit[::-1], strict=True))
+    if max(abs(up - error), abs(down - error)) < _EVEN * error:
+        return _Exported(value, error, error)
+    return _Exported(value, float(f"{up:.6g}"), float(f"{down:.6g}"))
+
+
+def _shape_warnings(quantity: Quantity, profile: Profile, result: _Exported) -> Iterator[Notice]:
+    """Compares the exported likelihood with the profile at 1 and 2 sigma."""
     for level in levels(None):
-        result, reach = Study([level]).read(profile, ""), error * level.delta_chi2**0.5
-        piece = result.headline
-        if piece is None or piece.lower is None or piece.upper is None:
-            fault = "is unbounded"
-        elif len(result.pieces) > 1:
-            fault = f"consists of {len(result.pieces)} disjoint sub-intervals"
-        else:
-            centre = (piece.best or 0.0) + distance(value, piece.best or 0.0, quantity.is_angle)
-            sides = piece.upper - centre, centre - piece.lower
-            if all(abs(side - reach) < _FAR * reach for side in sides):
+        sigmas, fault = level.delta_chi2**0.5, _sides(quantity, profile, level, result.value)
+        if not isinstance(fault, str):
+            low, high = profile.minima.model.parameters.get(quantity.name, Parameter("")).limits
+            own = min(result.reach(sigmas), high - result.value), min(-result.reach(-sigmas), result.value - low)
+            if all(abs(side - reach) < _FAR * reach for side, reach in zip(fault, own, strict=True)):
                 continue
-            up, down, even = (rounded(size, reach) for size in (*sides, reach))
-            fault = f"is +{up} -{down}, while the Gaussian gives ±{even}"
+            sizes = (rounded(size, min(own)) for size in (*fault, *own))
+            fault = "is +{} -{}, while the file gives +{} -{}".format(*sizes)
         yield Notice(
             "not-gaussian",
             f"The likelihood of {quantity.name} is far from Gaussian: "
-            f"at {level.delta_chi2**0.5:.0f} sigma its interval {fault}. To keep the shape, export a scan as CSV.",
+            f"at {sigmas:.0f} sigma its interval {fault}. To keep the shape, export a scan as CSV.",
         )
         return
 
 
 def _joint_shape_warnings(
-    minima: Minima, quantities: Sequence[Quantity], values: list[float], errors: list[float], correlation: Floats
+    minima: Minima, quantities: Sequence[Quantity], results: Sequence[_Exported], correlation: Floats
 ) -> Iterator[Notice]:
     """A region can be bent although each variable alone is Gaussian. It is tried at 2 sigma along its main axes."""
     variances, axes = np.linalg.eigh(correlation)
-    reach = 2 * (axes * np.sqrt(variances)).T * errors
+    pulls = 2 * axes * np.sqrt(variances)
+    tried = [[own.value + own.reach(pull) for pull in (*row, *-row)] for own, row in zip(results, pulls, strict=True)]
     variables = [make_variable(minima, quantity.name) for quantity in quantities]
-    ends = zip(variables, (values + np.vstack([reach, -reach])).T, strict=True)
+    ends = zip(variables, np.array(tried), strict=True)
     points = ProfilePoints(minima, variables)
     cells = points.append(np.column_stack([variable.inside(own) for variable, own in ends]))
     points.from_minima(cells, 4, FINE)
@@ -251,12 +288,12 @@ def _joint_shape_warnings(
         yield Notice(
             "not-gaussian",
             f"The joint likelihood of {listed(quantity.name for quantity in quantities)} is far from Gaussian: a "
-            f"point that the Gaussian puts at 2 sigma is {found}. "
+            f"point that the file puts at 2 sigma is {found}. "
             "To keep the shape, export a scan in two variables as CSV.",
         )
 
 
-def _ambiguity_warnings(minima: Minima, quantities: Sequence[Quantity]) -> Iterator[Notice]:
+def _remarks(minima: Minima, quantities: Sequence[Quantity], defined: Sequence[str]) -> Iterator[Notice]:
     model, lost = minima.model, []
     for quantity in quantities:
         value, error = _estimate(minima, quantity)
@@ -268,12 +305,21 @@ def _ambiguity_warnings(minima: Minima, quantities: Sequence[Quantity]) -> Itera
             f"An ambiguity gives {listed(lost)} other values that fit equally well. "
             "The file contains only one solution."
         )
-        yield Notice("ambiguity-dropped", text)
+        yield Remark("ambiguity-dropped", text)
+    if defined:
+        text = (
+            f"The file declares {listed(defined)} as a parameter. "
+            "It constrains the underlying parameters only in a combination that repeats the definition."
+        )
+        yield Remark("exported-definition", text)
+    if sources := dict.fromkeys(source for observable in model.observables for source in observable.scalings):
+        text = f"The errors include the normalisations {listed(sources)}, which no other measurement can then share."
+        yield Remark("exported-normalisation", text)
 
 
 def _notes(context: Context) -> Iterator[str]:
     model = context.model
-    yield f"The best fit with its parabolic errors, from combiner {__version__} and the digest {model.digest[:16]}."
+    yield f"The best fit with its errors, from combiner {__version__} and the digest {model.digest[:16]}."
     yield "Correlations with other parameters, and errors that other measurements share, are lost."
     if model.fixed:
         yield f"Fixed: {', '.join(f'{name} = {in_full(value)}' for name, value in model.fixed.items())}."

@@ -144,9 +144,9 @@ def export(
     warned: set[str] = set()
 
     def announce(written: "Written") -> None:
-        echo(written.summary)
+        echo("\n".join([written.summary, *(remark for remark in written.remarks if remark not in warned)]))
         warn(warning for warning in written.warnings if warning not in warned)
-        warned.update(written.warnings)
+        warned.update(written.warnings, written.remarks)
 
     if measurement:
         announce(combination.export_measurement(measurement, *variables))

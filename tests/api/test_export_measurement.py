@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import yaml
 from click.testing import CliRunner
-from helpers import model
+from helpers import ends, model
 
 import combiner
 from combiner.cli.main import cli
@@ -32,14 +32,14 @@ def test_a_linear_result_stands_in_for_its_inputs_and_is_refused_beside_them(wri
 
 def test_it_is_refused_beside_all_that_shares_data_with_an_input(loaded, tmp_path):
     written = loaded("belle_multibody_2019").export_measurement(tmp_path / "belle.yaml", "gamma", "r_B_DK")
-    assert "ambiguity-dropped" in codes(written)
+    assert "only one solution" in written.remarks[0]
     for other in ("belle/b_dk_kspipi_2012", "belle/b_dk_kspipi_2010", "belle/b_dh_kshh_2021"):
         with pytest.raises(combiner.InputError, match="double counting"):
             combiner.load(written, other)
     assert combiner.load(written, "lhcb/b_dk_kshh_2012").parameters[:2] == ("gamma", "r_B_DK")
-    before, after = (c.fit().parameters["gamma"] for c in (loaded("belle_multibody_2019"), combiner.load(written)))
-    assert (after.value, after.error) == pytest.approx((before.value, before.error), rel=1e-4)
-    assert after.unit == "deg"
+    before, after = (c.scan("gamma") for c in (loaded("belle_multibody_2019"), combiner.load(written)))
+    assert ends([after.headline]) == pytest.approx(ends([before.headline]), abs=0.4)
+    assert after.labels["gamma"].unit == "deg"
     again = combiner.load(written).export_measurement(tmp_path / "again.yaml", "gamma")
     with pytest.raises(combiner.InputError, match="double counting"):
         combiner.load(again, "belle/b_dk_kspipi_2012")
@@ -47,7 +47,7 @@ def test_it_is_refused_beside_all_that_shares_data_with_an_input(loaded, tmp_pat
 
 @pytest.mark.parametrize(
     ("observables", "words"),
-    [([("exp(a)", 1, 0.4)], "at 1 sigma its interval is +0.34 -0.51"), ([("a*a", 4, 0.1)], "2 disjoint sub-intervals")],
+    [([("exp(a)", 1, 0.4)], "at 2 sigma its interval is +0.59 -1.61"), ([("a*a", 4, 0.1)], "2 disjoint sub-intervals")],
 )
 def test_a_likelihood_that_is_far_from_gaussian_is_warned_of(write, tmp_path, observables, words):
     written = model(write, "{a: {}}", *observables).export_measurement(tmp_path / "result.yaml", "a")
@@ -55,8 +55,26 @@ def test_a_likelihood_that_is_far_from_gaussian_is_warned_of(write, tmp_path, ob
     assert words in yaml.safe_load(written.path.read_text())["notes"]
 
 
+@pytest.mark.parametrize(
+    ("errors", "keys", "expected"),
+    [
+        ("{stat: [+7, -5]}", "", [5, 17]),
+        ("{stat: 0.001, norm: 10%}", "multiplicative: [norm]", [10 / 1.1, 10 / 0.9]),
+        ("{stat: 0.001, norm: [+15%, -10%]}", "multiplicative: [norm]", [10 / 1.15, 10 / 0.9]),
+        ("{stat: 8}", "", [5, 18]),
+    ],
+)
+def test_the_file_gives_the_interval_again(write, tmp_path, errors, keys, expected):
+    """The last interval ends at a limit, which the file has too."""
+    limits = "limits: [5, null]" * (expected[1] == 18)
+    text = f"{keys}\nparameters: {{x: {{{limits}}}}}\nobservables: {{x: {{value: 10, errors: {errors}, theory: x}}}}"
+    written = combiner.load(write(text)).export_measurement(tmp_path / "result.yaml", "x")
+    assert codes(written) == [] and len(written.remarks) == bool(keys)
+    assert ends([combiner.load(written).scan("x").headline]) == pytest.approx(expected, abs=2e-3)
+
+
 def test_a_curved_valley_is_warned_of_although_each_variable_alone_is_gaussian(write, tmp_path):
-    original = model(write, "{a: {}, b: {}}", ("a", 0, 1), ("b - a - 0.03*a*a", 0, 0.01))
+    original = model(write, "{a: {}, b: {}}", ("a", 0, 1), ("b - a - 0.02*a*a", 0, 0.01))
     assert codes(original.export_measurement(tmp_path / "b.yaml", "b")) == []
     assert codes(original.export_measurement(tmp_path / "both.yaml", "a", "b")) == ["not-gaussian"]
 
@@ -64,7 +82,7 @@ def test_a_curved_valley_is_warned_of_although_each_variable_alone_is_gaussian(w
 def test_a_definition_becomes_a_parameter(write, tmp_path):
     text = "parameters: {a: {}}\ndefine: {twice: 2*a}\nobservables: {x: {count: 400, theory: a}}"
     written = combiner.load(write(text)).export_measurement(tmp_path / "result.yaml", "twice")
-    assert codes(written) == ["exported-definition"]
+    assert "declares twice as a parameter" in written.remarks[0] and not written.warnings
     entry = combiner.load(written).fit().parameters["twice"]
     assert (entry.value, entry.error) == pytest.approx((800, 40), rel=1e-4)
 
