@@ -54,7 +54,7 @@ def option_text(keyword: str, value: Any = None, flag: str | None = None) -> str
     if not _on_command_line.get():
         return f"'{keyword}'" if value is None else f"{keyword}={value!r}"
     option = f"--{flag or keyword.replace('_', '-')}"
-    if value is None or value is True:
+    if value is None or value is True or (value is False and flag):
         return option
     entries = value if isinstance(value, list) else [value]
     if isinstance(value, dict):

@@ -19,11 +19,13 @@ def row(value, **errors):
     return {"value": value, "errors": entries}
 
 
-def table(rows, *axes, name="T", variable="w"):
+def table(rows, *axes, name="T", variable="w", header="y", units="", axis_units=""):
     return {
         "name": name,
-        "independent_variables": [{"header": {"name": variable}, "values": places(*axis)} for axis in axes],
-        "dependent_variables": [{"header": {"name": "y"}, "values": rows}],
+        "independent_variables": [
+            {"header": {"name": variable, "units": axis_units}, "values": places(*axis)} for axis in axes
+        ],
+        "dependent_variables": [{"header": {"name": header, "units": units}, "values": rows}],
     }
 
 

@@ -85,16 +85,19 @@ class _TablesInARow(click.Command):
 @click.option("--covariance", multiple=True, metavar="NAME", help="A table that holds their covariance matrix.")
 @click.option("--source", multiple=True, metavar="ERROR", help="The error that each matrix belongs to, or 'total'.")
 @click.option("--correlated", multiple=True, metavar="ERROR", help="An error that is fully correlated, with its signs.")
-@click.option("--total", multiple=True, metavar="ERROR", help="An error that is the sum of others, or 'none'.")
+@click.option("--uncorrelated", multiple=True, metavar="ERROR", help="An error that is independent between bins.")
+@click.option("--total", multiple=True, metavar="ERROR[=PART,...]", help="An error that includes others, or 'none'.")
 @click.option("--percent", is_flag=True, help="The correlations are in percent.")
-@click.option("--percent-errors", is_flag=True, help="The errors are percentages, even without a % sign.")
-@click.option("--unsigned-minus", is_flag=True, help="A positive 'minus' is the size of the downward error.")
+@click.option("--percent-errors/--absolute-errors", default=None, help="What the errors without a % sign are.")
+@click.option("--unsigned-minus/--signed-minus", default=None, help="A positive 'minus' is a size, or an upward shift.")
 @click.option("--normalised", is_flag=True, help="Each table's values, or values times bin widths, sum to a constant.")
+@click.option("--holds", metavar="KIND", help="The table is a scan of chi2, nll, likelihood or p_value.")
+@click.option("--period", type=float, metavar="DEGREES", help="The period of a scan's angle [360].")
 @click.option(
     "--theory",
     multiple=True,
     metavar="EXPRESSION",
-    help="An expression in a bin's low, high and x; give one, or one for each table.",
+    help="An expression in a bin's low, high and x; give one, or one for each table. For a scan, NAME[,NAME].",
 )
 @click.option("--uses", multiple=True, metavar="ID", help="A parameterisation for the theory.")
 @catalogue_option
@@ -109,7 +112,7 @@ def import_hepdata(**options: Any) -> None:
     from combiner.hepdata.convert import import_hepdata
 
     written = import_hepdata(**options)
-    echo(written.summary)
+    echo("\n".join([written.summary, *written.remarks]))
     warn(written.warnings)
 
 

@@ -27,6 +27,11 @@ class _Dumper(yaml.SafeDumper):
     }
 
 
+class _PlainDumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if value.endswith("\n") else style)
+
+
 def as_yaml(data: dict[str, Any], declaration: Declaration, path: Path) -> str:
     """The text to save at `path`. It states the id if the path gives another, since the id is part of the digest."""
     path = path.resolve()
@@ -40,7 +45,7 @@ def as_yaml(data: dict[str, Any], declaration: Declaration, path: Path) -> str:
 def plain_yaml(content: Mapping[str, Any]) -> str:
     """The text of a file with Python's own numbers in it. Keys that are empty are left out."""
     kept = {key: value for key, value in content.items() if value}
-    return yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
+    return yaml.dump(kept, Dumper=_PlainDumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
 
 
 def _with_moved_paths(data: Any, old: Origin, new: Path, keys: tuple[str, ...] = ()) -> Any:

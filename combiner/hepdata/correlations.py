@@ -1,4 +1,4 @@
-"""Giving the sources of error their correlations between bins."""
+"""Giving sources of error the matrices of a record."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from combiner.arrays import Floats
 from combiner.errors import input_error, listed, suggestion
 from combiner.hepdata.draft import Draft
 from combiner.hepdata.sources import in_quadrature
-from combiner.hepdata.tables import Bin, Table
+from combiner.hepdata.tables import Bin, Shift, Table
 
 _AGREEMENT = 0.05
 
@@ -67,6 +67,9 @@ def add_correlation(draft: Draft, source: str, table: Table, matrix: Floats) -> 
             remedy = f"Add {option_text('percent', True)}"
         raise input_error(f"{table.name} has {worst:g} on its diagonal, where a correlation has 1", remedy, table.where)
     _warn_of_uncovered(draft, source, table, diagonal)
+    if (used == (draft.sizes(source) > 0)).all() and np.allclose(matrix[np.ix_(used, used)], 1, atol=1e-3):
+        draft.common.append(source)
+        return
     draft.correlations[source] = np.where(np.outer(used, used), matrix, 0.0)
     np.fill_diagonal(draft.correlations[source], 1)
 
@@ -78,43 +81,31 @@ def add_covariance(draft: Draft, source: str, table: Table, matrix: Floats) -> N
     draft.covariances[source] = np.where(np.isnan(matrix), np.diag(errors**2), matrix)
     sizes = np.sqrt(np.diag(draft.covariances[source]).clip(0))
     for (entry, shifts), error, size in zip(draft.errors.items(), errors, sizes, strict=True):
-        if error and not size / 1.5 < error < size * 1.5:
+        is_rounded = source in shifts and abs(error - size) <= shifts[source].rounding
+        if error and not is_rounded and not size / 1.5 < error < size * 1.5:
             cause = f"{entry.name} has the '{source}' error {error:g}, but {table.name} gives {size:g}"
             remedy = (
                 f"Check the {option_text('source')} and the units, and that it is not a {option_text('correlation')}"
             )
             raise input_error(cause, remedy, table.where)
         if source in shifts and abs(error - size) > _AGREEMENT * size:
-            replaced.append(entry.name)
-            del shifts[source]
+            replaced += [] if is_rounded else [entry.name]
+            stretch, shift = size / error if error else 0.0, shifts.pop(source)
+            if stretch and shift.sizes[0] != shift.sizes[1]:
+                shifts[source] = Shift(float(shift.plus * stretch), float(shift.minus * stretch))
     if replaced:
-        text = f"The covariance replaces '{source}' errors that differ from it: {listed(replaced)}."
-        draft.warn("hepdata-errors-replaced", text)
+        draft.warn(
+            "hepdata-errors-replaced",
+            f"{table.name} replaces the '{source}' errors of {listed(replaced)}, which differ from it by more than "
+            f"rounding. Check that its {option_text('source')} is the right one.",
+        )
 
 
 def _warn_of_uncovered(draft: Draft, source: str, table: Table, diagonal: Floats) -> None:
-    if left := [entry.name for entry, cell in zip(draft.errors, diagonal, strict=True) if np.isnan(cell)]:
-        text = f"{table.name} covers only some bins. The '{source}' error is taken as uncorrelated in {listed(left)}."
-        draft.warn("hepdata-partial-matrix", text)
-
-
-def correlate_fully(draft: Draft, source: str) -> None:
-    """One cause moves all bins, each in the direction of its sign."""
-    signs = [shifts[source].sign if source in shifts else 1 for shifts in draft.errors.values()]
-    draft.correlations[source] = np.outer(signs, signs).astype(float)
-
-
-def warn_of_uncorrelated(draft: Draft) -> None:
-    plain = [source for source in draft.sources if source not in draft.correlations | draft.covariances]
-    if len(draft.errors) < 2 or not plain:
-        return
-    text = f"With no matrix, these errors are taken as uncorrelated between bins: {listed(plain)}."
-    draft.warn("hepdata-uncorrelated", text)
-    signed = [name for name in plain if any(name in own and own[name].sign < 0 for own in draft.errors.values())]
-    if signed:
-        text = f"The signs of these errors are not used: {listed(signed)}."
+    lacking = zip(draft.errors, np.isnan(diagonal) & (draft.sizes(source) > 0), strict=True)
+    if left := [entry.name for entry, is_left in lacking if is_left]:
         draft.warn(
-            "hepdata-signs-unused",
-            f"{text} If such an error is fully correlated between the bins, add "
-            f"{option_text('correlated', signed[0])}.",
+            "hepdata-partial-matrix",
+            f"{table.name} covers only some bins, so the '{source}' error is taken as uncorrelated in {listed(left)}. "
+            "Check the order of the tables, and import a table that has its own matrix separately.",
         )

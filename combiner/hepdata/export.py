@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import networkx as nx
@@ -13,15 +14,18 @@ from combiner.analyses.results import Written
 from combiner.analyses.scan import scan
 from combiner.analyses.scan_result import Scan
 from combiner.arguments import on_command_line, option_text
+from combiner.arrays import Floats
+from combiner.declarations.fields import DEFAULT_RULE
 from combiner.errors import listed
+from combiner.expressions.scaling import Scaling
 from combiner.groups import grouped
-from combiner.hepdata.submission import Submission, check_folder, column, labelled, measured
+from combiner.hepdata.submission import Submission, check_folder, column, labelled, measured, shifted
 from combiner.hepdata.tables import as_name
 from combiner.likelihood.covariance import covariance_matrix
 from combiner.likelihood.observable import Observable
 from combiner.model.joining import with_totals_unsplit
 from combiner.model.model import Model
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 from combiner.output.numbers import counted, in_full, percent, probability
 from combiner.output.summaries import conventions
 from combiner.output.tables import changes
@@ -36,18 +40,17 @@ def export_hepdata(context: Context, path: str | os.PathLike[str], variables: Se
     scans = [context.run(scan, [name]) for name in names]
     best = context.run(fit, derive=[name for name in names if name not in model.columns])
     submission = Submission()
-    warnings = _add_fit(submission, best)
+    remarks = _add_fit(submission, best)
     for result in scans:
         _add_scan(submission, result)
-    warnings += _add_inputs(submission, model)
-    warnings += _left_out_warnings(model)
-    submission.write(folder, " ".join([_comment(best), *warnings]))
+    remarks += _add_inputs(submission, model)
+    submission.write(folder, " ".join([_comment(best), *remarks]))
     summary = f"Wrote {counted({'tables': len(submission.tables)})} to {folder}"
     if names:
         summary += f", with curves of {listed(names)}"
     known = dict.fromkeys(warning for result in (best, *scans) for warning in result.warnings)
     return Written(
-        folder, f"{summary}. The theory is not included, because HEPData has no format for it.", (*known, *warnings)
+        folder, f"{summary}. The theory is not included, because HEPData has no format for it.", (*known, *remarks)
     )
 
 
@@ -65,7 +68,7 @@ def _add_fit(submission: Submission, best: Fit) -> list[Notice]:
     entries = best.parameters | best.derived
     if not entries:
         return []
-    values = [measured(e.value, {"parabolic": (e.error or 0.0, e.error or 0.0)}) for e in entries.values()]
+    values = [measured(e.value, [shifted("parabolic", e.error, -e.error)] if e.error else []) for e in entries.values()]
     rows = labelled("parameter", list(entries), [entry.unit for entry in entries.values()])
     description = f"The best fit: chi2 = {best.chi2:.2f}, ndof = {best.ndof}, p = {probability(best.p_value)}."
     submission.add(submission.new_name("results"), description, rows, [column("value", values)])
@@ -76,7 +79,7 @@ def _add_fit(submission: Submission, best: Fit) -> list[Notice]:
         submission.add_matrix(submission.new_name("results_correlation"), description, "parameter", names, matrix)
     if lacking := [name for name, entry in entries.items() if entry.error is None]:
         text = f"These results have no parabolic error, and are exported without one: {listed(lacking, len(lacking))}."
-        return [Notice("hepdata-no-error", text)]
+        return [Remark("hepdata-no-error", text)]
     return []
 
 
@@ -101,22 +104,18 @@ def _add_scan(submission: Submission, result: Scan) -> None:
     submission.add(submission.new_name("scan", name), description, [column(name, grid.tolist(), unit)], columns)
 
 
-def _add_inputs(submission: Submission, model: Model) -> list[Notice]:
-    """A table for each measurement. Those that are correlated with each other share their matrices.
-
-    Returns warnings of those that cannot be read back.
-    """
-    exported = [o for o in model.observables if o.errors and model.declarations[o.measurement] not in model.constraints]
+def _add_inputs(submission: Submission, model: Model) -> Iterator[Notice]:
+    """A table for each measurement. Those that are correlated with each other share their matrices."""
+    exported = [o for rows in model.papers.values() for row in rows if (o := model.observables[row]).errors]
     keys = {observable.key for observable in exported}
     lists = {key: own for own in model.normalised if keys.issuperset(own) for key in own}
     # The import takes a whole table as normalised, so each such list has its own.
     parts = grouped(((o.measurement, lists.get(o.key, ())), o) for o in exported)
-    joined = nx.utils.UnionFind()
-    for members in (*([o.key for o in part] for part in parts.values()), *(term.keys for term in model.terms)):
+    joined, constraints = nx.utils.UnionFind(), _constraint_keys(model)
+    scaled = ([o.key, *(constraints[own.parameter] for own in o.scalings.values())] for o in exported)
+    for members in (*([o.key for o in part] for part in parts.values()), *(term.keys for term in model.terms), *scaled):
         joined.union(*members)
-    groups = grouped((joined[part[0].key], part) for part in parts.values())
-    warnings = []
-    for group in groups.values():
+    for group in grouped((joined[part[0].key], part) for part in parts.values()).values():
         normalised = [part[0].key in lists for part in group]
         _add_group(submission, model, group, normalised)
         if any(normalised) and not all(normalised):
@@ -124,51 +123,106 @@ def _add_inputs(submission: Submission, model: Model) -> list[Notice]:
                 f"In {listed(dict.fromkeys(part[0].measurement for part in group))}, normalised observables are "
                 "correlated with others. All numbers are exported, but import-hepdata cannot read them back together."
             )
-            warnings.append(Notice("hepdata-partly-normalised", text))
-    return warnings
+            yield Remark("hepdata-partly-normalised", text)
+    if others := list(dict.fromkeys(f"{o.measurement}:{o.name}" for o in model.observables if not o.errors)):
+        text = f"Only values with errors are among the exported inputs, and not {listed(others, len(others))}."
+        yield Remark("hepdata-inputs-left-out", f"{text} The results include them.")
+
+
+def _constraint_keys(model: Model) -> dict[str, str]:
+    """For the parameter of each normalisation, the key of the observable that measures it as 0 ± 1."""
+    made = {constraint.id for constraint in model.constraints}
+    return {o.name: o.key for o in model.observables if o.measurement in made}
+
+
+@dataclass(frozen=True)
+class _Source:
+    """One source's error of each observable, as HEPData writes it, and the correlations of those errors.
+
+    A normalisation that one cause moves `is_common`: the signs of its errors say all, and it needs no matrix.
+    """
+
+    label: str
+    entries: list[dict[str, object] | None]
+    matrix: Floats
+    is_common: bool
+
+
+def _source(model: Model, observables: Sequence[Observable], source: str, label: str) -> _Source:
+    sizes = [{source: float(o.size(source) > 0)} for o in observables]
+    matrix = covariance_matrix([o.key for o in observables], sizes, model.correlations, source)
+    entries = [
+        shifted(label, o.errors[source][0], -o.errors[source][1]) if o.size(source) else None for o in observables
+    ]
+    scalings = {row: o.scalings[source] for row, o in enumerate(observables) if source in o.scalings}
+    is_common = len({own.parameter for own in scalings.values()}) == 1 and not any(entries)
+    if scalings:
+        constraints, rows = _constraint_keys(model), list(scalings)
+        keys = list(dict.fromkeys(constraints[own.parameter] for own in scalings.values()))
+        between = covariance_matrix(keys, [{source: 1.0}] * len(keys), model.correlations, source)
+        places = [keys.index(constraints[own.parameter]) for own in scalings.values()]
+        signs = [np.sign(own.shift or (own.up - own.down) * observables[row].value) for row, own in scalings.items()]
+        matrix[np.ix_(rows, rows)] = between[np.ix_(places, places)] * np.outer(signs, signs)
+        is_skewed = any(abs(own.up + own.down - 2) > 1e-12 for own in scalings.values())
+        for row, own in scalings.items():
+            entries[row] = _scaling_entry(label, own, is_skewed, is_common)
+    np.fill_diagonal(matrix, 1)
+    return _Source(label, entries, matrix, is_common)
+
+
+def _scaling_entry(label: str, scaling: Scaling, is_skewed: bool, is_signed: bool) -> dict[str, object]:
+    """An asymmetric factor of the theory is the inverse factor of the value."""
+    if scaling.shift:
+        size = scaling.shift if is_signed else abs(scaling.shift)
+        return shifted(label, size, -size)
+    shares = (1 / scaling.down - 1, 1 / scaling.up - 1) if is_skewed else (scaling.up - 1, 1 - scaling.up)
+    plus, minus = shares if is_signed else sorted(shares, reverse=True)
+    return shifted(label, plus, minus, in_percent=True)
 
 
 def _add_group(
     submission: Submission, model: Model, parts: Sequence[list[Observable]], normalised: Sequence[bool]
 ) -> None:
     observables = [observable for part in parts for observable in part]
-    keys, labels = [observable.key for observable in observables], _source_labels(observables)
+    keys = [observable.key for observable in observables]
+    sources = [_source(model, observables, *pair) for pair in _source_labels(observables).items()]
     names = [submission.new_name("input", part[0].measurement) for part in parts]
-    options: list[tuple[str, object]] = [("table", names), ("total", "none")]
+    options = [("table", names), ("total", "none"), ("absolute_errors", True), ("uncorrelated", "*")]
     matrices = {}
-    for source, label in labels.items():
-        matrix = covariance_matrix(
-            keys, [{source: float(o.size(source) > 0)} for o in observables], model.correlations, source
-        )
-        np.fill_diagonal(matrix, 1)
-        if np.count_nonzero(matrix) > len(keys):
-            name = submission.new_name("correlation", label, parts[0][0].measurement)
-            matrices[name] = label, matrix
-            options += [("correlation", name), ("source", as_name(label))]
+    for source in sources:
+        if source.is_common:
+            options.append(("correlated", as_name(source.label)))
+        elif np.count_nonzero(source.matrix) > len(keys):
+            name = submission.new_name("correlation", source.label, parts[0][0].measurement)
+            matrices[name] = source
+            options += [("correlation", name), ("source", as_name(source.label))]
     if all(normalised):
         options.append(("normalised", True))
     with on_command_line():
         flags = " ".join(option_text(*option) for option in options)
+    errors = {key: [entry for own in sources if (entry := own.entries[row])] for row, key in enumerate(keys)}
     for name, part, is_normalised in zip(names, parts, normalised, strict=True):
         paper = model.declarations[part[0].measurement]
         sentences = [f"Input {paper.id}", paper.title, paper.reference, paper.doi and f"doi:{paper.doi}"]
         if is_normalised:
             sentences.append("The values sum to a constant")
-        if paper.multiplicative:
-            sentences.append(f"The multiplicative errors are not listed: {', '.join(paper.multiplicative)}")
+        if common := [source.label for source in sources if source.is_common]:
+            sentences.append(f"Fully correlated in {listed(names, len(names))}: {listed(common, len(common))}")
+        if rules := {o.rule or model.asymmetric for o in part if o.is_asymmetric} - {DEFAULT_RULE}:
+            sentences.append(f"Its asymmetric errors follow the rule {listed(sorted(rules))}")
         if all(normalised) or not any(normalised):
             sentences.append(f"To read it: combiner import-hepdata RECORD {flags}")
-        values = [measured(o.value, {labels[s]: sides for s, sides in o.errors.items() if s in labels}) for o in part]
+        values = [measured(o.value, errors[o.key]) for o in part]
         rows = labelled("observable", [o.key for o in part], [o.unit for o in part])
         submission.add(name, ". ".join(filter(None, sentences)), rows, [column("value", values)])
-    for name, (label, matrix) in matrices.items():
-        description = f"Correlations of the '{label}' errors in {', '.join(names)}."
-        submission.add_matrix(name, description, "observable", keys, matrix)
+    for name, source in matrices.items():
+        description = f"Correlations of the '{source.label}' errors in {', '.join(names)}."
+        submission.add_matrix(name, description, "observable", keys, source.matrix)
 
 
 def _source_labels(observables: Sequence[Observable]) -> dict[str, str]:
     """Labels that stay apart in lower case. Beside other errors, one called `total` would be read as their sum."""
-    sources = list(dict.fromkeys(source for o in observables for source in o.errors if o.size(source)))
+    sources = list(dict.fromkeys(source for o in observables for source in (*filter(o.size, o.errors), *o.scalings)))
     labels: dict[str, str] = {}
     for source in sources:
         label = "unsplit" if as_name(source) == "total" and len(sources) > 1 else source
@@ -176,18 +230,3 @@ def _source_labels(observables: Sequence[Observable]) -> dict[str, str]:
             label += f" {len(labels) + 1}"
         labels[source] = label
     return labels
-
-
-def _left_out_warnings(model: Model) -> Iterator[Notice]:
-    """What the tables of inputs cannot hold."""
-    if others := list(dict.fromkeys(f"{o.measurement}:{o.name}" for o in model.observables if not o.errors)):
-        text = f"Only values with errors are among the exported inputs, and not {listed(others, len(others))}."
-        yield Notice("hepdata-inputs-left-out", f"{text} The results include them.")
-    if sources := [source for name in model.measurements for source in model.declarations[name].multiplicative]:
-        text = f"These multiplicative errors are left out of the exported inputs: {listed(dict.fromkeys(sources))}."
-        yield Notice("hepdata-errors-left-out", f"{text} The results include them.")
-    if model.rules not in (None, "mean"):
-        text = (
-            f"HEPData has no rule for asymmetric errors, so only the comment says that the results use {model.rules}."
-        )
-        yield Notice("hepdata-rule-left-out", text)

@@ -64,7 +64,7 @@ def _reading(table: Table, labels: Sequence[Label], bins: Sequence[Bin]) -> Read
             return reading
     # Only some bins are covered, so small whole numbers could be either places or bin numbers.
     by_place = by_point or inside
-    if by_number and (not by_place or re.search(r"(?i)\bbin|index|number|^[ij]$", table.variables[0])):
+    if by_number and (not by_place or re.search(r"(?i)\bbin|index|number|^[ij]$", table.variables[0].name)):
         return by_number[0]
     rows = f"the {len(labels)} rows of {table.name} ({listed((', '.join(map(str, label)) for label in labels), 4)})"
     if not by_place:
@@ -83,7 +83,9 @@ def _reading(table: Table, labels: Sequence[Label], bins: Sequence[Bin]) -> Read
 
 
 def _is_empty(entry: Bin) -> bool:
-    return entry.value is None or not (entry.value or any(any(shift.sizes) for shift in entry.shifts.values()))
+    return entry.value in (None, math.inf) or not (
+        entry.value or any(any(shift.sizes) for shift in entry.shifts.values())
+    )
 
 
 def _same_edges(label: Place, place: Place) -> bool:

@@ -38,13 +38,14 @@ def normalise(draft: Draft, normalised: bool) -> None:
         if not normalised:
             cause = f"the covariance of {table.name} gives the sum of its {summed} almost no error"
             remedy = f"If the table is normalised, add {option}"
-            if variance < _SINGULAR:
+            total = weights @ [entry.value or 0.0 for entry in bins]
+            if variance < _SINGULAR or np.isclose(total, [1, 100], rtol=0.01).any():
                 raise input_error(cause, remedy, table.where)
             draft.warn("hepdata-looks-normalised", f"T{cause[1:]}. {remedy}.")
         elif is_density:
             draft.widths.update(zip(bins, weights.tolist(), strict=True))
             text = f"{table.name} is a density, so its values, errors and theory are multiplied by the bins' widths."
-            draft.warn("hepdata-density", text)
+            draft.remark("hepdata-density", text)
 
 
 def _constant_sum(bins: Sequence[Bin], covariance: Floats) -> tuple[Floats, float] | None:

@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from combiner.atomic import protect
 from combiner.errors import Location, input_error, listed, suggestion
 from combiner.hepdata.documents import Entry, read_documents
 from combiner.hepdata.tables import Table, read_table
@@ -28,7 +29,10 @@ _DOWNLOAD = "Download the record as YAML, and give its .zip or .tar.gz, its fold
 
 
 class Record:
-    """Tables are read when asked for, so a record whose other files are absent still serves."""
+    """Tables are read when asked for, so a record whose other files are absent still serves.
+
+    `paths` are its files, which are inputs whether they are read or not.
+    """
 
     def __init__(self, path: Path) -> None:
         path = path / _INDEX if os.path.isdir(path) else path
@@ -46,6 +50,16 @@ class Record:
         ]
         if not self._entries:
             raise input_error("the file holds no HEPData table", _DOWNLOAD, self._where)
+        names = (Path(entry.remark("data_file")).name for _, entry in self._entries)
+        self.paths = [path, *(path.parent / name for name in names if name and isinstance(self._files, _Folder))]
+        for own in self.paths:
+            protect(own)
+
+    @property
+    def matrices(self) -> list[str]:
+        """The tables whose names or descriptions speak of a matrix."""
+        texts = ((name, f"{name} {entry.remark('description')}") for name, entry in self._entries)
+        return [name for name, text in texts if re.search(r"(?i)covariance|correlation (matri|coeff)", text)]
 
     def table(self, asked: str, percent_errors: bool = False, percent_values: bool = False) -> Table:
         """`asked` is a table's name or file, followed by `:N` to choose its Nth dependent variable."""

@@ -84,15 +84,14 @@ def column(name: str, values: Iterable[Any], unit: str | None = None) -> Column:
     return {"header": header, "values": [value if isinstance(value, dict) else {"value": value} for value in values]}
 
 
-def measured(value: float, errors: dict[str, tuple[float, float]]) -> dict[str, Any]:
-    """`errors` has the upward and the downward size of each source."""
-    entries: list[dict[str, Any]] = []
-    for label, (up, down) in errors.items():
-        if up != down:
-            entries.append({"label": label, "asymerror": {"plus": float(up), "minus": -float(down)}})
-        elif up:
-            entries.append({"label": label, "symerror": float(up)})
-    return {"value": float(value)} | ({"errors": entries} if entries else {})
+def measured(value: float, errors: Sequence[dict[str, object]]) -> dict[str, Any]:
+    return {"value": float(value)} | ({"errors": list(errors)} if errors else {})
+
+
+def shifted(label: str, plus: float, minus: float, in_percent: bool = False) -> dict[str, object]:
+    """An error by its signed shifts, which are fractions of the value if they are to be written `in_percent`."""
+    up, down = (f"{100 * shift + 0:.12g}%" if in_percent else float(shift) for shift in (plus, minus))
+    return {"label": label} | ({"symerror": up} if plus == -minus else {"asymerror": {"plus": up, "minus": down}})
 
 
 def labelled(what: str, labels: Sequence[str], units: Sequence[str | None]) -> list[Column]:

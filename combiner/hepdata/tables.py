@@ -1,5 +1,6 @@
 """One table of a record: its bins, with their values and signed errors."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from decimal import Decimal
 from combiner.declarations.fields import NAME_PATTERN, BadValue, is_number, plain_signs, to_number
 from combiner.errors import Location, input_error, listed
 from combiner.hepdata.documents import Entry
+from combiner.hepdata.units import unit_of
 
 _BIN_NUMBER = r"bin(_(number|index|no|id))?"
 
@@ -40,12 +42,33 @@ class Place:
 class Shift:
     """How far a value moves when a source of error is varied up (`plus`) and down (`minus`), with signs.
 
-    `rounding` is half a unit of the last digit written.
+    `rounding` is half a unit of the last digit written. A percentage has the value that it is a `percent_of`, and
+    `is_pair` says that the record gives both shifts.
     """
 
     plus: float
     minus: float
     rounding: float = 0.0
+    percent_of: float = 0.0
+    is_pair: bool = False
+
+    @property
+    def is_percent(self) -> bool:
+        return bool(self.percent_of)
+
+    @property
+    def is_factor(self) -> bool:
+        """Whether it is a percentage that leaves the value its sign."""
+        return self.is_percent and min(self.as_written) > -1
+
+    @property
+    def as_written(self) -> tuple[float, float]:
+        """`plus` and `minus` with the signs that they have in the record, and a percentage as a fraction."""
+        return self.plus / (self.percent_of or 1), self.minus / (self.percent_of or 1)
+
+    @property
+    def lacks_sign(self) -> bool:
+        return self.as_written[0] >= 0 and self.as_written[1] > 0
 
     @property
     def sizes(self) -> tuple[float, float]:
@@ -68,6 +91,24 @@ class Bin:
     shifts: dict[str, Shift]
     where: Location
     unstated: tuple[str, ...] = ()
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class Header:
+    """The name of a column, its `units` as the record writes them, and the qualifiers that describe it."""
+
+    name: str
+    units: str
+    qualifiers: tuple[str, ...] = ()
+
+    @property
+    def unit(self) -> str:
+        return unit_of(self.units, self.name)
+
+    def __str__(self) -> str:
+        text = f"{self.name} [{self.units}]".strip() if self.units else self.name
+        return f"{text} ({', '.join(self.qualifiers)})" if self.qualifiers else text
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +117,8 @@ class Table:
 
     name: str
     description: str
-    quantity: str
-    variables: tuple[str, ...]
+    quantity: Header
+    variables: tuple[Header, ...]
     bins: tuple[Bin, ...]
     where: Location
 
@@ -111,16 +152,19 @@ def read_table(
     places = [[_place(row) for row in axis.items("values")] for axis in axes]
     if not rows or any(len(own) != len(rows) for own in places):
         raise input_error(f"the columns of {name} are empty or differ in length", "Check the record", data.where)
-    stem, bins = as_identifier(name, "table"), []
+    stem, quantity, variables, bins = as_identifier(name, "table"), _quantity(chosen, []), tuple(map(_header, axes)), []
+    # A table of different quantities may give each row its unit.
+    units = next((own for own, header in zip(places, variables, strict=True) if header.name == "unit"), None)
+    common = quantity.unit
     for number, row in enumerate(_order(columns, len(rows)), 1):
         own = tuple(axis[row] for axis in places)
-        bins.append(_bin(f"{stem}_bin_{number}", own, rows[row], percent_errors, percent_values))
-    return Table(name, description, _quantity(chosen, []), tuple(map(_header, axes)), tuple(bins), data.where)
+        unit = unit_of(units[row].text or "") if units else common
+        bins.append(_bin(f"{stem}_bin_{number}", own, rows[row], unit, percent_errors, percent_values))
+    return Table(name, description, quantity, variables, tuple(bins), data.where)
 
 
-def _header(variable: Entry) -> str:
-    name, units = (variable.get("header").remark(key) for key in ("name", "units"))
-    return f"{name} [{units}]".strip() if units else name
+def _header(variable: Entry, qualifiers: Sequence[str] = ()) -> Header:
+    return Header(variable.get("header").remark("name"), variable.get("header").remark("units"), tuple(qualifiers))
 
 
 def _qualifiers(column: Entry) -> list[str]:
@@ -130,17 +174,16 @@ def _qualifiers(column: Entry) -> list[str]:
     return [f"{entry.remark('name')} = {entry.remark('value')} {entry.remark('units')}".strip() for entry in entries]
 
 
-def _quantity(column: Entry, columns: Sequence[Entry]) -> str:
+def _quantity(column: Entry, columns: Sequence[Entry]) -> Header:
     """A column's header and qualifiers, without the qualifiers that all of `columns` share."""
     shared = set.intersection(*(set(_qualifiers(other)) for other in columns)) if columns else set()
-    own = [qualifier for qualifier in _qualifiers(column) if qualifier not in shared]
-    return f"{_header(column)} ({', '.join(own)})" if own else _header(column)
+    return _header(column, [qualifier for qualifier in _qualifiers(column) if qualifier not in shared])
 
 
 def _order(columns: Sequence[Entry], count: int) -> list[int]:
     """The rows as a matrix counts them: by a column called `bin`, or else as they stand."""
     for column in columns:
-        if re.fullmatch(_BIN_NUMBER, as_name(_header(column))):
+        if re.fullmatch(_BIN_NUMBER, as_name(_header(column).name)):
             texts = [row.text("value") for row in column.items("values")]
             numbers = [float(text) for text in texts if is_number(text)]
             if len(texts) == count and sorted(numbers) in (list(range(count)), list(range(1, count + 1))):
@@ -169,9 +212,15 @@ def _number(text: str, where: Location) -> Decimal:
         raise input_error(error.cause, "Only measured numbers can be imported", where) from None
 
 
-def _bin(name: str, places: tuple[Place, ...], row: Entry, percent_errors: bool, percent_values: bool) -> Bin:
+def _is_infinite(text: str) -> bool:
+    return text.casefold().lstrip("+.") in ("inf", "infinity")
+
+
+def _bin(
+    name: str, places: tuple[Place, ...], row: Entry, unit: str, percent_errors: bool, percent_values: bool
+) -> Bin:
     if _is_blank(row.text("value")):
-        return Bin(name, places, None, {}, row.where)
+        return Bin(name, places, math.inf if _is_infinite(row.text("value")) else None, {}, row.where)
     value, errors = _number(row.text("value"), row.get("value").where), row.items("errors")
     shifts, unstated = {}, []
     for number, error in enumerate(errors, 1):
@@ -184,17 +233,21 @@ def _bin(name: str, places: tuple[Place, ...], row: Entry, percent_errors: bool,
             texts = [error.text("symerror")]
         else:
             raise input_error("an error has no 'symerror' or 'asymerror'", "Check the record", error.where)
+        if any(_is_infinite(text.lstrip("-")) for text in texts):
+            return Bin(name, places, None, {}, row.where)
         if any(_is_blank(text) and plain_signs(text).strip("-%") for text in texts):
             unstated.append(source)
         sides, roundings = zip(*(_side(text, value, percent_errors, error.where) for text in texts), strict=True)
-        shifts[source] = Shift(sides[0], sides[1] if len(sides) == 2 else -sides[0], max(roundings))
-    return Bin(name, places, float(value.scaleb(-2 * percent_values)), shifts, row.where, tuple(unstated))
+        is_percent = percent_errors or all(text.endswith("%") for text, side in zip(texts, sides, strict=True) if side)
+        minus = sides[1] if len(sides) == 2 else -sides[0]
+        shifts[source] = Shift(sides[0], minus, max(roundings), float(value) * is_percent, len(sides) == 2)
+    return Bin(name, places, float(value.scaleb(-2 * percent_values)), shifts, row.where, tuple(unstated), unit)
 
 
 def _side(text: str, value: Decimal, percent_errors: bool, where: Location) -> tuple[float, float]:
-    """One signed shift, and its rounding."""
+    """One signed shift, and its rounding. A percentage is of the signed value."""
     size = Decimal(0) if _is_blank(text) else _number(text.removesuffix("%"), where)
     if not size:
         return 0.0, 0.0
-    unit = abs(value) / 100 if percent_errors or text.endswith("%") else 1
-    return float(size * unit), float(Decimal("0.5").scaleb(int(size.as_tuple().exponent)) * unit)
+    unit = value / 100 if percent_errors or text.endswith("%") else Decimal(1)
+    return float(size * unit), float(Decimal("0.5").scaleb(int(size.as_tuple().exponent)) * abs(unit))

@@ -4,7 +4,6 @@ A total is known by its numbers: bin by bin it equals the sum in quadrature of i
 A few numbers of one digit can agree by chance, so the label and the place in the list decide the weak cases.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,16 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from combiner.arrays import Floats
-from combiner.hepdata.tables import Shift
-
-_SAYS_TOTAL = re.compile(
-    r"(^|_)((sub)?tot(al)?(err|unc|sys)?[a-z]?|total[a-z]+|sum|combined|overall|quadrature)(_|$)|plus_sys"
+from combiner.hepdata.labels import (
+    is_all_systematics,
+    is_external,
+    is_named_after,
+    is_statistical,
+    names_a_cause,
+    possible_parts,
+    says_total,
+    subjects_of,
 )
-_ONLY_TOTAL = re.compile(r"tot(al)?(_?(err(ors?)?|unc(ert(ainty|ainties)?)?))?")
-_GENERAL_WORD = re.compile(r"(sub)?tot.*|sum|combined|overall|quadrature|(err|unc|stat|sys|exp).*|plus|in|of|[0-9]*")
-_STATISTICAL = re.compile(r"(^|_)stat")
-_SYSTEMATIC = re.compile(r"sys(t(ematics?)?)?(_(err(ors?)?|unc[a-z]*))?")
-_OWN_CAUSE = re.compile(r"stat|lumi|theo|model|norm|scale|pdf|beam|extern")
+from combiner.hepdata.tables import Shift
 
 # Every subset of so many sources is tried as the parts.
 _MOST_FOR_ALL_SUBSETS = 10
@@ -42,22 +42,6 @@ class Total:
     certain: bool
 
 
-def says_total(source: str) -> bool:
-    """Whether a label is like `total` or `sys_tot`."""
-    return bool(_SAYS_TOTAL.search(source))
-
-
-def says_grand_total(source: str) -> bool:
-    """Whether a label says `total`, and not of what."""
-    return bool(_ONLY_TOTAL.fullmatch(source))
-
-
-def possible_parts(source: str, others: Sequence[str]) -> list[str]:
-    """A systematic error does not include the statistical one."""
-    is_systematic = "sys" in source and not _STATISTICAL.search(source)
-    return [other for other in others if other != source and not (is_systematic and other.startswith("stat"))]
-
-
 def find_totals(bins: Sequence[Mapping[str, Shift]], stated: Sequence[str] = ()) -> list[Total]:
     """The totals and sub-totals among the errors of one table. `stated` sources count as labelled totals.
 
@@ -68,8 +52,7 @@ def find_totals(bins: Sequence[Mapping[str, Shift]], stated: Sequence[str] = ())
     found, pool = [], [source for source in errors.sources if errors.norm[source]]
     for source in sorted(pool, key=lambda source: (source in labelled, errors.norm[source])):
         others = [other for other in pool if source in labelled or other not in labelled]
-        # A label such as `jes_total` says of what it is the total.
-        subjects = [word for word in source.split("_") if not _GENERAL_WORD.fullmatch(word) and source not in stated]
+        subjects = [] if source in stated else subjects_of(source)
         if total := _as_total(errors, source, possible_parts(source, others), source in labelled, subjects):
             found.append(total)
             if total.certain:
@@ -112,24 +95,26 @@ class _Match:
 
 
 def _as_total(errors: _Errors, source: str, others: list[str], labelled: bool, subjects: Sequence[str]) -> Total | None:
-    doubtful = None
-    has_own_cause = bool(_OWN_CAUSE.search(source))
+    doubtful, named = None, {other for other in others if is_named_after(other, source) and not is_external(other)}
     for match in _matches(errors, source, others, labelled):
-        parts, of_all = match.parts, len(match.parts) == len(others)
-        expected = _is_expected(source, parts, others, errors.sources)
+        parts, is_striking = match.parts, match.evidence > 0 and not match.may_be_chance
+        is_named = all(is_named_after(part, source) for part in parts)
         if labelled and (not subjects or any(subject in part for subject in subjects for part in parts)):
             return Total(source, parts, True)
-        if has_own_cause and not all(part.startswith(source) for part in parts):
-            certain = match.miss < 1e-3 and match.evidence > 1 and not match.may_be_chance
-        else:
-            certain = match.evidence > 0 and (not match.may_be_chance or (expected and match.miss < 0.05))
-        if certain:
+        if is_named and (named <= set(parts) or is_striking):
             return Total(source, parts, True)
-        if match.evidence:
-            worth_a_warning = expected or of_all or not match.may_be_chance or len(errors.sources) <= 6
+        # Round numbers such as 3, 4 and 5 agree in one bin far more often than others would.
+        if names_a_cause(source):
+            is_doubtful = is_striking and match.evidence > 1
+            is_certain = is_doubtful and match.miss < 1e-3
         else:
-            worth_a_warning = (expected or of_all) and not has_own_cause
-        if doubtful is None and worth_a_warning:
+            expected = _is_expected(source, parts, others, errors.sources)
+            is_doubtful = is_striking or expected or is_named or len(parts) == len(others)
+            is_close = expected and match.evidence > 0 and match.miss < 0.05
+            is_certain = (is_striking or is_close) and (match.evidence > 1 or not subjects)
+        if is_certain:
+            return Total(source, parts, True)
+        if is_doubtful and doubtful is None:
             doubtful = Total(source, parts, False)
     return doubtful
 
@@ -152,7 +137,11 @@ def _matches(errors: _Errors, source: str, others: list[str], labelled: bool) ->
     # Rounding a part moves the sum by the part's share of it.
     moved = groups @ (part_sizes * errors.rounding[rows][:, compared]) / size
     allowed = (errors.rounding[row, compared] + moved) / size + (_LABELLED_SLACK if labelled else _SLACK)
-    agrees = misses <= np.minimum(allowed, _MOST_ROUNDING)
+    # A label may vouch for parts that are rounded up to far more than their total, but not for far less.
+    is_said = labelled or sum(is_named_after(other, source) for other in others) > 1
+    is_above = is_said & (groups @ part_sizes**2 > size**2)
+    most = np.where(groups.sum(axis=1, keepdims=True) > 1, _MOST_ROUNDING, _LABELLED_SLACK)
+    agrees = misses <= np.where(is_above, allowed, np.minimum(allowed, most))
     # One bin in five may have a misprint.
     for index in np.flatnonzero((~agrees).sum(axis=1) <= len(size) // 5)[:_MOST_MATCHES]:
         members = np.flatnonzero(groups[index])
@@ -185,7 +174,7 @@ def _groups(source: str, others: Sequence[str], before: int) -> Floats:
     count = len(others)
 
     def sets() -> Iterator[ArrayLike]:
-        systematic = [not _STATISTICAL.search(other) for other in others]
+        systematic = [not is_statistical(other) for other in others]
         yield [True] * count
         yield systematic
         for word in source.split("_"):
@@ -202,9 +191,7 @@ def _groups(source: str, others: Sequence[str], before: int) -> Floats:
 
 
 def _is_expected(source: str, parts: Sequence[str], others: Sequence[str], listing: Sequence[str]) -> bool:
-    """Whether a table would list such a sum: of all systematic errors, of those named after it, or of all errors."""
-    if all(part.startswith(source) for part in parts):
-        return True
-    if _SYSTEMATIC.fullmatch(source):
-        return all(other in parts or _OWN_CAUSE.search(other) for other in others)
+    """Whether a table would list such a sum: of all systematic errors, or of all errors."""
+    if is_all_systematics(source):
+        return all(other in parts or is_external(other) or is_statistical(other) for other in others)
     return len(parts) == len(others) and source in (listing[0], listing[-1])

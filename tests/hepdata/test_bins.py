@@ -35,9 +35,9 @@ def test_a_matrix_over_bins_in_two_variables(load_record):
 @pytest.mark.parametrize("kind", ["covariance", "correlation"])
 @pytest.mark.parametrize("labels", [THREE[1:], [2, 3], [20, 35]])
 def test_a_matrix_of_only_some_bins_covers_those(load_record, labels, kind):
-    combination, warnings = load_record(table([row(9, e=2), *ROWS], THREE), matrix(HALF, labels), **{kind: "M"})
+    combination, written = load_record(table([row(9, e=2), *ROWS], THREE), matrix(HALF, labels), **{kind: "M"})
     assert combination.model.covariance().tolist() == [[4, 0, 0], [0, 1, 0.5], [0, 0.5, 1]]
-    assert "t_bin_1" in warnings["hepdata-partial-matrix"]
+    assert [warning.code for warning in written.warnings if "t_bin_1" in warning] == ["hepdata-partial-matrix"]
 
 
 def test_labels_that_could_be_places_or_numbers(load_record):
@@ -55,12 +55,14 @@ def test_a_larger_matrix_is_cut_by_edges_but_never_by_numbers(load_record):
         load_record(table(ROWS, THREE[1:]), matrix(cells, [1, 2, 3]), covariance="M")
 
 
-@pytest.mark.parametrize("empty", [row("N/A"), row("-"), row(None), row(float("nan")), row(0), row(0, e=0)])
+@pytest.mark.parametrize(
+    "empty", [row("N/A"), row("-"), row(None), row(float("nan")), row(0), row(0, e=0), row(5, e="inf")]
+)
 def test_an_empty_bin_is_left_out(load_record, empty):
     values = table([ROWS[0], empty, ROWS[1]], THREE)
-    combination, warnings = load_record(values, theory="m")
+    combination, written = load_record(values, theory="m")
     assert average(combination) == pytest.approx((11, 0.5**0.5))
-    assert "t_bin_2" in warnings["hepdata-empty-bins"]
+    assert "t_bin_2" in written.remarks[0]
     with_zeros = matrix([[1, 0, 0.5], [0, 0, 0], [0.5, 0, 1]], [1, 2, 3])
     for cells, kind in ((with_zeros, "correlation"), (with_zeros, "covariance"), (matrix(HALF, [1, 2]), "covariance")):
         assert load_record(values, cells, **{kind: "M"})[0].model.covariance().tolist() == HALF
@@ -86,11 +88,11 @@ def density(*axes, digits=17, kind="covariance"):
 @pytest.mark.parametrize("digits", [17, 3])
 def test_a_normalised_density_in_unequal_bins(load_record, kind, digits):
     tables = density([(0, 1), (1, 2), (2, 6)], digits=digits, kind=kind)
-    combination, warnings = load_record(*tables, normalised=True, theory=EXPONENTIAL, **{kind: "M"})
+    combination, written = load_record(*tables, normalised=True, theory=EXPONENTIAL, **{kind: "M"})
     fit = combination.fit()
     assert (fit.parameters["k"].value, fit.parameters["k"].error) == pytest.approx((0.546, 0.039), abs=5e-4)
     assert (fit.chi2, fit.ndof) == (pytest.approx(1.422, abs=5e-4 if digits == 17 else 5e-3), 1)
-    assert "hepdata-density" in warnings
+    assert "is a density" in written.remarks[0] and not written.warnings
 
 
 @pytest.mark.parametrize("axes", [[[(0, 1), (1, 2.05), (2.05, 3)]], [THREE, [(0, 2), (0, 2), (0, 5)]]])
@@ -102,9 +104,9 @@ def test_nearly_equal_widths_and_areas(load_record, axes):
 def test_normalised_contents_in_unequal_bins_stay_as_they_are(load_record):
     values, cells = density([(0, 1)] * 3)
     values = table(values["dependent_variables"][0]["values"], THREE)
-    combination, warnings = load_record(values, cells, covariance="M", normalised=True)
+    combination, written = load_record(values, cells, covariance="M", normalised=True)
     assert combination.model.values.tolist() == [0.42, 0.28, 0.3]
-    assert not warnings
+    assert not written.warnings and not written.remarks
 
 
 def test_the_option_and_the_covariance_must_agree(load_record):
@@ -113,7 +115,19 @@ def test_the_option_and_the_covariance_must_agree(load_record):
     with pytest.raises(combiner.InputError, match="leave out normalised=True"):
         load_record(table(ROWS, TWO), normalised=True)
     nearly = matrix([[1, -0.99], [-0.99, 1]], [1, 2])
-    assert "hepdata-looks-normalised" in load_record(table(ROWS, TWO), nearly, covariance="M")[1]
+    (warning,) = load_record(table(ROWS, TWO), nearly, covariance="M")[1].warnings
+    assert warning.code == "hepdata-looks-normalised"
+    with pytest.raises(combiner.InputError, match="add normalised=True"):
+        load_record(table([row(0.4, e=0.1), row(0.6, e=0.1)], TWO), nearly, correlation="M")
+
+
+def test_a_covariance_replaces_the_errors_and_is_doubted_only_beyond_their_rounding(load_record):
+    cells = matrix([[0.0036, 0], [0, 1]], [1, 2])
+    combination, written = load_record(table([row(10, e=0.1), row(12, e=1)]), cells, covariance="M")
+    assert [o.error for o in combination.model.observables] == pytest.approx([0.06, 1]) and not written.warnings
+    combination, written = load_record(table([row(10, e=0.1), row(12, e=(1.6, -0.8))]), cells, covariance="M")
+    assert combination.model.observables[1].sides == pytest.approx((4 / 3, 2 / 3))
+    assert [warning.code for warning in written.warnings] == ["hepdata-errors-replaced"]
 
 
 @pytest.mark.parametrize("end", [1e300, float("inf")])

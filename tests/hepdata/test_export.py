@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import yaml
 from click.testing import CliRunner
-from helpers import ROOT
+from helpers import ROOT, ends
 
 import combiner
 from combiner.cli.main import cli
@@ -58,29 +58,79 @@ def test_the_validator_accepts_it(exported):
     assert is_valid
 
 
-def test_the_commands_in_the_descriptions_read_the_inputs_back(exported, tmp_path):
-    combination, written = exported
+def read_back(written, tmp_path):
+    """For each command in the descriptions, the keys of the observables that it reads, and their measurement."""
     index = list(yaml.safe_load_all((written.path / "submission.yaml").read_text()))[1:]
     commands = {entry["description"].partition("RECORD ")[2] for entry in index} - {""}
-    model, seen = combination.model, []
     for number, options in enumerate(map(shlex.split, commands)):
         path = tmp_path / f"back_{number}.yaml"
         done = CliRunner().invoke(cli, ["import-hepdata", str(written.path), *options, "-o", str(path)])
-        assert done.exit_code == 0, done.stderr
+        assert (done.exit_code, done.stderr) == (0, "")
         names = [name for name in options if name.startswith("input_")]
-        rows = [model.row_of(key) for name in names for key in values(table(written, name)["independent_variables"][0])]
-        back = combiner.load(path).model
-        assert back.values.tolist() == model.values[rows].tolist()
-        assert [o.sides for o in back.observables] == [model.observables[row].sides for row in rows]
-        assert back.covariance() == pytest.approx(model.covariance()[np.ix_(rows, rows)], rel=1e-12, abs=0)
+        yield [key for name in names for key in values(table(written, name)["independent_variables"][0])], path
+
+
+def test_the_commands_in_the_descriptions_read_the_inputs_back(exported, tmp_path):
+    combination, written = exported
+    model, seen = combination.model, []
+    for keys, path in read_back(written, tmp_path):
+        rows, back = list(map(model.row_of, keys)), combiner.load(path).model
+        own = [model.observables[row] for row in rows]
+        assert [(o.value, o.unit) for o in back.observables] == [(o.value, o.unit) for o in own]
+        for after, before in zip(back.observables, own, strict=True):
+            assert after.sides == pytest.approx(np.hypot.reduce([*before.quoted_errors(False).values()]), rel=1e-12)
+        scaled = np.diag([sum(scaling.sizes(o.value)[0] ** 2 for scaling in o.scalings.values()) for o in own])
+        assert back.covariance() == pytest.approx(model.covariance()[np.ix_(rows, rows)] + scaled, rel=1e-12, abs=0)
         assert not np.delete(model.covariance()[rows], rows, axis=1).any()
         seen += rows
     left_out = {o.key for row, o in enumerate(model.observables) if row not in seen}
     assert left_out <= {"odd:events", "multiplicative/lumi:theta_lumi"}
     if left_out:
-        texts = {warning.code: warning for warning in written.warnings}
-        assert "odd:events" in texts["hepdata-inputs-left-out"] and "lumi" in texts["hepdata-errors-left-out"]
-        assert ": b." in texts["hepdata-no-error"]
+        assert ": b." in written.remarks[-2] and "odd:events" in written.remarks[-1]
+    assert not [warning for warning in written.warnings if warning.code.startswith("hepdata")]
+
+
+ONES = "correlations: {norm: [[1, 1], [1, 1]]}"
+
+
+@pytest.mark.parametrize(
+    ("sizes", "second", "inside", "between"),
+    [
+        (["10%"] * 4, 1, "multiplicative: [norm]", ""),
+        (["10%", "-5%", "20%", "10%"], -1, "multiplicative: [norm]", ""),
+        (["[+30%, -10%]", "[+20%, -15%]", "5%", "[+30%, -10%]"], -1, "multiplicative: [norm]", ""),
+        (["10%", -0.2, "10%", "8%"], -1, ONES, "correlate: [{source: norm, rho: 1}]"),
+        (["10%", "10%", "20%", "20%"], 1, ONES, "correlate: [{source: norm, rho: 0.4}]"),
+        ([0.1, 0.13, 0.12, 0.09], 1, ONES, "correlate: [{source: norm, rho: 1}]"),
+    ],
+)
+def test_normalisations_are_read_back_as_the_same_likelihood(write, tmp_path, sizes, second, inside, between):
+    """The last case has absolute errors, which stay so although they are 10% of each value."""
+    signs, numbers = [1, second, 1, second], [1.0, 1.3, 1.2, 0.9]
+    lines = [
+        f"  o{n}: {{value: {sign * number}, errors: {{stat: 0.05, norm: {size}}}, theory: {sign}*x}}"
+        for n, (sign, number, size) in enumerate(zip(signs, numbers, sizes, strict=True))
+    ]
+    for name, own in (("a", lines[:2]), ("b", lines[2:])):
+        write("\n".join([inside, "parameters: {x: {}}", "observables:", *own]), f"{name}.yaml")
+    combination = combiner.load(write(f"measurements: [a.yaml, b.yaml]\n{between}", "top.yaml"))
+    ((_, path),) = read_back(combination.export_hepdata(tmp_path / "record"), tmp_path)
+    back = yaml.safe_load(path.read_text()) | {"parameters": {"x": {}}}
+    for entry, sign in zip(back["observables"].values(), signs, strict=True):
+        entry["theory"] = f"{sign}*x"
+    before, after = combination.fit(), combiner.load(write(yaml.safe_dump(back, sort_keys=False))).fit()
+    assert after.chi2 == pytest.approx(before.chi2, rel=1e-6)
+    assert after.parameters["x"].value == pytest.approx(before.parameters["x"].value, rel=1e-5)
+    assert after.parameters["x"].error == pytest.approx(before.parameters["x"].error, rel=1e-4)
+
+
+def test_an_exported_curve_and_asymmetric_input_give_the_interval_again(gaussian, tmp_path):
+    written = combiner.load(gaussian(1.9, "[+0.7, -0.5]")).export_hepdata(tmp_path / "record")
+    assert not written.warnings and not written.remarks
+    curve = combiner.import_hepdata(written, "scan_mu:1", tmp_path / "curve.yaml", holds="chi2", theory="mu")
+    values = combiner.import_hepdata(written, "input_m", tmp_path / "values.yaml", theory="mu")
+    for path in (curve, values):
+        assert ends([combiner.load(path).scan("mu").headline]) == pytest.approx([1.4, 2.6], abs=2e-3)
 
 
 def test_results_and_curves_are_those_of_the_fit_and_the_scan(exported):

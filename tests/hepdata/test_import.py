@@ -1,4 +1,4 @@
-import math
+import os
 
 import numpy as np
 import pytest
@@ -38,7 +38,7 @@ def imported(tmp_path):
         record = tmp_path / "record.yaml"
         record.write_text(yaml.safe_dump_all([{"comment": "made up"}, table("Table 1", [EDGES], values), *tables]))
         written = import_hepdata(record, options.pop("name", "Table 1"), tmp_path / "m.yaml", **options)
-        return combiner.load(written), " ".join(written.warnings)
+        return combiner.load(written), repr(written)
 
     return imported
 
@@ -48,7 +48,7 @@ def test_each_bin_measures_a_parameter_of_its_own(imported):
     errors = [observable.errors for observable in combination.model.observables]
     assert errors == [{"stat": (0.2, 0.2), "sys_lumi": (0.1, 0.1)}, {"stat": (0.5, 0.3)}, {"stat": (0.6, 0.6)}]
     assert [estimate.value for estimate in combination.fit().parameters.values()] == pytest.approx([2, 8, 6])
-    assert "uncorrelated between bins: stat and sys_lumi" in warnings
+    assert "Warning" not in warnings
 
 
 @pytest.mark.parametrize(
@@ -83,8 +83,8 @@ def test_a_column_of_bin_numbers_orders_the_matrix(imported):
 def test_one_sided_errors(imported):
     sides = [{"plus": 0.4, "minus": ""}, {"plus": -0.1, "minus": -0.3}, {"plus": "10%", "minus": "-5%"}]
     combination, warnings = imported(values=[{"value": -2, "errors": [{"asymerror": side}]} for side in sides])
-    assert [observable.sides for observable in combination.model.observables] == [(0.4, 0), (0, 0.3), (0.2, 0.1)]
-    assert "have the same sign" in warnings
+    assert [observable.sides for observable in combination.model.observables] == [(0.4, 0), (0, 0.3), (0.1, 0.2)]
+    assert "go the same way" in warnings
 
 
 def test_one_theory_for_all_bins(imported):
@@ -111,7 +111,7 @@ def test_a_theory_from_a_parameterisation(imported, write):
         ([matrix_table(RHO)], {"correlation": "Matrix", "source": "sys"}, "no error 'sys'"),
         ([matrix_table(RHO, [{"value": x} for x in (5, 6, 7)])], {"correlation": "Matrix", "source": "stat"}, "match"),
         ([], {"correlation": "Table 1", "source": "stat"}, "is not a matrix"),
-        ([], {"values": [{"value": 1}] * 3}, "total error of table_1_bin_1 is zero"),
+        ([], {"values": [{"value": 1}] * 3}, "no value of Table 1 has an error.*holds="),
         ([], {"values": [{"value": "<3"}] * 3}, "'<3' is not a number"),
         ([], {"values": [{"value": 1, "errors": "none"}] * 3}, "not in HEPData's format"),
         ([], {"values": VALUES[:2]}, "differ in length"),
@@ -135,39 +135,62 @@ def test_the_command_on_a_folder(tmp_path, run):
     assert "exists already" in run(*command, status=2).stderr
 
 
-def column(path, key):
-    """A plain reading of a real table, to compare with."""
-    return [row[key] for row in yaml.safe_load(path.read_text())["dependent_variables"][0]["values"]]
+@pytest.mark.parametrize("output", ["record/submission.yaml", "record/one.yaml", "record/other.yaml", "theory.yaml"])
+def test_force_replaces_an_earlier_import_but_no_input(tmp_path, run, write, output):
+    write("name: A\ndata_file: one.yaml\n---\nname: B\ndata_file: other.yaml", "record/submission.yaml")
+    for file in ("one", "other"):
+        write(yaml.safe_dump(table("", [EDGES], VALUES)), f"record/{file}.yaml")
+    write("parameters: {rate: {}}", "theory.yaml")
+    command = ["import-hepdata", "record", "--table", "A", "--uses", "theory.yaml", "--theory", "rate", "--force", "-o"]
+    run(*command, "m.yaml")
+    run("fit", "m.yaml")
+    run(*command, "m.yaml")
+    before = (tmp_path / output).read_text()
+    assert "is an input of this import" in run(*command, output, status=2).stderr
+    assert (tmp_path / output).read_text() == before
 
 
-@pytest.mark.parametrize("record", ["ins1512299", "ins1512299/1512299.yaml"])
-def test_four_belle_tables_with_one_matrix(shared, tmp_path, record):
-    tables, files = [f"Table {n}" for n in range(1, 5)], sorted((shared / "hepdata/ins1512299").glob("d0*"))
-    written = import_hepdata(shared / "hepdata" / record, tables, tmp_path / "m.yaml", correlation="Table 5")
-    model = combiner.load(written).model
-    errors = [own[0]["symerror"] for file in files[:4] for own in column(file, "errors")]
-    assert model.values.tolist() == [value for file in files[:4] for value in column(file, "value")]
-    expected = np.reshape(column(files[4], "value"), (40, 40)) * np.outer(errors, errors)
-    assert model.covariance() == pytest.approx(expected, rel=1e-6)
+def test_no_file_is_replaced_or_removed_while_it_is_open(imported, monkeypatch, tmp_path):
+    """Windows refuses that."""
+    if not os.path.isdir("/proc/self/fd"):
+        pytest.skip("open files cannot be listed here")
+
+    def only_if_closed(action):
+        def act(*paths, **keywords):
+            held = {os.path.realpath(f"/proc/self/fd/{number}") for number in os.listdir("/proc/self/fd")}
+            assert held.isdisjoint(map(os.path.realpath, paths))
+            action(*paths, **keywords)
+
+        return act
+
+    for name in ("replace", "unlink"):
+        monkeypatch.setattr(os, name, only_if_closed(getattr(os, name)))
+    assert imported()[0].model.values.tolist() == [2, 8, 6]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["m.yaml", "record.yaml"]
 
 
-def test_lhcb_with_a_statistical_correlation(shared, tmp_path):
-    record = shared / "hepdata/ins1990313"
-    written = import_hepdata(record, "Table 14", tmp_path / "m.yaml", correlation="Table 7", source="stat")
-    model = combiner.load(written).model
-    stat, syst, lumi = np.array([[e["symerror"] for e in own] for own in column(record / "table_14.yaml", "errors")]).T
-    expected = np.reshape(column(record / "table_7.yaml", "value"), (18, 18)) * np.outer(stat, stat)
-    assert model.values.tolist() == column(record / "table_14.yaml", "value")
-    assert model.covariance() == pytest.approx(expected + np.diag(syst**2 + lumi**2))
-
-
-def test_cms_in_percent(shared, tmp_path):
-    record, options = shared / "hepdata/ins1516191", {"correlation": "Table 15", "source": "stat", "percent": True}
-    assert "percent_errors=True" in repr(import_hepdata(record, "Table 14", tmp_path / "no.yaml", **options))
-    model = combiner.load(import_hepdata(record, "Table 14", tmp_path / "m.yaml", percent_errors=True, **options)).model
-    data, cells = (record / f"CMS_8TeV_ttbar_DoubleDiff_mtt_detatt{end}.yaml" for end in ("", "_statcorr"))
-    stat = np.array(column(data, "value")) * [own[0]["symerror"] / 100 for own in column(data, "errors")]
-    assert (model.covariance("stat") / np.outer(stat, stat))[np.triu_indices(12)] * 100 == pytest.approx(
-        column(cells, "value")
+def test_four_tables_of_unlabelled_errors_share_one_numbered_matrix(imported):
+    """Its diagonal is not quite 1. A table that looks like a matrix is named if it is not used."""
+    errors, numbers = np.arange(1, 13) / 10, [{"value": number} for number in range(1, 13)]
+    rho = 0.9999999 * 0.5 ** np.abs(np.subtract.outer(range(12), range(12)))
+    rows = [{"value": 5 + n, "errors": [{"symerror": float(error)}]} for n, error in enumerate(errors)]
+    tables = [table(f"Part {n}", [EDGES], rows[3 * n : 3 * n + 3]) for n in range(4)]
+    axes = [[dict(numbers[cell[side]]) for cell in np.ndindex(12, 12)] for side in (0, 1)]
+    tables.append(
+        table("Last", axes, [{"value": x} for x in rho.ravel().tolist()]) | {"description": "The correlation matrix"}
     )
-    assert model.observables[0].error == pytest.approx(3.35e-3 * math.hypot(0.073, 0.086))
+    names = [f"Part {n}" for n in range(4)]
+    assert "such as 'Last'" in imported(*tables, name=names)[1]
+    combination, said = imported(*tables, name=names, correlation="Last", force=True)
+    assert combination.model.values.tolist() == list(range(5, 17)) and "Warning" not in said
+    assert combination.model.covariance() == pytest.approx(rho * np.outer(errors, errors), rel=1e-6)
+
+
+def test_percentages_without_their_sign_and_a_triangle_in_percent(imported):
+    sides = {"label": "sys", "asymerror": {"plus": 9.0, "minus": -7.0}}
+    sizes = np.array([[3e-3, 2e-3, 1e-4], [7, 5, 12]])
+    values = [{"value": v, "errors": [{"label": "stat", "symerror": e}, dict(sides)]} for v, e in sizes.T.tolist()]
+    options = {"correlation": "Matrix", "source": "stat", "percent": True, "percent_errors": True}
+    model = imported(matrix_table(100 * RHO), values=values, **options)[0].model
+    assert model.covariance("stat") == pytest.approx(RHO * np.outer(*[sizes.prod(axis=0) / 100] * 2))
+    assert model.observables[0].errors["sys"] == pytest.approx((27e-5, 21e-5))
