@@ -34,7 +34,7 @@ from combiner.errors import Location
 
 FORMAT = 1
 
-Verdict: TypeAlias = Literal["confirmed", "refitted", "same-source", "doubted", "unconfirmed"]
+Verdict: TypeAlias = Literal["confirmed", "refitted", "same-source", "doubted", "unconfirmed", "recalled"]
 
 
 class ParameterEntry(Entry):

@@ -13,7 +13,7 @@ from combiner.errors import listed
 from combiner.expressions.parser import tokens
 from combiner.expressions.theory import names_in
 from combiner.model.model import Model
-from combiner.model.provenance import provenance_warnings
+from combiner.model.provenance import provenance_warnings, recalled_remarks
 from combiner.notices import Notice, Remark, without_effect
 
 _SHORTEST_MISSPELT = 4
@@ -23,6 +23,7 @@ _LONGEST_MISSPELT = 40
 def input_warnings(model: Model, catalogue: Lookup) -> Iterator[Notice]:
     """The warnings about the input that can be found without fitting. Every result carries them."""
     yield from provenance_warnings(model.selection.observables)
+    yield from recalled_remarks(model.selection.observables)
     yield from _hidden_name_warnings(model)
     yield from _near_duplicate_warnings(model)
     yield from _isolation_warnings(model, catalogue)

@@ -1,6 +1,6 @@
 """What measurements say about how far their numbers can be trusted."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from combiner.declarations.schema import AuditEntry, MeasurementDeclaration
 from combiner.errors import Problems, suggestion
@@ -41,6 +41,16 @@ def check_provenance(measurement: MeasurementDeclaration, problems: Problems) ->
                 problems.add(
                     f"{name} has no error source '{source}'", remedy, measurement.at("observables", name, "pdg")
                 )
+
+
+def recalled_remarks(used: Mapping[MeasurementDeclaration, Iterable[str]]) -> Iterator[Notice]:
+    """Name each of some observables, by their measurement, that holds a number which was not read anywhere."""
+    for measurement, names in used.items():
+        found = findings(measurement)
+        for name in dict.fromkeys(names):
+            if name in found and found[name].verdict == "recalled":
+                text = f"{measurement.id}:{name} holds a number that was recalled from memory, and not read."
+                yield Remark("recalled-input", " ".join([text, *(found[name].notes or "").split()]))
 
 
 def provenance_warnings(measurements: Iterable[MeasurementDeclaration]) -> Iterator[Notice]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from combiner.declarations.schema import AuditEntry, Declaration, MeasurementDeclaration
 from combiner.errors import listed
 from combiner.model.model import Model
-from combiner.model.provenance import findings
+from combiner.model.provenance import findings, recalled_remarks
 from combiner.output.blocks import Record, Sheet, Table
 
 STATUS = {
@@ -21,6 +21,7 @@ _VERDICTS = {
     "same-source": "compared only with the source that they were copied from",
     "doubted": "in doubt",
     "unconfirmed": "without a second source",
+    "recalled": "recalled from memory, and not read in a source",
 }
 _READ = {"yes": "read in the original", "partly": "partly read in the original", "no": "second-hand", "": "not stated"}
 _BY_MODEL = "model"
@@ -72,7 +73,7 @@ def status_lines(model: Model) -> Iterator[str]:
 
 
 def checking_lines(model: Model) -> Iterator[str]:
-    """How well a model's inputs were checked, in a sentence or two. Nothing, if its files do not say."""
+    """How well a model's inputs were checked, in a few sentences. Nothing, if its files do not say."""
     papers = _papers(model)
     read = Counter[str](paper.checked or "" for paper in papers)
     if any(read):
@@ -86,6 +87,7 @@ def checking_lines(model: Model) -> Iterator[str]:
             parts.append(f"{unaudited} not audited")
         by_model = any(entry.by == _BY_MODEL for paper in papers for entry in paper.audit)
         yield f"Observables{' (the audit is model-labelled)' if by_model else ''}: {', '.join(parts)}."
+    yield from recalled_remarks(papers)
 
 
 def references_sheet(model: Model) -> Sheet:
