@@ -43,8 +43,6 @@ exclude:
   - lhcb/d_kpi_double_tag_2017
   - besiii/d_4pi_cp_fraction_2022
   - besiii/d_kkpipi_cp_fraction_2023
-# Charm, the mixing phases and the coherence factors serve every subset, whichever experiment measured them.
-external: ['*/d_*', 'averages/*', lhcb/bs_phis_2024, 'lhcb/*_coherence_*']
 cross_correlations:
   - source: syst
     rows: ["besiii/d_kpi_2022:r_cos_delta"]

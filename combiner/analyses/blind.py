@@ -52,8 +52,8 @@ def _study(model: Model, arguments: Mapping[str, Any]) -> None:
 
 
 def _scan(model: Model, arguments: Mapping[str, Any]) -> None:
-    """Each curve of `by` comes with the values of all parameters along it."""
-    if arguments.get("by") is not None:
+    """Each subset's curve comes with the values of all parameters along it."""
+    if arguments.get("by") is not None or arguments.get("groups"):
         _subsets(model, model.blind)
 
 

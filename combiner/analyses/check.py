@@ -1,5 +1,6 @@
 """What is wrong or suspicious in the input."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Unpack
 
@@ -10,11 +11,15 @@ from combiner.analyses.pictures import Tabulated, tables_of
 from combiner.analyses.results import Result
 from combiner.errors import Location, Problem, listed
 from combiner.model.checks import no_effect_warnings
+from combiner.model.model import Model
 from combiner.model.shared_errors import unshared_source_remarks
+from combiner.notices import Notice, Remark
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.figures.options import Figure, FigureKeywords
 from combiner.output.numbers import counted
 from combiner.posterior.priors import prior_warnings, read_priors
+
+_LEFT_OPEN = ("unmet-need", "flat-direction", "runaway", "vanishing-divisor")
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,23 @@ class Check(Result):
         return [*tables, "\n".join([*lines, f"No problems{but}."])]
 
 
+def _about_the_input(model: Model, notices: Iterable[Notice]) -> Iterator[Notice]:
+    """A measurement that is written for a combination is not at fault for what it leaves open when checked alone."""
+    paper, *others = model.papers
+    is_part = not others and (paper.needs or model.columns.keys() - paper.parameters.keys())
+    is_open = False
+    for notice in notices:
+        if is_part and notice.code in _LEFT_OPEN:
+            is_open = True
+        elif notice.code == "stand-in" or (notice.code == "corrected-input" and not others):
+            yield Remark(notice.code, notice)
+        else:
+            yield notice
+    if is_open:
+        needs = f" It needs other measurements of {listed(paper.needs)}." if paper.needs else ""
+        yield Remark("part-of-combination", f"On its own, {paper.id} does not determine all its parameters.{needs}")
+
+
 def check(context: Context) -> Check:
     model, minima = context.model, context.search()
     priors = [prior.on_circle(minima.space) for prior in read_priors(model)]
@@ -107,7 +129,7 @@ def check(context: Context) -> Check:
         fixed=dict(model.fixed),
         tables=tables_of(model),
         warnings=(
-            *minimum_warnings(minima),
+            *_about_the_input(model, minimum_warnings(minima)),
             *no_effect_warnings(model),
             *unshared_source_remarks(model),
             *prior_warnings(model, priors, minima.space),

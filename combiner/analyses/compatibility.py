@@ -9,13 +9,12 @@ import numpy as np
 from combiner.analyses.context import Context
 from combiner.analyses.variants import QuantityResult, Study, map_points, nearest_solution, search_variant, significance
 from combiner.arguments import Placeholder, option_text
-from combiner.declarations.selectors import tags_of
 from combiner.distributions import levels
 from combiner.errors import input_error, listed
 from combiner.groups import grouped
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
-from combiner.model.subsets import Groups, measurements_in, rows_matching, tag_in_rows, with_partners
+from combiner.model.subsets import Groups, divide, measurements_in, rows_depending, tags_in_row
 from combiner.notices import Notice, Remark
 from combiner.output.diagnostics import compatibility_summary
 from combiner.output.figures.options import Axes, Figure, ForestKeywords
@@ -100,19 +99,7 @@ def _partition(model: Model, name: str, grouping: Grouping, warnings: list[Notic
         behind = model.fitted_in(model.quantity(name).node)
         remedy = f"Name a parameter that it depends on: {listed(behind)}" if behind else "Name one"
         raise input_error(f"{name} is not a fitted parameter, and only a parameter can differ between groups", remedy)
-    if not isinstance(grouping, Mapping | str):
-        raise input_error(f"{grouping!r} is not a way to group", "Give a tag, measurement, or named lists of ids")
-    rows = [row for row, columns in enumerate(model.dependencies) if model.columns[name] in columns]
-    if isinstance(grouping, Mapping):
-        members = _with_others(model, name, rows, _named_groups(model, name, rows, grouping, warnings), warnings)
-    elif grouping == "measurement":
-        members = grouped((model.observables[row].measurement, row) for row in rows)
-    elif grouping == "experiment":
-        members = _groups_by_experiment(model, rows, warnings)
-    else:
-        values = tag_in_rows(model, grouping)
-        members = grouped((value, row) for row in rows if (value := values[row]))
-        members = _with_others(model, name, rows, members, warnings)
+    members = _disjoint_groups(model, name, grouping, warnings)
     if len(members) < 2:
         cause = f"all measurements that depend on {name} are in one group, '{next(iter(members))}'"
         if len(users := model.constraining(name)) == 1:
@@ -123,34 +110,30 @@ def _partition(model: Model, name: str, grouping: Grouping, warnings: list[Notic
     return members
 
 
-def _groups_by_experiment(model: Model, rows: list[int], warnings: list[Notice]) -> dict[str, list[int]]:
-    observables = {row: model.observables[row] for row in rows}
-    own = {
-        row: tags_of(model.declarations[o.measurement], o.name).get("experiment", "") for row, o in observables.items()
-    }
-    joined = with_partners(own.values())
-    if unnamed := measurements_in(model, (row for row in rows if not own[row])):
-        text = f"These measurements name no 'experiment', and each is a group of its own: {listed(unnamed)}."
-        warnings.append(Notice("no-experiment", text))
-    return grouped((joined.get(own[row], own[row]) or o.measurement, row) for row, o in observables.items())
-
-
-def _named_groups(
-    model: Model, name: str, rows: list[int], groups: Groups, warnings: list[Notice]
-) -> dict[str, list[int]]:
-    members: dict[str, list[int]] = {}
-    for group, selectors in groups.items():
-        if own := sorted(set(rows).intersection(rows_matching(model, selectors))):
-            members[str(group)] = own
-        else:
-            text = f"No measurement of the group '{group}' depends on {name}, so that group is left out."
-            warnings.append(Notice("empty-group", text))
+def _disjoint_groups(model: Model, name: str, grouping: Grouping, warnings: list[Notice]) -> dict[str, list[int]]:
+    """An observable takes one value of the parameter. With several values of a tag it is in a group of its own."""
+    variables, by = [frozenset([name])], grouping if isinstance(grouping, str) else None
+    rows, members = rows_depending(model, variables), dict[str, list[int]]()
+    is_unnamed = by == "experiment" and not any(by in tags_in_row(model, row) for row in rows)
+    parts = {} if is_unnamed else divide(model, by, None if isinstance(grouping, str) else grouping, variables)
+    homes = grouped((row, part.title) for part in parts.values() for row in part.rows)
     for row in rows:
-        homes = [f"'{group}'" for group, own in members.items() if row in own]
-        if len(homes) > 1:
-            cause = f"{model.observables[row].measurement} is in the groups {listed(homes)}"
-            raise input_error(cause, f"Narrow the selectors, so that {model.observables[row].name} is in one")
-    return members
+        own, observable = homes.get(row, []), model.observables[row]
+        if len(own) > 1 and by is None:
+            cause = f"{observable.measurement} is in the groups {listed(map(repr, own))}"
+            raise input_error(cause, f"Narrow the selectors, so that {observable.name} is in one")
+        if len(own) > 1 and by:
+            own = [listed(tags_in_row(model, row)[by])]
+        if own or by == "experiment":
+            members.setdefault(own[0] if own else observable.measurement, []).append(row)
+    if by == "experiment" and (unnamed := measurements_in(model, (row for row in rows if row not in homes))):
+        text = f"These measurements name no 'experiment', and each is a group of its own: {listed(unnamed)}."
+        warnings.append(Remark("no-experiment", text))
+    if by is None:
+        if idle := [f"'{group}'" for group in parts if group not in members]:
+            warnings.append(Remark("empty-group", f"Left out, as nothing in them depends on {name}: {listed(idle)}."))
+        members = {group: members[group] for group in parts if group in members}
+    return _with_others(model, name, rows, members, warnings)
 
 
 def _with_others(
@@ -164,7 +147,7 @@ def _with_others(
     if OTHERS in members:
         raise input_error(f"no group contains {owners}, and the name '{OTHERS}' is taken", "Add them to a group")
     text = f"These measurements depend on {name} and are in no group, so they form '{OTHERS}': {owners}."
-    warnings.append(Notice("ungrouped-measurements", text))
+    warnings.append(Remark("ungrouped-measurements", text))
     return members | {OTHERS: rest}
 
 

@@ -65,6 +65,7 @@ class Context:
 
     def search(self) -> Minima:
         """The minima, searched for once for each seed, with the settings of this call."""
+        self.model.subset.refuse_doubts()
         key = (self.settings.seed, self.settings.starts)
         if key not in self.searches:
             self.searches[key] = Minima(self.model, self.settings)
@@ -106,6 +107,7 @@ class Context:
             asymmetric=model.rules,
             is_projection=is_projected(model),
             blind=model.blind_tags,
+            auxiliary=model.auxiliary,
         )
 
     def load_call(self, **settings: Any) -> str:
@@ -154,11 +156,11 @@ def _label(model: Model) -> str | None:
     titles = [title for title, _ in headings]
     if not any(label for _, label in headings) or not model.title.endswith(" + ".join(titles)):
         return None
-    labels = [_with_dollars(label) if label else title.replace("$", r"\$") for title, label in headings]
+    labels = [with_dollars(label) if label else title.replace("$", r"\$") for title, label in headings]
     return model.title.removesuffix(" + ".join(titles)) + " + ".join(labels)
 
 
-def _with_dollars(label: str) -> str:
+def with_dollars(label: str) -> str:
     """A label that is plainly mathematics may leave its dollar signs out, as a `latex` label does."""
     return f"${label}$" if "$" not in label and any(mark in label for mark in ("\\", "^", "_{")) else label
 

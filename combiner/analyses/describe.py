@@ -13,8 +13,9 @@ from combiner.analyses.results import Array, Result
 from combiner.declarations.parameter import Parameter
 from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import Declaration, MeasurementDeclaration
-from combiner.declarations.selectors import tags_of
+from combiner.declarations.selectors import Tags, retagged
 from combiner.model.model import Model
+from combiner.model.subsets import tags_in_row
 from combiner.output.blocks import one_line
 from combiner.output.catalogue import description_summary, listing_summary
 from combiner.output.figures.options import Figure, FigureKeywords
@@ -57,7 +58,7 @@ class FileSummary:
     inspire: str | None = None
     status: str | None = None
     corrected_by: str | None = None
-    tags: dict[str, str] = field(default_factory=dict)
+    tags: dict[str, str | tuple[str, ...]] = field(default_factory=dict)
     audit: dict[str, int] = field(default_factory=dict)
 
 
@@ -103,7 +104,7 @@ class Measured:
     unit: str | None = None
     latex: str | None = None
     shape: str | None = None
-    tags: dict[str, str] = field(default_factory=dict)
+    tags: dict[str, str | tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,9 +212,13 @@ def summary_of(declaration: Declaration, used: Iterable[str] | None = None) -> F
         observables=len(declaration.observables),
         checked=declaration.checked,
         corrected_by=declaration.corrected_by,
-        tags={tag: value for tag, value in declaration.tags.items() if value},
+        tags=_as_written(retagged({}, declaration.tags)),
         audit=verdict_counts(declaration, declaration.observables if used is None else used),
     )
+
+
+def _as_written(tags: Tags) -> dict[str, str | tuple[str, ...]]:
+    return {tag: values[0] if len(values) == 1 else values for tag, values in tags.items()}
 
 
 def describe_file(declaration: Declaration, parameters: Iterable[Parameter]) -> Description:
@@ -244,9 +249,9 @@ def describe_model(target: Declaration, model: Model) -> Description:
             o.unit,
             o.latex,
             o.description or None,
-            tags_of(model.declarations[o.measurement], o.name),
+            _as_written(tags_in_row(model, row)),
         )
-        for o in model.observables
+        for row, o in enumerate(model.observables)
     }
     used = (p for name, p in model.parameters.items() if name in model.columns or name in model.fixed)
     described = describe_file(target, used)
@@ -256,7 +261,8 @@ def describe_model(target: Declaration, model: Model) -> Description:
     return replace(
         described,
         digest=model.digest,
-        warnings=model.notices,
+        warnings=(*model.notices, *model.subset.remarks),
+        auxiliary=model.auxiliary,
         asymmetric=model.rules,
         measurements=tuple(summary_of(model.declarations[name], kept[name]) for name in model.measurements),
         observables=observables,

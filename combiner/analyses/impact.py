@@ -11,7 +11,6 @@ import numpy as np
 from combiner.analyses.context import Context
 from combiner.analyses.error_split import SourceShare, split_by_source, split_remarks
 from combiner.analyses.variants import QuantityResult, Study, map_points, quick_settings
-from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.declarations.parameter import Parameter, distance
 from combiner.distributions import ONE_SIGMA, levels
@@ -23,8 +22,18 @@ from combiner.likelihood.table import Table
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.minima.subset_solver import subset_solver
 from combiner.model.model import Model
-from combiner.model.subsets import Groups, measurements_in, rows_by_tag, rows_matching, with_rows
+from combiner.model.subsets import (
+    MEASUREMENT,
+    Groups,
+    divide,
+    measurements_in,
+    names_of,
+    parameters_in,
+    rows_to_omit,
+    with_rows,
+)
 from combiner.notices import Failure, Notice, Remark
+from combiner.output.blocks import names_text
 from combiner.output.diagnostics import impact_summary
 from combiner.output.figures.options import Figure, ImpactKeywords
 from combiner.output.frames import DataFrame, interval_columns, named_rows, number_or_nan
@@ -111,7 +120,7 @@ def impact(
     study = Study(levels(ONE_SIGMA if cl is None else cl))
     if len(study.chosen) > 1:
         raise input_error("impacts can be ranked at only one confidence level", "Give one")
-    parts = _parts(context.model, by, groups)
+    parts = _parts(context.model, name, by, groups, study)
     minima = context.minima
     model, profile = minima.model, study.profile(minima, name)
     quantity, full = profile.variable.quantity, study.read(profile, "with all measurements")
@@ -143,17 +152,16 @@ def impact(
     )
 
 
-def _parts(model: Model, by: str | None, groups: Groups | None) -> dict[str, list[int]]:
-    """The rows to leave out in each fit, by their name in the result."""
-    if groups and by is not None:
-        raise input_error(
-            f"{option_text('by')} and {option_text('groups', flag='group')} are two ways to group", "Give one"
-        )
-    if groups:
-        return {str(name): rows_matching(model, selectors) for name, selectors in groups.items()}
-    if by not in (None, "measurement"):
-        return {f"{by}={value}": rows for value, rows in rows_by_tag(model, by).items()}
-    return {paper.id: rows for paper, rows in model.papers.items()}
+def _parts(model: Model, name: str, by: str | None, groups: Groups | None, study: Study) -> dict[str, list[int]]:
+    """The rows to leave out in each fit, by their name in the result. The rest keeps the auxiliary inputs it needs."""
+    variables, omitted = parameters_in(model, [name]), {}
+    for value, part in divide(model, by, groups, variables).items():
+        label = value if groups or by in (None, MEASUREMENT) else f"{by}={value}"
+        omitted[label] = rows_to_omit(model, part, variables) if groups or part.tags else part.rows
+        if kept := names_of(model, set(part.rows).difference(omitted[label])):
+            text = names_text(f"Auxiliary inputs that stay without {label}", kept)
+            study.warnings.append(Remark("auxiliary-kept", text))
+    return {label: rows for label, rows in omitted.items() if rows}
 
 
 def _connected(model: Model, quantity: Quantity) -> set[str]:

@@ -6,19 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from combiner.analyses.results import Region
-from combiner.arrays import Floats
+from combiner.arrays import Floats, Ints
+from combiner.declarations.parameter import distance
 from combiner.distributions import chi2_tail
 from combiner.errors import listed
 from combiner.expressions.quadrature import ROUGHEST
 from combiner.expressions.quantity import Quantity
 from combiner.minima.conditioning import vanishing_divisors
-from combiner.minima.search import Minima
+from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.notices import Failure, Notice, Remark, without_effect
 from combiner.output.numbers import rounded
 from combiner.profiles.constraint import Variable
 
 _POOR_FIT = 1e-3
 _MOST_CHECKED = 9
+# In errors of the quantity.
+_HARMLESS_SHIFT = 0.1
 
 
 def degrees_of_freedom(minima: Minima) -> int:
@@ -57,11 +60,7 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = (), about_
     wide = minima.space.wide
     strays = ((best.point < wide[0]) | (best.point > wide[1])) & ~minima.space.periodic & ~minima.space.from_data
     if strays.any() and len(minima.undetermined):
-        yield Notice(
-            "runaway",
-            f"The best fit lies far outside the range of {listed(names[strays])}, and the data leave parameters "
-            "undetermined. A lower chi2 may lie further out, and another seed may find it. Constrain or fix them.",
-        )
+        yield _stray_notice(minima, np.flatnonzero(strays), () if about_all else quantities)
     if minima.runs_away:
         yield Notice(
             "runaway",
@@ -86,6 +85,29 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = (), about_
     yield from integral_failures(minima, quantities, best.point[None])
     yield from minima.term_warnings(best.point[None])
     yield from _replaced_limit_warnings(minima)
+
+
+def _stray_notice(minima: Minima, columns: Ints, quantities: Sequence[Quantity]) -> Notice:
+    """Loose parameters far outside their ranges are harmless, if fits inside and further out give the same result."""
+    model, best, space = minima.model, minima.best, minima.space
+    names, errors = [model.free[column].name for column in columns], [minima.estimate(q)[1] for q in quantities]
+    if errors and all(errors):
+        further = np.tile(best.point, (3, 1))
+        further[:, columns] += np.outer([3, 30, 300], (best.point - space.box.mean(axis=0))[columns])
+        ranges = {name: tuple(space.box[:, column]) for name, column in zip(names, columns, strict=True)}
+        inside = Minima(replace(model, within={**model.within, **ranges}), minima.settings, hints=minima.points).best
+        values = model.evaluate([q.node for q in quantities], np.vstack([inside.point, best.point]))
+        shift = np.max(np.abs(distance(values[0], values[1], np.array([q.is_angle for q in quantities]))) / errors)
+        is_lowest = not (minima.minimise(np.clip(further, *model.bounds), FINE).chi2 < best.chi2 - IMPROVEMENT).any()
+        if shift < _HARMLESS_SHIFT and inside.chi2 < best.chi2 + 1 and is_lowest:
+            moved = f"{listed(q.name for q in quantities)} by less than {np.floor(100 * shift + 1):.0f}% of its error"
+            text = f"The data hardly constrain {listed(names)}. Keeping that inside its range moves {moved}."
+            return Remark("runaway", text)
+    return Notice(
+        "runaway",
+        f"The best fit lies far outside the range of {listed(names)}, and the data leave parameters "
+        "undetermined. A lower chi2 may lie further out, and another seed may find it. Constrain or fix them.",
+    )
 
 
 def _flat_warnings(minima: Minima, quantities: Sequence[Quantity]) -> Iterator[Notice]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from combiner.analyses.minimum import (
     region,
 )
 from combiner.analyses.scan_result import Label, Refined, Scan
+from combiner.analyses.variants import EQUALLY_GOOD
 from combiner.arrays import Floats
+from combiner.declarations.parameter import distance
 from combiner.distributions import Level, chi2_tail, levels, prob
 from combiner.errors import input_error
 from combiner.minima.search import IMPROVEMENT, Minima
@@ -31,6 +34,8 @@ from combiner.profiles.sampling import refine
 _PLANE_POINTS = 60
 _FEW_VALUES = 8
 _HIGHEST_SUSPECT = 25.0
+# In widths of the variable.
+_SAME_VALUE = 0.05
 
 
 def scan_line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool) -> Scan:
@@ -61,7 +66,7 @@ def line_result(
     warnings = [
         *_hidden_remarks(profile.variable, hidden, widest),
         *plateau_warnings(profile.variable, flat),
-        *_grid_warnings(minima, profile.points[profile.delta_chi2 <= widest.delta_chi2], profile.cells.unconverged),
+        *_grid_warnings(minima, profile.points[profile.delta_chi2 <= widest.delta_chi2], profile.unconverged),
     ]
     return replace(
         _scan(minima, [profile.variable], (grid,), profile.delta_chi2[samples], chosen, warnings),
@@ -92,7 +97,7 @@ def scan_plane(
         raise input_error(f"both variables are {variables[0].quantity.name}", "Scan two different ones")
     widest = max(level.delta_chi2 for level in chosen)
     minima.reach(widest + HEADROOM)
-    grid = tuple(axis.values(axis.span or _plane_span(minima, axis, widest), _PLANE_POINTS) for axis in axes)
+    grid = tuple(axis.values(axis.span or plane_span(minima, axis, widest).span, _PLANE_POINTS) for axis in axes)
     if len(grid[0]) * len(grid[1]) > MOST_POINTS:
         raise input_error(f"a scan has at most {MOST_POINTS:,} points", "Ask for fewer")
     # A figure may also draw the levels for one degree of freedom.
@@ -104,14 +109,23 @@ def scan_plane(
     return replace(_scan(minima, variables, grid, delta, chosen, warnings), refined=added), plane.points
 
 
-def _plane_span(minima: Minima, axis: Axis, height: float) -> tuple[float, float]:
+class Shadow(NamedTuple):
+    """The `span` in which to scan one axis, whether the contours close within it, and the variable's `bounds`."""
+
+    span: tuple[float, float]
+    is_closed: bool
+    bounds: tuple[float, float]
+
+
+def plane_span(minima: Minima, axis: Axis, height: float) -> Shadow:
     """The contours' shadow on one axis, with a margin; the declared range instead if they fill much of it."""
     level = Level(0.0, 0.0, height)
     profile = build_profile(minima, axis.name, [level], curve=False)
     pieces = intervals(profile, level, None, unfold=False)
     tight, usual = span_around(profile.variable, pieces, margin=0.25), default_span(profile.variable, pieces)
     is_angle = profile.variable.turn_start is not None
-    return usual if is_angle and tight[1] - tight[0] > 0.8 * (usual[1] - usual[0]) else tight
+    span = usual if is_angle and tight[1] - tight[0] > 0.8 * (usual[1] - usual[0]) else tight
+    return Shadow(span, all(None not in (piece.lower, piece.upper) for piece in pieces), profile.variable.bounds)
 
 
 def _scan(
@@ -134,6 +148,7 @@ def _scan(
         fit_p_value=chi2_tail(best.chi2, degrees_of_freedom(minima)),
         observables=model.independent_observables,
         best=tuple(float(variable.inside(value)) for variable, value in zip(variables, values, strict=True)),
+        solutions=_equal_solutions(minima, variables),
         delta_chi2=delta,
         p_value=prob(delta, len(variables)),
         labels={item.name: Label(item.unit, item.latex) for item in (*model.free, *quantities)},  # type: ignore[attr-defined]
@@ -141,6 +156,22 @@ def _scan(
         local=region(minima),
         warnings=(*minimum_warnings(minima, quantities), *warnings),
     )
+
+
+def _equal_solutions(minima: Minima, variables: Sequence[Variable]) -> tuple[tuple[float, ...], ...]:
+    """The different values of the variables in the best fits. Along a flat direction there is no counting them."""
+    model, quantities = minima.model, [variable.quantity for variable in variables]
+    nodes, angles = [quantity.node for quantity in quantities], np.array([own.is_angle for own in quantities])
+    columns = [model.columns[name] for name in model.fitted_in(*nodes)]
+    near = _SAME_VALUE * np.array([variable.width for variable in variables])
+    tied = [] if minima.best.is_flat[columns].any() else minima.points[minima.chi2 < minima.best.chi2 + EQUALLY_GOOD]
+    found: list[tuple[float, ...]] = []
+    for point in (minima.best.point, *tied):
+        copies = model.evaluate(nodes, minima.ambiguities.copies(point, columns))
+        if not any((abs(distance(copies, np.array(own), angles)) < near).all(axis=1).any() for own in found):
+            values = zip(variables, model.evaluate(nodes, point), strict=True)
+            found.append(tuple(float(variable.inside(value)) for variable, value in values))
+    return tuple(found)
 
 
 def _hidden_remarks(variable: Variable, hidden: Sequence[Interval], level: Level) -> Iterator[Notice]:

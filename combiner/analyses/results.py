@@ -18,7 +18,7 @@ from combiner.errors import input_error
 from combiner.frozen import frozen
 from combiner.notices import Notice, Remark, sort_notices
 from combiner.output.blind import marking
-from combiner.output.blocks import TextBlock
+from combiner.output.blocks import TextBlock, names_text
 from combiner.output.html_blocks import Shown
 from combiner.profiles.intervals import Interval
 from combiner.version import __version__
@@ -101,6 +101,7 @@ class Result(Shown):
     is_projection: whether the result is based on Asimov data, and not on the measured values.
     blind: the parameters that are shifted by a hidden offset, each with a tag that is equal for equal offsets.
     published_intervals: the published results that a single target records, unless options changed that target.
+    auxiliary: for a subset, the measurements or observables that it holds beside the selected ones.
     """
 
     format: int = RESULT_FORMAT
@@ -119,6 +120,7 @@ class Result(Shown):
     is_projection: bool = False
     blind: dict[str, str] = field(default_factory=dict)
     published_intervals: dict[str, Interval] = field(default_factory=dict)
+    auxiliary: tuple[str, ...] = ()
 
     def __init_subclass__(cls, summary: Callable[[Any], list[TextBlock]] | None = None) -> None:
         """`summary` gives a result's `blocks`. Every figure and data frame of a blind result says that it is blind."""
@@ -134,7 +136,8 @@ class Result(Shown):
 
     def blocks(self) -> list[TextBlock]:
         """Return the summary that is printed, as paragraphs and tables."""
-        return [*self._summary(), *self.remarks]
+        auxiliary = [names_text("Auxiliary inputs", self.auxiliary)] if self.auxiliary else []
+        return [*self._summary(), *auxiliary, *self.remarks]
 
     def _summary(self) -> list[TextBlock]:
         raise NotImplementedError
@@ -168,7 +171,7 @@ class Result(Shown):
 
 def stamped(result: AnyResult, source: Result) -> AnyResult:
     """A result with another's record of where it comes from. It keeps a title of its own, and stays a projection."""
-    recorded = ("options", "seed", "digest", "asymmetric", "blind", "published_intervals")
+    recorded = ("options", "seed", "digest", "asymmetric", "blind", "published_intervals", "auxiliary")
     return replace(
         result,
         title=result.title or source.title,

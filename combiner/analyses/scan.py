@@ -13,6 +13,7 @@ from combiner.analyses.scan_result import Scan
 from combiner.arguments import option_text
 from combiner.distributions import levels
 from combiner.errors import input_error
+from combiner.model.subsets import Groups
 from combiner.notices import without_effect
 from combiner.profiles.axes import Axis
 
@@ -32,6 +33,7 @@ def scan(
     nuisance_points: int | None = None,
     full_level: bool = False,
     by: str | None = None,
+    groups: Groups | None = None,
 ) -> Scan:
     axes, chosen = _axes(variables, range, points, at), levels(cl, len(variables))
     if len(axes) == 2 and (spanning := context.model.spanning(variables)) is not context.model:
@@ -42,10 +44,10 @@ def scan(
         cause = f"{option_text('full_level')} is for Feldman-Cousins regions"
         raise input_error(cause, f"Add {option_text('method', 'feldman-cousins')}")
     parts = None
-    if by is not None:
+    if by is not None or groups:
         from combiner.analyses.breakdown import breakdown, with_subsets
 
-        parts = breakdown(context.model, variables, by)
+        parts = breakdown(context.model, variables, by, groups)
     if toys is None:
         if method != "plugin":
             raise input_error(
@@ -75,7 +77,12 @@ def scan(
     if parts is None:
         return result
     grid = {"range": range, "points": points, "at": at, "cl": cl, "unfold": unfold}
-    return with_subsets(result, context, parts, lambda subset: subset.run(scan, variables, **grid))
+    for_toys = {} if toys is None else {"toys": toys, "method": method, "full_level": full_level, **tuning}
+
+    def scan_subset(subset: Context, **keywords: Any) -> Scan:
+        return subset.run(scan, variables, **grid | keywords)
+
+    return with_subsets(result, context, parts, axes, scan_subset, for_toys)
 
 
 def _berger_boos_options(method: str, **options: Any) -> dict[str, Any]:

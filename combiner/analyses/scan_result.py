@@ -141,8 +141,10 @@ class Scan(Result, summary=scan_summary):
     refined: for two variables without toys, the points that were added along the contours.
     lowest: for two variables, the lowest delta chi2 in the scanned range, if that range does not hold the minimum.
     plateau: the ends of a range around the best fit in which all values fit equally well, if there is one.
-    by: the tag by which the scan was broken down.
-    subsets: the Prob scan for each value of that tag.
+    solutions: the best fit and all others that are equally good, each with a number for each variable. Copies under
+        the `ambiguities` count once.
+    by: the tag by which the scan was broken down, or `measurement` or `group`.
+    subsets: the scan of each value of that tag, measurement or group, with its `auxiliary` inputs.
     """
 
     kind: str = "scan"
@@ -168,6 +170,7 @@ class Scan(Result, summary=scan_summary):
     refined: Refined | None = None
     lowest: float | None = None
     plateau: tuple[float | None, float | None] | None = None
+    solutions: tuple[tuple[float, ...], ...] = ()
     by: str | None = None
     subsets: dict[str, "Scan"] = field(default_factory=dict)
 

@@ -63,7 +63,7 @@ class Study:
 
     def check(self, profile: Profile, case: str) -> None:
         """`case` names the fit, as in 'without belle/b_dk'."""
-        if profile.cells.unconverged:
+        if profile.unconverged:
             name = profile.variable.quantity.name
             text = f"Some fits along {name} did not converge ({case}), so that interval may be too narrow."
             remedy = "Give the parameters 'limits', or constrain those that are loose."

@@ -7,14 +7,18 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
 
 from combiner.analyses.blind import guarded
-from combiner.analyses.context import Context, FitKeywords
+from combiner.analyses.context import Context, FitKeywords, is_projected
 from combiner.arguments import several
 from combiner.arrays import Floats
 from combiner.engine.likelihood import Likelihood
 from combiner.errors import input_error
+from combiner.files.catalogue import Catalogue
 from combiner.minima.search import Minima
+from combiner.model.auxiliary import Names
+from combiner.model.build import model_for
 from combiner.model.model import Model
 from combiner.model.options import Options
+from combiner.model.subsets import Groups, parameters_in
 from combiner.output.blocks import TextBlock
 from combiner.output.html_blocks import Shown
 from combiner.output.summaries import combination_summary
@@ -38,7 +42,6 @@ if TYPE_CHECKING:
     from combiner.analyses.results import Written
     from combiner.analyses.scan_result import Scan
     from combiner.analyses.table import Sheets
-    from combiner.model.subsets import Groups
 
 
 @guarded
@@ -60,6 +63,7 @@ class Combination(Shown):
         self.options = options
         self.settings = settings
         self._searches: dict[tuple[int, int | None], Minima] = {}
+        self._studies: dict[tuple[Names, ...], tuple[Model, dict[tuple[int, int | None], Minima]]] = {}
 
     @property
     def title(self) -> str:
@@ -124,6 +128,7 @@ class Combination(Shown):
         nuisance_points: int | None = None,
         full_level: bool = False,
         by: str | None = None,
+        groups: Groups | None = None,
         **settings: Unpack[Overrides],
     ) -> Scan:
         """Return the `Scan`: the global profile in one or two parameters, definitions or expressions.
@@ -136,7 +141,8 @@ class Combination(Shown):
         beta, nuisance_points: for Berger-Boos, 1 - CL of the nuisance parameters' region (0.001), and how many
             points to try in it (20).
         full_level: for Feldman-Cousins, project the region that itself has the level `cl`, which is sure to cover.
-        by: a tag. For each of its values, `subsets` holds the Prob scan of what `only="TAG=VALUE"` keeps.
+        by, groups: a tag or `measurement`, or named selectors as in `{"Bs": "parent=Bs"}`. For each value,
+            measurement or group, `subsets` holds the scan of what `only` would keep of it.
 
         >>> piece = combination.scan("gamma").headline
         >>> round(piece.lower), round(piece.upper)
@@ -144,9 +150,9 @@ class Combination(Shown):
         """
         from combiner.analyses.scan import scan
 
-        return self._context(settings).run(
+        return self._context(settings, several(*variables)).run(
             scan, several(*variables), range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys,
-            method=method, beta=beta, nuisance_points=nuisance_points, full_level=full_level, by=by,
+            method=method, beta=beta, nuisance_points=nuisance_points, full_level=full_level, by=by, groups=groups,
         )  # fmt: skip
 
     def sample(
@@ -173,7 +179,8 @@ class Combination(Shown):
         """
         from combiner.analyses.posterior import sample
 
-        return self._context(settings).run(sample, several(*variables), prior=prior, cl=cl, ess=ess, draws=draws)
+        names = several(*variables)
+        return self._context(settings, names).run(sample, names, prior=prior, cl=cl, ess=ess, draws=draws)
 
     def limit(
         self,
@@ -196,7 +203,9 @@ class Combination(Shown):
         """
         from combiner.analyses.limit import limit
 
-        return self._context(settings).run(limit, variable, toys=toys, cl=cl, range=range, points=points, at=at)
+        return self._context(settings, [variable]).run(
+            limit, variable, toys=toys, cl=cl, range=range, points=points, at=at
+        )
 
     @overload
     def coverage(
@@ -245,7 +254,7 @@ class Combination(Shown):
         """
         from combiner.analyses.coverage import coverage
 
-        run = self._context(settings).run
+        run = self._context(settings, [variable]).run
         return run(coverage, variable, truth=truth or {}, refit=refit, experiments=experiments, toys=toys, cl=cl)
 
     def impact(
@@ -269,7 +278,7 @@ class Combination(Shown):
         """
         from combiner.analyses.impact import impact
 
-        return self._context(settings).run(impact, name, by=by, groups=groups, cl=cl)
+        return self._context(settings, [name]).run(impact, name, by=by, groups=groups, cl=cl)
 
     def compatibility(
         self,
@@ -296,7 +305,7 @@ class Combination(Shown):
 
         if by is not None and groups != "experiment":
             raise input_error("'by' and 'groups' are two ways to group", "Give one or the other")
-        return self._context(settings).run(compatibility, name, groups=groups if by is None else by, cl=cl)
+        return self._context(settings, [name]).run(compatibility, name, groups=groups if by is None else by, cl=cl)
 
     def predict(
         self, observable: str, *, cl: float | Sequence[float] | None = None, **settings: Unpack[Overrides]
@@ -328,7 +337,7 @@ class Combination(Shown):
         """
         from combiner.analyses.projection import project
 
-        return self._context(settings).run(project, name, luminosity=luminosity, scale=scale, at=at, cl=cl)
+        return self._context(settings, [name]).run(project, name, luminosity=luminosity, scale=scale, at=at, cl=cl)
 
     def projected(
         self,
@@ -415,7 +424,9 @@ class Combination(Shown):
         """
         from combiner.analyses.report import report
 
-        return self._context(settings).run(report, command, variables=variables, style=style, corner=corner)
+        return self._context(settings, variables[:1]).run(
+            report, command, variables=variables, style=style, corner=corner
+        )
 
     def theory(self, observable: str) -> sympy.Expr:
         """Return the theory of `measurement:observable` as a sympy expression, with all definitions written out.
@@ -442,6 +453,7 @@ class Combination(Shown):
         >>> combination.likelihood().parameters[:3]
         ('gamma', 'r_B_DK', 'delta_B_DK')
         """
+        self.model.subset.refuse_doubts()
         return Likelihood(self.model, self.settings.threads)
 
     def minuit(self, **settings: Unpack[Overrides]) -> Minuit:
@@ -481,7 +493,7 @@ class Combination(Shown):
         """
         from combiner.api.export_measurement import export_measurement
 
-        return export_measurement(self._context(settings), path, variables)
+        return export_measurement(self._context(settings, variables), path, variables)
 
     def export_hepdata(self, folder: str | os.PathLike[str], *variables: str, **settings: Unpack[Overrides]) -> Written:
         """Write the inputs, the best fit and the curves of some variables as a HEPData submission.
@@ -494,14 +506,22 @@ class Combination(Shown):
         """
         from combiner.hepdata.export import export_hepdata
 
-        return export_hepdata(self._context(settings), folder, variables)
+        return export_hepdata(self._context(settings, variables), folder, variables)
 
-    def _context(self, overrides: Overrides) -> Context:
-        return Context(self.model, self.targets, self.options, self.settings, overrides, self._searches)
+    def _context(self, overrides: Overrides, variables: Sequence[str] = ()) -> Context:
+        """Under `only`, the auxiliary inputs are those that do not measure the `variables`."""
+        model, searches = self.model, self._searches
+        if variables and model.selection.narrowings.choices and not is_projected(model):
+            studied = tuple(parameters_in(model, variables))
+            if studied not in self._studies:
+                own = model_for(model, studied, self.options, Catalogue(self.options.catalogues))
+                self._studies[studied] = own, searches if own is model else {}
+            model, searches = self._studies[studied]
+        return Context(model, self.targets, self.options, self.settings, overrides, searches)
 
     def __getstate__(self) -> dict[str, Any]:
         """The minima hold the compiled solver, so a copy searches for them again."""
-        return vars(self) | {"_searches": {}}
+        return vars(self) | {"_searches": {}, "_studies": {}}
 
     def _blocks(self) -> list[TextBlock]:
         return combination_summary(self.model)

@@ -27,6 +27,6 @@ def diff(
     """
     before, after = (target if isinstance(target, Combination) else load(target) for target in (old, new))
     catalogue = Catalogue([*after.options.catalogues, *before.options.catalogues])
-    return after._context(settings).run(
-        analysis.diff, before._context(settings), name, catalogue, old=before.targets, cl=cl
+    return after._context(settings, [name]).run(
+        analysis.diff, before._context(settings, [name]), name, catalogue, old=before.targets, cl=cl
     )

@@ -56,7 +56,7 @@ def load(
     fix, free: parameters to hold at a value, and ones to release from a combination's `fix`.
     within: a region `{name: (lo, hi)}` to keep every fit in.
     without: selectors of what to leave out: `ID`, `ID:OBSERVABLE`, either with `*`, or `TAG=VALUE`.
-    only: selectors of what to keep. `TAG=VALUE` also keeps the observables without that tag.
+    only: selectors of what to keep. The auxiliary inputs that they need stay too.
     sources: the error sources to keep, such as `["stat"]`.
     asymmetric: `linear_variance` (the default), `linear_sigma`, `split` or `mean`.
     allow_overlap: pairs of measurements to combine although they share data.

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from combiner.atomic import write_output
-from combiner.cli.loading import WORK_OPTIONS, load_arguments, model_options, with_combination, work_options
+from combiner.cli.loading import (
+    WORK_OPTIONS,
+    group_option,
+    load_arguments,
+    model_options,
+    named_groups,
+    with_combination,
+    work_options,
+)
 from combiner.cli.options import cl_option, json_option, named_option, one_cl_option, output_option, variable_option
 from combiner.cli.plotting import Plot, plot_options, shows_result
 from combiner.cli.terminal import progress_display, show, warn_if_given
@@ -16,39 +24,12 @@ if TYPE_CHECKING:
     from combiner.analyses.results import Result
     from combiner.api.combination import Combination
 
-_group_option = click.option(
-    "--group",
-    "groups",
-    multiple=True,
-    metavar="NAME=SELECTOR,...",
-    help="A group, such as 'Bs=*/bs_*' or 'Bs=parent=Bs'.",
-)
-
-
-def _named_groups(combination: "Combination", by: str | None, entries: Sequence[str]) -> dict[str, list[str]]:
-    from combiner.declarations.selectors import tags_of
-
-    if by and entries:
-        raise input_error("--by and --group are two ways to group", "Give one or the other")
-    files = combination.model.declarations.values()
-    tags = {tag for file in files for name in file.observables for tag in tags_of(file, name)}
-    named: dict[str, list[str]] = {}
-    for entry in entries:
-        name, _, members = entry.partition("=")
-        # A group's name may hold '=' too, if no member is a tag.
-        if entry.count("=") > 1 and not any(member.partition("=")[0].strip() in tags for member in members.split(",")):
-            name, _, members = entry.rpartition("=")
-        if not name.strip() or not members.strip(", "):
-            raise input_error(f"--group {entry} needs a name and its members", "Write --group 'NAME=SELECTOR,SELECTOR'")
-        named.setdefault(name.strip(), []).extend(member for member in members.split(",") if member.strip())
-    return named
-
 
 @click.command()
 @variable_option()
 @one_cl_option
 @click.option("--by", metavar="TAG", help="Leave out each value of a tag in turn [each measurement].")
-@_group_option
+@group_option
 @json_option
 @plot_options()
 @click.option("--top", type=click.IntRange(1), metavar="N", help="Draw at most N measurements [20].")
@@ -60,7 +41,7 @@ def impact(combination: "Combination", json_path: str | None, plot: Plot, top: i
     """
     if top and not plot.path:
         raise input_error("--top is for a figure", "Add --plot FILE")
-    options["groups"] = _named_groups(combination, options["by"], options["groups"]) or None
+    options["groups"] = named_groups(combination, options["by"], options["groups"]) or None
     show(result := combination.impact(**options), json_path)
     plot.write(result.plot, top=top)
 
@@ -68,7 +49,7 @@ def impact(combination: "Combination", json_path: str | None, plot: Plot, top: i
 @click.command()
 @variable_option("name", "The parameter that may differ between the groups.")
 @click.option("--by", metavar="TAG", help="Group by a tag, or by measurement [experiment].")
-@_group_option
+@group_option
 @cl_option
 @shows_result("xlim")
 @with_combination
@@ -77,7 +58,7 @@ def compatibility(combination: "Combination", by: Any, groups: Sequence[str], **
 
     The parameter gets a value for each group, and all others stay shared.
     """
-    named = _named_groups(combination, by, groups)
+    named = named_groups(combination, by, groups)
     return combination.compatibility(groups=named or by or "experiment", **options)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from combiner.cli.loading import with_combination
+from combiner.cli.loading import group_option, named_groups, with_combination
 from combiner.cli.options import (
     cl_option,
     json_option,
@@ -80,7 +80,8 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
     metavar="TARGET",
     help="Overlay this target's Prob scan; --fix, --without and the like do not apply to it.",
 )
-@click.option("--by", metavar="TAG", help="Add a scan for each value of a tag, such as method, without toys.")
+@click.option("--by", metavar="TAG", help="Add a scan for each value of a tag, such as method, or each measurement.")
+@group_option
 @plot_options(*SCAN_LOOKS, help="Draw the scan as PNG, PDF or SVG.")
 @json_option
 @output_option(
@@ -105,11 +106,13 @@ def scan(
     if control_plot is not None and not options.get("toys"):
         raise input_error("--control-plot draws toys", "Give their number, as in --toys 2000")
     others = [_compared(combination, target, variables) for target in compare]
-    subsets = 0
-    if options["by"] is not None:
+    subsets, options["groups"] = 0, named_groups(combination, options["by"], options["groups"]) or None
+    if plot.path and (options["by"] is not None or options["groups"]):
         from combiner.analyses.breakdown import breakdown
 
-        subsets = len(breakdown(combination.model, variables, options["by"]).models)
+        subsets = len(
+            breakdown(combination._context({}, variables).model, variables, options["by"], options["groups"]).models
+        )
     plot = _checked(plot, [combination, *others], len(variables), subsets)
     control = plot.beside(control_plot)
     if json_path == "-" and not plot.path:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,6 +10,9 @@ from combiner.cli.conflicts import refuse_outputs_over_inputs
 from combiner.cli.options import keyword_option, named_option, stacked
 from combiner.cli.terminal import progress_display
 from combiner.errors import input_error
+
+if TYPE_CHECKING:
+    from combiner.api.combination import Combination
 
 catalogue_option = click.option(
     "--catalogue", "catalogues", multiple=True, metavar="DIR", help="Look ids up here before the built-in catalogue."
@@ -24,9 +27,7 @@ model_options = stacked(
     click.option(
         "--without", multiple=True, metavar="SELECTOR", help="Leave out ID, ID:OBSERVABLE (both take *) or TAG=VALUE."
     ),
-    click.option(
-        "--only", multiple=True, metavar="SELECTOR", help="Keep only these inputs; TAG=VALUE also keeps external ones."
-    ),
+    click.option("--only", multiple=True, metavar="SELECTOR", help="Keep only these inputs, and the auxiliary ones."),
     click.option("--sources", multiple=True, metavar="NAME,...", help="Keep only these error sources."),
     click.option(
         "--asymmetric",
@@ -50,6 +51,14 @@ work_options = stacked(
     ),
 )
 
+group_option = click.option(
+    "--group",
+    "groups",
+    multiple=True,
+    metavar="NAME=SELECTOR,...",
+    help="A group, such as 'Bs=*/bs_*' or 'Bs=parent=Bs'.",
+)
+
 WORK_OPTIONS = ("seed", "starts", "jobs")
 
 
@@ -63,6 +72,25 @@ def load_arguments(options: dict[str, Any]) -> dict[str, Any]:
         "within": {name: (low, high) for name, low, high in within},
         "sources": [source.strip() for entry in options.pop("sources") for source in entry.split(",")],
     } | {name: options.pop(name) for name in as_typed}
+
+
+def named_groups(combination: "Combination", by: str | None, entries: Sequence[str]) -> dict[str, list[str]]:
+    """The selectors of each `--group`, by its name."""
+    from combiner.declarations.selectors import tag_in
+
+    if by and entries:
+        raise input_error("--by and --group are two ways to group", "Give one or the other")
+    tags = {tag for file in combination.model.selection.tagged().values() for own in file.values() for tag in own}
+    named: dict[str, list[str]] = {}
+    for entry in entries:
+        name, _, members = entry.partition("=")
+        # A group's name may hold '=' too, if no member is a tag.
+        if entry.count("=") > 1 and not any(tag_in(member) in tags for member in members.split(",")):
+            name, _, members = entry.rpartition("=")
+        if not name.strip() or not members.strip(", "):
+            raise input_error(f"--group {entry} needs a name and its members", "Write --group 'NAME=SELECTOR,SELECTOR'")
+        named.setdefault(name.strip(), []).extend(member for member in members.split(",") if member.strip())
+    return named
 
 
 def with_combination(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -98,7 +98,7 @@ class ObservableEntry(ValueEntry):
     period: Annotated[Number, Field(gt=0, le=360)] | None = None
     theory: Annotated[str | list[str], BeforeValidator(_to_theories)]
     latex: Label | None = None
-    tags: dict[Name, str | None] = Field(default_factory=dict)
+    tags: dict[Name, str | list[str] | None] = Field(default_factory=dict)
     pdg: Annotated[PdgEntry, short_for("id", str | PdgEntry)] | None = None
     _percentages: dict[str, tuple[float, float]] = PrivateAttr(default_factory=dict)
 

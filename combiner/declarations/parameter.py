@@ -47,6 +47,7 @@ class Parameter:
     aliases: tuple[str, ...] = ()
     where: Location | None = None
     blind: Blind | None = None
+    of_interest: bool = False
 
     @property
     def offset(self) -> float:

@@ -46,6 +46,7 @@ class ParameterEntry(Entry):
     aliases: list[Name] = Field(default_factory=list)
     prior: str | None = None
     private: bool = False
+    of_interest: bool | None = None
 
 
 class DefinitionEntry(Entry):
@@ -136,6 +137,7 @@ class Declaration(Entry):
     parameters: dict[Name, ParameterEntry] = Field(default_factory=dict)
     define: dict[str, Defined] = Field(default_factory=dict)
     groups: dict[Name, dict[Name, str]] = Field(default_factory=dict)
+    labels: dict[Name, dict[str, Label]] = Field(default_factory=dict)
     blind: Annotated[dict[ParameterName, Blinded], AfterValidator(_names_a_parameter)] = Field(default_factory=dict)
 
     @property
@@ -186,7 +188,7 @@ class MeasurementDeclaration(Declaration):
     made_from: list[str] = Field(default_factory=list)
     needs: list[Name] = Field(default_factory=list)
     aliases: list[str] = Field(default_factory=list)
-    tags: dict[Name, str | None] = Field(default_factory=dict)
+    tags: dict[Name, str | list[str] | None] = Field(default_factory=dict)
     checked: Literal["yes", "partly", "no"] | None = None
     audit: list[AuditEntry] = Field(default_factory=list)
     status: Literal["stand-in"] | None = None
@@ -214,6 +216,7 @@ class CombinationDeclaration(Declaration):
     allow_overlap: list[tuple[str, str]] = Field(default_factory=list)
     only: list[str] = Field(default_factory=list)
     external: list[str] = Field(default_factory=list)
+    tags: dict[str, dict[Name, str | list[str] | None]] = Field(default_factory=dict)
     aliases: list[str] = Field(default_factory=list)
     status: Literal["reconstruction", "approximation", "unofficial"] | None = None
     published: dict[ParameterName, Published] = Field(default_factory=dict)

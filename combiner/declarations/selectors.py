@@ -1,21 +1,28 @@
-"""Tags, and the selectors that name measurements and observables: `ID`, `ID:OBSERVABLE` and `TAG=VALUE`."""
+"""Tags, and the selectors that name observables: `ID`, `ID:OBSERVABLE`, `TAG=VALUE` and `TAG<=NUMBER`."""
 
+import operator
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 
 from combiner.declarations import disk
-from combiner.declarations.fields import is_path
+from combiner.declarations.fields import BadValue, is_path, to_number
 from combiner.declarations.references import ObservableKey, refers_to
 from combiner.declarations.schema import CombinationDeclaration, Declaration, MeasurementDeclaration
 from combiner.errors import Location, input_error, listed, suggestion
 
 # The names of the chosen observables of each measurement, in the order of its file.
 Selected: TypeAlias = dict[MeasurementDeclaration, list[str]]
+# The values of each tag that an observable has, and those of all observables of some measurements.
+Tags: TypeAlias = dict[str, tuple[str, ...]]
+Tagged: TypeAlias = dict[MeasurementDeclaration, dict[str, Tags]]
 
 _HERE = "this combination"
+_COMPARISONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+_BY_TAG = re.compile(r"\s*([^\W\d]\w*)\s*(<=|>=|<|>|=)(.*)", re.DOTALL)
 
 
 class Picked(CombinationDeclaration):
@@ -29,40 +36,36 @@ def is_selector(text: str) -> bool:
     return "*" in text or (not is_path(text) and (":" in text or bool(tag_in(text))))
 
 
-def tags_of(measurement: MeasurementDeclaration, observable: str | None = None) -> dict[str, str]:
-    """The tags of a measurement, or of one of its observables.
+def own_tags(measurements: Iterable[MeasurementDeclaration]) -> Tagged:
+    """The tags that the files give: `experiment` and `year`, then the measurement's `tags`, then the observable's."""
+    tagged: Tagged = {}
+    for file in measurements:
+        common = retagged({}, {"experiment": file.experiment, "year": file.year and str(file.year), **file.tags})
+        tagged[file] = {name: retagged(common, entry.tags) for name, entry in file.observables.items()}
+    return tagged
 
-    `experiment` and `year` come first, then the measurement's `tags`, then the observable's. An empty tag is removed.
-    """
-    own = measurement.observables[observable].tags if observable is not None else {}
-    tags = {"experiment": measurement.experiment, "year": measurement.year, **measurement.tags, **own}
-    return {tag: str(value).strip() for tag, value in tags.items() if value is not None and str(value).strip()}
+
+def retagged(tags: Tags, written: Mapping[str, object]) -> Tags:
+    """Some tags with others in their place. An empty one is removed."""
+    changed = dict(tags)
+    for tag, entry in written.items():
+        values = (str(value).strip() for value in (entry if isinstance(entry, list) else [entry or ""]))
+        changed[tag] = tuple(sorted(set(filter(None, values))))
+    return {tag: values for tag, values in changed.items() if values}
 
 
-def tag_values(
-    tag: str, observables: Selected, where: Location | None = None, place: str = _HERE
-) -> dict[str, Selected]:
-    """Each value of a tag, with the observables that have it. Raises if none has the tag."""
-    values: dict[str, Selected] = {}
-    known: set[str] = set()
-    for measurement, names in observables.items():
-        for name in names:
-            tags = tags_of(measurement, name)
-            known.update(tags)
-            if tag in tags:
-                values.setdefault(tags[tag], {}).setdefault(measurement, []).append(name)
-    if not values:
+def tag_values(tag: str, among: Tagged, where: Location | None = None, place: str = _HERE) -> set[str]:
+    """The values of a tag. Raises if no observable has it."""
+    every = [tags for observables in among.values() for tags in observables.values()]
+    if not (values := {value for tags in every for value in tags.get(tag, ())}):
+        known = set[str]().union(*every)
         remedy = f"Choose from {listed(sorted(known))}" if known else "Give the measurements 'tags'"
         raise input_error(f"no observable of {place} has the tag '{tag}'", suggestion(tag, known, remedy), where)
     return values
 
 
 def select(
-    selector: str,
-    among: Collection[MeasurementDeclaration],
-    referrer: Declaration | None = None,
-    where: Location | None = None,
-    place: str = _HERE,
+    selector: str, among: Tagged, referrer: Declaration | None = None, where: Location | None = None, place: str = _HERE
 ) -> Selected:
     """The observables that a selector means. Raises if there are none. A path starts at `referrer`.
 
@@ -72,8 +75,8 @@ def select(
     if found := named_exactly(selector, among, referrer):
         measurement, name = found
         return {measurement: list(measurement.observables) if name is None else [name]}
-    if tag := tag_in(selector):
-        return with_tag(tag, selector.partition("=")[2].strip(), {m: list(m.observables) for m in among}, where, place)
+    if match := _BY_TAG.fullmatch(selector):
+        return _with_tag(match[1], match[2], match[3].strip(), among, where, place)
     reference, pattern = ObservableKey.parse(selector, (measurement.id for measurement in among))
     if not reference:
         reference, pattern = selector, "*"
@@ -94,10 +97,24 @@ def select(
     return chosen
 
 
+def keys_in(chosen: Selected) -> set[ObservableKey]:
+    return {ObservableKey(measurement.id, name) for measurement, names in chosen.items() for name in names}
+
+
 def tag_in(selector: str) -> str | None:
-    """The tag of a selector that has the form `TAG=VALUE`."""
-    tag, equals, _ = selector.partition("=")
-    return tag.strip() if equals and tag.strip().isidentifier() else None
+    """The tag of a selector that has the form `TAG=VALUE` or `TAG<=NUMBER`."""
+    return match[1] if (match := _BY_TAG.fullmatch(selector)) else None
+
+
+def is_comparison(selector: str) -> bool:
+    return bool((match := _BY_TAG.fullmatch(selector)) and match[2] in _COMPARISONS)
+
+
+def tag_selected(
+    selector: str, among: Collection[MeasurementDeclaration], referrer: Declaration | None = None
+) -> str | None:
+    """The tag that a selector goes by, unless it is a name as it is written."""
+    return None if named_exactly(selector, among, referrer) else tag_in(selector)
 
 
 def named_exactly(
@@ -113,21 +130,38 @@ def named_exactly(
     return None
 
 
-def with_tag(
-    tag: str, value: str, observables: Selected, where: Location | None = None, place: str = _HERE
-) -> Selected:
-    """Those of some observables whose tag has a value. Raises if there are none.
+def _with_tag(tag: str, sign: str, value: str, among: Tagged, where: Location | None, place: str) -> Selected:
+    values = tag_values(tag, among, where, place)
+    wanted = set(_matching(value, values)) or {value} if sign == "=" else _compared(values, tag, sign, value, where)
+    if not (chosen := with_values(tag, wanted, among)):
+        remedy = f"Choose from {listed(sorted(values))}"
+        cause = f"no observable of {place} has {tag}{sign}{value}"
+        raise input_error(cause, suggestion(value, values, remedy) if sign == "=" else remedy, where)
+    return chosen
 
-    An experiment also matches the joint work that it is part of.
-    """
-    values = tag_values(tag, observables, where, place)
-    wanted = set(_matching(value, values))
-    if tag == "experiment":
-        wanted.update(joint for joint in values if value in partners(joint))
-    if not wanted:
-        remedy = suggestion(value, values, f"Choose from {listed(sorted(values))}")
-        raise input_error(f"no observable of {place} has {tag}={value}", remedy, where)
-    chosen = {m: [name for name in names if tags_of(m, name).get(tag) in wanted] for m, names in observables.items()}
+
+def _compared(values: Iterable[str], tag: str, sign: str, bound: str, where: Location | None) -> set[str]:
+    """The values that are numbers and satisfy a comparison."""
+    try:
+        limit = to_number(bound)
+    except BadValue:
+        cause = f"{tag}{sign}{bound} compares with '{bound}', which is not a number"
+        raise input_error(cause, "Give a number, as in year<=2020", where) from None
+    found = set()
+    for value in values:
+        with suppress(BadValue):
+            if _COMPARISONS[sign](to_number(value), limit):
+                found.add(value)
+    return found
+
+
+def with_values(tag: str, values: set[str], among: Tagged) -> Selected:
+    """The observables that have any of some values of a tag. An experiment also has the joint work that it is in."""
+
+    def has(own: Iterable[str]) -> bool:
+        return any(value in values or (tag == "experiment" and values & set(partners(value))) for value in own)
+
+    chosen = {m: [name for name, tags in own.items() if has(tags.get(tag, ()))] for m, own in among.items()}
     return {measurement: names for measurement, names in chosen.items() if names}
 
 

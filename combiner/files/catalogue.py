@@ -13,7 +13,7 @@ from combiner.declarations.fields import YAML_SUFFIXES, is_path
 from combiner.declarations.origin import Origin
 from combiner.declarations.references import ObservableKey
 from combiner.declarations.schema import FOLDERS, Declaration
-from combiner.declarations.selectors import Picked, fits, is_selector, select, tag_in
+from combiner.declarations.selectors import Picked, fits, is_selector, own_tags, select, tag_in
 from combiner.declarations.validation import SchemaError
 from combiner.errors import InputError, Location, Problem, Problems, input_error, suggestion
 from combiner.files.declaration import read_declaration
@@ -96,7 +96,7 @@ class Catalogue:
         candidates = [found for found in self._candidates(selector, referrer, where) if found.kind == "measurement"]
         if not candidates:
             raise input_error(f"'{selector}' matches no measurement", _SEE_THE_LIST, where)
-        chosen = select(selector, candidates, referrer, where, "the catalogue")  # type: ignore[arg-type]
+        chosen = select(selector, own_tags(candidates), referrer, where, "the catalogue")  # type: ignore[arg-type]
         picked = Picked(
             measurements=[str(measurement.origin.path) for measurement in chosen],
             names={measurement.id: names for measurement, names in chosen.items()},

@@ -14,25 +14,38 @@ from combiner.errors import Problem, Problems, input_error
 from combiner.expressions.limits import check_size
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
+from combiner.model.auxiliary import Names
 from combiner.model.blinding import blinded
 from combiner.model.checks import input_warnings
 from combiner.model.contradictions import check_contradictions
 from combiner.model.directives import resolve_directive, resolve_rule, resolve_sources
 from combiner.model.joining import join
-from combiner.model.links import Reader, shadow_warnings
+from combiner.model.links import Reader, shadow_remarks
 from combiner.model.model import Model
 from combiner.model.normalisations import scale_parameters
 from combiner.model.options import Options
 from combiner.model.overlaps import check_overlaps
 from combiner.model.parameters import merge_parameters
 from combiner.model.private import check_private
-from combiner.model.selection import Target, declare_options, repetition_warnings, select
+from combiner.model.selection import Selection, Target, declare_options, narrowed, repetition_remarks, select
 
 
 def build_model(targets: Sequence[Target], options: Options, catalogue: Lookup) -> Model:
     """Read, check and join the targets. Raises one `InputError` with all the problems found."""
     with _one_pass(catalogue) as (lookup, schema_errors):
-        return _build(targets, options, lookup, schema_errors)
+        problems = Problems()
+        selection = select(targets, options, lookup, lambda *files: _theory(*files, lookup, Problems()), problems)
+        return _build(selection, options, lookup, problems, schema_errors)
+
+
+def model_for(model: Model, variables: Sequence[Names], options: Options, catalogue: Lookup) -> Model:
+    """The model in which to study some variables. Under `only`, its auxiliary inputs depend on them."""
+    problems = Problems()
+    selection = narrowed(model.selection, variables, problems)
+    if selection.observables == model.selection.observables:
+        problems.raise_any()
+        return model if selection.subset == model.subset else replace(model, subset=selection.subset)
+    return _build(selection, options, catalogue, problems, Problems())
 
 
 def build_theory(target: str, catalogue: Lookup) -> tuple[Declaration, Theory]:
@@ -46,7 +59,7 @@ def build_theory(target: str, catalogue: Lookup) -> tuple[Declaration, Theory]:
         theory = _theory(files, top, lookup, problems)
         theory.check_unused(found, problems)
         problems.raise_any()
-        theory.warnings += shadow_warnings(files)
+        theory.warnings += shadow_remarks(files)
         return found, theory
 
 
@@ -75,9 +88,9 @@ def _theory(files: nx.DiGraph, top: Declaration, catalogue: Lookup, problems: Pr
     )
 
 
-def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schema_errors: Problems) -> Model:
-    problems = Problems()
-    selection = select(targets, options, catalogue, problems)
+def _build(
+    selection: Selection, options: Options, catalogue: Lookup, problems: Problems, schema_errors: Problems
+) -> Model:
     _protect_tables(selection.reached)
     overlap_warnings = check_overlaps(selection, catalogue, problems)
     model = join(selection, _theory(selection.files, selection.top, catalogue, problems), problems)
@@ -86,9 +99,10 @@ def _build(targets: Sequence[Target], options: Options, catalogue: Lookup, schem
         fixed=resolve_directive("fix", selection, model, problems),
         within=resolve_directive("within", selection, model, problems),
         asymmetric=resolve_rule(selection, model, problems),
+        subset=selection.subset,
         notices=(
-            *shadow_warnings(selection.files),
-            *repetition_warnings(selection.routes),
+            *shadow_remarks(selection.files),
+            *repetition_remarks(selection.routes),
             *overlap_warnings,
             *dict.fromkeys(model.theory.warnings),
             *model.notices,

@@ -9,7 +9,7 @@ import networkx as nx
 from combiner.declarations.references import Lookup
 from combiner.declarations.schema import Declaration
 from combiner.errors import Location, Problems, input_error, listed
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 
 _KINDS = {"include": "combination", "measurements": "measurement", "uses": "parameterisation"}
 
@@ -92,11 +92,11 @@ class Reader:
             self._waiting.append((found, earlier))
 
 
-def shadow_warnings(graph: nx.DiGraph) -> Iterator[Notice]:
+def shadow_remarks(graph: nx.DiGraph) -> Iterator[Notice]:
     """Say which files are used in place of others with the same id."""
     ids: dict[str, dict[str, None]] = {}
     for _, found, sentences in graph.edges(data="shadowing"):
         for sentence in sentences:
             ids.setdefault(sentence, {})[found.id] = None
     for sentence, names in ids.items():
-        yield Notice("shadowed-file", f"{sentence}: {listed(names, len(names))}.")
+        yield Remark("shadowed-file", f"{sentence}: {listed(names, len(names))}.")

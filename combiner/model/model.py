@@ -29,6 +29,7 @@ from combiner.likelihood.covariance import coefficients, covariance_matrix
 from combiner.likelihood.kinds import make_terms
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.likelihood.term import Contribution, Term
+from combiner.model.auxiliary import Subset, short_names
 from combiner.notices import Notice, Remark
 
 if TYPE_CHECKING:
@@ -66,6 +67,7 @@ class Model:
     notices: tuple[Notice, ...] = ()
     constraints: tuple[MeasurementDeclaration, ...] = ()
     unmeasured: frozenset[str] = frozenset()
+    subset: Subset = field(default_factory=Subset)
 
     @property
     def nodes(self) -> Nodes:
@@ -111,6 +113,12 @@ class Model:
         """The measurements that files declare, with their rows: all but the `constraints`."""
         homes = (self.declarations[observable.measurement] for observable in self.observables)
         return grouped((paper, row) for row, paper in enumerate(homes) if paper not in self.constraints)
+
+    @property
+    def auxiliary(self) -> tuple[str, ...]:
+        """In a subset, the measurements or observables that it holds although they were not selected."""
+        keys = [ObservableKey(observable.measurement, observable.name) for observable in self.observables]
+        return tuple(short_names(self.subset.auxiliary.intersection(keys), [*keys, *self.subset.left_out]))
 
     @property
     def main_parameter(self) -> str | None:
@@ -411,11 +419,17 @@ class Model:
     @cached_property
     def warnings(self) -> tuple[Notice, ...]:
         """What a user should know about the inputs, whatever is done with them."""
-        found = [*self.notices, *(warning for term in self.terms for warning in term.input_warnings())]
+        found = [*self.notices, *self.subset.remarks, *(own for term in self.terms for own in term.input_warnings())]
+        left_free: dict[str, None] = {}
         for measurement in self.measurements:
-            if names := self._unmet_needs(measurement):
+            unmet = self._unmet_needs(measurement)
+            left_free |= dict.fromkeys(name for name in unmet if name in self.subset.elsewhere)
+            if names := [name for name in unmet if name not in left_free]:
                 text = f"{measurement} needs another measurement to constrain {listed(names)}, and none here does."
                 found.append(Notice("unmet-need", text))
+        if left_free:
+            text = f"Only results outside this subset constrain {listed(left_free, 6)}, which it leaves free."
+            found.append(Remark("left-free", text))
         return tuple(found)
 
     def _unmet_needs(self, measurement: str) -> list[str]:

@@ -73,6 +73,7 @@ def _merge(name: str, declarations: Declaring, files: nx.DiGraph, problems: Prob
         latex=min(stated["latex"], default=None),
         aliases=tuple(sorted(aliases)),
         where=next(file.at("parameters", written) for file, written in declarations.items() if ":" not in written),
+        of_interest=any(not_overridden("of_interest", declarations, files)),
     )
 
 

@@ -1,9 +1,11 @@
 """Which measurements a combination holds, and what the files that lead to each one say about it."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from operator import or_
 from typing import TypeAlias
 
 import networkx as nx
@@ -13,14 +15,16 @@ from combiner.declarations import selectors
 from combiner.declarations.origin import Origin
 from combiner.declarations.references import Lookup, ObservableKey
 from combiner.declarations.schema import CombinationDeclaration, Declaration, MeasurementDeclaration
-from combiner.declarations.selectors import Picked, Selected
+from combiner.declarations.selectors import Picked, Selected, Tagged
 from combiner.declarations.validation import declare
-from combiner.errors import Location, Problems, input_error
+from combiner.errors import InputError, Location, Problems, input_error, suggestion
+from combiner.expressions.theory import Theory
 from combiner.groups import grouped
+from combiner.model.auxiliary import Choice, Dependence, Keys, Names, Subset
 from combiner.model.links import Reader
 from combiner.model.options import Options
 from combiner.model.provenance import check_provenance
-from combiner.notices import Notice
+from combiner.notices import Notice, Remark
 
 MOST_ROUTES = 20_000
 
@@ -39,13 +43,22 @@ class Route:
         return last.names[self.measurement.id] if isinstance(last, Picked) else self.measurement.observables
 
 
+@dataclass(frozen=True)
+class Narrowings:
+    """What `exclude` leaves out on each route, and what each combination's `only` selects, the innermost first."""
+
+    excluded: "_Excluded"
+    choices: dict[CombinationDeclaration, Choice] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, eq=False)
 class Selection:
     """`top` declares the options. `read` has an edge from each declaration to those that it includes, lists or uses.
 
     `files` is `read` without the excluded measurements, and without what only they use. `targets` are the declarations
     that were asked for. `sources` holds the error sources that `top`, and each included selection's `top`, keeps.
-    `external` has the keys of the observables that stay in every subset of a tag.
+    `external` stay in every subset. `tags` has the tags as each combination sees them. `narrowings` are what the
+    entries of `only` ask for, and `subset` is what they came to.
     """
 
     top: CombinationDeclaration
@@ -56,7 +69,10 @@ class Selection:
     observables: dict[MeasurementDeclaration, list[str]]
     reached: tuple[MeasurementDeclaration, ...]
     sources: Mapping[Declaration, Sequence[str]]
-    external: frozenset[str]
+    external: Keys
+    tags: Mapping[Declaration, Tagged]
+    narrowings: Narrowings
+    subset: Subset = field(default_factory=Subset)
 
     @property
     def combinations(self) -> list[CombinationDeclaration]:
@@ -73,7 +89,7 @@ class Selection:
 
         An unofficial combination has none, since it records the values of other combinations.
         """
-        if len(self.targets) > 1 or any(getattr(file, "status", None) == "unofficial" for file in self.files):
+        if len(self.targets) > 1 or getattr(self.targets[0], "status", None) == "unofficial":
             return {}
         ranges = {}
         for name, entry in getattr(self.targets[0], "published", {}).items():
@@ -94,11 +110,34 @@ class Selection:
 
     def matching(self, selector: str, referrer: Declaration, where: Location | None = None) -> Selected:
         """The observables, excluded or not, that a selector means. Raises if there are none."""
-        return selectors.select(selector, self.reached, referrer, where)
+        return selectors.select(selector, self.tagged(referrer), referrer, where)
+
+    def tagged(self, referrer: Declaration | None = None) -> Tagged:
+        """The tags of all observables, excluded or not. A file does not see those that outer combinations give."""
+        if referrer is None:
+            return self.tags[self.top]
+        return self._own_tags | self.tags.get(referrer, {})
+
+    @cached_property
+    def _own_tags(self) -> Tagged:
+        return selectors.own_tags(self.reached)
+
+    @cached_property
+    def labels(self) -> dict[str, dict[str, str]]:
+        """The label of each value of each tag. An outer file overrides those that it includes or uses."""
+        labels: dict[str, dict[str, str]] = {}
+        for file in _inner_first(self.read):
+            for tag, own in file.labels.items():
+                labels.setdefault(tag, {}).update(own)
+        return labels
 
 
 # A path or an id, a declaration, or what an earlier model was made from.
 Target: TypeAlias = str | Declaration | Selection
+# Builds the theory of some files and their outermost combination, and passes over its mistakes.
+TheoryOf: TypeAlias = Callable[[nx.DiGraph, Declaration], Theory]
+# For each route, the entry that leaves out each observable, and where that is written.
+_Excluded: TypeAlias = dict[Route, dict[str, tuple[str, Location]]]
 
 
 def declare_options(options: Options) -> CombinationDeclaration:
@@ -116,7 +155,9 @@ def declare_options(options: Options) -> CombinationDeclaration:
     return declare(CombinationDeclaration, keys, Origin("the options", lines={}), "")
 
 
-def select(targets: Sequence[Target], options: Options, catalogue: Lookup, problems: Problems) -> Selection:
+def select(
+    targets: Sequence[Target], options: Options, catalogue: Lookup, theory_of: TheoryOf, problems: Problems
+) -> Selection:
     """Read the targets and all that they refer to. Raises if a file is unreadable; other problems are gathered."""
     if not targets:
         raise input_error("there is nothing to combine", "Name a measurement or a combination")
@@ -133,23 +174,71 @@ def select(targets: Sequence[Target], options: Options, catalogue: Lookup, probl
         elif found := reader.link(top, target, ("combination", "measurement")):
             named.append(found)
     read = reader.graph(top)
-    routes = list(_routes(read, top))
+    routes = tuple(_routes(read, top))
     reached = tuple(dict.fromkeys(route.measurement for route in routes))
-    external = frozenset(_external(read, routes, problems))
-    observables = _kept_observables(read, routes, external, problems)
-    _refuse_shared_ids(reached, observables)
+    tags, external = _tags(read, reached, problems), set[ObservableKey]()
+    excluded: _Excluded = {route: {} for route in routes}
+    combinations = [file for file in read if isinstance(file, CombinationDeclaration)]
+    for combination in combinations:
+        for chosen, _ in _entries(combination, "external", tags[combination], problems):
+            external |= selectors.keys_in(chosen)
+        for chosen, where in _entries(combination, "exclude", tags[combination], problems):
+            _leave_out(excluded, combination, chosen, where)
+    _check_labels(combinations, tags, problems)
+    narrowings = Narrowings(excluded)
+    if narrowing := [file for file in _inner_first(read) if isinstance(file, CombinationDeclaration) and file.only]:
+        _refuse_shared_ids(reached, ())
+        listed = _listed(excluded, top)
+        theory = theory_of(_used(read, top, listed), top)
+        inputs, of_interest = _dependences(listed, theory, combinations)
+        for combination in narrowing:
+            everything = Choice(inputs, tags[combination], of_interest, frozenset(external), frozenset())
+            narrowings.choices[combination] = _only(combination, everything, problems)
+    asked = tuple(dict.fromkeys(map(reader.unique, named)))
+    whole = Selection(top, asked, read, read, routes, {}, reached, sources, frozenset(external), tags, narrowings)
+    return narrowed(whole, (), problems)
+
+
+def narrowed(selection: Selection, variables: Sequence[Names], problems: Problems) -> Selection:
+    """A selection with the observables that are kept for studying some variables, or for a plain fit.
+
+    The `variables` matter only to `only`, whose auxiliary inputs must not measure them.
+    """
+    excluded = {route: dict(own) for route, own in selection.narrowings.excluded.items()}
+    subsets = [Subset()]
+    for combination, choice in selection.narrowings.choices.items():
+        listed = selectors.keys_in(_listed(excluded, combination))
+        inputs = {key: own for key, own in choice.inputs.items() if key in listed}
+        choice = replace(choice, inputs=inputs, selected=choice.selected & listed)
+        subsets.append(choice.subset(variables) if choice.selected else Subset())
+        kept = choice.selected | subsets[-1].auxiliary
+        others = {m: [name for name in m.observables if (m.id, name) not in kept] for m in choice.tagged}
+        _leave_out(excluded, combination, others, combination.at("only"))
+    observables = _kept_observables(excluded, problems)
+    _refuse_shared_ids(selection.reached, observables)
     for measurement in observables:
         check_provenance(measurement, problems)
     if not observables:
         problems.add("no observable is left to fit", "Exclude less, or list a measurement")
         problems.raise_any()
-    files = read.copy()
-    files.remove_nodes_from(measurement for measurement in reached if measurement not in observables)
-    files.remove_nodes_from(set(files) - nx.descendants(files, top) - {top})
-    kept = tuple(route for route in routes if route.measurement in observables)
-    return Selection(
-        top, tuple(dict.fromkeys(map(reader.unique, named))), read, files, kept, observables, reached, sources, external
+    return replace(
+        selection,
+        files=_used(selection.read, selection.top, observables),
+        routes=tuple(route for route in excluded if route.measurement in observables),
+        observables=observables,
+        subset=reduce(or_, subsets),
     )
+
+
+def _used(read: nx.DiGraph, top: Declaration, measurements: Collection[MeasurementDeclaration]) -> nx.DiGraph:
+    files = read.copy()
+    files.remove_nodes_from(file for file in read if file.kind == "measurement" and file not in measurements)
+    files.remove_nodes_from(set(files) - nx.descendants(files, top) - {top})
+    return files
+
+
+def _inner_first(files: nx.DiGraph) -> list[Declaration]:
+    return list(nx.dfs_postorder_nodes(files))
 
 
 def _routes(files: nx.DiGraph, top: CombinationDeclaration) -> Iterator[Route]:
@@ -186,32 +275,108 @@ def _refuse_shared_ids(reached: Sequence[MeasurementDeclaration], kept: Iterable
         problems.raise_any()
 
 
-def _external(files: nx.DiGraph, routes: Sequence[Route], problems: Problems) -> Iterator[str]:
-    for combination in (declaration for declaration in files if declaration.kind == "combination"):
-        for index, entry in enumerate(combination.external):
-            among = by_measurement([route for route in routes if combination in route.chain])
+def _tags(read: nx.DiGraph, reached: Sequence[MeasurementDeclaration], problems: Problems) -> dict[Declaration, Tagged]:
+    """The tags of the observables in each combination: its own `tags` override those of the files inside it."""
+    own, found = selectors.own_tags(reached), dict[Declaration, Tagged]()
+    for combination in (file for file in _inner_first(read) if isinstance(file, CombinationDeclaration)):
+        tagged = found[combination] = {}
+        for child in read.successors(combination):
+            for m, tags in ({child: own[child]} if child in own else found.get(child, {})).items():
+                if m not in tagged or tags is not own[m]:
+                    tagged[m] = tags
+        for selector, written in combination.tags.items():
             with problems.gathering():
-                chosen = selectors.select(entry, among, combination, combination.at("external", index))
-                yield from (str(ObservableKey(m.id, name)) for m, names in chosen.items() for name in names)
+                for m, names in selectors.select(
+                    selector, tagged, combination, combination.at("tags", selector)
+                ).items():
+                    tagged[m] = tagged[m] | {name: selectors.retagged(tagged[m][name], written) for name in names}
+    return found
 
 
-def _kept_observables(
-    files: nx.DiGraph, routes: Sequence[Route], external: Collection[str], problems: Problems
-) -> dict[MeasurementDeclaration, list[str]]:
+def _check_labels(
+    combinations: Iterable[CombinationDeclaration], tags: Mapping[Declaration, Tagged], problems: Problems
+) -> None:
+    """A parameterisation may label values that no measurement here has. A combination may not."""
+    for combination in combinations:
+        for tag, labels in combination.labels.items():
+            with problems.gathering():
+                values = selectors.tag_values(tag, tags[combination], combination.at("labels", tag))
+                for value in (value for value in labels if value not in values):
+                    where, remedy = combination.at("labels", tag, value), suggestion(value, values, "Remove its label")
+                    problems.add(f"no observable of this combination has {tag}={value}", remedy, where)
+
+
+def _entries(
+    combination: CombinationDeclaration, key: str, among: Tagged, problems: Problems
+) -> Iterator[tuple[Selected, Location]]:
+    """What each selector under a key means, and where it is written."""
+    for index, entry in enumerate(getattr(combination, key)):
+        with problems.gathering():
+            yield selectors.select(entry, among, combination, where := combination.at(key, index)), where
+
+
+def _leave_out(excluded: _Excluded, combination: CombinationDeclaration, chosen: Selected, where: Location) -> None:
+    for route in (route for route in excluded if route.measurement in chosen and combination in route.chain):
+        measurement, names = route.measurement, chosen[route.measurement]
+        whole = len(names) == len(measurement.observables)
+        for name in names:
+            entry = measurement.id if whole else str(ObservableKey(measurement.id, name))
+            excluded[route].setdefault(name, (entry, where))
+
+
+def _listed(excluded: _Excluded, combination: CombinationDeclaration) -> Selected:
+    """What is left inside a combination, on any route."""
+    routes = (route for route in excluded if combination in route.chain)
+    return grouped((route.measurement, name) for route in routes for name in route.names if name not in excluded[route])
+
+
+def _dependences(
+    observables: Selected, theory: Theory, combinations: Sequence[CombinationDeclaration]
+) -> tuple[dict[ObservableKey, Dependence], frozenset[str]]:
+    """What each observable depends on, and the parameters of interest. `combinations` has the outermost first."""
+    of_interest = frozenset(name for name, parameter in theory.scope.parameters.items() if parameter.of_interest)
+    stated = {theory.scope.canonical(name): own for file in combinations[::-1] for name, own in file.fix.items()}
+    fixed = {name for name, value in stated.items() if value is not None} - of_interest
+    found = {}
+    for measurement, names in observables.items():
+        for name in names:
+            nodes: tuple[int, ...] = ()
+            with suppress(InputError):  # it is reported later, if the observable is kept
+                texts = measurement.observables[name].theories
+                nodes = tuple(theory.formula(text, None, measurement, None).node for text in texts)
+            parameters = frozenset[str]().union(*map(theory.nodes.inputs_of, nodes))
+            found[ObservableKey(measurement.id, name)] = Dependence(nodes, parameters - fixed)
+    return found, of_interest
+
+
+def _only(combination: CombinationDeclaration, everything: Choice, problems: Problems) -> Choice:
+    """An observable must match one of the ids, one of the values of each tag, and every comparison."""
+    among, conditions = everything.tagged, dict[tuple[str | None, str | None], set[ObservableKey]]()
+    for index, entry in enumerate(combination.only):
+        with problems.gathering():
+            chosen = selectors.select(entry, among, combination, combination.at("only", index))
+            condition = (
+                selectors.tag_selected(entry, among, combination),
+                entry if selectors.is_comparison(entry) else None,
+            )
+            conditions.setdefault(condition, set()).update(selectors.keys_in(chosen))
+    selected, untagged = set(), set()
+    for measurement, observables in among.items():
+        for name, tags in observables.items():
+            key = ObservableKey(measurement.id, name)
+            unmet = [tag for (tag, _), keys in conditions.items() if key not in keys]
+            if not unmet:
+                selected.add(key)
+            elif all(tag and tag not in tags for tag in unmet):
+                untagged.add(key)
+    by = tuple(dict.fromkeys(tag for tag, _ in conditions if tag))
+    return replace(everything, selected=frozenset(selected), by=by, untagged=frozenset(untagged))
+
+
+def _kept_observables(excluded: _Excluded, problems: Problems) -> dict[MeasurementDeclaration, list[str]]:
     """What is left of each measurement. All routes to it must leave out the same, or an `exclude` would leak."""
-    excluded: dict[Route, dict[str, tuple[str, Location]]] = {route: {} for route in routes}
-    for combination in (declaration for declaration in files if declaration.kind == "combination"):
-        inside = [route for route in routes if combination in route.chain]
-        among = list(by_measurement(inside))
-        for left_out, where in _left_out(combination, among, external, problems):
-            for route in inside:
-                measurement, names = route.measurement, left_out.get(route.measurement, [])
-                whole = len(names) == len(measurement.observables)
-                for name in names:
-                    entry = measurement.id if whole else str(ObservableKey(measurement.id, name))
-                    excluded[route][name] = (entry, where)
     kept: dict[MeasurementDeclaration, list[str]] = {}
-    for measurement, own in by_measurement(routes).items():
+    for measurement, own in by_measurement(list(excluded)).items():
         anywhere = {name: cause for route in own for name, cause in excluded[route].items()}
         for route in own:
             leaking = [name for name in anywhere if name not in excluded[route] and name in route.names]
@@ -227,34 +392,6 @@ def _kept_observables(
     return kept
 
 
-def _left_out(
-    combination: CombinationDeclaration,
-    among: Sequence[MeasurementDeclaration],
-    external: Collection[str],
-    problems: Problems,
-) -> Iterator[tuple[Selected, Location]]:
-    """What each entry of `exclude`, and each tag in `only`, leaves out."""
-    for index, entry in enumerate(combination.exclude):
-        where = combination.at("exclude", index)
-        with problems.gathering():
-            yield selectors.select(entry, among, combination, where), where
-    wanted: dict[str | None, set[tuple[MeasurementDeclaration, str]]] = {}
-    for index, entry in enumerate(combination.only):
-        with problems.gathering():
-            chosen = selectors.select(entry, among, combination, combination.at("only", index))
-            tag = None if selectors.named_exactly(entry, among, combination) else selectors.tag_in(entry)
-            wanted.setdefault(tag, set()).update((m, name) for m, names in chosen.items() for name in names)
-
-    def is_external(measurement: MeasurementDeclaration, name: str, tag: str) -> bool:
-        return tag not in selectors.tags_of(measurement, name) or str(ObservableKey(measurement.id, name)) in external
-
-    for tag, kept in wanted.items():
-        others = {m: [name for name in m.observables if (m, name) not in kept] for m in among}
-        if tag is not None:
-            others = {m: [name for name in names if not is_external(m, name, tag)] for m, names in others.items()}
-        yield others, combination.at("only")
-
-
 def outside(route: Route) -> str:
     """Words for where a measurement is used."""
     return f"by {route.chain[-1].id}" if route.chain[-1].id else "as a target of its own"
@@ -264,10 +401,10 @@ def by_measurement(routes: Sequence[Route]) -> dict[MeasurementDeclaration, list
     return grouped((route.measurement, route) for route in routes)
 
 
-def repetition_warnings(routes: Sequence[Route]) -> Iterator[Notice]:
+def repetition_remarks(routes: Sequence[Route]) -> Iterator[Notice]:
     """Someone who lists a measurement beside a combination that holds it probably takes it for a new one."""
     for measurement, own in by_measurement(routes).items():
         nearest, farthest = min(own, key=lambda route: len(route.chain)), max(own, key=lambda route: len(route.chain))
         if nearest.chain[-1] in farthest.chain[:-1] and not isinstance(farthest.chain[-1], Picked):
             text = f"{measurement.id} is already part of {farthest.chain[-1].id}, and counts once."
-            yield Notice("listed-twice", text)
+            yield Remark("listed-twice", text)

@@ -87,7 +87,7 @@ def _pairs(
         return np.equal.outer(own, own) & np.array([label is not None for label in labels], dtype=bool)
 
     def chosen(selector: str) -> Flags:
-        names = selectors.select(selector, selection.reached, combination, where)
+        names = selection.matching(selector, combination, where)
         return np.array([o.name in names.get(by_id[o.measurement], ()) for o in having], dtype=bool)
 
     reached = np.array([o.measurement in inside for o in having], dtype=bool)
@@ -99,8 +99,8 @@ def _pairs(
         if same == "theory":
             pairs &= equal([o.theory.node for o in having])
         else:
-            selectors.tag_values(same, {m: list(m.observables) for m in selection.reached}, where)
-            pairs &= equal([selectors.tags_of(by_id[o.measurement], o.name).get(same) for o in having])
+            selectors.tag_values(same, tagged := selection.tagged(combination), where)
+            pairs &= equal([tagged[by_id[o.measurement]][o.name].get(same) for o in having])
     return pairs
 
 

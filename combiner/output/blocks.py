@@ -1,6 +1,7 @@
 """A summary is a list of blocks: paragraphs and tables of plain text. Here they are laid out as text."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -76,6 +77,12 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def names_text(heading: str, names: Iterable[str]) -> str:
+    """A list of any length as a paragraph, in which no name is broken at a hyphen."""
+    text = f"{heading}: {', '.join(names)}"
+    return textwrap.fill(text, 110, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False)
 
 
 def as_text(blocks: Iterable[TextBlock]) -> str:

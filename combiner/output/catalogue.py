@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from combiner.arguments import several
 from combiner.declarations.fields import DEFAULT_RULE
 from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
@@ -168,8 +169,8 @@ def _measurements_table(files: Sequence[FileSummary], used: Mapping[str, int]) -
     return Table(header, rows, "lr")
 
 
-def _tags(tags: Mapping[str, str]) -> str:
-    return ", ".join(map("=".join, tags.items()))
+def _tags(tags: Mapping[str, str | Sequence[str]]) -> str:
+    return ", ".join(f"{tag}={value}" for tag, values in tags.items() for value in several(values))
 
 
 def _observable_blocks(described: Description) -> Iterator[TextBlock]:
@@ -199,14 +200,15 @@ def _tag_lines(described: Description, names: Mapping[str, str]) -> Iterator[str
     """The values of a combination's tags, or the observables of a measurement whose tags differ."""
     values: dict[str, dict[str, list[str]]] = {}
     for key, entry in described.observables.items():
-        for tag, value in entry.tags.items():
+        for tag, value in ((tag, value) for tag, own_values in entry.tags.items() for value in several(own_values)):
             values.setdefault(tag, {}).setdefault(value, []).append(names[key])
     lines = []
     for tag, members in values.items():
         if described.file.kind == "combination":
             lines.append(f"{tag}: {'; '.join(f'{value} ({len(own)})' for value, own in sorted(members.items()))}")
         elif tag not in ("experiment", "year") or len(members) > 1:
-            lines += [f"{tag}={v}: {listed(own)}" for v, own in members.items() if described.file.tags.get(tag) != v]
+            common = several(described.file.tags.get(tag, ()))
+            lines += [f"{tag}={value}: {listed(own)}" for value, own in members.items() if value not in common]
     if lines:
         yield "\n".join(["Tags of the observables", *(_wrapped(line, "  ", "    ") for line in lines)])
 

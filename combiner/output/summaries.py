@@ -11,9 +11,10 @@ import numpy as np
 from combiner.arrays import Floats
 from combiner.distributions import SIGMAS_OF
 from combiner.errors import listed
+from combiner.groups import grouped
 from combiner.likelihood.kinds import RULES
 from combiner.model.model import Model
-from combiner.output.blocks import Cell, Column, Table, TextBlock, from_columns
+from combiner.output.blocks import Cell, Column, Table, TextBlock, from_columns, names_text
 from combiner.output.numbers import (
     counted,
     fixed,
@@ -79,8 +80,8 @@ def scan_summary(scan: Scan) -> list[TextBlock]:
         blocks.append(_region_text(scan, scan.plugin.region))
     if scan.plugin or (scan.headline and len(scan.grid[0]) <= _MOST_POINTS_LISTED):
         blocks.append(points_table(scan) if scan.headline else _plane_toys(scan))
-    blocks += map(_ambiguity, scan.ambiguities)
-    return [*blocks, _subsets_table(scan)] if scan.subsets else blocks
+    blocks += _scan_ambiguity(scan)
+    return [*blocks, _subsets_table(scan), _auxiliary_text(scan)] if scan.subsets else blocks
 
 
 def conventions(result: Result, local: Region | None = None) -> Iterator[str]:
@@ -187,16 +188,36 @@ def method_name(scan: Scan) -> str:
     return f"{name}, local search" if scan.plugin.search == "local" else name
 
 
+def toy_headline(scan: Scan) -> Interval | None:
+    """The toys' interval around the best fit at the first level, if they have found both its ends."""
+    closed = (piece for piece in (scan.plugin.intervals if scan.plugin else ()) if not any(piece.unresolved))
+    return next((piece for piece in closed if piece.headline and piece.cl == scan.levels[0].cl), None)
+
+
+def is_unbounded(piece: Interval) -> bool:
+    return piece.whole_turn or (piece.lower is None and piece.upper is None)
+
+
+def solutions_text(scan: Scan) -> str | None:
+    """What a value with errors leaves unsaid, if other values fit as well or lie in other sub-intervals."""
+    if scan.plateau or (scan.headline and is_unbounded(scan.headline)):
+        return None
+    if len(scan.solutions) > 1:
+        return f"one of {len(scan.solutions)} equal solutions"
+    pieces = sum(piece.cl == scan.levels[0].cl and not piece.copy for piece in scan.intervals)
+    return f"best of {pieces} solutions" if pieces > 1 else None
+
+
 def _line_blocks(scan: Scan) -> Iterator[TextBlock]:
     name, first = scan.variables[0], scan.headline
     unit = unit_name(scan.labels[name].unit)
     methods = {"Prob": (first, scan.intervals)}
     if scan.plugin and scan.plugin.intervals:
-        closed = (piece for piece in scan.plugin.intervals if not any(piece.unresolved))
-        around = next((piece for piece in closed if piece.headline and piece.cl == scan.levels[0].cl), None)
-        methods[method_name(scan)] = (around, scan.plugin.intervals)
+        methods[method_name(scan)] = (toy_headline(scan), scan.plugin.intervals)
     for method, (piece, pieces) in methods.items():
         lines = [f"{name} = {_headline(piece, unit)}  at {percent(piece.cl)} CL, {method}" if piece else method]
+        if text := solutions_text(scan):
+            lines[0] += f"; {text}"
         width = max(len(level_text(level.cl)) for level in scan.levels)
         lines += [f"  {level_text(level.cl):<{width}}  {set_text(pieces, level.cl, first)}" for level in scan.levels]
         yield "\n".join(lines)
@@ -244,7 +265,7 @@ def _plane_blocks(scan: Scan) -> Iterator[TextBlock]:
     if scan.is_band:
         yield f"The inputs constrain only one function of {listed(scan.variables)}, so this is a band with no best fit."
     else:
-        yield f"Best fit: {point_text(scan, scan.grid)}"
+        yield "; ".join(filter(None, [f"Best fit: {point_text(scan, scan.grid)}", solutions_text(scan)]))
     fitted = np.append(scan.delta_chi2, scan.refined.delta_chi2 if scan.refined else [])
     rows = [
         [percent(level.cl), fixed(level.delta_chi2, 2), str(int((fitted <= level.delta_chi2).sum()))]
@@ -275,6 +296,16 @@ def _ambiguity(angles: Sequence[str]) -> str:
     return f"Ambiguity: adding 180 degrees to {listed(angles, len(angles))}{together} changes nothing."
 
 
+def _scan_ambiguity(scan: Scan) -> Iterator[str]:
+    """One short line, on the angles that are scanned. A derived variable may depend on any."""
+    derived = bool(scan.nuisances) and scan.variables[0] not in scan.nuisances
+    for angles in scan.ambiguities:
+        if named := [name for name in angles if name in scan.variables] or angles[:derived]:
+            rest = [name for name in angles if name not in named]
+            yield _ambiguity([*named, *(rest if len(rest) < 3 else [f"{len(rest)} other angles"])])
+            return
+
+
 def _subsets_table(scan: Scan) -> Table:
     """What `scan --by` prints below the result of the whole combination."""
     header, rows = [scan.by or "", "observables", "chi2/ndof", *scan.variables], []
@@ -282,10 +313,13 @@ def _subsets_table(scan: Scan) -> Table:
         header += [level_text(level.cl) for level in scan.levels]
     for value, subset in scan.subsets.items():
         name = value if subset.title == value else f"{value} (with {subset.title})"
-        rows.append(
-            [name, str(subset.observables), f"{fixed(subset.chi2_min, 2)}/{subset.ndof}", *_subset_cells(subset)]
-        )
-    title = f"By {scan.by}: each subset is fitted on its own (Prob), with the external inputs"
+        quality = f"{fixed(subset.chi2_min, 2)}/{subset.ndof}"
+        rows.append([name, str(subset.observables), quality, *_subset_cells(subset)])
+        if subset.headline and subset.plugin and (pieces := subset.plugin.intervals):
+            sets = (set_text(pieces, level.cl, subset.headline) for level in scan.levels)
+            piece = toy_headline(subset)
+            rows.append([f"  {method_name(subset)}", "", "", _subset_value(subset, piece) if piece else "", *sets])
+    title = f"By {scan.by}: each subset is fitted on its own (Prob), with its auxiliary inputs"
     return Table(header, rows, "lrr", title)
 
 
@@ -295,6 +329,20 @@ def _subset_cells(scan: Scan) -> list[str]:
         return ["band", ""]
     if piece is None:
         return [on_scale(value, np.ptp(axis)) for value, axis in zip(scan.best, scan.grid, strict=True)]
-    unbounded = piece.whole_turn or (piece.lower is None and piece.upper is None)
     sets = [set_text(scan.intervals, level.cl, piece) for level in scan.levels]
-    return ["undetermined" if unbounded else quote_piece(piece), *sets]
+    return [_subset_value(scan, piece) + (f" ({text})" if (text := solutions_text(scan)) else ""), *sets]
+
+
+def _subset_value(scan: Scan, piece: Interval) -> str:
+    return "undetermined" if is_unbounded(piece) or scan.plateau else quote_piece(piece)
+
+
+def _auxiliary_text(scan: Scan) -> str:
+    """Each auxiliary input comes once, after the subsets that have it."""
+    users = grouped((name, value) for value, subset in scan.subsets.items() for name in subset.auxiliary)
+    shared = grouped((tuple(own), name) for name, own in users.items())
+    lines = []
+    for own in sorted(shared, key=len, reverse=True):
+        subsets = "every subset" if len(own) == len(scan.subsets) else listed(own, len(own))
+        lines.append(names_text(f"Auxiliary inputs of {subsets}", shared[own]))
+    return "\n".join(lines) or "No subset has an auxiliary input."

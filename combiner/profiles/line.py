@@ -14,6 +14,8 @@ _CHEAP_MODEL = 3000
 _VERIFYING = 6
 # In units of a parameter's error: so near to a limit or to zero that chi2 cannot tell.
 _BESIDE = 1e-5
+# In widths of the variable.
+_NEGLIGIBLE = 0.01
 
 
 class Profile:
@@ -42,6 +44,17 @@ class Profile:
     @property
     def delta_chi2(self) -> Floats:
         return np.maximum(self.chi2 - self.minima.best.chi2, 0)
+
+    @property
+    def unconverged(self) -> int:
+        """How many fits did not converge, but for those so close between two that did that they move no interval.
+
+        Such are the fits beside a singular point, towards which the nuisance parameters grow without end.
+        """
+        cells = self.cells
+        sound = np.concatenate([[-np.inf], np.sort(cells.values[cells.converged, 0]), [np.inf]])
+        places = np.searchsorted(sound, cells.values[cells.doubtful, 0])
+        return int((sound[places] - sound[places - 1] > _NEGLIGIBLE * self.variable.width).sum())
 
     @property
     def period(self) -> float | None:

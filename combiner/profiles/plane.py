@@ -72,7 +72,7 @@ def profile_plane(
         if cells.chi2.min() < minima.best.chi2 - IMPROVEMENT:
             minima.improve(cells.points[np.argsort(cells.chi2)[:64]])
     chi2, points = cells.chi2[indices].reshape(shape), cells.points[indices].reshape(*shape, -1)
-    return Plane(chi2, points, added, cells.chi2[len(indices) :], cells.unconverged)
+    return Plane(chi2, points, added, cells.chi2[len(indices) :], len(cells.doubtful))
 
 
 def _neighbours(variables: Sequence[Variable], grid: Sequence[Floats]) -> Ints:

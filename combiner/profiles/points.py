@@ -44,9 +44,9 @@ class ProfilePoints:
         self._fits = 0
 
     @property
-    def unconverged(self) -> int:
-        """How many cells that could matter to an interval come from a fit that did not converge."""
-        return int((~self.converged & (self.chi2 < self.minima.best.chi2 + 25)).sum())
+    def doubtful(self) -> Ints:
+        """The cells that could matter to an interval, and come from a fit that did not converge."""
+        return np.flatnonzero(~self.converged & (self.chi2 < self.minima.best.chi2 + 25))
 
     def append(self, values: Floats) -> Ints:
         """Add cells that have not been fitted yet, and return their indices."""

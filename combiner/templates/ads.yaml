@@ -3,6 +3,8 @@
 title: B+ -> D K+ with D -> K pi (ADS), an example
 experiment: Your experiment
 reference: arXiv number or note
+# The subsets that it belongs to, as in 'scan --by parent'. 'combiner show world' lists the values in use.
+tags: {method: ADS/GLW, parent: B+, B_decay: Dh, D_decay: hh}
 
 # Brings in gamma, the hadronic parameters, and the rates with their charm-mixing terms.
 uses: [b_to_dh]

@@ -3,6 +3,8 @@
 title: An amplitude and its phase, an example
 experiment: Your experiment
 reference: arXiv number or note
+# The subsets that it belongs to, as in 'scan --by method'. Any names will do.
+tags: {method: amplitude analysis}
 
 # Parameters are shared by name with every other file. All their keys are optional.
 # 'limits' are hard, and null is open; 'range' only says where to search and what to plot.

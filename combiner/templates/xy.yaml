@@ -3,6 +3,8 @@
 title: B+ -> D K+ with D -> KS pi pi (x and y), an example
 experiment: Your experiment
 reference: arXiv number or note
+# The subsets that it belongs to, as in 'scan --by parent'. 'combiner show world' lists the values in use.
+tags: {method: BPGGSZ, parent: B+, B_decay: Dh, D_decay: KShh}
 
 # Brings in gamma and the hadronic parameters.
 uses: [b_to_dh]

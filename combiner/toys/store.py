@@ -3,6 +3,7 @@
     store.json                          {"format": 1, "run": what the toys were made from, "version": who began it,
                                          "definitions": a fingerprint of each derived variable}
     batches/ENSEMBLE/FIRST-COUNT.toys   a SHA-256 checksum, then COUNT little-endian doubles (NaN: the fit failed)
+    subsets/DIGEST/                     a store of the same form for each subset of a scan
 
 ENSEMBLE is the start of the SHA-256 of the ensemble's name. The checksum also covers the run, ENSEMBLE and the file's
 name, so a batch that is damaged, renamed or copied from another run is noticed. Batches may overlap: a toy counts once.
@@ -25,6 +26,7 @@ from combiner.arrays import Floats
 from combiner.atomic import check_writable, write_atomically
 from combiner.cache import read_checked, write_checked
 from combiner.errors import Location, input_error, listed
+from combiner.groups import grouped
 from combiner.version import __version__
 
 STORE_FORMAT = 1
@@ -114,6 +116,10 @@ class Store:
             raise input_error(cause, "Choose another folder, or make room; finished batches are kept") from None
 
 
+def subset_folder(store: str | os.PathLike[str], digest: str) -> Path:
+    return Path(store, "subsets", digest[:16])
+
+
 @dataclass(frozen=True)
 class Merged:
     """The outcome of merging toy stores.
@@ -144,7 +150,10 @@ def merge_stores(sources: Sequence[str | os.PathLike[str]], into: str | os.PathL
         definitions |= _check_description(folder, run, definitions)
     store = Store(into, run, definitions)
     copied = sum(store.take_from(folder) for folder in folders)
-    return Merged(copied, tuple(map(str, store.damaged)))
+    inner = (path.parent for folder in folders for path in sorted(folder.glob("subsets/*/store.json")))
+    merged = [merge_stores(own, subset_folder(into, name)) for name, own in grouped((p.name, p) for p in inner).items()]
+    damaged = (*map(str, store.damaged), *(path for own in merged for path in own.damaged))
+    return Merged(copied + sum(own.copied for own in merged), damaged)
 
 
 def read_description(folder: Path) -> tuple[dict[str, Any], dict[str, str], str]:

@@ -5,7 +5,7 @@ journal: PR D73 111101
 doi: 10.1103/PhysRevD.73.111101
 inspire: 711380
 year: 2006
-tags: {method: time-dependent, parent: B0}
+tags: {method: time-dependent, parent: B0, B_decay: Dpi_B0}
 checked: no
 notes: >
   Values and errors agree between the public repository silvest/GammaDDbar and the 2026 listings of the Particle Data

@@ -5,7 +5,7 @@ journal: PR D71 112003
 doi: 10.1103/PhysRevD.71.112003
 inspire: 680847
 year: 2005
-tags: {method: time-dependent, parent: B0}
+tags: {method: time-dependent, parent: B0, B_decay: Dpi_B0}
 checked: no
 notes: >
   Values and errors agree between the public repository silvest/GammaDDbar and the 2026 listings of the Particle Data

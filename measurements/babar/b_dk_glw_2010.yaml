@@ -5,7 +5,7 @@ journal: PR D82 072004
 doi: 10.1103/PhysRevD.82.072004
 inspire: 860478
 year: 2010
-tags: {method: ADS/GLW, parent: B+}
+tags: {method: ADS/GLW, parent: B+, B_decay: Dh, D_decay: hh}
 checked: no
 notes: >
   Values and errors agree between the public repository silvest/GammaDDbar, the public repository

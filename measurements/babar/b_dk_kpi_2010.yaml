@@ -5,7 +5,7 @@ journal: PR D82 072006
 doi: 10.1103/PhysRevD.82.072006
 inspire: 859147
 year: 2010
-tags: {method: ADS/GLW, parent: B+}
+tags: {method: ADS/GLW, parent: B+, B_decay: Dh, D_decay: hh}
 checked: no
 notes: >
   Values and errors from the public repository ppodolsky/pygammacombo, with the asymmetric errors of the 2026
@@ -40,20 +40,24 @@ observables:
     errors: {stat: 0.009, syst: 0.004}
     theory: R_mean(r_B_DstK, delta_B_DstK)
     latex: 'R_\mathrm{ADS}^{D^*K}(D\pi^0)'
+    tags: {B_decay: Dsth}
   A_ads_DstK_Dpi0:
     value: 0.77
     errors: {stat: 0.35, syst: 0.12}
     theory: asymmetry(R_Kpi(-1, r_B_DstK, delta_B_DstK), R_Kpi(+1, r_B_DstK, delta_B_DstK))
     latex: 'A_\mathrm{ADS}^{D^*K}(D\pi^0)'
     pdg: S041AC8
+    tags: {B_decay: Dsth}
   R_ads_DstK_Dgamma:
     value: 0.013
     errors: {stat: 0.014, syst: 0.008}
     theory: R_mean(r_B_DstK, delta_B_DstK + pi)
     latex: 'R_\mathrm{ADS}^{D^*K}(D\gamma)'
+    tags: {B_decay: Dsth}
   A_ads_DstK_Dgamma:
     value: 0.36
     errors: {stat: 0.94, syst: [+0.25, -0.41]}
     theory: asymmetry(R_Kpi(-1, r_B_DstK, delta_B_DstK + pi), R_Kpi(+1, r_B_DstK, delta_B_DstK + pi))
     latex: 'A_\mathrm{ADS}^{D^*K}(D\gamma)'
     pdg: S041AC9
+    tags: {B_decay: Dsth}

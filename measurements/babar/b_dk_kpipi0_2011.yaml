@@ -5,7 +5,7 @@ journal: PR D84 012002
 doi: 10.1103/PhysRevD.84.012002
 inspire: 897008
 year: 2011
-tags: {method: ADS/GLW, parent: B+}
+tags: {method: ADS/GLW, parent: B+, B_decay: Dh, D_decay: hhpi0}
 checked: no
 notes: >
   Numbers as transcribed in the public repository silvest/GammaDDbar, not checked against the paper. That source

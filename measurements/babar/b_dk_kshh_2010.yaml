@@ -5,7 +5,7 @@ journal: PRL 105 121801
 doi: 10.1103/PhysRevLett.105.121801
 inspire: 854415
 year: 2010
-tags: {method: BPGGSZ, parent: B+}
+tags: {method: BPGGSZ, parent: B+, B_decay: Dh, D_decay: KShh}
 checked: no
 notes: >
   Numbers as transcribed in the public repository silvest/GammaDDbar, not checked against the paper. Values,
@@ -43,41 +43,49 @@ observables:
     errors: {stat: 0.051, syst: 0.019, model: 0.002}
     theory: x_B(-1, r_B_DstK, delta_B_DstK)
     latex: 'x_-^{D^*K}'
+    tags: {B_decay: Dsth}
   y_minus_DstK:
     value: -0.052
     errors: {stat: 0.063, syst: 0.009, model: 0.007}
     theory: y_B(-1, r_B_DstK, delta_B_DstK)
     latex: 'y_-^{D^*K}'
+    tags: {B_decay: Dsth}
   x_plus_DstK:
     value: 0.147
     errors: {stat: 0.053, syst: 0.017, model: 0.003}
     theory: x_B(+1, r_B_DstK, delta_B_DstK)
     latex: 'x_+^{D^*K}'
+    tags: {B_decay: Dsth}
   y_plus_DstK:
     value: -0.032
     errors: {stat: 0.077, syst: 0.008, model: 0.006}
     theory: y_B(+1, r_B_DstK, delta_B_DstK)
     latex: 'y_+^{D^*K}'
+    tags: {B_decay: Dsth}
   x_minus_DKst:
     value: 0.075
     errors: {stat: 0.096, syst: 0.029, model: 0.007}
     theory: kappa_B_DKst*x_B(-1, r_B_DKst, delta_B_DKst)
     latex: 'x_-^{DK^*}'
+    tags: {B_decay: DKst}
   y_minus_DKst:
     value: 0.127
     errors: {stat: 0.095, syst: 0.027, model: 0.006}
     theory: kappa_B_DKst*y_B(-1, r_B_DKst, delta_B_DKst)
     latex: 'y_-^{DK^*}'
+    tags: {B_decay: DKst}
   x_plus_DKst:
     value: -0.151
     errors: {stat: 0.083, syst: 0.029, model: 0.006}
     theory: kappa_B_DKst*x_B(+1, r_B_DKst, delta_B_DKst)
     latex: 'x_+^{DK^*}'
+    tags: {B_decay: DKst}
   y_plus_DKst:
     value: 0.045
     errors: {stat: 0.106, syst: 0.036, model: 0.008}
     theory: kappa_B_DKst*y_B(+1, r_B_DKst, delta_B_DKst)
     latex: 'y_+^{DK^*}'
+    tags: {B_decay: DKst}
 correlations:
   stat:
     - [1, -0.02, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]

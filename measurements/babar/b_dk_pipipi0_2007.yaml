@@ -5,7 +5,7 @@ journal: PRL 99 251801
 doi: 10.1103/PhysRevLett.99.251801
 inspire: 747154
 year: 2007
-tags: {method: BPGGSZ, parent: B+}
+tags: {method: BPGGSZ, parent: B+, B_decay: Dh, D_decay: hhpi0}
 checked: no
 notes: >
   Numbers as transcribed in the public repository silvest/GammaDDbar, with no second source. rho and theta are the

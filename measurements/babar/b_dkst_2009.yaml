@@ -5,7 +5,7 @@ journal: PR D80 092001
 doi: 10.1103/PhysRevD.80.092001
 inspire: 831874
 year: 2009
-tags: {method: ADS/GLW, parent: B+}
+tags: {method: ADS/GLW, parent: B+, B_decay: DKst, D_decay: hh}
 checked: no
 notes: >
   Values and errors agree between the public repository silvest/GammaDDbar, the public repository

@@ -5,7 +5,7 @@ journal: PR D78 092002
 doi: 10.1103/PhysRevD.78.092002
 inspire: 790791
 year: 2008
-tags: {method: ADS/GLW, parent: B+}
+tags: {method: ADS/GLW, parent: B+, B_decay: Dsth, D_decay: hh}
 checked: no
 notes: >
   Numbers as transcribed in the public repository silvest/GammaDDbar. They agree with the 2026 listings of the

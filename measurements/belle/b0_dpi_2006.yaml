@@ -5,7 +5,7 @@ journal: PR D73 092003
 doi: 10.1103/PhysRevD.73.092003
 inspire: 713982
 year: 2006
-tags: {method: time-dependent, parent: B0}
+tags: {method: time-dependent, parent: B0, B_decay: Dpi_B0}
 checked: partly
 notes: >
   Numbers as transcribed in the public repository silvest/GammaDDbar. They follow from the abstract's S+ = 0.031 and

@@ -5,7 +5,7 @@ journal: PR D84 021101
 doi: 10.1103/PhysRevD.84.021101
 inspire: 886818
 year: 2011
-tags: {method: time-dependent, parent: B0}
+tags: {method: time-dependent, parent: B0, B_decay: Dpi_B0}
 checked: no
 notes: >
   Read from the 2026 listings of the Particle Data Group; not checked against the paper. Both statistical errors are

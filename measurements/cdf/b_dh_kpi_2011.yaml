@@ -5,7 +5,7 @@ journal: PR D84 091504
 doi: 10.1103/PhysRevD.84.091504
 inspire: 925708
 year: 2011
-tags: {method: ADS/GLW, parent: B+}
+tags: {method: ADS/GLW, parent: B+, B_decay: Dh, D_decay: hh}
 checked: no
 notes: >
   Values and errors agree between the public repository silvest/GammaDDbar and the 2026 listings of the Particle Data

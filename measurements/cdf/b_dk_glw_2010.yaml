@@ -5,7 +5,7 @@ journal: PR D81 031105
 doi: 10.1103/PhysRevD.81.031105
 inspire: 835839
 year: 2010
-tags: {method: ADS/GLW, parent: B+}
+tags: {method: ADS/GLW, parent: B+, B_decay: Dh, D_decay: hh}
 checked: no
 notes: >
   Values and errors agree between the public repository silvest/GammaDDbar and the 2026 listings of the Particle Data

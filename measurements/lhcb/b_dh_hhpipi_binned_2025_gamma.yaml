@@ -2,7 +2,7 @@ title: Gamma alone from B+ -> D h+ with D -> K K pi pi and 4 pi, binned with BES
 experiment: LHCb
 reference: arXiv:2509.15139
 year: 2025
-tags: {method: BPGGSZ, parent: B+}
+tags: {method: BPGGSZ, parent: B+, B_decay: Dh, D_decay: hhpipi}
 checked: yes
 status: stand-in
 notes: >

@@ -2,7 +2,7 @@ title: Gamma alone from B+ -> D h+ with D -> KS pi pi and KS K K, data of 2024, 
 experiment: LHCb
 reference: arXiv:2605.03501
 year: 2026
-tags: {method: BPGGSZ, parent: B+}
+tags: {method: BPGGSZ, parent: B+, B_decay: Dh, D_decay: KShh}
 checked: yes
 status: stand-in
 notes: >

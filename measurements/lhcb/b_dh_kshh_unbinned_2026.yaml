@@ -2,7 +2,7 @@ title: B+ -> D h+ with D -> KS pi pi and KS K K, unbinned with Fourier weights, 
 experiment: BESIII and LHCb
 reference: arXiv:2604.05701
 year: 2026
-tags: {method: BPGGSZ, parent: B+, experiment: LHCb}
+tags: {method: BPGGSZ, parent: B+, experiment: LHCb, B_decay: Dh, D_decay: KShh}
 checked: yes
 notes: >
   Read from version 1 of the paper: values from section 8, errors and correlations from tables 12 to 15. stat and syst

@@ -40,14 +40,65 @@ def test_each_subset_has_its_closed_form_and_the_external_input(path):
     assert scan.subsets["sum"].options["only"] == ["method=sum"]
 
 
-def test_joint_work_joins_its_experiment_and_a_value_without_the_variable_is_named(path):
+def test_joint_work_joins_its_experiment_and_the_auxiliary_inputs_are_named(path):
     scan = combiner.load(path).scan("mu", by="experiment", at=[0, 1])
-    assert {value: (part.title, part.observables) for value, part in scan.subsets.items()} == {
-        "A": ("A and B", 3),
-        "C": ("C", 1),
-    }
-    assert "have no curve: K." in scan.warnings[scan.warning_codes.index("subset-without-variable")]
-    assert any(warning.startswith("experiment=C: ") for warning in scan.warnings)
+    found = {value: (part.title, part.observables, part.auxiliary) for value, part in scan.subsets.items()}
+    assert found == {"A": ("A and B", 4, ("k",)), "C": ("C", 2, ("k",))}
+    assert "Auxiliary inputs of every subset: k" in repr(scan)
+
+
+def test_a_scan_takes_named_groups_and_each_measurement(path, run):
+    arguments = ["--group", "first=a:x,b", "--group", "sum=method=sum", "--group", "none=k", "--json", "-"]
+    scan = json.loads(run("scan", path, "--var", "mu", *arguments).stdout)
+    means = {name: own["best"][0] for name, own in scan["subsets"].items()}
+    assert (scan["by"], means) == ("group", pytest.approx({"first": 2, "sum": 5}, abs=1e-4))
+    assert "Without a curve, as they do not constrain mu: none." in scan["remarks"]
+    subsets = combiner.load(path).scan("mu", by="measurement").subsets
+    assert {name: own.best[0] for name, own in subsets.items()} == pytest.approx({"a": 2, "b": 3, "c": 6}, abs=1e-4)
+
+
+def test_subsets_take_toys_which_are_stored_split_and_merged(path, tmp_path):
+    combination, keywords = combiner.load(path), {"by": "method", "at": [3, 4], "toys": 2000}
+    scan = combination.scan("mu", **keywords)
+    for subset in scan.subsets.values():
+        assert (abs(subset.plugin.p_value - subset.p_value) < 4 * subset.plugin.error).all()
+    for part in (1, 2):
+        combination.scan("mu", **keywords, store=tmp_path / f"part{part}", part=(part, 2))
+    combiner.merge_stores([tmp_path / "part1", tmp_path / "part2"], tmp_path / "all")
+    batches = sorted((tmp_path / "all").rglob("*.toys"))
+    again = combination.scan("mu", **keywords, store=tmp_path / "all")
+    assert sorted((tmp_path / "all").rglob("*.toys")) == batches
+    assert again.subsets["sum"].plugin.p_value.tolist() == scan.subsets["sum"].plugin.p_value.tolist()
+
+
+def test_every_band_fills_the_frame(write):
+    text = """
+        parameters: {x: {range: [-1, 1]}, y: {range: [-1, 1]}}
+        observables:
+          angle: {value: (66 ± 3)°, theory: 'atan2(y, x)', tags: {input: wedge}}
+          side: {value: 0.4 ± 0.02, theory: sqrt(x**2 + y**2), tags: {input: ring}}
+          x: {value: 0.16 ± 0.01, theory: x, tags: {input: spot}}
+          y: {value: 0.37 ± 0.01, theory: y, tags: {input: spot}}
+    """
+    scan = combiner.load(write(text)).scan("x", "y", by="input")
+    ax = scan.plot().axes[0]
+    assert (ax.get_xlim(), ax.get_ylim(), scan.warnings) == ((-1, 1), (-1, 1), ())
+    assert {(axis[0], axis[-1]) for subset in scan.subsets.values() for axis in subset.grid} == {(-1, 1)}
+    x, y = np.meshgrid(*scan.subsets["wedge"].grid, indexing="ij")
+    exact = (np.degrees(np.arctan2(y, x)) - 66) ** 2 / 9
+    assert scan.subsets["wedge"].delta_chi2[exact < 9] == pytest.approx(exact[exact < 9], abs=1e-4)
+    assert [subset.dof for subset in scan.subsets.values()] == [1, 2, 1]
+
+
+def test_a_curve_without_an_end_fills_the_frame(write):
+    text = """
+        parameters: {mu: , k: {limits: [0, null]}}
+        observables:
+          bound: {value: 1 ± 0.1, theory: mu - k, tags: {input: bound}}
+          wide: {value: 5 ± 30, theory: mu, tags: {input: wide}}
+    """
+    scan = combiner.load(write(text)).scan("mu", by="input")
+    assert scan.subsets["bound"].grid[0].max() >= scan.plot().axes[0].get_xlim()[1]
 
 
 def test_a_breakdown_is_printed_saved_and_drawn(path, run, tmp_path):
@@ -64,7 +115,8 @@ def test_a_breakdown_is_printed_saved_and_drawn(path, run, tmp_path):
 def test_contours_by_a_tag(path):
     scan = combiner.load(path).scan("mu", "k", by="method", range=[(0, 6), (0, 4)], points=7)
     mu, k = np.meshgrid(*scan.grid, indexing="ij")
-    assert scan.subsets["sum"].delta_chi2 == pytest.approx(2 * (mu + k - 7) ** 2 + (k - 2) ** 2, abs=1e-5)
+    assert scan.subsets["sum"].delta_chi2 == pytest.approx(2 * (mu + k - 7) ** 2, abs=1e-5)
+    assert scan.subsets["direct"].delta_chi2 == pytest.approx(2 * (mu - 2) ** 2, abs=1e-5)
     assert len(scan.plot().axes[0].get_legend().get_texts()) == 3
 
 
@@ -77,9 +129,9 @@ def test_external_inputs_stay_in_every_subset_whatever_their_tags(path, write):
     marked = write(f"{LISTED}external: [experiment=K]\nparameters: {{mu: , k: }}", "marked.yaml")
     scan = combiner.load(marked).scan("mu", by="experiment", at=[6, 8])
     assert scan.subsets["C"].delta_chi2 == pytest.approx([0, 2], abs=1e-6)
-    assert "subset-without-variable" not in scan.warning_codes
     assert combiner.load(marked, only="experiment=C").measurements == ("c", "k")
-    assert "subsets-share-inputs" in combiner.load(marked).scan("k", by="method", at=[0]).warning_codes
+    remarks = combiner.load(marked).scan("k", by="method", at=[0]).remarks
+    assert "In every subset, as 'external', although they depend on k: k." in remarks
 
 
 @pytest.mark.parametrize(
@@ -90,12 +142,10 @@ def test_external_inputs_stay_in_every_subset_whatever_their_tags(path, write):
         ("experiment", "CDF", ["cdf/b_dk_glw_2010", "cdf/b_dh_kpi_2011"]),
     ],
 )
-def test_a_subset_of_the_world_is_the_one_written_out(loaded, tag, value, b_decays):
-    world = loaded("world")
-    others = [name for name in world.model.constraining("gamma") if name not in b_decays]
-    by_hand = combiner.load("world", without=others)
-    subset = breakdown(world.model, ["gamma"], tag).models[value]
-    assert subset.digest == by_hand.model.digest == combiner.load("world", only=f"{tag}={value}").model.digest
+def test_a_subset_of_the_world_holds_only_its_own_b_decays(loaded, tag, value, b_decays):
+    subset = breakdown(loaded("world").model, ["gamma"], tag).models[value]
+    assert sorted(subset.constraining("gamma")) == sorted(b_decays)
+    assert subset.digest == combiner.load("world", only=f"{tag}={value}").model.digest
 
 
 def test_each_curve_equals_the_scan_of_its_subset_written_out(loaded):

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import combiner
-from combiner.profiles.points import ProfilePoints
+from combiner.profiles.line import Profile
 
 ANGLE = "mu: {unit: deg, range: [0, 180]}"
 
@@ -186,7 +186,7 @@ def test_groups_are_checked(combine, tmp_path):
     combination = combine("mu: {}, z: {}", a1=[(0, 1, "mu")], a2=[(1, 1, "mu")], b=[(2, 1, "mu")], c=[(5, 1, "z")])
     result = combination.compatibility("mu", {"A": ["a1", tmp_path / "a2.yaml"], "Z": "c"})
     assert {name: group.measurements for name, group in result.groups.items()} == {"A": ("a1", "a2"), "others": ("b",)}
-    assert "'Z'" in result.warnings[-2] and "'others': b" in result.warnings[-1]
+    assert "'Z'" in result.remarks[-2] and "'others': b" in result.remarks[-1]
     for name, groups, message in [
         ("mu", {"A": "a*", "B": "*2"}, "a2 is in the groups 'A' and 'B'"),
         ("mu", {"A": "d*"}, "matches no measurement"),
@@ -291,6 +291,6 @@ def test_every_interval_from_fits_that_did_not_converge_fails(write, monkeypatch
         observables: {x: {value: 1 ± 0.2, theory: mu}}
         published: {mu: {value: 1, errors: {total: 0.2}}}
     """)
-    monkeypatch.setattr(ProfilePoints, "unconverged", 1)
+    monkeypatch.setattr(Profile, "unconverged", 1)
     for result in (combiner.load(path).fit(intervals=True), combiner.load(path).impact("mu"), combiner.reproduce(path)):
         assert "profile-not-converged" in result.warning_codes and not result.is_valid, result.kind

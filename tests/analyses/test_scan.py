@@ -247,3 +247,42 @@ def test_degrees_typed_into_an_expression_are_refused_as_in_a_file(loaded):
         loaded("belle_multibody_2019").scan("gamma + 180", points=2)
     with pytest.raises(combiner.InputError, match=r"90\*deg"):
         loaded("belle_multibody_2019").fit(derive="sin(gamma - 90)")
+
+
+ISOSPIN = """
+    parameters:
+      alpha: {unit: deg, range: [0, 180]}
+      T: {range: [0, 4], limits: [0, null]}
+      P: {range: [0, 2], limits: [0, null]}
+      T0: {range: [0, 4], limits: [0, null]}
+      dP: {unit: deg}
+      d0: {unit: deg}
+    define:
+      pm_re(q): T*cos(q*alpha) + P*cos(dP)
+      pm_im(q): -T*sin(q*alpha) + P*sin(dP)
+      pm2(q): pm_re(q)**2 + pm_im(q)**2
+      zz2(q): ((T0*cos(d0 - q*alpha) - P*cos(dP))**2 + (T0*sin(d0 - q*alpha) - P*sin(dP))**2)/2
+    observables:
+      B_pm: {value: 5.37 ± 0.20, theory: (pm2(1) + pm2(-1))/2}
+      B_00: {value: 1.46 ± 0.19, theory: (zz2(1) + zz2(-1))/2}
+      B_p0: {value: 5.31 ± 0.26, theory: 1.076*(T**2 + T0**2 + 2*T*T0*cos(d0))/2}
+      C_pm: {value: -0.311 ± 0.030, theory: (pm2(1) - pm2(-1))/(pm2(1) + pm2(-1))}
+      S_pm: {value: -0.666 ± 0.029, theory: 2*(pm_im(-1)*pm_re(1) - pm_re(-1)*pm_im(1))/(pm2(1) + pm2(-1))}
+      C_00: {value: -0.25 ± 0.20, theory: (zz2(1) - zz2(-1))/(zz2(1) + zz2(-1))}
+"""
+
+
+def test_the_headline_and_the_legend_count_equal_solutions(write):
+    scan = combiner.load(write(ISOSPIN)).scan("alpha")
+    found = np.sort(np.ravel(scan.solutions) % 180)
+    assert (len(found), scan.is_valid) == (8, True)
+    assert np.sort((90 - found) % 180) == pytest.approx(found, abs=0.01)  # the mirror symmetry of sin(2 alpha)
+    assert "Prob; one of 8 equal solutions" in repr(scan)
+    assert "one of 8 equal solutions" in scan.plot().axes[0].get_legend().get_texts()[0].get_text()
+
+
+def test_a_scan_names_only_its_own_angle_of_an_ambiguity(loaded):
+    scan = loaded("lhcb_2024").scan("gamma", at=[65])
+    assert (len(scan.solutions), "solutions" in repr(scan)) == (1, False)
+    assert "adding 180 degrees to gamma and 11 other angles together" in repr(scan)
+    assert scan.published_intervals["gamma"].upper == pytest.approx(64.6 + 2.8)

@@ -203,3 +203,16 @@ def test_the_schema_serves_an_ordinary_yaml_loader():
     for wrong in ("observables: {x: {value: 1}}", "measurements: [a]\nasymmetric: both", "parameters: {a: {start: x}}"):
         assert not validator.is_valid(yaml.safe_load(wrong))
     assert not validator.is_valid({"Title": "x"})
+
+
+@pytest.mark.parametrize("name", ["ads", "bpggsz", "free", "glw", "xy"])
+def test_a_template_has_no_warning(run, write, name):
+    result = combiner.check(write(run("new", name).stdout))
+    assert (result.ok, result.warnings) == (True, ())
+
+
+def test_a_file_that_is_written_for_a_combination_says_what_it_needs():
+    result = combiner.check("lhcb/bs_dsk_2024")
+    assert result.warnings == ()
+    assert "It needs other measurements of phi_s." in result.remarks[-1]
+    assert "unmet-need" in combiner.check("lhcb/bs_dsk_2024", "lhcb/bs_dskpipi_2021").warning_codes

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import combiner
-from combiner.declarations.selectors import tags_of
+from combiner.declarations.selectors import own_tags
 from combiner.files.catalogue import Catalogue
 
 CATALOGUE = Catalogue()
@@ -56,17 +56,20 @@ def test_a_corrected_file_names_its_successor_which_answers_to_both_ids(loaded):
     assert left.model.measurements == ("cleo/d_kpi_2012",)
 
 
-def test_every_observable_that_depends_on_gamma_has_a_method_and_a_parent(loaded):
+def test_every_observable_that_depends_on_gamma_has_its_tags(loaded):
     seen = Counter()
     for measurement in CATALOGUE.declarations("measurement"):
         if not {"b_to_dh", "b_time_dependent", "b0_to_dpi"} & set(measurement.uses):
             continue
         model = loaded(measurement.id).model
         for observable in model.observables:
-            tags = tags_of(measurement, observable.name)
+            tags = own_tags([measurement])[measurement][observable.name]
             if "gamma" in model.nodes.inputs_of(observable.theory.node):
-                assert {"method", "parent"} <= set(tags), observable.key
-                seen[tags["method"], tags["parent"]] += 1
+                assert {"method", "parent", "B_decay"} <= set(tags), observable.key
+                assert ("D_decay" in tags) != (tags["method"] == ("time-dependent",)), observable.key
+                for tag in tags.keys() & {"parent", "B_decay", "D_decay"}:
+                    assert set(tags[tag]) <= model.selection.labels[tag].keys(), observable.key
+                seen[*tags["method"], *tags["parent"]] += 1
     methods = {"ADS/GLW": ("B+", "B0", "Bs"), "BPGGSZ": ("B+", "B0"), "time-dependent": ("B0", "Bs")}
     assert set(seen) == {(method, parent) for method, parents in methods.items() for parent in parents}
 

@@ -34,8 +34,8 @@ def test_a_parameterisation_that_a_built_in_one_uses(write, tmp_path):
     assert combination.model.parameters["x_D"].start == 0.003
     assert said(combination).endswith(": charm.")
     assert said(combiner.load(combination)) == said(combination)
-    assert said(combination) in combiner.check("b_to_dh", catalogues=tmp_path).warnings
-    assert said(combination) in combiner.describe("charm", catalogues=tmp_path).warnings
+    assert said(combination) in combiner.check("b_to_dh", catalogues=tmp_path).remarks
+    assert said(combination) in combiner.describe("charm", catalogues=tmp_path).remarks
 
 
 def test_an_included_combination(write, tmp_path):

@@ -50,6 +50,8 @@ def values(combination):
         ("kind=B+", [2, 3, 4, 5]),
         ("kind = B*", [1, 2, 3, 4, 5, 6]),
         ("year=2021", [3, 4, 5]),
+        ("year<=2020", [1, 2]),
+        ("year > 2020", [3, 4, 5]),
         ("experiment=A", [1, 2, 3, 4, 5]),
         ("experiment=A and C", [3, 4, 5]),
     ],
@@ -62,13 +64,14 @@ def test_exclude_takes_a_selector(files, write, selector, gone):
 @pytest.mark.parametrize(
     ("only", "kept"),
     [
-        (["kind=B0"], [1, 7, 8]),
-        (["kind=B0", "kind=Bs"], [1, 6, 7, 8]),
-        (["kind=B+", "year=2020"], [2, 7, 8]),
+        (["kind=B0"], [1]),
+        (["kind=B0", "kind=Bs"], [1, 6]),
+        (["kind=B+", "year=2020"], [2]),
+        (["year>=2020", "year<2021"], [1, 2]),
         (["a/one", "*:z"], [1, 2, 7]),
     ],
 )
-def test_only_keeps_what_matches_and_what_lacks_the_tag(files, write, only, kept):
+def test_only_keeps_what_matches(files, write, only, kept):
     assert values(combiner.load(write(f"{files}only: {only}", "c.yaml"))) == kept
 
 
@@ -79,6 +82,9 @@ def test_only_keeps_what_matches_and_what_lacks_the_tag(files, write, only, kept
         ("c/*", "'c/*' matches no measurement"),
         ("a/*:w*", "a/* has no observable 'w*'"),
         ("kind=Bc", "has kind=Bc. Choose from B+, B0 and Bs"),
+        ("year<2020", "has year<2020. Choose from 2020 and 2021"),
+        ("year<=soon", "compares with 'soon', which is not a number"),
+        ("a/on?", "'a/on?' is not a measurement"),
         ("knd=B0", "has the tag 'knd'. Did you mean 'kind'?"),
     ],
 )
@@ -87,6 +93,47 @@ def test_a_selector_that_matches_nothing_is_refused_with_its_line(files, write, 
         combiner.load(write(f"{files}{key}:\n  - a/one\n  - '{selector}'", "c.yaml"))
     assert "c.yaml:4: " in str(raised.value)
     assert message in str(raised.value)
+
+
+def test_a_combination_tags_its_inputs_and_a_tag_may_have_several_values(files, write):
+    plain = combiner.load(write(files, "plain.yaml"))
+    tags = "tags:\n  'a/*': {era: old}\n  'a/two:R*': {era: [old, new], kind: null}\n  experiment=B: {era: new}\n"
+    path = write(f"{files}{tags}labels: {{era: {{old: 'E_0'}}, kind: {{B+: 'B^+'}}}}", "c.yaml")
+    combination = combiner.load(path)
+    assert combination.model.digest == plain.model.digest
+    assert values(combiner.load(path, only="era=new")) == [4, 5, 6, 7]
+    assert values(combiner.load(path, only="kind=B+")) == [2, 3]
+    subsets = combination.scan("mu", by="era").subsets
+    assert {name: own.best[0] for name, own in subsets.items()} == pytest.approx({"new": 5.5, "old": 3}, abs=1e-4)
+    assert combination.scan("mu", by="kind").subsets["B+"].label == "$B^+$"
+    groups = combination.compatibility("mu", by="era").groups
+    means = {name: group.result.value for name, group in groups.items()}
+    assert means == pytest.approx({"old": 2, "new and old": 4.5, "new": 6.5, "others": 8}, abs=1e-4)
+    described = combiner.describe(path)
+    assert (described.observables["a/two:R(D)"].tags["era"], "era: new (4); old (5)" in repr(described)) == (
+        ("new", "old"),
+        True,
+    )
+
+
+def test_an_included_combination_does_not_see_the_tags_of_an_outer_one(files, write):
+    write(f"{files}exclude: [kind=Bs]", "inner.yaml")
+    outer = write("include: [inner.yaml]\ntags: {a/one: {kind: Bs}}", "outer.yaml")
+    assert values(combiner.load(outer)) == [1, 2, 3, 4, 5, 7, 8]
+    assert values(combiner.load(outer, only="kind=Bs")) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("tags: {c/*: {era: old}}", "'c/*' matches no measurement"),
+        ("labels: {kind: {Bc: x}}", "has kind=Bc"),
+        ("labels: {knd: {B0: x}}", "has the tag 'knd'"),
+    ],
+)
+def test_a_tag_or_a_label_for_nothing_is_refused(files, write, entry, message):
+    with pytest.raises(combiner.InputError, match=rf"c\.yaml:2: .*{re.escape(message)}"):
+        combiner.load(write(files + entry, "c.yaml"))
 
 
 def test_tags_and_provenance_leave_the_digest_alone():
@@ -136,7 +183,7 @@ def test_compatibility_groups_observables_by_a_tag_or_by_selectors(files, write,
     means = {name: group.result.value for name, group in result.groups.items()}
     assert means == pytest.approx({"B0": 1, "B+": 3.5, "Bs": 6, "others": 7.5}, abs=1e-4)
     assert (result.groups["B+"].measurements, result.chi2_split) == (("a/one", "a/two"), pytest.approx(5.5))
-    assert "ungrouped-measurements" in result.warning_codes
+    assert "so they form 'others': b/three and outside." in result.remarks[0]
     arguments = ["--group", "charged=kind=B+", "--group", "q=0=a/one:x,b/*", "--json", "-"]
     groups = json.loads(run("compatibility", "c.yaml", "--var", "mu", *arguments).stdout)["groups"]
     means = {name: group["result"]["value"] for name, group in groups.items()}
@@ -169,7 +216,7 @@ def test_impact_leaves_out_each_value_of_a_tag_or_each_group(files, write, run):
     means = {name: entry.result.value for name, entry in found.items()}
     assert means == pytest.approx({"kind=B+": 22 / 4, "kind=B0": 35 / 7, "kind=Bs": 30 / 7}, abs=1e-4)
     assert (found["kind=B+"].members, found["kind=B+"].weight) == (("a/one", "a/two"), pytest.approx(0.5, abs=1e-4))
-    text = run("impact", "c.yaml", "--var", "mu", "--group", "early=year=2020,*:z", "--only", "experiment=*").stdout
+    text = run("impact", "c.yaml", "--var", "mu", "--group", "early=year<=2020,*:z").stdout
     assert re.search(r"Leaving out one group\n.*\n.*\nearly +5\.20 ± 0\.45", text)
 
 

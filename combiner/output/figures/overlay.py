@@ -108,12 +108,12 @@ class Entry:
 
 
 def with_subsets(scans: Sequence[Scan], look: ScanPlotOptions) -> tuple[list[Scan], ScanPlotOptions]:
-    """Each scan followed by its subsets, which go by the value of their tag. A lone breakdown gets its own look."""
+    """Each scan followed by its subsets, which go by their label or name. A lone breakdown gets its own look."""
     found = []
     for scan in scans:
         grid = {key: scan.options.get(key) for key in ("range", "at")}
         found.append(scan)
-        found += [replace(part, title=_subset_name(part), label=None, options=grid) for part in scan.subsets.values()]
+        found += [replace(part, options=grid) for part in scan.subsets.values()]
     whole = scans[0]
     if len(scans) > 1 or not whole.subsets:
         return found, look
@@ -124,11 +124,6 @@ def with_subsets(scans: Sequence[Scan], look: ScanPlotOptions) -> tuple[list[Sca
     if whole.headline and not (look.xlim or look.log or whole.options.get("range") or whole.options.get("at")):
         look = replace(look, xlim=_visible_span(found))
     return found, look
-
-
-def _subset_name(scan: Scan) -> str:
-    pieces = sum(piece.cl == scan.levels[0].cl and not piece.copy for piece in scan.intervals)
-    return f"{scan.title}, best of {pieces} solutions" if pieces > 1 else scan.title
 
 
 def _visible_span(scans: Sequence[Scan]) -> Span | None:

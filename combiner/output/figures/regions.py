@@ -62,7 +62,7 @@ def draw_contours(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, sca
         if scan.dof == 2:
             dot = {"marker": pen.marker, "markersize": 5.5, "markeredgecolor": "white", "markeredgewidth": 0.6}
             for (x, _), (y, _) in _runs(ax, scan, [np.array([value]) for value in scan.best]):
-                ax.plot(x, y, color=pen.colour, linestyle="none", zorder=4, **dot)
+                ax.plot(x, y, color=pen.colour, linestyle="none", zorder=4 + bool(scan.subsets), **dot)
         name = f"{entry.name} ({method_name(scan)})" if scan.plugin else entry.name
         if scan.lowest:
             name += f"\nbest fit outside the frame: $\\Delta\\chi^2 \\geq$ {fixed(scan.lowest, 1)} here"
@@ -133,8 +133,8 @@ def _draw_regions(ax: Axes, entry: Entry, heights: Sequence[float]) -> None:
                 fill = fill_style(ax, pen.colour, strength, sheet.share_below(ax, height))
                 sheet.draw(ax, True, [-1, height], colors=[fill["color"]], zorder=fill["zorder"])
             if sheet.sigma.min() < height < sheet.sigma.max():
-                width = 1.0 if rank else 1.7
-                sheet.draw(ax, False, [height], colors=[pen.colour], linestyles=[pen.line], linewidths=width)
+                line = {"linewidths": 1.0 if rank else 1.7, "zorder": 2.5 if scan.subsets else 2}
+                sheet.draw(ax, False, [height], colors=[pen.colour], linestyles=[pen.line], **line)
 
 
 def smoothed(x: Floats, y: Floats, z: Floats, outside: float) -> tuple[Floats, Floats, Floats]:

@@ -10,15 +10,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from combiner.arrays import Floats
 from combiner.distributions import ONE_SIGMA, Level, levels, prob
 from combiner.errors import input_error
 from combiner.output.figures import overlay
-from combiner.output.figures.labels import label_axis, result_label, symbol
+from combiner.output.figures.labels import label_axis, result_label, symbol, with_unit
 from combiner.output.figures.overlay import Entry, ScanPlotOptions, Span, is_angle, label_variables, stretches
 from combiner.output.figures.regions import draw_contours
 from combiner.output.figures.style import GREY, SIZE, corner_label, drawing, figure_of, fill_style, new_figure
 from combiner.output.numbers import percent
-from combiner.output.summaries import method_name, quote_piece
+from combiner.output.summaries import method_name, piece_text, quote_piece, solutions_text, toy_headline
 from combiner.profiles.intervals import Interval
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _FEW_POINTS = 25
 _LEVEL_MARK = "combiner-level"
 _MOST_STACKED = 4
 _PANEL_HEIGHT = 1.35
+_PARTS = 4
 
 
 def plot_scans(scans: Sequence[Scan], ax: Axes | None = None, **options: Any) -> Figure:
@@ -73,20 +75,28 @@ def _draw(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, grow: bool)
 
 def _draw_curve(ax: Axes, entry: Entry) -> None:
     scan, pen = entry.scan, entry.pen
-    values, p = scan.grid[0], scan.p_value
+    values, delta = scan.grid[0], scan.delta_chi2
     if scan.curve:
         # The toys' grid may reach further than the fine one, and the curve goes on through its points.
-        values, p = np.append(scan.curve.values, values), np.append(prob(scan.curve.delta_chi2), p)
+        values, delta = np.append(scan.curve.values, values), np.append(scan.curve.delta_chi2, delta)
     # Straight lines through a few points are no curve, so the points themselves are shown.
     dots: dict[str, Any] = {"marker": pen.marker, "markersize": 3.5} if len(values) < _FEW_POINTS else {}
     for x, index in stretches(values, ax.get_xlim(), is_angle(scan, 0)):
-        y = np.maximum(p[index], 1e-300)
+        x, y = (x, prob(delta[index])) if dots else _filled_in(x, delta[index])
+        y = np.maximum(y, 1e-300)
         ax.plot(x, y, color=pen.colour, linestyle=pen.line, zorder=2.5 if scan.subsets else 2, **dots)
         if not dots:
             area = float(np.gradient(x) @ y / np.ptp(ax.get_xlim())) if len(x) > 1 else 0.0
             ax.fill_between(x, 1e-300, y, linewidth=0, **fill_style(ax, pen.colour, 0.16, area))
     result = _result_text(scan, scan.headline, "Prob" if scan.plugin else None)
-    overlay.add_key(ax, entry, f"{entry.name}\n{result}", **dots)
+    overlay.add_key(ax, entry, "\n".join(filter(None, [entry.name, result, solutions_text(scan)])), **dots)
+
+
+def _filled_in(x: Floats, delta: Floats) -> tuple[Floats, Floats]:
+    """1-CL with more points between the given ones. The root of delta chi2 is linear there, as it is for a Gaussian."""
+    places, fine = np.arange(len(x)), np.arange((len(x) - 1) * _PARTS + 1) / _PARTS
+    root = np.interp(fine, places, np.sqrt(np.clip(np.nan_to_num(delta, nan=np.inf), 0, 1e6)))
+    return np.interp(fine, places, x), prob(root**2)
 
 
 def _draw_toys(ax: Axes, entry: Entry) -> None:
@@ -96,8 +106,6 @@ def _draw_toys(ax: Axes, entry: Entry) -> None:
     sets = [np.array([scan.grid[0], toys.p_value, toys.error])]
     if toys.beyond:
         sets.append(np.array([toys.beyond.values, toys.beyond.p_value, toys.beyond.error]))
-    closed = (piece for piece in toys.intervals if piece.headline and not any(piece.unresolved))
-    piece = next((piece for piece in closed if piece.cl == scan.levels[0].cl), None)
     style: dict[str, Any] = {"color": entry.pen.colour, "marker": entry.pen.marker, "linestyle": "none"}
     style |= {"markersize": 4, "markerfacecolor": "white", "markeredgewidth": 1.1}
     for points in sets:
@@ -110,7 +118,7 @@ def _draw_toys(ax: Axes, entry: Entry) -> None:
             markers = ax.errorbar(x, p[index], error[index], elinewidth=1.1, capsize=0, zorder=3, **style).lines[0]
             # Markers on the frame are drawn whole. Those above or below it are left out, but their bars are not.
             markers.set(clip_on=False, markevery=overlay.in_view(ax, x, p[index]).tolist(), in_layout=False)
-    ax.plot([], [], label=_result_text(scan, piece, method_name(scan)), **style)
+    ax.plot([], [], label=_result_text(scan, toy_headline(scan), method_name(scan)), **style)
 
 
 def _result_text(scan: Scan, piece: Interval | None, method: str | None) -> str:
@@ -118,6 +126,8 @@ def _result_text(scan: Scan, piece: Interval | None, method: str | None) -> str:
         return method or ""
     name, label = scan.variables[0], scan.labels[scan.variables[0]]
     text = result_label(name, label.latex, label.unit, quote_piece(piece, latex=True))
+    if scan.plateau:
+        text = with_unit(f"{symbol(name, label.latex)} in {piece_text(piece).replace('-', '−')}", label.unit)
     if piece.whole_turn:
         text = f"every {symbol(name, label.latex)} is allowed"
     if piece.cl != ONE_SIGMA or piece.whole_turn:
