@@ -1,6 +1,6 @@
 """The tables of a model, as `show` and `check` draw them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from combiner.analyses.results import Array
 from combiner.model.model import Model
 
 _MOST_NODES = {1: 1000, 2: 120}
+_MOST_MARKED = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +16,8 @@ class Tabulated:
     """Delta chi2 as it was read, `given` at the `nodes` of each axis, and as it is `used`, on a `fine` grid.
 
     Of a large table only some nodes are listed. `variables` are the theories of the axes, and `best` the minimum.
+    Both are NaN where the table is excluded. `marked` has the nodes that were `left out` or `filled in`,
+    as rows of their coordinates and their delta chi2.
     """
 
     description: str
@@ -25,6 +28,7 @@ class Tabulated:
     given: Array
     fine: tuple[Array, ...]
     used: Array
+    marked: dict[str, Array] = field(default_factory=dict)
 
 
 def tables_of(model: Model) -> dict[str, Tabulated]:
@@ -42,5 +46,6 @@ def tables_of(model: Model) -> dict[str, Tabulated]:
                 given=picture.given[np.ix_(*kept)],
                 fine=picture.fine,
                 used=picture.used,
+                marked={label: rows[:: len(rows) // _MOST_MARKED + 1] for label, rows in picture.marked.items()},
             )
     return found

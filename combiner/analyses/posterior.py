@@ -249,6 +249,9 @@ def _reach_warnings(minima: Minima, quantities: Sequence[Quantity], found: Draws
     model = minima.model
     if model.theory.quadratures or any(term.may_warn_of_results for term in model.terms):
         points = found.points[:, :: -(-found.values[0].size // _MOST_CHECKED)].reshape(-1, len(model.free))
+        expected = model.predict(points)
+        for term in model.terms:
+            term.check_draws(expected[:, term.rows])
         ranks = model.pulls(points).argsort(axis=0)
         outer = points[np.unique(ranks[[int(len(ranks) * alpha / 2), -1 - int(len(ranks) * alpha / 2)]])]
         yield from minima.term_warnings(outer)

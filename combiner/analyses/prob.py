@@ -66,7 +66,7 @@ def line_result(
     warnings = [
         *_hidden_remarks(profile.variable, hidden, widest),
         *plateau_warnings(profile.variable, flat),
-        *_grid_warnings(minima, profile.points[profile.delta_chi2 <= widest.delta_chi2], profile.unconverged),
+        *_grid_warnings(minima, profile.points[profile.delta_chi2 <= widest.delta_chi2], chosen, profile.unconverged),
     ]
     return replace(
         _scan(minima, [profile.variable], (grid,), profile.delta_chi2[samples], chosen, warnings),
@@ -104,7 +104,7 @@ def scan_plane(
     heights = [level.delta_chi2 for level in (*chosen, *levels([level.cl for level in chosen]))] if refined else []
     plane = profile_plane(minima, variables, grid, heights, all(a.at is None and a.points is None for a in axes))
     delta, between = (np.maximum(chi2 - minima.best.chi2, 0) for chi2 in (plane.chi2, plane.added_chi2))
-    warnings = list(_grid_warnings(minima, plane.points[delta <= widest], plane.unconverged))
+    warnings = list(_grid_warnings(minima, plane.points[delta <= widest], chosen, plane.unconverged))
     added = None if plane.added is None else Refined(plane.added, between)
     return replace(_scan(minima, variables, grid, delta, chosen, warnings), refined=added), plane.points
 
@@ -180,9 +180,9 @@ def _hidden_remarks(variable: Variable, hidden: Sequence[Interval], level: Level
         yield Remark("piece-outside-range", f"{text} at {100 * level.cl:g}% CL.")
 
 
-def _grid_warnings(minima: Minima, inside: Floats, unconverged: int) -> Iterator[Notice]:
+def _grid_warnings(minima: Minima, inside: Floats, chosen: Sequence[Level], unconverged: int) -> Iterator[Notice]:
     """`inside` has the profiled points within the widest level."""
-    yield from minima.term_warnings(inside)
+    yield from minima.term_warnings(inside, min(level.delta_chi2 for level in chosen))
     yield from integral_failures(minima, (), inside)
     if unconverged:
         text = f"The fit did not converge at {unconverged} points, so the intervals or contours may be too narrow."

@@ -69,7 +69,7 @@ class Study:
             remedy = "Give the parameters 'limits', or constrain those that are loose."
             self.warnings.append(Failure("profile-not-converged", f"{text} {remedy}"))
         inside = profile.points[profile.delta_chi2 <= max(level.delta_chi2 for level in self.chosen)]
-        self.warnings += profile.minima.term_warnings(inside)
+        self.warnings += profile.minima.term_warnings(inside, min(level.delta_chi2 for level in self.chosen))
         self.warnings += integral_failures(profile.minima, [profile.variable.quantity], inside)
 
     def read(

@@ -56,7 +56,7 @@ def _to_parameter_name(typed: str) -> str:
     return measurement + colon + to_name(name if measurement else typed)
 
 
-def _to_unit(unit: str) -> str:
+def to_unit(unit: str) -> str:
     hint = _REFUSED_UNITS.get(unit.strip().lower())
     if hint and unit != DEGREES:
         raise BadValue(f"the unit '{unit}' would only be a label, and convert nothing", hint)
@@ -96,7 +96,7 @@ Name = Annotated[str, AfterValidator(to_name)]
 # A name, or MEASUREMENT:name for a private parameter.
 ParameterName = Annotated[str, AfterValidator(_to_parameter_name)]
 Id = Annotated[str, AfterValidator(_to_id)]
-Unit = Annotated[str, AfterValidator(_to_unit)]
+Unit = Annotated[str, AfterValidator(to_unit)]
 Label = Annotated[str, AfterValidator(_to_label)]
 Year = Annotated[int, BeforeValidator(_to_year), WithJsonSchema({"type": ["integer", "string"]})]
 Doi = Annotated[str, _matching(r"10\.[0-9.]+/\S+", "a DOI", "Write it from '10.' on, as in 10.1007/JHEP12(2021)141")]

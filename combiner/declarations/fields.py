@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 NAME_PATTERN = r"[^\W\d]\w*"
 DEGREES = "deg"
+RADIANS = "rad"
 YAML_SUFFIXES = (".yaml", ".yml")
 NUMBER_PATTERN = r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?"
 

@@ -23,13 +23,15 @@ from combiner.declarations.field_types import (
     Size,
     Unit,
     to_signed_size,
+    to_unit,
 )
-from combiner.declarations.fields import DEGREES, BadValue, in_units, is_number, plain_signs
+from combiner.declarations.fields import DEGREES, RADIANS, BadValue, in_units, is_number, plain_signs
 from combiner.declarations.matrix_entry import Cells, to_cells
 from combiner.declarations.values import read_printed
 
 # An observable has exactly one of these keys, which says what kind it is.
 KINDS = ("value", "count", "table")
+_UNITS_SCHEMA = {"type": ["string", "array", "null"], "items": {"type": ["string", "null"]}, "maxItems": 2}
 
 
 class ValueEntry(Entry):
@@ -77,6 +79,15 @@ def _to_theories(typed: Any) -> Any:
     return typed
 
 
+def _to_axis_unit(typed: Any) -> str | None:
+    if typed is not None and not isinstance(typed, str):
+        raise BadValue("the unit of an axis must be text", "Write deg, rad or null", "unit")
+    try:
+        return typed and (RADIANS if typed.strip().lower() in (RADIANS, "radian", "radians") else to_unit(typed))
+    except BadValue as error:
+        raise BadValue(error.cause, error.remedy, "unit") from None
+
+
 class PdgEntry(Entry):
     """Where the Particle Data Group lists an observable, times `factor`. `sources` are the errors that it lists."""
 
@@ -95,12 +106,33 @@ class ObservableEntry(ValueEntry):
     table: Annotated[Cells, BeforeValidator(to_cells)] | None = None
     columns: list[Annotated[str, WithJsonSchema({"type": ["string", "integer"]})]] | None = None
     holds: Literal["chi2", "nll", "likelihood", "p_value"] | None = None
+    dof: Annotated[int, Field(ge=1, le=100), WithJsonSchema({"type": ["integer", "string"]})] | None = None
+    unit: Annotated[Unit | None, WithJsonSchema(_UNITS_SCHEMA)] = None
     period: Annotated[Number, Field(gt=0, le=360)] | None = None
     theory: Annotated[str | list[str], BeforeValidator(_to_theories)]
     latex: Label | None = None
     tags: dict[Name, str | list[str] | None] = Field(default_factory=dict)
     pdg: Annotated[PdgEntry, short_for("id", str | PdgEntry)] | None = None
     _percentages: dict[str, tuple[float, float]] = PrivateAttr(default_factory=dict)
+    _axis_units: tuple[str | None, ...] = PrivateAttr(default=())
+
+    @property
+    def axis_units(self) -> tuple[str | None, ...]:
+        """The `unit` of each axis of a table. Only there may it be radians."""
+        return self._axis_units or (None,) * len(self.theories)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _take_axis_units(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(data, dict) or data.get("table") is None or (typed := data.get("unit")) is None:
+            return validate(data)
+        units = tuple(map(_to_axis_unit, typed if isinstance(typed, list | tuple) else [typed]))
+        entry = validate(data | {"unit": units[0] if len(units) == 1 and units[0] != RADIANS else None})
+        if len(units) != len(entry.theories):
+            remedy = "Write one such as 'unit: [null, rad]'" if len(entry.theories) > 1 else "Give one"
+            raise BadValue("'unit' must have an entry for each axis of the table", remedy, "unit")
+        entry._axis_units = units
+        return entry
 
     @property
     def theories(self) -> list[str]:
@@ -142,7 +174,7 @@ class ObservableEntry(ValueEntry):
         if len(given) > 1:
             raise BadValue(f"it has both a '{given[0]}' and a '{given[1]}'", "Keep one", given[1])
         if self.table is None:
-            if idle := [key for key in ("columns", "holds", "period") if getattr(self, key) is not None]:
+            if idle := [key for key in ("columns", "holds", "dof", "period") if getattr(self, key) is not None]:
                 raise BadValue(f"'{idle[0]}' belongs to a 'table'", "Remove it", idle[0])
             if len(self.theories) > 1:
                 raise BadValue("only a table can have two theories", "Give one, in quotes if it has a comma", "theory")
@@ -157,10 +189,8 @@ class ObservableEntry(ValueEntry):
             raise BadValue(
                 "a table already includes all its errors", "Remove 'errors', or add a parameter to the theory", "errors"
             )
-        elif self.unit and len(self.theories) > 1:
-            raise BadValue(
-                "a table in two variables cannot have a 'unit'", "Remove it: angles are in degrees anyway", "unit"
-            )
+        elif self.dof and self.holds != "p_value":
+            raise BadValue(f"'dof' belongs to a p_value, and this table holds {self.holds}", "Remove it", "dof")
         if self.count is not None and self.unit == DEGREES:
             raise BadValue("a count is not an angle", "Remove the unit", "unit")
         return self

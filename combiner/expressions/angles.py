@@ -20,11 +20,21 @@ def angle_difference(nodes: Nodes, a: int, b: int) -> int:
 
 
 def is_angle(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> bool:
-    """Whether a node is an angle in radians: it adds up angles, or is an inverse of a wave."""
+    """Whether a node is an angle in radians: it adds up angles, or inverses of waves."""
     terms = linear_terms(node, nodes)
     if any(name and parameters[name].is_angle and abs(size) < 20 * RADIANS_PER_DEGREE for name, size in terms.items()):
         return True
-    return nodes.operations[node] in ("asin", "acos", "atan", "atan2")
+    return _adds_inverse_waves(node, nodes)
+
+
+def _adds_inverse_waves(node: int, nodes: Nodes, depth: int = 8) -> bool:
+    """With simple factors, as in pi/2 - asin(S)/2. One such as 1/pi or 1/deg makes a plain number of an angle."""
+    operation, operands = nodes.operations[node], nodes.operands[node]
+    if depth and operation == "add":
+        return any(_adds_inverse_waves(operand, nodes, depth - 1) for operand in operands)
+    if depth and operation == "mul" and abs(factor := nodes.constants.get(operands[0], math.inf)) <= 4:
+        return math.isclose(12 * factor, round(12 * factor)) and _adds_inverse_waves(operands[1], nodes, depth - 1)
+    return operation in ("asin", "acos", "atan", "atan2")
 
 
 def checked_angle(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> list[Notice]:

@@ -38,6 +38,14 @@ class Shape(ABC):
     def scaled(self, factor: float) -> Shape:
         """The shape with its statistical errors multiplied by a factor."""
 
+    def movable(self) -> Shape:
+        """The shape to use around another value than the measured one."""
+        return self
+
+    def blinded(self, observable: Observable) -> Shape:
+        """The shape of an observable whose value is withheld. Raises `InputError` if it would give that away."""
+        return self
+
 
 @dataclass(frozen=True)
 class Observable:

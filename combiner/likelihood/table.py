@@ -1,8 +1,4 @@
-"""A likelihood that is a table in one or two variables: the two ways in which it enters chi2, and its toys.
-
-A table does not say how the experiment would fluctuate, so its toys are approximate. Beyond its edge a spline is
-never extrapolated: chi2 goes on rising from the edge, and a result that gets there has a warning.
-"""
+"""A likelihood that is a table in one or two variables: how it enters chi2, and what it cannot settle."""
 
 from __future__ import annotations
 
@@ -10,196 +6,155 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
-from combiner.arrays import Floats
+from combiner.arrays import Flags, Floats
+from combiner.errors import input_error, listed
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
 from combiner.likelihood.observable import Observable, Shape
-from combiner.likelihood.spline import Spline
+from combiner.likelihood.spline import Spline, cubic
+from combiner.likelihood.table_axes import Axis
+from combiner.likelihood.table_toys import Gaussianlike, StandIn, likeness
 from combiner.likelihood.term import Contribution, Picture, Term
-from combiner.notices import Notice
+from combiner.notices import Failure, Notice
 
-_FINE = 20_001
-# In sigma: how far a curve may turn back and still count as having one minimum, and the spacing of its signed root.
-_WIGGLE = 0.04
-_ROOT_STEP = 0.1
 # The least curvature that a step assumes, in units of the table's own errors.
 _LEAST_CURVATURE = 1e-3
-# Toys are drawn from where chi2 is below this, on a grid of so many cells a side in one and in two variables.
-_DRAWN_BELOW = 40.0
-_DRAWN_CELLS = {1: 4000, 2: 300}
+# In those errors: the least and the most by which a result may pass the edge unremarked.
+_MARGINS = (0.1, 0.3)
+# In chi2, at 1 sigma: a cell that the nodes leave open by so much gets a warning, and by so much fails the result.
+_DOUBTFUL, _UNSETTLED = 0.25, 2.0
+# A posterior is refused if this share of it lies beyond the edge.
+_MANY_DRAWS = 0.05
 
 
-@dataclass(frozen=True)
-class Axis:
-    """The range of the nodes, the best value and about its errors. An angle has a `period`, which it may cover."""
+@dataclass(frozen=True, eq=False)
+class Repair:
+    """Some `points` of a table, with a column for each axis and one for delta chi2, and what was done with them.
 
-    low: float
-    high: float
-    best: float
-    sides: tuple[float, float]
-    period: float | None
-    wraps: bool
+    `text` has room for their count and their places, and a `label` has them drawn.
+    `lines` has those of the points in the file, or 0.
+    """
 
-    @property
-    def error(self) -> float:
-        return sum(self.sides) / 2
-
-    def place(self, nodes: Nodes, x: int) -> tuple[int, int]:
-        """The nearest value within the nodes, and by how much x lies beyond it."""
-        if self.period:
-            turns = nodes.apply(
-                "round", nodes.dot([1 / self.period, -(self.low + self.high) / 2 / self.period], [x, nodes.one])
-            )
-            x = nodes.add(x, nodes.scale(-self.period, turns))
-        if self.wraps:
-            return x, nodes.zero
-        below, above = (nodes.apply("abs", nodes.add(x, nodes.constant(-end))) for end in (self.low, self.high))
-        inside = nodes.dot([0.5, -0.5, (self.low + self.high) / 2], [below, above, nodes.one])
-        return inside, nodes.subtract(x, inside)
+    kind: type[Notice]
+    code: str
+    text: str
+    label: str
+    points: Floats
+    lines: Sequence[int]
 
 
 @dataclass(frozen=True, eq=False)
 class Table(Shape):
-    """`spline` is delta chi2, which is `values` at the knots. A projection multiplies the errors by `factor`."""
+    """`spline` is delta chi2, to which the square of the `wall` is added where that is positive.
 
-    holds: str
+    excluded, unknown: the nodes behind the wall: those that the table rules out, and those at which it says nothing.
+    errors: by how much the nodes leave chi2 open in each cell.
+    limits: as two rows, where the excluded nodes at the ends of each axis begin.
+    factor: what a projection multiplies the errors by.
+    is_blind: whether nothing may be said of where anything is.
+    """
+
     axes: tuple[Axis, ...]
-    values: Floats
     spline: Spline
-    warnings: tuple[Notice, ...]
+    wall: Spline | None
+    excluded: Flags
+    unknown: Flags
+    errors: Floats
+    limits: Floats
+    summary: str = ""
+    repairs: tuple[Repair, ...] = ()
+    notices: tuple[Notice, ...] = ()
     factor: float = 1.0
+    is_blind: bool = False
 
     @property
     def description(self) -> str:
-        counts = (str(count - axis.wraps) for count, axis in zip(self.values.shape, self.axes, strict=True))
-        return f"table of {self.holds}, {' x '.join(counts)} nodes"
+        return self.summary
 
     def term(self, rows: Sequence[int], observables: Sequence[Observable]) -> Term:
-        root = self._signed_root
-        return Map(rows, observables, self, self.spline) if root is None else Curve(rows, observables, self, root)
+        is_blind = any(isinstance(own.shape, Table) and own.shape.is_blind for own in observables)
+        return Tabulated(rows, observables, replace(self, is_blind=True) if is_blind else self)
 
     def scaled(self, factor: float) -> Table:
         return replace(self, factor=self.factor * factor)
 
+    def blinded(self, observable: Observable) -> Table:
+        if np.diff(self.excluded, axis=(observable.axis or 1) - 1).any():
+            cause = f"the table {observable.name} excludes some values of a blind quantity, whose boundary"
+            remedy = "Leave out the nodes that are excluded while it is blind"
+            raise input_error(f"{cause} would reveal the offset", remedy, observable.where)
+        return replace(self, is_blind=True)
+
+    def movable(self) -> Table:
+        """A table that ends within 1 sigma of its minimum has only one side to move, so its Gaussian is taken."""
+        from scipy.ndimage import binary_erosion
+
+        rim = self.allowed & ~binary_erosion(self.allowed)
+        if any(axis.wraps for axis in self.axes) or self.spline.values[rim].min() > 1 or self.likeness.fault:
+            return self
+        covariance, steps = self.likeness.covariance, np.linspace(-30, 30, 5)
+        sizes = np.sqrt(np.diag(covariance))
+        offsets = np.stack(np.meshgrid(*np.outer(sizes, steps), indexing="ij"), axis=-1)
+        values = (offsets @ np.linalg.inv(covariance) * offsets).sum(axis=-1)
+        knots = [axis.best + size * axis.error * steps for axis, size in zip(self.axes, sizes, strict=True)]
+        axes = [
+            replace(axis, low=own[0], high=own[-1], sides=(size * axis.error,) * 2)
+            for axis, own, size in zip(self.axes, knots, sizes, strict=True)
+        ]
+        none, errors = np.zeros(values.shape, dtype=bool), np.zeros(np.subtract(values.shape, 1))
+        spline = cubic(knots, values)
+        return replace(self, axes=tuple(axes), spline=spline, wall=None, excluded=none, unknown=none, errors=errors)
+
+    @property
+    def allowed(self) -> Flags:
+        return ~(self.excluded | self.unknown)
+
     @cached_property
-    def _signed_root(self) -> Spline | None:
-        """The signed root of delta chi2, for a curve that rises on both sides of its one minimum."""
-        from scipy.interpolate import PchipInterpolator
+    def likeness(self) -> Gaussianlike:
+        return likeness(self.spline, self.axes, self.allowed, self.excluded)
 
-        axis = self.axes[0]
-        if len(self.axes) > 1 or axis.wraps or min(self.values[[0, -1]]) < 0.01:
-            return None
-        around = np.clip(axis.best + 10 * max(axis.sides) * np.linspace(-1, 1, _FINE), axis.low, axis.high)
-        x = np.union1d(np.linspace(axis.low, axis.high, _FINE), around)
-        root = np.sign(x - axis.best) * np.sqrt(np.maximum(self.spline(x), 0))
-        rising = np.maximum.accumulate(root)
-        if (rising - root > _WIGGLE * np.maximum(1, np.abs(root))).any():
-            return None
-        # Knots lie evenly along the curve. There is none at the minimum, where rounding in the table matters most.
-        way = np.arcsinh(rising / 5) * 5 / _ROOT_STEP + 200 * (x - axis.low) / (axis.high - axis.low)
-        chosen = np.unique(np.append(np.searchsorted(way, np.arange(way[0], way[-1] - 0.5)), len(x) - 1))
-        chosen = chosen[np.abs(rising[chosen]) > _ROOT_STEP / 2]
-        return Spline((x[chosen],), PchipInterpolator(x[chosen], rising[chosen]).c.T.copy())
+    @cached_property
+    def fingerprint(self) -> list[object]:
+        """A plain parabola has the same toys in every release, so its stores stay in use. Any other table says more."""
+        knots, values, (axis, *others) = self.spline.knots, self.spline.values, self.axes
+        periods = [axis.period for axis in self.axes]
+        if not (others or axis.wraps or self.wall) and axis.error > 1e-4 and min(values[[0, -1]]) >= 0.01:
+            parabola = np.square((knots[0] - axis.best) / axis.error)
+            if np.allclose(values, parabola, rtol=1e-5, atol=1e-5):
+                rounded = np.where(values < 5e-10, -0.0, np.round(values, 9))  # as release 2 had a node at the minimum
+                return ["table", _digest(np.round(knots[0], 9), rounded), periods]
+        places = (np.round((own - own[0]) / np.ptp(own), 9) for own in knots)
+        ends = [f"{end:.10g}" for axis in self.axes for end in (axis.low, axis.high - axis.low)]
+        heights = np.where(self.allowed, np.round(values, 6) + 0.0, np.where(self.excluded, -1e9, -2e9))
+        return ["local table", _digest(*places, heights), ends, periods]
 
 
-class _Tabulated(Term):
+def _digest(*arrays: Floats) -> str:
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+
+
+class Tabulated(Term):
     """A table, which is moved if its observables' values are not its best ones."""
 
     kind = "tables"
 
-    def __init__(self, rows: Sequence[int], observables: Sequence[Observable], table: Table, spline: Spline) -> None:
+    def __init__(self, rows: Sequence[int], observables: Sequence[Observable], table: Table) -> None:
         super().__init__(rows, [o.key for o in observables], table.factor * np.array([a.sides for a in table.axes]).T)
         self._name = f"{observables[0].measurement}:{observables[0].name}"
-        self._theories = [observable.theory.text for observable in observables]
-        self._value = observables[0].value
-        self._table, self._axes, self._factor, self._spline = table, table.axes, table.factor, spline
+        self._theories = [" ".join(observable.theory.text.split()) for observable in observables]
+        self._shifts = np.array([o.value - axis.best for o, axis in zip(observables, table.axes, strict=True)])
+        self._table, self._axes, self._where = table, table.axes, observables[0].where
 
     def fingerprint(self) -> object:
-        numbers = b"".join(np.round(a, 9).tobytes() for a in (*self._table.spline.knots, self._table.values + 0.0))
-        return ["table", hashlib.sha256(numbers).hexdigest(), [axis.period for axis in self._axes], self._factor]
+        return [*self._table.fingerprint, self._table.factor]
 
-    def picture(self) -> Picture:
-        fine = [np.linspace(axis.low, axis.high, 1001 if len(self._axes) == 1 else 201) for axis in self._axes]
-        return Picture(self._table.spline.knots, self._table.values, tuple(fine), self._table.spline(*fine))
-
-    def input_warnings(self) -> Iterator[Notice]:
-        return iter(self._table.warnings)
-
-    def result_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
-        for axis, theory, values, value in zip(self._axes, self._theories, expected.T, observed, strict=True):
-            offsets = values - value + axis.best - (axis.low + axis.high) / 2
-            if axis.period:
-                offsets -= axis.period * np.rint(offsets / axis.period)
-            beyond = (np.abs(offsets) - (axis.high - axis.low) / 2) / axis.error
-            if not axis.wraps and (beyond[0] > -1e-3 or (beyond > 1e-3).any()):
-                yield Notice(
-                    "table-edge",
-                    f"The result reaches the edge of the table {self._name}, which covers {theory} from {axis.low:g} "
-                    f"to {axis.high:g}. Beyond it chi2 is only assumed to go on rising: extend the table, or declare "
-                    "'limits'.",
-                )
-
-    def error_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
-        """Rounding or a kink in a table gives it a curvature at one point that it does not have over one sigma."""
-        centre = expected - observed + [axis.best for axis in self._axes]
-        for place, axis in enumerate(self._axes):
-            curvatures: list[float] = []
-            for step in (0.01 * axis.error, 0.5 * axis.error):
-                grid = [np.array([value]) for value in centre]
-                grid[place] = centre[place] + step * np.array([-1, 0, 1])
-                if all(own.low <= x[0] and x[-1] <= own.high for own, x in zip(self._axes, grid, strict=True)):
-                    curvatures.append(float(self._at(grid).ravel() @ [1, -2, 1]) / (step / axis.error) ** 2)
-            if len(curvatures) == 2 and abs(curvatures[0] - curvatures[1]) > 0.4 * max(abs(curvatures[1]), 1):
-                text = f"The table {self._name} is not smooth at the best fit, so the parabolic errors are unreliable."
-                yield Notice("table-rough", f"{text} Quote intervals from a scan instead.")
-
-    def _at(self, grid: Sequence[Floats]) -> Floats:
-        return self._spline(*grid)
-
-
-class Curve(_Tabulated):
-    """One variable and one minimum. The spline is the signed root of delta chi2, in which toys are Gaussian.
-
-    So a toy's datum is the best value, plus the mean error times the signed root at which that toy's likelihood peaks.
-    """
-
-    def _at(self, grid: Sequence[Floats]) -> Floats:
-        return np.square(self._spline(*grid))
-
-    def _root(self, nodes: Nodes, theory: int) -> int:
-        (axis,), (knots,) = self._axes, self._spline.knots
-        inside, beyond = axis.place(nodes, nodes.add(theory, nodes.constant(axis.best - self._value)))
-        ends = knots[[0, 1, -2, -1]]
-        down, up = np.maximum((np.diff(self._spline(ends)) / np.diff(ends))[[0, 2]], 0.3 / axis.error)
-        further = nodes.dot([down, up - down], [beyond, nodes.positive_part(beyond)])
-        return nodes.scale(1 / self._factor, nodes.add(self._spline.node(nodes, [inside]), further))
-
-    def contribution(self, nodes: Nodes, theory: Sequence[int], data: Sequence[int]) -> Contribution:
-        error = self._axes[0].error
-        residual = nodes.dot([1.0, -1 / error, self._value / error], [self._root(nodes, theory[0]), data[0], nodes.one])
-        return Contribution([residual], np.eye(1), [nodes.scale(-1.0, residual)])
-
-    def throw(self, expected: Floats, normal: Floats) -> Floats:
-        return self.asimov(expected) + self._axes[0].error * normal
-
-    def asimov(self, expected: Floats) -> Floats:
-        nodes = Nodes()
-        (root,) = nodes.evaluate([self._root(nodes, nodes.input("theory"))], {"theory": expected})
-        return self._value + self._axes[0].error * root
-
-    def toy_warnings(self) -> Iterator[Notice]:
-        text = (
-            f"Toys of the table {self._name} are approximate: "
-            "they are Gaussian in the signed square root of its delta chi2."
-        )
-        yield Notice("table-toys", text)
-
-
-class Map(_Tabulated):
-    """Any other table. The spline is delta chi2, and a toy slides it so that its minimum lies at the toy's data."""
+    @property
+    def limits(self) -> Floats | None:
+        return self._table.limits
 
     def contribution(self, nodes: Nodes, theory: Sequence[int], data: Sequence[int]) -> Contribution:
         """A step takes the table's own gradient, and its Hessian with the eigenvalues made positive."""
@@ -207,7 +162,7 @@ class Map(_Tabulated):
         # First in variables of its own, which count the errors from the best value.
         columns = {f"#axis {place}": place for place in range(count)}
         variables = [nodes.input(name) for name in columns]
-        chi2 = nodes.scale(self._factor**-2, self._chi2(nodes, variables))
+        chi2 = self._chi2(nodes, variables)
         slope = _gradient(nodes, nodes.scale(0.5, chi2), columns)
         factor = _positive_root(nodes, [_gradient(nodes, node, columns) for node in slope])
         residuals = [nodes.divide(slope[0], factor[0][0])]
@@ -223,65 +178,127 @@ class Map(_Tabulated):
         offsets = [
             nodes.scale(1 / axis.error, nodes.subtract(*pair)) for axis, *pair in zip(axes, theory, data, strict=True)
         ]
-
-        def real(roots: Sequence[int]) -> list[int]:
-            return nodes.substitute(roots, dict(zip(variables, offsets, strict=True)))
-
-        slopes = [list(zip(real(row), offsets, strict=True)) for row in factor]
-        pulls = real([nodes.multiply(stretch, way) for way in ways])
-        return Contribution(real(residuals), np.eye(count), pulls, real([rest])[0], slopes)
+        parts = [*residuals, *(nodes.multiply(stretch, way) for way in ways), *chain(*factor), rest]
+        real = dict(zip(parts, nodes.substitute(parts, dict(zip(variables, offsets, strict=True))), strict=True))
+        slopes = [[(real[entry], offset) for entry, offset in zip(row, offsets, strict=True)] for row in factor]
+        pulls = [real[pull] for pull in parts[count : 2 * count]]
+        return Contribution([real[r] for r in residuals], np.eye(count), pulls, real[rest], slopes)
 
     def _chi2(self, nodes: Nodes, variables: Sequence[int]) -> int:
-        """Beyond an edge, a parabola that starts with the spline's slope there if that leads upwards."""
-        columns = {f"#knot {place}": place for place in range(len(variables))}
+        """Nothing is extrapolated: beyond an edge is a parabola, with the slope at the edge if that leads upwards."""
+        table, columns = self._table, {f"#knot {place}": place for place in range(len(variables))}
         own = [nodes.input(name) for name in columns]
-        value = self._spline.node(nodes, own)
+        value = table.spline.node(nodes, own)
+        wall = nodes.positive_part(table.wall.node(nodes, own)) if table.wall else nodes.zero
         placed = [
             a.place(nodes, nodes.dot([a.error, a.best], [v, nodes.one]))
             for a, v in zip(self._axes, variables, strict=True)
         ]
         inside = {variable: x for variable, (x, _) in zip(own, placed, strict=True)}
-        value, *slopes = nodes.substitute([value, *_gradient(nodes, value, columns)], inside)
+        value, wall, *slopes = nodes.substitute([value, wall, *_gradient(nodes, value, columns)], inside)
         for axis, slope, (_, beyond) in zip(self._axes, slopes, placed, strict=True):
             rise = nodes.positive_part(nodes.multiply(slope, beyond))
             value = nodes.dot([1.0, 1.0, axis.error**-2], [value, rise, nodes.multiply(beyond, beyond)])
-        return value
+        return nodes.dot([table.factor**-2, 1.0], [value, nodes.multiply(wall, wall)])
+
+    def in_toys(self) -> StandIn:
+        return StandIn(self, self._name, self._axes, self._table.likeness, self._shifts, self._table.factor)
 
     def throw(self, expected: Floats, normal: Floats) -> Floats:
-        """The true value's place in the table is drawn with the likelihood as its density."""
-        from scipy.special import ndtr
+        return self.in_toys().throw(expected, normal)
 
-        edges, marginal, conditional = self._density
-        uniform = ndtr(-normal)
-        places = [np.interp(uniform[..., 0], marginal, edges[0])]
-        if len(edges) == 2:
-            row = np.clip(np.searchsorted(edges[0], places[0]) - 1, 0, len(conditional) - 1)
-            # Rows are laid end to end, two apart.
-            stacked = (conditional + 2 * np.arange(len(conditional))[:, None]).ravel()
-            places.append(np.interp(uniform[..., 1] + 2 * row, stacked, np.tile(edges[1], len(conditional))))
-        return expected - np.stack(places, axis=-1) + [axis.best for axis in self._axes]
+    def picture(self) -> Picture:
+        table = self._table
+        fine = [np.linspace(axis.low, axis.high, 1001 if len(self._axes) == 1 else 201) for axis in self._axes]
+        used = table.spline(*np.ix_(*fine))
+        if table.wall:
+            used[table.wall(*np.ix_(*fine)) > 0] = np.nan
+        marked: dict[str, Floats] = {}
+        for repair in filter(lambda own: own.label, table.repairs):
+            marked[repair.label] = np.vstack([marked.get(repair.label, repair.points[:0]), repair.points])
+        given = np.where(table.allowed, table.spline.values, np.nan)
+        return Picture(table.spline.knots, given, tuple(fine), used, marked)
 
-    @cached_property
-    def _density(self) -> tuple[list[Floats], Floats, Floats]:
-        """The edges of fine cells, the cumulative likelihood along the first axis, and along the second in each row."""
-        ends, count = [(axis.low, axis.high) for axis in self._axes], len(self._axes)
-        for _ in range(3):  # each round zooms in on where the likelihood is
-            edges = [np.linspace(low, high, _DRAWN_CELLS[count] + 1) for low, high in ends]
-            chi2 = self._spline(*((own[1:] + own[:-1]) / 2 for own in edges)) / self._factor**2
-            low = np.nonzero(chi2 < chi2.min() + _DRAWN_BELOW)
-            ends = [(own[cells.min()], own[cells.max() + 1]) for own, cells in zip(edges, low, strict=True)]
-        weights = np.exp((chi2.min() - chi2) / 2).reshape(len(chi2), -1) + 1e-100
-        marginal = np.append(0, weights.sum(axis=1).cumsum())
-        conditional = np.pad(weights.cumsum(axis=1), ((0, 0), (1, 0)))
-        return edges, marginal / marginal[-1], conditional / conditional[:, -1:]
+    def input_warnings(self) -> Iterator[Notice]:
+        yield from (notice.about(self._name) for notice in self._table.notices)
+        for repair in self._table.repairs:
+            count, places = len(repair.points), ""
+            if not self._table.is_blind:
+                shown = zip(repair.points[:6], repair.lines, strict=False)
+                texts = [self._numbers(point) + (f" (line {line})" if line else "") for point, line in shown]
+                texts += [f"{count - len(texts):,} more, which the plot of 'check' shows"] * (count > len(texts))
+                places = f", at {self._variables} = {listed(texts)}"
+            text = repair.text.format(f"{count:,} node{'s' * (count > 1)}", places)
+            yield repair.kind(repair.code, text).about(self._name)
 
-    def toy_warnings(self) -> Iterator[Notice]:
-        yield Notice(
-            "table-toys",
-            f"Toys of the table {self._name} are approximate: each toy shifts the table by a random amount, drawn "
-            "with the table as the probability density. This depends on the choice of variables, and does not "
-            "guarantee coverage.",
+    @property
+    def _variables(self) -> str:
+        return self._theories[0] if len(self._theories) == 1 else f"({', '.join(self._theories)})"
+
+    def _numbers(self, point: Floats) -> str:
+        """A point, to a thousandth of the errors."""
+        texts = [_number(x, axis) for x, axis in zip(point, self._axes, strict=False)]
+        return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
+
+    def _placed(self, expected: Floats) -> tuple[list[Floats], Floats]:
+        """For each axis, the nearest places in the table, and by how many errors the values lie beyond them."""
+        values = [axis.turned(own) for axis, own in zip(self._axes, (expected - self._shifts).T, strict=True)]
+        inside = [np.clip(own, axis.low, axis.high) for axis, own in zip(self._axes, values, strict=True)]
+        return inside, np.abs(np.subtract(values, inside)) / [[axis.error] for axis in self._axes]
+
+    def _extent(self, axis: int) -> str:
+        own = self._axes[axis]
+        covered = f", which covers {self._theories[axis]} from {_number(own.low, own)} to {_number(own.high, own)}"
+        return f"the table {self._name}{'' if self._table.is_blind else covered}"
+
+    def doubts(self, expected: Floats, heights: Floats, narrowest: float) -> Iterator[Notice]:
+        table, (inside, beyond) = self._table, self._placed(expected)
+        is_core = heights <= narrowest
+
+        def doubt(code: str, flags: Flags, is_grave: Flags, text: str) -> Iterator[Notice]:
+            if flags.any():
+                lowest = np.flatnonzero(flags)[heights[flags].argmin()]
+                place = f" near {self._variables} = {self._numbers(np.array(inside)[:, lowest])}"
+                subject = "The result" if is_core[lowest] else "A wider interval"
+                kind = Failure if (flags & is_grave & is_core).any() else Notice
+                yield kind(code, f"{subject} {text.replace('{place}', '' if table.is_blind else place)}")
+
+        knots = table.spline.knots
+        # Half a step is as far as a bin reaches beyond its centre.
+        steps = np.array([[np.diff(x)[[0, -1]].min() / axis.error] for x, axis in zip(knots, self._axes, strict=True)])
+        is_beyond = beyond > np.clip(0.51 * steps, *_MARGINS)
+        for axis, own in enumerate(is_beyond):
+            text = f"passes the edge of {self._extent(axis)}. Beyond it chi2 is only assumed to rise. Extend the table"
+            yield from doubt("table-edge", own, is_core, f"{text}, or declare 'limits' if the edge is physical.")
+        at_wall = table.wall(*inside) > 0.01 if table.wall else np.zeros(len(heights), dtype=bool)
+        is_unknown = at_wall & (Spline(knots, table.unknown[(..., *[None] * len(knots))].astype(float))(*inside) > 0)
+        text = (
+            f"is cut off{{place}}, where the table {self._name} has no values. Scan there. If it is excluded, "
+            "write inf there or declare 'limits'."
         )
+        yield from doubt("table-gap", is_unknown, is_core, text)
+        text = (
+            f"ends{{place}} at the last node that the table {self._name} allows. The boundary may lie up to one node "
+            "further: declare it in 'limits', or give closer nodes."
+        )
+        yield from doubt("table-excluded", at_wall & ~is_unknown, ~is_core, text)
+        errors = table.errors[table.spline.cells(*inside)] / table.factor**2 / np.sqrt(np.maximum(heights, 1))
+        errors[at_wall | is_beyond.any(axis=0)] = 0
+        text = (
+            f"rests on nodes of the table {self._name} that are too coarse or too rough to settle it{{place}}. "
+            "Look at the plot of 'check', and give closer nodes there, or remove those of failed fits."
+        )
+        yield from doubt("table-unresolved", errors > _DOUBTFUL, errors > _UNSETTLED, text)
+
+    def check_draws(self, expected: Floats) -> None:
+        for axis, share in enumerate((self._placed(expected)[1] > 0).mean(axis=1)):
+            if share > _MANY_DRAWS:
+                cause = f"{100 * share:.0f}% of the posterior lies beyond the edge of {self._extent(axis)}"
+                raise input_error(cause, "Extend the table, or declare 'limits' if the edge is physical", self._where)
+
+
+def _number(value: float, axis: Axis) -> str:
+    return f"{round(float(value), 3 - int(np.floor(np.log10(axis.error)))) + 0.0:.12g}"
 
 
 def _gradient(nodes: Nodes, root: int, columns: dict[str, int]) -> list[int]:

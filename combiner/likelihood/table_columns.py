@@ -98,7 +98,7 @@ class Chooser:
             raise input_error(f"the column '{blind[0]}' is shifted by a hidden offset", "Use an unblinded scan", where)
         places = self._stated(headings) if self.stated else self._found(headings, where, in_order)
         self.check_holds(headings[places[-1]], where)
-        is_stated = "mrad" in str(self.declaration.observables[self.name].unit)
+        is_stated = "mrad" in self.declaration.observables[self.name].axis_units
         if not is_stated and any("mrad" in _words(headings[place]) for place in places[:-1]):
             remedy = "Convert it to degrees or radians. If its theory is a plain number of mrad, add 'unit: mrad'"
             raise input_error("an axis of the table is in mrad", remedy, where)

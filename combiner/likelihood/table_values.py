@@ -1,174 +1,191 @@
-"""From what a table holds to a spline of delta chi2, with the checks that show a wrong `holds`."""
+"""From what a table holds to a spline of delta chi2, with the checks that show a wrong `holds` or `dof`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from combiner.arrays import Flags, Floats
+from combiner.arrays import Flags, Floats, Ints
 from combiner.errors import Location, input_error
-from combiner.likelihood.spline import Spline, cubic_spline
-from combiner.likelihood.table import Axis, Table
-from combiner.likelihood.table_reading import Grid
-from combiner.notices import Notice
+from combiner.likelihood.table import Repair, Table
+from combiner.likelihood.table_cleaning import cleaned
+from combiner.likelihood.table_grid import Grid, make_grid
+from combiner.likelihood.table_outliers import markers, monomials
+from combiner.likelihood.table_reading import Points
+from combiner.likelihood.table_surface import interpolated, reaching
+from combiner.notices import Notice, Remark
 
-# In chi2. A patch of zeros whose neighbours all lie so far above the table's other values is empty, and no minimum.
-_EMPTY = 4.0
-# A cell that lies this far off the line through its neighbours, on every axis, is a spike.
-_SPIKE = 0.5
-_MATTERS = 12.0
-
-
-def make_table(grid: Grid, holds: str, periods: Sequence[float | None], where: Location) -> Table:
-    """`periods` has that of each axis that is an angle, and `where` is the place of `holds`."""
-    wraps = [_wraps(grid, axis, period) for axis, period in enumerate(periods)]
-    values, warnings = _delta_chi2(grid, holds, wraps, where)
-    knots = list(grid.nodes)
-    for axis, (nodes, period) in enumerate(zip(grid.nodes, periods, strict=True)):
-        if period and wraps[axis]:
-            count = int((nodes < nodes[0] + period * (1 - 1e-6)).sum())
-            knots[axis], values = np.append(nodes[:count], nodes[0] + period), values.take([*range(count), 0], axis)
-    spline = cubic_spline(knots, values, wraps)
-    best, lowest = _minimum(spline, values)
-    spline.coefficients.reshape(-1, 4 ** len(knots))[:, -1] -= lowest
-    values, axes = values - lowest, []
-    for axis, (own, period) in enumerate(zip(knots, periods, strict=True)):
-        sides = _sides(own, values, axis, best[axis])
-        axes.append(Axis(float(own[0]), float(own[-1]), best[axis], sides, period, wraps[axis]))
-    return Table(holds, tuple(axes), values, spline, tuple(warnings))
+_HOLDS = "Check 'holds': it is chi2, nll (-ln L), likelihood or p_value (1-CL)"
+_LEFT_OUT = {
+    "repeated": "Left out {} repeated with a higher chi2{}.",
+    "close": "Left out {} lying very close to another{}.",
+    "off the grid": "Left out {} lying off the grid{}.",
+    "marker": "Left out {} holding a marker in place of a value{}.",
+    "empty": "Left out {} holding the 0 of an empty bin{}.",
+    "spike": "Left out {} standing out from the neighbours, as failed fits do{}.",
+}
+_LOW_SPIKE = (
+    "Left out {} lying far below the neighbours{}. That would be the minimum: if it is a true one, give closer nodes "
+    "around it, and otherwise remove it."
+)
 
 
-def _wraps(grid: Grid, axis: int, period: float | None) -> bool:
-    """Whether an axis covers its period, so that the gap that is left is like those between its nodes."""
-    nodes = grid.nodes[axis]
-    if period and np.ptp(nodes) > period * (1 + 1e-6):
-        cause = f"the table's angle runs from {nodes[0]:g} to {nodes[-1]:g} degrees, more than its period of {period:g}"
-        raise input_error(cause, "Keep one period, or correct 'period'", grid.file)
-    return bool(period and period - np.ptp(nodes) < 1.5 * np.diff(nodes).max())
+@dataclass(frozen=True)
+class Meaning:
+    """What a table's entry says of it. `periods` has that of each axis that is an angle, and `where` is at `holds`."""
+
+    holds: str
+    dof: int | None
+    periods: tuple[float | None, ...]
+    where: Location
 
 
-def _minimum(spline: Spline, values: Floats) -> tuple[list[float], float]:
-    """The spline's minimum beside its lowest node, from ever finer grids."""
-    cell = np.argwhere(values == values.min())[0].tolist()
-    ends = [(k[max(i - 1, 0)], k[min(i + 1, len(k) - 1)]) for k, i in zip(spline.knots, cell, strict=True)]
-    for _ in range(9):
-        axes = [np.linspace(low, high, 21) for low, high in ends]
-        fine = spline(*axes)
-        cell = np.argwhere(fine == fine.min())[0].tolist()
-        ends = [(x[max(i - 2, 0)], x[min(i + 2, 20)]) for x, i in zip(axes, cell, strict=True)]
-    # Rounded, so that the digest does not depend on the last bits of a library's arithmetic.
-    best = [
-        k[0] + np.ptp(k) * round((x[i] - k[0]) / np.ptp(k), 7) for k, x, i in zip(spline.knots, axes, cell, strict=True)
-    ]
-    return [float(value) for value in best], float(fine.min())
+def make_table(points: Points, meaning: Meaning) -> Table:
+    """The angles among the points are in degrees. Raises `InputError`."""
+    chi2 = _checked_chi2(points, meaning)
+    is_likelihood = meaning.holds in ("likelihood", "p_value")
+    is_marker = markers(np.full(len(chi2), np.nan) if is_likelihood else chi2)
+    grid = make_grid(points.coordinates, np.where(is_marker, np.nan, chi2), meaning.periods, points.file)
+    rounding, was_missing = 0.0, np.isnan(grid.values) & ~np.append(is_marker, False)[grid.sources]
+    grid.left_out["marker"] = np.flatnonzero(is_marker)
+    if not grid.is_resampled:
+        grid, rounding = cleaned(grid, is_marker, is_likelihood, _rounding(points.values[~is_marker], meaning))
+    known = np.isfinite(grid.values)
+    if not known.any() or np.ptp(grid.values[known]) == 0:
+        raise input_error("the table has the same value everywhere", "Check its columns", points.file)
+    if meaning.holds == "p_value" and meaning.dof is None and known.ndim == 2:
+        _check_peak(grid, meaning.where)
+    offset = grid.values[known].min()
+    grid = replace(grid, values=np.minimum(grid.values - offset, np.where(known, 1e12, np.inf)))
+    notices = list(_shape_notices(grid, meaning))
+    if grid.is_resampled:
+        notices.append(Remark("table-resampled", "The points lie on no grid, and were interpolated onto one."))
+    if rounding > 0.005:
+        notices.append(Remark("table-smoothed", f"Smoothed the rounding or noise of about {rounding:.1g} in chi2."))
+    size = f"{len(chi2):,} scattered" if grid.is_resampled else " x ".join(map(str, known.shape))
+    reached = reaching(grid, points.edges or list(points.coordinates.T))
+    table, lowest = interpolated(reached, meaning.periods, is_likelihood)
+    heights = chi2 - offset - lowest
+    _check_against(table, grid, points.coordinates, heights)
+    repairs = _repairs(replace(grid, values=grid.values - lowest), points, heights, was_missing)
+    summary = f"table of {meaning.holds}, {size} nodes"
+    return replace(table, summary=summary, repairs=tuple(r for r in repairs if len(r.points)), notices=tuple(notices))
 
 
-def _sides(knots: Floats, values: Floats, axis: int, best: float) -> tuple[float, float]:
-    """About the upward and the downward error: where the profile first passes 1, or else the table's edge."""
-    roots = np.sqrt(np.maximum(np.moveaxis(values, axis, 0).reshape(len(knots), -1).min(axis=1), 0))
-    sides = []
-    for outward in (1, -1):
-        beyond = outward * (knots - best) > 0
-        distances, own = np.append(0, np.abs(knots - best)[beyond][::outward]), np.append(0, roots[beyond][::outward])
-        sides.append(float(np.interp(1, np.maximum.accumulate(own), distances)))
-    return sides[0] or sides[1], sides[1] or sides[0]
-
-
-def _delta_chi2(grid: Grid, holds: str, periodic: Sequence[bool], where: Location) -> tuple[Floats, list[Notice]]:
-    """Delta chi2 at each node, and warnings. Cells without a value count as excluded."""
-    values, warnings = _converted(grid, holds), []
-    empty = _empty_cells(values) if holds in ("chi2", "nll") else np.zeros(values.shape, dtype=bool)
-    if empty.any():
-        text = (
-            f"{empty.sum():,} cells of the table are 0 but lie next to high values. "
-            "They are taken as empty bins, and excluded."
-        )
-        warnings.append(Notice("table-empty-cells", text).about(grid.at(*np.argwhere(empty)[0])))
-    known = np.isfinite(values) & ~empty
-    if not known.any() or np.ptp(values[known]) == 0:
-        raise input_error("the table has the same value everywhere", "Check its columns", grid.file)
-    values = _filled(values - values[known].min(), known)
-    warnings += _edge_warnings(values, holds, periodic, where)
-    return values, [*warnings, *_spike_warnings(grid, values)]
-
-
-def _converted(grid: Grid, holds: str) -> Floats:
-    values = grid.values
+def _checked_chi2(points: Points, meaning: Meaning) -> Floats:
+    values, holds = points.values, meaning.holds
     if holds in ("chi2", "nll"):
-        return values * (2 if holds == "nll" else 1)
+        with np.errstate(over="ignore"):
+            return np.where(values == -np.inf, np.nan, _to_chi2(values, meaning))
     wrong = (values < 0) | (values > (1 + 1e-6 if holds == "p_value" else np.finfo(float).max))
     if wrong.any():
-        cell = np.argwhere(wrong)[0]
         what = (
             "a likelihood is finite and never negative" if holds == "likelihood" else "a p-value lies between 0 and 1"
         )
-        cause = f"the table has {values[tuple(cell)]:g} here, but {what}"
-        raise input_error(cause, "Check 'holds': it is chi2, nll (-ln L), likelihood or p_value (1-CL)", grid.at(*cell))
-    with np.errstate(divide="ignore"):
-        if holds == "p_value" and values.ndim == 1:
-            from scipy.special import ndtri
-
-            return np.square(ndtri(np.minimum(values, 1) / 2))
-        return -2 * np.log(values)
+        raise input_error(
+            f"the table has {values[wrong][0]:g} here, but {what}", _HOLDS, points.at(int(wrong.argmax()))
+        )
+    return _to_chi2(values, meaning)
 
 
-def _empty_cells(values: Floats) -> Flags:
-    """Histograms hold 0 where nothing was filled in."""
-    from scipy import ndimage
+def _to_chi2(values: Floats, meaning: Meaning) -> Floats:
+    if meaning.holds in ("chi2", "nll"):
+        return values * (2 if meaning.holds == "nll" else 1)
+    dof = meaning.dof or len(meaning.periods)
+    if meaning.holds == "likelihood" or dof == 2:
+        with np.errstate(divide="ignore"):
+            return -2 * np.log(values)
+    from scipy.special import chdtri, ndtri
 
-    zero = values == 0
-    if zero.sum() < 2 or zero.all() or values.min() < 0:
-        return np.zeros(values.shape, dtype=bool)
-    patches, count = ndimage.label(zero)
-    beside = ndimage.minimum_filter(np.where(zero, np.inf, values), size=3)
-    lowest = ndimage.minimum(beside, patches, np.arange(1, count + 1))
-    return np.append(False, lowest > values[~zero].min() + _EMPTY)[patches]
-
-
-def _filled(values: Floats, known: Flags) -> Floats:
-    """Each other cell rises from the nearest known one, as steeply as the table does around there."""
-    if known.all():
-        return values
-    from scipy import ndimage
-
-    steps, nearest = ndimage.distance_transform_edt(~known, return_indices=True)
-    edge = values[tuple(nearest)]
-    rise = np.maximum(edge - ndimage.minimum_filter(edge, size=3), 1.0)[tuple(nearest)]
-    return edge + ndimage.uniform_filter(rise, size=3) * steps * (1 + steps) / 2
+    return np.square(ndtri(np.minimum(values, 1) / 2)) if dof == 1 else chdtri(dof, np.minimum(values, 1))
 
 
-def _edge_warnings(values: Floats, holds: str, periodic: Sequence[bool], where: Location) -> Iterator[Notice]:
+def _rounding(values: Floats, meaning: Meaning) -> float:
+    """The step in chi2 to which the values within 1 sigma are rounded, or 0 if it is too fine to matter."""
+    with np.errstate(over="ignore"):
+        chi2 = _to_chi2(values, meaning)
+    usable = np.isfinite(chi2) & (values != 0)
+    near = values[usable][chi2[usable] <= chi2[usable].min(initial=np.inf) + 2]
+    if len(near) < 2 or not (spread := np.ptp(near)):
+        return 0.0
+    for step in 10 ** (np.floor(np.log10(spread * 1.01)) - np.arange(5)):
+        counts = (near - near[0]) / step
+        if np.abs(counts - np.rint(counts)).max() < 0.01:
+            middle = np.array([near.min(), near.min() + step]) + np.floor(spread / step / 2) * step
+            return float(np.ptp(_to_chi2(middle, meaning)))
+    return 0.0
+
+
+def _check_peak(grid: Grid, where: Location) -> None:
+    """A p-value with one degree of freedom has a cone for its peak, and is smooth only if it is read as such."""
+    from scipy.special import ndtri
+
+    values = np.where(np.isfinite(grid.values) & (grid.sources >= 0) | grid.is_resampled, grid.values, np.nan)
+    best = np.unravel_index(np.nanargmin(values), values.shape)
+    reaches = [max(2, int((line < values[best] + 1).sum()) // 2) for line in (values[:, best[1]], values[best[0]])]
+    box = tuple(slice(max(i - reach, 0), i + reach + 1) for i, reach in zip(best, reaches, strict=True))
+    points = np.stack(np.meshgrid(*(own[part] for own, part in zip(grid.knots, box, strict=True)), indexing="ij"), -1)
+    points, two = points[np.isfinite(values[box])], values[box][np.isfinite(values[box])]
+    if len(two) < 15 or not np.ptp(two):
+        return
+    design = monomials((points - points.mean(axis=0)) / (np.ptp(points, axis=0) + 1e-300), 3)
+    both = np.column_stack([np.square(ndtri(np.exp(-np.maximum(two, 0) / 2) / 2)), two])
+    misses = np.abs(both - design @ np.linalg.lstsq(design, both)[0]).mean(axis=0) / both.std(axis=0)
+    if misses[0] < 0.7 * misses[1]:
+        cause = "the map's peak is a cone, like that of a p-value with one degree of freedom, and not with two"
+        raise input_error(cause, "Add 'dof: 1', as GammaCombo's 1-CL maps need, or else 'dof: 2'", where)
+
+
+def _shape_notices(grid: Grid, meaning: Meaning) -> Iterator[Notice]:
     """A table that is read upside down has its best value further out than its worst."""
     from scipy import ndimage
 
     def edges(cells: Flags) -> int:
-        ends = (np.array(values.shape) - 1) * np.array([[[0]], [[1]]])
-        return int(((np.argwhere(cells) == ends).any(axis=0) & ~np.array(periodic)).sum(axis=1).max())
+        ends = (np.array(cells.shape) - 1) * np.array([[[0]], [[1]]])
+        return int(((np.argwhere(cells) == ends).any(axis=0) & [not own for own in grid.wraps]).sum(axis=1).max())
 
-    smooth = ndimage.median_filter(values, size=3, mode="nearest")
-    if edges(values == 0) > edges(smooth == smooth.max()):
-        cause = f"read as '{holds}', the table has its best value at its edge and its worst inside"
-        raise input_error(cause, "Check 'holds': it is chi2, nll (-ln L), likelihood or p_value (1-CL)", where)
-    if edges(values == 0):
-        text = f"read as '{holds}', the table has its best value at its edge. Check 'holds', and the table's range."
-        yield Notice("table-best-at-edge", text).about(where)
-    if values.max() < 1:
-        text = f"read as '{holds}', the table excludes nothing at 1 sigma. Check 'holds'."
-        yield Notice("table-too-flat", text).about(where)
+    known = np.isfinite(grid.values)
+    values = np.where(known, grid.values, grid.values[known].max())
+    if (lowest := edges(values == 0)) and known.all():
+        smooth = ndimage.median_filter(values, size=3, mode="nearest")
+        if lowest > edges(smooth == smooth.max()):
+            cause = f"read as '{meaning.holds}', the table has its best value at its edge and its worst inside"
+            raise input_error(cause, _HOLDS, meaning.where)
+    if values.max() < 1 and known.all():
+        yield Notice("table-too-flat", f"Read as '{meaning.holds}', it excludes nothing at 1 sigma. Check 'holds'.")
 
 
-def _spike_warnings(grid: Grid, values: Floats) -> Iterator[Notice]:
-    """A failed fit leaves one high cell, beside which the spline dips."""
-    spikes = np.zeros(values.shape, dtype=bool)
-    for axis in range(values.ndim):
-        own, marks = np.moveaxis(values, axis, 0), np.moveaxis(spikes, axis, 0)
-        bends = own[1:-1] - (own[2:] + own[:-2]) / 2
-        # Unlike a maximum between two minima, a spike bends the other way from both its neighbours.
-        alone = (bends[1:-1] > _SPIKE) & (bends[2:] < -0.3 * bends[1:-1]) & (bends[:-2] < -0.3 * bends[1:-1])
-        marks[2:-2] |= alone & (own[2:-2] > np.maximum(own[1:-3], own[3:-1])) & (own[1:-3] < _MATTERS)
-    if spikes.any():
-        text = (
-            f"{spikes.sum():,} cells of the table stand out from their neighbours, as failed fits do. The spline "
-            "undershoots next to them, which can create false minima and small sub-intervals. "
-            "Look at the table's plot."
+def _check_against(table: Table, grid: Grid, coordinates: Floats, heights: Floats) -> None:
+    """A sound point that is no node shows how far off the interpolation is in its cell."""
+    used = np.isfinite(heights) & grid.is_resampled
+    for reason, numbers in grid.left_out.items():
+        used[numbers] = (reason == "off the grid") & np.isfinite(heights[numbers])
+    axes = table.axes
+    places = np.array([axis.turned(x) for axis, x in zip(axes, coordinates[used].T, strict=True)])
+    inside = np.all([(axis.low <= x) & (x <= axis.high) for axis, x in zip(axes, places, strict=True)], axis=0)
+    misses = np.abs(table.spline(*places[:, inside]) - heights[used][inside])
+    np.maximum.at(table.errors, table.spline.cells(*places[:, inside]), misses)
+
+
+def _repairs(grid: Grid, points: Points, heights: Floats, was_missing: Flags) -> Iterator[Repair]:
+    """`heights` is delta chi2 of each point as it was given."""
+
+    def left_out(kind: type[Notice], code: str, text: str, numbers: Ints) -> Repair:
+        own = np.column_stack([points.coordinates[numbers], heights[numbers]])
+        return Repair(kind, code, text, "left out", own, points.lines[numbers[:10]].tolist())
+
+    def at_nodes(code: str, text: str, label: str, flags: Flags) -> Repair:
+        places = (own[cells] for own, cells in zip(grid.knots, np.nonzero(flags), strict=True))
+        return Repair(Remark, code, text, label, np.column_stack([*places, grid.values[flags]]), [0] * 10)
+
+    for reason, text in _LEFT_OUT.items():
+        numbers = np.sort(grid.left_out.get(reason, np.empty(0, dtype=np.int64)))
+        is_low = (heights[numbers] < -0.1) & (points.values[numbers] != 0) & (reason == "spike")
+        yield left_out(Remark, "table-left-out", text, numbers[~is_low])
+        yield left_out(Notice, "table-low-spike", _LOW_SPIKE, numbers[is_low])
+    if not grid.is_resampled:
+        is_open = was_missing | np.isin(grid.sources, np.concatenate(list(grid.left_out.values())))
+        yield at_nodes(
+            "table-filled", "Filled in {} from the neighbours{}.", "filled in", is_open & np.isfinite(grid.values)
         )
-        yield Notice("table-spikes", text).about(grid.at(*np.argwhere(spikes)[0]))
+        yield at_nodes("table-no-value", "Excluded {} without a value{}.", "", was_missing & np.isnan(grid.values))

@@ -50,12 +50,16 @@ class Distribution:
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """Delta chi2 as it was given, at some `nodes` on each axis, and as it is used, on a `fine` grid."""
+    """Delta chi2 as it was given, at some `nodes` on each axis, and as it is used, on a `fine` grid.
+
+    It is NaN where it is excluded. `marked` has points with their delta chi2, as rows, by what was done with them.
+    """
 
     nodes: tuple[Floats, ...]
     given: Floats
     fine: tuple[Floats, ...]
     used: Floats
+    marked: dict[str, Floats]
 
 
 class Term(ABC):
@@ -85,6 +89,15 @@ class Term(ABC):
     @abstractmethod
     def throw(self, expected: Floats, normal: Floats) -> Floats:
         """The data of some toys, whose theory is `expected`, from unit normal numbers in the same shape."""
+
+    def in_toys(self) -> "Term":
+        """The term with which toys are thrown and fitted."""
+        return self
+
+    @property
+    def limits(self) -> Floats | None:
+        """The lowest and the highest theory that the term allows at all, as two rows."""
+        return None
 
     def asimov(self, expected: Floats) -> Floats:
         """The data of a toy without fluctuations."""
@@ -123,6 +136,16 @@ class Term(ABC):
     def error_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
         """Warnings about parabolic errors at a best fit."""
         return iter(())
+
+    def doubts(self, expected: Floats, heights: Floats, narrowest: float) -> Iterator[Notice]:
+        """Where the term cannot settle a result that holds some points, which lie `heights` above the best chi2.
+
+        Up to the `narrowest` level that was asked for, that fails the result.
+        """
+        return iter(())
+
+    def check_draws(self, expected: Floats) -> None:  # noqa: B027 (most terms hold everywhere)
+        """Raises `InputError` if too many draws of a posterior lie where the term says nothing."""
 
     def toy_warnings(self) -> Iterator[Notice]:
         """In what way toys of this term are approximate."""

@@ -14,6 +14,7 @@ from combiner.expressions.quantity import Quantity
 from combiner.minima.ambiguities import find_ambiguities
 from combiner.minima.conditioning import IllConditioning, ill_conditioning, is_blurred, vanishing_divisors
 from combiner.minima.curvature import Minimum, examine, only_looks_flat, units_at
+from combiner.minima.doubts import table_doubts
 from combiner.minima.screening import Screen, is_large, make_screen
 from combiner.minima.space import into_turn, made_finite, make_space, start_of_turn
 from combiner.model.model import Model
@@ -173,13 +174,18 @@ class Minima:
         is_constant = not model.fitted_in(quantity.node)
         return float(value), 0.0 if is_constant else best.error(gradient), bool(gradient[best.at_limit].any())
 
-    def term_warnings(self, points: Floats) -> list[Notice]:
-        """The terms' warnings about a result that holds the best fit and some more points."""
+    def term_warnings(self, points: Floats, narrowest: float = 1.0) -> list[Notice]:
+        """The terms' warnings about a result that holds the best fit and some more points.
+
+        `narrowest` is delta chi2 of its narrowest level.
+        """
         model, terms = self.model, [term for term in self.model.terms if term.may_warn_of_results]
         if not terms:
             return []
-        expected = model.predict(np.vstack([self.best.point, points]))
-        return [w for term in terms for w in term.result_warnings(expected[:, term.rows], model.values[term.rows])]
+        points = np.vstack([self.best.point, points])
+        expected = model.predict(points)
+        found = [w for term in terms for w in term.result_warnings(expected[:, term.rows], model.values[term.rows])]
+        return found + (table_doubts(model, self.solver, self.best, points, narrowest) if model.has_tables else [])
 
     def seeds(self, count: int, within: float = np.inf) -> Floats:
         """Up to `count` of the lowest minima, with few of any one depth: a flat valley must not crowd out the rest."""

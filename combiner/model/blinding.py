@@ -53,6 +53,10 @@ def blinded(model: Model, unblind: bool, catalogue: Lookup, problems: Problems) 
         "Errors and other parameters are not. The values of the inputs that depend on it are withheld."
     )
     nodes = model.nodes
+    silent = (
+        replace(o, shape=o.shape.blinded(o)) if o.shape and o.key in model.withheld else o for o in model.observables
+    )
+    model = replace(model, observables=tuple(silent))
     model = _substituted(model, {nodes.input(name): true_node(model, name) for name in model.blind})
     return replace(model, title=f"{model.title} [BLIND]", notices=(Notice("blind", text), *model.notices))
 

@@ -15,7 +15,7 @@ from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
 from combiner.likelihood.covariance import check_correlated
 from combiner.likelihood.observable import TOTAL, Correlation, Errors, Observable
-from combiner.likelihood.shapes import read_entry
+from combiner.likelihood.shapes import Tables, read_entry
 from combiner.model.directives import resolve_sources
 from combiner.model.model import Model
 from combiner.model.normalisations import with_normalisations
@@ -31,6 +31,7 @@ def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
     """The model, before any directive."""
     observables: list[Observable] = []
     correlations: list[Correlation] = []
+    tables = Tables()
     kept: dict[str, Sequence[str]] = {}
     with problems.gathering():
         kept = {name: sources for sources, names in resolve_sources(selection).items() for name in names}
@@ -44,7 +45,7 @@ def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
                 problems.raise_any()
             with problems.gathering():
                 entry = declaration.observables[name]
-                read = read_entry(declaration, name, errors[name], entry.theories, theory)
+                read = read_entry(declaration, name, errors[name], entry.theories, theory, tables)
                 observables += [replace(observable, percentages=tuple(entry.percentages)) for observable in read]
     stated = _read_cross_correlations(selection, problems)
     correlations = with_signs(

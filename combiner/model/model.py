@@ -228,15 +228,39 @@ class Model:
         return any(term.is_discrete for term in self.terms)
 
     @property
+    def has_tables(self) -> bool:
+        return any(term.kind == "tables" for term in self.terms)
+
+    @property
     def independent_observables(self) -> int:
         """The number of observables, less one for each normalised list."""
         return sum(term.degrees_of_freedom for term in self.terms)
 
     @cached_property
-    def bounds(self) -> Floats:
+    def declared_bounds(self) -> Floats:
         """The lower and the upper limit of each free parameter, inside its region `within`, as two rows."""
         regions = np.array([(p.limits, self.within.get(p.name, p.limits)) for p in self.free]).reshape(-1, 2, 2)
         return np.array([regions[:, :, 0].max(axis=1), regions[:, :, 1].min(axis=1)])
+
+    @cached_property
+    def bounds(self) -> Floats:
+        """The same, inside what a table allows of a parameter that is its own theory, unless that leaves nothing."""
+        bounds = self.declared_bounds.copy()
+        for term in self.terms:
+            for row, (low, high) in zip(term.rows, () if term.limits is None else term.limits.T, strict=False):
+                if (
+                    column := self.columns.get(self.nodes.inputs.get(self.observables[row].theory.node, ""))
+                ) is not None:
+                    low, high = max(low, bounds[0, column]), min(high, bounds[1, column])
+                    bounds[:, column] = (low, high) if low < high else bounds[:, column]
+        return bounds
+
+    @cached_property
+    def in_toys(self) -> Model:
+        """The model with which toys are thrown and fitted. It is this one unless it has tables."""
+        terms, model = [term.in_toys() for term in self.terms], replace(self)
+        vars(model)["terms"] = terms
+        return self if terms == self.terms else model
 
     @property
     def sources(self) -> list[str]:
@@ -379,7 +403,8 @@ class Model:
     def with_values(self, values: Iterable[float]) -> Model:
         """The same model for other measured values."""
         pairs = zip(self.observables, values, strict=True)
-        return replace(self, observables=tuple(replace(observable, value=float(value)) for observable, value in pairs))
+        moved = (replace(o, value=float(value), shape=o.shape and o.shape.movable()) for o, value in pairs)
+        return replace(self, observables=tuple(moved))
 
     def with_sources(self, sources: Sequence[str], measurements: Collection[str]) -> Model:
         """Keep only some error sources, in some measurements. An observable with none keeps its errors."""

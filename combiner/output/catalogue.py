@@ -290,7 +290,7 @@ def _axis_text(table: Tabulated, axis: int, place: int) -> str:
 def _table_sketch(name: str, table: Tabulated) -> str:
     """A curve's root of delta chi2 against its variable, or a map shaded by that root."""
     columns = np.linspace(0, len(table.fine[0]) - 1, _SKETCH_WIDTH).round().astype(int)
-    sigmas = np.sqrt(np.maximum(table.used[columns], 0))
+    sigmas = np.sqrt(np.maximum(np.nan_to_num(table.used[columns], nan=100), 0))
     if sigmas.ndim == 1:
         heights = np.arange(4, -0.5, -0.5)
         rows = ["".join(np.where(np.abs(sigmas - height) <= 0.25, "*", " ")) for height in heights]

@@ -15,8 +15,8 @@ from combiner.arrays import Floats
 from combiner.atomic import write_output
 from combiner.declarations.parameter import TURN
 from combiner.errors import listed
-from combiner.likelihood.spline import cubic_spline
-from combiner.likelihood.table_reading import LEAST_NODES
+from combiner.likelihood.spline import cubic
+from combiner.likelihood.table_grid import LEAST_NODES
 from combiner.notices import Notice
 from combiner.output.typeset import as_csv
 
@@ -91,7 +91,7 @@ def _is_fine_enough(scan: Scan, delta_chi2: Floats, best: list[float | None], is
     finite = np.isfinite(values)
     if not finite.any() or min(map(len, knots)) < LEAST_NODES:
         return False
-    spline = cubic_spline(list(knots), np.where(finite, values, values[finite].max() + 1), [False] * len(knots))
+    spline = cubic(knots, np.where(finite, values, np.nan))
     if abs(spline(*(np.array([value]) for value in best)).item()) > 2 * _ACCURACY:
         return False
     heights = {level.cl: level.delta_chi2 for level in scan.levels}

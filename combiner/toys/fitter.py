@@ -8,6 +8,7 @@ import numpy as np
 from combiner.arrays import Floats, Ints
 from combiner.engine.solver import Solver
 from combiner.likelihood.term import Term
+from combiner.notices import Notice
 from combiner.settings import Search, rng_for
 from combiner.toys.ensemble import SearchPlan, ToyEnsemble
 from combiner.toys.minima import THOROUGH, Minimiser
@@ -30,6 +31,7 @@ class ToyFitter:
     """A toy's result depends on the seed, the ensemble and the toy's number, and not on what else is fitted with it.
 
     `evaluator` gives chi2 without its derivatives, and each ensemble's plan starts from the `model_plan`.
+    `notices` say in what way the toys are approximate.
     """
 
     minimiser: Minimiser
@@ -37,6 +39,7 @@ class ToyFitter:
     terms: list[Term]
     search: Search
     model_plan: SearchPlan = SearchPlan()  # noqa: RUF009
+    notices: tuple[Notice, ...] = ()
 
     def throw(self, ensemble: ToyEnsemble, first: int, count: int) -> Floats:
         """The data of some toys. Each toy has one unit normal number for each observable."""

@@ -16,6 +16,7 @@ from combiner.toys.counting import ROUNDING
 from combiner.toys.ensemble import SearchPlan, ToyEnsemble
 from combiner.toys.fitter import ToyFitter
 from combiner.toys.minima import Minimiser
+from combiner.toys.stand_ins import depth_of_stand_ins, poor_stand_ins
 
 # A toy may prefer a minimum that lies this far above the data's best in chi2.
 _REACH = 25.0
@@ -58,9 +59,16 @@ class ToyPlanner:
         return self._fitter
 
     def _plain_fitter(self) -> ToyFitter:
-        minima, model, domain = self.minima, self.minima.model, self.minima.space.domain
-        solver = Solver(minima.solver.program)
-        own = solver if self.constraint.solver is minima.solver else Solver(self.constraint.solver.program)
+        minima, model, domain = self.minima, self.minima.model.in_toys, self.minima.space.domain
+        programs = [minima.solver.program, self.constraint.solver.program]
+        derived = [variable.quantity for variable in self.variables if variable.column is None]
+        if model is not minima.model:
+            softening = minima.conditioning.softening if minima.conditioning else None
+            programs = [compile_model(model, held, softening) for held in ([], derived)[: 1 + bool(derived)]]
+        solver = Solver(programs[0])
+        own = Solver(programs[-1]) if derived else solver
+        notices = [warning for term in model.terms for warning in term.toy_warnings()]
+        notices += poor_stand_ins(minima, solver, [variable.quantity for variable in self.variables])
         steps = minima.best.surroundings(rng_for(0, "errors"), domain, count=256) - minima.best.point
         errors = np.clip(np.sqrt(np.square(steps).mean(axis=0)), 1e-15 * domain.scale, domain.scale / 4)
         # A toy of counts that equals the data must tie with it.
@@ -75,7 +83,7 @@ class ToyPlanner:
             stopping=StoppingRule(tolerance, 100),
         )
         evaluator = Solver(compile_model(model, derivatives=False))
-        return ToyFitter(minimiser, evaluator, model.terms, minima.settings.search)
+        return ToyFitter(minimiser, evaluator, model.terms, minima.settings.search, notices=tuple(notices))
 
     def profile(self, values: Sequence[float], known: Floats | None = None) -> Profiled:
         """`known` is the scan's point for these values. It is used only if this search finds nothing as low."""
@@ -119,7 +127,8 @@ class ToyPlanner:
         """Toys thrown at the best fit, of which only the free chi2 is wanted."""
         best = self.minima.best
         expected = self.minima.model.predict(best.point)
-        return ToyEnsemble("best", "best", expected, None, best.point[None], self._free_starts, best.chi2)
+        observed = best.chi2 + depth_of_stand_ins(self.minima)
+        return ToyEnsemble("best", "best", expected, None, best.point[None], self._free_starts, observed)
 
     def _minima(self, starts: Floats, values: Floats) -> tuple[Floats, Floats]:
         """The lowest results of different depth. Equally deep ones are mostly copies, or lie in one flat valley."""

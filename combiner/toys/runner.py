@@ -72,7 +72,7 @@ class ToyRunner:
     def run(self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], count: int, task: str) -> Iterator[ToyBatch]:
         """Each toy of `count` ensembles once, in batches in no fixed order."""
         done, total = 0, count * len(self.wanted)
-        self._approximations = [warning for term in fitter.terms for warning in term.toy_warnings()]
+        self._approximations = list(fitter.notices)
         self._settings.report(task, done, total)
         if fitter.search == "local" and self._compares_searches and not self._compared:
             ensembles = self._comparing_searches(fitter, ensembles, count)

@@ -5,7 +5,6 @@ import pytest
 import uproot
 from helpers import TWO_SIGMA, ends
 from scipy import stats
-from scipy.interpolate import CubicSpline
 
 import combiner
 
@@ -58,7 +57,7 @@ def test_a_gaussian_curve_gives_the_fit_intervals_and_toys_of_the_gaussian(table
     ours, theirs = (own.scan("mu", at=[0.2, 2, 3], toys=500) for own in (combination, plain))
     assert ends(ours.intervals, TWO_SIGMA) == pytest.approx([0, 3], abs=1e-4)
     assert ours.plugin.p_value == pytest.approx(theirs.plugin.p_value, abs=1.5 / 500)
-    assert "table-toys" in codes(ours)
+    assert any("In toys, the table m:t is taken to be Gaussian" in remark for remark in ours.remarks)
 
 
 @pytest.mark.parametrize("holds", ["chi2", "nll", "likelihood", "p_value"])
@@ -100,11 +99,10 @@ def test_a_root_histogram_and_its_faults(table, tmp_path):
         table(None, name="missing.root:curve")
 
 
-def test_a_coarse_skewed_curve_has_the_minimum_of_its_cubic_spline(table):
+def test_a_coarse_skewed_curve_has_its_true_minimum(table):
     x = np.array([3, 5.5, 8, 11, 14, 17, 21, 25, 30])
     fit = table(as_columns(x, 2 * (x - 10 * np.log(x))), parameters="{x: {limits: [3, 30]}}").fit()
-    (lowest,) = CubicSpline(x, 2 * (x - 10 * np.log(x))).derivative().roots(extrapolate=False)
-    assert fit.parameters["x"].value == pytest.approx(lowest, abs=1e-3)
+    assert fit.parameters["x"].value == pytest.approx(10, abs=0.01 * 10**0.5)
 
 
 def test_a_curve_with_two_minima(table):
@@ -154,11 +152,7 @@ def test_cells_that_hold_zero_are_excluded(table, holds, empty):
     chi2 = correlated(X, Y)
     fit = table(as_matrix(X, Y, np.where(chi2 > 20, 0, holding(holds, chi2))), holds, "[x, y]", "{x: {}, y: {}}").fit()
     assert [entry.value for entry in fit.parameters.values()] == pytest.approx([1, 2], abs=1e-4)
-    assert (len(fit.solutions), "table-empty-cells" in codes(fit)) == (1, empty)
-
-
-def test_a_spike_near_the_minimum_is_pointed_out(table):
-    assert "table-spikes" in codes(table(as_columns(X, (X - 1) ** 2 + 5 * (np.arange(63) == 36))).fit())
+    assert (len(fit.solutions), "empty bin" in "".join(fit.remarks)) == (1, empty)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -181,10 +175,7 @@ GOOD = ["-2 4", "-1 1", "0 0", "1 1", "2 4", "3 9"]
 @pytest.mark.parametrize(
     ("line", "holds", "words"),
     [
-        ("-1.5 1", "chi2", "t.csv:4: the node -1.5 of the table is out of order"),
-        ("0 1", "chi2", "t.csv:4: the node 0 of the table is repeated"),
         ("1", "chi2", "t.csv:4: this row of the table has 1 cell,"),
-        ("1 nan", "chi2", "t.csv:4: in the table, 'nan' is not a finite number"),
         ("#DIV/0! 1", "chi2", "t.csv:4: a point of the table has no finite place"),
         ("1 -1", "likelihood", "t.csv:4: the table has -1 here, but a likelihood"),
         ("1 1", "p_value", "t.csv:1: the table has 4 here, but a p-value"),
@@ -197,18 +188,13 @@ def test_a_bad_table_gets_its_file_line_and_cause(table, line, holds, words):
         table("\n".join([*GOOD[:3], line, *GOOD[4:]]), holds)
 
 
-@pytest.mark.parametrize("first", ["-2 n/a", "#N/A 4", "-2"])
+@pytest.mark.parametrize("first", ["-2 none yet", "#N/A 4", "-2"])
 def test_a_bad_first_row_is_no_header(table, first):
     with pytest.raises(combiner.InputError, match=r"t.csv:2: "):
         table("\n".join(["x chi2", first, *GOOD[1:]]))
 
 
-def test_a_map_with_a_missing_a_repeated_or_too_many_nodes(table):
-    rows = [f"{x} {y} {x * x + y * y}" for x in range(-2, 3) for y in range(-2, 3)]
+def test_a_map_with_too_many_nodes(table):
     options = {"theory": "[x, y]", "parameters": "{x: {}, y: {}}"}
-    with pytest.raises(combiner.InputError, match=r"t.csv:8: the node \(-1, 0\) of the table is missing"):
-        table("\n".join(rows[:7] + rows[8:]), **options)
-    with pytest.raises(combiner.InputError, match=r"t.csv:26: the node \(-1, 0\) of the table is repeated"):
-        table("\n".join([*rows, rows[7]]), **options)
     with pytest.raises(combiner.InputError, match="more than 400,000 nodes"):
         table(as_matrix(range(700), range(700), np.ones((700, 700), int)), **options)

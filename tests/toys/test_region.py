@@ -101,7 +101,7 @@ def test_a_table_gives_what_its_gaussian_does(write):
     """
     scan = combiner.load(write(text)).scan("a", at=[1, 2], toys=2000, **METHOD)
     assert (np.abs(scan.plugin.p_value - chi2.sf([0.5, 2], 1)) < 3.5 * scan.plugin.error).all()
-    assert "table-toys" in codes(scan)
+    assert any("In toys, the table" in remark for remark in scan.remarks)
 
 
 def test_counts_tie_with_the_data(write):

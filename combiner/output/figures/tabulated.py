@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from combiner.arguments import option_text
 from combiner.errors import input_error, listed
@@ -19,6 +21,11 @@ if TYPE_CHECKING:
 
 _HIGHEST = 25.0
 _MOST_PANELS = 12
+_EXCLUDED = "0.8"
+_MARKS: dict[str, dict[str, Any]] = {
+    "filled in": {"marker": "o", "linestyle": "", "color": "forestgreen", "markerfacecolor": "none"},
+    "left out": {"marker": "x", "linestyle": "", "color": "crimson"},
+}
 _DELTA = r"$\Delta\chi^2$"
 
 
@@ -48,17 +55,32 @@ def _curve(ax: Axes, table: Tabulated) -> None:
     size = 4 if len(table.given) < 150 else 1.5
     ax.plot(table.nodes[0], table.given, "o", color="black", markersize=size, label="nodes")
     ax.plot(table.fine[0], table.used, color=LINE_STYLES[0].colour, label="interpolation")
-    top = min(_HIGHEST, 1.05 * table.given.max())
-    ax.set(ylim=(min(table.used.min(), 0) - 0.03 * top, top), ylabel=_DELTA)
+    top = min(_HIGHEST, 1.05 * np.nanmax(table.given))
+    bottom = min(np.nanmin(table.used), 0) - 0.03 * top
+    if (excluded := np.isnan(table.used)).any():
+        beside = np.convolve(excluded, [1, 1, 1], "same") > 0
+        ax.fill_between(table.fine[0], bottom, top, beside, color=_EXCLUDED, linewidth=0, label="excluded")
+    for label, points in table.marked.items():
+        # a point that is off the scale is drawn on the frame
+        heights = np.clip(np.nan_to_num(points[:, 1], nan=top), bottom, top)
+        ax.plot(points[:, 0], heights, **_MARKS[label], markersize=7, clip_on=False, label=label)
+    ax.set(ylim=(bottom, top), ylabel=_DELTA)
     ax.legend(loc="best")
 
 
 def _map(ax: Axes, table: Tabulated) -> None:
     """The nodes are coloured cells, and the interpolation is drawn as the contours of 1, 2 and 3 sigma."""
+    ax.set_facecolor(_EXCLUDED)
     cells = ax.pcolormesh(*table.nodes, table.given.T, vmin=0, vmax=_HIGHEST, cmap="Blues_r", rasterized=True)
-    if levels := [level for level in (2.30, 6.18, 11.83) if level < np.max(table.used)]:
+    if levels := [level for level in (2.30, 6.18, 11.83) if level < np.nanmax(table.used)]:
         contours = ax.contour(*table.fine, table.used.T, levels, colors="darkorange", linewidths=1.2)
         ax.clabel(contours, fmt="%.1f", fontsize="x-small")
     ax.plot(*table.best, "+", color="white", markersize=9)
+    keys: list[Artist] = [Patch(color=_EXCLUDED, label="excluded")] if np.isnan(table.given).any() else []
+    for label, points in table.marked.items():
+        size = 5 if len(points) < 200 else 2
+        keys += ax.plot(*points.T[:2], **_MARKS[label], markersize=size, rasterized=size < 5, label=label)
+    if keys:
+        ax.legend(handles=keys, loc="upper right", fontsize="x-small", frameon=True, framealpha=0.85)
     label_axis(ax.yaxis, plain_text(table.variables[1]), table.units[1])
     ax.figure.colorbar(cells, ax=ax, label=f"{_DELTA} at the nodes", extend="max")
