@@ -129,7 +129,8 @@ def _upper_limit(minima: Minima, axis: Axis, level: Level, runner: ToyRunner) ->
     """The statistic is fixed minus free chi2, and zero where the best value lies above the tested one."""
     wide = Level(0.0, 0.0, level.delta_chi2 + 4)
     profile = build_profile(minima, axis.name, [wide])
-    variable, null = profile.variable, profile.variable.bounds[0]
+    variable = profile.variable
+    null = -np.inf if variable.column is None else float(minima.model.bounds[0, variable.column])
     if not np.isfinite(null):
         cause = f"CLs needs a parameter with a lower limit, and {variable.quantity.name} has none"
         raise input_error(cause, "Declare its 'limits', such as [0, null]")

@@ -20,13 +20,26 @@ from combiner.profiles.constraint import Variable
 
 _POOR_FIT = 1e-3
 _MOST_CHECKED = 9
+_NO_EVENTS = 1e-6
 # In errors of the quantity.
 _HARMLESS_SHIFT = 0.1
 
 
 def degrees_of_freedom(minima: Minima) -> int:
-    model = minima.model
-    return max(0, model.independent_observables - len(model.free) + minima.best.flat.shape[1])
+    """A bin that expects no event cannot fluctuate. It does not count, nor does a parameter that only such bins use."""
+    model, idle = minima.model, _bins_without_events(minima)
+    determined = len(model.free) - minima.best.flat.shape[1]
+    if idle:
+        used = {column for row, columns in enumerate(model.dependencies) if row not in idle for column in columns}
+        determined = min(determined, len(used))
+    return max(0, model.independent_observables - len(idle) - determined)
+
+
+def _bins_without_events(minima: Minima) -> list[int]:
+    """The rows of the counts that are zero, and expected to be so at the best fit."""
+    empty = minima.model.empty_rows
+    expected = minima.model.evaluate([minima.model.observables[row].theory.node for row in empty], minima.best.point)
+    return [row for row, mean in zip(empty, expected, strict=True) if mean < _NO_EVENTS]
 
 
 def ambiguity_names(minima: Minima) -> tuple[tuple[str, ...], ...]:
@@ -74,6 +87,10 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = (), about_
             "ratio that tends to 0/0, chi2 has no minimum there and the errors are meaningless. "
             "In that case, make that ratio a parameter.",
         )
+    empty = [model.observables[row].key for row in _bins_without_events(minima)]
+    if shown := listed((key for key in empty if key not in model.withheld), 6):
+        text = "Such a bin adds nothing to ndof, and parabolic errors treat it as fixed at zero."
+        yield Remark("zero-expectation", f"The best fit expects no event in {shown}. {text}")
     if best.on_edge:
         text = (
             "The fit ends at the edge of the region where the theory is defined, so this may not be the global "

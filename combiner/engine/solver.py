@@ -15,6 +15,8 @@ from combiner.engine.records import CONVERGED, Batch
 # A fit would crawl along a narrow, curved valley. So that of an ill-conditioned model first runs with its tightest
 # errors inflated, and then with less and less of that: these are the powers of the softening.
 _SOFTENING_STAGES = (1.0, 0.75, 0.5, 0.25)
+# A fit cannot leave a steep limit. One that ends beside it starts again from these distances, in the parameter's scale.
+_FROM_STEEP_LIMIT = np.array([1e-2, 1e-5, 1e-8, 1e-11])
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,8 @@ class Domain:
     """Where fits may go, per parameter. `scale` is the size of a bold step, and infinite if that is not known.
 
     A parameter that goes flat is moved by its `half_turn` or, where that is zero, to `middle`.
+    At the `steep_limits` the theory's slope is infinite, as that of sqrt(s) is at zero. Each is a column, its limit,
+    and the parameter's scale with the sign that leads inside.
     """
 
     lower: Floats
@@ -29,6 +33,7 @@ class Domain:
     scale: Floats
     half_turn: Floats
     middle: Floats
+    steep_limits: tuple[tuple[int, float, float], ...] = ()
 
     @cached_property
     def rows(self) -> Floats:
@@ -101,6 +106,18 @@ class Solver:
             for power in _SOFTENING_STAGES:
                 starts = self._run(starts, data, data_rows, self._results, domain, stopping, held, power).points
         batch = self._run(starts, data, data_rows, self._results, domain, stopping, held, ceilings=ceilings)
+        for column, limit, inward in domain.steep_limits:
+            near = np.flatnonzero(((batch.points[:, column] - limit) / inward < 1e-5) & (column not in held))
+            for distance in _FROM_STEEP_LIMIT if len(near) else ():
+                starts = batch.points[near]
+                starts[:, column] = limit + distance * inward
+                rows = None if data_rows is None else data_rows[near]
+                again = self._run(starts, data, rows, self._results, domain, stopping, held)
+                # Of two results that are as low, one that converged wins.
+                own, new = (b.entries[:, 0] + 10 * stopping.tolerance * (b.status != CONVERGED) for b in (batch, again))
+                is_lower = new < own[near]
+                for name in ("points", "entries", "status"):
+                    getattr(batch, name)[near[is_lower]] = getattr(again, name)[is_lower]
         converged = batch.status == CONVERGED
         return Fits(batch.points, batch.entries[:, 0], converged, batch.iterations, batch.entries[:, 1:])
 

@@ -78,14 +78,6 @@ class Poisson(Term):
             raise input_error(cause, "Correct its theory, which must not be negative", self._where)
         return iter(())
 
-    def error_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
-        if expected[0] * self._exposure < 0:
-            yield Notice(
-                "zero-expectation",
-                f"The expectation of {self.keys[0]} is zero at the best fit, and cannot go lower. "
-                "The parabolic errors treat it as fixed at zero, so quote intervals from a scan.",
-            )
-
 
 def _hs3_entry(observed: list[str], expected: list[str], units: Floats) -> dict[str, Any]:
     return {"type": "poisson_dist", "x": observed[0], "mean": expected[0], "integer": True}

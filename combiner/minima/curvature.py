@@ -1,6 +1,6 @@
 """The shape of chi2 at a minimum: parameters at limits, flat directions, and Minuit's outcome and errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -123,6 +123,18 @@ def examine(solver: Solver, data: Floats, domain: Domain, point: Floats) -> Mini
     if at_limit.any():
         flat = _with_flat_through_limits(solver, data, domain, point, unit, flat)
     return Minimum(point, chi2, unit, at_limit, flat, root, valid, lower)
+
+
+def held_by_empty_bins(model: Model, minimum: Minimum) -> Minimum:
+    """The minimum, with each parameter at a limit whose error is that of the wall below an expected count of zero."""
+    theories = [model.observables[row].theory.node for row in model.empty_rows]
+    walls = [node for node, mean in zip(theories, model.evaluate(theories, minimum.point), strict=True) if mean < 0]
+    if not walls or minimum.covariance_root is None:
+        return minimum
+    spreads = model.jacobian(walls, minimum.point) @ minimum.covariance_root
+    covariances = minimum.covariance_root @ spreads.T
+    is_correlated = np.abs(covariances) > 0.9 * np.outer(minimum.errors, np.linalg.norm(spreads, axis=1))
+    return replace(minimum, at_limit=minimum.at_limit | is_correlated.any(axis=1))
 
 
 def only_looks_flat(model: Model, minimum: Minimum, domain: Domain) -> bool:

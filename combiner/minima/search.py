@@ -13,7 +13,7 @@ from combiner.errors import FitError, input_error
 from combiner.expressions.quantity import Quantity
 from combiner.minima.ambiguities import find_ambiguities
 from combiner.minima.conditioning import IllConditioning, ill_conditioning, is_blurred, vanishing_divisors
-from combiner.minima.curvature import Minimum, examine, only_looks_flat, units_at
+from combiner.minima.curvature import Minimum, examine, held_by_empty_bins, only_looks_flat, units_at
 from combiner.minima.doubts import table_doubts
 from combiner.minima.screening import Screen, is_large, make_screen
 from combiner.minima.space import into_turn, made_finite, make_space, start_of_turn
@@ -317,7 +317,7 @@ class Minima:
             if minimum.lower is None:
                 break
             point = minimum.lower
-        return minimum
+        return held_by_empty_bins(self.model, minimum)
 
     def _is_same(self, point: Floats, known: Minimum) -> bool:
         """Whether a point is a known minimum, a copy of it, or in the same flat valley."""

@@ -9,6 +9,7 @@ from combiner.declarations.parameter import TURN, Parameter, distance
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Domain, Solver
 from combiner.minima.scales import check_finite, scales_from_data
+from combiner.model.edges import defined_bounds
 from combiner.model.model import Model
 from combiner.settings import rng_for
 
@@ -116,9 +117,10 @@ def make_space(model: Model, solver: Solver, known: Floats | None = None, errors
     Parameters with no `range` take their scale from the data, as do those whose range misses a `known` minimum by far,
     or is far narrower than their `errors`.
     """
-    if model.blind:
-        return _shifted_space(model, solver, known, errors)
-    bounds = model.bounds
+    return (_shifted_space if model.blind else _plain_space)(model, solver, defined_bounds(model), known, errors)
+
+
+def _plain_space(model: Model, solver: Solver, bounds: Floats, known: Floats | None, errors: Floats | None) -> Space:
     hints = [_hint(parameter, *bounds[:, column]) for column, parameter in enumerate(model.free)]
     angles = np.array([parameter.is_angle for parameter in model.free], dtype=bool)
     starts = np.array([np.nan if parameter.start is None else parameter.start for parameter in model.free])
@@ -144,10 +146,10 @@ def make_space(model: Model, solver: Solver, known: Floats | None = None, errors
     bounds = np.where(periodic, [[-np.inf], [np.inf]], bounds)
     reach = np.where(angles, np.maximum(TURN, width), 3 * width) / 2
     turn_start = np.array([start_of_turn(p.range or hint) for p, hint in zip(model.free, hints, strict=True)])
+    scale = np.where(angles, np.minimum(width, TURN / 2), width)
+    domain = Domain(bounds[0], bounds[1], scale, periodic * TURN / 2, middle)
     return Space(
-        domain=Domain(
-            bounds[0], bounds[1], np.where(angles, np.minimum(width, TURN / 2), width), periodic * TURN / 2, middle
-        ),
+        domain=replace(domain, steep_limits=_steep_limits(model, solver, domain, defined[0])),
         start=np.clip(np.where(np.isnan(starts), middle, starts), *bounds),
         start_weight=np.where(silent, 0.01 ** np.cumsum(silent), 1.0),
         box=box,
@@ -164,7 +166,7 @@ def make_space(model: Model, solver: Solver, known: Floats | None = None, errors
     )
 
 
-def _shifted_space(model: Model, solver: Solver, known: Floats | None, errors: Floats | None) -> Space:
+def _shifted_space(model: Model, solver: Solver, bounds: Floats, known: Floats | None, errors: Floats | None) -> Space:
     """The space of the true values, moved by the offsets, so that a blind fit finds and prefers the same minima.
 
     The bounds and the turn in which an angle is reported can be seen in results, so they do not move.
@@ -173,7 +175,7 @@ def _shifted_space(model: Model, solver: Solver, known: Floats | None, errors: F
 
     plain, origin = without_offsets(model), np.array([parameter.offset for parameter in model.free])
     own = Solver(compile_model(plain), solver.threads)
-    space = make_space(plain, own, None if known is None else known - origin, errors)
+    space = _plain_space(plain, own, bounds, None if known is None else known - origin, errors)
     return replace(
         space,
         domain=replace(space.domain, middle=space.domain.middle + origin),
@@ -184,6 +186,18 @@ def _shifted_space(model: Model, solver: Solver, known: Floats | None, errors: F
         known_minima=space.known_minima + origin,
         origin=origin,
     )
+
+
+def _steep_limits(model: Model, solver: Solver, domain: Domain, point: Floats) -> tuple[tuple[int, float, float], ...]:
+    """The limits at which chi2 is finite, but curved far more sharply than just inside. See `Domain`."""
+    bounds = np.array([domain.lower, domain.upper])
+    sides, columns = np.nonzero(np.isfinite(bounds))
+    each, limits, inward = np.arange(len(columns)), bounds[sides, columns], (1 - 2 * sides) * domain.scale[columns]
+    at_limit, inside = np.tile(point, (2, len(columns), 1))
+    at_limit[each, columns], inside[each, columns] = limits, limits + 1e-6 * inward
+    sharp, usual = (solver.curvatures(points, model.values)[each, columns] for points in (at_limit, inside))
+    steep = (sharp / 1e3 > usual) & np.isfinite(solver.chi2(at_limit, model.values))
+    return tuple(zip(columns[steep].tolist(), limits[steep].tolist(), inward[steep].tolist(), strict=True))
 
 
 def _defined_points(model: Model, solver: Solver, bounds: Floats, box: Floats, known: Floats) -> Floats:

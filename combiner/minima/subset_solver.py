@@ -1,7 +1,7 @@
 """Fitting a model without some of its observables by the whole model's program, which saves compiling another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,10 @@ class SubsetSolver(Solver):
         data_rows: Ints | None = None,
         ceilings: Floats | None = None,
     ) -> Fits:
-        whole = Domain(*(self._points(getattr(domain, field.name)) for field in fields(Domain)))
+        arrays = domain.lower, domain.upper, domain.scale, domain.half_turn, domain.middle
+        steep = tuple((int(self.columns[column]), limit, inward) for column, limit, inward in domain.steep_limits)
+        lower, upper, scale, half_turn, middle = map(self._points, arrays)
+        whole = Domain(lower, upper, scale, half_turn, middle, steep)
         unused = np.ones(len(self.point), dtype=bool)
         unused[self.columns] = False
         whole.scale[unused] = 1.0
@@ -59,6 +62,9 @@ class SubsetSolver(Solver):
 
     def gauss_newton(self, point: Floats, data: Floats) -> Floats:
         return super().gauss_newton(self._points(point), self._data(data))[np.ix_(self.columns, self.columns)]
+
+    def curvatures(self, points: Floats, data: Floats, data_rows: Ints | None = None) -> Floats:
+        return super().curvatures(self._points(points), self._data(data), data_rows)[:, self.columns]
 
     def _points(self, points: Floats) -> Floats:
         return _embedded(points, self.columns, self.point)

@@ -222,10 +222,20 @@ class Model:
             for term in self.terms
         ]
 
+    @cached_property
+    def count_rows(self) -> list[int]:
+        """The places in `observables` of the counts."""
+        return [row for term in self.terms if term.is_discrete for row in term.rows.tolist()]
+
+    @cached_property
+    def empty_rows(self) -> list[int]:
+        """Those of the counts that are zero."""
+        return [row for row in self.count_rows if self.values[row] == 0]
+
     @property
     def is_discrete(self) -> bool:
         """Whether some of the data are counts."""
-        return any(term.is_discrete for term in self.terms)
+        return bool(self.count_rows)
 
     @property
     def has_tables(self) -> bool:

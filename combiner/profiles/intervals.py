@@ -181,6 +181,8 @@ def _end(
         return (bound, True) if np.isfinite(bound) else (None, False)
     pair = [last, last + outward]
     end, width = crossing(values[pair], delta[pair], level.delta_chi2), profile.variable.width
+    if (edge := _edge_of_empty_bin(profile, end, outward)) is not None:
+        return edge, True
     # A derived quantity is held only to a tolerance, so its edge is blurred; 0 and the best value are exact edges.
     just_beyond = (outward * (values - values[last]) > 0) & (np.abs(values - end) < _NARROWEST_GAP * width)
     is_cut_off = not np.isfinite(delta[[last + outward, *np.flatnonzero(just_beyond)]]).all()
@@ -188,6 +190,37 @@ def _end(
     if is_limit:
         end = next((edge for edge in (profile.best, 0.0) if abs(end - edge) < 2e-6 * width), end)
     return end, bool(is_limit)
+
+
+def _edge_of_empty_bin(profile: Profile, end: float, outward: int) -> float | None:
+    """Where an expected count reaches zero, if an end lies beyond that, on the wall that chi2 has there.
+
+    That is so if the wall supplies most of the rise in chi2. Otherwise another parameter holds the count at zero.
+    """
+    model = profile.minima.model
+    if not (rows := model.empty_rows):
+        return None
+    place = float(profile.variable.inside(end))
+    samples = np.flatnonzero(np.isfinite(profile.chi2))[::outward]
+    is_beyond = outward * (profile.values[samples] - place) > 0
+    before, beyond = samples[~is_beyond], samples[is_beyond]
+    pair = [*beyond[:1], *beyond[profile.chi2[beyond] > profile.chi2[beyond[:1]] + 1][:1]]
+    if len(pair) < 2:
+        return None
+    outside, means = profile.points[pair[0]], model.predict(profile.points[pair[0]])[rows]
+    walls = np.square(model.pulls(profile.points[pair])[:, rows]) @ (means < 0)
+    mean = [model.observables[rows[means.argmin()]].theory.node]
+    positive = before[model.evaluate(mean, profile.points[before])[:, 0] > 0]
+    if not (len(positive) and np.diff(walls) > 0.5 * np.diff(profile.chi2[pair])):
+        return None
+    inside = profile.points[positive[-1]]
+    for _ in range(50):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if model.evaluate(mean, middle)[0] > 0 else (inside, middle)
+    edge = float(profile.value_at(inside))
+    if outward * (profile.best - edge) > 0 and not outward * (profile.best - place) > 0:
+        edge = profile.best  # the wall yields a little to the best fit too
+    return edge + (end - place) if outward * (place - edge) >= 0 else None
 
 
 def _copies(profile: Profile, pieces: Sequence[tuple[Interval, Floats]]) -> list[list[Interval]]:

@@ -70,8 +70,8 @@ class Calibration:
 
     def ratio_at(self, places: Ints | slice | int, ratios: Floats) -> Floats:
         """The ratio at some places of the curve, from its values at the points along the last axis of `ratios`."""
-        below, above, weight = (column[places] for column in self._interpolation)
-        return (1 - weight) * ratios[..., below] + weight * ratios[..., above]
+        below, above, weight = self._interpolation
+        return (1 - weight[places]) * ratios[..., below[places]] + weight[places] * ratios[..., above[places]]
 
     @cached_property
     def replicas(self) -> Floats:

@@ -115,6 +115,7 @@ class ToyFitter:
         fits.retry()
         doubtful = np.zeros(len(data), dtype=bool)
         for side in fits.sides:
+            side.fail_at_edges()
             if side.precision == "float32":
                 exact = self.evaluator.chi2(side.points, data, side.everyone)
                 doubtful |= ~(np.abs(exact - side.converged_chi2) < _LARGEST_ROUNDING)

@@ -1,4 +1,8 @@
-"""One fit of many toys at once: the lowest chi2 of each so far, and the ways to look for a lower one."""
+"""One fit of many toys at once: the lowest chi2 of each so far, and the ways to look for a lower one.
+
+A start is a random point, a kick or a hop. A kick moves every parameter by a few errors from a minimum of the data.
+A hop gives a few parameters new values, and leaves the others where the toy's fit has them.
+"""
 
 import copy
 from collections.abc import Sequence
@@ -19,7 +23,7 @@ from combiner.settings import rng_for
 from combiner.toys.ensemble import ToyEnsemble
 
 _POOL = 4099
-# A kick moves every parameter at random, by about so many of its errors.
+# In errors of the parameters.
 _KICK_SIZES = (3.0, 7.0)
 # In tolerances: a further start is given up unless it may end this far below the toy's lowest chi2.
 _WORTHWHILE = 300
@@ -27,6 +31,10 @@ _WORTHWHILE = 300
 _LEVEL = 0.003
 # A direction has no slope if its curvature or gradient, in natural units, is below this.
 _NO_SLOPE = 1e-3
+# The theory may end within reach of the toys if it is undefined after one of so many kicks. A fit that ends within
+# so many errors of such an edge has been stopped by it.
+_EDGE_TRIALS = 32
+_PROBE = 1e-4
 
 
 class Effort(NamedTuple):
@@ -166,6 +174,26 @@ class ToyMinima:
         solver = self._minimiser.solver
         usual = solver.curvatures(self.known[:1], self._ensemble.expected)
         return np.flatnonzero((solver.curvatures(self.points, self._data, self.everyone) < _LEVEL * usual).any(axis=1))
+
+    def fail_at_edges(self) -> None:
+        """Count as failed the fits that have run into the end of the theory, where they cannot slide to the minimum.
+
+        There, chi2 is undefined after a tiny step along its gradient. One parameter alone need not slide.
+        """
+        solver, domain = self._minimiser.solver, self._minimiser.space.domain
+        if len(domain.scale) - len(self.columns) < 2:
+            return
+        errors = np.maximum(self._minimiser.errors, 1e-3 * domain.scale)
+        centres = self._ensemble.fixed_starts[0], self._ensemble.free_starts[0]
+        around = np.vstack([centre + self._minimiser.pool[1][:_EDGE_TRIALS] for centre in centres])
+        if np.isfinite(solver.chi2(np.clip(around, domain.lower, domain.upper), self._ensemble.expected)).all():
+            return
+        slopes = np.nan_to_num(solver.evaluate(self.points, self._data, self.everyone)[1] * errors)
+        slopes[:, [column for column in self.columns if column is not None]] = 0
+        slopes[np.where(slopes > 0, self.points <= domain.lower, self.points >= domain.upper)] = 0
+        steps = _PROBE * errors * slopes / np.abs(slopes).max(axis=1, keepdims=True, initial=1e-300)
+        for beside in np.clip([self.points - steps, self.points + steps], domain.lower, domain.upper):
+            self._converged &= np.isfinite(solver.chi2(beside, self._data, self.everyone))
 
     def start_from(self, starts: Floats) -> Ints:
         """Offer the same starts to every toy."""
