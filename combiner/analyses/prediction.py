@@ -105,7 +105,7 @@ def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = 
     errors, normalisations = model.sides[:, row], {own.parameter for own in observable.scalings.values()}
     if observable.scalings and not observable.shape:  # they are errors of the measurement, and not of the prediction
         shares = [own.sizes(observable.value) for own in observable.scalings.values()]
-        errors, observable = np.linalg.norm([errors, *shares], axis=0), with_scalings(model, observable, {})
+        errors, observable = np.linalg.norm(np.vstack([errors, shares]), axis=0), with_scalings(model, observable, {})
     minima, quantity = context.minima, _theory(observable)
     released, before = search_variant(minima, _released(model, row)), math.inf
     while released.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the other

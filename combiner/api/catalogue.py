@@ -126,6 +126,7 @@ def reproduce(
         title="Published results",
         targets=results,
         warnings=tuple(warnings),
+        remarks=tuple(f"{name}: {text}" for name in results if names for text in results[name].remarks),
         options={"targets": names, "catalogues": folders, "toys": toys},
         seed=chosen.seed,
         digest=hashlib.sha256(" ".join(result.digest for result in results.values()).encode()).hexdigest(),

@@ -30,6 +30,7 @@ def write_draws(posterior: Posterior, path: str | os.PathLike[str]) -> None:
             seed=str(posterior.seed),
             priors=json.dumps(posterior.priors),
             warnings=json.dumps(posterior.warnings),
+            remarks=json.dumps(posterior.remarks),
         )
         group.dimensions = dict(zip(_DIMENSIONS, shape, strict=True))
         for name, size in zip(_DIMENSIONS, shape, strict=True):
