@@ -76,7 +76,7 @@ def load_arguments(options: dict[str, Any]) -> dict[str, Any]:
 
 def named_groups(combination: "Combination", by: str | None, entries: Sequence[str]) -> dict[str, list[str]]:
     """The selectors of each `--group`, by its name."""
-    from combiner.declarations.selectors import tag_in
+    from combiner.declarations.selectors import is_comparison, tag_in
 
     if by and entries:
         raise input_error("--by and --group are two ways to group", "Give one or the other")
@@ -85,7 +85,7 @@ def named_groups(combination: "Combination", by: str | None, entries: Sequence[s
     for entry in entries:
         name, _, members = entry.partition("=")
         # A group's name may hold '=' too, if no member is a tag.
-        if entry.count("=") > 1 and not any(tag_in(member) in tags for member in members.split(",")):
+        if entry.count("=") > 1 and not any(tag_in(own) in tags or is_comparison(own) for own in members.split(",")):
             name, _, members = entry.rpartition("=")
         if not name.strip() or not members.strip(", "):
             raise input_error(f"--group {entry} needs a name and its members", "Write --group 'NAME=SELECTOR,SELECTOR'")

@@ -148,8 +148,9 @@ class Choice:
                 yield Problem(
                     f"it cannot be known whether this subset should hold {listed(names, 4)}, which is an auxiliary "
                     f"input if the subset is about {name}, and a result of its own otherwise",
-                    f"To keep it, add 'parameters: {{{name}: {{of_interest: true}}}}' to a file, or "
-                    f"'external: {names}' to the combination. Otherwise add {option_text('without', names)}",
+                    f"Say which of {listed(sorted(likely), 6)} it is about, with 'parameters: {{NAME: {{of_interest: "
+                    f"true}}}}' in a file. Or add 'external: {names}' to the combination to keep that input, or "
+                    f"{option_text('without', names)} to drop it",
                     self._files[min(found).measurement].at(),
                 )
                 return

@@ -81,7 +81,7 @@ def scan_summary(scan: Scan) -> list[TextBlock]:
     if scan.plugin or (scan.headline and len(scan.grid[0]) <= _MOST_POINTS_LISTED):
         blocks.append(points_table(scan) if scan.headline else _plane_toys(scan))
     blocks += _scan_ambiguity(scan)
-    return [*blocks, _subsets_table(scan), _auxiliary_text(scan)] if scan.subsets else blocks
+    return [*blocks, _subsets_table(scan), *_auxiliary_text(scan)] if scan.subsets else blocks
 
 
 def conventions(result: Result, local: Region | None = None) -> Iterator[str]:
@@ -337,7 +337,7 @@ def _subset_value(scan: Scan, piece: Interval) -> str:
     return "undetermined" if is_unbounded(piece) or scan.plateau else quote_piece(piece)
 
 
-def _auxiliary_text(scan: Scan) -> str:
+def _auxiliary_text(scan: Scan) -> list[str]:
     """Each auxiliary input comes once, after the subsets that have it."""
     users = grouped((name, value) for value, subset in scan.subsets.items() for name in subset.auxiliary)
     shared = grouped((tuple(own), name) for name, own in users.items())
@@ -345,4 +345,4 @@ def _auxiliary_text(scan: Scan) -> str:
     for own in sorted(shared, key=len, reverse=True):
         subsets = "every subset" if len(own) == len(scan.subsets) else listed(own, len(own))
         lines.append(names_text(f"Auxiliary inputs of {subsets}", shared[own]))
-    return "\n".join(lines) or "No subset has an auxiliary input."
+    return ["\n".join(lines)] if lines else []

@@ -133,7 +133,7 @@ def test_a_plain_fit_is_refused_where_it_cannot_be_known_what_the_subset_is_abou
     subset = combiner.load(inputs(), only="experiment=A")
     assert (quoted(subset.scan("mu")), quoted(subset.scan("k"))) == (gaussian(4, 2), gaussian(-3, 2))
     for refused in (subset.fit, subset.likelihood):
-        with pytest.raises(combiner.InputError, match=r"'parameters: \{k: \{of_interest: true\}\}'.*'external: \['b"):
+        with pytest.raises(combiner.InputError, match=r"k and mu it is about.*of_interest: true.*'external: \['b"):
             refused()
     for keys in ({"parameters": PARAMETERS | {"mu": {"of_interest": True}}}, {"needs": ["k"]}):
         fit = combiner.load(inputs(**keys), only="experiment=A").fit()
