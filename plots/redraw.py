@@ -57,8 +57,7 @@ def world_by_method():
 
 
 def world_by_parent():
-    labels = ["Combined", "$B^+$ decays", "$B^0$ decays", "$B_s^0$ decays"]
-    return combiner.load("world").scan("gamma", by="parent").plot(labels=labels, math=True)
+    return combiner.load("world").scan("gamma", by="parent").plot()
 
 
 def world_by_experiment():

@@ -17,7 +17,7 @@ Span = tuple[float, float]
 
 # The least 1-CL that shows on a linear axis.
 _VISIBLE = 0.003
-# A region without an end is followed this many widths of the others beyond them.
+# If no subset's region has an end, they are followed this many widths of the whole beyond it.
 _BEYOND = 2.0
 
 
@@ -54,7 +54,7 @@ def _frame(whole: Span, centre: float, quantity: Quantity, shadows: Collection[S
         closed = [cut if (cut := _inside(span, declared))[0] < cut[1] else span for span in closed]
         return _hull([whole, *closed, *([declared] if len(closed) < len(shadows) else [])], centre, is_angle=False)
     low, high = _hull([whole, *closed], centre, is_angle=False)
-    room = _BEYOND * (high - low) if len(closed) < len(shadows) else 0.0
+    room = 0.0 if closed else _BEYOND * (high - low)
     return low - room, high + room
 
 

@@ -164,7 +164,7 @@ def _equal_solutions(minima: Minima, variables: Sequence[Variable]) -> tuple[tup
     nodes, angles = [quantity.node for quantity in quantities], np.array([own.is_angle for own in quantities])
     columns = [model.columns[name] for name in model.fitted_in(*nodes)]
     near = _SAME_VALUE * np.array([variable.width for variable in variables])
-    tied = [] if minima.best.is_flat[columns].any() else minima.points[minima.chi2 < minima.best.chi2 + EQUALLY_GOOD]
+    tied = minima.points[(minima.chi2 < minima.best.chi2 + EQUALLY_GOOD) & ~minima.best.is_flat[columns].any()]
     found: list[tuple[float, ...]] = []
     for point in (minima.best.point, *tied):
         copies = model.evaluate(nodes, minima.ambiguities.copies(point, columns))

@@ -34,7 +34,9 @@ def build_model(targets: Sequence[Target], options: Options, catalogue: Lookup) 
     """Read, check and join the targets. Raises one `InputError` with all the problems found."""
     with _one_pass(catalogue) as (lookup, schema_errors):
         problems = Problems()
-        selection = select(targets, options, lookup, lambda *files: _theory(*files, lookup, Problems()), problems)
+        selection = select(
+            targets, options, lookup, lambda files, top: _theory(files, top, lookup, Problems()), problems
+        )
         return _build(selection, options, lookup, problems, schema_errors)
 
 

@@ -136,7 +136,7 @@ def estimates_table(entries: Mapping[str, Estimate], kind: str) -> Table:
             value = f"{plain(entry.value)} ({'at its limit' if entry.at_limit else 'no error'})"
         else:
             value = quote(entry.value, entry.error, entry.error)
-        sets = (set_text(entry.intervals, cl, entry.headline) for cl in cls)
+        sets = (set_text(entry.intervals, cl, entry.headline) if entry.intervals else "" for cl in cls)
         rows.append([Cell(name, entry.latex), value, entry.unit or "", *sets])
     return Table([kind, "value ± parabolic error", "unit", *(f"profile, {level_text(cl)}" for cl in cls)], rows)
 

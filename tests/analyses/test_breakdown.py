@@ -162,3 +162,23 @@ def test_each_curve_equals_the_scan_of_its_subset_written_out(loaded):
 def test_the_figure_of_a_projected_breakdown_says_that_it_is_one(path):
     figure = combiner.load(path).projected(luminosity={"*:total": 4}).scan("mu", by="method").plot()
     assert figure.axes[0].get_legend().get_texts()[0].get_text().startswith("Projection")
+
+
+def test_a_band_along_one_variable_does_not_widen_the_frame(write):
+    text = """
+        parameters: {x: , y: }
+        observables:
+          a_x: {value: 1 ± 0.1, theory: x, tags: {experiment: A}}
+          a_y: {value: 2 ± 0.1, theory: y, tags: {experiment: A}}
+          b_y: {value: 2.1 ± 0.1, theory: y, tags: {experiment: B}}
+    """
+    scan = combiner.load(write(text)).scan("x", "y", by="experiment", points=15)
+    band = scan.subsets["B"]
+    assert (band.dof, band.auxiliary, band.grid[0].tolist()) == (1, (), scan.subsets["A"].grid[0].tolist())
+    assert np.ptp(band.grid[0]) < 1
+
+
+@pytest.mark.parametrize("tag", ["experiment", "parent", "method"])
+def test_the_breakdowns_of_the_world_have_no_warning(loaded, tag):
+    scan = loaded("world").scan("gamma", by=tag, at=[67])
+    assert (scan.warnings, len(scan.subsets)) == ((), 4 if tag == "experiment" else 3)

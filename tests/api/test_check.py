@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from helpers import ROOT
 
 import combiner
 from combiner.api.checking import check
@@ -205,7 +206,7 @@ def test_the_schema_serves_an_ordinary_yaml_loader():
     assert not validator.is_valid({"Title": "x"})
 
 
-@pytest.mark.parametrize("name", ["ads", "bpggsz", "free", "glw", "xy"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "combiner" / "templates").glob("*.yaml")))
 def test_a_template_has_no_warning(run, write, name):
     result = combiner.check(write(run("new", name).stdout))
     assert (result.ok, result.warnings) == (True, ())

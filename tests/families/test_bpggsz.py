@@ -63,4 +63,4 @@ def test_the_templates_own_counts_are_those_of_65_degrees(tmp_path):
     assert fit.parameters["gamma"].value == pytest.approx(65, abs=0.2)
     assert fit.chi2 < 0.01
     assert not fit.warnings
-    assert "unmet-need" in combiner.check(tmp_path / "bpggsz.yaml").warning_codes
+    assert "needs other measurements of c1_KSpipi" in combiner.check(tmp_path / "bpggsz.yaml").remarks[-1]
