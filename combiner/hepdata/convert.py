@@ -47,6 +47,7 @@ def import_hepdata(
     unsigned_minus: bool | None = None,
     normalised: bool = False,
     holds: str | None = None,
+    dof: int | None = None,
     period: float | None = None,
     theory: Names = (),
     uses: Names = (),
@@ -67,6 +68,7 @@ def import_hepdata(
     unsigned_minus: a positive `minus` is the size of the downward error, and no upward shift. False: it is a shift.
     normalised: the bins of each table sum to a constant, as they stand or times their widths.
     holds: the table is a likelihood scan, of `chi2`, `nll`, `likelihood` or `p_value`.
+    dof: the degrees of freedom of a scan's `p_value`.
     period: that of a scan's angle, in degrees, if it is not 360.
     theory: one expression for all bins, or one for each table, in `low`, `high` and `x`. Without one, each bin
         measures a parameter of its own. A scan has one for each of its variables.
@@ -85,13 +87,14 @@ def import_hepdata(
     declarations = Declarations(several(uses), check_new(output, force), Catalogue(catalogues))
     found, correlation, covariance = Record(Path(record)), several(correlation), several(covariance)
     draft = _draft([found.table(name, bool(percent_errors)) for name in several(tables)])
+    keys = {key: value for key, value in (("dof", dof), ("period", period)) if value is not None}
     if holds is not None:
         lists = {"correlation": correlation, "covariance": covariance, "source": source, "total": total}
         flags = {"percent": percent, "percent_errors": percent_errors, "unsigned_minus": unsigned_minus}
         others = lists | flags | {"correlated": correlated, "uncorrelated": uncorrelated, "normalised": normalised}
         _refuse_idle(others, "a scan has no errors")
-        return _import_scan(found, draft.tables, declarations, holds, several(theory), {"period": period})
-    _refuse_idle({"period": period is not None}, f"only a scan, with {option_text('holds')}, has one")
+        return _import_scan(found, draft.tables, declarations, holds, several(theory), keys)
+    _refuse_idle(dict.fromkeys(keys, True), f"only a scan, with {option_text('holds')}, has one")
     matrices = _matrices(found, draft, correlation, covariance, percent)
     _leave_out_empty_bins(draft, matrices)
     if percent_errors is None and not covariance:
@@ -125,6 +128,11 @@ def _import_scan(
         raise input_error("a measurement is imported from one scan", "Import each table separately")
     (table,) = tables
     entry, axes = scan_entry(table, holds, theories)
+    if holds == "p_value" and len(axes) > 1 and "dof" not in keys:
+        remedy = f"Add {option_text('dof', 2)}, or {option_text('dof', 1)} for a map of 1-CL as GammaCombo makes it"
+        raise input_error(
+            f"{table.name} does not say how many degrees of freedom its p-values have", remedy, table.where
+        )
     predicted = list(zip(several(entry["theory"]), (table.variables[axis] for axis in axes), strict=True))
     declarations.declare(name for text, _ in predicted for name in free_names(text))
     declarations.declare_angles([text for text, variable in predicted if variable.unit in ANGLES])
@@ -132,9 +140,8 @@ def _import_scan(
     if len(axes) > 1:
         meanings = listed(f"{text} for {variable}" for text, variable in predicted)
         notices.insert(0, Remark("hepdata-axes", f"The theory is {meanings}."))
-    entry = {key: value for key, value in keys.items() if value is not None} | entry
     content = heading(tables, record.name, [], notices) | declarations.keys
-    content |= {"observables": {as_identifier(table.name, "table"): entry}}
+    content |= {"observables": {as_identifier(table.name, "table"): keys | entry}}
     return _write(content, f"a table of {entry['table'].count(chr(10)):,} points", record, declarations, notices)
 
 

@@ -49,10 +49,11 @@ def scan_entry(table: Table, holds: str, theories: Sequence[str]) -> tuple[dict[
             cause = f"{listed(str(entry.places[axis]) for axis in axes)} is not a point of a scan"
             raise input_error(cause, "Choose a table whose independent variables are numbers", entry.where)
         if entry.value is not None:
-            factors = (ANGLES.get(table.variables[axis].unit, 1.0) for axis in axes)
-            nodes = [(x or 0.0) * factor for x, factor in zip(point, factors, strict=True)]
-            rows.append(", ".join(f"{number:.15g}" for number in (*nodes, entry.value)) + "\n")
-    return {"holds": holds, "theory": texts if len(texts) > 1 else texts[0], "table": "".join(rows)}, axes
+            rows.append(", ".join(f"{number:.15g}" for number in (*point, entry.value)) + "\n")
+    units = [unit if (unit := table.variables[axis].unit) in ANGLES else None for axis in axes]
+    lists: dict[str, Sequence[str | None]] = {"theory": texts, "unit": units}
+    stated = {key: own if len(own) > 1 else own[0] for key, own in lists.items() if any(own)}
+    return {"holds": holds, **stated, "table": "".join(rows)}, axes
 
 
 def _split(theory: str) -> list[str]:
@@ -61,7 +62,7 @@ def _split(theory: str) -> list[str]:
     for piece in theory.split(","):
         is_inside = texts[-1].count("(") > texts[-1].count(")")
         texts[-1:] = [f"{texts[-1]},{piece}"] if is_inside else [texts[-1], piece]
-    return [text.strip() for text in texts[1:]]
+    return [text.strip() for text in texts[1:] if text.strip()]
 
 
 def _axes(table: Table, texts: Sequence[str]) -> list[int]:

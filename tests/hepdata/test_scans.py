@@ -75,6 +75,17 @@ def test_a_map_whose_axes_go_by_their_order_or_their_names(load_record, theory):
     assert (fit.parameters["b"].value, fit.parameters["b"].error) == pytest.approx((0.7, 0.05), rel=1e-3)
 
 
+@pytest.mark.parametrize("dof", [1, 2])
+def test_a_map_of_p_values_with_a_small_angle_and_a_missing_point(load_record, dof):
+    phi, r = (grid.ravel()[1:] for grid in np.meshgrid(np.linspace(-1, 3, 17), np.linspace(0.5, 0.9, 17)))
+    values = scan(chi2.sf(((phi - 1) / 0.5) ** 2 + ((r - 0.7) / 0.05) ** 2, dof), phi, r, header="1-CL")
+    values["independent_variables"][0]["header"]["units"] = "DEG"
+    with pytest.raises(combiner.InputError, match="dof=2, or dof=1"):
+        load_record(values, holds="p_value", theory="phi,r")
+    entry = load_record(values, holds="p_value", theory="phi,r", dof=dof)[0].fit().parameters["phi"]
+    assert (entry.value, entry.error, entry.unit) == (pytest.approx(1, abs=1e-3), pytest.approx(0.5, rel=1e-2), "deg")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
