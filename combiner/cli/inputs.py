@@ -92,6 +92,7 @@ class _TablesInARow(click.Command):
 @click.option("--unsigned-minus/--signed-minus", default=None, help="A positive 'minus' is a size, or an upward shift.")
 @click.option("--normalised", is_flag=True, help="Each table's values, or values times bin widths, sum to a constant.")
 @click.option("--holds", metavar="KIND", help="The table is a scan of chi2, nll, likelihood or p_value.")
+@click.option("--unit", multiple=True, metavar="UNIT[,UNIT]", help="deg, rad or none for each variable of a scan.")
 @click.option("--dof", type=int, metavar="N", help="The degrees of freedom of a scan's p_value.")
 @click.option("--period", type=float, metavar="DEGREES", help="The period of a scan's angle [360].")
 @click.option(

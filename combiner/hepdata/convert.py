@@ -47,6 +47,7 @@ def import_hepdata(
     unsigned_minus: bool | None = None,
     normalised: bool = False,
     holds: str | None = None,
+    unit: Names = (),
     dof: int | None = None,
     period: float | None = None,
     theory: Names = (),
@@ -68,6 +69,7 @@ def import_hepdata(
     unsigned_minus: a positive `minus` is the size of the downward error, and no upward shift. False: it is a shift.
     normalised: the bins of each table sum to a constant, as they stand or times their widths.
     holds: the table is a likelihood scan, of `chi2`, `nll`, `likelihood` or `p_value`.
+    unit: `deg`, `rad` or `none` for each variable of a scan, where the record gives no unit.
     dof: the degrees of freedom of a scan's `p_value`.
     period: that of a scan's angle, in degrees, if it is not 360.
     theory: one expression for all bins, or one for each table, in `low`, `high` and `x`. Without one, each bin
@@ -93,8 +95,8 @@ def import_hepdata(
         flags = {"percent": percent, "percent_errors": percent_errors, "unsigned_minus": unsigned_minus}
         others = lists | flags | {"correlated": correlated, "uncorrelated": uncorrelated, "normalised": normalised}
         _refuse_idle(others, "a scan has no errors")
-        return _import_scan(found, draft.tables, declarations, holds, several(theory), keys)
-    _refuse_idle(dict.fromkeys(keys, True), f"only a scan, with {option_text('holds')}, has one")
+        return _import_scan(found, draft.tables, declarations, holds, several(theory), several(unit), keys)
+    _refuse_idle(dict.fromkeys(keys, True) | {"unit": unit}, f"only a scan, with {option_text('holds')}, has one")
     matrices = _matrices(found, draft, correlation, covariance, percent)
     _leave_out_empty_bins(draft, matrices)
     if percent_errors is None and not covariance:
@@ -122,18 +124,19 @@ def _import_scan(
     declarations: Declarations,
     holds: str,
     theories: Sequence[str],
+    units: Sequence[str],
     keys: dict[str, Any],
 ) -> Written:
     if len(tables) > 1:
         raise input_error("a measurement is imported from one scan", "Import each table separately")
     (table,) = tables
-    entry, axes = scan_entry(table, holds, theories)
+    entry, axes = scan_entry(table, holds, theories, units)
     if holds == "p_value" and len(axes) > 1 and "dof" not in keys:
         remedy = f"Add {option_text('dof', 2)}, or {option_text('dof', 1)} for a map of 1-CL as GammaCombo makes it"
         raise input_error(
             f"{table.name} does not say how many degrees of freedom its p-values have", remedy, table.where
         )
-    predicted = list(zip(several(entry["theory"]), (table.variables[axis] for axis in axes), strict=True))
+    predicted = list(zip(several(entry["theory"]), axes, strict=True))
     declarations.declare(name for text, _ in predicted for name in free_names(text))
     declarations.declare_angles([text for text, variable in predicted if variable.unit in ANGLES])
     notices = declarations.remarks()

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from combiner.arguments import option_text
 from combiner.errors import InputError, input_error, listed, require
-from combiner.hepdata.tables import Table, as_name
-from combiner.hepdata.units import ANGLES, plain
+from combiner.hepdata.tables import Header, Table, as_name
+from combiner.hepdata.units import ANGLES, plain, unit_of
 
 # What a header says that its column holds, the first match counting.
 _HEADERS = {
@@ -34,7 +35,9 @@ def not_a_measurement(table: Table) -> InputError:
     return input_error(f"no value of {table.name} has an error", remedy, table.where)
 
 
-def scan_entry(table: Table, holds: str, theories: Sequence[str]) -> tuple[dict[str, Any], list[int]]:
+def scan_entry(
+    table: Table, holds: str, theories: Sequence[str], units: Sequence[str]
+) -> tuple[dict[str, Any], list[Header]]:
     """The entry, and for each of its theories the independent variable that it predicts."""
     require(holds, sorted(_HEADERS), f"a table cannot hold '{holds}'")
     if (held := held_by(table)) not in (None, holds):
@@ -50,10 +53,27 @@ def scan_entry(table: Table, holds: str, theories: Sequence[str]) -> tuple[dict[
             raise input_error(cause, "Choose a table whose independent variables are numbers", entry.where)
         if entry.value is not None:
             rows.append(", ".join(f"{number:.15g}" for number in (*point, entry.value)) + "\n")
-    units = [unit if (unit := table.variables[axis].unit) in ANGLES else None for axis in axes]
-    lists: dict[str, Sequence[str | None]] = {"theory": texts, "unit": units}
+    variables = _with_units(
+        [table.variables[axis] for axis in axes], [own for text in units for own in text.split(",")]
+    )
+    angles = [variable.unit if variable.unit in ANGLES else None for variable in variables]
+    lists: dict[str, Sequence[str | None]] = {"theory": texts, "unit": angles}
     stated = {key: own if len(own) > 1 else own[0] for key, own in lists.items() if any(own)}
-    return {"holds": holds, **stated, "table": "".join(rows)}, axes
+    return {"holds": holds, **stated, "table": "".join(rows)}, variables
+
+
+def _with_units(variables: list[Header], units: Sequence[str]) -> list[Header]:
+    """`units` are the user's, for the variables to which the record gives none."""
+    if not units:
+        return variables
+    stated = ["" if unit.strip() == "null" else unit_of(unit.strip()) for unit in units]
+    if len(stated) != len(variables) or not set(stated) <= {*ANGLES, ""}:
+        cause = f"{option_text('unit')} must have an entry for {listed(map(str, variables))}"
+        raise input_error(cause, "Give deg, rad or none for each, between commas")
+    pairs = list(zip(variables, stated, strict=True))
+    if wrong := [f"{own} is not in {unit}" for own, unit in pairs if unit and own.unit not in ("", unit)]:
+        raise input_error(wrong[0], f"Leave out {option_text('unit')}")
+    return [variable if variable.unit else replace(variable, units=unit) for variable, unit in pairs]
 
 
 def _split(theory: str) -> list[str]:

@@ -57,15 +57,17 @@ def test_bins_a_constant_variable_and_a_gap(load_record):
     assert interval(load_record(values, holds="chi2", theory="mu")[0], "mu") == pytest.approx([0.93, 1.53], abs=2e-3)
 
 
-@pytest.mark.parametrize(("units", "size"), [("degrees", 1), ("rad", np.pi / 180)])
-def test_a_curve_in_an_angle(load_record, units, size):
+@pytest.mark.parametrize(
+    ("units", "stated", "size"), [("degrees", (), 1), ("rad", (), np.pi / 180), ("", "rad", np.pi / 180)]
+)
+def test_a_curve_in_an_angle(load_record, units, stated, size):
     angles = np.linspace(-90, 90, 37)
     values = scan((np.sin(np.radians(angles - 80)) / np.sin(np.radians(20))) ** 2, size * angles, axis_units=units)
-    combination, _ = load_record(values, holds="chi2", theory="alpha", period=180)
+    combination, _ = load_record(values, holds="chi2", theory="alpha", unit=stated, period=180)
     assert np.mod(interval(combination, "alpha"), 180) == pytest.approx([60, 100], abs=0.1)
 
 
-@pytest.mark.parametrize("theory", ["a,b", ["a", "b"], "b, a", "atan2(tan(a), 1), b"])
+@pytest.mark.parametrize("theory", ["a,b", ["a", "b"], "b, a", "tan(atan2(a, 1)), b"])
 def test_a_map_whose_axes_go_by_their_order_or_their_names(load_record, theory):
     a, b = (grid.ravel() for grid in np.meshgrid(np.linspace(-0.2, 0.8, 11), np.linspace(0.4, 1, 13)))
     values = scan(((a - 0.3) / 0.1) ** 2 + ((b - 0.7) / 0.05) ** 2, a, b)
@@ -91,6 +93,7 @@ def test_a_map_of_p_values_with_a_small_angle_and_a_missing_point(load_record, d
     [
         ({"theory": ()}, "scan in w. Say what that is with theory='NAME'"),
         ({"theory": "a,b"}, "scan in w"),
+        ({"unit": "deg,rad"}, "must have an entry for w"),
         ({"holds": "chi"}, "Did you mean 'chi2'"),
         ({"correlated": "lumi"}, "'correlated' cannot apply"),
         ({"name": ["T", "U"]}, "one scan"),
