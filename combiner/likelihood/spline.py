@@ -106,19 +106,21 @@ def cell_errors(x: Floats, y: Floats) -> Floats:
     """By about how much the nodes leave each cell open, for each column of `y`.
 
     That is how far the smoothest five nodes around the cell are from a parabola, and above all from a cubic.
+    Fewer nodes cannot vouch for a large curvature.
     """
     x, differences = (x[:, None] - x[0]) / np.ptp(x), []
     for order in range(1, 5):
         step = (x[order:] - x[:-order]) / order
         y = np.diff(y, axis=0) / step
         differences.append(np.abs(y) * step ** (order - 2))
-    third, fourth = differences[2:]
+    second, third, fourth = differences[1:]
     five = fourth / 6 + np.maximum(third[1:], third[:-1]) / 16
-    least = [
-        np.fmin.reduce(sliding_window_view(_padded(own, reach), reach + 1, axis=0), axis=-1)
-        for own, reach in ((five, 3), (third / 8, 2))
-    ]
-    return np.nan_to_num(np.where(np.isnan(least[0]), least[1], least[0])) * np.diff(x, axis=0) ** 2
+    found = np.full((len(x) - 1, y.shape[1]), np.nan)
+    for reach, own in ((3, five), (2, third / 8 + second[1:] / 64), (1, second / 8)):
+        if np.isnan(found).any():
+            least = np.fmin.reduce(sliding_window_view(_padded(own, reach), reach + 1, axis=0), axis=-1)
+            found = np.where(np.isnan(found), least, found)
+    return np.nan_to_num(found) * np.diff(x, axis=0) ** 2
 
 
 def _padded(array: Floats, count: int) -> Floats:
@@ -159,6 +161,9 @@ def _limited(x: Floats, y: Floats, slopes: Floats) -> tuple[Floats, Floats]:
     row, column = np.unravel_index(np.nanargmin(y), y.shape)
     usual = np.nan_to_num(bends[np.clip(row, 1, len(y) - 2), column]) * widths**2 / 3 + (low - y[row, column]) / 8
     dip = np.fmax(np.fmax(least, np.where(is_whole, np.minimum(around[..., 1], usual), 0)), 0)
+    # A dip far below all nodes must also be confirmed by those further out.
+    if (dip > (harmless := (low - y[row, column]) / 2 + 1)).any():
+        dip = np.fmin(dip, np.maximum(harmless, dip - 8 * cell_errors(x, y)))
     rise = np.fmax(-np.where(is_whole, around[..., 2], most), 0)
     low, high, thirds = low - dip, high + rise, widths / 3
     lowest = np.fmax(_padded((low - y[:-1]) / thirds, 1)[1:], _padded((y[1:] - high) / thirds, 1)[:-1])

@@ -282,13 +282,16 @@ class Tabulated(Term):
             "further: declare it in 'limits', or give closer nodes."
         )
         yield from doubt("table-excluded", at_wall & ~is_unknown, ~is_core, text)
-        errors = table.errors[table.spline.cells(*inside)] / table.factor**2 / np.sqrt(np.maximum(heights, 1))
+        errors = np.maximum(table.errors[table.spline.cells(*inside)], -table.spline(*inside))
+        errors /= table.factor**2 * np.sqrt(np.maximum(heights, 1))
         errors[at_wall | is_beyond.any(axis=0)] = 0
         text = (
             f"rests on nodes of the table {self._name} that are too coarse or too rough to settle it{{place}}. "
             "Look at the plot of 'check', and give closer nodes there, or remove those of failed fits."
         )
-        yield from doubt("table-unresolved", errors > _DOUBTFUL, errors > _UNSETTLED, text)
+        # The best value moves more easily than an end.
+        is_doubtful = errors > _DOUBTFUL * np.sqrt(np.clip(heights, 0.25, 1))
+        yield from doubt("table-unresolved", is_doubtful, errors > _UNSETTLED, text)
 
     def check_draws(self, expected: Floats) -> None:
         for axis, share in enumerate((self._placed(expected)[1] > 0).mean(axis=1)):

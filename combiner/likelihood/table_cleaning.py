@@ -84,8 +84,9 @@ def _bridged(knots: list[Floats], values: Floats, errors: Floats, is_marked: Fla
         gaps, heights = gaps[gaps > ends[0]], np.where(np.isinf(y), np.nan, y)[ends]
         cell = np.searchsorted(ends, gaps) - 1
         found = cubic([x[ends]], heights)(x[gaps])
-        is_checked = np.convolve(np.convolve(~np.isnan(heights), np.ones(4)) == 4, np.ones(3))[3:][cell] > 0
-        error = np.where(is_checked, cell_errors(x[ends], heights[:, None])[cell, 0], 1.0)
+        # Between two nodes that have no other beside them, a straight line is only a guess.
+        beyond = np.pad(heights, 1, constant_values=np.nan)[[cell, cell + 3]]
+        error = cell_errors(x[ends], heights[:, None])[cell, 0] + np.isnan(beyond).all(axis=0)
         error += np.maximum(*errors.ravel()[places[ends]][[cell, cell + 1]])
         has_marker = np.bincount(cell, is_marked.ravel()[places[gaps]])[cell] > 0
         is_settled = ~has_marker & (error < 0.1 * (1 + found - np.nanmin(heights)))

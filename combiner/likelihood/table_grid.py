@@ -151,11 +151,14 @@ def _resampled(
 def _scattered_spikes(points: Floats, values: Floats) -> Flags:
     from scipy.spatial import KDTree
 
-    spikes = np.zeros(len(values), dtype=bool)
+    spikes, others = values == 0, values[values != 0]
+    if len(others) > 20:  # a zero counts as one unless the lowest values lie around it
+        beside = others[KDTree(points[~spikes]).query(points[spikes], 8)[1]].min(axis=1)
+        spikes[spikes] = (beside > others.min() + 1) | (np.abs(beside) > 4)
+    else:
+        spikes[:] = False
     for count, spare in ((14, 0), (18, 4), (14, 0)):
         kept = np.flatnonzero(~spikes)
         around = kept[KDTree(points[kept]).query(points[kept], min(count + 1, len(kept)))[1][:, 1:]]
-        for part in np.array_split(np.arange(len(kept)), len(kept) // 20_000 + 1):
-            own, others = kept[part], around[part]
-            spikes[own] = spike_scores(values, own, others, points[others] - points[own, None], 2, spare) > 1
+        spikes[kept] = spike_scores(points, values, kept, around, 2, spare) > 1
     return spikes

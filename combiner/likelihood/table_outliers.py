@@ -11,6 +11,7 @@ CLOSE_ENOUGH = 0.02
 # A spike misses by so many times its neighbours' own worst miss. It is doubtful in a cluster, next to an edge, and if
 # it would be a deep minimum.
 _PLAIN, _DOUBTFUL, _AT_EDGE = 8.0, 32.0, 100.0
+_AT_ONCE = 30_000
 _OFFSETS = np.array([sign * step for step in range(1, 9) for sign in (-1, 1)])
 
 
@@ -53,28 +54,39 @@ def spikes_on_line(x: Floats, y: Floats) -> Floats:
     No neighbour lies beyond a NaN.
     """
     runs, scores = np.isnan(y).cumsum(), np.zeros(len(y))
+    if len(y) < 7:
+        return scores
     bends = np.diff(np.diff(y) / np.diff(x)) / (x[2:] - x[:-2])
     jumps = np.abs(np.diff(bends)) * np.square(x[3:] - x[:-3]) / 4
     roughness = np.nan_to_num(np.fmax.reduce([np.pad(jumps, (shift, 3 - shift)) for shift in range(4)]))
-    for count, spare, least in ((6, 0, CLOSE_ENOUGH), (8, 2, 0.5)):
-        tested = np.flatnonzero((roughness > least) & ~np.isnan(y))
+    heights = _heights(y)
+    for count, spare in ((6, 0), (8, 2)):
+        tested = np.flatnonzero(roughness > CLOSE_ENOUGH * (1 + heights) + 0.5 * bool(spare))
         around = tested[:, None] + _OFFSETS
         usable = (runs.take(around, mode="clip") == runs[tested, None]) & (around >= 0) & (around < len(y))
         usable &= ~np.isnan(y.take(around, mode="clip"))
         usable &= usable.cumsum(axis=1) <= count
         usable[usable.sum(axis=1) < count] = False
         tested, around = tested[usable.any(axis=1)], around[usable].reshape(-1, count)
-        offsets = (x[around] - x[tested, None])[..., None]
-        scores[tested] = np.maximum(scores[tested], spike_scores(y, tested, around, offsets, 3, spare))
+        scores[tested] = np.maximum(scores[tested], spike_scores(x[:, None], y, tested, around, 3, spare))
     return scores
 
 
-def spike_scores(values: Floats, tested: Ints, around: Ints, offsets: Floats, degree: int, spare: int) -> Floats:
+def _heights(values: Floats) -> Floats:
+    """Delta chi2, from a minimum that a few low spikes do not set."""
+    finite = values[np.isfinite(values)]
+    return np.maximum(values - np.quantile(finite, min(3 / len(finite), 0.2)), 0) if len(finite) else values
+
+
+def spike_scores(points: Floats, values: Floats, tested: Ints, around: Ints, degree: int, spare: int) -> Floats:
     """How far each tested point is from a polynomial through those `around` it, over what a spike must reach.
 
     Failed fits come in clusters, and are too high. So the `spare` neighbours that are most too high are not used.
     """
-    weights = np.ones(around.shape)
+    if len(tested) > _AT_ONCE:
+        parts = zip(*(np.array_split(own, len(tested) // _AT_ONCE + 1) for own in (tested, around)), strict=True)
+        return np.concatenate([spike_scores(points, values, *part, degree, spare) for part in parts])
+    offsets, weights = points[around] - points[tested, None], np.ones(around.shape)
     for _ in range(spare):
         _, residuals, leverages = local_fits(offsets, values[around], weights, degree)
         excess = np.where(weights > 0, residuals / np.sqrt(np.maximum(1 - leverages[:, 1:], 1e-6)), -np.inf)
@@ -84,10 +96,7 @@ def spike_scores(values: Floats, tested: Ints, around: Ints, offsets: Floats, de
     used = offsets * weights[..., None]
     fewest = np.minimum((used < 0).sum(axis=1), (used > 0).sum(axis=1)).min(axis=1)  # neighbours on any side
     is_inside = fewest > 0
-    # Far above the minimum, which low spikes must not set, a small miss does not matter.
-    finite = values[np.isfinite(values)]
-    floor = np.quantile(finite, min(3 / len(finite), 0.2)) if len(finite) else 0.0
-    least = CLOSE_ENOUGH * (1 + np.maximum(predicted - floor, 0))
+    least = CLOSE_ENOUGH * (1 + _heights(values)[around].min(axis=1))  # far above the minimum, more is harmless
     if spare:
         return np.where(is_inside & (misses > 0), misses / (0.5 + least + _DOUBTFUL * scatter), 0)
     factor = np.where((values[tested] < values[around].min(axis=1) - 1) | (fewest < 2), _DOUBTFUL, _PLAIN)

@@ -100,7 +100,8 @@ def _continued(x: Floats, y: Floats) -> Floats:
         (x0, x1, x2, x3), (y1, y2, y3) = (at[row + k] for k in range(4)), (own[row + k, column] for k in (1, 2, 3))
         near, far = (y2 - y1) / (x2 - x1) * (x0 - x1), (y3 - y2) / (x3 - x2) * (x0 - x1)
         change = near + np.nan_to_num((far - near) * (x0 - x2) / (x3 - x1))
-        change = np.nan_to_num(np.maximum(change, np.minimum(np.fmax(near, far), 0)))
+        fall = np.fmax(np.fmax(near, far), 2 * (y1 - y2))
+        change = np.nan_to_num(np.maximum(change, np.minimum(fall, 0)))
         result[::way][row, column] = np.fmax(result[::way][row, column], y1 + change)
     return np.where(np.isnan(y), result, y)
 

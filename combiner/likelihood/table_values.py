@@ -16,6 +16,8 @@ from combiner.likelihood.table_surface import interpolated, reaching
 from combiner.notices import Notice, Remark
 
 _HOLDS = "Check 'holds': it is chi2, nll (-ln L), likelihood or p_value (1-CL)"
+# Leaves room for squares.
+_LARGEST = 1e50
 _LEFT_OUT = {
     "repeated": "Left out {} repeated with a higher chi2{}.",
     "close": "Left out {} lying very close to another{}.",
@@ -43,6 +45,8 @@ class Meaning:
 def make_table(points: Points, meaning: Meaning) -> Table:
     """The angles among the points are in degrees. Raises `InputError`."""
     chi2 = _checked_chi2(points, meaning)
+    if not np.isfinite(chi2).any():
+        raise input_error("the table has no finite chi2 anywhere", "Check its columns", points.file)
     is_likelihood = meaning.holds in ("likelihood", "p_value")
     is_marker = markers(np.full(len(chi2), np.nan) if is_likelihood else chi2)
     grid = make_grid(points.coordinates, np.where(is_marker, np.nan, chi2), meaning.periods, points.file)
@@ -75,8 +79,8 @@ def make_table(points: Points, meaning: Meaning) -> Table:
 def _checked_chi2(points: Points, meaning: Meaning) -> Floats:
     values, holds = points.values, meaning.holds
     if holds in ("chi2", "nll"):
-        with np.errstate(over="ignore"):
-            return np.where(values == -np.inf, np.nan, _to_chi2(values, meaning))
+        bounded = np.where(values == np.inf, np.inf, np.clip(values, -_LARGEST, _LARGEST))
+        return np.where(values == -np.inf, np.nan, _to_chi2(bounded, meaning))
     wrong = (values < 0) | (values > (1 + 1e-6 if holds == "p_value" else np.finfo(float).max))
     if wrong.any():
         what = (
