@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+import tracemalloc
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -81,6 +82,10 @@ def run() -> Iterator[str]:
                 ours, theirs = (_toy_cost(entry, variable, value, search) for entry in (own, gaussian))
                 yield f"{name}, {search} toy: {1e6 * ours:.1f} us, {ours / theirs:.1f} times the Gaussian's"
         write_map(path, 500, 500)
+        tracemalloc.start()
+        combiner.load(_coherence(path)).scan("delta")
+        yield f"scan with a 500 x 500 map: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB allocated at most"
+        tracemalloc.stop()
         yield f"scan with a 500 x 500 map: {_seconds(lambda: combiner.load(_coherence(path)).scan('delta')):.1f} s"
     combination = combiner.load("belle_lhcb", jobs=1)
     likelihood = combination.likelihood()

@@ -235,9 +235,8 @@ class Tabulated(Term):
     def _variables(self) -> str:
         return self._theories[0] if len(self._theories) == 1 else f"({', '.join(self._theories)})"
 
-    def _numbers(self, point: Floats) -> str:
-        """A point, to a thousandth of the errors."""
-        texts = [_number(x, axis) for x, axis in zip(point, self._axes, strict=False)]
+    def _numbers(self, point: Floats, digits: int = 3) -> str:
+        texts = [_number(x, axis, digits) for x, axis in zip(point, self._axes, strict=False)]
         return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
 
     def _placed(self, expected: Floats) -> tuple[list[Floats], Floats]:
@@ -258,7 +257,7 @@ class Tabulated(Term):
         def doubt(code: str, flags: Flags, is_grave: Flags, text: str) -> Iterator[Notice]:
             if flags.any():
                 lowest = np.flatnonzero(flags)[heights[flags].argmin()]
-                place = f" near {self._variables} = {self._numbers(np.array(inside)[:, lowest])}"
+                place = f" near {self._variables} = {self._numbers(np.array(inside)[:, lowest], 1)}"
                 subject = "The result" if is_core[lowest] else "A wider interval"
                 kind = Failure if (flags & is_grave & is_core).any() else Notice
                 yield kind(code, f"{subject} {text.replace('{place}', '' if table.is_blind else place)}")
@@ -300,8 +299,9 @@ class Tabulated(Term):
                 raise input_error(cause, "Extend the table, or declare 'limits' if the edge is physical", self._where)
 
 
-def _number(value: float, axis: Axis) -> str:
-    return f"{round(float(value), 3 - int(np.floor(np.log10(axis.error)))) + 0.0:.12g}"
+def _number(value: float, axis: Axis, digits: int = 3) -> str:
+    """A value, to so many digits beyond the first of the error."""
+    return f"{round(float(value), digits - int(np.floor(np.log10(axis.error)))) + 0.0:.12g}"
 
 
 def _gradient(nodes: Nodes, root: int, columns: dict[str, int]) -> list[int]:

@@ -119,7 +119,7 @@ def _smoothed(knots: list[Floats], given: Floats, rounding: float) -> tuple[Floa
                     inner = np.quantile(places, np.linspace(0, 1, max((len(run) - 3) // step, 1) + 1))
                     weights = 1 / (1 + np.abs(line[run] - lowest))
                     line[run] = make_lsq_spline(places, line[run], np.pad(inner, 3, "edge"), w=weights)(places)
-    if np.allclose(values, given, rtol=0, atol=1e-8, equal_nan=True):
+    if np.allclose(values, given, rtol=0, atol=size / 100, equal_nan=True):
         return given, 0.0
     return np.clip(values, given - 0.75 * size, given + 0.75 * size), size
 
@@ -137,7 +137,7 @@ def _noise(x: Floats, y: Floats) -> float:
     fourth = (weights * sliding_window_view(y, 5)).sum(axis=1) / np.linalg.norm(weights, axis=1)
     products = -fourth[1:] * fourth[:-1] / 0.8
     noise = max(min(products.mean(), 4 * np.median(products)), 0) ** 0.5
-    return float(noise * (noise > 0.1 / len(x) ** 2))
+    return float(noise * (noise > 3 / len(x) ** 2))
 
 
 def _runs_below(line: Floats, height: float) -> Iterator[Ints]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -65,7 +65,7 @@ def _curve(ax: Axes, table: Tabulated) -> None:
         heights = np.clip(np.nan_to_num(points[:, 1], nan=top), bottom, top)
         ax.plot(points[:, 0], heights, **_MARKS[label], markersize=7, clip_on=False, label=label)
     ax.set(ylim=(bottom, top), ylabel=_DELTA)
-    ax.legend(loc="best")
+    _legend(ax, ax.get_legend_handles_labels()[0])
 
 
 def _map(ax: Axes, table: Tabulated) -> None:
@@ -81,6 +81,12 @@ def _map(ax: Axes, table: Tabulated) -> None:
         size = 5 if len(points) < 200 else 2
         keys += ax.plot(*points.T[:2], **_MARKS[label], markersize=size, rasterized=size < 5, label=label)
     if keys:
-        ax.legend(handles=keys, loc="upper right", fontsize="x-small", frameon=True, framealpha=0.85)
+        _legend(ax, keys)
     label_axis(ax.yaxis, plain_text(table.variables[1]), table.units[1])
     ax.figure.colorbar(cells, ax=ax, label=f"{_DELTA} at the nodes", extend="max")
+
+
+def _legend(ax: Axes, keys: Sequence[Artist]) -> None:
+    """Below the axis, where it hides no node."""
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "columnspacing": 0.8, "handletextpad": 0.3}
+    ax.legend(handles=keys, ncols=len(keys), fontsize="x-small", **place)
