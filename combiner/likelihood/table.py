@@ -256,10 +256,11 @@ class Tabulated(Term):
 
         def doubt(code: str, flags: Flags, is_grave: Flags, text: str) -> Iterator[Notice]:
             if flags.any():
-                lowest = np.flatnonzero(flags)[heights[flags].argmin()]
-                place = f" near {self._variables} = {self._numbers(np.array(inside)[:, lowest], 1)}"
-                subject = "The result" if is_core[lowest] else "A wider interval"
+                first = flags.argmax()
+                place = f" near {self._variables} = {self._numbers(np.array(inside)[:, first], 1)}"
                 kind = Failure if (flags & is_grave & is_core).any() else Notice
+                subject = "The result" if is_core[first] else "A wider interval"
+                subject = "The result is not settled. It" if kind is Failure else subject
                 yield kind(code, f"{subject} {text.replace('{place}', '' if table.is_blind else place)}")
 
         knots = table.spline.knots

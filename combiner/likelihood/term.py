@@ -140,7 +140,7 @@ class Term(ABC):
     def doubts(self, expected: Floats, heights: Floats, narrowest: float) -> Iterator[Notice]:
         """Where the term cannot settle a result that holds some points, which lie `heights` above the best chi2.
 
-        Up to the `narrowest` level that was asked for, that fails the result.
+        Up to the `narrowest` level that was asked for, that fails the result. A message names the first such point.
         """
         return iter(())
 
