@@ -257,7 +257,7 @@ class Tabulated(Term):
         def doubt(code: str, flags: Flags, is_grave: Flags, text: str) -> Iterator[Notice]:
             if flags.any():
                 first = flags.argmax()
-                place = f" near {self._variables} = {self._numbers(np.array(inside)[:, first], 1)}"
+                place = f" near {self._variables} = {self._numbers(np.array(inside)[:, first], 2)}"
                 kind = Failure if (flags & is_grave & is_core).any() else Notice
                 subject = "The result" if is_core[first] else "A wider interval"
                 subject = "The result is not settled. It" if kind is Failure else subject
@@ -301,8 +301,8 @@ class Tabulated(Term):
 
 
 def _number(value: float, axis: Axis, digits: int = 3) -> str:
-    """A value, to so many digits beyond the first of the error."""
-    return f"{round(float(value), digits - int(np.floor(np.log10(axis.error)))) + 0.0:.12g}"
+    """A value, to about so many digits beyond the first of the error."""
+    return f"{round(float(value), digits - round(np.log10(axis.error))) + 0.0:.12g}"
 
 
 def _gradient(nodes: Nodes, root: int, columns: dict[str, int]) -> list[int]:

@@ -10,7 +10,7 @@ from combiner.arrays import Flags, Floats, Ints
 CLOSE_ENOUGH = 0.02
 # A spike misses by so many times its neighbours' own worst miss. It is doubtful in a cluster, next to an edge, and if
 # it would be a deep minimum.
-_PLAIN, _DOUBTFUL, _AT_EDGE = 8.0, 32.0, 100.0
+_PLAIN, _DOUBTFUL = 8.0, 32.0
 _AT_ONCE = 30_000
 _OFFSETS = np.array([sign * step for step in range(1, 9) for sign in (-1, 1)])
 
@@ -85,14 +85,16 @@ def spike_scores(points: Floats, values: Floats, tested: Ints, around: Ints, deg
     """
     if len(tested) > _AT_ONCE:
         parts = zip(*(np.array_split(own, len(tested) // _AT_ONCE + 1) for own in (tested, around)), strict=True)
-        return np.concatenate([spike_scores(points, values, *part, degree, spare) for part in parts])
+        return np.concatenate([spike_scores(points, values, own, near, degree, spare) for own, near in parts])
     offsets, weights = points[around] - points[tested, None], np.ones(around.shape)
     for _ in range(spare):
         _, residuals, leverages = local_fits(offsets, values[around], weights, degree)
         excess = np.where(weights > 0, residuals / np.sqrt(np.maximum(1 - leverages[:, 1:], 1e-6)), -np.inf)
         weights[np.arange(len(tested)), excess.argmax(axis=1)] = 0
-    predicted, residuals, _ = local_fits(offsets, values[around], weights, degree)
-    misses, scatter = values[tested] - predicted, (np.abs(residuals) * weights).max(axis=1)
+    predicted, residuals, leverages = local_fits(offsets, values[around], weights, degree)
+    # Neighbours that are lopsided or far away predict less well than they agree with each other.
+    scatter = (np.abs(residuals) * weights).max(axis=1) * np.sqrt(np.maximum(leverages[:, 0], 1))
+    misses = values[tested] - predicted
     used = offsets * weights[..., None]
     fewest = np.minimum((used < 0).sum(axis=1), (used > 0).sum(axis=1)).min(axis=1)  # neighbours on any side
     is_inside = fewest > 0
@@ -100,7 +102,7 @@ def spike_scores(points: Floats, values: Floats, tested: Ints, around: Ints, deg
     if spare:
         return np.where(is_inside & (misses > 0), misses / (0.5 + least + _DOUBTFUL * scatter), 0)
     factor = np.where((values[tested] < values[around].min(axis=1) - 1) | (fewest < 2), _DOUBTFUL, _PLAIN)
-    at_edge = -misses / (0.5 + least + _AT_EDGE * scatter)
+    at_edge = -misses / (0.5 + least + _DOUBTFUL * scatter)
     return np.where(is_inside, np.abs(misses) / (least + factor * scatter), at_edge)
 
 

@@ -47,7 +47,7 @@ def test_each_table_is_drawn(mixed, run, tmp_path, command):
 
 def test_the_split_by_source_names_what_it_cannot_split(mixed, run):
     impact = json.loads(run("impact", mixed, "--var", "s", "--json", "-").stdout)
-    assert any("counts and tables cannot be split by source" in warning for warning in impact["warnings"])
+    assert any("counts and tables cannot be split by source" in remark for remark in impact["remarks"])
 
 
 def test_the_report_lists_every_kind(mixed, run, tmp_path):

@@ -88,5 +88,4 @@ def _map(ax: Axes, table: Tabulated) -> None:
 
 def _legend(ax: Axes, keys: Sequence[Artist]) -> None:
     """Below the axis, where it hides no node."""
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "columnspacing": 0.8, "handletextpad": 0.3}
-    ax.legend(handles=keys, ncols=len(keys), fontsize="x-small", **place)
+    ax.legend(handles=keys, ncols=len(keys), fontsize="x-small", loc="upper center", bbox_to_anchor=(0.5, -0.15))
