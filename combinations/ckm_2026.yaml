@@ -4,6 +4,15 @@ status: unofficial
 notes: sin(2 beta) takes the place of the average of beta in world_2026. phi_s stays a free parameter. Nobody has published this combination.
 include: [ckm_indirect_2026, world_2026]
 exclude: [averages/hflav_beta_2024]
+# All of world_2026 makes up direct gamma.
+tags:
+  '*': {route: indirect}
+  babar/*: {route: direct, constraint: gamma}
+  belle/*: {route: direct, constraint: gamma}
+  besiii/*: {route: direct, constraint: gamma}
+  cdf/*: {route: direct, constraint: gamma}
+  cleo/*: {route: direct, constraint: gamma}
+  lhcb/*: {route: direct, constraint: gamma}
 published:
   rhobar:
     value: 0.1616 +0.0091 -0.0091

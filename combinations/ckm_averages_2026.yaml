@@ -17,6 +17,8 @@ measurements:
   - averages/pdg_top_mass_2026
   - lattice/flag_mixing_2024
   - theory/box_corrections_2020
+# lambda is in every band.
+external: ['averages/pdg_ckm_moduli_2026:V_us']
 published:
   lambda_CKM: {value: 0.22519 ± 0.00068, notes: "These are the review's Bayesian fit, whose hadronic inputs were not seen, and J of its frequentist one."}
   A_CKM: 0.820 ± 0.011

@@ -13,6 +13,8 @@ measurements:
   - averages/pdg_top_mass_2026
   - lattice/flag_mixing_2024
   - theory/box_corrections_2020
+# lambda is in every band.
+external: ['averages/pdg_ckm_moduli_2026:V_us']
 published:
   rhobar:
     value: 0.1662 +0.0106 -0.0107

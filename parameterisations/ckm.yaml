@@ -9,6 +9,19 @@ parameters:
   A_CKM: {start: 0.82, range: [0.7, 0.95], limits: [0, 2], latex: 'A'}
   rhobar: {start: 0.16, range: [-1, 1.5], latex: '\bar\rho'}
   etabar: {start: 0.35, range: [-1, 1], latex: '\bar\eta'}
+planes:
+  - variables: [rhobar, etabar]
+    range: [[-0.4, 1.05], [0, 0.75]]
+    equal: true
+    outline: [[0, 0], [1, 0], best]
+labels:
+  constraint:
+    alpha: '\alpha'
+    beta: '\sin 2\beta'
+    gamma: '\gamma'
+    V_ub: '|V_{ub}|'
+    B_mixing: '\Delta m_d, \Delta m_s'
+    epsilon_K: '\epsilon_K'
 define:
   s12: lambda_CKM
   s23: A_CKM*lambda_CKM**2

@@ -64,6 +64,10 @@ def world_by_experiment():
     return combiner.load("world").scan("gamma", by="experiment").plot()
 
 
+def triangle():
+    return combiner.load("ckm_2026").scan("rhobar", "etabar", by="constraint").plot()
+
+
 def year_by_year():
     targets = ("lhcb_2021", "lhcb_2024", "lhcb_2025_approximate", "belle_2024")
     scans = [combiner.load(target).scan("gamma", range=(50, 110)) for target in targets]
@@ -92,5 +96,5 @@ def spectra():
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     world = (world_by_method, world_by_parent, world_by_experiment)
-    for draw in (*world, belle_phi3, belle_phi3_r_b, lhcb_hhpi0, belle_lhcb, year_by_year, spectra):
+    for draw in (*world, belle_phi3, belle_phi3_r_b, lhcb_hhpi0, belle_lhcb, triangle, year_by_year, spectra):
         save_figure(draw(), folder / f"{draw.__name__}.png")

@@ -26,11 +26,11 @@ _TIGHT_LIMITS = 6.0
 _OUTSIDE = 0.1
 
 
-def determined_functions(minima: Minima, quantities: Sequence[Quantity]) -> int:
+def determined_functions(minima: Minima, quantities: Sequence[Quantity], points: Floats | None = None) -> int:
     """How many independent functions of some quantities the inputs determine, whatever the other parameters are.
 
-    This is by how much the quantities' gradients overlap with those of the observables. It is taken at points around
-    the best fit, where a slope may vanish by chance.
+    This is by how much the quantities' gradients overlap with those of the observables. It is taken at some `points`,
+    or else around the best fit, since right there a slope may vanish by chance.
     """
     model, best, domain = minima.model, minima.best, minima.space.domain
     if not best.flat.size:
@@ -38,7 +38,7 @@ def determined_functions(minima: Minima, quantities: Sequence[Quantity]) -> int:
     tight = np.eye(len(best.unit))[domain.upper - domain.lower < _TIGHT_LIMITS * best.unit]
     own = [model.columns[quantity.name] for quantity in quantities if quantity.name in model.columns]
     tight, found = tight[~tight[:, own].any(axis=1)], []
-    for point in best.surroundings(rng_for(0, "bands"), domain, count=8):
+    for point in best.surroundings(rng_for(0, "bands"), domain, count=8) if points is None else points:
         measured = np.vstack([theory_slopes(model, point) * best.unit, tight])
         wanted = model.jacobian([quantity.node for quantity in quantities], point) * best.unit
         if np.isfinite(measured).all() and np.isfinite(wanted).all():

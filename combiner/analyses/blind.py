@@ -9,7 +9,7 @@ import inspect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from combiner.arguments import option_text
+from combiner.arguments import option_text, several
 from combiner.errors import InputError, input_error, listed
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -48,7 +48,7 @@ def _subsets(model: Model, names: Iterable[str]) -> None:
 
 
 def _study(model: Model, arguments: Mapping[str, Any]) -> None:
-    _subsets(model, [arguments["name"]])
+    _subsets(model, several(arguments["name"]))
 
 
 def _scan(model: Model, arguments: Mapping[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""Letting one parameter differ between groups of measurements, while all others stay shared."""
+"""Letting one or two quantities differ between groups of measurements, while all other parameters stay shared."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,19 +7,23 @@ from typing import TypeAlias, Unpack
 import numpy as np
 
 from combiner.analyses.context import Context
-from combiner.analyses.variants import QuantityResult, Study, map_points, nearest_solution, search_variant, significance
-from combiner.arguments import Placeholder, option_text
+from combiner.analyses.splitting import Split
+from combiner.analyses.variants import QuantityResult, Study, nearest_solution, quantity_warnings, significance
+from combiner.arguments import Placeholder, option_text, several
 from combiner.distributions import levels
 from combiner.errors import input_error, listed
+from combiner.expressions.quantity import Quantity
 from combiner.groups import grouped
 from combiner.minima.search import IMPROVEMENT, Minima
+from combiner.model.auxiliary import Names
 from combiner.model.model import Model
-from combiner.model.subsets import Groups, divide, measurements_in, rows_depending, tags_in_row
+from combiner.model.subsets import Groups, divide, measurements_in, parameters_in, rows_depending, tags_in_row
 from combiner.notices import Notice, Remark
 from combiner.output.diagnostics import compatibility_summary
 from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.output.frames import DataFrame, interval_columns, named_rows
 from combiner.profiles.intervals import Determination
+from combiner.profiles.line import Profile
 
 # The name of a tag, `measurement`, or selectors by the name of their group.
 Grouping: TypeAlias = str | Groups
@@ -39,13 +43,30 @@ class Group:
     result: Determination
 
 
+@dataclass(frozen=True)
+class SecondVariable:
+    """The second quantity of a compatibility test in two.
+
+    variable, unit, latex: its name, its unit and its LaTeX label.
+    common: its result with one value for all groups.
+    groups: each group's own result for it, by the group's name.
+    """
+
+    variable: str
+    unit: str | None
+    latex: str | None
+    common: Determination
+    groups: dict[str, Group]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Compatibility(QuantityResult, summary=compatibility_summary):
-    """A parameter's value in each group of measurements, and the tension between the groups.
+    """A quantity's value in each group of measurements, and the tension between the groups.
 
     common: the result with one value for all groups.
     groups: each group's own result, by its name.
-    chi2_common: the minimum chi2 with one value for all groups.
+    second: the results for the second quantity, if there are two. The tension is then that of both together.
+    chi2_common: the minimum chi2 with one value for all groups. They may still differ in what a derived one is made of.
     chi2_split: the minimum chi2 with a value for each group.
     delta_chi2: `chi2_common` minus `chi2_split`.
     ndof: the number of differences between groups that the data determine.
@@ -56,12 +77,17 @@ class Compatibility(QuantityResult, summary=compatibility_summary):
     kind: str = "compatibility"
     common: Determination
     groups: dict[str, Group]
+    second: SecondVariable | None = None
     chi2_common: float
     chi2_split: float
     delta_chi2: float
     ndof: int
     p_value: float | None
     sigma: float | None
+
+    def _each(self) -> list["Compatibility"]:
+        """The result as it stands for each variable."""
+        return [self, replace(self, **vars(self.second))] if self.second else [self]
 
     def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
         """Return a forest plot. Takes `xlim`, `style` and `corner`, and raises `InputError` for an unknown style.
@@ -75,34 +101,51 @@ class Compatibility(QuantityResult, summary=compatibility_summary):
     def to_frame(self) -> DataFrame:
         """Return a pandas frame with the value and the main interval of each group.
 
+        With two quantities, a row is named for its group and its quantity.
+
         >>> list(combination.compatibility("r_B_DK", "measurement").to_frame())
         ['value', 'cl', 'lower', 'upper', 'pieces']
         """
-        return named_rows(self, "group", {name: interval_columns(own.result) for name, own in self.groups.items()})
+        rows = {
+            f"{name}: {own.variable}" if self.second else name: interval_columns(group.result)
+            for own in self._each()
+            for name, group in own.groups.items()
+        }
+        return named_rows(self, "group", rows)
 
 
 def compatibility(
-    context: Context, name: str, *, groups: Grouping = "experiment", cl: float | Sequence[float] | None = None
+    context: Context,
+    name: str | Sequence[str],
+    *,
+    groups: Grouping = "experiment",
+    cl: float | Sequence[float] | None = None,
 ) -> Compatibility:
-    name, study = context.model.canonical(name.strip()), Study(levels(cl))
-    members = _partition(context.model, name, groups, study.warnings)
-    return _compare(context.minima, name, members, study)
+    model, study = context.model, Study(levels(cl))
+    quantities = [_quantity(model, text) for text in several(name)]
+    if len(quantities) not in (1, 2) or len({quantity.node for quantity in quantities}) < len(quantities):
+        raise input_error("a compatibility test takes one quantity, or two different ones", "Name one or two")
+    members = _partition(model, [quantity.name for quantity in quantities], groups, study.warnings)
+    return _compare(Split(context.minima, quantities, members), study)
 
 
-def _partition(model: Model, name: str, grouping: Grouping, warnings: list[Notice]) -> dict[str, list[int]]:
-    """The rows of the observables that depend on a parameter, by group. Both are checked here, before any fit."""
-    if name in model.fixed:
+def _quantity(model: Model, text: str) -> Quantity:
+    if (name := model.canonical(text.strip())) in model.fixed:
         raise input_error(
             f"{name} is fixed, so it cannot differ between groups", f"Free it with {option_text('free', name)}"
         )
-    if name not in model.columns:
-        behind = model.fitted_in(model.quantity(name).node)
-        remedy = f"Name a parameter that it depends on: {listed(behind)}" if behind else "Name one"
-        raise input_error(f"{name} is not a fitted parameter, and only a parameter can differ between groups", remedy)
-    members = _disjoint_groups(model, name, grouping, warnings)
+    if not model.fitted_in((quantity := model.quantity(name)).node):
+        raise input_error(f"{name} depends on no fitted parameter", "Name a quantity that does")
+    return quantity
+
+
+def _partition(model: Model, names: list[str], grouping: Grouping, warnings: list[Notice]) -> dict[str, list[int]]:
+    """The rows of the observables that depend on the parameters of some quantities, by group."""
+    name, variables = " or ".join(names), parameters_in(model, names)
+    members = _disjoint_groups(model, name, variables, grouping, warnings)
     if len(members) < 2:
         cause = f"all measurements that depend on {name} are in one group, '{next(iter(members))}'"
-        if len(users := model.constraining(name)) == 1:
+        if len(users := measurements_in(model, rows_depending(model, variables))) == 1:
             raise input_error(f"only {users[0]} depends on {name}", "Choose a parameter that measurements share")
         named = option_text("groups", {Placeholder("NAME"): Placeholder("PATTERN")}, flag="group")
         each = option_text("groups", "measurement", flag="by")
@@ -110,9 +153,11 @@ def _partition(model: Model, name: str, grouping: Grouping, warnings: list[Notic
     return members
 
 
-def _disjoint_groups(model: Model, name: str, grouping: Grouping, warnings: list[Notice]) -> dict[str, list[int]]:
+def _disjoint_groups(
+    model: Model, name: str, variables: list[Names], grouping: Grouping, warnings: list[Notice]
+) -> dict[str, list[int]]:
     """An observable takes one value of the parameter. With several values of a tag it is in a group of its own."""
-    variables, by = [frozenset([name])], grouping if isinstance(grouping, str) else None
+    by = grouping if isinstance(grouping, str) else None
     rows, members = rows_depending(model, variables), dict[str, list[int]]()
     is_unnamed = by == "experiment" and not any(by in tags_in_row(model, row) for row in rows)
     parts = {} if is_unnamed else divide(model, by, None if isinstance(grouping, str) else grouping, variables)
@@ -151,53 +196,62 @@ def _with_others(
     return members | {OTHERS: rest}
 
 
-def _split_model(model: Model, parameter: str, users: Mapping[str, list[int]]) -> Model:
-    """The model with several copies of a parameter. `users` holds the rows that take each copy, by its name."""
-    nodes, original = model.nodes, model.parameters[parameter]
-    observables, copies = list(model.observables), {}
-    for name, rows in users.items():
-        copies[name] = replace(original, name=name, aliases=())
-        roots = [observables[row].theory.node for row in rows]
-        substituted = nodes.substitute(roots, {nodes.input(original.name): nodes.input(name)})
-        for row, node in zip(rows, substituted, strict=True):
-            observables[row] = replace(observables[row], theory=replace(observables[row].theory, node=node))
-    within = dict.fromkeys(copies, model.within[original.name]) if original.name in model.within else {}
-    parameters = {**copies, **model.parameters}
-    return replace(model, observables=tuple(observables), parameters=parameters, within={**model.within, **within})
-
-
-def _compare(minima: Minima, name: str, members: dict[str, list[int]], study: Study) -> Compatibility:
-    """Each group's value with its profile interval, and the tension between them."""
-    model, names = minima.model, {group: f"{name} [{group}]" for group in members}  # no file can use such names
-    shared = study.profile(minima, name)
-    variant = _split_model(model, name, {names[group]: rows for group, rows in members.items()})
-    split = search_variant(minima, variant, dict.fromkeys(names.values(), name))
-    before = np.inf
-    while split.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the earlier ones
-        before = split.best.chi2
-        profiles = {group: study.profile(split, own) for group, own in names.items()}
-    if minima.improve(np.vstack([map_points(split.points, split.model, model, {name: own}) for own in names.values()])):
-        return _compare(minima, name, members, study)
-    reference = float(shared.value_at(minima.best.point))
-    point = nearest_solution(split, [profile.variable.quantity for profile in profiles.values()], reference)
-    common = study.read(shared, "with one value for all groups")
-    results = {key: study.read(own, "with a value for each group", reference, point) for key, own in profiles.items()}
-    bounded = sum(profile.delta_chi2.max() > IMPROVEMENT for profile in profiles.values())
-    ndof = int(max(_determined_differences(split, list(names.values())), bounded - 1))
-    delta = max(0.0, minima.best.chi2 - split.best.chi2)
+def _compare(split: Split, study: Study) -> Compatibility:
+    """Each group's values with their profile intervals, and the tension between them."""
+    minima, apart, quantities, members = split.common, split.minima, split.quantities, split.members
+    shared = [study.profile(minima, quantity.name) for quantity in quantities]
+    profiled, before = [split.worth_profiling(quantity) for quantity in quantities], np.inf
+    while apart.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the earlier ones
+        before = apart.best.chi2
+        profiles = [{group: study.profile(apart, own) for group, own in part.items()} for part in profiled]
+    if minima.improve(split.joined()):
+        return _compare(replace(split), study)
+    references = [float(profile.value_at(minima.best.point)) for profile in shared]
+    point = apart.best.point
+    if profiles[0]:
+        point = nearest_solution(apart, [profile.variable.quantity for profile in profiles[0].values()], references[0])
+    found = []
+    for whole, reference, parts in zip(shared, references, profiles, strict=True):
+        common, quantity = study.read(whole, "with one value for all groups"), whole.variable.quantity
+        results = {key: study.read(own, "with a value for each group", reference, point) for key, own in parts.items()}
+        groups = {
+            key: Group(measurements_in(minima.model, rows), results.get(key, Determination()))
+            for key, rows in members.items()
+        }
+        found.append(SecondVariable(quantity.name, quantity.unit, quantity.latex, common, groups))
+        study.warnings += _group_warnings(results)
+    ndof = _degrees_of_freedom(split, profiles)
+    chi2_common = split.chi2_if_equal()
+    delta = max(0.0, chi2_common - apart.best.chi2)
     p_value, sigma = significance(delta, ndof) if ndof else (None, None)
-    study.warnings += _group_warnings(name, results, ndof)
+    if ndof < (most := len(quantities) * (len(members) - 1)):
+        ending = ", and only those count as degrees of freedom" if ndof else ", so there is no tension to quote"
+        text = f"The data determine {ndof} of the {most} differences between the groups{ending}."
+        study.warnings.append(Remark("undetermined-differences", text))
+    if (behind := list(next(iter(split.copies.values())))) != sorted(names := [own.name for own in quantities]):
+        text = f"Each group has its own {listed(behind)}, and the tension is that in {listed(names)} alone."
+        study.warnings.append(Remark("derived-tension", text))
     return Compatibility(
-        **study.fields(minima, shared.variable.quantity),
-        common=common,
-        groups={group: Group(measurements_in(model, members[group]), result) for group, result in results.items()},
-        chi2_common=minima.best.chi2,
-        chi2_split=split.best.chi2,
+        **study.fields(minima, quantities[0], *(own for q in quantities[1:] for own in quantity_warnings(minima, q))),
+        common=found[0].common,
+        groups=found[0].groups,
+        second=found[1] if len(found) > 1 else None,
+        chi2_common=chi2_common,
+        chi2_split=apart.best.chi2,
         delta_chi2=delta,
         ndof=ndof,
         p_value=p_value,
         sigma=sigma,
     )
+
+
+def _degrees_of_freedom(split: Split, profiles: Sequence[Mapping[str, Profile]]) -> int:
+    """A group that only bounds a single parameter may still be in tension with the others."""
+    name = split.quantities[0].name
+    if not split.is_one_parameter:
+        return split.determined_differences()
+    bounded = sum(profile.delta_chi2.max() > IMPROVEMENT for profile in profiles[0].values())
+    return int(max(_determined_differences(split.minima, [own[name] for own in split.copies.values()]), bounded - 1))
 
 
 def _determined_differences(split: Minima, names: list[str]) -> int:
@@ -210,19 +264,13 @@ def _determined_differences(split: Minima, names: list[str]) -> int:
     return len(names) - 1 - int(changed.sum())
 
 
-def _group_warnings(name: str, results: Mapping[str, Determination], ndof: int) -> Iterator[Notice]:
+def _group_warnings(results: Mapping[str, Determination]) -> Iterator[Notice]:
     def groups_with(flags: Sequence[bool]) -> str:
         return listed(f"'{group}'" for group, flag in zip(results, flags, strict=True) if flag)
 
-    if ndof < len(results) - 1:
-        yield Remark(
-            "undetermined-differences",
-            f"The data determine {ndof} of the {len(results) - 1} differences between the groups"
-            f"{', and only those count as degrees of freedom' if ndof else ', so there is no tension to quote'}.",
-        )
-    if several := groups_with([len(result.pieces) > 1 for result in results.values()]):
+    if disjoint := groups_with([len(result.pieces) > 1 for result in results.values()]):
         text = (
-            f"The interval for {several} consists of disjoint sub-intervals. "
+            f"The interval for {disjoint} consists of disjoint sub-intervals. "
             "The tension takes all of them into account."
         )
         yield Remark("several-pieces", text)

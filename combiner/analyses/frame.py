@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from combiner.analyses.prob import Shadow, plane_span
-from combiner.analyses.scan_result import Scan
+from combiner.analyses.scan_result import Drawing, Scan
 from combiner.declarations.parameter import TURN
+from combiner.declarations.schema import PlaneEntry
 from combiner.distributions import levels
 from combiner.expressions.quantity import Quantity
 from combiner.minima.search import Minima
+from combiner.model.model import Model
 from combiner.profiles.axes import Axis
 
 Span = tuple[float, float]
@@ -30,6 +32,27 @@ def wider_range(scan: Scan, every: Sequence[Scan]) -> dict[str, Any]:
     return {"range": (low, high)} if stops and not (is_angle and np.ptp(values) >= TURN) else {}
 
 
+def declared_plane(model: Model, names: Sequence[str]) -> PlaneEntry | None:
+    """What the outermost file that has one says of a plane, with the variables in this order."""
+    for plane in model.selection.planes:
+        own = [model.canonical(name.strip()) for name in plane.variables]
+        if own == list(names):
+            return plane
+        if own[::-1] == list(names):
+            outline = [corner if corner == "best" else corner[::-1] for corner in plane.outline]
+            return plane.model_copy(update={"range": plane.range and plane.range[::-1], "outline": outline})
+    return None
+
+
+def drawing_of(model: Model, scan: Scan) -> Drawing | None:
+    """A band has no best fit to end an outline at, and a blind one would be drawn beside true values."""
+    if (plane := declared_plane(model, scan.variables)) is None:
+        return None
+    corners = tuple((scan.best[0], scan.best[1]) if corner == "best" else corner for corner in plane.outline)
+    is_drawn = model.blind.keys().isdisjoint(scan.variables) and not (scan.is_band and "best" in plane.outline)
+    return Drawing(plane.equal, corners if is_drawn else ())
+
+
 def plane_ranges(whole: Scan, subsets: Mapping[str, Minima], axes: Sequence[Axis]) -> dict[str, list[Span | None]]:
     """Each subset's range in both variables. Toys do not refine their grid, so they stay around a closed region."""
     ranges = {name: [axis.range for axis in axes] for name in subsets}
@@ -37,8 +60,13 @@ def plane_ranges(whole: Scan, subsets: Mapping[str, Minima], axes: Sequence[Axis
     for index, axis in enumerate(axes):
         if axis.span or not subsets:
             continue
+        model, own = next(iter(subsets.values())).model, whole.grid[index]
+        quantity, plane = model.quantity(axis.name), declared_plane(model, whole.variables)
+        if plane and plane.range and not whole.plugin:
+            for name in subsets:
+                ranges[name][index] = _hull([(own.min(), own.max()), plane.range[index]], own.mean(), quantity.is_angle)
+            continue
         shadows = {name: plane_span(minima, axis, height) for name, minima in subsets.items()}
-        quantity, own = next(iter(subsets.values())).model.quantity(axis.name), whole.grid[index]
         frame = _frame((own.min(), own.max()), whole.best[index], quantity, shadows.values())
         for name, shadow in shadows.items():
             ranges[name][index] = shadow.span if whole.plugin and shadow.is_closed else _inside(frame, shadow.bounds)

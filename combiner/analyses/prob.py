@@ -41,7 +41,8 @@ _SAME_VALUE = 0.05
 def scan_line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool) -> Scan:
     profile = build_profile(minima, axis.name, chosen, axis.span)
     widest = max(chosen, key=lambda level: level.cl)
-    span = axis.span or default_span(profile.variable, intervals(profile, widest, None, unfold=False))
+    usual = default_span(profile.variable, intervals(profile, widest, None, unfold=False))
+    span = axis.span or axis.widened(usual, profile.variable)
     grid = smooth_grid(profile, span) if axis.at is None and axis.points is None else axis.values(span, 0)
     return line_result(profile, grid, span, chosen, unfold)
 
@@ -124,8 +125,10 @@ def plane_span(minima: Minima, axis: Axis, height: float) -> Shadow:
     pieces = intervals(profile, level, None, unfold=False)
     tight, usual = span_around(profile.variable, pieces, margin=0.25), default_span(profile.variable, pieces)
     is_angle = profile.variable.turn_start is not None
-    span = usual if is_angle and tight[1] - tight[0] > 0.8 * (usual[1] - usual[0]) else tight
-    return Shadow(span, all(None not in (piece.lower, piece.upper) for piece in pieces), profile.variable.bounds)
+    is_closed = all(None not in (piece.lower, piece.upper) for piece in pieces)
+    is_wide = is_angle and tight[1] - tight[0] > 0.8 * (usual[1] - usual[0])
+    span = usual if is_wide or (not is_closed and profile.variable.quantity.range) else tight
+    return Shadow(axis.widened(span, profile.variable), is_closed, profile.variable.bounds)
 
 
 def _scan(

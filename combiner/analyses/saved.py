@@ -140,6 +140,8 @@ def _scan(scan: Any) -> Faults:
         yield from _shape("curve.delta_chi2", scan.curve.delta_chi2, scan.curve.values.shape)
     if scan.dof not in (1, len(scan.variables)):
         yield "dof", "it must be 1, or the number of variables"
+    for mark in scan.marks.values():
+        yield from _count("marks.values", mark.values, len(scan.variables))
     if scan.refined:
         yield from _count("variables", scan.variables, 2)
         yield from _shape("refined.delta_chi2", scan.refined.delta_chi2, (scan.refined.delta_chi2.size,))

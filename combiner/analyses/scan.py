@@ -8,6 +8,8 @@ import numpy as np
 
 from combiner.analyses.bands import interpreted
 from combiner.analyses.context import Context
+from combiner.analyses.frame import drawing_of
+from combiner.analyses.marks import Marks, read_marks, tested_marks
 from combiner.analyses.prob import scan_line, scan_plane
 from combiner.analyses.scan_result import Scan
 from combiner.arguments import option_text
@@ -34,11 +36,15 @@ def scan(
     full_level: bool = False,
     by: str | None = None,
     groups: Groups | None = None,
+    mark: Marks | None = None,
 ) -> Scan:
     axes, chosen = _axes(variables, range, points, at), levels(cl, len(variables))
     if len(axes) == 2 and (spanning := context.model.spanning(variables)) is not context.model:
         context = replace(context, model=spanning, searches={})
     names = [context.model.quantity(axis.name).name for axis in axes]
+    marks = read_marks(context.model, names, mark)
+    if toys is None:
+        axes = [replace(axis, shown=tuple(own[i] for own in marks.values())) for i, axis in enumerate(axes)]
     tuning = _berger_boos_options(method, beta=beta, nuisance_points=nuisance_points)
     if full_level and method != "feldman-cousins":
         cause = f"{option_text('full_level')} is for Feldman-Cousins regions"
@@ -67,13 +73,14 @@ def scan(
             result = toy_scan(context.minima, axes, chosen, unfold, how, runner)
     if len(axes) == 2:
         result = interpreted(result, context.minima)
+        result = replace(result, drawing=drawing_of(context.model, result))
     warnings = result.warnings
     if unfold and len(axes) == 2:
         warnings += without_effect(["unfold"], "a scan in two variables lists no intervals")
     if set(names) == context.model.columns.keys():
         given = {"nuisance_points": nuisance_points, "full_level": full_level}
         warnings += without_effect(filter(given.get, given), "the model has no nuisance parameter")
-    result = replace(result, warnings=warnings)
+    result = replace(result, warnings=warnings, marks=tested_marks(context.minima, result, marks))
     if parts is None:
         return result
     grid = {"range": range, "points": points, "at": at, "cl": cl, "unfold": unfold}

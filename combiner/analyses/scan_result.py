@@ -115,6 +115,34 @@ class Refined:
     delta_chi2: Array
 
 
+@dataclass(frozen=True)
+class Mark:
+    """A point that is marked on a scan.
+
+    values: the value of each variable.
+    delta_chi2: the profile there, or None if the point lies beyond a limit or where the theory is undefined.
+    p_value: its p-value from the Prob method, with the scan's degrees of freedom. The point itself has no error.
+    sigma: that p-value as a two-sided Gaussian significance, or None with `delta_chi2`.
+    """
+
+    values: tuple[float, ...]
+    delta_chi2: float | None = None
+    p_value: float = 0.0
+    sigma: float | None = None
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """What a file asks of the figure of two variables, under `planes`.
+
+    equal: whether both axes have the same scale.
+    outline: the corners of a polygon to draw.
+    """
+
+    equal: bool = False
+    outline: tuple[tuple[float, float], ...] = ()
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Scan(Result, summary=scan_summary):
     """A profile-likelihood scan in one or two variables, with its intervals.
@@ -140,6 +168,8 @@ class Scan(Result, summary=scan_summary):
     curve: with toys, the Prob profile on a fine grid.
     refined: for two variables without toys, the points that were added along the contours.
     lowest: for two variables, the lowest delta chi2 in the scanned range, if that range does not hold the minimum.
+    marks: the points that were marked, by their labels.
+    drawing: for two variables, what the files ask of the figure.
     plateau: the ends of a range around the best fit in which all values fit equally well, if there is one.
     solutions: the best fit and all others that are equally good, each with a number for each variable. Copies under
         the `ambiguities` count once.
@@ -169,6 +199,8 @@ class Scan(Result, summary=scan_summary):
     curve: Curve | None = None
     refined: Refined | None = None
     lowest: float | None = None
+    marks: dict[str, Mark] = field(default_factory=dict)
+    drawing: Drawing | None = None
     plateau: tuple[float | None, float | None] | None = None
     solutions: tuple[tuple[float, ...], ...] = ()
     by: str | None = None

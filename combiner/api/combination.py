@@ -129,6 +129,7 @@ class Combination(Shown):
         full_level: bool = False,
         by: str | None = None,
         groups: Groups | None = None,
+        mark: Mapping[str, float | Sequence[float]] | None = None,
         **settings: Unpack[Overrides],
     ) -> Scan:
         """Return the `Scan`: the global profile in one or two parameters, definitions or expressions.
@@ -143,6 +144,7 @@ class Combination(Shown):
         full_level: for Feldman-Cousins, project the region that itself has the level `cl`, which is sure to cover.
         by, groups: a tag or `measurement`, or named selectors as in `{"Bs": "parent=Bs"}`. For each value,
             measurement or group, `subsets` holds the scan of what `only` would keep of it.
+        mark: points to draw, and to give a p-value, by their labels, as in `{"SM": (0.298, 0.254)}`.
 
         >>> piece = combination.scan("gamma").headline
         >>> round(piece.lower), round(piece.upper)
@@ -153,6 +155,7 @@ class Combination(Shown):
         return self._context(settings, several(*variables)).run(
             scan, several(*variables), range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys,
             method=method, beta=beta, nuisance_points=nuisance_points, full_level=full_level, by=by, groups=groups,
+            mark=mark,
         )  # fmt: skip
 
     def sample(
@@ -282,14 +285,16 @@ class Combination(Shown):
 
     def compatibility(
         self,
-        name: str,
+        name: str | Sequence[str],
         groups: Grouping = "experiment",
         *,
         by: str | None = None,
         cl: float | Sequence[float] | None = None,
         **settings: Unpack[Overrides],
     ) -> Compatibility:
-        """Return the `Compatibility` of groups of measurements in one parameter, while all others stay shared.
+        """Return the `Compatibility` of groups of measurements in one quantity, or in a list of two.
+
+        Each group gets its own copy of the parameters that these are made of. All other parameters stay shared.
 
         groups: a tag such as `experiment`, `measurement`, or selectors by name, as in `{"Bs": ["lhcb/bs_*"]}`.
             Measurements that depend on the parameter and are in no named group form the group `others`.
@@ -305,7 +310,9 @@ class Combination(Shown):
 
         if by is not None and groups != "experiment":
             raise input_error("'by' and 'groups' are two ways to group", "Give one or the other")
-        return self._context(settings, [name]).run(compatibility, name, groups=groups if by is None else by, cl=cl)
+        return self._context(settings, several(name)).run(
+            compatibility, name, groups=groups if by is None else by, cl=cl
+        )
 
     def predict(
         self, observable: str, *, cl: float | Sequence[float] | None = None, **settings: Unpack[Overrides]

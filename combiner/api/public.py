@@ -4,6 +4,7 @@ from combiner.analyses.check import Check as Check
 from combiner.analyses.check import Finding as Finding
 from combiner.analyses.compatibility import Compatibility as Compatibility
 from combiner.analyses.compatibility import Group as Group
+from combiner.analyses.compatibility import SecondVariable as SecondVariable
 from combiner.analyses.coverage import Coverage as Coverage
 from combiner.analyses.coverage import CoverageCurve as CoverageCurve
 from combiner.analyses.coverage import Rate as Rate
@@ -42,7 +43,9 @@ from combiner.analyses.results import Written as Written
 from combiner.analyses.saved import load_result as load_result
 from combiner.analyses.scan_result import Beyond as Beyond
 from combiner.analyses.scan_result import Curve as Curve
+from combiner.analyses.scan_result import Drawing as Drawing
 from combiner.analyses.scan_result import Label as Label
+from combiner.analyses.scan_result import Mark as Mark
 from combiner.analyses.scan_result import Plugin as Plugin
 from combiner.analyses.scan_result import Refined as Refined
 from combiner.analyses.scan_result import Scan as Scan

@@ -47,16 +47,16 @@ def impact(combination: "Combination", json_path: str | None, plot: Plot, top: i
 
 
 @click.command()
-@variable_option("name", "The parameter that may differ between the groups.")
+@variable_option("name", "The quantity that may differ between the groups; give two to test both.", multiple=True)
 @click.option("--by", metavar="TAG", help="Group by a tag, or by measurement [experiment].")
 @group_option
 @cl_option
 @shows_result("xlim")
 @with_combination
 def compatibility(combination: "Combination", by: Any, groups: Sequence[str], **options: Any) -> "Result":
-    """Compare a parameter between groups of measurements.
+    """Compare one or two quantities between groups of measurements.
 
-    The parameter gets a value for each group, and all others stay shared.
+    Their parameters get a value for each group, and all others stay shared.
     """
     named = named_groups(combination, by, groups)
     return combination.compatibility(groups=named or by or "experiment", **options)

@@ -82,6 +82,11 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
 )
 @click.option("--by", metavar="TAG", help="Add a scan for each value of a tag, such as method, or each measurement.")
 @group_option
+@named_option(
+    "--mark",
+    metavar="LABEL=X[,Y]",
+    help="Draw this point, such as a prediction, and give its p-value and significance.",
+)
 @plot_options(*SCAN_LOOKS, help="Draw the scan as PNG, PDF or SVG.")
 @json_option
 @output_option(
@@ -105,6 +110,7 @@ def scan(
 
     if control_plot is not None and not options.get("toys"):
         raise input_error("--control-plot draws toys", "Give their number, as in --toys 2000")
+    options["mark"] = {label: numbers(text, "--mark") for label, text in options["mark"].items()} or None
     others = [_compared(combination, target, variables) for target in compare]
     subsets, options["groups"] = 0, named_groups(combination, options["by"], options["groups"]) or None
     if plot.path and (options["by"] is not None or options["groups"]):

@@ -57,6 +57,21 @@ class DefinitionEntry(Entry):
     replaces: bool = False
 
 
+def _two_names(names: tuple[str, str]) -> tuple[str, str]:
+    if names[0] == names[1]:
+        raise BadValue("a plane names one variable twice", "Name two different ones")
+    return names
+
+
+class PlaneEntry(Entry):
+    """How a scan in two `variables` is drawn. `range` is its subsets' frame, and `outline` a polygon's corners."""
+
+    variables: Annotated[tuple[str, str], AfterValidator(_two_names)]
+    range: tuple[Range, Range] | None = None
+    equal: bool = False
+    outline: list[tuple[Number, Number] | Literal["best"]] = Field(default_factory=list)
+
+
 class CorrelateEntry(Entry):
     """Correlates a source between the observables of different measurements that `between` and `same` allow."""
 
@@ -138,6 +153,7 @@ class Declaration(Entry):
     define: dict[str, Defined] = Field(default_factory=dict)
     groups: dict[Name, dict[Name, str]] = Field(default_factory=dict)
     labels: dict[Name, dict[str, Label]] = Field(default_factory=dict)
+    planes: list[PlaneEntry] = Field(default_factory=list)
     blind: Annotated[dict[ParameterName, Blinded], AfterValidator(_names_a_parameter)] = Field(default_factory=dict)
 
     @property

@@ -28,6 +28,7 @@ def input_warnings(model: Model, catalogue: Lookup) -> Iterator[Notice]:
     yield from _near_duplicate_warnings(model)
     yield from _isolation_warnings(model, catalogue)
     yield from _idle_option_warnings(model)
+    yield from _plane_warnings(model)
 
 
 def _idle_option_warnings(model: Model) -> Iterator[Notice]:
@@ -45,6 +46,16 @@ def _idle_option_warnings(model: Model) -> Iterator[Notice]:
         yield from without_effect(["within"], f"no observable depends on {listed(dropped)}")
     if top.asymmetric and not model.rules:
         yield from without_effect(["asymmetric"], "no error here is asymmetric")
+
+
+def _plane_warnings(model: Model) -> Iterator[Notice]:
+    scope = model.theory.scope
+    for file in model.selection.files:
+        for index, plane in enumerate(file.planes):
+            for name in map(model.canonical, plane.variables):
+                if name.isidentifier() and name not in scope.parameters and not scope.named(name):
+                    text = f"this plane has no effect, as {name} is not declared. Correct the name."
+                    yield Notice("unknown-plane", text).about(file.at("planes", index))
 
 
 def _hidden_name_warnings(model: Model) -> Iterator[Notice]:

@@ -86,9 +86,7 @@ def _correlations(
     for version in (old, new):
         for entry in version.correlations:
             places = [
-                place
-                for place, key in enumerate(entry.keys)
-                if key in owners and (entry.is_total or version.has_error(key, entry.source))
+                place for place, key in enumerate(entry.keys) if key in owners and version.has_error(key, entry.source)
             ]
             if len(places) < 2:
                 continue

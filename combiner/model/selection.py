@@ -14,7 +14,7 @@ from combiner.arguments import option_text
 from combiner.declarations import selectors
 from combiner.declarations.origin import Origin
 from combiner.declarations.references import Lookup, ObservableKey
-from combiner.declarations.schema import CombinationDeclaration, Declaration, MeasurementDeclaration
+from combiner.declarations.schema import CombinationDeclaration, Declaration, MeasurementDeclaration, PlaneEntry
 from combiner.declarations.selectors import Picked, Selected, Tagged
 from combiner.declarations.validation import declare
 from combiner.errors import InputError, Location, Problems, input_error, suggestion
@@ -130,6 +130,11 @@ class Selection:
             for tag, own in file.labels.items():
                 labels.setdefault(tag, {}).update(own)
         return labels
+
+    @property
+    def planes(self) -> list[PlaneEntry]:
+        """How scans in two variables are to be drawn, with what the outermost file says first."""
+        return [plane for file in _inner_first(self.read) for plane in file.planes][::-1]
 
 
 # A path or an id, a declaration, or what an earlier model was made from.

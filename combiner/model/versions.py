@@ -73,7 +73,10 @@ class Version:
         return any(observable.is_asymmetric and not observable.rule for observable in self.observables.values())
 
     def has_error(self, key: str, source: str) -> bool:
-        return key in self.observables and self.observables[key].size(source) > 0
+        if key not in self.observables:
+            return False
+        is_summed = any(own.is_total and own.source == source and key in own.keys for own in self.correlations)
+        return is_summed or self.observables[key].size(source) > 0
 
     def in_own_parameters(self, node: int) -> int:
         """Theory of the other version, with this one's definitions in place of the parameters that it lacks."""

@@ -124,20 +124,22 @@ def _sources_table(impact: Impact, shown: Rounding) -> Table:
 
 
 def compatibility_summary(result: Compatibility) -> list[TextBlock]:
-    rows = {name: group.result for name, group in result.groups.items()}
-    table = _values_table(result, "group", [*rows.items(), ("all together", result.common)])
+    tables, names = [], listed(own.variable for own in result._each())
+    for own in result._each():
+        rows = [(name, group.result) for name, group in own.groups.items()]
+        tables.append(_values_table(own, "group", [*rows, ("all together", own.common)]))
     tension = "The data do not determine any difference between the groups, so there is no tension to quote."
     if result.sigma is not None:
         tension = _tension(result.sigma, result.delta_chi2, result.ndof, result.p_value)
     method = (
-        f"Method: one global fit with a value of {result.variable} for each group and all other parameters shared\n"
+        f"Method: one global fit with a value of {names} for each group and all other parameters shared\n"
         f"(chi2 = {fixed(result.chi2_split, 3)}), against one with a single value "
         f"(chi2 = {fixed(result.chi2_common, 3)}). Intervals are profiled (Prob)."
     )
     members = [row for name, group in result.groups.items() for row in _wrapped([name], group.measurements)]
-    blocks: list[TextBlock] = [_head(result), table, tension, method]
+    blocks: list[TextBlock] = [_head(result), *tables, tension, method]
     if any(group.measurements != (name,) for name, group in result.groups.items()):
-        blocks.append(Table(["group", f"measurements of {result.variable}"], members))
+        blocks.append(Table(["group", f"measurements of {names}"], members))
     return blocks
 
 
@@ -222,10 +224,10 @@ def _tension(sigma: float, delta_chi2: float, ndof: int, p_value: float | None) 
 def _values_table(
     result: QuantityResult, first: str, cases: list[tuple[str, Determination]], second: str | None = None
 ) -> Table:
-    rows = [
-        [name, value_text(case), *(set_text(case.intervals, cl, case.headline or _centred(case)) for cl in result.cls)]
-        for name, case in cases
-    ]
+    rows = []
+    for name, case in cases:
+        sets = (set_text(case.intervals, cl, case.headline or _centred(case)) for cl in result.cls)
+        rows.append([name, value_text(case), *(sets if case.intervals else [""] * len(result.cls))])
     return Table([first, _with_unit(second or result.variable, result), *map(level_text, result.cls)], rows)
 
 

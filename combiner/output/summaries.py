@@ -76,6 +76,8 @@ def scan_summary(scan: Scan) -> list[TextBlock]:
     quality = _quality(scan.chi2_min, scan.ndof, scan.fit_p_value, scan.observables, parameters)
     blocks: list[TextBlock] = ["\n".join([scan.title, quality, *conventions(scan, scan.local)])]
     blocks += _line_blocks(scan) if scan.headline else _plane_blocks(scan)
+    if scan.marks:
+        blocks.append(_marks_table(scan))
     if scan.plugin and scan.plugin.region:
         blocks.append(_region_text(scan, scan.plugin.region))
     if scan.plugin or (scan.headline and len(scan.grid[0]) <= _MOST_POINTS_LISTED):
@@ -276,6 +278,17 @@ def _plane_blocks(scan: Scan) -> Iterator[TextBlock]:
     if added := fitted.size - scan.delta_chi2.size:
         title += f" and {added:,} more along them"
     yield Table(["encloses", "delta chi2", "points inside"], rows, "rrr", title)
+
+
+def _marks_table(scan: Scan) -> Table:
+    rows = []
+    for label, mark in scan.marks.items():
+        cells = ["unreachable", "0", ""]
+        if mark.delta_chi2 is not None and mark.sigma is not None:
+            cells = [fixed(mark.delta_chi2, 2), probability(mark.p_value), f"{fixed(mark.sigma, 1)} sigma"]
+        rows.append([label, *map(in_full, mark.values), *cells])
+    title = f"Marked points, each taken as exact (Prob, {'one degree' if scan.dof == 1 else 'two degrees'} of freedom)"
+    return Table(["point", *scan.variables, "delta chi2", "p", "significance"], rows, "lrrrrr", title)
 
 
 def _plane_toys(scan: Scan) -> TextBlock:

@@ -23,12 +23,16 @@ _SMOOTH_STEP = 0.02
 
 @dataclass(frozen=True)
 class Axis:
-    """What was asked for one variable: a `range`, a number of `points`, or the values `at` which to scan."""
+    """What was asked for one variable: a `range`, a number of `points`, or the values `at` which to scan.
+
+    A default range also holds the values that are to be `shown`.
+    """
 
     name: str
     range: tuple[float, float] | None = None
     points: int | None = None
     at: Sequence[float] | None = None
+    shown: Sequence[float] = ()
 
     def __post_init__(self) -> None:
         if self.at is not None and (self.points is not None or self.range is not None):
@@ -47,6 +51,17 @@ class Axis:
     @property
     def span(self) -> tuple[float, float] | None:
         return self.range if self.at is None else (min(self.at), max(self.at))
+
+    def widened(self, span: tuple[float, float], variable: Variable) -> tuple[float, float]:
+        """A default range with the values that are to be shown, and a margin around them."""
+        values = np.clip(variable.inside(np.array(self.shown, dtype=float)), *variable.bounds)
+        if variable.turn_start is not None:
+            values -= TURN * np.rint((values - sum(span) / 2) / TURN)
+        room = 0.08 * np.ptp([*span, *values])
+        low, high = values.min(initial=np.inf) - room, values.max(initial=-np.inf) + room
+        if variable.turn_start is not None and max(span[1], high) - min(span[0], low) > TURN:
+            return span
+        return min(span[0], max(low, variable.bounds[0])), max(span[1], min(high, variable.bounds[1]))
 
     def values(self, span: tuple[float, float], default_points: int) -> Floats:
         return np.linspace(*span, self.points or default_points) if self.at is None else np.array(self.at, dtype=float)

@@ -18,6 +18,9 @@ _NEAR_MINIMUM = 0.5
 # In chi2: a fit that ends this far below its neighbours' prediction may have found a solution that they lack.
 _NEW_SOLUTION = 0.5
 _MOST_ADDED = 60_000
+# The tip of a wedge would be refined without end. After so many points, cells that are too small to see stay whole.
+_ENOUGH = 15_000
+_ENOUGH_IF_LARGE = 2_000
 _MOST_FOLLOWING = 300
 _AROUND = np.delete(NINE, 4, axis=0) - 1
 
@@ -38,7 +41,7 @@ class Refinement:
         self._fits, self._variables, self._grid, self._nodes = fits, variables, grid, nodes
         self._low, self._high = min(heights) ** 0.5, max(heights) ** 0.5
         self._tolerance = 2 * self._low * _TOLERANCE
-        self._given = len(nodes)
+        self._given, self._affordable = len(nodes), _ENOUGH_IF_LARGE if fits.minima.screen else _ENOUGH
         self._surface = self._current()
 
     def _current(self) -> Surface:
@@ -54,6 +57,8 @@ class Refinement:
             missed = self._surface.at(homes[:, None] + width * CORNERS, width).min(axis=1) > heights + _NEAR_MINIMUM
             minima, heights = minima[missed], heights[missed]
             self._fit(homes[missed], step, from_minima=True)
+            if self._surface.is_tiny(width) and len(self._nodes) - self._given > self._affordable:
+                doubted = doubted[:0]
             cells = np.vstack([doubted[self._may_hold_contour(doubted, step)], homes[missed]])
             if not len(cells):
                 break
@@ -106,7 +111,7 @@ class Refinement:
             nodes = cells[:, None] + step * NINE
             found, expected = self._surface.at(nodes, step), self._surface.expected(nodes, step)
             with np.errstate(invalid="ignore"):
-                off = np.abs(found - expected) > self._tolerance
+                off = np.abs(found - expected) > self._tolerance * np.clip(in_sigma(found) / self._low, 1, 6)
             wrong.append(cells[off.any(axis=1) | np.isinf(found).any(axis=1)])
             unforeseen = nodes[(found < self._high**2) & (found < expected - _NEW_SOLUTION)]
             beside = ((unforeseen[:, None] - CORNERS) // width * width).reshape(-1, 2)

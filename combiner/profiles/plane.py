@@ -46,10 +46,9 @@ def profile_plane(
     spread to all the others.
     """
     shape = (len(grid[0]), len(grid[1]))
-    highest = max([_HIGHEST_CONTOUR, *(2 * height for height in heights)])
     is_sparse = is_own_grid and minima.screen is not None
     inside = [variable.inside(values) for variable, values in zip(variables, grid, strict=True)]
-    cells = ProfilePoints(minima, variables, highest if is_sparse else np.inf)
+    cells = ProfilePoints(minima, variables)
     indices = cells.append(np.stack(np.meshgrid(*inside, indexing="ij"), axis=-1).reshape(-1, 2))
     many = 2 if minima.solver.program.code.instruction_count < _INSTRUCTIONS else 1
     each = int(np.clip(many * _STARTS // len(indices), 2, 200))

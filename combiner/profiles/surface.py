@@ -18,7 +18,7 @@ _BEND = 2e-3
 _TINY_BEND = 0.02
 _MOST_SPLIT_CELLS = 15_000
 # A jump in delta chi2, as at a limit, is located to this share of the frame.
-_JUMP = 1 / 500
+_JUMP = 1 / 400
 
 
 class Surface:

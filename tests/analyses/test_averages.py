@@ -81,3 +81,8 @@ def test_a_total_matrix_in_a_split_by_source_and_an_export(tmp_path):
 def test_a_total_matrix_beside_that_of_a_source_is_refused(write):
     with pytest.raises(combiner.InputError, match="already includes the correlations of stat"):
         combiner.load(write(PAIR + "  stat: [[1, -0.4], [-0.4, 1]]\n"))
+
+
+def test_diff_sees_a_changed_total_correlation(write):
+    old, new = (combiner.load(write(text, "pair.yaml")) for text in (PAIR, PAIR.replace("-0.27", "-0.4")))
+    assert "correlations of total" in str(combiner.diff(old, new, "RD + RDst"))

@@ -195,7 +195,6 @@ def test_groups_are_checked(combine, tmp_path):
         ("mu", "year", "has the tag .year."),
         ("mu", ["a1"], "not a way to group"),
         ("z", "experiment", "only c depends on z"),
-        ("2*mu", "experiment", "depends on: mu"),
     ]:
         with pytest.raises(combiner.InputError, match=message):
             combination.compatibility(name, groups)

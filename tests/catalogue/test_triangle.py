@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from helpers import contour_lines
 
 import combiner
 from combiner.analyses.variants import Study
@@ -84,3 +85,49 @@ def test_recalled_numbers_are_named(tmp_path, loaded):
         for key in ("lattice/flag_mixing_2024:xi_B", "theory/box_corrections_2020:eta_B"):
             assert f"{key} holds a number that was recalled from memory" in text
     assert "xi_B: recalled from memory" in str(combiner.describe("lattice/flag_mixing_2024"))
+
+
+def test_direct_against_indirect_gamma():
+    result = averaged("ckm_2026").compatibility("gamma", "route", cl=0.6827)
+    found = {name: group.result.value for name, group in result.groups.items()}
+    assert found == pytest.approx({"direct": 67.04, "indirect": 64.58}, abs=0.01)
+    assert (result.delta_chi2, result.ndof) == (pytest.approx(0.667, abs=2e-3), 1) and not result.warnings
+
+
+def test_a_new_measurement_of_gamma_moves_the_apex():
+    """These are the Cartesian observables of gamma = 75 degrees."""
+    rows = {"x_B(+1, DK)": -0.0927, "y_B(+1, DK)": -0.0375, "x_B(-1, DK)": 0.0616, "y_B(-1, DK)": 0.0788}
+    observables = {f"o{i}": {"theory": theory, "value": f"{rows[theory]} ± 0.003"} for i, theory in enumerate(rows)}
+    new = combiner.Measurement("new", uses=["b_to_dh"], observables=observables)
+    fit = combiner.load("ckm_2026", new, asymmetric="mean").fit(derive="gamma")
+    assert fit.derived["gamma"].value > 69 and fit.parameters["rhobar"].value < 0.145
+
+
+def test_the_bands_have_their_closed_forms(loaded):
+    scan = loaded("ckm_averages_2026").scan("rhobar", "etabar", by="constraint", points=25)
+    assert {name: own.dof for name, own in scan.subsets.items()} == dict.fromkeys(scan.subsets, 1)
+    assert scan.dof == 2 and not scan.warnings
+
+    def beta(x, y):
+        angle = 2 * np.arctan2(y, 1 - x)
+        return ((np.sin(angle) - 0.710) / 0.011) ** 2 + ((np.cos(angle) - 0.91) / 0.25) ** 2
+
+    def alpha(x, y):
+        shift = 180 - np.degrees(np.arctan2(y, x) + np.arctan2(y, 1 - x)) - 84.1
+        return (shift / np.where(shift > 0, 3.7, 3.0)) ** 2
+
+    def gamma(x, y):
+        shift = np.degrees(np.arctan2(y, x)) - 66.4
+        return shift**2 / (2.7 * 2.8 - 0.1 * shift)
+
+    for name, form in {"alpha": alpha, "beta": beta, "gamma": gamma}.items():
+        lowest = beta(np.linspace(0, 0.3, 9999), 0.35).min() if name == "beta" else 0
+        for pieces, height in zip(contour_lines(scan.subsets[name].plot()), (1, 2), strict=True):
+            x, y = np.vstack(pieces).T
+            assert np.sqrt(form(x[y > 0.03], y[y > 0.03]) - lowest) == pytest.approx(height, abs=0.02), name
+    # To first order, V_ub = lambda V_cb R / (1 - lambda^2 / 2) for the radius R.
+    inner, outer = np.percentile(np.hypot(*np.vstack(contour_lines(scan.subsets["V_ub"].plot())[0]).T), [10, 90])
+    assert (outer - inner) / (outer + inner) == pytest.approx(np.hypot(0.16 / 3.89, 1.3 / 40.7), rel=0.02)
+    ax = scan.plot().axes[0]
+    assert ax.get_aspect() == 1 and len(ax.texts) == len(scan.subsets) == 6
+    assert any(line.get_xydata().tolist() == [[0, 0], [1, 0], list(scan.best), [0, 0]] for line in ax.lines)

@@ -11,9 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from combiner.distributions import levels
+from combiner.errors import input_error
 from combiner.output.diagnostics import PROJECTION_ROWS, tension_text, value_text
 from combiner.output.figures.labels import label_axis, plain_text, symbol
-from combiner.output.figures.style import GREY, LINE_STYLES, LineStyle, drawing, figure_of
+from combiner.output.figures.style import GREY, LINE_STYLES, LineStyle, drawing, figure_of, new_figure
 from combiner.output.numbers import percent
 from combiner.profiles.intervals import Determination, Interval
 
@@ -127,9 +128,22 @@ def _tension(sigma: float | None) -> str:
 
 
 def plot_compatibility(result: Compatibility, ax: Axes | None = None, **looks: Any) -> Figure:
+    if not result.second:
+        return _groups(result, ax, **looks)
+    if ax is not None or looks.get("xlim"):
+        raise input_error("two quantities have a panel each", "Leave out ax and xlim")
+    size = (6.0 + 0.085 * max(len(row_name(name)) for name in result.groups), 4.0 + len(result.groups))
+    with new_figure(size, looks.get("style"), looks.get("corner")) as figure:
+        for own, panel in zip(result._each(), figure.subplots(2), strict=True):
+            _groups(own, panel)
+    return figure
+
+
+def _groups(result: Compatibility, ax: Axes | None, **looks: Any) -> Figure:
     rows = [Row(name, group.result) for name, group in result.groups.items()]
     rows.append(Row("all together", result.common, LineStyle("black", "solid", "s")))
-    return _forest(result, rows, result.common, _tension(result.sigma), ax, **looks)
+    remark = _tension(result.sigma) + (" in both quantities together" if result.second and result.ndof else "")
+    return _forest(result, rows, result.common, remark, ax, **looks)
 
 
 def plot_projection(result: Projection, ax: Axes | None = None, **looks: Any) -> Figure:

@@ -176,10 +176,10 @@ def _check_axes(scans: Sequence[Scan]) -> None:
             )
 
 
-def add_key(ax: Axes, entry: Entry, text: str, **line: Any) -> None:
-    """Give a scan its line in the legend."""
+def add_key(ax: Axes, entry: Entry, text: str | None, **line: Any) -> None:
+    """Give a scan its line in the legend, unless it has no `text`."""
     # Matplotlib hides a label that starts with an underscore.
-    label = f" {text}" if text.startswith("_") or not text else text
+    label = "_" if text is None else f" {text}" if text.startswith("_") or not text else text
     _drawn[ax.plot([], [], color=entry.pen.colour, linestyle=entry.pen.line, label=label, **line)[0]] = entry.scan
 
 
@@ -221,6 +221,8 @@ def shown_span(scans: Sequence[Scan], axis: int) -> Span:
 
 def _own_span(scan: Scan, axis: int) -> Span:
     values = scan.grid[axis] if scan.curve is None else np.append(scan.grid[axis], scan.curve.values)
+    if not is_angle(scan, axis) and not (scan.options.get("range") or scan.options.get("at")):
+        values = np.append(values, [mark.values[axis] for mark in scan.marks.values()])
     low, high = values.min(), values.max()
     if is_angle(scan, axis) and high - low >= TURN and not (scan.options.get("range") or scan.options.get("at")):
         ends = [end for piece in scan.intervals if piece.headline for end in (piece.lower, piece.upper)]
@@ -274,5 +276,7 @@ def _covers(ax: Axes, box: Bbox) -> bool:
         joined = line.get_linestyle() != "None" and len(path) > 1
         if len(path) and (box.count_contains(path.vertices) or (joined and path.intersects_bbox(box, filled=False))):
             return True
+    if any(text.get_window_extent().overlaps(box) for text in ax.texts):
+        return True
     paths = (shapes.get_transform().transform_path(path) for shapes in ax.collections for path in shapes.get_paths())
     return any(Path(piece).intersects_bbox(box) for path in paths for piece in path.to_polygons(closed_only=False))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.contour import ContourSet
 from matplotlib.tri import Triangulation
 
@@ -18,6 +19,7 @@ from combiner.declarations.parameter import TURN
 from combiner.distributions import critical_chi2, levels
 from combiner.notices import Notice, issue
 from combiner.output.figures import overlay
+from combiner.output.figures.marks import label_bands
 from combiner.output.figures.overlay import Entry, ScanPlotOptions, is_angle, stretches
 from combiner.output.figures.style import fill_style
 from combiner.output.numbers import fixed, percent
@@ -41,33 +43,57 @@ class _Sheet:
         methods: Any = (ax.tricontour, ax.tricontourf) if len(self.places) == 1 else (ax.contour, ax.contourf)
         return methods[filled](*self.places, self.sigma, at, **style)
 
-    def share_below(self, ax: Axes, height: float) -> float:
-        """How much of the frame a region covers."""
+    def patches(self, ax: Axes, height: float) -> tuple[Floats, Floats]:
+        """The middles and the areas of the small patches of a region, as shares of the frame."""
         if len(self.places) == 1:
             mesh = self.places[0]
-            x, y = (np.diff(own[mesh.triangles]) for own in (mesh.x, mesh.y))
-            area = np.abs(x[:, 0] * y[:, 1] - x[:, 1] * y[:, 0]) @ (self.sigma[mesh.triangles] < height).mean(1) / 2
+            inside = mesh.triangles[self.sigma[mesh.triangles].mean(axis=1) < height]
+            x, y = np.diff(mesh.x[inside]), np.diff(mesh.y[inside])
+            middles = np.column_stack([mesh.x[inside].mean(axis=1), mesh.y[inside].mean(axis=1)])
+            areas = np.abs(x[:, 0] * y[:, 1] - x[:, 1] * y[:, 0]) / 2
         else:
-            area = np.gradient(self.places[1]) @ (self.sigma < height) @ np.gradient(self.places[0])
-        return float(area / np.ptp(ax.get_xlim()) / np.ptp(ax.get_ylim()))
+            rows, columns = np.nonzero(height > self.sigma.T)
+            middles = np.column_stack([self.places[0][rows], self.places[1][columns]])
+            areas = np.gradient(self.places[0])[rows] * np.gradient(self.places[1])[columns]
+        ends = np.array([ax.get_xlim(), ax.get_ylim()]).T
+        return (middles - ends[0]) / (ends[1] - ends[0]), areas / np.ptp(ends, axis=0).prod()
 
 
 def draw_contours(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, scans: Sequence[Scan]) -> str:
     """Draw the entries at the levels of all `scans`, and return the words that say what the contours mean."""
     cls = sorted({level.cl for scan in scans for level in scan.levels})
+    among_bands, covered = any(scan.is_band for scan in scans), []
     for entry in entries:
-        scan, pen = entry.scan, entry.pen
-        _draw_regions(ax, entry, [level.delta_chi2 for level in levels(cls, 1 if look.contours == "1d" else scan.dof)])
-        dot: dict[str, Any] = {}
-        if scan.dof == 2:
+        heights = [level.delta_chi2 for level in levels(cls, 1 if look.contours == "1d" else entry.scan.dof)]
+        covered.append(_draw_regions(ax, entry, heights, among_bands))
+    outlines = [scan.drawing.outline for scan in (entry.scan for entry in entries) if scan.drawing]
+    outline = next(filter(None, outlines), ())
+    if outline:
+        ax.plot(
+            *np.transpose([*outline, outline[0]]), color="black", linewidth=1.1, zorder=2.6, scalex=False, scaley=False
+        )
+    if any(scan.drawing and scan.drawing.equal for scan in scans):
+        ax.set_aspect("equal")
+    names = [_name(entry) for entry in entries]
+    wanted = [entry.scan.is_band and len(entries) > 1 for entry in entries]
+    placed = label_bands(ax, names, [entry.pen.colour for entry in entries], covered, wanted, outline)
+    for entry, name, is_placed in zip(entries, names, placed, strict=True):
+        scan, pen, dot = entry.scan, entry.pen, dict[str, Any]()
+        if not scan.is_band:
             dot = {"marker": pen.marker, "markersize": 5.5, "markeredgecolor": "white", "markeredgewidth": 0.6}
+            dot["markersize"] *= 0.6 if among_bands else 1
             for (x, _), (y, _) in _runs(ax, scan, [np.array([value]) for value in scan.best]):
-                ax.plot(x, y, color=pen.colour, linestyle="none", zorder=4 + bool(scan.subsets), **dot)
-        name = f"{entry.name} ({method_name(scan)})" if scan.plugin else entry.name
-        if scan.lowest:
-            name += f"\nbest fit outside the frame: $\\Delta\\chi^2 \\geq$ {fixed(scan.lowest, 1)} here"
-        overlay.add_key(ax, entry, name, **dot)
+                ax.plot(x, y, color=pen.colour, linestyle="none", zorder=4, **dot)
+        overlay.add_key(ax, entry, None if is_placed else name, **dot)
     return _meaning(cls, scans, look)
+
+
+def _name(entry: Entry) -> str:
+    scan = entry.scan
+    name = f"{entry.name} ({method_name(scan)})" if scan.plugin else entry.name
+    if scan.lowest:
+        name += f"\nbest fit outside the frame: $\\Delta\\chi^2 \\geq$ {fixed(scan.lowest, 1)} here"
+    return name
 
 
 def _meaning(cls: Sequence[float], scans: Sequence[Scan], look: ScanPlotOptions) -> str:
@@ -120,21 +146,33 @@ def _sheets(ax: Axes, scan: Scan, heights: Sequence[float]) -> Iterator[_Sheet]:
             yield _Sheet((Triangulation(*places.T, triangles),), sigma)
 
 
-def _draw_regions(ax: Axes, entry: Entry, heights: Sequence[float]) -> None:
-    scan, pen = entry.scan, entry.pen
+def _draw_regions(ax: Axes, entry: Entry, heights: Sequence[float], among_bands: bool) -> Floats:
+    """Return points all over the widest region, as shares of the frame.
+
+    Bands cross each other, so they are translucent. A closed region lies on top of them, and of their edges.
+    """
+    scan, pen, covered = entry.scan, entry.pen, [np.empty((0, 2))]
     if min(len(np.unique(values)) for values in scan.grid) < 2:
         text = "Contours need two or more values of each variable. Only the best fit is drawn."
         issue(Notice("no-contours", text))
-        return
+        return covered[0]
     for sheet in _sheets(ax, scan, heights):
         for rank, height in enumerate(np.sqrt(heights)):
+            middles, areas = sheet.patches(ax, height)
+            strength = 0.34 - 0.18 * rank / max(len(heights) - 1, 1)
+            fill = fill_style(ax, pen.colour, strength, areas.sum())
+            line: dict[str, Any] = {"linestyles": [pen.line], "linewidths": 1.0 if rank else 1.7}
+            if scan.is_band:
+                fill = {"color": to_rgba(pen.colour, 0.2), "zorder": 0.05}
+                line = {"linestyles": "solid", "linewidths": 0.4 if rank else 0.8, "zorder": 0.06}
+            elif among_bands:
+                line["linewidths"] *= 0.7
             if sheet.sigma.min() < height:
-                strength = 0.34 - 0.18 * rank / max(len(heights) - 1, 1)
-                fill = fill_style(ax, pen.colour, strength, sheet.share_below(ax, height))
                 sheet.draw(ax, True, [-1, height], colors=[fill["color"]], zorder=fill["zorder"])
             if sheet.sigma.min() < height < sheet.sigma.max():
-                line = {"linewidths": 1.0 if rank else 1.7, "zorder": 2.5 if scan.subsets else 2}
-                sheet.draw(ax, False, [height], colors=[pen.colour], linestyles=[pen.line], **line)
+                sheet.draw(ax, False, [height], colors=[pen.colour], **line)
+        covered.append(middles)
+    return np.vstack(covered)
 
 
 def smoothed(x: Floats, y: Floats, z: Floats, outside: float) -> tuple[Floats, Floats, Floats]:

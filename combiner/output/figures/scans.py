@@ -15,6 +15,7 @@ from combiner.distributions import ONE_SIGMA, Level, levels, prob
 from combiner.errors import input_error
 from combiner.output.figures import overlay
 from combiner.output.figures.labels import label_axis, result_label, symbol, with_unit
+from combiner.output.figures.marks import draw_marks
 from combiner.output.figures.overlay import Entry, ScanPlotOptions, Span, is_angle, label_variables, stretches
 from combiner.output.figures.regions import draw_contours
 from combiner.output.figures.style import GREY, SIZE, corner_label, drawing, figure_of, fill_style, new_figure
@@ -44,9 +45,18 @@ def plot_scans(scans: Sequence[Scan], ax: Axes | None = None, **options: Any) ->
     every = [name for name in parameters if name not in scans[0].variables]
     if names := list(look.nuisances) if set(look.nuisances) <= set(parameters) else every:
         return _with_nuisances(entries, look, names)
-    with drawing(ax, style=look.style) as axes:
+    with drawing(ax, size=_size(scans, look), style=look.style) as axes:
         _draw(axes, entries, look, grow=ax is None)
     return figure_of(axes)
+
+
+def _size(scans: Sequence[Scan], look: ScanPlotOptions) -> tuple[float, float]:
+    """With equal axes, the figure takes the shape of its frame."""
+    if not any(scan.drawing and scan.drawing.equal for scan in scans):
+        return SIZE
+    width, height = (np.ptp(own or overlay.shown_span(scans, axis)) for axis, own in enumerate((look.xlim, look.ylim)))
+    shape = float(np.clip(height / width, 0.3, 2))
+    return 0.9 + 5.0 / shape**0.5, 0.8 + 5.0 * shape**0.5
 
 
 def _draw(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, grow: bool) -> None:
@@ -58,7 +68,9 @@ def _draw(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, grow: bool)
     if len(scans[0].variables) == 2:
         ax.set_ylim(look.ylim or overlay.shown_span(scans, 1))
         label_variables(ax.yaxis, scans, 1)
-        overlay.place_legend(ax, draw_contours(ax, entries, look, scans), grow)
+        meaning = draw_contours(ax, entries, look, scans)
+        draw_marks(ax, entries, look)
+        overlay.place_legend(ax, meaning, grow)
         return
     marked = levels(sorted({level.cl for scan in scans for level in scan.levels}))
     if look.log:
@@ -70,6 +82,7 @@ def _draw(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, grow: bool)
         _draw_curve(ax, entry)
         _draw_toys(ax, entry)
     _mark_levels(ax, marked)
+    draw_marks(ax, entries, look)
     overlay.place_legend(ax, grow=grow)
 
 
