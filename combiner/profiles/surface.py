@@ -161,7 +161,7 @@ def nearest_nodes(grid: Sequence[Floats], places: Floats) -> tuple[Ints, Flags]:
     indices = np.transpose(
         [np.interp(own, axis, np.arange(len(axis)), -1, -1) for own, axis in zip(places.T, grid, strict=True)]
     )
-    return np.rint(CELL * np.nan_to_num(indices)).astype(np.int64), (indices >= 0).all(axis=1)
+    return np.rint(CELL * np.nan_to_num(indices)).astype(np.int64), indices.min(axis=1) >= 0
 
 
 def in_sigma(delta_chi2: Floats) -> Floats:

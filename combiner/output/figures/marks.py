@@ -69,12 +69,12 @@ def label_bands(
     from scipy.ndimage import binary_closing, distance_transform_edt, maximum_filter, uniform_filter
 
     ax.apply_aspect()
-    square = ax.bbox.size / _SQUARES
+    square = np.array(ax.bbox.size) / _SQUARES
     corners = ax.transLimits.transform([*outline, *outline[:1]]) if outline else np.empty((0, 2))
     regions = [own | binary_closing(own) for own in map(_raster, covered)]
     sides = _raster(np.linspace(corners[:-1], corners[1:], 4 * _SQUARES).reshape(-1, 2))
     written = np.zeros_like(sides)
-    for index in sorted(np.flatnonzero(wanted), key=lambda index: regions[index].sum()):
+    for index in sorted(np.flatnonzero(wanted).tolist(), key=lambda index: regions[index].sum()):
         colour = tuple(0.65 * own for own in to_rgb(colours[index]))
         style: dict[str, Any] = {"color": colour, "ha": "center", "va": "center", "size": "large", "zorder": 4.5}
         text = ax.text(0, 0, names[index], transform=ax.transAxes, path_effects=_halo(ax), **style)

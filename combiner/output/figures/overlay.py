@@ -180,7 +180,8 @@ def add_key(ax: Axes, entry: Entry, text: str | None, **line: Any) -> None:
     """Give a scan its line in the legend, unless it has no `text`."""
     # Matplotlib hides a label that starts with an underscore.
     label = "_" if text is None else f" {text}" if text.startswith("_") or not text else text
-    _drawn[ax.plot([], [], color=entry.pen.colour, linestyle=entry.pen.line, label=label, **line)[0]] = entry.scan
+    line = {"linestyle": entry.pen.line} | line
+    _drawn[ax.plot([], [], color=entry.pen.colour, label=label, **line)[0]] = entry.scan
 
 
 def in_view(ax: Axes, x: Floats, y: Floats) -> Flags:

@@ -78,13 +78,14 @@ def draw_contours(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, sca
     wanted = [entry.scan.is_band and len(entries) > 1 for entry in entries]
     placed = label_bands(ax, names, [entry.pen.colour for entry in entries], covered, wanted, outline)
     for entry, name, is_placed in zip(entries, names, placed, strict=True):
-        scan, pen, dot = entry.scan, entry.pen, dict[str, Any]()
+        scan, pen = entry.scan, entry.pen
+        dot: dict[str, Any] = {"linestyle": "solid", "linewidth": 7, "alpha": 0.4, "solid_capstyle": "butt"}
         if not scan.is_band:
             dot = {"marker": pen.marker, "markersize": 5.5, "markeredgecolor": "white", "markeredgewidth": 0.6}
             dot["markersize"] *= 0.6 if among_bands else 1
             for (x, _), (y, _) in _runs(ax, scan, [np.array([value]) for value in scan.best]):
                 ax.plot(x, y, color=pen.colour, linestyle="none", zorder=4, **dot)
-        overlay.add_key(ax, entry, None if is_placed else name, **dot)
+        overlay.add_key(ax, entry, None if is_placed and scan.drawing else name, **dot)
     return _meaning(cls, scans, look)
 
 
@@ -143,7 +144,7 @@ def _sheets(ax: Axes, scan: Scan, heights: Sequence[float]) -> Iterator[_Sheet]:
         surface = Surface.through((x, y), own, np.vstack(copies), np.tile(scan.refined.delta_chi2, len(copies)))
         places, sigma, triangles = surface.mesh(heights)
         if len(triangles):
-            yield _Sheet((Triangulation(*places.T, triangles),), sigma)
+            yield _Sheet((Triangulation(places[:, 0], places[:, 1], triangles),), sigma)
 
 
 def _draw_regions(ax: Axes, entry: Entry, heights: Sequence[float], among_bands: bool) -> Floats:
