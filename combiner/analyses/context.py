@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec
 
 from combiner.analyses.blind import check_minimum, permit_call
 from combiner.analyses.results import AnyResult, Result, stamped
@@ -30,11 +30,13 @@ Arguments = ParamSpec("Arguments")
 class FitKeywords(Overrides, total=False):
     """The keywords of `Combination.fit`, for the methods that pass them on."""
 
+    var: str | Sequence[str]
     derive: str | Sequence[str]
     intervals: bool
     cl: float | Sequence[float] | None
     unfold: bool
     toys: int | None
+    method: Literal["plugin"] | None
     scale_errors: bool
 
 
@@ -134,7 +136,7 @@ class Context:
         if self.settings.store is not None:
             refuse_earlier_likelihood(self.settings.store, self.model, self.targets)
         derived = [name for name in purpose.get("variables", ()) if name not in self.model.columns]
-        definitions = {name: _fingerprint(self.model, name) for name in derived}
+        definitions = {name: fingerprint(self.model, name) for name in derived}
         return open_runner(toys, self.settings, self.model.digest, purpose, definitions)
 
     def without_toys(self) -> AbstractContextManager[None]:
@@ -173,7 +175,7 @@ def _jsonable(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else list(value)
 
 
-def _fingerprint(model: Model, name: str) -> str:
+def fingerprint(model: Model, name: str) -> str:
     """What a derived variable means. The model's digest covers only the definitions that observables use."""
     theory, quantity = model.theory, model.quantity(name)
     definition = theory.scope.named(name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from combiner.analyses.average import averaged_parameter, scale_factor
 from combiner.analyses.context import Context
 from combiner.analyses.goodness import ToyGoodness, toy_goodness
 from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, region
+from combiner.analyses.plugin_intervals import PluginToys, check_plugin, plugin_intervals
 from combiner.analyses.results import Array, Region, Result
+from combiner.analyses.rows import chosen_rows
 from combiner.analyses.table import Sheets, sheets
 from combiner.analyses.variants import Study
 from combiner.arguments import one_of, option_text
@@ -29,6 +31,8 @@ from combiner.output.summaries import fit_summary
 from combiner.output.tables import FIT_SHEETS
 from combiner.output.units import check_units, fit_in_units
 from combiner.profiles.intervals import Determination, Interval
+from combiner.profiles.line import Profile
+from combiner.toys.runner import ToyRunner
 
 _RIVAL = 4.0
 _MOST_PROFILED = 6
@@ -44,6 +48,7 @@ class Estimate:
     at_limit: whether the best fit is at a limit.
     intervals: the profile-likelihood intervals, if they were asked for. In a small model, the one at 1 sigma is also
         given where the parabolic error does not describe chi2.
+    plugin_intervals: the Plugin intervals, with the Monte Carlo error of each end, if they were asked for.
     """
 
     value: float
@@ -52,11 +57,17 @@ class Estimate:
     at_limit: bool = False
     latex: str | None = None
     intervals: tuple[Interval, ...] = ()
+    plugin_intervals: tuple[Interval, ...] = ()
 
     @property
     def headline(self) -> Interval | None:
         """The piece around the best fit at the first level, if there are `intervals`."""
         return next((piece for piece in self.intervals if piece.headline), None)
+
+    @property
+    def plugin_headline(self) -> Interval | None:
+        """The same of the `plugin_intervals`."""
+        return next((piece for piece in self.plugin_intervals if piece.headline), None)
 
 
 @dataclass(frozen=True)
@@ -94,10 +105,12 @@ class Fit(Result, summary=fit_summary):
     ndof: `observables` minus the number of parameters that they determine.
     p_value: the goodness of fit from the chi2 distribution, or None without degrees of freedom.
     observables: the number of independent observables.
-    parameters: the fitted parameters, by name.
+    parameters: the fitted parameters, by name. With `var`, only those that it chose.
     derived: the definitions and expressions that were asked for.
     fixed: the values of the fixed parameters.
-    correlation: the correlation matrix in the order of `parameters`, with NaN for a parameter that has no error.
+    rows: with `var`, the names of `parameters` and `derived` in the order that was chosen.
+    correlation: the correlation matrix in the order of `rows`, or else of `parameters`. It has NaN for a quantity that
+        has no error.
     solutions: the distinct minima, with the best first.
     ambiguities: the sets of angles that can be shifted by 180 degrees together without changing chi2.
     pulls: the pull of each observable, by `measurement:observable`.
@@ -105,6 +118,7 @@ class Fit(Result, summary=fit_summary):
     observable_labels: the LaTeX labels of the observables.
     local: the region, if the fit was kept `within` one.
     goodness: the goodness of fit from toys, if they were asked for.
+    plugin: the toys behind the Plugin intervals, if those were asked for.
     scale_factor: with `scale_errors`, the factor by which all errors were enlarged. chi2 and the pulls are unscaled.
     """
 
@@ -116,6 +130,7 @@ class Fit(Result, summary=fit_summary):
     parameters: dict[str, Estimate]
     derived: dict[str, Estimate] = field(default_factory=dict)
     fixed: dict[str, float]
+    rows: tuple[str, ...] = ()
     correlation: Array
     solutions: tuple[Solution, ...]
     ambiguities: tuple[tuple[str, ...], ...]
@@ -124,7 +139,19 @@ class Fit(Result, summary=fit_summary):
     observable_labels: dict[str, str] = field(default_factory=dict)
     local: Region | None = None
     goodness: ToyGoodness | None = None
+    plugin: PluginToys | None = None
     scale_factor: float | None = None
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        """`parameters` and `derived` together, in the order of the table of results."""
+        entries = self.parameters | self.derived
+        return {name: entries[name] for name in self.rows or entries}
+
+    @property
+    def correlated(self) -> dict[str, Estimate]:
+        """The quantities of `correlation` and `covariance`, in their order."""
+        return self.estimates if self.rows else self.parameters
 
     def table(self, show: str = "results", units: Mapping[str, str | float] | None = None) -> Sheets:
         """Return a table of the `results`, the `correlation` matrix, the `pulls`, or `chi2` by measurement.
@@ -153,26 +180,27 @@ class Fit(Result, summary=fit_summary):
 
     @property
     def covariance(self) -> Floats:
-        """The parabolic covariance of `parameters`, in their order. Angles are in degrees. NaN where an error is None.
+        """The parabolic covariance, in the order of `correlated`. Angles are in degrees. NaN where an error is None.
 
         >>> fit = combination.fit()
         >>> fit.covariance.shape == (len(fit.parameters), len(fit.parameters))
         True
         """
-        errors = np.array([entry.error for entry in self.parameters.values()], dtype=float)
+        errors = np.array([entry.error for entry in self.correlated.values()], dtype=float)
         return self.correlation.reshape(len(errors), len(errors)) * np.outer(errors, errors)
 
     def to_frame(self) -> DataFrame:
         """Return a pandas frame with a row for each parameter and derived quantity.
 
         With profile intervals, `lower` and `upper` are the ends of the main piece at the first level, one of `pieces`.
+        `plugin_lower`, `plugin_upper` and `plugin_pieces` are those of the Plugin intervals.
         Raises `ImportError` without pandas, as every `to_frame` does.
 
         >>> list(combination.fit().to_frame())
         ['value', 'error', 'unit', 'at_limit', 'derived']
         """
         rows: dict[str, dict[str, Any]] = {}
-        for name, entry in (self.parameters | self.derived).items():
+        for name, entry in self.estimates.items():
             row = {
                 "value": entry.value,
                 "error": number_or_nan(entry.error),
@@ -181,6 +209,10 @@ class Fit(Result, summary=fit_summary):
             }
             if entry.intervals:
                 row |= interval_columns(Determination(entry.value, entry.headline, entry.intervals))
+            if piece := entry.plugin_headline:
+                columns = interval_columns(Determination(entry.value, piece, entry.plugin_intervals))
+                columns["lower_error"], columns["upper_error"] = map(number_or_nan, piece.errors or (None, None))
+                row |= {f"plugin_{key}": value for key, value in columns.items() if key not in ("value", "cl")}
             rows[name] = row | {"derived": name not in self.parameters}
         return named_rows(self, "name", rows)
 
@@ -188,35 +220,55 @@ class Fit(Result, summary=fit_summary):
 def fit(
     context: Context,
     *,
+    var: Sequence[str] = (),
     derive: Sequence[str] = (),
     intervals: bool = False,
     cl: float | Sequence[float] | None = None,
     unfold: bool = False,
     toys: int | None = None,
+    method: Literal["plugin"] | None = None,
     scale_errors: bool = False,
 ) -> Fit:
     if scale_errors:
         averaged_parameter(context.model)
-    for text in derive:
-        context.model.quantity(text)
-    chosen = levels(cl)
+    rows, chosen = chosen_rows(context.model, var, derive), levels(cl)
+    if rows:
+        derive = [name for name in rows if name not in context.model.columns]
     if cl is not None and np.size(cl) and not intervals:
         raise input_error(
             "a confidence level applies only to profile-likelihood intervals", f"Add {option_text('intervals', True)}"
         )
-    with context.without_toys() if toys is None else context.toy_runner(toys, method="goodness") as runner:
+    if method is not None:
+        check_plugin(method, intervals, toys, chosen, scale_errors)
+    purpose = "plugin intervals" if method else "goodness"
+    with context.without_toys() if toys is None else context.toy_runner(toys, method=purpose) as runner:
         minima = context.minima
         scale = scale_factor(minima) if scale_errors else None
         chosen = chosen if intervals else levels(ONE_SIGMA)
         if scale:
             chosen = tuple(replace(level, delta_chi2=level.delta_chi2 * scale.value**2) for level in chosen)
-        result = (_with_intervals if intervals else _with_sound_errors)(minima, derive, unfold, chosen)
+        if intervals:
+            result = _with_intervals(minima, derive, unfold, chosen, rows, runner if method else None)
+        else:
+            result = _with_sound_errors(minima, derive, unfold, chosen, rows)
         if scale:
             result = _scaled(result, scale.value, scale.remark)
-        if runner:
+        if runner and not method:
             goodness, warnings = toy_goodness(minima, runner)
             result = replace(result, goodness=goodness, warnings=result.warnings + warnings)
-    return result
+    return _only(result, minima, rows) if rows else result
+
+
+def _only(result: Fit, minima: Minima, rows: tuple[str, ...]) -> Fit:
+    """The fit with only some rows, and the correlations of those."""
+    model, entries, root = minima.model, result.estimates, minima.best.covariance_root
+    correlation = np.full((len(rows), len(rows)), np.nan)
+    if root is not None and (having := [place for place, name in enumerate(rows) if entries[name].error]):
+        spread = model.jacobian([model.quantity(rows[place]).node for place in having], minima.best.point) @ root
+        spread /= np.linalg.norm(spread, axis=1, keepdims=True)
+        correlation[np.ix_(having, having)] = np.clip(spread @ spread.T, -1, 1)
+    parameters = {name: entries[name] for name in rows if name in result.parameters}
+    return replace(result, parameters=parameters, rows=rows, correlation=correlation)
 
 
 def _scaled(result: Fit, factor: float, remark: Remark) -> Fit:
@@ -261,10 +313,13 @@ def best_fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -
     )
 
 
-def _with_sound_errors(minima: Minima, derive: Sequence[str], unfold: bool, chosen: Sequence[Level]) -> Fit:
+def _with_sound_errors(
+    minima: Minima, derive: Sequence[str], unfold: bool, chosen: Sequence[Level], rows: Sequence[str]
+) -> Fit:
     """The fit, with the 1 sigma interval of what its parabolic error does not describe, if that takes little time."""
     result = best_fit(minima, derive, unfold)
     skewed = not_parabolic(minima, [minima.model.quantity(text) for text in derive])
+    skewed = [name for name in skewed if name in rows or not rows]
     if skewed and len(skewed) <= _MOST_PROFILED and not is_large(minima.solver):
         result, skewed = _with_intervals(minima, derive, unfold, chosen, skewed), []
     remedy, found = f"{option_text('intervals', True)} gives the intervals to quote.", list[Notice]()
@@ -281,20 +336,37 @@ def _with_sound_errors(minima: Minima, derive: Sequence[str], unfold: bool, chos
 
 
 def _with_intervals(
-    minima: Minima, derive: Sequence[str], unfold: bool, chosen: Sequence[Level], names: Sequence[str] = ()
+    minima: Minima,
+    derive: Sequence[str],
+    unfold: bool,
+    chosen: Sequence[Level],
+    names: Sequence[str] = (),
+    runner: ToyRunner | None = None,
 ) -> Fit:
-    """The fit, with the profile intervals of some names, or of every parameter and derived quantity."""
-    result, study = best_fit(minima, derive, unfold), Study(chosen)
-    varying = names or [name for name, entry in (result.parameters | result.derived).items() if entry.error != 0]
-    profiled = minima.settings.each(
-        "Profiling each parameter", lambda name: study.intervals(minima, name, unfold), varying
-    )
-    found = dict(zip(varying, profiled, strict=True))
+    """The fit, with the profile intervals of some names or of all. With a `runner`, their Plugin intervals too."""
+    result, study, profiles = best_fit(minima, derive, unfold), Study(chosen), dict[str, Profile]()
+    entries = result.estimates
+
+    def pieces(name: str) -> tuple[Interval, ...]:
+        profile = study.profile(minima, name)
+        if runner:
+            profiles[name] = profile
+        return study.pieces(profile, unfold)
+
+    varying = [name for name in names or entries if entries[name].error != 0]
+    found = dict(zip(varying, minima.settings.each("Profiling each parameter", pieces, varying), strict=True))
+    with_toys: dict[str, tuple[Interval, ...]] = {}
+    if runner and minima.best.chi2 >= result.chi2:
+        with_toys, toys, warnings = plugin_intervals(profiles, chosen, unfold, runner)
+        result = replace(result, plugin=toys, warnings=(*result.warnings, *warnings))
     if minima.best.chi2 < result.chi2:
-        return _with_intervals(minima, derive, unfold, chosen, names)
+        return _with_intervals(minima, derive, unfold, chosen, names, runner)
     parameters, derived = (
-        {name: replace(entry, intervals=found.get(name, ())) for name, entry in entries.items()}
-        for entries in (result.parameters, result.derived)
+        {
+            name: replace(entry, intervals=found.get(name, ()), plugin_intervals=with_toys.get(name, ()))
+            for name, entry in own.items()
+        }
+        for own in (result.parameters, result.derived)
     )
     return replace(result, parameters=parameters, derived=derived, warnings=(*result.warnings, *study.warnings))
 

@@ -19,21 +19,14 @@ from combiner.profiles.axes import Axis, default_span, smooth_grid, where_p_matt
 from combiner.profiles.build import build_profile
 from combiner.profiles.constraint import make_variable
 from combiner.profiles.intervals import Interval, intervals
-from combiner.profiles.line import Profile
-from combiner.profiles.sampling import refine
-from combiner.toys.brackets import AIMED_ROUNDS, MOST_ROUNDS
-from combiner.toys.calibration import Calibration
 from combiner.toys.counting import EDGES, FAILED_FITS_REMEDY, failed_toy_notices
-from combiner.toys.ends import ToyIntervals
 from combiner.toys.p_values import Method, ToyCounts, toy_points
 from combiner.toys.planner import ToyPlanner
 from combiner.toys.region import RegionCounts, region_points, region_warnings
+from combiner.toys.rounds import MARGIN, Rounds, known_points, marginal_remark, rarer_share, reach, too_few_toys
 from combiner.toys.runner import ToyRunner
 
 _PLANE_POINTS = 16
-# In sigma: how far beyond the widest Prob interval toys are thrown if no grid is given.
-_MARGIN = 0.8
-_ENOUGH_ABOVE = 10
 
 
 def toy_scan(
@@ -68,8 +61,8 @@ def _plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level], method
     axes = [axis if axis.at is not None else replace(axis, points=axis.points or _PLANE_POINTS) for axis in axes]
     result, known = scan_plane(minima, axes, tested)
     shape, delta, known = result.delta_chi2.shape, result.delta_chi2.ravel(), known.reshape(-1, known.shape[-1])
-    reach = _reach(tested, _MARGIN if method.is_region else 2 * _MARGIN).delta_chi2
-    done = delta < (reach if automatic else np.inf)
+    height = reach(tested, MARGIN if method.is_region else 2 * MARGIN).delta_chi2
+    done = delta < (height if automatic else np.inf)
     values = np.stack(np.meshgrid(*result.grid, indexing="ij"), axis=-1).reshape(-1, 2)
     planner = ToyPlanner(minima, [make_variable(minima, axis.name) for axis in axes])
     points = _counts(planner, runner, method, values, np.where(done[:, None], known, np.nan))
@@ -90,7 +83,7 @@ def _plane(minima: Minima, axes: Sequence[Axis], chosen: Sequence[Level], method
 
 def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, method: Method, runner: ToyRunner) -> Scan:
     tested = [method.tested_level(level) for level in chosen]
-    wide = _reach(tested, _MARGIN)
+    wide = reach(tested)
     profile = build_profile(minima, axis.name, [*chosen, wide], axis.span)
     usual = default_span(profile.variable, intervals(profile, wide, None, unfold=False))
     span = axis.span or usual
@@ -104,24 +97,22 @@ def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, met
     planner = ToyPlanner(minima, [profile.variable])
 
     def throw(values: Floats) -> ToyCounts:
-        profile.add(values)
-        samples = profile.at(values)
-        known = np.where(np.isfinite(profile.chi2[samples, None]), profile.points[samples], np.nan)
-        return _counts(planner, runner, method, values[:, None], known)
+        return _counts(planner, runner, method, values[:, None], known_points(profile, values))
 
     points = throw(grid)
-    usable = [level for level in tested if _rarer_share(level, method) * runner.toys >= 1]
+    usable = [level for level in tested if rarer_share(level, method) * runner.toys >= 1]
     pieces: list[Interval] = []
     warnings = list(result.warnings)
     if usable and points.toys.any() and not runner.is_partial:
+        rounds = Rounds(profile, method, usable, span)
         if axis.at is None:
-            points = _bracket_ends(profile, points, throw, method, usable, span)
-        found = _toy_intervals(profile, points, method, usable, span)
+            points = _bracket_ends(rounds, points, throw)
+        found = rounds.intervals(points)
         if axis.at is None and axis.points is None:
             wanted = [value for own in found for value in own.pooling_values()]
-            if len(values := _new_values(profile, points, wanted)):
-                points = _bracket_ends(profile, points.joined(throw(values)), throw, method, usable, span)
-                found = _toy_intervals(profile, points, method, usable, span)
+            if len(values := rounds.new_values(points, wanted)):
+                points = _bracket_ends(Rounds(profile, method, usable, span), points.joined(throw(values)), throw)
+                found = rounds.intervals(points)
         for level, own in zip(usable, found, strict=True):
             quoted = own.quoted(unfold)
             marginal = [on_scale(value, span[1] - span[0]) for value in own.marginal_values()]
@@ -133,59 +124,17 @@ def _line(minima: Minima, axis: Axis, chosen: Sequence[Level], unfold: bool, met
     return replace(result, plugin=plugin, curve=curve, warnings=tuple(warnings))
 
 
-def _reach(chosen: Sequence[Level], margin: float) -> Level:
-    return Level(0.0, 0.0, (math.sqrt(max(level.delta_chi2 for level in chosen)) + margin) ** 2)
-
-
 def _counts(planner: ToyPlanner, runner: ToyRunner, method: Method, values: Floats, known: Floats) -> ToyCounts:
     if method.is_region:
         return region_points(planner, runner, values, known)
     return toy_points(planner, runner, method, values, known)
 
 
-def _rarer_share(level: Level, method: Method) -> float:
-    """At the end of an interval, the share of the toys that lie on the rarer side of the data."""
-    return min(level.alpha - method.floor, 1 - level.alpha)
-
-
-def _toy_intervals(
-    profile: Profile, points: ToyCounts, method: Method, chosen: Sequence[Level], span: tuple[float, float]
-) -> list[ToyIntervals]:
-    curve = Calibration(profile, points, method)
-    return [ToyIntervals(curve, level, span) for level in chosen]
-
-
-def _bracket_ends(
-    profile: Profile,
-    points: ToyCounts,
-    throw: Callable[[Floats], ToyCounts],
-    method: Method,
-    chosen: Sequence[Level],
-    span: tuple[float, float],
-) -> ToyCounts:
-    """The points, with more until toys closely bracket every end, beyond the range too."""
-    sampled = 0.0
-    for done in range(MOST_ROUNDS):
-        # The profile must be known out to where the toys' p may cross the widest level.
-        outer_ratio = max(Calibration(profile, points, method).ratios[[0, -1]].min(), 0.3)
-        height = 1.1 * max(level.delta_chi2 for level in chosen) / outer_ratio**2
-        if height > sampled:
-            refine(profile, [sampled := 1.3 * height])
-        found = _toy_intervals(profile, points, method, chosen, span)
-        wanted = [value for own in found for value in own.next_values(aim=done < AIMED_ROUNDS)]
-        values = _new_values(profile, points, wanted)
-        if not len(values):
-            break
+def _bracket_ends(rounds: Rounds, points: ToyCounts, throw: Callable[[Floats], ToyCounts]) -> ToyCounts:
+    """The points, with more until toys closely bracket every end."""
+    while len(values := rounds.next_values(points)):
         points = points.joined(throw(values))
     return points
-
-
-def _new_values(profile: Profile, points: ToyCounts, wanted: Sequence[float]) -> Floats:
-    """Those of the wanted values that have no toys yet, within the limits."""
-    variable = profile.variable
-    values = np.unique(np.clip(wanted, *variable.bounds))
-    apart = np.abs(variable.inside(values)[:, None] - variable.inside(points.values[:, 0]))
-    return values[apart.min(axis=1) > 1e-9 * variable.width]
 
 
 def _plugin(
@@ -237,11 +186,7 @@ def _interval_warnings(
         else:
             yield Remark("toy-end-unresolved", f"{text} Without {option_text('at')}, points are added to find it.")
     if marginal:
-        yield Remark(
-            "toy-piece-marginal",
-            f"Near {axis.name} = {listed(marginal)}, the toys' p-value is within its Monte Carlo error of the "
-            f"threshold for {100 * level.cl:g}% CL. More toys would tell whether a sub-interval or a gap lies there.",
-        )
+        yield marginal_remark(axis.name, listed(marginal), level)
 
 
 def _toy_warnings(
@@ -263,8 +208,4 @@ def _toy_warnings(
             f"p is the largest at {method.nuisance_points:,} points of the nuisance parameters' region. "
             "A sample can miss the maximum, so the coverage is better than Plugin's, but not guaranteed.",
         )
-    for level in chosen:
-        enough = math.ceil(_ENOUGH_ABOVE / _rarer_share(level, method))
-        if runner.toys < enough:
-            text = f"{runner.toys:,} toys are too few for {100 * level.cl:g}% CL. Use at least {enough:,}."
-            yield Notice("too-few-toys", text)
+    yield from too_few_toys(runner.toys, chosen, method)

@@ -159,7 +159,8 @@ def _scan(scan: Any) -> Faults:
 
 def _fit(fit: Any) -> Faults:
     yield from _filled(fit, "pulls", "solutions")
-    yield from _shape("correlation", fit.correlation, (len(fit.parameters),) * 2)
+    yield from _holds("parameters", fit.parameters | fit.derived, fit.rows)
+    yield from _shape("correlation", fit.correlation, (len(fit.correlated),) * 2)
     for solution in fit.solutions:
         yield from _holds("solutions", solution.values, fit.parameters)
     for key in fit.pulls:

@@ -49,9 +49,11 @@ def needs_fit(show: str, units: Units | None, options: Mapping[str, Any]) -> boo
 
 def with_idle_options(table: Sheets, options: Mapping[str, Any]) -> Sheets:
     """A table, with a warning of each option of its fit that it does not show."""
-    idle = ["toys", "derive", "intervals", "unfold"]
+    idle = ["var", "toys", "method", "derive", "intervals", "unfold"]
     if table.show == "results":
-        idle = ["toys"] if options.get("intervals") else ["toys", "unfold"]
+        idle = [] if options.get("method") else ["toys"] if options.get("intervals") else ["toys", "unfold"]
+    elif table.show == "correlation" and options.get("var"):
+        idle = ["toys", "method", "intervals", "unfold"]
     found = without_effect(filter(options.get, idle), f"the table of {table.show} does not show what it adds")
     return replace(table, warnings=table.warnings + found)
 

@@ -91,7 +91,9 @@ class Study:
 
     def intervals(self, minima: Minima, name: str, unfold: bool = False) -> tuple[Interval, ...]:
         """All pieces of a quantity's intervals."""
-        profile = self.profile(minima, name)
+        return self.pieces(self.profile(minima, name), unfold)
+
+    def pieces(self, profile: Profile, unfold: bool) -> tuple[Interval, ...]:
         self.warnings += plateau_warnings(profile.variable, plateau(profile, self.chosen[0]))
         self.check(profile, "in its profile")
         return tuple(piece for level in self.chosen for piece in intervals(profile, level, None, unfold))

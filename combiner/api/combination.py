@@ -88,20 +88,25 @@ class Combination(Shown):
     def fit(
         self,
         *,
+        var: str | Sequence[str] = (),
         derive: str | Sequence[str] = (),
         intervals: bool = False,
         cl: float | Sequence[float] | None = None,
         unfold: bool = False,
         toys: int | None = None,
+        method: Literal["plugin"] | None = None,
         scale_errors: bool = False,
         **settings: Unpack[Overrides],
     ) -> Fit:
         """Return the `Fit`: the global minimum, and the other solutions.
 
+        var: the parameters, definitions or expressions to report, in this order; `*` stands for any text in a name.
         derive: definitions or expressions to report with their errors.
         intervals: also profile every parameter and derived quantity, at the levels `cl`.
         unfold: list the copies that ambiguities make, too.
         toys: find the goodness of fit from this many toys.
+        method: with `plugin`, the toys give each quantity `plugin_intervals` instead. Each end is then as precise as
+            that number of plain toys would make it.
         scale_errors: enlarge the error of an average of one parameter by the PDG's scale factor.
 
         >>> round(combination.fit().parameters["gamma"].value)
@@ -109,10 +114,10 @@ class Combination(Shown):
         """
         from combiner.analyses.fit import fit
 
-        context = self._context(settings)
-        return context.run(
-            fit, derive=several(derive), intervals=intervals, cl=cl, unfold=unfold, toys=toys, scale_errors=scale_errors
-        )
+        return self._context(settings).run(
+            fit, var=several(var), derive=several(derive), intervals=intervals, cl=cl, unfold=unfold, toys=toys,
+            method=method, scale_errors=scale_errors,
+        )  # fmt: skip
 
     def scan(
         self,

@@ -29,6 +29,7 @@ from combiner.analyses.impact import Impact as Impact
 from combiner.analyses.impact import Omission as Omission
 from combiner.analyses.limit import Bound as Bound
 from combiner.analyses.limit import Limit as Limit
+from combiner.analyses.plugin_intervals import PluginToys as PluginToys
 from combiner.analyses.posterior_result import Posterior as Posterior
 from combiner.analyses.prediction import Prediction as Prediction
 from combiner.analyses.projection import Projection as Projection

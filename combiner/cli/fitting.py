@@ -31,6 +31,7 @@ FIT_VIEWS = ("pulls", "correlation", "chi2")
 
 _unfold_option = click.option("--unfold", is_flag=True, help="Also list the copies under 180-degree ambiguities.")
 fit_options = stacked(
+    click.option("--var", multiple=True, metavar="NAME", help="Report only these, in this order; NAME may hold *."),
     click.option("--derive", multiple=True, metavar="EXPRESSION", help="Report a definition or an expression too."),
     click.option("--intervals", is_flag=True, help="Give a profile-likelihood interval for every parameter."),
     cl_option,

@@ -15,6 +15,7 @@ from combiner.cli.loading import WORK_OPTIONS, with_combination
 from combiner.cli.options import json_option, named_option, output_option
 from combiner.cli.plotting import SCAN_LOOKS, Plot, given_looks, look_options
 from combiner.cli.terminal import ONLY_JSON, echo, remark, show, warn, warn_if_given, write_json
+from combiner.cli.toys import toy_options
 from combiner.errors import input_error
 from combiner.output.blocks import as_text
 
@@ -65,6 +66,7 @@ def plot(paths: Sequence[str], output: str, view: str | None, forest: bool, **op
 @named_option("--unit", "units", metavar="NAME=UNIT", help="Show rows in % or, say, 1e-3; NAME may hold *.")
 @fit_options
 @json_option
+@toy_options
 @with_combination
 def table(
     combination: "Combination", view: str, form: str | None, output: str | None, json_path: str | None, **options: Any

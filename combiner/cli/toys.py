@@ -49,7 +49,10 @@ def _toy_options(help: str, *more: Decorator) -> Decorator:
     )
 
 
-toy_options = _toy_options("Find the goodness of fit from N toys.")
+toy_options = _toy_options(
+    "Find the goodness of fit from N toys; with --method, the ends of the intervals as precisely as N toys do.",
+    keyword_option("--method", type=click.Choice(["plugin"]), help="With --intervals and --toys: Plugin intervals."),
+)
 scan_toy_options = _toy_options(
     "Throw N toys at each point.",
     keyword_option(

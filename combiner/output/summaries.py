@@ -50,7 +50,7 @@ def combination_summary(model: Model) -> list[TextBlock]:
 
 
 def fit_summary(fit: Fit) -> list[TextBlock]:
-    lines = [fit.title, _quality(fit.chi2, fit.ndof, fit.p_value, fit.observables, len(fit.parameters))]
+    lines = [fit.title, _quality(fit.chi2, fit.ndof, fit.p_value, fit.observables, len(fit.solutions[0].values))]
     if toys := fit.goodness:
         share = quote_fraction(toys.p_value, toys.error)
         lines.append(f"From {toys.toys:,} toys ({toys.search} search, {toys.failed} failed): p = {share}")
@@ -61,9 +61,10 @@ def fit_summary(fit: Fit) -> list[TextBlock]:
     if fit.scale_factor:
         lines.append(f"The errors include a scale factor of {fit.scale_factor:.2f}")
     blocks: list[TextBlock] = ["\n".join([*lines, *conventions(fit, fit.local)])]
-    for kind, entries in (("parameter", fit.parameters), ("derived", fit.derived)):
-        if entries:
-            blocks.append(estimates_table(entries, kind))
+    groups = {"parameter": fit.estimates} if fit.rows else {"parameter": fit.parameters, "derived": fit.derived}
+    blocks += [estimates_table(entries, kind) for kind, entries in groups.items() if entries]
+    if fit.plugin:
+        blocks.append(_plugin_table(fit))
     if fit.fixed:
         blocks.append(f"Fixed: {', '.join(f'{name} = {in_full(value)}' for name, value in fit.fixed.items())}")
     if len(fit.solutions) > 1:
@@ -143,11 +144,31 @@ def estimates_table(entries: Mapping[str, Estimate], kind: str) -> Table:
     return Table([kind, "value ± parabolic error", "unit", *(f"profile, {level_text(cl)}" for cl in cls)], rows)
 
 
+def plugin_name(fit: Fit) -> str:
+    return "Plugin, local search" if fit.plugin and fit.plugin.search == "local" else "Plugin"
+
+
+def _plugin_table(fit: Fit) -> Table:
+    toys, entries = fit.plugin, {name: entry for name, entry in fit.estimates.items() if entry.plugin_intervals}
+    assert toys is not None
+    cls = list(dict.fromkeys(piece.cl for entry in entries.values() for piece in entry.plugin_intervals))
+    rows = []
+    for name, entry in entries.items():
+        piece = entry.plugin_headline
+        has_errors = piece and not is_unbounded(piece) and not any(piece.unresolved)
+        value = quote_piece(piece) if piece and has_errors else plain(entry.value)
+        sets = (set_text(entry.plugin_intervals, cl, entry.headline) for cl in cls)
+        rows.append([Cell(name, entry.latex), value, entry.unit or "", *sets])
+    counts = f"{toys.thrown:,} toys at {toys.points:,} points, {toys.failed:,} failed"
+    title = f"{plugin_name(fit)}: each end ± its Monte Carlo error ({counts})"
+    return Table(["parameter", "value", "unit", *map(level_text, cls)], rows, title=title)
+
+
 def solutions_table(fit: Fit) -> Table:
     """Each solution's chi2, and the parameters that differ most between them, in units of their errors."""
     values = {name: np.array([solution.values[name] for solution in fit.solutions]) for name in fit.parameters}
     spread = {name: np.ptp(values[name]) / (entry.error or np.inf) for name, entry in fit.parameters.items()}
-    first = [group[0] for group in fit.ambiguities[:1]]
+    first = [group[0] for group in fit.ambiguities[:1] if group[0] in values]
     chosen = list(dict.fromkeys([*first, *sorted(spread, key=lambda name: -spread[name])]))[:_MOST_SOLUTION_COLUMNS]
     columns: list[Column] = [
         ("chi2", [fixed(solution.chi2, 3) for solution in fit.solutions]),

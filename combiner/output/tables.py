@@ -28,7 +28,7 @@ from combiner.output.numbers import (
     rounding,
 )
 from combiner.output.provenance import references_sheet
-from combiner.output.summaries import quote_piece, set_text
+from combiner.output.summaries import plugin_name, quote_piece, set_text
 from combiner.profiles.intervals import Interval
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 _MATRIX_COLUMNS = 7
 _INTERVAL_COLUMNS = ["cl", "lower", "upper", "lower_at_limit", "upper_at_limit", "headline"]
+_PLUGIN_COLUMNS = ["method", "lower_error", "upper_error"]
 _CHI2 = Cell("chi2", r"\chi^2")
 
 
@@ -58,25 +59,50 @@ def changes(result: Result) -> Iterator[str]:
 
 
 def results_sheet(fit: Fit) -> Sheet:
-    entries = fit.parameters | fit.derived
+    """Plugin intervals take the place of the profile's. Their Monte Carlo errors are in the caption and the CSV."""
+    entries = fit.estimates
+    if fit.plugin:
+        entries = {name: replace(entry, intervals=entry.plugin_intervals) for name, entry in entries.items()}
     cls = list(dict.fromkeys(piece.cl for entry in entries.values() for piece in entry.intervals))
     first = f"value, {percent(cls[0])} CL" if cls else Cell("value ± parabolic error", r"value $\pm$ parabolic error")
+    columns = [*_INTERVAL_COLUMNS, *(_PLUGIN_COLUMNS if fit.plugin else [])] if cls else []
     rows, records = [], list[Record]()
     for name, entry in entries.items():
         best = entry.headline
-        sets = [_set_cell(entry.intervals, cl, best) for cl in cls]
+        sets = [_set_cell([replace(piece, errors=None) for piece in entry.intervals], cl, best) for cl in cls]
         rows.append([Cell(name, entry.latex), _value_cell(entry, best), entry.unit or "", *sets])
         own: Record = [name, entry.value, entry.error, entry.unit, _flag(entry.at_limit)]
-        pieces = [[p.cl, p.lower, p.upper, *map(_flag, (*p.at_limit, p.headline))] for p in entry.intervals]
-        blank = [None] * len(_INTERVAL_COLUMNS) if cls else []
-        records += [[*own, *piece] for piece in pieces] or [[*own, *blank]]
-    header = ["parameter", "value", "parabolic_error", "unit", "at_limit"]
+        pieces = [_piece_record(piece, plugin_name(fit))[: len(columns)] for piece in entry.intervals]
+        records += [[*own, *piece] for piece in pieces] or [[*own, *[None] * len(columns)]]
     title = f"Results: chi2 = {fixed(fit.chi2, 2)}, ndof = {fit.ndof}, p = {probability(fit.p_value)}"
-    if cls:
-        header += _INTERVAL_COLUMNS
+    if fit.plugin:
+        title += f", with Plugin intervals{' (local search)' * (fit.plugin.search == 'local')}"
+        title += _monte_carlo_text([piece for entry in entries.values() for piece in entry.intervals])
+    elif cls:
         title += ", with profile intervals"
     table = Table(["parameter", first, "unit", *(f"{percent(cl)} CL" for cl in cls)], rows, title=title)
-    return Sheet([table], [header, *records])
+    return Sheet([table], [["parameter", "value", "parabolic_error", "unit", "at_limit", *columns], *records])
+
+
+def _piece_record(piece: Interval, method: str) -> Record:
+    """An open end is empty, and one that toys did not find is '?'."""
+    ends = ("?" if lost else end for end, lost in zip((piece.lower, piece.upper), piece.unresolved, strict=True))
+    return [piece.cl, *ends, *map(_flag, (*piece.at_limit, piece.headline)), method, *(piece.errors or (None, None))]
+
+
+def _monte_carlo_text(pieces: Sequence[Interval]) -> str:
+    """The errors of the main pieces' ends, as shares of their half widths."""
+    shares = [
+        200 * error / (piece.upper - piece.lower)
+        for piece in pieces
+        if piece.headline and piece.lower is not None and piece.upper is not None and piece.upper > piece.lower
+        for error in piece.errors or ()
+        if error
+    ]
+    if not shares:
+        return ""
+    typical, most = (f"{share:.1f}%" if share >= 0.1 else f"{share:.1g}%" for share in (np.median(shares), max(shares)))
+    return f". The Monte Carlo error of an end is typically {typical} of the half width, and at most {most}"
 
 
 def _flag(value: bool) -> str:
@@ -84,6 +110,8 @@ def _flag(value: bool) -> str:
 
 
 def _value_cell(entry: Estimate, best: Interval | None) -> str:
+    if best and any(best.unresolved):
+        return Cell(f"{plain(entry.value)} (end not found)", f"${_mathematics(plain(entry.value))}$ (end not found)")
     if best and not best.whole_turn and any(error != 0 for error in interval_errors(best)):
         text, latex = quote_piece(best), quote_piece(best, latex=True)
         one_sided = re.sub(r" [+-]0(?![\d.])", "", text)
@@ -119,7 +147,7 @@ def _number(value: float, decimals: int) -> str:
 
 def correlation_sheet(fit: Fit) -> Sheet:
     """The lower triangle, a few columns at a time."""
-    names, tables = [Cell(name, entry.latex) for name, entry in fit.parameters.items()], []
+    names, tables = [Cell(name, entry.latex) for name, entry in fit.correlated.items()], []
     for start in range(0, len(names), _MATRIX_COLUMNS):
         columns = range(start, min(start + _MATRIX_COLUMNS, len(names)))
         rows = [

@@ -87,9 +87,11 @@ def fit_in_units(fit: Fit, units: Units) -> Fit:
 
 def _estimate(name: str, entry: Estimate, unit: _Unit) -> Estimate:
     def piece(old: Interval) -> Interval:
-        return replace(old, lower=unit(old.lower), upper=unit(old.upper), best=unit(old.best))
+        errors = old.errors and (unit(old.errors[0]), unit(old.errors[1]))
+        return replace(old, lower=unit(old.lower), upper=unit(old.upper), best=unit(old.best), errors=errors)
 
     value, error, pieces = unit(entry.value), unit(entry.error), tuple(map(piece, entry.intervals))
+    entry = replace(entry, plugin_intervals=tuple(map(piece, entry.plugin_intervals)))
     return replace(entry, value=value, error=error, intervals=pieces, unit=unit.text(name, entry.unit))
 
 

@@ -60,7 +60,7 @@ def cls_points(
             yield replace(null, noise=null.name, one_sided=True, observed=observed)
 
     waiting: dict[int, tuple[list[Floats], list[Floats]]] = defaultdict(lambda: ([], []))
-    for place, ensemble, statistics in runner.run(planner.fitter(), ensembles(), 2 * len(reachable), "Toys"):
+    for place, ensemble, statistics, _ in runner.run(planner.fitter(), ensembles(), 2 * len(reachable), "Toys"):
         row, hypothesis = divmod(place, 2)
         waiting[row][hypothesis].append(statistics)
         if sum(len(batch) for batches in waiting[row] for batch in batches) == 2 * len(runner.wanted):

@@ -26,6 +26,7 @@ class ToyBatch(NamedTuple):
     place: int
     ensemble: ToyEnsemble
     statistics: Floats
+    numbers: Ints
 
 
 class ToyCounter:
@@ -34,7 +35,7 @@ class ToyCounter:
     def __init__(self, count: int, batches: Iterable[ToyBatch]) -> None:
         self.toys, self.above, self.failed = np.zeros((3, count), dtype=np.int64)
         self.histogram = np.zeros((count, len(EDGES)), dtype=np.int64)
-        for index, ensemble, statistics in batches:
+        for index, ensemble, statistics, _ in batches:
             fitted = statistics[~np.isnan(statistics)]
             self.toys[index] += len(fitted)
             self.failed[index] += len(statistics) - len(fitted)

@@ -24,6 +24,11 @@ _WANDER = 6.0
 _DOUBT = 1.35
 # In sigma: the toys beside a peak or a dip speak for it if the significance differs there by no more than this.
 _NEAR = 0.1
+# Prob holds at a point if the toys' significance differs from it by less than this share. The slope of the one is then
+# that of the other, to within the second share. So an end is settled by a point within so many Monte Carlo errors.
+_HOLDS = 0.12
+_SLOPE_DOUBT = 0.2
+_SETTLES = 3.5
 
 
 class _End(NamedTuple):
@@ -38,15 +43,23 @@ class ToyIntervals:
     """The values whose significance is at most the `threshold` of a level, as far as they meet the range `span`.
 
     `noise` is the Monte Carlo error of one point's significance at the threshold.
+
+    With a `precision`, toys are only near the ends, and those are to be known as well as from so many plain toys.
+    Where Prob holds, one point close to an end then does in place of a bracket.
     """
 
-    def __init__(self, curve: Calibration, level: Level, span: tuple[float, float]) -> None:
+    def __init__(
+        self, curve: Calibration, level: Level, span: tuple[float, float] | None, precision: int | None = None
+    ) -> None:
         # A point whose p equals 1 - CL is inside, whatever the rounding.
         self._level = replace(level, delta_chi2=level.delta_chi2 * (1 + 1e-8))
         self._curve, self._span = curve, span
         self._profile, self._variable = curve.profile, curve.profile.variable
         self.threshold, p = math.sqrt(self._level.delta_chi2), level.alpha - curve.method.floor
-        self.noise = significance_error(level.alpha, math.sqrt(p * (1 - p) / np.median(curve.toys)), curve.method.ndof)
+        one_toy = significance_error(level.alpha, math.sqrt(p * (1 - p)), curve.method.ndof)
+        self.noise = one_toy / math.sqrt(max(float(np.median(curve.toys)), precision or 0))
+        is_smooth = not self._profile.minima.model.is_discrete
+        self._settling = min(_SETTLES * one_toy / math.sqrt(precision), 0.15) if precision and is_smooth else 0.0
         self._pieces = self._interpolated(unfold=False)
         self._ends = [end for piece in self._pieces for end in _ends_of(piece)]
 
@@ -61,6 +74,11 @@ class ToyIntervals:
             bracket = self._bracket(end)
             if end.is_limit:
                 wanted += bracket.confirming_values() if self._has_toys_at(end) else [self._just_inside(end)]
+            elif self._settled_from(end) is not None:
+                continue
+            elif self._prob_holds(end) and aim:
+                room = self._settling / 10 * min(self._variable.width, abs(end.value - self._profile.best))
+                wanted.append(roundest(end.value - room, end.value + room))
             elif bracket.crosses_once:
                 wanted += bracket.next_values(aim)
             else:
@@ -107,6 +125,8 @@ class ToyIntervals:
     def _is_supported(self, end: _End) -> bool:
         if end.is_limit:
             return self._has_toys_at(end)
+        if self._settled_from(end) is not None:
+            return True
         bracket = self._bracket(end)
         return bracket.crosses_once and not bracket.is_too_wide(self._curve.prob)
 
@@ -114,8 +134,32 @@ class ToyIntervals:
         """The Monte Carlo error and that of the interpolation, in quadrature. None for an end that cannot move."""
         error = monte_carlo_error(self._replica_shifts(end))
         if not end.is_limit:
-            error = math.hypot(error, self._bracket(end).interpolation_error)
+            distance = self._settled_from(end)
+            between = self._bracket(end).interpolation_error if distance is None else _SLOPE_DOUBT * distance
+            error = math.hypot(error, between)
         return error if error > 1e-9 * self._variable.width else None
+
+    def _beside(self, end: _End) -> Ints:
+        """The places of the nearest point on each side of an end, with the nearer one first."""
+        points = np.flatnonzero(self._curve.has_toys)
+        after = int(np.searchsorted(self._curve.values[points], end.value))
+        points = points[max(after - 1, 0) : after + 1]
+        return points[np.abs(self._curve.values[points] - end.value).argsort()]
+
+    def _prob_holds(self, end: _End) -> bool:
+        """Whether one point may settle an end, because the toys agree with Prob on both sides of it."""
+        ratios = self._curve.ratio_at(self._beside(end), self._curve.ratios)
+        return bool(self._settling and (np.abs(ratios - 1) < _HOLDS).all())
+
+    def _settled_from(self, end: _End) -> float | None:
+        """How far an end lies from the one point that settles it, if there is one."""
+        if not self._prob_holds(end):
+            return None
+        curve, place = self._curve, self._beside(end)[0]
+        distance = abs(float(curve.values[place]) - end.value)
+        between = curve.sigmas[np.abs(curve.values - end.value) <= distance]
+        is_near = distance < self._settling * max(self._variable.width, abs(end.value - self._profile.best))
+        return distance if is_near and np.abs(between - self.threshold).max() < self._settling else None
 
     def _replica_shifts(self, end: _End) -> Floats:
         """How far an end moves outward in each replica: the change in the allowed length of the stretch around it.
@@ -210,6 +254,8 @@ class ToyIntervals:
         period = self._profile.period
         if period and not 0 <= value - self._profile.values[0] < period:
             return []
+        if self._span is None:
+            return [value]
         low, high = self._span if period else self._variable.inside(np.array(self._span))
         regions, copies = [Interval(0.0, low, high), *self._pieces], (value, value + period) if period else (value,)
         return [copy for copy in copies if any(meets(region, (copy, copy), bool(period)) for region in regions)][:1]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from combiner.arrays import Floats
+from combiner.toys.strata import Strata
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,9 @@ class ToyEnsemble:
     `name` identifies it in a store, and `noise` names its random stream. The first of `fixed_starts` is where the
     toys are thrown. With `one_sided`, a toy whose best value lies above the tested one has the statistic zero.
     `observed` is the data's statistic, with which the toys are compared.
+
+    `columns` replaces those of the fitter's variables, so that one fitter serves all parameters. With `strata`, the
+    toys are stratified.
     """
 
     name: str
@@ -35,3 +39,5 @@ class ToyEnsemble:
     free_starts: Floats
     observed: float
     one_sided: bool = False
+    columns: tuple[int | None, ...] | None = None
+    strata: Strata | None = None

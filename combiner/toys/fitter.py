@@ -24,6 +24,8 @@ _CHUNKS_AT_ONCE = 8
 _LEAST_INSTRUCTIONS = 200
 # A toy is fitted again in float64 if its chi2 in float32 is off by more than this.
 _LARGEST_ROUNDING = 0.01
+# A direction is flat if chi2 rises by less than this over the parameters' errors.
+_FLAT = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,8 @@ class ToyFitter:
         normal = np.empty((len(chunks), *shape))
         for chunk, own in zip(chunks, normal, strict=True):
             rng_for(self.minimiser.seed, "toys", ensemble.noise, chunk).standard_normal(out=own)
+            if ensemble.strata:
+                own[:] = ensemble.strata.placed(own, chunk * CHUNK + np.arange(CHUNK))
         for start in range(0, len(chunks), _CHUNKS_AT_ONCE):
             part = normal[start : start + _CHUNKS_AT_ONCE]
             part[:] = self._data(ensemble, part)
@@ -58,6 +62,22 @@ class ToyFitter:
         for term in self.terms:
             columns[..., term.rows, :] = term.throw(ensemble.expected[term.rows], columns.take(term.rows, -2).mT).mT
         return columns.mT
+
+    def steepest_noise(self, ensemble: ToyEnsemble, gradient: Floats) -> Floats:
+        """The unit vector of noise that most moves the fitted value of a quantity, if the model is taken as linear.
+
+        `gradient` is the quantity's, where the toys are thrown.
+        """
+        steps, errors = np.eye(len(ensemble.expected)), self.minimiser.errors
+        data = self._data(ensemble, np.vstack([steps, -steps]))
+        points = np.tile(ensemble.fixed_starts[0], (len(data), 1))
+        up, down = np.split(self.minimiser.solver.evaluate(points, data, np.arange(len(data)))[1], 2)
+        with np.errstate(all="ignore"):
+            pulls, gradient = (np.nan_to_num(own * errors, posinf=0, neginf=0) for own in ((down - up) / 4, gradient))
+            left, sizes, right = np.linalg.svd(pulls, full_matrices=False)
+            direction = left @ (sizes / (sizes**2 + _FLAT) * (right @ gradient))
+            direction /= np.linalg.norm(direction)
+        return direction if np.isfinite(direction).all() else steps[0]
 
     @property
     def _is_large(self) -> bool:

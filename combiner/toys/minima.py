@@ -86,6 +86,8 @@ class ToyMinima:
         self._minimiser, self._ensemble, self._data, self._numbers = minimiser, ensemble, data, numbers
         self._values = ensemble.values if held else None
         self._constraint = minimiser.constraint if held else None
+        if self._constraint and ensemble.columns:
+            self._constraint = replace(self._constraint, columns=ensemble.columns)
         self.known = ensemble.fixed_starts if held else ensemble.free_starts
         self.columns = self._constraint.columns if self._constraint else ()
         self.precision = (self._constraint or minimiser).solver.precision

@@ -1,16 +1,17 @@
 """Getting the toys of many ensembles: from the store where it has them, and from the workers otherwise."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 
 from combiner.arguments import option_text
-from combiner.arrays import Flags, Floats
+from combiner.arrays import Flags, Floats, Ints
 from combiner.errors import input_error, listed
 from combiner.notices import Notice, Remark
 from combiner.settings import Settings, whole_number
@@ -54,14 +55,21 @@ class ToyRunner:
     """Throws `toys` toys for each ensemble, or only those of `settings.part`: the ones with the numbers `wanted`."""
 
     def __init__(self, toys: int, settings: Settings, workers: Workers, store: Store | None) -> None:
-        part, parts = settings.part or (1, 1)
-        self.toys = toys
-        self.wanted = range((part - 1) * toys // parts, part * toys // parts)
-        self.is_partial = parts > 1
         self._settings, self._workers, self._store = settings, workers, store
+        self.toys = toys
+        self.wanted = self.own_part(range(toys))
+        self.is_partial = settings.part is not None and settings.part[1] > 1
         self._compares_searches = True
         self._compared = self._changed_by_global_search = 0
         self._approximations: list[Notice] = []
+        # An ensemble that comes back for more toys keeps its plan, and its stored toys are checked only once.
+        self._plans: WeakKeyDictionary[ToyEnsemble, Future[SearchPlan]] = WeakKeyDictionary()
+        self._checked: WeakSet[ToyEnsemble] = WeakSet()
+
+    def own_part(self, numbers: range) -> range:
+        """Those of some toys that this part of the run throws."""
+        part, parts = self._settings.part or (1, 1)
+        return numbers[(part - 1) * len(numbers) // parts : part * len(numbers) // parts]
 
     def for_trials(self, toys: int) -> "ToyRunner":
         """A runner of the toys that decide where to throw the others. Every part of a run needs them all."""
@@ -69,14 +77,16 @@ class ToyRunner:
         trials._compares_searches = False
         return trials
 
-    def run(self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], count: int, task: str) -> Iterator[ToyBatch]:
-        """Each toy of `count` ensembles once, in batches in no fixed order."""
-        done, total = 0, count * len(self.wanted)
+    def run(
+        self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], count: int, task: str, numbers: Sequence[range] = ()
+    ) -> Iterator[ToyBatch]:
+        """Each toy of `count` ensembles once, in batches in no fixed order. Each may have its own toys' `numbers`."""
+        done, total = 0, sum(map(len, numbers)) if numbers else count * len(self.wanted)
         self._approximations = list(fitter.notices)
         self._settings.report(task, done, total)
         if fitter.search == "local" and self._compares_searches and not self._compared:
             ensembles = self._comparing_searches(fitter, ensembles, count)
-        for batch in self._batches(fitter, ensembles, total):
+        for batch in self._batches(fitter, ensembles, total, numbers):
             if batch is not None:
                 done += len(batch.statistics)
                 yield batch
@@ -122,20 +132,23 @@ class ToyRunner:
                 self._compared += sample
             yield ensemble
 
-    def _batches(self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], total: int) -> Iterator[ToyBatch | None]:
+    def _batches(
+        self, fitter: ToyFitter, ensembles: Iterable[ToyEnsemble], total: int, numbers: Sequence[range]
+    ) -> Iterator[ToyBatch | None]:
         """Only a few batches wait at any time, so memory does not grow with the number of toys."""
         running: _Running = {}
         waiting: deque[_Waiting] = deque()
         size = _batch_size(fitter, total // (4 * self._workers.slots()))
         for index, ensemble in enumerate(ensembles):
-            missing = np.ones(len(self.wanted), dtype=bool)
-            for statistics in self._stored(fitter, ensemble, missing):
-                yield ToyBatch(index, ensemble, statistics)
-            runs = list(_runs(missing, self.wanted.start, size))
+            wanted = numbers[index] if numbers else self.wanted
+            missing = np.ones(len(wanted), dtype=bool)
+            for stored in self._stored(fitter, ensemble, missing, wanted.start):
+                yield ToyBatch(index, ensemble, *stored)
+            runs = list(_runs(missing, wanted.start, size))
             # Several batches share one plan, which is made while earlier ensembles are fitted.
-            shares_plan = fitter.plans_each_ensemble and len(runs) > 1
-            plan = self._workers.submit(fitter, "plan", ensemble) if shares_plan else None
-            waiting.append(_Waiting(index, ensemble, runs, plan))
+            if fitter.plans_each_ensemble and len(runs) > (0 if numbers else 1) and ensemble not in self._plans:
+                self._plans[ensemble] = self._workers.submit(fitter, "plan", ensemble)
+            waiting.append(_Waiting(index, ensemble, runs, self._plans.get(ensemble)))
             while waiting and (waiting[0].plan is None or len(waiting) > self._workers.slots()):
                 yield from self._start(fitter, waiting.popleft(), running)
         for each in waiting:
@@ -155,27 +168,29 @@ class ToyRunner:
                 yield from self._finished(running)
                 slots = self._workers.slots()
 
-    def _stored(self, fitter: ToyFitter, ensemble: ToyEnsemble, missing: Flags) -> Iterator[Floats]:
-        """The store's toys that are wanted and have not been seen, which are then no longer `missing`."""
+    def _stored(
+        self, fitter: ToyFitter, ensemble: ToyEnsemble, missing: Flags, offset: int
+    ) -> Iterator[tuple[Floats, Ints]]:
+        """The statistics and numbers of the store's toys that are `missing`, counted from `offset`, until none is."""
         if self._store is None:
             return
-        if not _is_reproduced(self._store, fitter, ensemble):
+        if ensemble not in self._checked and not _is_reproduced(self._store, fitter, ensemble):
             self._store.reject(ensemble.name)
-            return
+        self._checked.add(ensemble)
         for first, statistics in self._store.batches(ensemble.name):
-            places = first - self.wanted.start + np.arange(len(statistics))
+            places = first - offset + np.arange(len(statistics))
             fresh = (places >= 0) & (places < len(missing))
             fresh[fresh] = missing[places[fresh]]
             missing[places[fresh]] = False
             if fresh.any():
-                yield statistics[fresh]
+                yield statistics[fresh], offset + places[fresh]
 
     def _finished(self, running: _Running, *others: "Future[Any]") -> Iterator[ToyBatch | None]:
         for future in wait([*running, *others], timeout=1, return_when=FIRST_COMPLETED).done.difference(others):
             index, ensemble, first = running.pop(future)
             if self._store:
                 self._store.save(ensemble.name, first, future.result())
-            yield ToyBatch(index, ensemble, future.result())
+            yield ToyBatch(index, ensemble, future.result(), first + np.arange(len(future.result())))
         # Nothing new, but the progress display stays alive while a cluster waits for workers.
         yield None
 

@@ -173,7 +173,7 @@ def test_listed_values_that_are_far_apart_give_no_end(loaded, target, name, at):
 
 
 def test_an_end_that_the_search_does_not_find_is_a_failure(gaussian, monkeypatch):
-    monkeypatch.setattr(plugin, "MOST_ROUNDS", 0)
+    monkeypatch.setattr("combiner.toys.rounds.MOST_ROUNDS", 0)
     scan = combiner.load(gaussian(0, 1)).scan("mu", range=(-5, 5), points=3, toys=300)
     assert "toy-end-unresolved" in codes(scan) and not scan.is_valid
 

@@ -32,11 +32,11 @@ _Row = tuple[str, float | None]
 
 def plot_correlation(fit: Fit, ax: Axes | None = None, **looks: Any) -> Figure:
     """Few parameters get numbers in their cells. With many, a minus marks the negative ones for greyscale."""
-    count = len(fit.parameters)
+    count = len(fit.correlated)
     if not 0 < count <= _MOST_PARAMETERS:
         raise input_error(f"a correlation matrix of {count} parameters cannot be drawn", "Ask for its table instead")
     side = max(3.2, count * (0.42 if count <= _MOST_NUMBERED else 0.2))
-    names = [symbol(name, entry.latex) for name, entry in fit.parameters.items()]
+    names = [symbol(name, entry.latex) for name, entry in fit.correlated.items()]
     with drawing(ax, size=(side + 2.1, side + 1.1), **looks) as ax:
         colours = matplotlib.colormaps["RdBu_r"].with_extremes(bad="#bbbbbb")
         cells = ax.pcolormesh(np.ma.masked_invalid(fit.correlation), cmap=colours, vmin=-1, vmax=1, edgecolors="white")

@@ -20,7 +20,7 @@ from combiner.output.figures.labels import label_axis, plain_text, symbol
 from combiner.output.figures.overlay import ScanPlotOptions, result_name
 from combiner.output.figures.style import GREY, LINE_STYLES, LineStyle, corner_label, drawing, figure_of
 from combiner.output.numbers import limit_text, percent, plain
-from combiner.output.summaries import method_name, quote_piece
+from combiner.output.summaries import method_name, plugin_name, quote_piece
 from combiner.profiles.intervals import Interval, in_turn_of
 
 PUBLISHED = "published"
@@ -98,6 +98,8 @@ def quoted(result: Any, name: str) -> list[Quoted]:
         return [Quoted("CLs", (piece,))]
     if result.kind == "fit":
         entry = quantities(result)[name]
+        if entry.plugin_intervals:
+            return [Quoted("Prob", entry.intervals), Quoted(plugin_name(result), entry.plugin_intervals)]
         if entry.intervals:
             return [Quoted("Prob", entry.intervals)]
         if entry.error is None:
