@@ -94,6 +94,7 @@ def test_a_mark_and_a_band_among_regions(run, tmp_path):
     assert abs(band[:, 1] - 0.262) == pytest.approx(np.hypot(0.040, 0.0335), rel=2e-3)
     assert (band[:, 0].min(), band[:, 0].max()) == pytest.approx(ax.get_xlim())
     assert {text.get_text() for text in ax.texts} == {"BelleII", f"SM ({mark['sigma']:.1f}$\\sigma$)"}
+    assert not ax.texts[0].get_window_extent().overlaps(ax.texts[1].get_window_extent())
 
 
 def test_marks_on_a_curve_and_on_a_band():

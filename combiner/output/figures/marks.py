@@ -74,6 +74,9 @@ def label_bands(
     regions = [own | binary_closing(own) for own in map(_raster, covered)]
     sides = _raster(np.linspace(corners[:-1], corners[1:], 4 * _SQUARES).reshape(-1, 2))
     written = np.zeros_like(sides)
+    for earlier in ax.texts:
+        ends = _SQUARES * ax.transAxes.inverted().transform(earlier.get_window_extent().get_points())
+        written[tuple(map(slice, *np.rint(ends).clip(0).astype(int)))] = True
     for index in sorted(np.flatnonzero(wanted).tolist(), key=lambda index: regions[index].sum()):
         colour = tuple(0.65 * own for own in to_rgb(colours[index]))
         style: dict[str, Any] = {"color": colour, "ha": "center", "va": "center", "size": "large", "zorder": 4.5}

@@ -68,9 +68,8 @@ def _draw(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, grow: bool)
     if len(scans[0].variables) == 2:
         ax.set_ylim(look.ylim or overlay.shown_span(scans, 1))
         label_variables(ax.yaxis, scans, 1)
-        meaning = draw_contours(ax, entries, look, scans)
         draw_marks(ax, entries, look)
-        overlay.place_legend(ax, meaning, grow)
+        overlay.place_legend(ax, draw_contours(ax, entries, look, scans), grow)
         return
     marked = levels(sorted({level.cl for scan in scans for level in scan.levels}))
     if look.log:
