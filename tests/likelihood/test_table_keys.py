@@ -24,6 +24,18 @@ def test_an_axis_in_radians_must_say_so():
     assert all_ends(small.intervals)[:2] == pytest.approx([0.93, 1.53], abs=1e-4)
 
 
+def test_the_unit_in_a_heading_is_obeyed_or_refused(tmp_path):
+    def headed(unit, x):
+        np.savetxt(tmp_path / "t.csv", np.c_[x, WAVE], delimiter=",", header=f"x [{unit}],chi2", comments="")
+        return str(tmp_path / "t.csv")
+
+    assert load(headed("rad", RADIANS), parameters=ANGLE).fit().parameters["x"].value == pytest.approx(70, abs=1e-3)
+    with pytest.raises(combiner.InputError, match="is headed 'rad', but its 'unit' is 'deg'"):
+        load(headed("rad", RADIANS), parameters=ANGLE, unit="deg")
+    with pytest.raises(combiner.InputError, match="is headed as degrees, but that theory is not an angle"):
+        load(headed("deg", np.degrees(RADIANS)))
+
+
 def test_each_axis_has_its_unit():
     k, phase = grid(np.linspace(0, 1, 11), RADIANS)
     arguments = [k, phase, ((k - 0.5) / 0.1) ** 2 + WAVE], ["k", "x"], {"k": {}} | ANGLE
