@@ -18,6 +18,8 @@ from combiner.likelihood.table_reading import Points, read_points, source_key
 from combiner.likelihood.table_values import Meaning, make_table
 
 MOST_NODES_IN_ALL = 1_000_000
+# Each use of a map adds over a thousand instructions to the fit.
+MOST_MAPS = 50
 
 _DEGREES_IN = {DEGREES: 1.0, RADIANS: 180 / math.pi}
 # A whole turn, and a bin more.
@@ -29,12 +31,18 @@ class Tables:
 
     def __init__(self) -> None:
         self._known: dict[Hashable, Table | InputError] = {}
-        self._count = 0
+        self._count = self._maps = 0
         self._too_many: InputError | None = None
 
     def get(self, declaration: MeasurementDeclaration, name: str, are_angles: tuple[bool, ...]) -> Table:
         """Raises `InputError`."""
         entry = declaration.observables[name]
+        self._maps += len(are_angles) == 2
+        if self._maps > MOST_MAPS and not self._too_many:
+            cause = f"more than {MOST_MAPS} observables are tables in two variables"
+            self._too_many = input_error(
+                cause, "Add up those of the same variables", declaration.at("observables", name)
+            )
         if self._too_many:
             raise self._too_many
         key = source_key(declaration, name), entry.holds, entry.dof, entry.period, entry.axis_units, are_angles

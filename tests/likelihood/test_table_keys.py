@@ -126,6 +126,8 @@ def test_a_table_that_is_used_again_is_stored_and_counted_once(tmp_path, monkeyp
     with pytest.raises(combiner.InputError, match="the tables have more than 1,000 nodes in all") as refusal:
         uses([*paths, tmp_path / "never read.txt"])
     assert len(refusal.value.problems) == 1
+    with pytest.raises(combiner.InputError, match="more than 50 observables are tables in two variables"):
+        uses(paths[:1] * 51)
 
 
 @pytest.mark.parametrize("blind", [{"x": "tea at four"}, None])
