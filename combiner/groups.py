@@ -16,7 +16,7 @@ def grouped(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
 
 
 def connected_groups(members: Iterable[int], links: Iterable[Iterable[int]]) -> list[list[int]]:
-    """The members in sorted groups, where each link joins all that it holds. networkx is slower to import.
+    """The members in sorted groups, where each link joins all that it holds.
 
     >>> connected_groups(range(5), [(3, 0), (), (4, 3)])
     [[0, 3, 4], [1], [2]]

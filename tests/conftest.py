@@ -19,9 +19,9 @@ from helpers import ROOT
 import combiner
 from combiner.cache import cache_folder
 from combiner.cli.main import cli
-from combiner.declarations.schema import FOLDERS
 from combiner.engine.kernel_cache import kernel
-from combiner.files import catalogue
+from combiner.inputs import catalogue
+from combiner.inputs.schema import FOLDERS
 
 # As in the command: the libraries and the shared models are many objects that stay, and are slow to search for garbage.
 gc.set_threshold(100_000, 20, 100)

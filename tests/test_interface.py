@@ -17,8 +17,8 @@ from helpers import holds
 import combiner
 from combiner.analyses.saved import result_classes
 from combiner.cli.main import cli
-from combiner.declarations.schema import FOLDERS
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.schema import FOLDERS
 
 DATA = Path(__file__).parent / "data"
 PINNED, RELEASE = DATA / "interface.txt", DATA / "release_1"

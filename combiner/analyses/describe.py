@@ -10,10 +10,10 @@ import numpy as np
 from combiner.analyses.pictures import Tabulated, tables_of
 from combiner.analyses.reproduce import Published, published_of
 from combiner.analyses.results import Array, Result
-from combiner.declarations.parameter import Parameter
-from combiner.declarations.references import ObservableKey
-from combiner.declarations.schema import Declaration, MeasurementDeclaration
-from combiner.declarations.selectors import Tags, retagged
+from combiner.inputs.parameter import Parameter
+from combiner.inputs.references import ObservableKey
+from combiner.inputs.schema import Declaration, MeasurementDeclaration
+from combiner.inputs.selectors import Tags, retagged
 from combiner.model.model import Model
 from combiner.model.subsets import tags_in_row
 from combiner.output.blocks import one_line

@@ -12,9 +12,9 @@ from combiner.analyses.minimum import region
 from combiner.analyses.results import Region
 from combiner.analyses.variants import QuantityResult, Study, quantity_warnings, quick_settings
 from combiner.arrays import Floats
-from combiner.declarations.references import Lookup
 from combiner.distributions import ONE_SIGMA, levels
 from combiner.errors import CombinerError, FitError, input_error, listed
+from combiner.inputs.catalogue import Catalogue
 from combiner.minima.search import Minima
 from combiner.model.changes import Change, find_changes
 from combiner.model.intermediate import Intermediate, intermediate, unknown_correlations
@@ -83,7 +83,7 @@ class Diff(QuantityResult, summary=diff_summary):
 
 
 def diff(
-    context: Context, earlier: Context, name: str, catalogue: Lookup, *, old: Sequence[str], cl: float | None = None
+    context: Context, earlier: Context, name: str, catalogue: Catalogue, *, old: Sequence[str], cl: float | None = None
 ) -> Diff:
     """Turn the `earlier` combination, whose targets are `old`, into that of `context`, with a fit after each change."""
     permit(earlier.model, "diff", {"context": context, "earlier": earlier, "name": name})

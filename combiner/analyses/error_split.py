@@ -13,8 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from combiner.declarations.parameter import distance
 from combiner.errors import listed
+from combiner.inputs.parameter import distance
 from combiner.model.model import Model
 from combiner.notices import Notice, Remark
 from combiner.profiles.intervals import Interval

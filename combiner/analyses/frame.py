@@ -7,10 +7,10 @@ import numpy as np
 
 from combiner.analyses.prob import Shadow, plane_span
 from combiner.analyses.scan_result import Drawing, Scan
-from combiner.declarations.parameter import TURN
-from combiner.declarations.schema import PlaneEntry
 from combiner.distributions import levels
 from combiner.expressions.quantity import Quantity
+from combiner.inputs.parameter import TURN
+from combiner.inputs.schema import PlaneEntry
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.profiles.axes import Axis

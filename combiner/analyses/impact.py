@@ -12,12 +12,12 @@ from combiner.analyses.context import Context
 from combiner.analyses.error_split import SourceShare, split_by_source, split_remarks
 from combiner.analyses.variants import QuantityResult, Study, map_points, quick_settings
 from combiner.arrays import Floats
-from combiner.declarations.parameter import Parameter, distance
 from combiner.distributions import ONE_SIGMA, levels
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Solver
 from combiner.errors import FitError, input_error, listed
 from combiner.expressions.quantity import Quantity
+from combiner.inputs.parameter import Parameter, distance
 from combiner.likelihood.table import Table
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.minima.subset_solver import subset_solver

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from combiner.arguments import option_text
-from combiner.declarations.fields import is_path
-from combiner.declarations.references import refers_to
 from combiner.errors import input_error
 from combiner.groups import grouped
+from combiner.inputs.fields import is_path
+from combiner.inputs.selectors import refers_to
 from combiner.model.model import Model
 from combiner.toys.store import read_description
 

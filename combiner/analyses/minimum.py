@@ -7,11 +7,11 @@ import numpy as np
 
 from combiner.analyses.results import Region
 from combiner.arrays import Floats, Ints
-from combiner.declarations.parameter import distance
 from combiner.distributions import chi2_tail
 from combiner.errors import listed
 from combiner.expressions.quadrature import ROUGHEST
 from combiner.expressions.quantity import Quantity
+from combiner.inputs.parameter import distance
 from combiner.minima.conditioning import vanishing_divisors
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.notices import Failure, Notice, Remark, without_effect

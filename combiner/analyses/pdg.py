@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from combiner.declarations.observable_entry import ObservableEntry, PdgEntry
-from combiner.declarations.references import ObservableKey
-from combiner.declarations.schema import MeasurementDeclaration
-from combiner.declarations.selectors import Selected
 from combiner.errors import Problems, input_error
+from combiner.inputs.observable_entry import ObservableEntry, PdgEntry
+from combiner.inputs.references import ObservableKey
+from combiner.inputs.schema import MeasurementDeclaration
+from combiner.inputs.selectors import Selected
 
 _DIGITS = r"\d+(?:\.\d+)?"
 _ERROR = rf"\s*(?:\+-\s*({_DIGITS})|\+\s*({_DIGITS})\s*-\s*({_DIGITS}))"

@@ -12,11 +12,11 @@ from combiner.analyses.prob import scan_plane
 from combiner.analyses.scan_result import Curve, Label
 from combiner.arguments import option_text
 from combiner.arrays import Floats
-from combiner.declarations.parameter import TURN
 from combiner.distributions import Level, levels
 from combiner.errors import input_error, listed
 from combiner.expressions.quantity import Quantity
 from combiner.groups import grouped
+from combiner.inputs.parameter import TURN
 from combiner.minima.ambiguities import span
 from combiner.minima.search import Minima
 from combiner.notices import Failure, Notice, Remark

@@ -15,10 +15,10 @@ import numpy as np
 from combiner.analyses.context import Context
 from combiner.analyses.scenario import with_scalings
 from combiner.analyses.variants import QuantityResult, Study, map_points, search_variant, significance
-from combiner.declarations.parameter import TURN, Parameter
 from combiner.distributions import levels
 from combiner.errors import input_error
 from combiner.expressions.quantity import Quantity
+from combiner.inputs.parameter import TURN, Parameter
 from combiner.likelihood.observable import Observable
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model

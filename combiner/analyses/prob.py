@@ -17,9 +17,9 @@ from combiner.analyses.minimum import (
 from combiner.analyses.scan_result import Label, Refined, Scan
 from combiner.analyses.variants import EQUALLY_GOOD
 from combiner.arrays import Floats
-from combiner.declarations.parameter import distance
 from combiner.distributions import Level, chi2_tail, levels, prob
 from combiner.errors import input_error
+from combiner.inputs.parameter import distance
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.notices import Failure, Notice, Remark
 from combiner.output.summaries import set_text

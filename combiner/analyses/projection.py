@@ -9,9 +9,9 @@ from combiner.analyses.scenario import Numbers, Scenario, scaled_model, scenario
 from combiner.analyses.truth import point_text, true_point, true_values, truth_notices
 from combiner.analyses.variants import QuantityResult, Study, search_variant
 from combiner.arrays import Floats
-from combiner.declarations.parameter import distance
 from combiner.distributions import levels
 from combiner.errors import listed
+from combiner.inputs.parameter import distance
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice, Remark

@@ -9,10 +9,10 @@ from combiner.analyses.fit import best_fit
 from combiner.analyses.plugin import toy_scan
 from combiner.analyses.results import Region, Result
 from combiner.analyses.variants import Study
-from combiner.declarations.parameter import TURN
-from combiner.declarations.schema import Declaration
 from combiner.distributions import ONE_SIGMA, levels
 from combiner.errors import FitError, InputError, Problems, input_error
+from combiner.inputs.parameter import TURN
+from combiner.inputs.schema import Declaration
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice, sort_notices

@@ -9,9 +9,9 @@ from typing import TypeAlias
 from combiner.analyses.truth import number
 from combiner.arguments import Placeholder, option_text
 from combiner.arrays import Floats
-from combiner.declarations.parameter import distance
 from combiner.errors import InputError, input_error, listed, require
 from combiner.expressions.scaling import Scaling
+from combiner.inputs.parameter import distance
 from combiner.likelihood.observable import STATISTICAL, Observable
 from combiner.likelihood.poisson import Count
 from combiner.model.blinding import true_node

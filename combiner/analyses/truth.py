@@ -10,9 +10,9 @@ import numpy as np
 
 from combiner.arguments import Placeholder, option_text
 from combiner.arrays import Floats
-from combiner.declarations.fields import BadValue, to_number
-from combiner.declarations.parameter import TURN, distance
 from combiner.errors import input_error, listed
+from combiner.inputs.fields import BadValue, to_number
+from combiner.inputs.parameter import TURN, distance
 from combiner.likelihood.poisson import Count
 from combiner.minima.search import Minima
 from combiner.model.model import Model

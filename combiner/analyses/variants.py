@@ -10,9 +10,9 @@ import numpy as np
 from combiner.analyses.minimum import integral_failures, minimum_warnings, plateau_warnings, region
 from combiner.analyses.results import Region, Result
 from combiner.arrays import Floats
-from combiner.declarations.parameter import distance
 from combiner.distributions import Level
 from combiner.expressions.quantity import Quantity
+from combiner.inputs.parameter import distance
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Failure, Notice

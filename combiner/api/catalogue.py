@@ -11,9 +11,9 @@ from combiner.analyses.blind import permit
 from combiner.analyses.describe import Description, Listing, describe_file, describe_model, summary_of
 from combiner.analyses.reproduce import TOYS, Reproduction, check_published, published_of, reproduced
 from combiner.arguments import option_text, several
-from combiner.declarations.schema import FOLDERS, Declaration
 from combiner.errors import InputError, Problems, input_error
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.schema import FOLDERS, Declaration
 from combiner.minima.search import Minima
 from combiner.model.build import build_model, build_theory
 from combiner.model.model import Model

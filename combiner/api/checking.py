@@ -10,10 +10,10 @@ from combiner.analyses.check import Check, Finding
 from combiner.analyses.pdg import Listings
 from combiner.api.load import Loadable, LoadKeywords, each_target, load, name_of
 from combiner.arguments import option_text, several
-from combiner.declarations.schema import FOLDERS, MeasurementDeclaration
-from combiner.declarations.selectors import Selected
 from combiner.errors import InputError, Problem, Problems, input_error
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.schema import FOLDERS, MeasurementDeclaration
+from combiner.inputs.selectors import Selected
 from combiner.model.build import build_theory
 from combiner.model.options import Options
 from combiner.notices import Notice, issuing, without_effect

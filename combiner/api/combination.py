@@ -12,7 +12,7 @@ from combiner.arguments import several
 from combiner.arrays import Floats
 from combiner.engine.likelihood import Likelihood
 from combiner.errors import input_error
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
 from combiner.minima.search import Minima
 from combiner.model.auxiliary import Names
 from combiner.model.build import model_for

@@ -5,7 +5,7 @@ from typing import Unpack
 from combiner.analyses import diff as analysis
 from combiner.api.combination import Combination
 from combiner.api.load import Loadable, load
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
 from combiner.notices import issuing
 from combiner.settings import Overrides
 

@@ -17,19 +17,19 @@ from combiner.analyses.variants import Study
 from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.atomic import write_output
-from combiner.declarations.fields import NAME_PATTERN, is_path
-from combiner.declarations.origin import Origin
-from combiner.declarations.parameter import Parameter, distance
-from combiner.declarations.references import refers_to
-from combiner.declarations.schema import Declaration, MeasurementDeclaration
-from combiner.declarations.validation import declare
 from combiner.distributions import Level, levels
 from combiner.errors import FitError, InputError, input_error, listed
-from combiner.expressions.parser import free_names
 from combiner.expressions.quantity import Quantity
-from combiner.files.catalogue import Catalogue
-from combiner.files.declaration import id_of
-from combiner.files.writer import check_new, plain_yaml
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.declaration import id_of
+from combiner.inputs.fields import NAME_PATTERN, is_path
+from combiner.inputs.origin import Origin
+from combiner.inputs.parameter import Parameter, distance
+from combiner.inputs.parser import free_names
+from combiner.inputs.schema import Declaration, MeasurementDeclaration
+from combiner.inputs.selectors import refers_to
+from combiner.inputs.validation import declare
+from combiner.inputs.writer import check_new, plain_yaml
 from combiner.minima.search import FINE, Minima
 from combiner.model.build import build_model
 from combiner.model.model import Model

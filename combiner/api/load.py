@@ -8,9 +8,9 @@ from combiner.analyses.context import is_projected
 from combiner.api.combination import Combination
 from combiner.api.measurement import Measurement
 from combiner.arguments import several
-from combiner.declarations.fields import Rule
 from combiner.errors import input_error
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.fields import Rule
 from combiner.model.build import build_model
 from combiner.model.options import Options
 from combiner.model.selection import Target

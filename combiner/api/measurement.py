@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 from combiner.atomic import write_output
-from combiner.declarations.fields import Rule
-from combiner.declarations.from_python import plain_data
-from combiner.declarations.origin import Origin
-from combiner.declarations.schema import MeasurementDeclaration
-from combiner.declarations.validation import declare
-from combiner.families.expansion import expand_families
-from combiner.files.writer import as_yaml, check_new
+from combiner.inputs.families.expansion import expand_families
+from combiner.inputs.fields import Rule
+from combiner.inputs.from_python import plain_data
+from combiner.inputs.origin import Origin
+from combiner.inputs.schema import MeasurementDeclaration
+from combiner.inputs.validation import declare
+from combiner.inputs.writer import as_yaml, check_new
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.html_blocks import Shown
 

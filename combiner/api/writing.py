@@ -7,8 +7,8 @@ from typing import Any
 
 from combiner.atomic import write_output
 from combiner.errors import require
-from combiner.files.json_schema import editor_schema
-from combiner.files.writer import check_new
+from combiner.inputs.json_schema import editor_schema
+from combiner.inputs.writer import check_new
 
 
 def new(kind: str, output: str | os.PathLike[str] | None = None) -> str:

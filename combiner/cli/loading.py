@@ -76,7 +76,7 @@ def load_arguments(options: dict[str, Any]) -> dict[str, Any]:
 
 def named_groups(combination: "Combination", by: str | None, entries: Sequence[str]) -> dict[str, list[str]]:
     """The selectors of each `--group`, by its name."""
-    from combiner.declarations.selectors import is_comparison, tag_in
+    from combiner.inputs.selectors import is_comparison, tag_in
 
     if by and entries:
         raise input_error("--by and --group are two ways to group", "Give one or the other")

@@ -20,7 +20,7 @@ def stacked(*decorators: Decorator) -> Decorator:
 
 
 def number(text: str, option: str) -> float:
-    from combiner.declarations.fields import BadValue, to_number
+    from combiner.inputs.fields import BadValue, to_number
 
     try:
         return to_number(text)

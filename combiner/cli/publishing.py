@@ -128,8 +128,8 @@ def export(
     combination: "Combination", hs3: str | None, measurement: str | None, hepdata: str | None, variables: Sequence[str]
 ) -> None:
     """Export a combination as HS3, as a measurement, or for HEPData."""
-    from combiner.files.writer import check_new
     from combiner.hepdata.submission import check_folder
+    from combiner.inputs.writer import check_new
 
     if not (hs3 or measurement or hepdata):
         raise input_error("export needs to know what to write", "Give --hs3 FILE, --measurement FILE or --hepdata DIR")

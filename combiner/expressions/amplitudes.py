@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.parameter import TURN, Parameter
 from combiner.expressions.graph import MOST_MULTIPLIED_POWER, Nodes
+from combiner.inputs.parameter import TURN, Parameter
 
 # The functions that take a complex argument. All others need a real one.
 COMPLEX_FUNCTIONS = {"conj", "re", "im", "arg", "abs", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"}

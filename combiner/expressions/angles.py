@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 
-from combiner.declarations.fields import BadValue
-from combiner.declarations.parameter import TURN, Parameter
 from combiner.expressions.graph import Nodes
+from combiner.inputs.fields import BadValue
+from combiner.inputs.parameter import TURN, Parameter
 from combiner.notices import Notice
 
 RADIANS_PER_DEGREE = math.pi / 180

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from combiner.declarations.fields import BadValue
-from combiner.declarations.schema import Declaration
 from combiner.errors import listed, suggestion
-from combiner.expressions.parser import Call, Syntax
+from combiner.inputs.fields import BadValue
+from combiner.inputs.parser import Call, Syntax
+from combiner.inputs.schema import Declaration
 
 
 class Member(NamedTuple):

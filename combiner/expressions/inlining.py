@@ -8,14 +8,14 @@ import numpy as np
 import sympy
 
 from combiner.arrays import Floats
-from combiner.declarations.fields import BadValue
-from combiner.declarations.parameter import Parameter
 from combiner.expressions.amplitudes import COMPLEX_FUNCTIONS, Amplitudes, Complex, Value
 from combiner.expressions.angles import RADIANS_PER_DEGREE, checked_angle
 from combiner.expressions.graph import FUNCTIONS, Nodes
 from combiner.expressions.limits import LimitPassed
 from combiner.expressions.quadrature import ROUGHEST, Quadrature, places_and_weights
 from combiner.expressions.scope import INTEGRAL, SYMPY_FUNCTIONS, Scope
+from combiner.inputs.fields import BadValue
+from combiner.inputs.parameter import Parameter
 
 MOST_STEPS = 1_250_000
 MOST_NODES = 200_000

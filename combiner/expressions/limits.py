@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from combiner.declarations.fields import BadValue
-from combiner.declarations.schema import Declaration
 from combiner.errors import input_error
-from combiner.expressions.parser import MOST_CHARACTERS, tokens
+from combiner.inputs.fields import BadValue
+from combiner.inputs.parser import MOST_CHARACTERS, tokens
+from combiner.inputs.schema import Declaration
 
 MOST_TOKENS = 300_000
 

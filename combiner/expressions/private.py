@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterable
 
-from combiner.declarations.fields import BadValue
-from combiner.declarations.schema import Declaration
 from combiner.errors import listed
+from combiner.inputs.fields import BadValue
+from combiner.inputs.schema import Declaration
 
 
 class OwnNames:

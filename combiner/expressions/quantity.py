@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from combiner.declarations.fields import DEGREES
+from combiner.inputs.fields import DEGREES
 from combiner.notices import Notice
 
 if TYPE_CHECKING:

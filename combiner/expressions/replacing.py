@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import networkx as nx
 
-from combiner.declarations.fields import BadValue
-from combiner.declarations.schema import Declaration
 from combiner.errors import Problems
-from combiner.expressions.parser import parse_signature
 from combiner.groups import grouped
+from combiner.inputs.fields import BadValue
+from combiner.inputs.parser import parse_signature
+from combiner.inputs.schema import Declaration
 
 
 def replaced_entries(files: nx.DiGraph, problems: Problems) -> set[tuple[Declaration, str]]:

@@ -14,14 +14,15 @@ from typing import Any, TypeAlias
 import networkx as nx
 import sympy
 
-from combiner.declarations.fields import BadValue
-from combiner.declarations.parameter import Parameter
-from combiner.declarations.schema import FOLDERS, Declaration, DefinitionEntry
 from combiner.errors import Location, Problems, input_error, listed, suggestion
 from combiner.expressions.arguments import Member, place_arguments
 from combiner.expressions.graph import FUNCTIONS
 from combiner.expressions.limits import LimitPassed, counted
-from combiner.expressions.parser import (
+from combiner.expressions.private import OwnNames
+from combiner.expressions.replacing import replaced_entries
+from combiner.inputs.fields import BadValue
+from combiner.inputs.parameter import Parameter
+from combiner.inputs.parser import (
     IMAGINARY_UNIT,
     MOST_CHARACTERS,
     Call,
@@ -31,8 +32,7 @@ from combiner.expressions.parser import (
     parse_signature,
     tokens,
 )
-from combiner.expressions.private import OwnNames
-from combiner.expressions.replacing import replaced_entries
+from combiner.inputs.schema import FOLDERS, Declaration, DefinitionEntry
 from combiner.notices import Notice, Remark
 
 MOST_ARGUMENTS = 100

@@ -10,26 +10,26 @@ import networkx as nx
 import sympy
 from sympy.core.function import AppliedUndef
 
-from combiner.declarations.fields import DEGREES, BadValue
-from combiner.declarations.parameter import Parameter
-from combiner.declarations.references import Lookup
-from combiner.declarations.schema import Declaration
 from combiner.errors import MOST_PROBLEMS, InputError, Location, Problems, input_error, listed
 from combiner.expressions.angles import RADIANS_PER_DEGREE, checked_angle, is_angle
 from combiner.expressions.inlining import Inliner
 from combiner.expressions.limits import LimitPassed
-from combiner.expressions.parser import parse_signature
 from combiner.expressions.pickling import Bodies, Held
 from combiner.expressions.quadrature import Quadrature
 from combiner.expressions.quantity import Formula, Quantity
 from combiner.expressions.scaling import Scaling, scaled
 from combiner.expressions.scope import INTEGRAL, Definition, Scope, UnknownName
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.fields import DEGREES, BadValue
+from combiner.inputs.parameter import Parameter
+from combiner.inputs.parser import parse_signature
+from combiner.inputs.schema import Declaration
 
 
 class Theory:
     """`uses` has an edge from each definition's key to the definitions and parameters in its body."""
 
-    def __init__(self, scope: Scope, top: Declaration, catalogue: Lookup, problems: Problems) -> None:
+    def __init__(self, scope: Scope, top: Declaration, catalogue: Catalogue, problems: Problems) -> None:
         self.scope = scope
         self.bodies = Bodies()
         self.uses = nx.DiGraph()

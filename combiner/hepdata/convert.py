@@ -10,9 +10,6 @@ from combiner.analyses.results import Written
 from combiner.arguments import option_text, several
 from combiner.atomic import write_output
 from combiner.errors import input_error, listed
-from combiner.expressions.parser import free_names
-from combiner.files.catalogue import Catalogue
-from combiner.files.writer import check_new, plain_yaml
 from combiner.hepdata.common_errors import correlate_fully, settle_correlations, stated_correlations
 from combiner.hepdata.correlations import Matrix, add_correlation, add_covariance, sources_of
 from combiner.hepdata.draft import Draft, bin_notes, heading, numbers
@@ -24,6 +21,9 @@ from combiner.hepdata.sources import check_not_percentages, read_signs, remove_t
 from combiner.hepdata.tables import Table, as_identifier, as_name
 from combiner.hepdata.theory import Declarations, bin_theories
 from combiner.hepdata.units import ANGLES
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.parser import free_names
+from combiner.inputs.writer import check_new, plain_yaml
 from combiner.notices import Notice, Remark, issuing
 from combiner.output.numbers import counted
 

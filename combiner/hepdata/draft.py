@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.fields import DEGREES
 from combiner.errors import listed
 from combiner.hepdata.tables import Bin, Shift, Table
 from combiner.hepdata.units import ANGLES
+from combiner.inputs.fields import DEGREES
 from combiner.notices import Notice, Remark
 
 

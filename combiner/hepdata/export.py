@@ -15,12 +15,12 @@ from combiner.analyses.scan import scan
 from combiner.analyses.scan_result import Scan
 from combiner.arguments import on_command_line, option_text
 from combiner.arrays import Floats
-from combiner.declarations.fields import DEFAULT_RULE
 from combiner.errors import listed
 from combiner.expressions.scaling import Scaling
 from combiner.groups import grouped
 from combiner.hepdata.submission import Submission, check_folder, column, labelled, measured, shifted
 from combiner.hepdata.tables import as_name
+from combiner.inputs.fields import DEFAULT_RULE
 from combiner.likelihood.covariance import covariance_matrix
 from combiner.likelihood.observable import Observable
 from combiner.model.joining import with_totals_unsplit

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from combiner.declarations.fields import NAME_PATTERN, BadValue, is_number, plain_signs, to_number
 from combiner.errors import Location, input_error, listed
 from combiner.hepdata.documents import Entry
 from combiner.hepdata.units import unit_of
+from combiner.inputs.fields import NAME_PATTERN, BadValue, is_number, plain_signs, to_number
 
 _BIN_NUMBER = r"bin(_(number|index|no|id))?"
 

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from combiner.atomic import write_output
-from combiner.declarations.fields import DEGREES, is_path
 from combiner.errors import InputError, input_error, listed
 from combiner.expressions.angles import linear_terms
-from combiner.expressions.parser import free_names
 from combiner.expressions.scope import BUILT_IN
-from combiner.files.catalogue import Catalogue
-from combiner.files.writer import plain_yaml
 from combiner.hepdata.draft import Draft
 from combiner.hepdata.tables import Bin, Table, as_identifier
 from combiner.hepdata.units import ANGLES
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.fields import DEGREES, is_path
+from combiner.inputs.parser import free_names
+from combiner.inputs.writer import plain_yaml
 from combiner.model.build import build_model, build_theory
 from combiner.model.model import Model
 from combiner.model.options import Options

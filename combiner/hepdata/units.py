@@ -3,7 +3,7 @@
 import math
 import re
 
-from combiner.declarations.fields import DEGREES
+from combiner.inputs.fields import DEGREES
 
 RADIANS = "rad"
 # The degrees in each unit of an angle.

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from combiner.arrays import Flags, Floats
-from combiner.declarations.fields import DEGREES
-from combiner.declarations.references import ObservableKey
 from combiner.errors import Location, input_error
 from combiner.expressions.quantity import Formula
 from combiner.expressions.scaling import Scaling
+from combiner.inputs.fields import DEGREES
+from combiner.inputs.references import ObservableKey
 from combiner.likelihood.term import Term
 
 Errors = Mapping[str, tuple[float, float]]

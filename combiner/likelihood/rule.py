@@ -9,10 +9,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.parameter import TURN
 from combiner.errors import input_error
 from combiner.expressions.angles import angle_difference
 from combiner.expressions.graph import Nodes
+from combiner.inputs.parameter import TURN
 from combiner.likelihood.observable import Errors, Observable
 
 # Barlow's forms have a pole on the side of the smaller error. From this many sigma on, the pull is a straight line.

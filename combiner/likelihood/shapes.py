@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from combiner.declarations.fields import DEGREES, RADIANS
-from combiner.declarations.parameter import TURN
-from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import InputError, Location, input_error
 from combiner.expressions.theory import Theory
+from combiner.inputs.fields import DEGREES, RADIANS
+from combiner.inputs.parameter import TURN
+from combiner.inputs.schema import MeasurementDeclaration
 from combiner.likelihood.observable import Errors, Observable
 from combiner.likelihood.poisson import Count
 from combiner.likelihood.table import Table

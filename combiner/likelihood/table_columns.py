@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from combiner.declarations.fields import NAME_PATTERN, spelt_out
-from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import InputError, Location, input_error, listed, suggestion
+from combiner.inputs.fields import NAME_PATTERN, spelt_out
+from combiner.inputs.schema import MeasurementDeclaration
 
 _MARKUP = re.compile(r"[\\#](?:math[a-z]+|text(?:rm)?|rm|it|cal|times|cdot|left|right)(?![a-z])")
 _QUALIFIER = "(?:min|obs|observed|exp|expected|tot|total|prof|profiled?|scan|values?|data)*"

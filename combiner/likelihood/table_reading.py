@@ -1,5 +1,6 @@
 """The points of a table, from text or from a ROOT file, as they are written."""
 
+import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,14 +12,13 @@ from typing import Any
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.declarations import disk
-from combiner.declarations.cells import HEAD, Row, is_numeric, to_numbers
-from combiner.declarations.fields import BadValue, is_number
-from combiner.declarations.header import is_missing, is_numbering
-from combiner.declarations.root_files import ROOT_NAME, is_histogram, root_key
-from combiner.declarations.schema import MeasurementDeclaration
-from combiner.declarations.sheet import Sheet, Wanted, read_sheet
 from combiner.errors import Location, input_error
+from combiner.inputs.cells import HEAD, Row, is_numeric, to_numbers
+from combiner.inputs.fields import BadValue, is_number
+from combiner.inputs.header import is_missing, is_numbering
+from combiner.inputs.root_files import ROOT_NAME, is_histogram, root_key
+from combiner.inputs.schema import MeasurementDeclaration
+from combiner.inputs.sheet import Sheet, Wanted, read_sheet
 from combiner.likelihood.table_columns import Chooser, angle_unit, quantity
 
 MOST_NODES = 400_000
@@ -135,7 +135,9 @@ def _opened(declaration: MeasurementDeclaration, name: str) -> Iterator[_Source]
     assert table is not None
     if isinstance(table, str) and (parts := ROOT_NAME.fullmatch(table.strip())):
         with root_key(origin, table.strip(), where) as key:
-            yield _in_root(key, table.strip(), (disk.real_path(origin.beside(parts[1])), key.fSeekKey), chooser, where)
+            yield _in_root(
+                key, table.strip(), (os.path.realpath(origin.beside(parts[1])), key.fSeekKey), chooser, where
+            )
         return
     sheet = read_sheet(table, origin, path, Wanted(MOST_NODES, _MOST_CELLS, _TOO_LARGE, chooser.is_known))
     if not (rows := list(islice(sheet.rows, HEAD))) or not any(is_numeric(cell) for row in rows for cell in row.cells):

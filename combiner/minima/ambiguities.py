@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from combiner.arrays import Flags, Floats
-from combiner.declarations.parameter import TURN
 from combiner.expressions.graph import Nodes
 from combiner.groups import connected_groups
+from combiner.inputs.parameter import TURN
 from combiner.minima.space import Space, same_pulls
 from combiner.model.model import Model
 

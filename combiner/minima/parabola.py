@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from combiner.declarations.parameter import distance
 from combiner.distributions import ONE_SIGMA
 from combiner.expressions.quantity import Quantity
+from combiner.inputs.parameter import distance
 from combiner.minima.search import Minima
 from combiner.settings import rng_for
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
-from combiner.declarations.parameter import TURN, Parameter, distance
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Domain, Solver
+from combiner.inputs.parameter import TURN, Parameter, distance
 from combiner.minima.scales import check_finite, scales_from_data
 from combiner.model.edges import defined_bounds
 from combiner.model.model import Model

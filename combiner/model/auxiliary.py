@@ -11,11 +11,11 @@ from typing import NamedTuple, TypeAlias
 import networkx as nx
 
 from combiner.arguments import option_text
-from combiner.declarations.references import ObservableKey
-from combiner.declarations.schema import MeasurementDeclaration
-from combiner.declarations.selectors import Tagged
 from combiner.errors import InputError, Problem, listed
 from combiner.groups import grouped
+from combiner.inputs.references import ObservableKey
+from combiner.inputs.schema import MeasurementDeclaration
+from combiner.inputs.selectors import Tagged
 from combiner.notices import Notice, Remark
 
 Keys: TypeAlias = frozenset[ObservableKey]

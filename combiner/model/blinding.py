@@ -13,10 +13,10 @@ from dataclasses import replace
 import networkx as nx
 
 from combiner.arguments import option_text
-from combiner.declarations.parameter import Blind, Parameter
-from combiner.declarations.references import Lookup
-from combiner.declarations.schema import Declaration
 from combiner.errors import Problems, listed
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.parameter import Blind, Parameter
+from combiner.inputs.schema import Declaration
 from combiner.model.model import Model
 from combiner.model.private import unknown_parameter
 from combiner.notices import Notice, without_effect
@@ -26,7 +26,7 @@ _ANGLE_OFFSETS = (30.0, 150.0)
 _DEFAULT_SCALE = 1000.0
 
 
-def blinded(model: Model, unblind: bool, catalogue: Lookup, problems: Problems) -> Model:
+def blinded(model: Model, unblind: bool, catalogue: Catalogue, problems: Problems) -> Model:
     """The model with the offsets that its files ask for. With `unblind` the entries are only checked."""
     statements = _statements(model, problems)
     if unblind:
@@ -106,7 +106,7 @@ def _words(phrase: str) -> str:
     return " ".join(unicodedata.normalize("NFC", phrase).split())
 
 
-def _blind(model: Model, parameter: Parameter, stated: list[tuple[Declaration, str]], catalogue: Lookup) -> Blind:
+def _blind(model: Model, parameter: Parameter, stated: list[tuple[Declaration, str]], catalogue: Catalogue) -> Blind:
     """The offset follows from the phrase, the name and the scale. Stores and saved results rely on this recipe."""
     file, written = stated[0]
     entry, files = file.blind[written], [file for file, _ in stated]
@@ -137,7 +137,7 @@ def _declared_scale(model: Model, name: str, files: list[Declaration]) -> float:
     return float(f"1e{math.ceil(math.log10(size) - 1e-9) + 1}")
 
 
-def _unpublished(model: Model, files: list[Declaration], catalogue: Lookup) -> frozenset[str]:
+def _unpublished(model: Model, files: list[Declaration], catalogue: Catalogue) -> frozenset[str]:
     """The measurements whose result is the secret: those that blind, or else all that are not in our catalogue."""
     if all(file.kind == "measurement" for file in files):
         return frozenset(file.id for file in files)

@@ -7,13 +7,13 @@ from dataclasses import replace
 import networkx as nx
 
 from combiner.atomic import protect
-from combiner.declarations.references import Lookup
-from combiner.declarations.schema import Declaration, MeasurementDeclaration
-from combiner.declarations.validation import MOST_ENTRIES
 from combiner.errors import Problem, Problems, input_error
 from combiner.expressions.limits import check_size
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.schema import Declaration, MeasurementDeclaration
+from combiner.inputs.validation import MOST_ENTRIES
 from combiner.model.auxiliary import Names
 from combiner.model.blinding import blinded
 from combiner.model.checks import input_warnings
@@ -30,7 +30,7 @@ from combiner.model.private import check_private
 from combiner.model.selection import Selection, Target, declare_options, narrowed, repetition_remarks, select
 
 
-def build_model(targets: Sequence[Target], options: Options, catalogue: Lookup) -> Model:
+def build_model(targets: Sequence[Target], options: Options, catalogue: Catalogue) -> Model:
     """Read, check and join the targets. Raises one `InputError` with all the problems found."""
     with _one_pass(catalogue) as (lookup, schema_errors):
         problems = Problems()
@@ -40,7 +40,7 @@ def build_model(targets: Sequence[Target], options: Options, catalogue: Lookup) 
         return _build(selection, options, lookup, problems, schema_errors)
 
 
-def model_for(model: Model, variables: Sequence[Names], options: Options, catalogue: Lookup) -> Model:
+def model_for(model: Model, variables: Sequence[Names], options: Options, catalogue: Catalogue) -> Model:
     """The model in which to study some variables. Under `only`, its auxiliary inputs depend on them."""
     problems = Problems()
     selection = narrowed(model.selection, variables, problems)
@@ -50,7 +50,7 @@ def model_for(model: Model, variables: Sequence[Names], options: Options, catalo
     return _build(selection, options, catalogue, problems, Problems())
 
 
-def build_theory(target: str, catalogue: Lookup) -> tuple[Declaration, Theory]:
+def build_theory(target: str, catalogue: Catalogue) -> tuple[Declaration, Theory]:
     """Check a parameterisation on its own, with those that it uses."""
     with _one_pass(catalogue) as (lookup, _):
         top, problems = declare_options(Options()), Problems()
@@ -66,7 +66,7 @@ def build_theory(target: str, catalogue: Lookup) -> tuple[Declaration, Theory]:
 
 
 @contextmanager
-def _one_pass(catalogue: Lookup) -> Iterator[tuple[Lookup, Problems]]:
+def _one_pass(catalogue: Catalogue) -> Iterator[tuple[Catalogue, Problems]]:
     """Go on past the entries that the schema refuses, and raise them with all later problems, by file and line."""
     schema_errors, later = Problems(), Problems()
     with later.gathering():
@@ -78,7 +78,7 @@ def _one_pass(catalogue: Lookup) -> Iterator[tuple[Lookup, Problems]]:
     later.raise_any()
 
 
-def _theory(files: nx.DiGraph, top: Declaration, catalogue: Lookup, problems: Problems) -> Theory:
+def _theory(files: nx.DiGraph, top: Declaration, catalogue: Catalogue, problems: Problems) -> Theory:
     for key, most in MOST_ENTRIES.items():
         entries = [getattr(declaration, key, {}) for declaration in files]
         if (len(set().union(*entries)) if key == "parameters" else sum(map(len, entries))) > most:
@@ -91,7 +91,7 @@ def _theory(files: nx.DiGraph, top: Declaration, catalogue: Lookup, problems: Pr
 
 
 def _build(
-    selection: Selection, options: Options, catalogue: Lookup, problems: Problems, schema_errors: Problems
+    selection: Selection, options: Options, catalogue: Catalogue, problems: Problems, schema_errors: Problems
 ) -> Model:
     _protect_tables(selection.reached)
     overlap_warnings = check_overlaps(selection, catalogue, problems)

@@ -8,9 +8,10 @@ from typing import Literal
 
 import networkx as nx
 
-from combiner.declarations.references import Lookup, refers_to
-from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import InputError, listed
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.schema import MeasurementDeclaration
+from combiner.inputs.selectors import refers_to
 from combiner.likelihood.covariance import Pair
 from combiner.likelihood.observable import Observable
 from combiner.model.versions import Version, same_theory
@@ -37,7 +38,7 @@ class Change:
         return f"{self.kind} {self.name}" if self.kind in ("added", "removed", "replaced") else f"changed {self.name}"
 
 
-def find_changes(old: Version, new: Version, catalogue: Lookup) -> list[Change]:
+def find_changes(old: Version, new: Version, catalogue: Catalogue) -> list[Change]:
     """All that can change a number, in the order in which to apply it. Titles, notes and starting values cannot."""
     common = [key for key in new.observables if key in old.observables]
     pairs = {key: (old.observables[key].theory.node, new.observables[key].theory.node) for key in common}
@@ -76,7 +77,7 @@ def _is_retyped(old: Version, new: Version, key: str) -> bool:
     return old.observables[key].theory.text.split() != new.observables[key].theory.text.split()
 
 
-def _replacements(old: Version, new: Version, catalogue: Lookup) -> Iterator[Change]:
+def _replacements(old: Version, new: Version, catalogue: Catalogue) -> Iterator[Change]:
     """The measurements that only one version has. Those that share data are exchanged at once."""
     gone = [name for name in old.measurements if name not in new.measurements]
     come = [name for name in new.measurements if name not in old.measurements]
@@ -102,7 +103,7 @@ def _replacements(old: Version, new: Version, catalogue: Lookup) -> Iterator[Cha
             yield Change("removed" if before else "added", (before or after)[0], before, after)
 
 
-def _sharing(measurement: MeasurementDeclaration, catalogue: Lookup) -> list[tuple[str, MeasurementDeclaration]]:
+def _sharing(measurement: MeasurementDeclaration, catalogue: Catalogue) -> list[tuple[str, MeasurementDeclaration]]:
     """What a measurement overlaps or supersedes, also through others that it supersedes, with the files that say so."""
     found = [(text, measurement) for text in measurement.overlaps]
     chain = [measurement]

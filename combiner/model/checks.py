@@ -6,12 +6,12 @@ from functools import lru_cache
 import networkx as nx
 import sympy
 
-from combiner.declarations.fields import spelt_out
-from combiner.declarations.references import Lookup
-from combiner.declarations.schema import Declaration
 from combiner.errors import listed
-from combiner.expressions.parser import tokens
 from combiner.expressions.theory import names_in
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.fields import spelt_out
+from combiner.inputs.parser import tokens
+from combiner.inputs.schema import Declaration
 from combiner.model.model import Model
 from combiner.model.provenance import provenance_warnings, recalled_remarks
 from combiner.notices import Notice, Remark, without_effect
@@ -20,7 +20,7 @@ _SHORTEST_MISSPELT = 4
 _LONGEST_MISSPELT = 40
 
 
-def input_warnings(model: Model, catalogue: Lookup) -> Iterator[Notice]:
+def input_warnings(model: Model, catalogue: Catalogue) -> Iterator[Notice]:
     """The warnings about the input that can be found without fitting. Every result carries them."""
     yield from provenance_warnings(model.selection.observables)
     yield from recalled_remarks(model.selection.observables)
@@ -169,7 +169,7 @@ def _is_misspelling(name: str, other: str) -> bool:
     return letters[0] != letters[1] and min(map(len, letters)) >= _SHORTEST_MISSPELT - 1
 
 
-def _isolation_warnings(model: Model, catalogue: Lookup) -> Iterator[Notice]:
+def _isolation_warnings(model: Model, catalogue: Catalogue) -> Iterator[Notice]:
     """A user's own measurement that is combined with nothing, and not because its partners were left out."""
     if len(model.papers) < 2 or len(model.papers) < len(model.selection.reached):
         return

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from combiner.declarations.references import ObservableKey
 from combiner.errors import Problems, listed
 from combiner.expressions.angles import RADIANS_PER_DEGREE, linear_terms
+from combiner.inputs.references import ObservableKey
 from combiner.model.model import Model
 
 

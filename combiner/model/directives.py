@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from combiner.arguments import Placeholder, option_text
-from combiner.declarations.fields import DEFAULT_RULE, Rule
-from combiner.declarations.parameter import TURN, Parameter
-from combiner.declarations.schema import CombinationDeclaration
 from combiner.errors import Location, Problems, input_error
+from combiner.inputs.fields import DEFAULT_RULE, Rule
+from combiner.inputs.parameter import TURN, Parameter
+from combiner.inputs.schema import CombinationDeclaration
 from combiner.model.model import Model
 from combiner.model.private import unknown_parameter
 from combiner.model.selection import Route, Selection, by_measurement, outside

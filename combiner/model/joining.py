@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.matrices import first_cell, rectangular_matrix, square_matrix
-from combiner.declarations.references import ObservableKey
-from combiner.declarations.schema import CombinationDeclaration, MeasurementDeclaration
 from combiner.errors import MOST_PROBLEMS, Location, Problems, input_error, listed, require, suggestion
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
+from combiner.inputs.matrices import first_cell, rectangular_matrix, square_matrix
+from combiner.inputs.references import ObservableKey
+from combiner.inputs.schema import CombinationDeclaration, MeasurementDeclaration
 from combiner.likelihood.covariance import check_correlated
 from combiner.likelihood.observable import TOTAL, Correlation, Errors, Observable
 from combiner.likelihood.shapes import Tables, read_entry

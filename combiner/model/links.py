@@ -6,9 +6,9 @@ from pathlib import Path
 
 import networkx as nx
 
-from combiner.declarations.references import Lookup
-from combiner.declarations.schema import Declaration
 from combiner.errors import Location, Problems, input_error, listed
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.schema import Declaration
 from combiner.notices import Notice, Remark
 
 _KINDS = {"include": "combination", "measurements": "measurement", "uses": "parameterisation"}
@@ -17,10 +17,10 @@ _KINDS = {"include": "combination", "measurements": "measurement", "uses": "para
 class Reader:
     """Builds the graph breadth first. Its order is that of the parameters, and so enters a model's digest.
 
-    Each edge holds `where` its reference is written, and what `Lookup.shadowing` says about it.
+    Each edge holds `where` its reference is written, and what `Catalogue.shadowing` says about it.
     """
 
-    def __init__(self, catalogue: Lookup, problems: Problems) -> None:
+    def __init__(self, catalogue: Catalogue, problems: Problems) -> None:
         self._catalogue = catalogue
         self._problems = problems
         self._graph = nx.DiGraph()

@@ -15,16 +15,17 @@ import numpy as np
 
 from combiner.arguments import option_text
 from combiner.arrays import Floats
-from combiner.declarations.fields import DEFAULT_RULE, DEGREES, Rule
-from combiner.declarations.parameter import TURN, Blind, Parameter
-from combiner.declarations.references import ObservableKey, refers_to
 from combiner.errors import input_error, listed, suggestion
 from combiner.expressions.angles import RADIANS_PER_DEGREE
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
-from combiner.expressions.parser import tokens
 from combiner.expressions.quantity import Quantity
 from combiner.groups import grouped
+from combiner.inputs.fields import DEFAULT_RULE, DEGREES, Rule
+from combiner.inputs.parameter import TURN, Blind, Parameter
+from combiner.inputs.parser import tokens
+from combiner.inputs.references import ObservableKey
+from combiner.inputs.selectors import refers_to
 from combiner.likelihood.covariance import coefficients, covariance_matrix
 from combiner.likelihood.kinds import make_terms
 from combiner.likelihood.observable import Correlation, Observable
@@ -35,8 +36,8 @@ from combiner.notices import Notice, Remark
 if TYPE_CHECKING:
     import networkx as nx
 
-    from combiner.declarations.schema import Declaration, MeasurementDeclaration
     from combiner.expressions.theory import Theory
+    from combiner.inputs.schema import Declaration, MeasurementDeclaration
     from combiner.model.selection import Selection
 
 
@@ -370,7 +371,7 @@ class Model:
             parameter = self.parameters[name]
             span = None if parameter.blind else parameter.range
             return Quantity(name, self.nodes.input(name), parameter.unit, parameter.latex, span)
-        from combiner.families.expansion import without_subscripts
+        from combiner.inputs.families.expansion import without_subscripts
 
         written = name if name in self.theory.scope.definitions else without_subscripts(name)
         quantity = replace(self.theory.derived(written), name=name)

@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.observable_entry import ObservableEntry
-from combiner.declarations.parameter import Parameter
-from combiner.declarations.schema import Declaration, MeasurementDeclaration
 from combiner.errors import Location, Problems, input_error, suggestion
 from combiner.expressions.scaling import Scaling
 from combiner.expressions.theory import Theory
 from combiner.groups import connected_groups, grouped
+from combiner.inputs.observable_entry import ObservableEntry
+from combiner.inputs.parameter import Parameter
+from combiner.inputs.schema import Declaration, MeasurementDeclaration
 from combiner.likelihood.covariance import covariance_matrix
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.model.selection import Selection

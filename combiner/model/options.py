@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from combiner.declarations.fields import Rule
+from combiner.inputs.fields import Rule
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from combiner.arguments import Placeholder, option_text
-from combiner.declarations.fields import is_path
-from combiner.declarations.observable_entry import ObservableEntry
-from combiner.declarations.references import Lookup, refers_to
-from combiner.declarations.schema import FOLDERS, Declaration, MeasurementDeclaration
-from combiner.declarations.selectors import Selected, is_selector
 from combiner.errors import InputError, Location, Problems, listed
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.fields import is_path
+from combiner.inputs.observable_entry import ObservableEntry
+from combiner.inputs.schema import FOLDERS, Declaration, MeasurementDeclaration
+from combiner.inputs.selectors import Selected, is_selector, refers_to
 from combiner.model.parameters import merge_parameters
 from combiner.model.selection import Selection
 from combiner.notices import Notice, Remark, without_effect
@@ -55,7 +55,7 @@ class _Conflict:
         return f"{self.one.id} {self.relation} {self.other.id}" + (f", through {self.through}" if self.through else "")
 
 
-def check_overlaps(selection: Selection, catalogue: Lookup, problems: Problems) -> list[Notice]:
+def check_overlaps(selection: Selection, catalogue: Catalogue, problems: Problems) -> list[Notice]:
     """Gather a problem for each pair of measurements that share data; return remarks on the allowed pairs."""
     entries, identities = list(_allowed_pairs(selection, problems)), _identities(selection, catalogue)
     allowed = set[_Pair]().union(*(pairs for _, _, pairs in entries))
@@ -108,7 +108,7 @@ def _references(selection: Selection) -> Iterator[tuple[MeasurementDeclaration, 
                 yield measurement, relation, reference, measurement.at(key, index)
 
 
-def _declared(selection: Selection, catalogue: Lookup) -> Iterator[_Conflict]:
+def _declared(selection: Selection, catalogue: Catalogue) -> Iterator[_Conflict]:
     # Another catalogue may hold the file that a reference means under a former id, which only that file knows.
     mixed = len({_catalogue_of(measurement) for measurement in selection.observables}) > 1
     for measurement, relation, reference, where in _references(selection):
@@ -150,7 +150,7 @@ def _numbers(entry: ObservableEntry) -> Hashable:
     return str(entry.measured), tuple(sorted(entry.errors.values()))
 
 
-def _identities(selection: Selection, catalogue: Lookup) -> _Identities:
+def _identities(selection: Selection, catalogue: Catalogue) -> _Identities:
     """For each observable whose numbers another file has too: those, and its theory however it is spelt."""
     entries = {measurement: measurement.observables for measurement in selection.observables}
     holders = Counter(numbers for own in entries.values() for numbers in set(map(_numbers, own.values())))

@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 
 import networkx as nx
 
-from combiner.declarations.parameter import Parameter
-from combiner.declarations.schema import Declaration
 from combiner.errors import Location, Problems
+from combiner.inputs.parameter import Parameter
+from combiner.inputs.schema import Declaration
 
 # The files that declare a parameter, each with its key under `parameters`.
 Declaring: TypeAlias = Mapping[Declaration, str]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from combiner.declarations.schema import AuditEntry, MeasurementDeclaration
 from combiner.errors import Problems, suggestion
+from combiner.inputs.schema import AuditEntry, MeasurementDeclaration
 from combiner.notices import Notice, Remark
 
 

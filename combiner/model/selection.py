@@ -11,15 +11,16 @@ from typing import TypeAlias
 import networkx as nx
 
 from combiner.arguments import option_text
-from combiner.declarations import selectors
-from combiner.declarations.origin import Origin
-from combiner.declarations.references import Lookup, ObservableKey
-from combiner.declarations.schema import CombinationDeclaration, Declaration, MeasurementDeclaration, PlaneEntry
-from combiner.declarations.selectors import Picked, Selected, Tagged
-from combiner.declarations.validation import declare
 from combiner.errors import InputError, Location, Problems, input_error, suggestion
 from combiner.expressions.theory import Theory
 from combiner.groups import grouped
+from combiner.inputs import selectors
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.origin import Origin
+from combiner.inputs.references import ObservableKey
+from combiner.inputs.schema import CombinationDeclaration, Declaration, MeasurementDeclaration, PlaneEntry
+from combiner.inputs.selectors import Picked, Selected, Tagged
+from combiner.inputs.validation import declare
 from combiner.model.auxiliary import Choice, Dependence, Keys, Names, Subset
 from combiner.model.links import Reader
 from combiner.model.options import Options
@@ -161,7 +162,7 @@ def declare_options(options: Options) -> CombinationDeclaration:
 
 
 def select(
-    targets: Sequence[Target], options: Options, catalogue: Lookup, theory_of: TheoryOf, problems: Problems
+    targets: Sequence[Target], options: Options, catalogue: Catalogue, theory_of: TheoryOf, problems: Problems
 ) -> Selection:
     """Read the targets and all that they refer to. Raises if a file is unreadable; other problems are gathered."""
     if not targets:

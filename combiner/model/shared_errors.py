@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from combiner.arrays import Flags
-from combiner.declarations import selectors
-from combiner.declarations.schema import CombinationDeclaration, CorrelateEntry
 from combiner.errors import Location, Problems, input_error, listed, suggestion
+from combiner.inputs import selectors
+from combiner.inputs.schema import CombinationDeclaration, CorrelateEntry
 from combiner.likelihood.covariance import check_correlated
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.model.model import Model

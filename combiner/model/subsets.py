@@ -9,10 +9,10 @@ from typing import TypeAlias
 import numpy as np
 
 from combiner.arguments import option_text, several
-from combiner.declarations import selectors
-from combiner.declarations.references import ObservableKey
 from combiner.errors import input_error
 from combiner.groups import grouped
+from combiner.inputs import selectors
+from combiner.inputs.references import ObservableKey
 from combiner.model.auxiliary import Choice, Dependence, Names, short_names
 from combiner.model.model import Model
 

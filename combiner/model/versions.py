@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from combiner.declarations.parameter import Parameter
-from combiner.declarations.references import refers_to
-from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import InputError, input_error
 from combiner.expressions.graph import Nodes
 from combiner.expressions.quantity import Quantity
 from combiner.groups import grouped
+from combiner.inputs.parameter import Parameter
+from combiner.inputs.schema import MeasurementDeclaration
+from combiner.inputs.selectors import refers_to
 from combiner.likelihood.covariance import Pair, coefficients
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.model.blinding import true_node

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 import networkx as nx
 
-from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import listed
 from combiner.groups import grouped
+from combiner.inputs.schema import MeasurementDeclaration
 from combiner.model.model import Model
 from combiner.notices import Notice
 from combiner.output.blocks import one_line

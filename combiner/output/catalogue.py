@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from combiner.arguments import several
-from combiner.declarations.fields import DEFAULT_RULE
-from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
+from combiner.inputs.fields import DEFAULT_RULE
+from combiner.inputs.references import ObservableKey
 from combiner.output.blocks import Table, TextBlock
 from combiner.output.numbers import fixed, in_full, on_scale, plain
 from combiner.output.provenance import STATUS, short_counts

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.parameter import TURN
 from combiner.errors import Problems
+from combiner.inputs.parameter import TURN
 from combiner.likelihood.term import Distribution
 from combiner.minima.search import Minima
 from combiner.model.model import Model

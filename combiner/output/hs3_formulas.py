@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from combiner.declarations.fields import spelt_out
 from combiner.expressions.graph import Nodes
+from combiner.inputs.fields import spelt_out
 
 _LONGEST_FORMULA = 1500
 _LONGEST_REPEAT = 200

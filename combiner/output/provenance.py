@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from combiner.declarations.schema import AuditEntry, Declaration, MeasurementDeclaration
 from combiner.errors import listed
+from combiner.inputs.schema import AuditEntry, Declaration, MeasurementDeclaration
 from combiner.model.model import Model
 from combiner.model.provenance import findings, recalled_remarks
 from combiner.output.blocks import Record, Sheet, Table

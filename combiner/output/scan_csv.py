@@ -13,8 +13,8 @@ import numpy as np
 from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.atomic import write_output
-from combiner.declarations.parameter import TURN
 from combiner.errors import listed
+from combiner.inputs.parameter import TURN
 from combiner.likelihood.spline import cubic
 from combiner.likelihood.table_grid import LEAST_NODES
 from combiner.notices import Notice

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from combiner.declarations.references import ObservableKey
 from combiner.errors import listed
+from combiner.inputs.references import ObservableKey
 from combiner.likelihood.covariance import coefficients
 from combiner.likelihood.observable import Observable
 from combiner.model.model import Model

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from combiner.arrays import Flags, Floats
-from combiner.declarations.parameter import TURN
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Solver
 from combiner.errors import FitError, listed
+from combiner.inputs.parameter import TURN
 from combiner.minima.ambiguities import Ambiguities, reduced, span
 from combiner.minima.search import ROUGH, Minima
 from combiner.posterior.priors import Prior

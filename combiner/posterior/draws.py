@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.parameter import TURN, distance
 from combiner.errors import FitError
+from combiner.inputs.parameter import TURN, distance
 from combiner.posterior.chains import Chains
 from combiner.posterior.density import Density
 from combiner.profiles.constraint import Variable

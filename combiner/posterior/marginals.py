@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.parameter import TURN, distance
 from combiner.distributions import Level
+from combiner.inputs.parameter import TURN, distance
 from combiner.minima.space import into_turn
 from combiner.posterior.draws import Coordinate
 from combiner.posterior.smoothing import Curve, smooth_curve, smoothed, with_local_tails

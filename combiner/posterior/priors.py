@@ -8,12 +8,12 @@ import numpy as np
 
 from combiner.arguments import option_text
 from combiner.arrays import Floats
-from combiner.declarations.parameter import TURN
-from combiner.declarations.schema import Declaration
 from combiner.errors import Location, input_error, listed, require
 from combiner.expressions.angles import RADIANS_PER_DEGREE
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
+from combiner.inputs.parameter import TURN
+from combiner.inputs.schema import Declaration
 from combiner.minima.space import Space
 from combiner.model.model import Model
 from combiner.model.parameters import Declaring, declaring, not_overridden

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.parameter import TURN
+from combiner.inputs.parameter import TURN
 from combiner.minima.ambiguities import reduced
 from combiner.posterior.density import Density
 from combiner.posterior.draws import widest_gap

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.parameter import TURN
 from combiner.distributions import Level, prob
 from combiner.errors import input_error
+from combiner.inputs.parameter import TURN
 from combiner.profiles.constraint import Variable
 from combiner.profiles.intervals import Interval, ends_or, intervals
 from combiner.profiles.line import Profile

@@ -8,10 +8,10 @@ import numpy as np
 
 from combiner.arguments import option_text
 from combiner.arrays import Flags, Floats, Ints
-from combiner.declarations.parameter import TURN, distance
 from combiner.engine.solver import Domain, Fits, Solver, StoppingRule
 from combiner.errors import input_error
 from combiner.expressions.quantity import Quantity
+from combiner.inputs.parameter import TURN, distance
 from combiner.minima.screening import Screen
 from combiner.minima.search import FINE, Minima
 from combiner.minima.space import into_turn, start_of_turn

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
-from combiner.declarations.parameter import TURN
+from combiner.inputs.parameter import TURN
 from combiner.profiles.constraint import Variable
 from combiner.profiles.points import ProfilePoints
 from combiner.profiles.surface import CELL, CORNERS, NINE, Surface, halves, in_sigma, lattice, nearest_nodes

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.declarations.parameter import TURN, distance
 from combiner.distributions import Level
 from combiner.groups import connected_groups
+from combiner.inputs.parameter import TURN, distance
 from combiner.profiles.line import Profile
 from combiner.profiles.sampling import crossing, refine
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.declarations.parameter import TURN
+from combiner.inputs.parameter import TURN
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.profiles.constraint import Variable
 from combiner.profiles.contours import Refinement

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.declarations.parameter import TURN
 from combiner.errors import FitError
+from combiner.inputs.parameter import TURN
 from combiner.minima.search import TIE
 from combiner.profiles.constraint import Variable
 from combiner.profiles.line import Profile

@@ -17,7 +17,7 @@ from itertools import groupby
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.declarations.parameter import TURN
+from combiner.inputs.parameter import TURN
 from combiner.profiles.line import Profile
 from combiner.settings import rng_for
 from combiner.toys.brackets import REPLICAS, significance

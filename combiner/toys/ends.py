@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.declarations.parameter import TURN
 from combiner.distributions import Level
+from combiner.inputs.parameter import TURN
 from combiner.profiles.intervals import Interval, intervals, meets
 from combiner.toys.brackets import CLEAR, Bracket, monte_carlo_error, roundest, significance_error
 from combiner.toys.calibration import Calibration

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 import combiner
 from combiner import diff
 from combiner.cli.main import cli
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
 from combiner.model.changes import find_changes
 from combiner.model.intermediate import intermediate
 from combiner.model.versions import versions

@@ -10,8 +10,8 @@ from helpers import ROOT
 import combiner
 from combiner.api.checking import check
 from combiner.api.writing import json_schema, new
-from combiner.declarations.schema import FOLDERS
-from combiner.files.catalogue import BUILT_IN, Catalogue
+from combiner.inputs.catalogue import BUILT_IN, Catalogue
+from combiner.inputs.schema import FOLDERS
 from combiner.model.checks import no_effect_warnings
 
 MANY_SLIPS = """\

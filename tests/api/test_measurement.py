@@ -13,10 +13,10 @@ import sympy
 
 import combiner
 from combiner.api.measurement import MeasurementKeys
-from combiner.declarations.schema import MeasurementDeclaration
 from combiner.errors import Problems
-from combiner.files.catalogue import BUILT_IN
-from combiner.files.reader import read_tree
+from combiner.inputs.catalogue import BUILT_IN
+from combiner.inputs.reader import read_tree
+from combiner.inputs.schema import MeasurementDeclaration
 
 QUICK = {"starts": 20, "jobs": 1}
 a, b = sympy.symbols("a b")

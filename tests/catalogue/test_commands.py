@@ -9,7 +9,7 @@ from helpers import ROOT
 
 import combiner
 from combiner.api.catalogue import describe, list_catalogue, reproduce
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
 from combiner.model.provenance import findings
 from combiner.output.catalogue import comparison_cells
 

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from matplotlib.mathtext import MathTextParser
 
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
 
 CATALOGUE = Catalogue()
 MEASUREMENTS = list(CATALOGUE.paths("measurement"))

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import combiner
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
 from combiner.model.provenance import findings
 
 pytest.importorskip("pdg")

@@ -6,8 +6,8 @@ from scipy.optimize import brentq, minimize
 
 import combiner
 from combiner.errors import Problems
-from combiner.files.catalogue import Catalogue
-from combiner.files.reader import read_tree
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.reader import read_tree
 
 KSPIPIPI0 = "belle/b_dk_kspipipi0_2019"
 SECOND = {"within": {"gamma": (0, 90), "r_B_Dpi": (0, 0.02)}}

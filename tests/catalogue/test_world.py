@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 import combiner
-from combiner.declarations.selectors import own_tags
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.selectors import own_tags
 
 CATALOGUE = Catalogue()
 DOUBLE_TAG = "lhcb/d_kpi_double_tag_2025"

@@ -5,7 +5,7 @@ import pytest
 
 import combiner
 from combiner.errors import Problems
-from combiner.files.reader import read_tree
+from combiner.inputs.reader import read_tree
 
 BINS = [*range(-8, 0), *range(1, 9)]
 NAMES = [f"F{i}".replace("-", "m") for i in BINS]

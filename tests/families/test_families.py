@@ -9,8 +9,8 @@ import yaml
 from helpers import ends
 
 import combiner
-from combiner.files.catalogue import Catalogue
-from combiner.files.declaration import read_declaration
+from combiner.inputs.catalogue import Catalogue
+from combiner.inputs.declaration import read_declaration
 
 FAMILIES = """
 tables:

@@ -7,7 +7,7 @@ import re
 import pytest
 
 import combiner
-from combiner.files.catalogue import Catalogue
+from combiner.inputs.catalogue import Catalogue
 
 
 @pytest.fixture

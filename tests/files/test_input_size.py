@@ -1,10 +1,10 @@
 import pytest
 
 import combiner
-from combiner.declarations.disk import MOST_BYTES
 from combiner.expressions.inlining import MOST_NODES, MOST_STEPS
 from combiner.expressions.limits import MOST_TOKENS
-from combiner.files.reader import MOST_KEYS
+from combiner.inputs.disk import MOST_BYTES
+from combiner.inputs.reader import MOST_KEYS
 
 
 def observables(count, theory="a"):

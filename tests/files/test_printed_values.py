@@ -4,9 +4,9 @@ from decimal import Decimal
 import pytest
 
 import combiner
-from combiner.declarations.fields import BadValue
-from combiner.declarations.values import read_printed
-from combiner.files.declaration import read_declaration
+from combiner.inputs.declaration import read_declaration
+from combiner.inputs.fields import BadValue
+from combiner.inputs.values import read_printed
 
 
 @pytest.mark.parametrize(

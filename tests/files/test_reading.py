@@ -3,7 +3,7 @@ import random
 import pytest
 
 import combiner
-from combiner.files.declaration import read_declaration
+from combiner.inputs.declaration import read_declaration
 
 CLEAN = """\
 title: Désintégration γ

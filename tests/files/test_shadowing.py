@@ -5,7 +5,7 @@ import re
 import pytest
 
 import combiner
-from combiner.files.catalogue import BUILT_IN
+from combiner.inputs.catalogue import BUILT_IN
 
 MEASUREMENT = "lhcb/b_dsth_kshh_partial_2024"
 DIRECT = "uses: [b_to_dh]\nobservables: {g: {value: (70 ± 2)°, theory: gamma}}"

@@ -10,7 +10,7 @@ import uproot
 from helpers import ends
 
 import combiner
-from combiner.files.declaration import read_declaration
+from combiner.inputs.declaration import read_declaration
 from combiner.likelihood.table_reading import read_points, source_key
 
 CURVE = [[0.5, 4], [1, 1.5], [1.5, 0], [2, 2.25]]

@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.patheffects import withStroke
 
 from combiner.arrays import Flags, Floats
-from combiner.declarations.parameter import TURN
+from combiner.inputs.parameter import TURN
 from combiner.output.figures.overlay import Entry, ScanPlotOptions, in_view, is_angle
 from combiner.output.numbers import fixed
 

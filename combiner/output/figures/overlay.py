@@ -18,9 +18,9 @@ from matplotlib.path import Path
 from matplotlib.transforms import Bbox
 
 from combiner.arrays import Flags, Floats, Ints
-from combiner.declarations.fields import DEGREES
-from combiner.declarations.parameter import TURN
 from combiner.errors import input_error, require
+from combiner.inputs.fields import DEGREES
+from combiner.inputs.parameter import TURN
 from combiner.output.blocks import printable
 from combiner.output.figures.labels import label_axis, math_text, plain_text, symbol
 from combiner.output.figures.style import LINE_STYLES, LineStyle, corner_label, figure_of, pens, without_dry_run

@@ -15,8 +15,8 @@ from matplotlib.contour import ContourSet
 from matplotlib.tri import Triangulation
 
 from combiner.arrays import Floats, Ints
-from combiner.declarations.parameter import TURN
 from combiner.distributions import critical_chi2, levels
+from combiner.inputs.parameter import TURN
 from combiner.notices import Notice, issue
 from combiner.output.figures import overlay
 from combiner.output.figures.marks import label_bands

@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from combiner.arguments import Placeholder, option_text
-from combiner.declarations.fields import DEGREES, BadValue
-from combiner.declarations.values import read_printed
 from combiner.distributions import ONE_SIGMA
 from combiner.errors import input_error, listed, require
+from combiner.inputs.fields import DEGREES, BadValue
+from combiner.inputs.values import read_printed
 from combiner.output.figures.forest import draw_piece, span_of
 from combiner.output.figures.labels import label_axis, plain_text, symbol
 from combiner.output.figures.overlay import ScanPlotOptions, result_name

@@ -1,1 +1,0 @@
-"""What measurements, combinations and parameterisations say, as checked values. YAML and Python both produce them."""

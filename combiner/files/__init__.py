@@ -1,1 +1,0 @@
-"""From YAML files to declarations, and finding the files in catalogues."""

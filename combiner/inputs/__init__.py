@@ -1,0 +1,1 @@
+"""Reading inputs: from YAML, tables and Python to validated declarations."""
