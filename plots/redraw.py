@@ -8,7 +8,7 @@ import numpy as np
 
 import combiner
 from combiner import plot
-from combiner.output.figures.style import LINE_STYLES, new_figure, save_figure
+from combiner.render.style import LINE_STYLES, new_figure, save_figure
 
 BELLE = {
     r"$D \to K_S^0 \pi^+ \pi^-$": ["belle/b_dk_kspipi_2012"],

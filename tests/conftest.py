@@ -122,7 +122,7 @@ def run_process(tmp_path):
 @pytest.fixture
 def few_pixels(monkeypatch):
     """Figures are laid out and drawn as ever, but saved at a low resolution."""
-    from combiner.output.figures.style import _HOUSE_STYLE
+    from combiner.render.style import _HOUSE_STYLE
 
     monkeypatch.setitem(_HOUSE_STYLE, "savefig.dpi", 40)
 

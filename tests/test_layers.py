@@ -1,4 +1,4 @@
-"""Imports run one way, only the command line prints or exits, and no text is ever run."""
+"""Imports run one way, those in functions and for type checkers too, and no text is ever run."""
 
 import ast
 import re
@@ -8,37 +8,15 @@ import pytest
 from helpers import ROOT
 
 LAYERS = [
-    "declarations",
-    "expressions",
-    "families",
-    "likelihood",
-    "model",
-    "files",
-    "engine",
-    "minima",
-    "profiles",
-    "toys",
-    "posterior",
-    "output",
-    "analyses",
-    "hepdata",
-    "api",
-    "cli",
+    *("inputs", "expressions", "likelihood", "model", "engine", "minima", "profiles", "toys", "posterior"),
+    *("render", "analyses", "exchange", "api", "cli"),
 ]
 MODULES = sorted(path for layer in LAYERS for path in (ROOT / "combiner" / layer).rglob("*.py"))
 
 
-def nodes_of(path):
-    """`output` lies below the analyses and shows their results, whose classes it may import for type checkers only."""
-    body = ast.parse(path.read_text("utf-8")).body
-    if "output" in path.relative_to(ROOT).parts:
-        body = [node for node in body if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING")]
-    return [node for statement in body for node in ast.walk(statement)]
-
-
 @pytest.fixture(scope="module")
 def trees():
-    return {path.relative_to(ROOT / "combiner"): nodes_of(path) for path in MODULES}
+    return {path.relative_to(ROOT / "combiner"): list(ast.walk(ast.parse(path.read_text("utf-8")))) for path in MODULES}
 
 
 def imported(nodes):
@@ -75,11 +53,11 @@ def test_no_layer_is_left_out():
     assert {path.parent.name for path in (ROOT / "combiner").glob("*/__init__.py")} == set(LAYERS)
 
 
-def test_only_the_file_layer_and_the_api_know_of_files(trees):
-    """Everything else sees declarations, and cannot tell whether YAML or Python made them."""
+def test_only_inputs_and_exchange_read_yaml_and_only_render_imports_matplotlib(trees):
     for path, nodes in trees.items():
-        if path.parts[0] not in ("files", "hepdata", "api", "cli"):
-            assert not any(name.startswith(("yaml", "combiner.files")) for name in imported(nodes)), path
+        libraries = {name.partition(".")[0] for name in imported(nodes)}
+        assert "yaml" not in libraries or path.parts[0] in ("inputs", "exchange"), path
+        assert "matplotlib" not in libraries or path.parts[0] == "render", path
 
 
 def test_only_the_command_line_prints_or_exits_and_nothing_evaluates_text(trees):

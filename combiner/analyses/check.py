@@ -4,20 +4,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Unpack
 
-from combiner.analyses.context import Context
+from combiner.analyses.blind import only_parameters
+from combiner.analyses.catalogue.pdg import PdgComparison
+from combiner.analyses.context import Context, analysis
 from combiner.analyses.minimum import minimum_warnings
-from combiner.analyses.pdg import PdgComparison
-from combiner.analyses.pictures import Tabulated, tables_of
-from combiner.analyses.results import Result
+from combiner.analyses.pictures import Tabulated, plot_tables, tables_of
+from combiner.analyses.results import Result, figure_method
 from combiner.errors import Location, Problem, listed
 from combiner.model.checks import no_effect_warnings
 from combiner.model.model import Model
 from combiner.model.shared_errors import unshared_source_remarks
 from combiner.notices import Notice, Remark
-from combiner.output.blocks import Table, TextBlock
-from combiner.output.figures.options import Figure, FigureKeywords
-from combiner.output.numbers import counted
 from combiner.posterior.priors import prior_warnings, read_priors
+from combiner.render.blocks import Table, TextBlock
+from combiner.render.lazy import Figure
+from combiner.render.numbers import counted
+from combiner.render.options import FigureKeywords
 
 _LEFT_OPEN = ("unmet-need", "flat-direction", "runaway", "vanishing-divisor")
 
@@ -68,17 +70,17 @@ class Check(Result):
     pdg: dict[str, PdgComparison] = field(default_factory=dict)
     pdg_edition: str | None = None
 
+    @figure_method
     def plot(self, **options: Unpack[FigureKeywords]) -> Figure:
         """Return a figure of each tabulated likelihood with its interpolation. Raises `InputError` if there is none.
 
         >>> curve = {"table": [[x, x**2] for x in range(-3, 4)], "holds": "chi2", "theory": "a"}
         >>> figure = combiner.check(combiner.Measurement("m", parameters={"a": {}}, observables={"x": curve})).plot()
         """
-        from combiner.output.figures.tabulated import plot_tables
 
         return plot_tables(self.tables, self.blind, **options)
 
-    def _summary(self) -> list[TextBlock]:
+    def _text(self) -> list[TextBlock]:
         if not self.ok:
             return ["\n".join(str(finding.as_problem()) for finding in self.problems)]
         lines = []
@@ -117,6 +119,7 @@ def _about_the_input(model: Model, notices: Iterable[Notice]) -> Iterator[Notice
         yield Remark("part-of-combination", f"On its own, {paper.id} does not determine all its parameters.{needs}")
 
 
+@analysis(blind=only_parameters)
 def check(context: Context) -> Check:
     model, minima = context.model, context.search()
     priors = [prior.on_circle(minima.space) for prior in read_priors(model)]

@@ -2,13 +2,24 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
-from combiner.analyses.context import Context
+from combiner.analyses.blind import no_known_subsets
+from combiner.analyses.context import Context, analysis
+from combiner.analyses.frames import DataFrame, interval_columns, named_rows
+from combiner.analyses.quantity import (
+    QuantityResult,
+    heading,
+    quantity_forest,
+    tension_line,
+    tension_remark,
+    values_table,
+)
+from combiner.analyses.results import figure_method
 from combiner.analyses.splitting import Split
-from combiner.analyses.variants import QuantityResult, Study, nearest_solution, quantity_warnings, significance
+from combiner.analyses.variants import Study, nearest_solution, quantity_warnings, significance
 from combiner.arguments import Placeholder, option_text, several
 from combiner.distributions import levels
 from combiner.errors import input_error, listed
@@ -19,15 +30,17 @@ from combiner.model.auxiliary import Names
 from combiner.model.model import Model
 from combiner.model.subsets import Groups, divide, measurements_in, parameters_in, rows_depending, tags_in_row
 from combiner.notices import Notice, Remark
-from combiner.output.diagnostics import compatibility_summary
-from combiner.output.figures.options import Axes, Figure, ForestKeywords
-from combiner.output.frames import DataFrame, interval_columns, named_rows
 from combiner.profiles.intervals import Determination
 from combiner.profiles.line import Profile
+from combiner.render.blocks import Table, TextBlock, wrapped_rows
+from combiner.render.forest import Row, row_name
+from combiner.render.lazy import Axes, Figure
+from combiner.render.numbers import fixed
+from combiner.render.options import ForestKeywords
+from combiner.render.style import LineStyle, new_figure
 
 # The name of a tag, `measurement`, or selectors by the name of their group.
 Grouping: TypeAlias = str | Groups
-
 OTHERS = "others"
 
 
@@ -60,7 +73,7 @@ class SecondVariable:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Compatibility(QuantityResult, summary=compatibility_summary):
+class Compatibility(QuantityResult):
     """A quantity's value in each group of measurements, and the tension between the groups.
 
     common: the result with one value for all groups.
@@ -89,12 +102,12 @@ class Compatibility(QuantityResult, summary=compatibility_summary):
         """The result as it stands for each variable."""
         return [self, replace(self, **vars(self.second))] if self.second else [self]
 
+    @figure_method
     def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
         """Return a forest plot. Takes `xlim`, `style` and `corner`, and raises `InputError` for an unknown style.
 
         >>> figure = combination.compatibility("r_B_DK", "measurement").plot(xlim=(0, 0.4))
         """
-        from combiner.output.figures.forest import plot_compatibility
 
         return plot_compatibility(self, ax, **options)
 
@@ -113,7 +126,27 @@ class Compatibility(QuantityResult, summary=compatibility_summary):
         }
         return named_rows(self, "group", rows)
 
+    def _text(self) -> list[TextBlock]:
+        tables, names = [], listed(own.variable for own in self._each())
+        for own in self._each():
+            rows = [(name, group.result) for name, group in own.groups.items()]
+            tables.append(values_table(own, "group", [*rows, ("all together", own.common)]))
+        tension = "The data do not determine any difference between the groups, so there is no tension to quote."
+        if self.sigma is not None:
+            tension = tension_line(self.sigma, self.delta_chi2, self.ndof, self.p_value)
+        method = (
+            f"Method: one global fit with a value of {names} for each group and all other parameters shared\n"
+            f"(chi2 = {fixed(self.chi2_split, 3)}), against one with a single value "
+            f"(chi2 = {fixed(self.chi2_common, 3)}). Intervals are profiled (Prob)."
+        )
+        members = [row for name, group in self.groups.items() for row in wrapped_rows([name], group.measurements)]
+        blocks: list[TextBlock] = [heading(self), *tables, tension, method]
+        if any(group.measurements != (name,) for name, group in self.groups.items()):
+            blocks.append(Table(["group", f"measurements of {names}"], members))
+        return blocks
 
+
+@analysis(blind=no_known_subsets)
 def compatibility(
     context: Context,
     name: str | Sequence[str],
@@ -277,3 +310,22 @@ def _group_warnings(results: Mapping[str, Determination]) -> Iterator[Notice]:
     if limited := groups_with([bool(r.headline and any(r.headline.at_limit)) for r in results.values()]):
         text = f"The interval for {limited} reaches a limit, where the chi2 distribution gives only a rough p-value."
         yield Remark("interval-at-limit", text)
+
+
+def _draw_groups(result: Compatibility, ax: Axes | None, **looks: Any) -> Figure:
+    rows = [Row(name, group.result) for name, group in result.groups.items()]
+    rows.append(Row("all together", result.common, LineStyle("black", "solid", "s")))
+    remark = tension_remark(result.sigma) + (" in both quantities together" if result.second and result.ndof else "")
+    return quantity_forest(result, rows, result.common, remark, ax, **looks)
+
+
+def plot_compatibility(result: Compatibility, ax: Axes | None = None, **looks: Any) -> Figure:
+    if not result.second:
+        return _draw_groups(result, ax, **looks)
+    if ax is not None or looks.get("xlim"):
+        raise input_error("two quantities have a panel each", "Leave out ax and xlim")
+    size = (6.0 + 0.085 * max(len(row_name(name)) for name in result.groups), 4.0 + len(result.groups))
+    with new_figure(size, looks.get("style"), looks.get("corner")) as figure:
+        for own, panel in zip(result._each(), figure.subplots(2), strict=True):
+            _draw_groups(own, panel)
+    return figure

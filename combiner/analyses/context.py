@@ -1,30 +1,30 @@
 """What an analysis is given, and the one gate through which its result leaves."""
 
 import hashlib
+import inspect
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec
+from functools import cached_property, wraps
+from typing import Any, Literal, TypeVar, cast
 
-from combiner.analyses.blind import check_minimum, permit_call
-from combiner.analyses.results import AnyResult, Result, stamped
+from combiner.analyses.blind import BlindRule, check_minimum, permit
+from combiner.analyses.migrations import refuse_earlier_likelihood
+from combiner.analyses.results import Result, Written, stamped
 from combiner.arguments import option_text
 from combiner.distributions import ONE_SIGMA
 from combiner.errors import input_error
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.model.options import Options
-from combiner.notices import Notice, without_effect
+from combiner.notices import Notice, issuing, without_effect
 from combiner.profiles.intervals import Interval
 from combiner.settings import TOY_SETTINGS, Overrides, Settings
+from combiner.toys.runner import ToyRunner, open_runner
 
-if TYPE_CHECKING:
-    from combiner.toys.runner import ToyRunner
-
-Arguments = ParamSpec("Arguments")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class FitKeywords(Overrides, total=False):
@@ -73,29 +73,13 @@ class Context:
             self.searches[key] = Minima(self.model, self.settings)
         return self.searches[key].continued(self.settings)
 
-    def run(
-        self,
-        analysis: Callable[Concatenate["Context", Arguments], AnyResult],
-        /,
-        *arguments: Arguments.args,
-        **keywords: Arguments.kwargs,
-    ) -> AnyResult:
-        """Run an analysis, and record its keywords in its result.
-
-        Every result of a `Combination` leaves through here, and so does each result that a report is made of.
-        """
-        permit_call(self.model, analysis, self, *arguments, **keywords)
-        provenance = self.provenance((analysis.__kwdefaults__ or {}) | keywords)
-        result = stamped(analysis(self, *arguments, **keywords), provenance)
-        return result if "toys" in keywords else replace(result, warnings=result.warnings + self.idle_toy_settings)
-
     @property
     def idle_toy_settings(self) -> tuple[Notice, ...]:
         """What a call that never throws toys has to say about settings for them."""
         return without_effect((name for name in TOY_SETTINGS if self.overrides.get(name)), "no toys are thrown here")
 
     def provenance(self, keywords: Mapping[str, Any]) -> Result:
-        """An empty result that records where those of this call come from. An analysis leaves that to `run`."""
+        """An empty result that records where those of this call come from. `analysis` adds that to each."""
         model, settings = self.model, self.settings
         asked = {"targets": self.targets, **asdict(self.options), "starts": settings.starts, **keywords}
         return Result(
@@ -130,8 +114,6 @@ class Context:
 
     def toy_runner(self, toys: int, **purpose: Any) -> AbstractContextManager["ToyRunner"]:
         """Where toys come from. Open it before any fit, so that a bad store or scheduler is refused at once."""
-        from combiner.analyses.migrations import refuse_earlier_likelihood
-        from combiner.toys.runner import open_runner
 
         if self.settings.store is not None:
             refuse_earlier_likelihood(self.settings.store, self.model, self.targets)
@@ -145,6 +127,34 @@ class Context:
             cause = f"{option_text(given[0])} is for toys, and none were asked for"
             raise input_error(cause, f"Give their number, as in {option_text('toys', 10000)}")
         return nullcontext()
+
+
+def analysis(*, blind: BlindRule | None = None, throws_toys: bool = False) -> Callable[[Function], Function]:
+    """Make a function of a `Context` an analysis. Every number leaves a `Combination` through one.
+
+    A blind model is refused, unless a `blind` rule lets it through. A result gets the record of where it comes from,
+    with the function's keyword-only arguments, and its warnings go to Python's `warnings`.
+    """
+
+    def decorate(function: Function) -> Function:
+        signature = inspect.signature(function)
+        recorded = [name for name, entry in signature.parameters.items() if entry.kind is entry.KEYWORD_ONLY]
+
+        @issuing
+        @wraps(function)
+        def run(context: Context, /, *arguments: Any, **keywords: Any) -> Any:
+            call = signature.bind(context, *arguments, **keywords)
+            call.apply_defaults()
+            permit(context.model, function.__name__, blind, call.arguments)
+            provenance = context.provenance({name: call.arguments[name] for name in recorded})
+            result = function(context, *arguments, **keywords)
+            if isinstance(result, Result | Written) and not throws_toys:
+                result = replace(result, warnings=result.warnings + context.idle_toy_settings)
+            return stamped(result, provenance) if isinstance(result, Result) else result
+
+        return cast(Function, run)
+
+    return decorate
 
 
 def is_projected(model: Model) -> bool:

@@ -6,20 +6,28 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from combiner.analyses.context import Context
+from combiner.analyses.blind import only_parameters
+from combiner.analyses.captions import conventions, result_name
+from combiner.analyses.context import Context, analysis
+from combiner.analyses.frames import DataFrame, data_frame
 from combiner.analyses.migrations import refuse_refitted_truth
 from combiner.analyses.minimum import minimum_warnings, region
-from combiner.analyses.results import Region, Result, stamped
+from combiner.analyses.results import Region, Result, figure_method, stamped
 from combiner.analyses.truth import number, true_point, true_values, truth_notices
 from combiner.arrays import Flags, Floats
 from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, listed
 from combiner.minima.search import Minima
 from combiner.notices import Notice, Remark
-from combiner.output.figures.options import Axes, Figure, RangeKeywords
-from combiner.output.frames import DataFrame, data_frame
-from combiner.output.toys import coverage_summary, curve_summary
 from combiner.profiles.constraint import make_variable
+from combiner.render.blocks import Table, TextBlock, from_columns
+from combiner.render.intervals import bounds_text, level_text
+from combiner.render.labels import label_axis, symbol
+from combiner.render.lazy import Axes, Figure
+from combiner.render.legend import place_legend
+from combiner.render.numbers import in_full, percent, plain, quote, unit_name
+from combiner.render.options import RangeKeywords, ScanPlotOptions
+from combiner.render.style import GREY, LINE_STYLES, drawing, figure_of
 from combiner.settings import whole_number
 from combiner.toys.counting import ToyCounter, binomial_fraction, failed_toy_notices, fraction_bounds
 from combiner.toys.ensemble import ToyEnsemble
@@ -47,7 +55,7 @@ class Rate:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Coverage(Result, summary=coverage_summary):
+class Coverage(Result):
     """How often the Prob and the Plugin intervals contain the true value.
 
     variable: the quantity whose intervals were tested.
@@ -83,18 +91,36 @@ class Coverage(Result, summary=coverage_summary):
         """
         return data_frame(self, [asdict(rate) for rate in self.rates])
 
+    @figure_method
     def plot(self, ax: Axes | None = None, **options: Unpack[RangeKeywords]) -> Figure:
         """Return a figure of the coverage at the one true value. Takes `xlim`, `ylim`, `style` and `corner`.
 
         >>> figure = combination.coverage("gamma", experiments=2, toys=5).plot()
         """
-        from combiner.output.figures.toys import plot_coverage
 
         return plot_coverage([self], [self.value], self.variable, self.latex, self.unit, ax, **options)
 
+    def _text(self) -> list[TextBlock]:
+        value = (in_full if self.variable in self.options.get("truth", ()) else plain)(self.value)
+        truth = f"{self.variable} = {value} {unit_name(self.unit) or ''}".strip()
+        thrown = f"{self.experiments:,} experiments at {truth}, each with {self.toys:,} toys ({self.search} search)"
+        columns = [
+            ("method", [rate.method.title() for rate in self.rates]),
+            ("nominal", [level_text(rate.cl) for rate in self.rates]),
+            (
+                "coverage",
+                [f"({quote(100 * rate.coverage, 100 * rate.error, 100 * rate.error)})%" for rate in self.rates],
+            ),
+        ]
+        if any(rate.bounds for rate in self.rates):
+            bounds = [bounds_text([100 * end for end in rate.bounds]) if rate.bounds else "-" for rate in self.rates]
+            columns.append(("allowing for failed toys, in %", bounds))
+        heading = "\n".join([self.title, thrown, *conventions(self, self.local)])
+        return [heading, from_columns(columns, "ll" + "r" * (len(columns) - 2))]
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class CoverageCurve(Result, summary=curve_summary):
+class CoverageCurve(Result):
     """The coverage at several true values of one parameter.
 
     variable: the quantity whose intervals were tested.
@@ -126,14 +152,29 @@ class CoverageCurve(Result, summary=curve_summary):
         pairs = zip(self.values, self.points, strict=True)
         return data_frame(self, [{"truth": value, **asdict(rate)} for value, point in pairs for rate in point.rates])
 
+    @figure_method
     def plot(self, ax: Axes | None = None, **options: Unpack[RangeKeywords]) -> Figure:
         """Return a figure of the coverage against the true value. Takes `xlim`, `ylim`, `style` and `corner`.
 
         >>> figure = combination.coverage("gamma", truth={"gamma": [60, 80]}, experiments=2, toys=5).plot()
         """
-        from combiner.output.figures.toys import plot_coverage
 
         return plot_coverage(self.points, self.values, self.parameter, self.latex, self.unit, ax, **options)
+
+    def _text(self) -> list[TextBlock]:
+        first = self.points[0]
+        thrown = (
+            f"{first.experiments + first.failed:,} experiments at each true value of {self.parameter}, "
+            f"each with {first.toys:,} toys ({first.search} search)"
+        )
+        name = f"{self.parameter} [{unit_name(self.unit)}]" if self.unit else self.parameter
+        header = [name, *(f"{rate.method.title()}, {percent(rate.cl)}" for rate in first.rates)]
+        rows = [
+            [in_full(value), *map(_rate_text, point.rates)]
+            for value, point in zip(self.values, self.points, strict=True)
+        ]
+        table = Table(header, rows, "r" * len(header), f"Coverage of {self.variable}, in %")
+        return ["\n".join([self.title, thrown, *conventions(self, first.local)]), table]
 
 
 class _Test(NamedTuple):
@@ -145,6 +186,7 @@ class _Test(NamedTuple):
     refit: bool
 
 
+@analysis(blind=only_parameters, throws_toys=True)
 def coverage(
     context: Context,
     variable: str,
@@ -299,3 +341,54 @@ def _rate(method: str, level: Level, holds: Flags, extremes: Flags, failed: int)
     thrown = len(extremes) + failed
     bounds = (least / thrown, most / thrown) if least < most else None
     return Rate(method, level.cl, float(rate[0]), float(error[0]), bounds)
+
+
+def _rate_text(rate: Rate) -> str:
+    text = quote(100 * rate.coverage, 100 * rate.error, 100 * rate.error)
+    if rate.bounds:
+        text += f" ({bounds_text([100 * bound for bound in rate.bounds])} allowing for the failed toys)"
+    return text
+
+
+def plot_coverage(
+    points: Sequence[Coverage],
+    values: Sequence[float],
+    name: str,
+    latex: str | None,
+    unit: str | None,
+    ax: Axes | None = None,
+    **options: Any,
+) -> Figure:
+    """Each method's coverage with its binomial error, and a line at each nominal level."""
+    look, first, is_own = ScanPlotOptions(**options), points[0], ax is None
+    methods = list(dict.fromkeys(rate.method for rate in first.rates))
+    room = 0.06 * np.ptp(values) or 0.1 * abs(values[0]) or 1.0
+    with drawing(ax, style=look.style, corner=look.corner) as ax:
+        for column, rate in enumerate(first.rates):
+            place = methods.index(rate.method)
+            pen, rates = LINE_STYLES[place], [point.rates[column] for point in points]
+            search = ", local search" if rate.method == "plugin" and first.search == "local" else ""
+            ax.errorbar(
+                values,
+                [100 * each.coverage for each in rates],
+                [100 * each.error for each in rates],
+                color=pen.colour,
+                marker=pen.marker,
+                linestyle=pen.line,
+                markersize=5,
+                markerfacecolor="white" if place else pen.colour,
+                linewidth=1.1,
+                capsize=3 * place,
+                label=rate.method.title() + search if rate.cl == first.rates[0].cl else None,
+            )
+        levels = list(dict.fromkeys(rate.cl for rate in first.rates))
+        for cl in levels:
+            ax.axhline(100 * cl, color=GREY, linewidth=0.7, linestyle=(0, (2, 2)), zorder=1)
+            where = ax.get_yaxis_transform()
+            ax.annotate(percent(cl), (1, 100 * cl), (4, 0), where, "offset points", va="center", size="small", c=GREY)
+        ax.set_xlim(look.xlim or (min(values) - room, max(values) + room))
+        ax.set_ylim(look.ylim or (max(0, min(ax.get_ylim()[0], 100 * min(levels)) - 3), 101))
+        label_axis(ax.xaxis, f"true {symbol(name, latex)}", unit)
+        ax.set_ylabel(f"coverage of {symbol(first.variable, first.latex)} [%]")
+        place_legend(ax, result_name(first) + ("\nlocal minimum" if first.local else ""), grow=is_own)
+    return figure_of(ax)

@@ -1,16 +1,20 @@
 """What each measurement and each error source contributes to one quantity."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Unpack
 
 import networkx as nx
 import numpy as np
 
-from combiner.analyses.context import Context
+from combiner.analyses.blind import no_known_subsets
+from combiner.analyses.context import Context, analysis
 from combiner.analyses.error_split import SourceShare, split_by_source, split_remarks
-from combiner.analyses.variants import QuantityResult, Study, map_points, quick_settings
+from combiner.analyses.frames import DataFrame, interval_columns, named_rows, number_or_nan
+from combiner.analyses.quantity import QuantityResult, caption, column_heading, heading, label_values
+from combiner.analyses.results import figure_method
+from combiner.analyses.variants import Study, map_points, quick_settings
 from combiner.arrays import Floats
 from combiner.distributions import ONE_SIGMA, levels
 from combiner.engine.program import compile_model
@@ -18,7 +22,7 @@ from combiner.engine.solver import Solver
 from combiner.errors import FitError, input_error, listed
 from combiner.expressions.quantity import Quantity
 from combiner.inputs.parameter import Parameter, distance
-from combiner.likelihood.table import Table
+from combiner.likelihood.table import Table as TableShape
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.minima.subset_solver import subset_solver
 from combiner.model.model import Model
@@ -33,17 +37,32 @@ from combiner.model.subsets import (
     with_rows,
 )
 from combiner.notices import Failure, Notice, Remark
-from combiner.output.blocks import names_text
-from combiner.output.diagnostics import impact_summary
-from combiner.output.figures.options import Figure, ImpactKeywords
-from combiner.output.frames import DataFrame, interval_columns, named_rows, number_or_nan
 from combiner.profiles.intervals import Determination
 from combiner.profiles.line import Profile
+from combiner.render.blocks import Table, TextBlock, names_text
+from combiner.render.forest import draw_band, draw_piece, name_rows, row_name, span_of
+from combiner.render.intervals import UNDETERMINED, set_text, value_text
+from combiner.render.lazy import Axes, Figure
+from combiner.render.numbers import Rounding, fixed, interval_errors, percent, rounding, unit_name, with_sign
+from combiner.render.options import ImpactKeywords
+from combiner.render.style import GREY, LINE_STYLES, new_figure
+from combiner.settings import whole_number
 
 # In widths of the variable: how far the global refit must be from the local one to count as another solution.
 _OTHER_SOLUTION = 0.1
 # In errors of each input: the step of the derivative that gives its weight.
 _WEIGHT_STEP = 1e-4
+_LEAVING_OUT = (
+    "Method: each row is a new global fit with its profile interval, ranked by the total width of that interval.\n"
+    "'shift' is the value without that input minus the value with it. 'width' is the change in the interval's width."
+)
+_WEIGHT = "'weight' is the measurement's weight in the average. Correlations can make it negative."
+_SPLITTING = (
+    "Method: each source's covariance is propagated linearly to each end of the profile interval, with the weights\n"
+    "of the full fit. The contributions add up in quadrature. They differ from the errors of a fit with one source."
+)
+MOST_ROWS = 20
+_ROW_HEIGHT = 0.26
 
 
 @dataclass(frozen=True)
@@ -71,7 +90,7 @@ class Omission:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Impact(QuantityResult, summary=impact_summary):
+class Impact(QuantityResult):
     """How leaving out each measurement changes a result, and the result's error by source.
 
     full: the result with all measurements.
@@ -88,12 +107,12 @@ class Impact(QuantityResult, summary=impact_summary):
     weights: dict[str, float] = field(default_factory=dict)
     by: str = "measurement"
 
+    @figure_method
     def plot(self, **options: Unpack[ImpactKeywords]) -> Figure:
         """Return the figure. Takes `top`, the most measurements to draw, and `style` and `corner`.
 
         >>> figure = combination.impact("gamma").plot(top=2)
         """
-        from combiner.output.figures.impact import plot_impact
 
         return plot_impact(self, **options)
 
@@ -111,7 +130,33 @@ class Impact(QuantityResult, summary=impact_summary):
         }
         return named_rows(self, "without", rows)
 
+    def _text(self) -> list[TextBlock]:
+        piece = self.full.headline
+        assert piece is not None
+        headline = f"{self.variable} = {value_text(self.full, unit_name(self.unit))}  at {percent(piece.cl)} CL, Prob"
+        shown = rounding(piece.best or 0.0, interval_errors(piece))
+        finer = Rounding(shown.decimals + 1, shown.exponent)
+        rows = [
+            [
+                omission.measurement,
+                "-" if omission.failure else value_text(omission.result),
+                "" if omission.shift is None else with_sign(finer.alone(omission.shift)),
+                "" if omission.width_ratio is None else f"{with_sign(fixed(100 * (omission.width_ratio - 1), 1))}%",
+                omission_note(omission, intervals=True),
+            ]
+            for omission in self.omissions
+        ]
+        header = ["without", column_heading(self.variable, self), "shift", "width", ""]
+        if is_average := sum(omission.weight is not None for omission in self.omissions) > 1:
+            header.insert(4, "weight")
+            for row, omission in zip(rows, self.omissions, strict=True):
+                row.insert(4, "" if omission.weight is None else fixed(omission.weight, 3))
+        omissions = Table(header, rows, "lrrrr" if is_average else "lrrr", f"Leaving out one {self.by}")
+        method = f"{_LEAVING_OUT}\n{_WEIGHT}" if is_average else _LEAVING_OUT
+        return [heading(self, headline), omissions, method, _sources_table(self, finer), _SPLITTING]
 
+
+@analysis(blind=no_known_subsets)
 def impact(
     context: Context, name: str, *, by: str | None = None, groups: Groups | None = None, cl: float | None = None
 ) -> Impact:
@@ -241,7 +286,7 @@ def _input_weights(minima: Minima, quantity: Quantity) -> dict[str, float]:
     slopes = minima.solver.evaluate(np.tile(best.point, (len(data), 1)), data, np.arange(len(data)))[1]
     changes = slopes[0] - slopes[1:]
     # The data that a fit takes for these are pulls, and not values.
-    if rows := [row for row, o in enumerate(model.observables) if o.is_asymmetric or isinstance(o.shape, Table)]:
+    if rows := [row for row, o in enumerate(model.observables) if o.is_asymmetric or isinstance(o.shape, TableShape)]:
         changes[rows] = _slope_changes(model, best.point, rows, steps[rows])
     shifts = changes @ best.covariance_root @ (gradient @ best.covariance_root) / 2
     return {o.key: float(weight) for o, weight in zip(model.observables, shifts / steps, strict=True)}
@@ -260,3 +305,135 @@ def _slope_changes(model: Model, point: Floats, rows: list[int], steps: Floats) 
     points = np.hstack([np.tile(point, (len(moves), 1)), moves])
     slopes = Solver(compile_model(variant)).evaluate(points, model.values)[1][:, : len(point)]
     return np.asarray(slopes[0] - slopes[1:])
+
+
+def source_text(source: str) -> str:
+    """Files call an error `total` where the paper does not split it, which must not read as the sum of the others."""
+    return "total (unsplit inputs)" if source == "total" else source
+
+
+def omission_note(omission: Omission, intervals: bool = False) -> str:
+    """What the numbers of a row do not say."""
+    result = omission.result
+    notes = ["the fit failed"] if omission.failure else []
+    if omission.other_solution:
+        notes.append("another solution")
+    if result.headline and any(result.headline.at_limit):
+        notes.append("reaches a limit")
+    if result.headline and len(result.pieces) > 1:
+        others = set_text(result.pieces[1:], result.headline.cl, result.headline)
+        notes.append(f"also {others}" if intervals else f"{len(result.pieces)} sub-intervals")
+    return "; ".join(notes)
+
+
+def _sources_table(impact: Impact, shown: Rounding) -> Table:
+    def size(error: float | None) -> str:
+        return "-" if error is None else shown.alone(error)
+
+    def share(part: float | None) -> str:
+        return "-" if part is None else f"{fixed(100 * part, 1)}%"
+
+    rows = [
+        [source_text(source), size(part.up), size(part.down), share(part.share_up), share(part.share_down)]
+        for source, part in impact.sources.items()
+    ]
+    assert impact.full.headline is not None
+    rows.append(["all sources", *map(size, interval_errors(impact.full.headline)), "", ""])
+    header = ["source", column_heading("up", impact), column_heading("down", impact), "variance up", "variance down"]
+    return Table(header, rows, "lrrrr", "Uncertainty by error source")
+
+
+def plot_impact(
+    impact: Impact, *, top: int | None = None, style: str | None = None, corner: str | None = None
+) -> Figure:
+    """The `top` measurements whose removal moves the interval most, in their ranked order; below, the error sources."""
+    count = MOST_ROWS if top is None else whole_number("top", top, 1)
+    chosen = sorted(impact.omissions, key=lambda omission: -_movement(impact, omission))[:count]
+    rows = [omission for omission in impact.omissions if omission in chosen]
+    heights = [_ROW_HEIGHT * (count + 0.6) for count in (max(len(rows), 2), len(impact.sources) + 1)]
+    longest = max(len(row_name(name)) for name in (*(row.measurement for row in rows), *_source_names(impact)))
+    with new_figure((6.6 + 0.075 * longest, sum(heights) + 2.1), style, corner) as figure:
+        values, widths, sources, key = figure.subplots(2, 2, width_ratios=[2.3, 1], height_ratios=heights).flat
+        _draw_values(values, impact, rows)
+        _draw_widths(widths, rows)
+        _draw_sources(sources, impact)
+        _draw_key(key, impact, rows)
+        part = f"{len(rows)} of {len(impact.omissions)} shown"
+        caption(widths, impact, part if len(rows) < len(impact.omissions) else "")
+    return figure
+
+
+def _source_names(impact: Impact) -> list[str]:
+    return [*map(source_text, impact.sources), "all sources"]
+
+
+def _movement(impact: Impact, omission: Omission) -> float:
+    """How far the ends of the interval move."""
+    if omission.shift is None or omission.width_ratio is None or len(omission.result.pieces) > len(impact.full.pieces):
+        return np.inf
+    return abs(omission.shift) + abs(omission.width_ratio - 1) * (impact.full.half_width or 0.0)
+
+
+def _draw_values(ax: Axes, impact: Impact, rows: Sequence[Omission]) -> None:
+    results = [impact.full, *(row.result for row in rows)]
+    ax.set_xlim(span_of([piece for result in results if result.headline for piece in result.pieces], 0.06))
+    draw_band(ax, impact.full)
+    for place, row in enumerate(rows):
+        if row.result.value is None:
+            note = omission_note(row) or UNDETERMINED
+            box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+            ax.text(0.5, place, note, transform=ax.get_yaxis_transform(), ha="center", va="center", size=9, bbox=box)
+            continue
+        pen = LINE_STYLES[row.other_solution]
+        for piece in row.result.pieces:
+            draw_piece(ax, place, piece, pen.colour, 1.8)
+        ax.plot(row.result.value, place, marker=pen.marker, color=pen.colour, markersize=5)
+    name_rows(ax, [row.measurement for row in rows], fontsize=9.5)
+    label_values(ax, impact, "{} without the " + ("measurement" if impact.by == "measurement" else "group"), size=11)
+
+
+def _draw_key(ax: Axes, impact: Impact, rows: Sequence[Omission]) -> None:
+    lines = [
+        f"Intervals at {percent(impact.cls[0])} CL",
+        "Band: all measurements,",
+        f"  ${value_text(impact.full, latex=True)}$",
+    ]
+    if any(row.other_solution for row in rows):
+        lines.append("Square: another solution")
+    if any((size or 0) < 0 for part in impact.sources.values() for size in (part.up, part.down)):
+        lines.append("Hatched: negative variance")
+    ax.text(0, 1, "\n".join(lines), va="top", size=9, linespacing=1.4, in_layout=False)
+    ax.set_axis_off()
+
+
+def _draw_widths(ax: Axes, rows: Sequence[Omission]) -> None:
+    growth = [100 * (row.width_ratio - 1) if row.width_ratio is not None else 0.0 for row in rows]
+    ax.barh(range(len(rows)), growth, 0.6, color=LINE_STYLES[0].colour)
+    for place, (row, change) in enumerate(zip(rows, growth, strict=True)):
+        if row.width_ratio is not None:
+            text = fixed(change, 1 if abs(change) < 100 else 0).replace("-", "−")
+            ax.annotate(text, (max(change, 0), place), (3, 0), textcoords="offset points", va="center", size=8.5)
+    low, high = min(0.0, *growth), max(0.0, *growth)
+    room = high - low or 1.0
+    ax.set_xlim(low - 0.05 * room * (low < -0.01 * room), high + 0.35 * room)
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    name_rows(ax, [""] * len(rows))
+    ax.set_xlabel("change in width [%]", size=11)
+    ax.locator_params(axis="x", nbins=4)
+
+
+def _draw_sources(ax: Axes, impact: Impact) -> None:
+    """A negative variance is hatched."""
+    piece = impact.full.headline
+    assert piece is not None and piece.best is not None
+    total = [None if end is None else abs(end - piece.best) for end in (piece.upper, piece.lower)]
+    parts = [*((part.up, part.down) for part in impact.sources.values()), total]
+    for place, sides in enumerate(parts):
+        colour = GREY if sides is total else LINE_STYLES[2].colour
+        for sign, size in zip((1, -1), sides, strict=True):
+            look = {"fill": False, "hatch": "////", "edgecolor": colour} if size and size < 0 else {"color": colour}
+            ax.barh(place, sign * abs(size or 0.0), 0.6, **look)  # type: ignore[arg-type]
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.use_sticky_edges = False
+    name_rows(ax, _source_names(impact), fontsize=9.5)
+    label_values(ax, impact, "error on {} by source", size=11)

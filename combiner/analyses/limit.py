@@ -3,26 +3,33 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from combiner.analyses.context import Context
+from combiner.analyses.blind import only_parameters
+from combiner.analyses.captions import conventions
+from combiner.analyses.context import Context, analysis
+from combiner.analyses.frames import DataFrame, apart, data_frame
 from combiner.analyses.minimum import minimum_warnings, region
-from combiner.analyses.results import Array, Counts, Region, Result
+from combiner.analyses.results import Array, Counts, Region, Result, figure_method
 from combiner.arrays import Floats
 from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, listed
 from combiner.minima.search import Minima
 from combiner.notices import Failure, Notice, Remark
-from combiner.output.figures.options import Axes, CurveKeywords, Figure
-from combiner.output.frames import DataFrame, apart, data_frame
-from combiner.output.numbers import grid_texts
-from combiner.output.toys import limit_summary
 from combiner.profiles.axes import Axis, round_step
 from combiner.profiles.build import build_profile
 from combiner.profiles.constraint import Variable
 from combiner.profiles.intervals import intervals
+from combiner.render.blocks import Column, Table, TextBlock, from_columns
+from combiner.render.intervals import bounds_text
+from combiner.render.labels import label_axis, symbol, with_unit
+from combiner.render.lazy import Axes, Figure
+from combiner.render.legend import in_view
+from combiner.render.numbers import grid_texts, in_full, limit_text, percent, quote, quote_fraction, unit_name
+from combiner.render.options import CurveKeywords, Span
+from combiner.render.style import LINE_STYLES, drawing, figure_of
 from combiner.toys.brackets import AIMED_ROUNDS, MOST_ROUNDS
 from combiner.toys.cls import SIGMAS, ClsCurves, ClsPoint, cls_points
 from combiner.toys.counting import binomial_fraction, failed_toy_notices
@@ -46,7 +53,7 @@ class Bound:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Limit(Result, summary=limit_summary):
+class Limit(Result):
     """A CLs upper limit, with its expected bands.
 
     variable: the parameter.
@@ -90,12 +97,12 @@ class Limit(Result, summary=limit_summary):
     local: Region | None = None
     cls_bounds: Array | None = None
 
+    @figure_method
     def plot(self, ax: Axes | None = None, **options: Unpack[CurveKeywords]) -> Figure:
         """Return a figure of CLs against the parameter. Takes `log`, `xlim`, `ylim`, `style` and `corner`.
 
         >>> figure = combination.limit("r_B_DK", at=[0.1, 0.3], toys=20, search="local").plot()
         """
-        from combiner.output.figures.toys import plot_limit
 
         return plot_limit(self, ax, **options)
 
@@ -109,7 +116,39 @@ class Limit(Result, summary=limit_summary):
         columns |= {f"expected_{sigma:+d}": row for sigma, row in zip(self.sigmas, self.expected_cls, strict=True)}
         return data_frame(self, apart({self.variable: self.grid}, columns) | columns)
 
+    def _text(self) -> list[TextBlock]:
+        unit = f" {unit_name(self.unit)}" if self.unit else ""
+        value = "The limit is not bracketed"
+        if self.observed.value is not None:
+            value = f"{self.variable} < {limit_text(self.observed.value, self.null)}{unit}"
+        names = ["expected, median" if sigma == 0 else f"expected, {sigma:+d} sigma" for sigma in self.sigmas]
+        limits = [
+            [name, "?" if bound.value is None else quote(bound.value, bound.error or 0.0, bound.error or 0.0)]
+            for name, bound in zip(["observed", *names], [self.observed, *self.expected], strict=True)
+        ]
+        cls = (
+            quote_fraction(p, error) if np.isfinite(p) else "-" for p, error in zip(self.cls, self.error, strict=True)
+        )
+        columns: list[Column] = [
+            (self.variable, grid_texts(self.grid)),
+            ("CLs", cls),
+            ("CLs+b", (f"{p:.4f}" for p in self.clsb)),
+            ("CLb", (f"{p:.4f}" for p in self.clb)),
+            ("toys", (f"{count:,}" for count in self.toys)),
+            ("failed", (f"{count:,}" for count in self.failed)),
+        ]
+        if self.cls_bounds is not None:
+            columns.append(("CLs allowing for failed toys", map(bounds_text, self.cls_bounds)))
+        expected = f"The expected limits assume {self.variable} = {in_full(self.null)}"
+        return [
+            "\n".join([self.title, *conventions(self, self.local)]),
+            f"{value}  at {percent(self.cl)} CL, CLs ({self.search} search)",
+            Table(["limit", "value ± Monte Carlo error"], limits, "lr", expected),
+            from_columns(columns),
+        ]
 
+
+@analysis(blind=only_parameters, throws_toys=True)
 def limit(
     context: Context,
     variable: str,
@@ -242,3 +281,32 @@ def _limit_warnings(bounds: list[Bound], points: list[ClsPoint], level: Level, a
         yield Notice(
             "too-few-toys", f"Fewer than 5 toys lie in the tail that determines {listed(rough)}. Use more toys."
         )
+
+
+def plot_limit(
+    limit: Limit, ax: Axes | None, log: bool = False, xlim: Span | None = None, ylim: Span | None = None, **look: Any
+) -> Figure:
+    """Observed CLs over the bands expected at the parameter's lower limit."""
+    name, bands, alpha = symbol(limit.variable, limit.latex), limit.expected_cls, 1 - limit.cl
+    with drawing(ax, **look) as ax:
+        ax.fill_between(limit.grid, bands[0], bands[4], color="#F0E442", linewidth=0, label=r"expected $\pm 2\sigma$")
+        ax.fill_between(limit.grid, bands[1], bands[3], color="#3CB391", linewidth=0, label=r"expected $\pm 1\sigma$")
+        ax.plot(limit.grid, bands[2], "k--", linewidth=1.2, label=f"median if {name} = {in_full(limit.null)}")
+        ax.errorbar(limit.grid, limit.cls, limit.error, fmt="k-", linewidth=1.2)
+        ax.plot([], [], "ko-", markersize=3.5, linewidth=1.2, label="observed")
+        ax.axhline(alpha, color=LINE_STYLES[1].colour, linewidth=1, label=f"{percent(limit.cl)} CL")
+        ax.set_ylabel(r"$\mathrm{CL}_s$")
+        ax.set(yscale="log" if log else "linear", ylim=ylim or (alpha / 30 if log else 0, 1.05))
+        ax.margins(x=0)
+        if xlim:
+            ax.set_xlim(xlim)
+        label_axis(ax.xaxis, name, limit.unit)
+        shown = in_view(ax, limit.grid, limit.cls)  # the frame does not cut the markers that lie on it
+        ax.plot(limit.grid[shown], limit.cls[shown], "o", color="black", markersize=3.5, clip_on=False, zorder=3)
+        search = "toys with a local search" if limit.search == "local" else None
+        ax.legend(loc="lower left" if log else "best", reverse=True, title=search)
+        if limit.observed.value is not None:
+            bound = limit_text(limit.observed.value, limit.null)
+            result = f"{name} < {with_unit(bound, limit.unit)} at {percent(limit.cl)} CL"
+            ax.set_title(f"{result} (local)" if limit.local else result, loc="right")
+    return figure_of(ax)

@@ -11,7 +11,6 @@ from combiner.arguments import option_text
 from combiner.errors import input_error
 from combiner.groups import grouped
 from combiner.inputs.fields import is_path
-from combiner.inputs.selectors import refers_to
 from combiner.model.model import Model
 from combiner.toys.store import read_description
 
@@ -58,11 +57,11 @@ def refuse_refitted_truth(folder: str | os.PathLike[str] | None) -> None:
 
 def _listing(model: Model, targets: Sequence[str]) -> dict[str, list[str]]:
     """The targets as the entries of a combination."""
-    ids = [text for text in targets if not is_path(text)]
+    ids = {text for text in targets if not is_path(text)}
     return grouped(
         (
             "include" if target.kind == "combination" else "measurements",
-            target.id if any(refers_to(text, target) for text in ids) else str(target.origin.path),
+            target.id if {target.id, *getattr(target, "aliases", ())} & ids else str(target.origin.path),
         )
         for target in model.selection.targets
     )

@@ -15,8 +15,8 @@ from combiner.inputs.parameter import distance
 from combiner.minima.conditioning import vanishing_divisors
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.notices import Failure, Notice, Remark, without_effect
-from combiner.output.numbers import rounded
 from combiner.profiles.constraint import Variable
+from combiner.render.numbers import rounded
 
 _POOR_FIT = 1e-3
 _MOST_CHECKED = 9

@@ -6,15 +6,25 @@ fits are nested, and the offset's profile is the comparison of measurement and p
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from combiner.analyses.context import Context
+from combiner.analyses.blind import blind_error
+from combiner.analyses.context import Context, analysis
+from combiner.analyses.quantity import (
+    QuantityResult,
+    heading,
+    quantity_forest,
+    tension_line,
+    tension_remark,
+    values_table,
+)
+from combiner.analyses.results import figure_method
 from combiner.analyses.scenario import with_scalings
-from combiner.analyses.variants import QuantityResult, Study, map_points, search_variant, significance
+from combiner.analyses.variants import Study, map_points, search_variant, significance
 from combiner.distributions import levels
 from combiner.errors import input_error
 from combiner.expressions.quantity import Quantity
@@ -23,16 +33,20 @@ from combiner.likelihood.observable import Observable
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
 from combiner.notices import Notice, Remark
-from combiner.output.diagnostics import prediction_summary
-from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.profiles.intervals import Determination, Interval
+from combiner.render.blocks import TextBlock
+from combiner.render.forest import Row
+from combiner.render.lazy import Axes, Figure
+from combiner.render.numbers import quote, unit_name
+from combiner.render.options import ForestKeywords
+from combiner.render.style import LINE_STYLES
 
 # No file can use this name.
 _OFFSET = "measured - predicted"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Prediction(QuantityResult, summary=prediction_summary):
+class Prediction(QuantityResult):
     """The prediction of one observable from all the others, and its tension with them.
 
     measured: the measured value.
@@ -57,14 +71,30 @@ class Prediction(QuantityResult, summary=prediction_summary):
     p_value: float | None
     sigma: float | None
 
+    @figure_method
     def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
         """Return a forest plot. Takes `xlim`, `style` and `corner`, and raises `InputError` for an unknown style.
 
         >>> figure = combination.predict("belle/b_dk_kspipi_2012:x_plus").plot()
         """
-        from combiner.output.figures.forest import plot_prediction
 
         return plot_prediction(self, ax, **options)
+
+    def _text(self) -> list[TextBlock]:
+        measured = f"{self.variable} is measured as {quote(self.measured, *self.errors, unit_name(self.unit))}"
+        cases = [("predicted by all others", self.predicted), ("measured - expected", self.difference)]
+        tension = "The other observables say nothing about this one, so there is no tension to quote."
+        if self.sigma is not None:
+            tension = tension_line(self.sigma, self.delta_chi2, 1, self.p_value)
+        notes = ["Method: a global fit without this observable, with profile intervals (Prob)."]
+        if count := len(self.correlated):
+            notes.append(
+                f"Its errors are correlated with those of {count} other{'s' if count > 1 else ''}, whose pulls move "
+                "the expected measured value away from the prediction.\nThe difference and the tension allow for that."
+            )
+        if self.normalised:
+            notes.append("The other bins are used for their shape only, because their sum fixes this bin.")
+        return [heading(self, measured), values_table(self, "", cases, "value"), tension, "\n".join(notes)]
 
 
 def _companions(model: Model, row: int) -> list[int]:
@@ -98,6 +128,13 @@ def _theory(observable: Observable) -> Quantity:
     return Quantity(observable.key, observable.theory.node, observable.unit, observable.latex)
 
 
+def _check_blind(model: Model, arguments: Mapping[str, Any]) -> None:
+    observable = model.observables[model.row_of(arguments["key"])]
+    if observable.key in model.withheld:
+        raise blind_error(f"{observable.key} depends on a blind parameter, and its prediction would reveal the offset")
+
+
+@analysis(blind=_check_blind)
 def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = None) -> Prediction:
     """An observable's profile interval from all others, and its tension with them."""
     model, row, study = context.model, context.model.row_of(key), Study(levels(cl))
@@ -150,3 +187,20 @@ def _prediction_remarks(predicted: Determination) -> Iterator[Notice]:
     if predicted.value is not None and len(predicted.pieces) > 1:
         text = f"The prediction consists of {len(predicted.pieces)} disjoint sub-intervals."
         yield Remark("several-pieces", f"{text} The tension takes all of them into account.")
+
+
+def plot_prediction(result: Prediction, ax: Axes | None = None, **looks: Any) -> Figure:
+    (up, down), value = result.errors, result.measured
+    reaches = {level.cl: level.delta_chi2**0.5 for level in levels(result.cls)}
+    pieces = tuple(
+        Interval(cl, value - down * reach, value + up * reach, best=value, headline=True)
+        for cl, reach in reaches.items()
+    )
+    rows = [
+        Row("measured", Determination(value, pieces[0], pieces)),
+        Row("all others", result.predicted, LINE_STYLES[1]),
+    ]
+    remark = tension_remark(result.sigma)
+    if result.correlated:
+        remark += ", with correlations"
+    return quantity_forest(result, rows, Determination(), remark, ax, **looks)

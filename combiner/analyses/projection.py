@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Unpack
+from typing import Any, Unpack
 
-from combiner.analyses.context import Context
+from combiner.analyses.blind import only_parameters
+from combiner.analyses.context import Context, analysis
+from combiner.analyses.quantity import QuantityResult, heading, quantity_forest, values_table
+from combiner.analyses.results import figure_method
 from combiner.analyses.scenario import Numbers, Scenario, scaled_model, scenario
 from combiner.analyses.truth import point_text, true_point, true_values, truth_notices
-from combiner.analyses.variants import QuantityResult, Study, search_variant
+from combiner.analyses.variants import Study, search_variant
 from combiner.arrays import Floats
 from combiner.distributions import levels
 from combiner.errors import listed
@@ -15,13 +18,19 @@ from combiner.inputs.parameter import distance
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice, Remark
-from combiner.output.diagnostics import projection_summary
-from combiner.output.figures.options import Axes, Figure, ForestKeywords
 from combiner.profiles.intervals import Determination
+from combiner.render.blocks import TextBlock, from_columns
+from combiner.render.forest import Row
+from combiner.render.lazy import Axes, Figure
+from combiner.render.numbers import in_full
+from combiner.render.options import ForestKeywords
+from combiner.render.style import LINE_STYLES
+
+PROJECTION_ROWS = ("today (data)", "Asimov, today's errors", "projection")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Projection(QuantityResult, summary=projection_summary):
+class Projection(QuantityResult):
     """A result today, and the expected result with scaled errors.
 
     today: the result from the data.
@@ -41,14 +50,31 @@ class Projection(QuantityResult, summary=projection_summary):
     at: dict[str, float]
     truth: dict[str, float]
 
+    @figure_method
     def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
         """Return a forest plot. Takes `xlim`, `style` and `corner`, and raises `InputError` for an unknown style.
 
         >>> figure = combination.project("gamma", luminosity={"*": 50}).plot()
         """
-        from combiner.output.figures.forest import plot_projection
 
         return plot_projection(self, ax, **options)
+
+    def _text(self) -> list[TextBlock]:
+        cases = list(zip(PROJECTION_ROWS, (self.today, self.expected, self.projected), strict=True))
+        chosen = listed(f"{name} = {in_full(value)}" for name, value in self.at.items())
+        blocks: list[TextBlock] = [
+            heading(self, f"PROJECTION, not a measurement: Asimov data at {chosen or 'the best fit'}"),
+            values_table(self, "", cases if self.factors else cases[:2]),
+        ]
+        if self.factors:
+            sources = list(dict.fromkeys(source for own in self.factors.values() for source in own))
+            columns = [("measurement", list(self.factors))]
+            for source in sources:
+                columns.append(
+                    (source, [f"{own[source]:.3g}" if source in own else "" for own in self.factors.values()])
+                )
+            blocks.append(from_columns(columns, "l" + "r" * len(sources), "Factors on the errors"))
+        return blocks
 
 
 def _projected_model(minima: Minima, plan: Scenario, at: Mapping[str, float], point: Floats) -> Model:
@@ -79,6 +105,7 @@ def _percentage_remarks(model: Model, at: Mapping[str, float]) -> Iterator[Notic
         )
 
 
+@analysis(blind=only_parameters)
 def asimov_model(context: Context, luminosity: Numbers, scale: Numbers, at: Numbers) -> Model:
     """The model of a projected combination."""
     plan, chosen = scenario(context.model, luminosity, scale), true_values(context.model, at or {})
@@ -86,6 +113,7 @@ def asimov_model(context: Context, luminosity: Numbers, scale: Numbers, at: Numb
     return _projected_model(minima, plan, chosen, true_point(minima, chosen))
 
 
+@analysis(blind=only_parameters)
 def project(
     context: Context,
     name: str,
@@ -119,3 +147,9 @@ def project(
         at=chosen,
         truth=dict(zip(minima.model.columns, point.tolist(), strict=True)),
     )
+
+
+def plot_projection(result: Projection, ax: Axes | None = None, **looks: Any) -> Figure:
+    cases = (result.today, result.expected, result.projected)
+    rows = list(map(Row, PROJECTION_ROWS, cases, (LINE_STYLES[0], LINE_STYLES[2], LINE_STYLES[1])))
+    return quantity_forest(result, rows if result.factors else rows[:2], Determination(), "", ax, **looks)

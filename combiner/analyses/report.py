@@ -9,27 +9,30 @@ from typing import Any
 
 import numpy as np
 
+from combiner.analyses.blind import only_parameters
+from combiner.analyses.captions import changes, conventions
 from combiner.analyses.compatibility import compatibility
-from combiner.analyses.context import Context
-from combiner.analyses.fit import Fit, fit
+from combiner.analyses.context import Context, analysis
+from combiner.analyses.fit.fit import Fit, fit
+from combiner.analyses.fit.tables import FIT_SHEETS
 from combiner.analyses.graph import graph
 from combiner.analyses.impact import impact
 from combiner.analyses.prediction import predict
 from combiner.analyses.projection import project
-from combiner.analyses.results import Result
-from combiner.analyses.scan import scan
-from combiner.analyses.scan_result import Scan
+from combiner.analyses.results import Result, printed
+from combiner.analyses.scan.result import Scan
+from combiner.analyses.scan.scan import scan
 from combiner.atomic import write_output
 from combiner.errors import CombinerError, input_error
 from combiner.model.model import Model
 from combiner.notices import Failure, Notice, collecting_warnings
-from combiner.output.blocks import TextBlock
-from combiner.output.figures.style import style_settings
-from combiner.output.numbers import percent, unit_name
-from combiner.output.provenance import checking_lines, status_lines
-from combiner.output.report import Section, image, page
-from combiner.output.summaries import conventions, quote_piece
-from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes, input_correlation_matrices
+from combiner.render.blocks import TextBlock
+from combiner.render.inputs import MODEL_SHEETS, input_correlation_matrices
+from combiner.render.intervals import quote_piece
+from combiner.render.numbers import percent, unit_name
+from combiner.render.page import Section, image, page
+from combiner.render.provenance import checking_lines, status_lines
+from combiner.render.style import style_settings
 
 _PARTNERS = 2
 _CELLS = 40
@@ -54,7 +57,7 @@ class Report(Result):
     results: dict[str, dict[str, Any]]
     html: str
 
-    def _summary(self) -> list[TextBlock]:
+    def _text(self) -> list[TextBlock]:
         return [f"{self.title}\nThe report on {self.variable} contains: {', '.join(self.results)}"]
 
     def write(self, path: str | os.PathLike[str]) -> None:
@@ -66,6 +69,7 @@ class Report(Result):
         write_output(path, self.html)
 
 
+@analysis(blind=only_parameters)
 def report(
     context: Context, command: str | None, *, variables: Sequence[str], style: str | None, corner: str | None
 ) -> Report:
@@ -117,8 +121,8 @@ class Draft:
         """Run everything for the first variable, with contours against the others, and return the page."""
         context, name = self.context, variables[0]
         derive = [text for text in variables if text not in context.model.columns]
-        best = self._keep("fit", context.run(fit, intervals=True, derive=derive))
-        curve = self._keep("scan", context.run(scan, [name]))
+        best = self._keep("fit", fit(context, intervals=True, derive=derive))
+        curve = self._keep("scan", scan(context, [name]))
         others = list(variables[1:]) or partners(context.model, best, name)
         with collecting_warnings(self.warnings):
             self._scans(curve, others)
@@ -166,20 +170,20 @@ class Draft:
     def _contours(self, name: str, others: Sequence[str]) -> Section:
         images = []
         for other in others:
-            plane = self._keep(f"contours {other}", self.context.run(scan, [name, other], points=_CELLS))
+            plane = self._keep(f"contours {other}", scan(self.context, [name, other], points=_CELLS))
             images.append(self._image(plane, f"Contours in {name} and {other}"))
         words = f"The contours come from a profile-likelihood scan on a grid of {_CELLS} x {_CELLS} points."
         return Section("Contours", [words], images)
 
     def _diagnostics(self, fit: Fit, name: str) -> None:
-        run, worst = self.context.run, max(fit.pulls, key=lambda key: abs(fit.pulls[key]))
-        self._study("Impact", partial(run, impact, name))
-        self._study("Compatibility", partial(run, compatibility, name))
+        context, worst = self.context, max(fit.pulls, key=lambda key: abs(fit.pulls[key]))
+        self._study("Impact", partial(impact, context, name))
+        self._study("Compatibility", partial(compatibility, context, name))
         words = f"The expected result if every measurement had {_MORE_DATA} times as much data."
-        self._study("Projection", partial(run, project, name, luminosity={"*": _MORE_DATA}), words, folded=True)
+        self._study("Projection", partial(project, context, name, luminosity={"*": _MORE_DATA}), words, folded=True)
         words = "The observable with the largest pull is compared with its prediction from all the others."
-        self._study("Prediction", partial(run, predict, worst), words)
-        self._study("Graph", partial(run, graph), folded=True)
+        self._study("Prediction", partial(predict, context, worst), words)
+        self._study("Graph", partial(graph, context), folded=True)
 
     def _study(self, title: str, run: Callable[[], Any], *words: str, folded: bool = False) -> None:
         with self._optional(title):
@@ -210,7 +214,7 @@ def _input_correlations(model: Model) -> Section:
 
 def _untitled(result: Any) -> list[TextBlock]:
     """A result's summary without the combination's title, which heads the page."""
-    first, *rest = result.blocks()
+    first, *rest = printed(result)
     return [first.removeprefix(f"{result.title}\n") if isinstance(first, str) else first, *rest]
 
 

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar, get_args
+from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_args
 
 import numpy as np
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from combiner.arguments import option_text
 from combiner.arrays import Floats, Ints
@@ -17,49 +18,26 @@ from combiner.atomic import write_output
 from combiner.errors import input_error
 from combiner.frozen import frozen
 from combiner.notices import Notice, Remark, sort_notices
-from combiner.output.blind import marking
-from combiner.output.blocks import TextBlock, names_text
-from combiner.output.html_blocks import Shown
 from combiner.profiles.intervals import Interval
+from combiner.render.blind import mark_figure
+from combiner.render.blocks import TextBlock, names_text
+from combiner.render.html_blocks import Shown
+from combiner.render.lazy import Figure
 from combiner.version import __version__
 
 RESULT_FORMAT = 1
 _FLAGS = {"labels": "label", "colours": "colour", "nuisances": "nuisance"}
 
 
-@dataclass(frozen=True)
-class _AsList:
-    """An array is a list in JSON. These are the arguments of pydantic's `PlainValidator` and `PlainSerializer`.
-
-    They are made only when JSON is written or read, since pydantic is slow to import.
-    """
-
-    func: Callable[[Any], Any]
-    json_schema_input_type: Any = Any
-    return_type: Any = Any
-    when_used: Literal["always"] = "always"
-
-    def __get_pydantic_core_schema__(self, source: Any, schema_of: Any) -> Any:
-        from pydantic import PlainSerializer, PlainValidator
-
-        reading = PlainValidator(self.func, self.json_schema_input_type)
-        writing = PlainSerializer(lambda array: array.tolist(), self.return_type, self.when_used)
-        return schema_of.generate_schema(Annotated[source, reading, writing])
-
-
-Array: TypeAlias = Annotated[Floats, _AsList(lambda values: np.array(values, dtype=float))]
-Counts: TypeAlias = Annotated[Ints, _AsList(lambda values: np.array(values, dtype=int))]
+_AS_LIST = PlainSerializer(lambda array: array.tolist())
+Array: TypeAlias = Annotated[Floats, PlainValidator(lambda values: np.array(values, dtype=float)), _AS_LIST]
+Counts: TypeAlias = Annotated[Ints, PlainValidator(lambda values: np.array(values, dtype=int)), _AS_LIST]
 
 AnyResult = TypeVar("AnyResult", bound="Result")
+Method = TypeVar("Method", bound=Callable[..., Figure])
 
 
-def _adapter(kind: Any) -> Any:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(kind)
-
-
-json_adapter: Any = cache(_adapter)
+json_adapter: Any = cache(TypeAdapter)
 
 
 def check_options(given: Iterable[str], known: Iterable[str], what: str) -> None:
@@ -67,18 +45,19 @@ def check_options(given: Iterable[str], known: Iterable[str], what: str) -> None
         raise input_error(f"{option_text(key, flag=_FLAGS.get(key))} does not apply to {what}", "Leave it out")
 
 
-def _checking_options(method: Callable[..., Any]) -> Callable[..., Any]:
-    """A method that refuses the keywords that neither its signature nor the `TypedDict` of its `options` names."""
+def figure_method(method: Method) -> Method:
+    """Make a result's method refuse the options that its signature does not name, and mark a blind figure."""
+    signature = inspect.signature(method)
+    known = {*signature.parameters, *get_args(signature.parameters["options"].annotation)[0].__annotations__}
 
     @wraps(method)
-    def checked(self: "Result", /, *arguments: Any, **keywords: Any) -> Any:
-        known = dict(inspect.signature(method).parameters)
-        if options := known.pop("options", None):
-            known |= get_args(options.annotation)[0].__annotations__
-        check_options(keywords, known, f"a result of the kind '{self.kind}'")
-        return method(self, *arguments, **keywords)
+    def draw(self: "Result", /, *arguments: Any, **keywords: Any) -> Figure:
+        check_options(keywords, known - {"options"}, f"a result of the kind '{self.kind}'")
+        figure = method(self, *arguments, **keywords)
+        mark_figure(figure, self.blind, signature.bind(self, *arguments, **keywords).arguments.get("ax"))
+        return figure
 
-    return checked
+    return cast(Method, draw)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -122,24 +101,12 @@ class Result(Shown):
     published_intervals: dict[str, Interval] = field(default_factory=dict)
     auxiliary: tuple[str, ...] = ()
 
-    def __init_subclass__(cls, summary: Callable[[Any], list[TextBlock]] | None = None) -> None:
-        """`summary` gives a result's `blocks`. Every figure and data frame of a blind result says that it is blind."""
-        if summary:
-            cls._summary = summary  # type: ignore[method-assign,assignment]
-        for name, member in list(vars(cls).items()):
-            if callable(member) and name.startswith(("plot", "to_frame")):
-                setattr(cls, name, marking(_checking_options(member)))
-
     def __post_init__(self) -> None:
         sort_notices(self)
         frozen(self)
 
-    def blocks(self) -> list[TextBlock]:
-        """Return the summary that is printed, as paragraphs and tables."""
-        auxiliary = [names_text("Auxiliary inputs", self.auxiliary)] if self.auxiliary else []
-        return [*self._summary(), *auxiliary, *self.remarks]
-
-    def _summary(self) -> list[TextBlock]:
+    def _text(self) -> list[TextBlock]:
+        """What is particular to this kind of result, as paragraphs and tables."""
         raise NotImplementedError
 
     def to_json(self) -> str:
@@ -166,7 +133,13 @@ class Result(Shown):
         write_output(path, self.to_json() + "\n")
 
     def _blocks(self) -> list[TextBlock]:
-        return [*self.blocks(), *(f"Warning: {warning}" for warning in self.warnings)]
+        return [*printed(self), *(f"Warning: {warning}" for warning in self.warnings)]
+
+
+def printed(result: Result) -> list[TextBlock]:
+    """All that a command prints of a result, but for its warnings."""
+    auxiliary = [names_text("Auxiliary inputs", result.auxiliary)] if result.auxiliary else []
+    return [*result._text(), *auxiliary, *result.remarks]
 
 
 def stamped(result: AnyResult, source: Result) -> AnyResult:

@@ -13,8 +13,8 @@ import numpy as np
 from pydantic import ValidationError
 
 from combiner import analyses
+from combiner.analyses.quantity import QuantityResult
 from combiner.analyses.results import RESULT_FORMAT, AnyResult, Result, json_adapter
-from combiner.analyses.variants import QuantityResult
 from combiner.errors import Location, input_error
 
 _RELEASE_1_PROJECTION = "This is a projection, not a measurement"
@@ -67,9 +67,7 @@ def load_result(path: str | os.PathLike[str], kind: type[Result] = Result) -> Re
 @cache
 def result_classes() -> dict[str, type[Result]]:
     """The class of each kind of result that an analysis makes."""
-    modules = (
-        import_module(f"{analyses.__name__}.{module.name}") for module in pkgutil.iter_modules(analyses.__path__)
-    )
+    modules = (import_module(found.name) for found in pkgutil.walk_packages(analyses.__path__, f"{analyses.__name__}."))
     classes = (value for module in modules for value in vars(module).values() if isinstance(value, type))
     return {vars(cls)["kind"]: cls for cls in classes if issubclass(cls, Result) and "kind" in vars(cls)}
 

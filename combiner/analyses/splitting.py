@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from combiner.analyses.bands import determined_functions
+from combiner.analyses.scan.bands import determined_functions
 from combiner.analyses.variants import map_points, search_variant
 from combiner.arrays import Floats
 from combiner.expressions.quantity import Quantity

@@ -4,15 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from combiner.analyses.context import Context
+from combiner.analyses.blind import only_parameters
+from combiner.analyses.captions import changes, conventions
+from combiner.analyses.context import Context, analysis
+from combiner.analyses.fit.tables import FIT_SHEETS
 from combiner.analyses.results import Result, stamped
 from combiner.arguments import one_of, option_text
 from combiner.errors import input_error
 from combiner.notices import Remark, collecting_warnings, without_effect
-from combiner.output.blocks import Sheet, Table, TextBlock
-from combiner.output.summaries import conventions
-from combiner.output.tables import FIT_SHEETS, MODEL_SHEETS, changes
-from combiner.output.units import Units, check_units, model_in_units
+from combiner.render.bibtex import bibliography
+from combiner.render.blocks import Sheet, Table, TextBlock
+from combiner.render.inputs import MODEL_SHEETS
+from combiner.render.latex import as_latex
+from combiner.render.typeset import as_csv, as_markdown
+from combiner.render.units import Units, check_units, model_in_units
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -33,7 +38,7 @@ class Sheets(Result):
     csv: str
     bibtex: str = ""
 
-    def _summary(self) -> list[TextBlock]:
+    def _text(self) -> list[TextBlock]:
         return list(self.tables)
 
 
@@ -58,12 +63,12 @@ def with_idle_options(table: Sheets, options: Mapping[str, Any]) -> Sheets:
     return replace(table, warnings=table.warnings + found)
 
 
+@analysis(blind=only_parameters)
 def input_table(context: Context, show: str, units: Units | None) -> Sheets:
     source = replace(context.provenance({}), warnings=context.model.warnings)
     result = sheets(show, MODEL_SHEETS[show](model_in_units(context.model, units) if units else context.model), source)
     if show != "references":
         return result
-    from combiner.output.bibtex import bibliography
 
     bibtex, warnings = bibliography(context.model)
     return replace(result, bibtex=bibtex, warnings=(*result.warnings, *warnings))
@@ -71,8 +76,6 @@ def input_table(context: Context, show: str, units: Units | None) -> Sheets:
 
 def sheets(show: str, sheet: Sheet, source: Result) -> Sheets:
     """A table of a result. The caption names the combination, and all that sets the result apart from its plain one."""
-    from combiner.output.latex import as_latex
-    from combiner.output.typeset import as_csv, as_markdown
 
     local = getattr(source, "local", None)
     notes = [", ".join([source.title, *changes(source)])]

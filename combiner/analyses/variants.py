@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import mpmath
 import numpy as np
 
 from combiner.analyses.minimum import integral_failures, minimum_warnings, plateau_warnings, region
-from combiner.analyses.results import Region, Result
 from combiner.arrays import Floats
 from combiner.distributions import Level
 from combiner.expressions.quantity import Quantity
@@ -32,23 +32,6 @@ from combiner.settings import Settings
 
 # Minima that differ by less in chi2 are equally good.
 EQUALLY_GOOD = 1e-4
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class QuantityResult(Result):
-    """A result about one quantity.
-
-    variable: the name of the quantity, or the key of an observable.
-    unit, latex: its unit and its LaTeX label.
-    cls: the confidence levels of the intervals.
-    local: the region, if the fits were kept `within` one.
-    """
-
-    variable: str
-    unit: str | None = None
-    latex: str | None = None
-    cls: tuple[float, ...]
-    local: Region | None = None
 
 
 @dataclass
@@ -164,7 +147,6 @@ def _pieces(profile: Profile, level: Level, value: float) -> Iterator[Interval]:
 
 def significance(delta_chi2: float, ndof: int) -> tuple[float, float]:
     """The chi2 tail, and the two-sided Gaussian significance, which stays finite where the tail underflows."""
-    import mpmath
 
     tail = mpmath.gammainc(ndof / 2, delta_chi2 / 2, regularized=True)
     if ndof == 1:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from combiner.analyses.blind import permit
+from combiner.analyses.catalogue.pdg import Listings
 from combiner.analyses.check import Check, Finding
-from combiner.analyses.pdg import Listings
 from combiner.api.load import Loadable, LoadKeywords, each_target, load, name_of
 from combiner.arguments import option_text, several
 from combiner.errors import InputError, Problem, Problems, input_error

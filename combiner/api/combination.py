@@ -1,17 +1,38 @@
-"""A combination. Each method hands its arguments to one analysis, which is imported when it is first used."""
+"""A combination. Each method hands its arguments to one analysis."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
+from typing import Any, Literal, Self, Unpack, overload
 
-from combiner.analyses.blind import guarded
+import sympy
+from iminuit import Minuit
+
+from combiner.analyses.check import Check, check
+from combiner.analyses.compatibility import Compatibility, Grouping, compatibility
 from combiner.analyses.context import Context, FitKeywords, is_projected
+from combiner.analyses.coverage import Coverage, CoverageCurve, coverage
+from combiner.analyses.fit.fit import Fit, fit
+from combiner.analyses.graph import Graph, graph
+from combiner.analyses.impact import Impact, impact
+from combiner.analyses.limit import Limit, limit
+from combiner.analyses.prediction import Prediction, predict
+from combiner.analyses.projection import Projection, asimov_model, project
+from combiner.analyses.report import Report, report
+from combiner.analyses.results import Written
+from combiner.analyses.sample.result import Posterior
+from combiner.analyses.sample.sample import sample
+from combiner.analyses.scan.result import Scan
+from combiner.analyses.scan.scan import scan
+from combiner.analyses.table import Sheets, input_table, needs_fit, with_idle_options
 from combiner.arguments import several
 from combiner.arrays import Floats
 from combiner.engine.likelihood import Likelihood
 from combiner.errors import input_error
+from combiner.exchange.hepdata.export import export_hepdata
+from combiner.exchange.likelihood import export_hs3, likelihood, minuit, theory
+from combiner.exchange.measurement import export_measurement
 from combiner.inputs.catalogue import Catalogue
 from combiner.minima.search import Minima
 from combiner.model.auxiliary import Names
@@ -19,32 +40,13 @@ from combiner.model.build import model_for
 from combiner.model.model import Model
 from combiner.model.options import Options
 from combiner.model.subsets import Groups, parameters_in
-from combiner.output.blocks import TextBlock
-from combiner.output.html_blocks import Shown
-from combiner.output.summaries import combination_summary
+from combiner.notices import issuing
+from combiner.render.blocks import TextBlock
+from combiner.render.html_blocks import Shown
+from combiner.render.inputs import combination_summary
 from combiner.settings import Overrides, Settings
 
-if TYPE_CHECKING:
-    import sympy
-    from iminuit import Minuit
 
-    from combiner.analyses.check import Check
-    from combiner.analyses.compatibility import Compatibility, Grouping
-    from combiner.analyses.coverage import Coverage, CoverageCurve
-    from combiner.analyses.fit import Fit
-    from combiner.analyses.graph import Graph
-    from combiner.analyses.impact import Impact
-    from combiner.analyses.limit import Limit
-    from combiner.analyses.posterior_result import Posterior
-    from combiner.analyses.prediction import Prediction
-    from combiner.analyses.projection import Projection
-    from combiner.analyses.report import Report
-    from combiner.analyses.results import Written
-    from combiner.analyses.scan_result import Scan
-    from combiner.analyses.table import Sheets
-
-
-@guarded
 class Combination(Shown):
     """Measurements joined through their shared parameters. Get one from `combiner.load`.
 
@@ -112,10 +114,9 @@ class Combination(Shown):
         >>> round(combination.fit().parameters["gamma"].value)
         76
         """
-        from combiner.analyses.fit import fit
-
-        return self._context(settings).run(
-            fit, var=several(var), derive=several(derive), intervals=intervals, cl=cl, unfold=unfold, toys=toys,
+        context = self._context(settings)
+        return fit(
+            context, var=several(var), derive=several(derive), intervals=intervals, cl=cl, unfold=unfold, toys=toys,
             method=method, scale_errors=scale_errors,
         )  # fmt: skip
 
@@ -155,10 +156,9 @@ class Combination(Shown):
         >>> round(piece.lower), round(piece.upper)
         (61, 90)
         """
-        from combiner.analyses.scan import scan
-
-        return self._context(settings, several(*variables)).run(
-            scan, several(*variables), range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys,
+        context = self._context(settings, several(*variables))
+        return scan(
+            context, several(*variables), range=range, points=points, at=at, cl=cl, unfold=unfold, toys=toys,
             method=method, beta=beta, nuisance_points=nuisance_points, full_level=full_level, by=by, groups=groups,
             mark=mark,
         )  # fmt: skip
@@ -185,10 +185,8 @@ class Combination(Shown):
         >>> round(combiner.load(one).sample("a", ess=1000, draws=10_000).quartiles[1])
         3
         """
-        from combiner.analyses.posterior import sample
-
         names = several(*variables)
-        return self._context(settings, names).run(sample, names, prior=prior, cl=cl, ess=ess, draws=draws)
+        return sample(self._context(settings, names), names, prior=prior, cl=cl, ess=ess, draws=draws)
 
     def limit(
         self,
@@ -209,11 +207,7 @@ class Combination(Shown):
         >>> combination.limit("r_B_DK", at=[0.1, 0.3], toys=100, search="local").cls.shape
         (2,)
         """
-        from combiner.analyses.limit import limit
-
-        return self._context(settings, [variable]).run(
-            limit, variable, toys=toys, cl=cl, range=range, points=points, at=at
-        )
+        return limit(self._context(settings, [variable]), variable, toys=toys, cl=cl, range=range, points=points, at=at)
 
     @overload
     def coverage(
@@ -260,10 +254,15 @@ class Combination(Shown):
         >>> [rate.method for rate in combination.coverage("gamma", experiments=5, toys=20, cl=0.9).rates]
         ['prob', 'plugin']
         """
-        from combiner.analyses.coverage import coverage
-
-        run = self._context(settings, [variable]).run
-        return run(coverage, variable, truth=truth or {}, refit=refit, experiments=experiments, toys=toys, cl=cl)
+        return coverage(
+            self._context(settings, [variable]),
+            variable,
+            truth=truth or {},
+            refit=refit,
+            experiments=experiments,
+            toys=toys,
+            cl=cl,
+        )
 
     def impact(
         self,
@@ -284,9 +283,7 @@ class Combination(Shown):
         >>> combination.impact("gamma").omissions[0].measurement
         'belle/b_dk_kspipi_2012'
         """
-        from combiner.analyses.impact import impact
-
-        return self._context(settings, [name]).run(impact, name, by=by, groups=groups, cl=cl)
+        return impact(self._context(settings, [name]), name, by=by, groups=groups, cl=cl)
 
     def compatibility(
         self,
@@ -311,13 +308,9 @@ class Combination(Shown):
         >>> combination.compatibility("r_B_DK", "measurement").ndof
         1
         """
-        from combiner.analyses.compatibility import compatibility
-
         if by is not None and groups != "experiment":
             raise input_error("'by' and 'groups' are two ways to group", "Give one or the other")
-        return self._context(settings, several(name)).run(
-            compatibility, name, groups=groups if by is None else by, cl=cl
-        )
+        return compatibility(self._context(settings, several(name)), name, groups=groups if by is None else by, cl=cl)
 
     def predict(
         self, observable: str, *, cl: float | Sequence[float] | None = None, **settings: Unpack[Overrides]
@@ -327,9 +320,7 @@ class Combination(Shown):
         >>> combination.predict("belle/b_dk_kspipi_2012:x_plus").sigma < 3
         True
         """
-        from combiner.analyses.prediction import predict
-
-        return self._context(settings).run(predict, observable, cl=cl)
+        return predict(self._context(settings), observable, cl=cl)
 
     def project(
         self,
@@ -347,9 +338,7 @@ class Combination(Shown):
         >>> future.projected.half_width < future.today.half_width
         True
         """
-        from combiner.analyses.projection import project
-
-        return self._context(settings, [name]).run(project, name, luminosity=luminosity, scale=scale, at=at, cl=cl)
+        return project(self._context(settings, [name]), name, luminosity=luminosity, scale=scale, at=at, cl=cl)
 
     def projected(
         self,
@@ -369,8 +358,6 @@ class Combination(Shown):
         >>> combination.projected(luminosity={"*": 50}).fit().is_projection
         True
         """
-        from combiner.analyses.projection import asimov_model
-
         model = asimov_model(self._context(settings), luminosity, scale, at)
         return type(self)(model, self.targets, self.options, self.settings)
 
@@ -380,9 +367,7 @@ class Combination(Shown):
         >>> len(combination.graph().parameters["gamma"].measurements)
         3
         """
-        from combiner.analyses.graph import graph
-
-        return self._context({}).run(graph)
+        return graph(self._context({}))
 
     def check(self, **settings: Unpack[Overrides]) -> Check:
         """Return a `Check` that warns of what is suspicious. Raises `InputError` if the theory is nowhere finite.
@@ -390,10 +375,9 @@ class Combination(Shown):
         >>> combination.check().ok
         True
         """
-        from combiner.analyses.check import check
+        return check(self._context(settings))
 
-        return self._context(settings).run(check)
-
+    @issuing
     def table(
         self, show: str = "results", *, units: Mapping[str, str | float] | None = None, **options: Unpack[FitKeywords]
     ) -> Sheets:
@@ -409,11 +393,9 @@ class Combination(Shown):
         >>> combination.table("references").csv.split(",")[:3]
         ['measurement', 'reference', 'title']
         """
-        from combiner.analyses.table import input_table, needs_fit, with_idle_options
-
         if needs_fit(show, units, options):
             return with_idle_options(self.fit(**options).table(show, units), options)
-        return self._context({}).run(input_table, show, units)
+        return input_table(self._context({}), show, units)
 
     def report(
         self,
@@ -434,11 +416,7 @@ class Combination(Shown):
         >>> mass = {"mass": {"value": 125.1, "errors": {"stat": 0.2}, "theory": "m"}}
         >>> combiner.load(combiner.Measurement("mine", parameters={"m": {}}, observables=mass)).report().write("m.html")
         """
-        from combiner.analyses.report import report
-
-        return self._context(settings, variables[:1]).run(
-            report, command, variables=variables, style=style, corner=corner
-        )
+        return report(self._context(settings, variables[:1]), command, variables=variables, style=style, corner=corner)
 
     def theory(self, observable: str) -> sympy.Expr:
         """Return the theory of `measurement:observable` as a sympy expression, with all definitions written out.
@@ -451,11 +429,7 @@ class Combination(Shown):
         >>> combiner.load("belle/b_dk_kspipi_2012").theory("x_plus")
         r_B_DK*cos(delta_B_DK + gamma)
         """
-        from combiner.expressions.scaling import scaled
-        from combiner.expressions.symbolic import written_out
-
-        entry = self.model.observables[self.model.row_of(observable)]
-        return written_out(scaled(entry.theory.expression, entry.scalings.values(), entry.is_angle), self.model.theory)
+        return theory(self._context({}), observable)
 
     def likelihood(self) -> Likelihood:
         """Return chi2 = -2 ln L as a function of the parameters, which can be pickled. Nothing is fitted.
@@ -466,7 +440,7 @@ class Combination(Shown):
         ('gamma', 'r_B_DK', 'delta_B_DK')
         """
         self.model.subset.refuse_doubts()
-        return Likelihood(self.model, self.settings.threads)
+        return likelihood(self._context({}))
 
     def minuit(self, **settings: Unpack[Overrides]) -> Minuit:
         """Return an `iminuit.Minuit` of chi2 that has run MIGRAD and HESSE at the global minimum.
@@ -476,8 +450,6 @@ class Combination(Shown):
         >>> combination.minuit().valid
         True
         """
-        from combiner.analyses.export import minuit
-
         return minuit(self._context(settings))
 
     def export_hs3(self, path: str | os.PathLike[str], **settings: Unpack[Overrides]) -> Written:
@@ -488,8 +460,6 @@ class Combination(Shown):
         >>> combination.export_hs3("belle.json").path.name
         'belle.json'
         """
-        from combiner.analyses.export import export_hs3
-
         return export_hs3(self._context(settings), path)
 
     def export_measurement(
@@ -503,8 +473,6 @@ class Combination(Shown):
         >>> combiner.load(combination.export_measurement("result.yaml", "gamma")).observables
         ('result:gamma',)
         """
-        from combiner.api.export_measurement import export_measurement
-
         return export_measurement(self._context(settings, variables), path, variables)
 
     def export_hepdata(self, folder: str | os.PathLike[str], *variables: str, **settings: Unpack[Overrides]) -> Written:
@@ -516,8 +484,6 @@ class Combination(Shown):
         >>> (combination.export_hepdata("record", "gamma").path / "scan_gamma.yaml").exists()
         True
         """
-        from combiner.hepdata.export import export_hepdata
-
         return export_hepdata(self._context(settings, variables), folder, variables)
 
     def _context(self, overrides: Overrides, variables: Sequence[str] = ()) -> Context:

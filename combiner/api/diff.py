@@ -2,7 +2,8 @@
 
 from typing import Unpack
 
-from combiner.analyses import diff as analysis
+from combiner.analyses.diff.diff import Diff
+from combiner.analyses.diff.diff import diff as compare
 from combiner.api.combination import Combination
 from combiner.api.load import Loadable, load
 from combiner.inputs.catalogue import Catalogue
@@ -11,9 +12,7 @@ from combiner.settings import Overrides
 
 
 @issuing
-def diff(
-    old: Loadable, new: Loadable, name: str, *, cl: float | None = None, **settings: Unpack[Overrides]
-) -> analysis.Diff:
+def diff(old: Loadable, new: Loadable, name: str, *, cl: float | None = None, **settings: Unpack[Overrides]) -> Diff:
     """Return the `Diff`: what was added, removed, replaced and changed, and how each step moved one quantity.
 
     old, new: files, catalogue ids, `Measurement`s or `Combination`s. They may be two versions with one id.
@@ -27,6 +26,6 @@ def diff(
     """
     before, after = (target if isinstance(target, Combination) else load(target) for target in (old, new))
     catalogue = Catalogue([*after.options.catalogues, *before.options.catalogues])
-    return after._context(settings, [name]).run(
-        analysis.diff, before._context(settings, [name]), name, catalogue, old=before.targets, cl=cl
+    return compare(
+        after._context(settings, [name]), before._context(settings, [name]), name, catalogue, old=before.targets, cl=cl
     )

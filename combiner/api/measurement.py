@@ -12,8 +12,8 @@ from combiner.inputs.origin import Origin
 from combiner.inputs.schema import MeasurementDeclaration
 from combiner.inputs.validation import declare
 from combiner.inputs.writer import as_yaml, check_new
-from combiner.output.blocks import Table, TextBlock
-from combiner.output.html_blocks import Shown
+from combiner.render.blocks import Table, TextBlock
+from combiner.render.html_blocks import Shown
 
 Reference = str | os.PathLike[str]
 

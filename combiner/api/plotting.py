@@ -1,23 +1,22 @@
 """Drawing any result, scans over each other, and results side by side."""
 
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from combiner.analyses.blind import blind_error, check_comparable
 from combiner.analyses.results import Result, check_options
-from combiner.analyses.scan_result import Scan
+from combiner.analyses.scan.curves import plot_scans
+from combiner.analyses.scan.result import Scan
+from combiner.analyses.side_by_side import plot_side_by_side, shared_variable
 from combiner.arguments import option_text
 from combiner.errors import input_error
-from combiner.output.blind import mark_figure
-from combiner.output.figures.options import PlotKeywords, ScanKeywords
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from combiner.render.blind import mark_figure
+from combiner.render.lazy import Axes, Figure
+from combiner.render.options import PlotKeywords, ScanKeywords
 
 _FOREST_OPTIONS = ("variable", "published", "recorded", "labels", "colours", "math", "xlim", "style", "corner")
 
 
-def plot(*results: Result, ax: "Axes | None" = None, forest: bool = False, **options: Unpack[PlotKeywords]) -> "Figure":
+def plot(*results: Result, ax: Axes | None = None, forest: bool = False, **options: Unpack[PlotKeywords]) -> Figure:
     """Return the figure of one result of any kind, or of several scans over each other.
 
     The options are those of the result's `plot`. Raises `InputError` if the results cannot be drawn, or not together.
@@ -37,8 +36,6 @@ def plot(*results: Result, ax: "Axes | None" = None, forest: bool = False, **opt
         raise input_error(f"'{idle[0]}' is for a forest plot", f"Add {option_text('forest', True)}")
     scans = [result for result in results if isinstance(result, Scan)]
     if scans and len(scans) == len(results):
-        from combiner.output.figures.scans import plot_scans
-
         check_options(options, ScanKeywords.__annotations__, "a result of the kind 'scan'")
         check_comparable((scan.blind, [*scan.variables, *options.get("nuisances", ())]) for scan in scans)
         figure = plot_scans(scans, ax, **options)
@@ -54,8 +51,7 @@ def plot(*results: Result, ax: "Axes | None" = None, forest: bool = False, **opt
     return results[0].plot(**options, **({} if ax is None else {"ax": ax}))
 
 
-def _forest(results: tuple[Result, ...], ax: "Axes | None", options: dict[str, Any]) -> "Figure":
-    from combiner.output.figures.side_by_side import plot_side_by_side, shared_variable
+def _forest(results: tuple[Result, ...], ax: Axes | None, options: dict[str, Any]) -> Figure:
 
     if not results:
         raise input_error("there is no result to draw", "Give one or more")

@@ -22,7 +22,7 @@ from combiner.cli.plotting import SCAN_LOOKS, Plot, given_looks, look_options, p
 from combiner.cli.terminal import ONLY_JSON, echo, show, warn, warn_if_given
 from combiner.cli.toys import scan_toy_options, toy_options
 from combiner.errors import InputError, input_error
-from combiner.output.blocks import as_text
+from combiner.render.blocks import as_text
 
 if TYPE_CHECKING:
     from combiner.api.combination import Combination
@@ -49,7 +49,7 @@ fit_options = stacked(
 @with_combination
 def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path: str | None, **options: Any) -> None:
     """Find the global minimum and the other solutions."""
-    from combiner.output.tables import FIT_SHEETS
+    from combiner.analyses.fit.tables import FIT_SHEETS
 
     if plot.path and len(views) > 1:
         raise input_error("--plot draws one figure", "Give one --show, or save with --json and use combiner plot")
@@ -107,6 +107,7 @@ def scan(
     **options: Any,
 ) -> None:
     """Scan the profile likelihood for intervals or contours."""
+    from combiner.analyses.results import printed
     from combiner.api.plotting import plot as draw
 
     if control_plot is not None and not options.get("toys"):
@@ -115,7 +116,7 @@ def scan(
     others = [_compared(combination, target, variables) for target in compare]
     subsets, options["groups"] = 0, named_groups(combination, options["by"], options["groups"]) or None
     if plot.path and (options["by"] is not None or options["groups"]):
-        from combiner.analyses.breakdown import breakdown
+        from combiner.analyses.scan.breakdown import breakdown
 
         subsets = len(
             breakdown(combination._context({}, variables).model, variables, options["by"], options["groups"]).models
@@ -135,7 +136,7 @@ def scan(
     for other in others:
         results.append(other.scan(*variables, **grid))
         if json_path != "-":
-            echo(f"\n{as_text(results[-1].blocks())}")
+            echo(f"\n{as_text(printed(results[-1]))}")
         warn(f"{other.title}: {warning}" for warning in results[-1].warnings)
     plot.write(partial(draw, *results))
 
@@ -167,7 +168,7 @@ def _checked(plot: Plot, combinations: Sequence["Combination"], dimensions: int,
     """Refuse plot options that do not suit the scans, before any is made. Aliases become names."""
     if not plot.path:
         return plot
-    from combiner.output.figures.overlay import ScanPlotOptions
+    from combiner.render.options import ScanPlotOptions
 
     options: dict[str, Any] = plot.options | {
         "nuisances": [*map(combinations[0].model.canonical, plot.options.get("nuisances", ()))]
@@ -223,7 +224,7 @@ def _corner_names(
         return []
     if not path:
         raise input_error("--corner-var is for a corner plot", "Add --corner-plot FILE")
-    from combiner.output.figures.posterior import check_names
+    from combiner.analyses.sample.result import check_names
 
     names = [combination.model.canonical(name.strip()) for name in shown]
     check_names(names, [*combination.parameters, *(combination.model.quantity(name).name for name in variables)])

@@ -111,7 +111,7 @@ def import_hepdata(**options: Any) -> None:
     RECORD is a .zip or .tar.gz download, a folder with submission.yaml, or a single YAML file. A matrix counts the
     bins in the order of the tables. NAME:2 is the second dependent variable of a table.
     """
-    from combiner.hepdata.convert import import_hepdata
+    from combiner.exchange.hepdata.convert import import_hepdata
 
     written = import_hepdata(**options)
     echo("\n".join([written.summary, *written.remarks]))
@@ -134,7 +134,7 @@ def schema(output: str | None) -> None:
 @json_option
 def list_files(words: Sequence[str], catalogues: Sequence[str], json_path: str | None) -> None:
     """List the catalogue, or the files that match every word of TEXT."""
-    from combiner.api.catalogue import list_catalogue
+    from combiner.analyses.catalogue.listing import list_catalogue
 
     show(list_catalogue(" ".join(words), catalogues=catalogues), json_path)
 
@@ -149,7 +149,7 @@ def show_file(target: str, catalogues: Sequence[str], unblind: bool) -> "Result"
 
     TARGET is a measurement, a combination or a parameterisation.
     """
-    from combiner.api.catalogue import describe
+    from combiner.analyses.catalogue.describe import describe
 
     return describe(target, catalogues=catalogues, unblind=unblind)
 
@@ -166,6 +166,6 @@ def reproduce_results(targets: Sequence[str], json_path: str | None, **options: 
 
     Each TARGET is fitted on its own. With no TARGET, every file that records a published result is fitted.
     """
-    from combiner.api.catalogue import reproduce
+    from combiner.analyses.catalogue.reproduce import reproduce
 
     show(reproduce(*targets, progress=progress_display(), **options), json_path)

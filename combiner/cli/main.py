@@ -14,7 +14,7 @@ from combiner.cli.conflicts import refuse_conflicts
 from combiner.cli.terminal import FAILED, echo, progress_display
 from combiner.errors import CombinerError, FitError, InputError
 from combiner.notices import warnings_kept
-from combiner.output.blocks import printable
+from combiner.render.blocks import printable
 from combiner.version import __version__
 
 _INTERRUPTED = 130

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,9 +11,7 @@ from combiner.cli.options import Decorator, json_option, stacked
 from combiner.cli.terminal import show, warn
 from combiner.errors import input_error
 from combiner.notices import Notice, collecting_warnings
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from combiner.render.lazy import Figure
 
 # Each key is a keyword of the results' `plot` methods.
 _LOOKS: dict[str, tuple[list[str], dict[str, Any]]] = {
@@ -52,10 +50,10 @@ class Plot:
     path: str | None
     options: dict[str, Any]
 
-    def write(self, draw: Callable[..., "Figure"], **more: Any) -> None:
+    def write(self, draw: Callable[..., Figure], **more: Any) -> None:
         """Call `draw`, such as a result's `plot`, with the options and save its figure. Without a file, do nothing."""
         if self.path:
-            from combiner.output.figures.style import save_figure
+            from combiner.render.style import save_figure
 
             found: list[Notice] = []
             with collecting_warnings(found):
@@ -72,7 +70,7 @@ class Plot:
     def check(self, *paths: str | None) -> None:
         """Refuse a bad file name or style, and options that would have no effect."""
         if wanted := [path for path in paths if path is not None]:
-            from combiner.output.figures.style import figure_format, style_settings
+            from combiner.render.style import figure_format, style_settings
 
             for path in wanted:
                 figure_format(path)

@@ -17,7 +17,7 @@ from combiner.cli.plotting import SCAN_LOOKS, Plot, given_looks, look_options
 from combiner.cli.terminal import ONLY_JSON, echo, remark, show, warn, warn_if_given, write_json
 from combiner.cli.toys import toy_options
 from combiner.errors import input_error
-from combiner.output.blocks import as_text
+from combiner.render.blocks import as_text
 
 if TYPE_CHECKING:
     from combiner.analyses.results import Written
@@ -128,7 +128,7 @@ def export(
     combination: "Combination", hs3: str | None, measurement: str | None, hepdata: str | None, variables: Sequence[str]
 ) -> None:
     """Export a combination as HS3, as a measurement, or for HEPData."""
-    from combiner.hepdata.submission import check_folder
+    from combiner.exchange.hepdata.submission import check_folder
     from combiner.inputs.writer import check_new
 
     if not (hs3 or measurement or hepdata):

@@ -9,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from combiner.notices import Failure, Remark, without_effect
-from combiner.output.blocks import as_text, printable
+from combiner.render.blocks import as_text, printable
 
 if TYPE_CHECKING:
     from combiner.analyses.results import Result
@@ -91,8 +91,10 @@ def warn_if_given(names: Iterable[str], reason: str) -> None:
 
 def show(result: "Result", json_path: str | None = None, text: str | None = None) -> None:
     """Print a result, or a `text` in its place, and its warnings. With `--json -`, only the JSON is printed."""
+    from combiner.analyses.results import printed
+
     if json_path != "-":
-        echo(as_text(result.blocks()) if text is None else text)
+        echo(as_text(printed(result)) if text is None else text)
     if json_path == "-" or text is not None:
         remark(result.remarks)
     warn(result.warnings)

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
+import sympy
+
+from combiner.expressions.pickling import Held
 from combiner.inputs.fields import DEGREES
 from combiner.notices import Notice
-
-if TYPE_CHECKING:
-    import sympy
-
-    from combiner.expressions.pickling import Held
 
 
 @dataclass(frozen=True)

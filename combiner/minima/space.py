@@ -9,6 +9,7 @@ from combiner.engine.program import compile_model
 from combiner.engine.solver import Domain, Solver
 from combiner.inputs.parameter import TURN, Parameter, distance
 from combiner.minima.scales import check_finite, scales_from_data
+from combiner.model.blinding import without_offsets
 from combiner.model.edges import defined_bounds
 from combiner.model.model import Model
 from combiner.settings import rng_for
@@ -171,7 +172,6 @@ def _shifted_space(model: Model, solver: Solver, bounds: Floats, known: Floats |
 
     The bounds and the turn in which an angle is reported can be seen in results, so they do not move.
     """
-    from combiner.model.blinding import without_offsets
 
     plain, origin = without_offsets(model), np.array([parameter.offset for parameter in model.free])
     own = Solver(compile_model(plain), solver.threads)

@@ -9,8 +9,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from itertools import chain, combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import networkx as nx
 import numpy as np
 
 from combiner.arguments import option_text
@@ -20,25 +21,22 @@ from combiner.expressions.angles import RADIANS_PER_DEGREE
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
 from combiner.expressions.quantity import Quantity
+from combiner.expressions.theory import Theory, names_in
 from combiner.groups import grouped
+from combiner.inputs.families.expansion import without_subscripts
 from combiner.inputs.fields import DEFAULT_RULE, DEGREES, Rule
 from combiner.inputs.parameter import TURN, Blind, Parameter
 from combiner.inputs.parser import tokens
 from combiner.inputs.references import ObservableKey
+from combiner.inputs.schema import Declaration, MeasurementDeclaration
 from combiner.inputs.selectors import refers_to
 from combiner.likelihood.covariance import coefficients, covariance_matrix
 from combiner.likelihood.kinds import make_terms
 from combiner.likelihood.observable import Correlation, Observable
 from combiner.likelihood.term import Contribution, Term
 from combiner.model.auxiliary import Subset, short_names
+from combiner.model.selection import Selection
 from combiner.notices import Notice, Remark
-
-if TYPE_CHECKING:
-    import networkx as nx
-
-    from combiner.expressions.theory import Theory
-    from combiner.inputs.schema import Declaration, MeasurementDeclaration
-    from combiner.model.selection import Selection
 
 
 def data_input(nodes: Nodes, index: int) -> int:
@@ -81,9 +79,6 @@ class Model:
         The kinds are measurement, observable, definition and parameter. An observable has an edge to each definition
         that it names, and to each parameter that it depends on once calls are inlined and constants folded.
         """
-        import networkx as nx
-
-        from combiner.expressions.theory import names_in
 
         graph, definitions = nx.DiGraph(), self.theory.scope.definitions
         for observable in self.observables:
@@ -371,7 +366,6 @@ class Model:
             parameter = self.parameters[name]
             span = None if parameter.blind else parameter.range
             return Quantity(name, self.nodes.input(name), parameter.unit, parameter.latex, span)
-        from combiner.inputs.families.expansion import without_subscripts
 
         written = name if name in self.theory.scope.definitions else without_subscripts(name)
         quantity = replace(self.theory.derived(written), name=name)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import combiner
-from combiner.analyses.breakdown import breakdown
+from combiner.analyses.scan.breakdown import breakdown
 
 FILES = {
     "a": """

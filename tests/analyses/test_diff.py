@@ -9,11 +9,11 @@ from click.testing import CliRunner
 
 import combiner
 from combiner import diff
+from combiner.analyses.diff.changes import find_changes
+from combiner.analyses.diff.intermediate import intermediate
+from combiner.analyses.diff.versions import versions
 from combiner.cli.main import cli
 from combiner.inputs.catalogue import Catalogue
-from combiner.model.changes import find_changes
-from combiner.model.intermediate import intermediate
-from combiner.model.versions import versions
 
 
 def mean(values, covariance):

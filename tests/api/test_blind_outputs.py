@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import combiner
-from combiner.analyses.blind import guarded
+from combiner.analyses.context import analysis
 from combiner.cli.main import cli
 
 TRUE, START, RANGE, PHRASE = 7312.46, 7250, (7100, 7400), "tea at four"
@@ -306,20 +306,13 @@ def test_a_method_that_would_give_the_offset_away_is_refused(name, folder):
         REFUSED_CALLS[name](combiner.load("first.yaml"))
 
 
-def test_a_method_or_an_analysis_that_nobody_allowed_is_refused(folder):
-    @guarded
-    class Later(combiner.Combination):
-        def novel(self):
-            return self.model.values
-
-    def analysis(context):
+def test_an_analysis_that_nobody_allowed_is_refused(folder):
+    @analysis()
+    def novel(context):
         return context.model.values
 
-    blind = combiner.load("first.yaml")
     with pytest.raises(combiner.InputError, match="'novel' would reveal the offset"):
-        Later(blind.model, blind.targets, blind.options, blind.settings).novel()
-    with pytest.raises(combiner.InputError, match="'analysis' would reveal the offset"):
-        blind._context({}).run(analysis)
+        novel(combiner.load("first.yaml")._context({}))
 
 
 def test_the_steps_of_a_diff_never_lose_every_new_measurement(folder):

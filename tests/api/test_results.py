@@ -15,12 +15,11 @@ from click.testing import CliRunner
 from helpers import ROOT
 
 import combiner
-from combiner.analyses.context import Context, FitKeywords
+from combiner.analyses.context import FitKeywords
 from combiner.analyses.saved import result_classes
 from combiner.api.load import LoadKeywords
 from combiner.cli.main import cli
-from combiner.output.figures.options import ScanKeywords
-from combiner.output.figures.overlay import ScanPlotOptions
+from combiner.render.options import ScanKeywords, ScanPlotOptions
 from combiner.settings import Overrides
 
 
@@ -85,15 +84,13 @@ def test_a_projection_is_marked_by_a_field_also_in_a_file_of_release_1(line, tmp
     assert combiner.load_result(path).is_projection
 
 
-def test_every_result_leaves_through_one_gate(line, monkeypatch):
-    run = Context.run
-    monkeypatch.setattr(Context, "run", lambda *a, **k: dataclasses.replace(run(*a, **k), title="gated"))
+def test_every_result_records_where_it_comes_from(line):
     results = [
         *(line.fit(), line.scan("a"), line.check(), line.graph(), line.table(), line.table("inputs")),
         *(line.impact("a"), line.compatibility("a"), line.project("a"), line.predict("x")),
         *(line.limit("a", at=[5], toys=20), line.coverage("a", experiments=2, toys=20)),
     ]
-    assert {result.title for result in results} == {"gated"}
+    assert {result.title for result in results} == {line.title}
     assert all(result.digest == line.model.digest for result in results)
 
 
@@ -170,5 +167,5 @@ def test_a_scan_without_a_figure_does_not_import_matplotlib(gaussian):
     script = "import sys; from combiner.cli.main import cli; cli(standalone_mode=False); print(*sys.modules)"
     command = [sys.executable, "-c", script, "scan", gaussian(1, 1), "--var", "mu"]
     modules = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT).stdout.split()
-    assert "combiner.analyses.scan" in modules
+    assert "combiner.analyses.scan.scan" in modules
     assert "matplotlib" not in modules

@@ -8,10 +8,12 @@ import pytest
 from helpers import ROOT
 
 import combiner
-from combiner.api.catalogue import describe, list_catalogue, reproduce
+from combiner.analyses.catalogue.describe import describe
+from combiner.analyses.catalogue.listing import list_catalogue
+from combiner.analyses.catalogue.reproduce import comparison_cells, reproduce
+from combiner.analyses.results import printed
 from combiner.inputs.catalogue import Catalogue
 from combiner.model.provenance import findings
-from combiner.output.catalogue import comparison_cells
 
 PAGE = ROOT / "docs" / "catalogue.md"
 MINE = """
@@ -135,7 +137,7 @@ def test_reproduce_notes_every_rule_but_the_default(write, rule):
         observables: {{x: {{value: 1 +0.3 -0.2, theory: a}}}}
         published: {{a: {{value: 1, errors: {{total: 0.3}}}}}}
     """)
-    notes = " ".join(" ".join(reproduce(path).blocks()[2:]).split())
+    notes = " ".join(" ".join(printed(reproduce(path))[2:]).split())
     assert notes == "" if rule == "linear_variance" else "Asymmetric errors" in notes and rule in notes
 
 
@@ -183,8 +185,8 @@ def test_the_page_has_todays_figures(loaded, monkeypatch):
         shared[id(loaded(*names).model)] = loaded(*names)
         return loaded(*names).model
 
-    monkeypatch.setattr("combiner.api.catalogue.build_model", build_model)
-    monkeypatch.setattr("combiner.api.catalogue.Minima", lambda model, _: shared[id(model)]._context({}).minima)
+    monkeypatch.setattr("combiner.model.build.build_model", build_model)
+    monkeypatch.setattr("combiner.minima.search.Minima", lambda model, _: shared[id(model)]._context({}).minima)
     targets, page = reproduce().targets, PAGE.read_text(encoding="utf-8")
     table = page[page.index("| target | quantity") :].split("\n\n")[0].splitlines()[2:]
     written = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table]

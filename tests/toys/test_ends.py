@@ -8,7 +8,7 @@ from helpers import ONE_SIGMA, ROOT, TWO_SIGMA, ends, model
 from scipy import stats
 
 import combiner
-from combiner.analyses import plugin
+from combiner.analyses.scan import plugin
 from combiner.toys.brackets import roundest
 from combiner.toys.counting import EDGES
 from combiner.toys.p_values import ToyCounts

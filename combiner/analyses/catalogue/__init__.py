@@ -1,0 +1,1 @@
+"""Listing and describing files, and comparing them with what was published."""

@@ -1,0 +1,106 @@
+"""A result about one quantity, and what the text and figures of such results share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from combiner.analyses.captions import conventions
+from combiner.analyses.results import Region, Result
+from combiner.profiles.intervals import Determination, Interval
+from combiner.render.blocks import Table
+from combiner.render.forest import Row, draw_band, draw_piece, name_rows, row_name, span_of
+from combiner.render.intervals import level_text, set_text, tension_text, value_text
+from combiner.render.labels import label_axis, symbol
+from combiner.render.lazy import Axes, Figure
+from combiner.render.numbers import fixed, percent, probability, unit_name
+from combiner.render.style import drawing, figure_of
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class QuantityResult(Result):
+    """A result about one quantity.
+
+    variable: the name of the quantity, or the key of an observable.
+    unit, latex: its unit and its LaTeX label.
+    cls: the confidence levels of the intervals.
+    local: the region, if the fits were kept `within` one.
+    """
+
+    variable: str
+    unit: str | None = None
+    latex: str | None = None
+    cls: tuple[float, ...]
+    local: Region | None = None
+
+
+def heading(result: QuantityResult, *lines: str) -> str:
+    return "\n".join([result.title, *conventions(result, result.local), *lines])
+
+
+def tension_line(sigma: float, delta_chi2: float, ndof: int, p_value: float | None) -> str:
+    details = f"delta chi2 = {fixed(delta_chi2, 3)}, ndof = {ndof}, p = {probability(p_value)}"
+    return f"Tension: {tension_text(sigma)} sigma  ({details})"
+
+
+def values_table(
+    result: QuantityResult, first: str, cases: list[tuple[str, Determination]], second: str | None = None
+) -> Table:
+    rows = []
+    for name, case in cases:
+        sets = (set_text(case.intervals, cl, case.headline or _centred(case)) for cl in result.cls)
+        rows.append([name, value_text(case), *(sets if case.intervals else [""] * len(result.cls))])
+    return Table([first, column_heading(second or result.variable, result), *map(level_text, result.cls)], rows)
+
+
+def _centred(result: Determination) -> Interval | None:
+    """A piece to round by, for a set that has ends but no best value."""
+    closed = [(p, (p.lower + p.upper) / 2) for p in result.intervals if p.lower is not None and p.upper is not None]
+    return next((replace(piece, best=middle) for piece, middle in closed), None)
+
+
+def column_heading(text: str, result: QuantityResult) -> str:
+    return f"{text} [{unit_name(result.unit)}]" if result.unit else text
+
+
+def label_values(ax: Axes, result: QuantityResult, template: str = "{}", **font: Any) -> None:
+    """Label the horizontal axis, whose range must be set."""
+    ax.locator_params(axis="x", nbins=6)
+    label_axis(ax.xaxis, template.format(symbol(result.variable, result.latex)), result.unit, **font)
+
+
+def caption(ax: Axes, result: QuantityResult, *parts: str) -> None:
+    """Remarks on the frame's top right corner, where they can hide nothing."""
+    marks = [r"$\bf{Projection}$ from Asimov data"] if result.is_projection else []
+    if result.local:
+        marks.append("local solution")
+    text = "\n".join(filter(None, [*marks, *parts]))
+    ax.set_title(text, loc="right", fontsize="small", fontweight="normal")
+
+
+def quantity_forest(
+    result: QuantityResult, rows: Sequence[Row], band: Determination, remark: str, ax: Axes | None, **looks: Any
+) -> Figure:
+    xlim, longest = looks.pop("xlim", None), max(len(row_name(row.name)) for row in rows)
+    size = (5.4 + 0.085 * longest, 1.5 + 0.5 * len(rows))
+    inner, outer = result.cls[0], max(result.cls)
+    with drawing(ax, size=size, **looks) as ax:
+        shown = [[piece for piece in row.result.intervals if piece.cl in (inner, outer)] for row in rows]
+        ax.set_xlim(xlim or span_of([piece for pieces in shown for piece in pieces]))
+        draw_band(ax, band)
+        for place, row in enumerate(rows):
+            for piece in shown[place]:
+                colour = row.pen.colour if row.result.headline else "0.7"
+                draw_piece(ax, place, piece, colour, 3.2 if piece.cl == inner else 1.0)
+            if row.result.value is not None:
+                ax.plot(row.result.value, place, marker=row.pen.marker, color=row.pen.colour, ms=6.5, mec="white")
+            text = f"${value_text(row.result, latex=True)}$" if row.result.headline else value_text(row.result)
+            ax.annotate(text, (1, place), (10, 0), ax.get_yaxis_transform(), "offset points", va="center")
+        name_rows(ax, [row.name for row in rows])
+        label_values(ax, result)
+        bars = f"{percent(inner)} CL" if inner == outer else f"{percent(inner)} (thick) and {percent(outer)} CL"
+        caption(ax, result, remark, bars)
+    return figure_of(ax)
+
+
+def tension_remark(sigma: float | None) -> str:
+    return "no tension to quote" if sigma is None else rf"tension {tension_text(sigma)}$\,\sigma$"

@@ -1,0 +1,1 @@
+"""The Bayesian cross-check."""

@@ -1,0 +1,1 @@
+"""Scans in one and two variables."""

@@ -1,0 +1,165 @@
+"""What 1-CL curves and contours share: their names and keys, and angles that wrap around."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, cycle, islice
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from combiner.analyses.captions import NAME_WIDTH, result_name
+from combiner.analyses.scan.data import Label, ScanData
+from combiner.arrays import Floats, Ints
+from combiner.errors import input_error
+from combiner.inputs.fields import DEGREES
+from combiner.inputs.parameter import TURN
+from combiner.render.labels import label_axis, symbol
+from combiner.render.lazy import Artist, Axes, Axis
+from combiner.render.numbers import fixed
+from combiner.render.options import ScanPlotOptions, Span
+from combiner.render.style import LINE_STYLES, LineStyle, pens
+
+_MOST_TURNS = 10
+_BLACK = "#000000"
+# The least 1-CL that shows on a linear axis.
+_VISIBLE = 0.003
+# The scan behind each legend entry, so that a second call on the same axes continues the first.
+_drawn: WeakKeyDictionary[Artist, ScanData] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A scan with its pen, and its name as drawable text."""
+
+    scan: ScanData
+    pen: LineStyle
+    name: str
+
+
+def with_subsets(scans: Sequence[ScanData], look: ScanPlotOptions) -> tuple[list[ScanData], ScanPlotOptions]:
+    """Each scan followed by its subsets, which go by their label or name. A lone breakdown gets its own look."""
+    found = []
+    for scan in scans:
+        grid = {key: scan.options.get(key) for key in ("range", "at")}
+        found.append(scan)
+        found += [replace(part, options=grid) for part in scan.subsets.values()]
+    whole = scans[0]
+    if len(scans) > 1 or not whole.subsets:
+        return found, look
+    found[0] = replace(whole, title="Projection: combined" if whole.is_projection else "Combined", label=None)
+    if not look.colours:
+        palette = [pen.colour for pen in LINE_STYLES if pen.colour != _BLACK]
+        look = replace(look, colours=[_BLACK, *islice(cycle(palette), len(whole.subsets))])
+    if whole.headline and not (look.xlim or look.log or whole.options.get("range") or whole.options.get("at")):
+        look = replace(look, xlim=_visible_span(found))
+    return found, look
+
+
+def _visible_span(scans: Sequence[ScanData]) -> Span | None:
+    """The part of the usual range in which some curve rises above the axis, if all curves lie within that range."""
+    low, high = shown_span(scans, 0)
+    values = np.concatenate([scan.grid[0][scan.p_value > _VISIBLE] for scan in scans])
+    if not len(values) or not low <= values.min() < values.max() <= high:
+        return None
+    room = 0.1 * np.ptp(values)
+    return max(low, values.min() - room), min(high, values.max() + room)
+
+
+def scans_on(ax: Axes) -> list[ScanData]:
+    return [_drawn[line] for line in ax.lines if line in _drawn]
+
+
+def make_entries(scans: Sequence[ScanData], look: ScanPlotOptions, earlier: Sequence[ScanData]) -> list[Entry]:
+    """Name some scans and give them the pens that follow those of `earlier` ones. All must fit on the same axes."""
+    every = [*earlier, *scans]
+    _check_axes(every)
+    chosen = pens(len(earlier) + len(scans), ["black"] * len(earlier) + list(look.colours))[len(earlier) :]
+    found = []
+    for index, (scan, pen) in enumerate(zip(scans, chosen, strict=True)):
+        name = look.text(look.labels[index]) if index < len(look.labels) else result_name(scan)
+        if index >= len(look.labels) and len({other.variables for other in every}) > 1:
+            name = f"({_symbols({variable: scan.labels[variable] for variable in scan.variables})})\n{name}"
+        if scan.local:
+            name += f"\nlocal minimum, {fixed(scan.local.height, 2)} in $\\chi^2$ above the global one"
+        found.append(Entry(scan, pen, name))
+    return found
+
+
+def _check_axes(scans: Sequence[ScanData]) -> None:
+    """Contours of other variables may share axes, as (x+, y+) and (x-, y-) do, if units agree and none changes axis."""
+    for one, other in combinations(scans, 2):
+        axes = [[(name, scan.labels[name].unit) for name in scan.variables] for scan in (one, other)]
+        units = [[unit for _, unit in own] for own in axes]
+        crossed = one.variables[0] == other.variables[-1] or one.variables[-1] == other.variables[0]
+        if axes[0] != axes[1] and (len(one.variables) == 1 or units[0] != units[1] or crossed):
+            texts = [", ".join(f"{name} [{unit}]" if unit else name for name, unit in own) for own in axes]
+            raise input_error(
+                f"a scan of ({texts[0]}) and one of ({texts[1]}) have different axes", "Draw them in separate figures"
+            )
+
+
+def add_key(ax: Axes, entry: Entry, text: str | None, **line: Any) -> None:
+    """Give a scan its line in the legend, unless it has no `text`."""
+    # Matplotlib hides a label that starts with an underscore.
+    label = "_" if text is None else f" {text}" if text.startswith("_") or not text else text
+    line = {"linestyle": entry.pen.line} | line
+    _drawn[ax.plot([], [], color=entry.pen.colour, label=label, **line)[0]] = entry.scan
+
+
+def label_variables(axis: Axis, scans: Sequence[ScanData], index: int) -> None:
+    """Label an axis, whose range must be set, with each variable that is drawn along it."""
+    labels: dict[str, Label] = {}
+    for scan in scans:
+        labels.setdefault(scan.variables[index], scan.labels[scan.variables[index]])
+    label_axis(axis, _symbols(labels), labels[scans[0].variables[index]].unit)
+
+
+def _symbols(labels: Mapping[str, Label]) -> str:
+    """Some variables as drawable text. Long names, such as expressions, get a line each."""
+    typed = sum(len(name) for name, label in labels.items() if not label.latex)
+    symbols = dict.fromkeys(symbol(name, label.latex) for name, label in labels.items())
+    return (",\n" if typed > NAME_WIDTH else ", ").join(symbols)
+
+
+def is_angle(scan: ScanData, axis: int) -> bool:
+    return scan.labels[scan.variables[axis]].unit == DEGREES
+
+
+def shown_span(scans: Sequence[ScanData], axis: int) -> Span:
+    """A range that holds every grid. Angles are first moved by whole turns to lie near the first scan's."""
+    ends = np.array([_own_span(scan, axis) for scan in scans])
+    if periodic := is_angle(scans[0], axis):
+        ends -= TURN * np.rint((ends.mean(axis=1) - ends[0].mean()) / TURN)[:, None]
+    low, high = ends[0] if periodic and np.ptp(ends[0]) >= TURN else (ends.min(), ends.max())
+    room = 0.0 if high > low else 0.1 * abs(low) or 1.0
+    return float(low - room), float(high + room)
+
+
+def _own_span(scan: ScanData, axis: int) -> Span:
+    values = scan.grid[axis] if scan.curve is None else np.append(scan.grid[axis], scan.curve.values)
+    if not is_angle(scan, axis) and not (scan.options.get("range") or scan.options.get("at")):
+        values = np.append(values, [mark.values[axis] for mark in scan.marks.values()])
+    low, high = values.min(), values.max()
+    if is_angle(scan, axis) and high - low >= TURN and not (scan.options.get("range") or scan.options.get("at")):
+        ends = [end for piece in scan.intervals if piece.headline for end in (piece.lower, piece.upper)]
+        if any(end is not None and not low <= end <= high for end in ends):
+            shift = TURN / 2 * (1 if scan.best[axis] > (low + high) / 2 else -1)
+            return low + shift, high + shift
+    return low, high
+
+
+def stretches(values: Floats, view: Span, periodic: bool) -> list[tuple[Floats, Ints]]:
+    """Unbroken runs of a grid, as ascending positions and their indices. An angle's grid repeats in every turn."""
+    positions, order = np.unique(values, return_index=True)
+    if not periodic or np.ptp(view) > _MOST_TURNS * TURN:
+        return [(positions, order)]
+    first, last = math.ceil((view[0] - positions[-1]) / TURN), math.floor((view[1] - positions[0]) / TURN)
+    if len(positions) < 3 or TURN - np.ptp(positions) > 1.01 * np.diff(positions).max():
+        return [(positions + TURN * turn, order) for turn in range(first, last + 1)]
+    once = positions < positions[0] + TURN - 1e-9
+    turns = np.arange(first - 1, last + 2)
+    positions, order = (positions[once] + TURN * turns[:, None]).ravel(), np.tile(order[once], len(turns))
+    kept = slice(max(0, int(np.searchsorted(positions, view[0])) - 3), int(np.searchsorted(positions, view[1])) + 3)
+    return [(positions[kept], order[kept])]

@@ -1,0 +1,1 @@
+"""Exchange with other programs: HEPData, HS3, Minuit and exported measurements."""

@@ -1,1 +1,0 @@
-"""Results in; text, tables and figures out."""

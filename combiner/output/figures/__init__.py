@@ -1,1 +1,0 @@
-"""Matplotlib figures of results. None needs a LaTeX installation or a display."""

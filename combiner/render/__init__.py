@@ -1,0 +1,1 @@
+"""Numbers, tables, pages and the style of figures. Nothing here knows a result."""

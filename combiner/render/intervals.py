@@ -1,0 +1,58 @@
+"""Intervals as text."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from combiner.distributions import SIGMAS_OF
+from combiner.profiles.intervals import Determination, Interval
+from combiner.render.numbers import fixed, interval_errors, percent, quote, rounding
+
+UNDETERMINED = "undetermined"
+
+
+def quote_piece(piece: Interval, unit: str | None = None, latex: bool = False) -> str:
+    """A piece as its best value with errors."""
+    return quote(piece.best or 0.0, *interval_errors(piece), unit, latex)
+
+
+def piece_text(piece: Interval, like: Interval | None = None) -> str:
+    """A piece's ends, rounded to suit its own errors or those of another piece."""
+    if piece.whole_turn:
+        return "every value"
+    widths = [sum(error or 0.0 for error in interval_errors(each)) for each in (piece, like or piece)]
+    model = like if like and widths[1] and not 0 < widths[0] < 0.2 * widths[1] else piece
+    shown, errors = rounding(model.best or 0.0, interval_errors(model)), piece.errors or (None, None)
+    ends = []
+    opens = ["?" if unresolved else text for unresolved, text in zip(piece.unresolved, ("-inf", "inf"), strict=True)]
+    for end, limited, error, open_ in zip((piece.lower, piece.upper), piece.at_limit, errors, opens, strict=True):
+        text = open_ if end is None else quote(end, error, error) if error else shown.alone(end)
+        ends.append(f"{text} (limit)" if limited else text)
+    return f"[{', '.join(ends)}]{' (copy)' if piece.copy else ''}"
+
+
+def set_text(pieces: Sequence[Interval], cl: float, like: Interval | None = None) -> str:
+    texts = [piece_text(piece, like) for piece in pieces if piece.cl == cl]
+    return " and ".join(texts) or "none found in the scanned range"
+
+
+def bounds_text(bounds: Sequence[float]) -> str:
+    """The lowest and the highest value that failed toys allow."""
+    return f"{bounds[0]:.4g} to {bounds[1]:.4g}" if np.isfinite(bounds).all() else "-"
+
+
+def level_text(cl: float) -> str:
+    sigma = SIGMAS_OF.get(cl)
+    return f"{percent(cl)} ({sigma} sigma)" if sigma else percent(cl)
+
+
+def is_unbounded(piece: Interval) -> bool:
+    return piece.whole_turn or (piece.lower is None and piece.upper is None)
+
+
+def value_text(result: Determination, unit: str | None = None, latex: bool = False) -> str:
+    return quote_piece(result.headline, unit, latex) if result.headline else UNDETERMINED
+
+
+def tension_text(sigma: float) -> str:
+    return fixed(sigma, 1 if sigma >= 1 else 2)
