@@ -4,7 +4,7 @@ import platform
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from benchmarks import accuracy, commands, growth, jax_peer, release, terms, toy_ends, toys
+from benchmarks import accuracy, commands, growth, jax_peer, plugin_table, release, terms, toy_ends, toys
 
 SECTIONS = {
     "toys": toys.rates,
@@ -12,6 +12,7 @@ SECTIONS = {
     "accuracy": accuracy.run,
     "cores": toys.cores,
     "ends": toy_ends.run,
+    "plugin": plugin_table.bounded,
     "terms": terms.run,
     "commands": commands.quick,
     "growth": growth.run,
@@ -19,6 +20,7 @@ SECTIONS = {
     "release-again": release.again,
     "long": commands.long,
     "release-long": release.long,
+    "plugin-long": plugin_table.world,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -27,11 +27,16 @@ from combiner.toys.runner import ToyRunner
 from combiner.toys.stand_ins import poor_stand_ins
 from combiner.toys.strata import STRATA, Strata, StrataCounter
 
-_TRIAL_TOYS = 500
-# However well its trial does, a point gets this share of the toys that were asked for.
+_TRIAL_TOYS = 250
+# A point's toys grow by at most this factor before their error is looked at again.
+_GROWTH = 3
+# However well they do, a point gets this share of the toys that were asked for, and however badly, at most this one.
 _LEAST_SHARE = 0.1
-# In errors of its trial: a point whose p is this far from every level gets no more toys.
-_FAR = 5.0
+_MOST_SHARE = 2.0
+# A point that is added later gets this share. The toys have left Prob there, and their error is harder to judge.
+_LEAST_SHARE_LATER = 0.3
+# In errors: a point whose p is this far from every level gets no more toys.
+_FAR = 4.0
 # A first point lies within this share of its end's distance from the best value.
 _ROUNDED = 0.005
 # In widths of the variable: where toys test a side on which an interval never closes.
@@ -43,6 +48,7 @@ class _Point:
     value: float
     ensemble: ToyEnsemble
     counter: StrataCounter
+    least_share: float
 
 
 @dataclass(eq=False)
@@ -80,6 +86,7 @@ class EndSearch:
     def add(self, values: Floats, fitter: ToyFitter) -> Iterator[_Point]:
         """New points, which have no toys yet."""
         variable, model = self.rounds.profile.variable, self.planner.minima.model
+        least_share = _LEAST_SHARE_LATER if self._points else _LEAST_SHARE
         for value, known in zip(values.tolist(), known_points(self.rounds.profile, values), strict=True):
             if not np.isfinite(known).all():
                 self._unreachable.append(value)
@@ -89,7 +96,7 @@ class EndSearch:
             strata = Strata.around(fitter.steepest_noise(plain, gradient), plain.observed)
             name, noise = f"{self.key}={plain.name}", f"{variable.quantity.name}={plain.name}"
             ensemble = replace(plain, name=name, noise=noise, columns=(variable.column,), strata=strata)
-            self._points.append(_Point(value, ensemble, StrataCounter(strata)))
+            self._points.append(_Point(value, ensemble, StrataCounter(strata), least_share))
             yield self._points[-1]
 
 
@@ -127,14 +134,29 @@ def _throw(points: Sequence[_Point], fitter: ToyFitter, chosen: Sequence[Level],
         for batch in runner.run(fitter, [point.ensemble for point in own], len(own), task, list(numbers.values())):
             own[batch.place].counter.add(batch.numbers, batch.statistics, batch.ensemble.observed - ROUNDING)
 
-    trial = _whole_strata(min(runner.toys, _TRIAL_TOYS))
-    count(dict.fromkeys(points, range(trial)), "First toys at the ends")
-    more = {}
-    for point in points:
-        if (worth := point.counter.worth) and not point.counter.is_clear_of((own.alpha for own in chosen), _FAR):
-            needed = runner.toys * float(np.clip(trial / worth, _LEAST_SHARE, 2))
-            more[point] = runner.own_part(range(trial, _whole_strata(needed)))
-    count({point: numbers for point, numbers in more.items() if numbers}, "More toys at the ends")
+    thrown = dict.fromkeys(points, _whole_strata(min(runner.toys, _TRIAL_TOYS)))
+    count({point: range(toys) for point, toys in thrown.items()}, "First toys at the ends")
+    while more := {
+        point: range(toys, needed if runner.is_partial else min(needed, _GROWTH * toys))
+        for point, toys in thrown.items()
+        if (needed := _needed(point, chosen, runner.toys)) > toys
+    }:
+        count({point: runner.own_part(numbers) for point, numbers in more.items()}, "More toys at the ends")
+        thrown = {} if runner.is_partial else {point: numbers.stop for point, numbers in more.items()}
+
+
+def _needed(point: _Point, chosen: Sequence[Level], precision: int) -> int:
+    """How many toys a point needs in all, to be worth `precision` plain ones.
+
+    A rare kind of toy may not have turned up yet. So one more toy, which counts double at most, must not move p by
+    more than its error.
+    """
+    counter = point.counter
+    if not counter.worth or counter.is_clear_of((level.alpha for level in chosen), _FAR):
+        return 0
+    alpha = min((level.alpha for level in chosen), key=lambda alpha: abs(alpha - counter.p))
+    least = max(point.least_share, 2 / math.sqrt(alpha * (1 - alpha) * precision))
+    return _whole_strata(precision * min(max(int(counter.thrown.sum()) / counter.worth, least), _MOST_SHARE))
 
 
 def _whole_strata(toys: float) -> int:
@@ -143,7 +165,7 @@ def _whole_strata(toys: float) -> int:
 
 
 def _first_values(profile: Profile, chosen: Sequence[Level]) -> Floats:
-    """Prob's ends, and the best value of each piece that is only a little too high to have any.
+    """Prob's ends, and the limits and dips that lie only a little outside its intervals.
 
     With counts, p is a saw whose teeth may lie further out, so the ends of a wider interval are among them.
     """
@@ -161,6 +183,8 @@ def _first_values(profile: Profile, chosen: Sequence[Level]) -> Floats:
                     values.append(roundest(end - room, end + room))
     widest = max(level.delta_chi2 for level in chosen)
     for piece in intervals(profile, wide, None, unfold=False):
+        ends = zip((piece.lower, piece.upper), piece.at_limit, strict=True)
+        values += [end for end, is_limit in ends if is_limit and end in variable.bounds and end != profile.best]
         if piece.best is not None and profile.delta_chi2[profile.at(np.array([piece.best]))[0]] > widest:
             values.append(roundest(piece.best - 0.02 * variable.width, piece.best + 0.02 * variable.width))
     # Between two limits there may be no end at all. The next round goes to the limits.

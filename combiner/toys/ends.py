@@ -29,6 +29,8 @@ _NEAR = 0.1
 _HOLDS = 0.12
 _SLOPE_DOUBT = 0.2
 _SETTLES = 3.5
+# In sigma: across a smaller change of Prob's significance, no sub-interval is looked for that Prob shows no sign of.
+_NARROW = 0.15
 
 
 class _End(NamedTuple):
@@ -58,6 +60,7 @@ class ToyIntervals:
         self.threshold, p = math.sqrt(self._level.delta_chi2), level.alpha - curve.method.floor
         one_toy = significance_error(level.alpha, math.sqrt(p * (1 - p)), curve.method.ndof)
         self.noise = one_toy / math.sqrt(max(float(np.median(curve.toys)), precision or 0))
+        self._is_sparse = precision is not None
         is_smooth = not self._profile.minima.model.is_discrete
         self._settling = min(_SETTLES * one_toy / math.sqrt(precision), 0.15) if precision and is_smooth else 0.0
         self._pieces = self._interpolated(unfold=False)
@@ -76,14 +79,16 @@ class ToyIntervals:
                 wanted += bracket.confirming_values() if self._has_toys_at(end) else [self._just_inside(end)]
             elif self._settled_from(end) is not None:
                 continue
-            elif self._prob_holds(end) and aim:
+            elif self._prob_holds(end) and (aim or not bracket.crosses_once):
                 room = self._settling / 10 * min(self._variable.width, abs(end.value - self._profile.best))
                 wanted.append(roundest(end.value - room, end.value + room))
             elif bracket.crosses_once:
                 wanted += bracket.next_values(aim)
+            elif self._is_sparse:
+                wanted += bracket.next_values(aim=True)
             else:
                 unbracketed += bracket.next_values(aim)
-        for value, room in (*self._untested_extremes(), *self._untested_teeth()):
+        for value, room in (*self._untested_extremes(), *self._untested_teeth(), *self._untested_gaps()):
             wanted += [roundest(copy - room, copy + room) for copy in self._shown(value)]
         # All points of an angle may lie in one sub-interval, with the rest of the circle outside the range.
         return wanted or unbracketed
@@ -228,6 +233,8 @@ class ToyIntervals:
                 continue
             crosses = (sigmas[place] <= threshold) != are_inside
             is_near = threshold / _DOUBT < sigmas[place] < threshold * _DOUBT
+            if self._is_sparse and not is_near:
+                continue  # the ends on its two sides ask for points of their own
             if crosses or (is_near and np.abs(sigmas[place] - sigmas[[0, -1]]).min() > _NEAR):
                 around = curve.values[start + place - 1 : start + place + 2]
                 yield float(around[1]), float(np.diff(around).min() / 2)
@@ -248,6 +255,23 @@ class ToyIntervals:
             may_cross = abs(curve.prob[stop] - curve.prob[start]) > max(distance, CLEAR * self.noise)
             if may_cross and gap > self.noise * self._variable.width / 100:
                 yield float(curve.values[start]) + gap / 2, gap / 10
+
+    def _untested_gaps(self) -> Iterator[tuple[float, float]]:
+        """If the points are few: the middle of each gap in which the toys, having left Prob, may cross the level.
+
+        They may depart from the interpolation by as much as they do from Prob, or as Prob changes if that is less.
+        Beside a point at which they come nearest to the level and turn back, they may peak anywhere.
+        """
+        curve, points = self._curve, np.flatnonzero(self._curve.has_toys)
+        apart, is_outside = np.abs(curve.sigmas - self.threshold), curve.sigmas > self.threshold
+        beside = np.array([np.r_[points[0], points[:-1]], np.r_[points[1:], points[-1]]])
+        turns = set(points[((is_outside[beside] == is_outside[points]) & (apart[beside] >= apart[points])).all(axis=0)])
+        for start, stop in pairwise(points if self._is_sparse else ()):
+            doubt = min(np.ptp(curve.prob[start : stop + 1]), np.abs(curve.sigmas - curve.prob)[[start, stop]].max())
+            low, high = curve.values[[start, stop]].tolist()
+            nearest = min([np.interp((low + high) / 2, curve.values, apart), *apart[list(turns & {start, stop})]])
+            if doubt > max(nearest, _NARROW) and (is_outside[start : stop + 1] == is_outside[start]).all():
+                yield (low + high) / 2, (high - low) / 10
 
     def _shown(self, value: float) -> list[float]:
         """A value of the first period, or else its copy, if that lies in the range or in a listed sub-interval."""

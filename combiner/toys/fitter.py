@@ -106,7 +106,8 @@ class ToyFitter:
             return plan
         if plan.precision == "float32" and not float32_holds(partial(self._pilot, ensemble, "float32"), self.minimiser):
             plan = replace(plan, precision="float64")
-        return tested_plan(plan, partial(self._pilot, ensemble, plan.precision))
+        # Stratified toys are so few that testing the hops would take longer than random starts do.
+        return plan if ensemble.strata else tested_plan(plan, partial(self._pilot, ensemble, plan.precision))
 
     def _pilot(self, ensemble: ToyEnsemble, precision: str, name: str, count: int, inflation: float) -> ToyFits:
         rng = rng_for(self.minimiser.seed, "pilot", ensemble.noise, name)

@@ -15,11 +15,11 @@ import numpy as np
 
 from combiner.arrays import Floats, Ints
 
-# Stores rely on these three: never change them. The second is the width in sigma of the zones that get more toys,
-# and the third the share of the toys that those get.
+# Stores rely on these: never change them. The toys are spread as the sum of three parts: their own Gaussian, one that
+# is twice as wide, and a zone of this width in sigma on each side. Nowhere is that under half of their own density.
 STRATA = 50
+_SHARES = np.array([0.44, 0.12, 0.44])
 _ZONE = 0.3
-_ZONE_SHARE = 0.5
 # In sigma: the zones lie no further out.
 _FARTHEST = 5.0
 
@@ -37,7 +37,7 @@ class Strata:
         from scipy.special import ndtr
 
         z, root = np.linspace(-7, 7, 1401), min(math.sqrt(observed), _FARTHEST)
-        share = (1 - _ZONE_SHARE) * ndtr(z) + _ZONE_SHARE * (ndtr((z + root) / _ZONE) + ndtr((z - root) / _ZONE)) / 2
+        share = _SHARES @ np.array([ndtr(z), ndtr(z / 2), (ndtr((z + root) / _ZONE) + ndtr((z - root) / _ZONE)) / 2])
         return cls(direction, np.r_[0, ndtr(np.interp(np.arange(1, STRATA) / STRATA, share, z)), 1])
 
     def placed(self, normal: Floats, numbers: Ints) -> Floats:
@@ -79,14 +79,16 @@ class StrataCounter:
     def worth(self) -> float:
         """The number of plain toys that would give p as precisely.
 
-        The variance is at least that of half a toy, since a stratum may hold a rare kind that has not turned up yet.
-        No stratum has under half of its plain share of the toys, so they are worth half their number at least.
+        The toys of a stratum may all lie on one side of the data by chance. So for its variance, it gets one more toy,
+        which is like those of its neighbours; far enough out, all are above. No stratum has under half of its plain
+        share of the toys, so they are worth half their number at least.
         """
-        shares, fitted = self.above / self.thrown, int((self.thrown - self.failed).sum())
+        shares, fitted = np.r_[1, self.above / self.thrown, 1], int((self.thrown - self.failed).sum())
         if not fitted:
             return 0.0
-        variance = max(float(self._weights**2 @ (shares * (1 - shares) / (self.thrown - 1))), 0.5 / fitted**2)
-        return max(self.p * (1 - self.p) / variance, fitted * (1 - _ZONE_SHARE))
+        shares = (self.above + (shares[:-2] + shares[2:]) / 2) / (self.thrown + 1)
+        variance = max(float(self._weights**2 @ (shares * (1 - shares) / self.thrown)), 0.01 / fitted**2)
+        return max(self.p * (1 - self.p) / variance, fitted / 2)
 
     def is_clear_of(self, levels: Iterable[float], errors: float) -> bool:
         """Whether p is further from each of some values than so many errors."""
