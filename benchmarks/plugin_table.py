@@ -9,7 +9,7 @@ import numpy as np
 import combiner
 from benchmarks.toy_ends import MEASURED, SEEDS, exact_ends
 from combiner.distributions import levels
-from combiner.output.summaries import piece_text
+from combiner.render.intervals import piece_text
 
 TOYS = 2500
 # Two parameters for which Prob holds, one at its limit, and a phase whose amplitude may vanish.
