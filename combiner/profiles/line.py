@@ -163,7 +163,8 @@ class Profile:
         """
         minima, domain = self.minima, self.minima.space.domain
         moved = self.points
-        for edge in (np.zeros_like(domain.lower), domain.lower, domain.upper):
+        # Zero keeps its sign, since a / b has the other infinity on the other side of b = 0.
+        for edge in (np.copysign(0, self.points), domain.lower, domain.upper):
             moved = np.where(np.abs(self.points - edge) < _BESIDE * minima.best.unit, edge, moved)
         poles = np.where(np.isfinite(self.chi2), self.value_at(moved), 0)
         for sample in np.flatnonzero(np.isinf(poles)):
