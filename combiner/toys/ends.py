@@ -82,10 +82,8 @@ class ToyIntervals:
             elif self._prob_holds(end) and (aim or not bracket.crosses_once):
                 room = self._settling / 10 * min(self._variable.width, abs(end.value - self._profile.best))
                 wanted.append(roundest(end.value - room, end.value + room))
-            elif bracket.crosses_once:
+            elif bracket.crosses_once or self._is_sparse:
                 wanted += bracket.next_values(aim)
-            elif self._is_sparse:
-                wanted += bracket.next_values(aim=True)
             else:
                 unbracketed += bracket.next_values(aim)
         for value, room in (*self._untested_extremes(), *self._untested_teeth(), *self._untested_gaps()):

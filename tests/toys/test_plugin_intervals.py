@@ -60,7 +60,7 @@ def test_a_bounded_gaussian_has_feldman_and_cousins_ends(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     from benchmarks import plugin_table
 
-    found = np.concatenate([plugin_table.pulls(measured, [0, 1]) for measured in (-2, -1, 0.5, 3)])
+    found = np.concatenate([plugin_table.pulls(measured, range(5)) for measured in (-2, -1, 0.5, 3)])
     assert np.abs(found).max() < 3.5
     assert 0.5 < found.std() < 1.4
 
@@ -189,3 +189,17 @@ def test_a_released_result_and_its_store_open(tmp_path):
     assert batches(store) == before
     for name, entry in saved.estimates.items():
         assert pulls(entry.plugin_intervals, again.estimates[name].plugin_intervals) == pytest.approx(0, abs=0.01)
+
+
+def test_a_ratio_keeps_the_values_that_its_pole_does_not_reach():
+    """chi2 of a/b = r is (0.8 - 2r)^2 / (1 + r^2). It tends to 4 on both sides, and lies above that below -1.05."""
+    ratio = of_theories({"a": {}, "b": {}}, ("a", "0.8 ± 1"), ("b", "2 ± 1"))
+    assert ratio.scan("a/b", at=[-1e9, -2, 1e9]).delta_chi2 == pytest.approx([4, 4.608, 4], abs=1e-3)
+
+
+def test_a_piece_that_is_hardly_more_than_a_limit_is_found(write):
+    """An empty bin ends the range at -1.5. The toys allow only what lies within 1e-4 of that, and a second piece."""
+    text = "parameters: {mu: {}}\nobservables: {a: {count: 0, theory: 2*mu + 3}, b: {count: 1, theory: 0.5*mu + 4}}"
+    first, second = combiner.load(write(text)).fit(**PLUGIN, cl=0.6827).parameters["mu"].plugin_intervals
+    assert [first.lower, first.upper] == pytest.approx([-1.5, -1.5], abs=1e-3)
+    assert [second.lower, second.upper] == pytest.approx([-1.39, -1.33], abs=0.03)
