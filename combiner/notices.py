@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import chain, repeat
 from typing import Any, ParamSpec, Self, TypeVar
 
 from combiner.arguments import option_text
@@ -106,12 +107,9 @@ def without_effect(keywords: Iterable[str], reason: str) -> tuple[Notice, ...]:
 def sort_notices(result: Any) -> None:
     """Sort the notices that a frozen dataclass was given as `warnings` into that, `remarks` and `is_valid`.
 
-    A warning that is read from JSON is a plain text. It takes the code at its place, or `unknown` if there is none.
+    A warning that is read from JSON is a plain text. It takes the code at its place.
     """
-    codes = result.warning_codes
-    if len(codes) != len(result.warnings):
-        codes = ["unknown"] * len(result.warnings)
-    pairs = zip(codes, result.warnings, strict=True)
+    pairs = zip(chain(result.warning_codes, repeat("unknown")), result.warnings, strict=False)
     notices = tuple(dict.fromkeys(text if isinstance(text, Notice) else Notice(code, text) for code, text in pairs))
     kept = tuple(notice for notice in notices if not isinstance(notice, Remark))
     remarks = (str(notice) for notice in notices if isinstance(notice, Remark))

@@ -137,12 +137,3 @@ def loaded():
 def averaged(loaded):
     """The same with asymmetric errors averaged, as in the independent programs that gave the expected values."""
     return partial(loaded, asymmetric="mean")
-
-
-@pytest.fixture(scope="session")
-def shared():
-    """The folder of reference material beside the checkout. Tests that need it skip without it."""
-    folder = (ROOT.parent / "shared").resolve()
-    if not folder.is_dir():
-        pytest.skip("the reference material is not here")
-    return folder

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from combiner.arguments import option_text
 from combiner.errors import input_error
@@ -16,6 +17,14 @@ from combiner.toys.store import read_description
 
 # The parameters of the catalogue that had no limits before release 3.
 _LIMITED_SINCE_3 = ("phi_D",)
+
+
+def upgraded_result(data: dict[str, Any]) -> dict[str, Any]:
+    """The JSON of a saved result. Release 1 had no codes for its warnings, and marked a projection only by one."""
+    if not isinstance(warnings := data.get("warnings"), list):
+        return data
+    is_projection = any(str(text).startswith("This is a projection, not a measurement") for text in warnings)
+    return {"is_projection": is_projection, "warning_codes": ["unknown"] * len(warnings)} | data
 
 
 def refuse_earlier_likelihood(folder: str | os.PathLike[str], model: Model, targets: Sequence[str]) -> None:

@@ -13,11 +13,10 @@ import numpy as np
 from pydantic import ValidationError
 
 from combiner import analyses
+from combiner.analyses.migrations import upgraded_result
 from combiner.analyses.quantity import QuantityResult
 from combiner.analyses.results import RESULT_FORMAT, AnyResult, Result, json_adapter
 from combiner.errors import Location, input_error
-
-_RELEASE_1_PROJECTION = "This is a projection, not a measurement"
 
 # The key at fault, and what is wrong there.
 Faults = Iterator[tuple[str, str]]
@@ -51,7 +50,7 @@ def load_result(path: str | os.PathLike[str], kind: type[Result] = Result) -> Re
     if not isinstance(data, dict) or str(data.get("kind")) not in result_classes():
         raise input_error("the file is not a saved result", remedy, where)
     try:
-        result = json_adapter(result_classes()[data["kind"]]).validate_python(_upgraded(data))
+        result = json_adapter(result_classes()[data["kind"]]).validate_python(upgraded_result(data))
         fault = next(_faults(result, data), None)
     except ValidationError as error:
         fault = ".".join(map(str, error.errors()[0]["loc"])), error.errors()[0]["msg"]
@@ -70,13 +69,6 @@ def result_classes() -> dict[str, type[Result]]:
     modules = (import_module(found.name) for found in pkgutil.walk_packages(analyses.__path__, f"{analyses.__name__}."))
     classes = (value for module in modules for value in vars(module).values() if isinstance(value, type))
     return {vars(cls)["kind"]: cls for cls in classes if issubclass(cls, Result) and "kind" in vars(cls)}
-
-
-def _upgraded(data: dict[str, Any]) -> dict[str, Any]:
-    """Release 1 had no field `is_projection`. Its files mark a projected combination only by a warning."""
-    if "is_projection" in data or not isinstance(data.get("warnings"), list):
-        return data
-    return data | {"is_projection": any(str(text).startswith(_RELEASE_1_PROJECTION) for text in data["warnings"])}
 
 
 def _faults(result: Result, data: Mapping[str, Any]) -> Faults:

@@ -133,10 +133,6 @@ class Term(ABC):
         """Warnings about a result that holds some points. `expected` has a row for each, the best fit first."""
         return iter(())
 
-    def error_warnings(self, expected: Floats, observed: Floats) -> Iterator[Notice]:
-        """Warnings about parabolic errors at a best fit."""
-        return iter(())
-
     def doubts(self, expected: Floats, heights: Floats, narrowest: float) -> Iterator[Notice]:
         """Where the term cannot settle a result that holds some points, which lie `heights` above the best chi2.
 

@@ -130,10 +130,11 @@ def _at_limits(coordinate: Coordinate, piece: Interval, ordered: Floats) -> Inte
     reach = 0.005 * (ends[1] - ends[0]) + 20 * (ends[1] - ends[0]) / len(ordered)
     for side, outermost in enumerate((ordered[0], ordered[-1])):
         if abs(ends[side] - outermost) <= 1e-4 * reach:
-            edges = (coordinate.variable.bounds[side], 0.0, outermost)
-            ends[side] = float(next(edge for edge in edges if abs(edge - outermost) <= reach))
-            limited[side] = True
-            best = ends[side] if abs(best - outermost) < 0.2 * reach else best
+            # Only a derived quantity may have a limit that is not known.
+            edges = (coordinate.variable.bounds[side], 0.0, *[outermost] * (coordinate.variable.column is None))
+            for edge in [edge for edge in edges if abs(edge - outermost) <= reach][:1]:
+                ends[side], limited[side] = float(edge), True
+                best = ends[side] if abs(best - outermost) < 0.2 * reach else best
     return replace(piece, lower=ends[0], upper=ends[1], at_limit=(limited[0], limited[1]), best=best)
 
 

@@ -5,6 +5,7 @@ import json
 import re
 
 import pytest
+from helpers import ROOT
 
 import combiner
 from combiner.inputs.catalogue import Catalogue
@@ -57,6 +58,18 @@ def test_split_errors_give_the_quoted_interval_and_the_rule_is_named(direct, wri
         assert f"Asymmetric errors: {rule}" in repr(scan)
     result = json.loads(run("scan", path, "--var", "a", "--asymmetric", "split", "--json", "-").stdout)
     assert (result["asymmetric"], result["intervals"][0]["lower"]) == ("split", pytest.approx(-1.08, abs=1e-3))
+
+
+@pytest.fixture
+def folder(write):
+    """The measurements of another catalogue, with its own parameterisations, and a former id of one of ours."""
+    copies = {f"parameterisations/{name}": f"parameterisations/{name}" for name in ("charm", "b_to_dh")}
+    copies["measurements/lhcb/b_dh_hhpi0_2022"] = "measurements/lhcb/b_dh_hhpi0_2022"
+    copies["measurements/charm/hflav_mixing_2021"] = "measurements/averages/hflav_d_mixing_2021"
+    for name, source in copies.items():
+        text = re.sub(r"(?m)^aliases: .*\n", "", (ROOT / f"{source}.yaml").read_text("utf-8"))
+        path = write(text, f"other/{name}.yaml")
+    return path.parent.parent
 
 
 class TestDoubleCounting:
@@ -120,13 +133,12 @@ class TestDoubleCounting:
         new = direct("new", 1, more="overlaps: [charm/hflav_mixing_2021]")
         assert "new shares data with averages/hflav_d_mixing_2021" in refused(new, "lhcb_hhpi0_2022")
 
-    def test_original_files_are_guarded_beside_the_catalogue(self, shared, write):
-        folder = shared / "published" / "measurements"
+    def test_original_files_are_guarded_beside_the_catalogue(self, folder, write):
         old = folder / "charm" / "hflav_mixing_2021.yaml"
         assert "lhcb/d_hh_ycp_2019 shares data with charm/hflav_mixing_2021" in refused(old, "lhcb/d_hh_ycp_2019")
         assert "may be counted twice" in refused(old, "averages/hflav_d_mixing_2021")
-        for name in ("lhcb/b_dh_hhpi0_2022", "lhcb/b_dh_hh_2021", "lhcb/bs_dsk_2024"):
-            copy = write((folder / f"{name}.yaml").read_text(), "copy.yaml")
+        for name in ("lhcb/b_dh_hhpi0_2022", "lhcb/bs_dsk_2024"):
+            copy = write((ROOT / "measurements" / f"{name}.yaml").read_text("utf-8"), "copy.yaml")
             assert f"{name} has the same observables as copy" in refused(name, copy)
 
 
@@ -303,8 +315,7 @@ class TestReferences:
         combination = combiner.load(write("measurements: [../data/m.yaml]", "sets/c.yaml"))
         assert (combination.measurements, estimate(combination, "mu")) == (("m",), (3, 1))
 
-    def test_original_and_new_spellings_mix(self, shared, loaded):
-        folder = shared / "published" / "measurements"
+    def test_original_and_new_spellings_mix(self, folder, loaded):
         others = [
             "charm/coherence_kpipi0_2021",
             "cleo/d_hhpi0_cp_fractions_2015",
