@@ -183,8 +183,8 @@ def _first_values(profile: Profile, chosen: Sequence[Level]) -> Floats:
                     values.append(roundest(end - room, end + room))
     widest = max(level.delta_chi2 for level in chosen)
     for piece in intervals(profile, wide, None, unfold=False):
-        ends = zip((piece.lower, piece.upper), piece.at_limit, strict=True)
-        values += [end for end, is_limit in ends if is_limit and end in (*variable.bounds, profile.best)]
+        sides = zip(ends_or(piece), piece.at_limit, strict=True)
+        values += [end for end, is_limit in sides if is_limit and end in (*variable.bounds, profile.best)]
         if piece.best is not None and profile.delta_chi2[profile.at(np.array([piece.best]))[0]] > widest:
             values.append(roundest(piece.best - 0.02 * variable.width, piece.best + 0.02 * variable.width))
     # Between two limits there may be no end at all. The next round goes to the limits.

@@ -38,7 +38,7 @@ def poor_stand_ins(minima: Minima, solver: Solver, quantities: Sequence[Quantity
                 continue
             cause = f"the table {term.name} has no sound toys, since {term.fault}"
             if set(model.fitted_in(quantity.node)) & set(model.fitted_in(*theories)):
-                remedy = f"Scan without {option_text('toys')}, or give the observables behind the table in its place"
+                remedy = f"Leave out {option_text('toys')}, or give the observables behind the table in its place"
                 raise input_error(
                     f"{cause}, and it decides {quantity.name}", remedy, model.observables[term.rows[0]].where
                 )
