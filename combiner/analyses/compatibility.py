@@ -12,6 +12,7 @@ from combiner.analyses.frames import DataFrame, interval_columns, named_rows
 from combiner.analyses.quantity import (
     QuantityResult,
     heading,
+    labelled,
     quantity_forest,
     tension_line,
     tension_remark,
@@ -50,10 +51,12 @@ class Group:
 
     measurements: the ids of the group's measurements that depend on the parameter.
     result: the group's own value of the parameter, with its intervals.
+    label: the typeset label of its tag's value, if a file gives one.
     """
 
     measurements: tuple[str, ...]
     result: Determination
+    label: str | None = None
 
 
 @dataclass(frozen=True)
@@ -159,7 +162,8 @@ def compatibility(
     if len(quantities) not in (1, 2) or len({quantity.node for quantity in quantities}) < len(quantities):
         raise input_error("a compatibility test takes one quantity, or two different ones", "Name one or two")
     members = _partition(model, [quantity.name for quantity in quantities], groups, study.warnings)
-    return _compare(Split(context.minima, quantities, members), study)
+    labels = model.selection.labels.get(groups, {}) if isinstance(groups, str) else {}
+    return _compare(Split(context.minima, quantities, members), study, labels)
 
 
 def _quantity(model: Model, text: str) -> Quantity:
@@ -167,7 +171,7 @@ def _quantity(model: Model, text: str) -> Quantity:
         raise input_error(
             f"{name} is fixed, so it cannot differ between groups", f"Free it with {option_text('free', name)}"
         )
-    if not model.fitted_in((quantity := model.quantity(name)).node):
+    if not model.fitted_in((quantity := model.quantity(text)).node):
         raise input_error(f"{name} depends on no fitted parameter", "Name a quantity that does")
     return quantity
 
@@ -229,16 +233,16 @@ def _with_others(
     return members | {OTHERS: rest}
 
 
-def _compare(split: Split, study: Study) -> Compatibility:
+def _compare(split: Split, study: Study, labels: Mapping[str, str]) -> Compatibility:
     """Each group's values with their profile intervals, and the tension between them."""
     minima, apart, quantities, members = split.common, split.minima, split.quantities, split.members
-    shared = [study.profile(minima, quantity.name) for quantity in quantities]
+    shared = [study.profile(minima, quantity) for quantity in quantities]
     profiled, before = [split.worth_profiling(quantity) for quantity in quantities], np.inf
     while apart.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the earlier ones
         before = apart.best.chi2
         profiles = [{group: study.profile(apart, own) for group, own in part.items()} for part in profiled]
     if minima.improve(split.joined()):
-        return _compare(replace(split), study)
+        return _compare(replace(split), study, labels)
     references = [float(profile.value_at(minima.best.point)) for profile in shared]
     point = apart.best.point
     if profiles[0]:
@@ -248,7 +252,7 @@ def _compare(split: Split, study: Study) -> Compatibility:
         common, quantity = study.read(whole, "with one value for all groups"), whole.variable.quantity
         results = {key: study.read(own, "with a value for each group", reference, point) for key, own in parts.items()}
         groups = {
-            key: Group(measurements_in(minima.model, rows), results.get(key, Determination()))
+            key: Group(measurements_in(minima.model, rows), results.get(key, Determination()), labels.get(key))
             for key, rows in members.items()
         }
         found.append(SecondVariable(quantity.name, quantity.unit, quantity.latex, common, groups))
@@ -313,7 +317,7 @@ def _group_warnings(results: Mapping[str, Determination]) -> Iterator[Notice]:
 
 
 def _draw_groups(result: Compatibility, ax: Axes | None, **looks: Any) -> Figure:
-    rows = [Row(name, group.result) for name, group in result.groups.items()]
+    rows = [Row(labelled(name, group.label), group.result) for name, group in result.groups.items()]
     rows.append(Row("all together", result.common, LineStyle("black", "solid", "s")))
     remark = tension_remark(result.sigma) + (" in both quantities together" if result.second and result.ndof else "")
     return quantity_forest(result, rows, result.common, remark, ax, **looks)

@@ -93,6 +93,7 @@ class Context:
             asymmetric=model.rules,
             is_projection=is_projected(model),
             blind=model.blind_tags,
+            year=_year(model),
             auxiliary=model.auxiliary,
         )
 
@@ -160,6 +161,12 @@ def analysis(*, blind: BlindRule | None = None, throws_toys: bool = False) -> Ca
 def is_projected(model: Model) -> bool:
     """Whether a model holds Asimov data in place of what was measured."""
     return any(notice.code == "projection" for notice in model.notices)
+
+
+def _year(model: Model) -> int | None:
+    own = (o for o in model.observables if (o.measurement, o.name) not in model.subset.auxiliary)
+    years = [paper.year or 0 for o in own if (paper := model.declarations[o.measurement]) in model.papers]
+    return max(years) if years and all(years) else None
 
 
 def _label(model: Model) -> str | None:

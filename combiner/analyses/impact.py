@@ -12,7 +12,7 @@ from combiner.analyses.blind import no_known_subsets
 from combiner.analyses.context import Context, analysis
 from combiner.analyses.error_split import SourceShare, split_by_source, split_remarks
 from combiner.analyses.frames import DataFrame, interval_columns, named_rows, number_or_nan
-from combiner.analyses.quantity import QuantityResult, caption, column_heading, heading, label_values
+from combiner.analyses.quantity import QuantityResult, caption, column_heading, heading, label_values, labelled
 from combiner.analyses.results import figure_method
 from combiner.analyses.variants import Study, map_points, quick_settings
 from combiner.arrays import Floats
@@ -77,6 +77,7 @@ class Omission:
     failure: the reason, if the fit gave no result.
     weight: its weight in an average. This is the weight of those of its observables that measure the quantity directly.
     members: the ids of the measurements that are left out.
+    label: the typeset label of the tag's value, if a file gives one.
     """
 
     measurement: str
@@ -87,6 +88,7 @@ class Omission:
     failure: str | None = None
     weight: float | None = None
     members: tuple[str, ...] = ()
+    label: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -173,7 +175,7 @@ def impact(
         raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
     connected, omissions = _connected(model, quantity), []
     weights = _input_weights(minima, quantity)
-    for done, (label, rows) in enumerate(parts.items()):
+    for done, (label, (rows, typeset)) in enumerate(parts.items()):
         minima.settings.report("Leaving out measurements", done, len(parts))
         members = measurements_in(model, rows)
         if connected.intersection(members):
@@ -182,7 +184,7 @@ def impact(
             omission = Omission(label, full, 0.0, full.half_width and 1.0)
         direct = [o.key for o in (model.observables[row] for row in rows) if o.theory.node == quantity.node]
         weight = sum(weights[key] for key in direct) if weights and direct else None
-        omissions.append(replace(omission, weight=weight, members=members))
+        omissions.append(replace(omission, weight=weight, members=members, label=typeset))
     omissions.sort(key=lambda omission: _rank(omission, full))
     sources = split_by_source(profile, full.headline)
     study.warnings += _impact_warnings(quantity.name, full, omissions)
@@ -197,16 +199,19 @@ def impact(
     )
 
 
-def _parts(model: Model, name: str, by: str | None, groups: Groups | None, study: Study) -> dict[str, list[int]]:
-    """The rows to leave out in each fit, by their name in the result. The rest keeps the auxiliary inputs it needs."""
+def _parts(
+    model: Model, name: str, by: str | None, groups: Groups | None, study: Study
+) -> dict[str, tuple[list[int], str | None]]:
+    """The rows to leave out in each fit, and their label, by name. The rest keeps the auxiliary inputs it needs."""
     variables, omitted = parameters_in(model, [name]), {}
     for value, part in divide(model, by, groups, variables).items():
         label = value if groups or by in (None, MEASUREMENT) else f"{by}={value}"
-        omitted[label] = rows_to_omit(model, part, variables) if groups or part.tags else part.rows
-        if kept := names_of(model, set(part.rows).difference(omitted[label])):
+        if rows := rows_to_omit(model, part, variables) if groups or part.tags else part.rows:
+            omitted[label] = rows, part.label
+        if kept := names_of(model, set(part.rows).difference(rows)):
             text = names_text(f"Auxiliary inputs that stay without {label}", kept)
             study.warnings.append(Remark("auxiliary-kept", text))
-    return {label: rows for label, rows in omitted.items() if rows}
+    return omitted
 
 
 def _connected(model: Model, quantity: Quantity) -> set[str]:
@@ -388,7 +393,7 @@ def _draw_values(ax: Axes, impact: Impact, rows: Sequence[Omission]) -> None:
         for piece in row.result.pieces:
             draw_piece(ax, place, piece, pen.colour, 1.8)
         ax.plot(row.result.value, place, marker=pen.marker, color=pen.colour, markersize=5)
-    name_rows(ax, [row.measurement for row in rows], fontsize=9.5)
+    name_rows(ax, [labelled(row.measurement, row.label) for row in rows], fontsize=9.5)
     label_values(ax, impact, "{} without the " + ("measurement" if impact.by == "measurement" else "group"), size=11)
 
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from combiner.analyses.captions import conventions
+from combiner.analyses.context import with_dollars
 from combiner.analyses.results import Region, Result
 from combiner.profiles.intervals import Determination, Interval
-from combiner.render.blocks import Table
-from combiner.render.forest import Row, draw_band, draw_piece, name_rows, row_name, span_of
+from combiner.render.blocks import Cell, Table
+from combiner.render.forest import Row, draw_band, draw_forest, fit_width, forest_size, row_name
 from combiner.render.intervals import level_text, set_text, tension_text, value_text
 from combiner.render.labels import label_axis, symbol
 from combiner.render.lazy import Axes, Figure
-from combiner.render.numbers import fixed, percent, probability, unit_name
+from combiner.render.numbers import fixed, probability, unit_name
 from combiner.render.style import drawing, figure_of
 
 
@@ -31,6 +32,13 @@ class QuantityResult(Result):
     latex: str | None = None
     cls: tuple[float, ...]
     local: Region | None = None
+
+
+def labelled(name: str, label: str | None) -> Cell:
+    """A row's name, which figures and LaTeX show as its label."""
+    if not label:
+        return Cell(name)
+    return Cell(name, typeset) if "$" in (typeset := with_dollars(label)) else Cell(label)
 
 
 def heading(result: QuantityResult, *lines: str) -> str:
@@ -80,26 +88,14 @@ def caption(ax: Axes, result: QuantityResult, *parts: str) -> None:
 def quantity_forest(
     result: QuantityResult, rows: Sequence[Row], band: Determination, remark: str, ax: Axes | None, **looks: Any
 ) -> Figure:
-    xlim, longest = looks.pop("xlim", None), max(len(row_name(row.name)) for row in rows)
-    size = (5.4 + 0.085 * longest, 1.5 + 0.5 * len(rows))
-    inner, outer = result.cls[0], max(result.cls)
-    with drawing(ax, size=size, **looks) as ax:
-        shown = [[piece for piece in row.result.intervals if piece.cl in (inner, outer)] for row in rows]
-        ax.set_xlim(xlim or span_of([piece for pieces in shown for piece in pieces]))
-        draw_band(ax, band)
-        for place, row in enumerate(rows):
-            for piece in shown[place]:
-                colour = row.pen.colour if row.result.headline else "0.7"
-                draw_piece(ax, place, piece, colour, 3.2 if piece.cl == inner else 1.0)
-            if row.result.value is not None:
-                ax.plot(row.result.value, place, marker=row.pen.marker, color=row.pen.colour, ms=6.5, mec="white")
-            text = f"${value_text(row.result, latex=True)}$" if row.result.headline else value_text(row.result)
-            ax.annotate(text, (1, place), (10, 0), ax.get_yaxis_transform(), "offset points", va="center")
-        name_rows(ax, [row.name for row in rows])
-        label_values(ax, result)
-        bars = f"{percent(inner)} CL" if inner == outer else f"{percent(inner)} (thick) and {percent(outer)} CL"
-        caption(ax, result, remark, bars)
-    return figure_of(ax)
+    xlim, rows = looks.pop("xlim", None), [replace(row, name=row_name(row.name)) for row in rows]
+    with drawing(ax, size=forest_size(rows), **looks) as axes:
+        caption(axes, result, remark, draw_forest(axes, rows, xlim))
+        draw_band(axes, band)
+        label_values(axes, result)
+        if ax is None:
+            fit_width(axes)
+    return figure_of(axes)
 
 
 def tension_remark(sigma: float | None) -> str:

@@ -26,7 +26,7 @@ from combiner.render.lazy import Figure
 from combiner.version import __version__
 
 RESULT_FORMAT = 1
-_FLAGS = {"labels": "label", "colours": "colour", "nuisances": "nuisance"}
+_FLAGS = {"labels": "label", "colours": "colour", "nuisances": "nuisance", "years": "year"}
 
 
 _AS_LIST = PlainSerializer(lambda array: array.tolist())
@@ -80,6 +80,7 @@ class Result(Shown):
     is_projection: whether the result is based on Asimov data, and not on the measured values.
     blind: the parameters that are shifted by a hidden offset, each with a tag that is equal for equal offsets.
     published_intervals: the published results that a single target records, unless options changed that target.
+    year: that of the newest measurement, apart from auxiliary ones, if they all state theirs.
     auxiliary: for a subset, the measurements or observables that it holds beside the selected ones.
     """
 
@@ -99,6 +100,7 @@ class Result(Shown):
     is_projection: bool = False
     blind: dict[str, str] = field(default_factory=dict)
     published_intervals: dict[str, Interval] = field(default_factory=dict)
+    year: int | None = None
     auxiliary: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -144,7 +146,7 @@ def printed(result: Result) -> list[TextBlock]:
 
 def stamped(result: AnyResult, source: Result) -> AnyResult:
     """A result with another's record of where it comes from. It keeps a title of its own, and stays a projection."""
-    recorded = ("options", "seed", "digest", "asymmetric", "blind", "published_intervals", "auxiliary")
+    recorded = ("options", "seed", "digest", "asymmetric", "blind", "published_intervals", "year", "auxiliary")
     return replace(
         result,
         title=result.title or source.title,

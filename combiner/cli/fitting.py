@@ -43,7 +43,7 @@ fit_options = stacked(
 @fit_options
 @_unfold_option
 @click.option("--show", "views", multiple=True, type=click.Choice(FIT_VIEWS), help="Print this table too.")
-@plot_options(help="Draw what --show names [pulls], as PNG, PDF or SVG.")
+@plot_options("page", help="Draw what --show names [pulls], as PNG, PDF or SVG.")
 @json_option
 @toy_options
 @with_combination
@@ -121,7 +121,7 @@ def scan(
         subsets = len(
             breakdown(combination._context({}, variables).model, variables, options["by"], options["groups"]).models
         )
-    plot = _checked(plot, [combination, *others], len(variables), subsets)
+    plot = _checked(plot, [combination, *others], len(variables), subsets, bool(options.get("toys")))
     control = plot.beside(control_plot)
     if json_path == "-" and not plot.path:
         warn_if_given(["compare"], ONLY_JSON)
@@ -164,17 +164,19 @@ def _compared(combination: "Combination", target: str, variables: Sequence[str])
     return other
 
 
-def _checked(plot: Plot, combinations: Sequence["Combination"], dimensions: int, subsets: int) -> Plot:
+def _checked(plot: Plot, combinations: Sequence["Combination"], dimensions: int, subsets: int, has_toys: bool) -> Plot:
     """Refuse plot options that do not suit the scans, before any is made. Aliases become names."""
     if not plot.path:
         return plot
+    from combiner.analyses.scan.curves import check_curve
     from combiner.render.options import ScanPlotOptions
 
     options: dict[str, Any] = plot.options | {
         "nuisances": [*map(combinations[0].model.canonical, plot.options.get("nuisances", ()))]
     }
     parameters = dict.fromkeys(name for combination in combinations for name in combination.parameters)
-    ScanPlotOptions(**options).check(len(combinations) + subsets, dimensions, parameters)
+    check_curve(look := ScanPlotOptions(**options), has_toys)
+    look.check(len(combinations) + subsets, dimensions, parameters)
     return replace(plot, options=options)
 
 

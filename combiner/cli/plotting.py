@@ -34,9 +34,14 @@ _LOOKS: dict[str, tuple[list[str], dict[str, Any]]] = {
         ["--nuisance"],
         {"multiple": True, "metavar": "NAME", "help": "Draw this parameter along the scan too; 'all' for every one."},
     ),
+    "curve": (["--curve"], {"type": click.Choice(["prob", "plugin"]), "help": "Of a scan with toys, only this one."}),
+    "legend": (["--legend"], {"metavar": "PLACE", "help": "Such as upper-left, above, right or none [a free corner]."}),
+    "xlabel": (["--xlabel"], {"metavar": "TEXT", "help": "The label of the horizontal axis, with its unit."}),
+    "ylabel": (["--ylabel"], {"metavar": "TEXT", "help": "The label of the vertical axis, with its unit."}),
+    "page": (["--page"], {"type": click.IntRange(1), "metavar": "N", "help": "Draw one page of the pulls."}),
 }
 _PLOT_HELP = "Draw the result as PNG, PDF or SVG."
-SCAN_LOOKS = tuple(key for key in _LOOKS if key not in ("style", "corner"))
+SCAN_LOOKS = tuple(key for key in _LOOKS if key not in ("style", "corner", "page"))
 
 
 def flag_of(key: str) -> str:

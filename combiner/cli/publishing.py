@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from combiner.api.combination import Combination
 
 _TABLES = ("results", *FIT_VIEWS, "inputs", "input-correlations", "theory", "references")
-_FOREST_FLAGS = {"--var": "variable", "--published": "published", "--no-recorded": "no_recorded"}
 _FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".csv": "csv", ".bib": "bibtex"}
 
 
@@ -33,24 +32,27 @@ _FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".csv": "csv", "
 @click.option("-o", "--output", "--plot", required=True, metavar="FILE", help="The figure: PNG, PDF or SVG.")
 @click.option("--show", "view", type=click.Choice(FIT_VIEWS), help="For a fit, which figure to draw [pulls].")
 @click.option("--forest", is_flag=True, help="Set the results side by side, with published values.")
-@click.option("--var", "variable", metavar="NAME", help="Forest: the quantity, if the results share several.")
+@click.option("--by-year", is_flag=True, help="Draw the results against the year of their newest input.")
+@click.option(
+    "--year", "years", type=float, multiple=True, metavar="YEAR", help="Use these years, one for each result."
+)
+@click.option("--var", multiple=True, metavar="NAME", help="The quantity to compare, or those of a correlation matrix.")
 @named_option("--published", metavar="NAME=VALUE", help="Forest: a row such as 'HFLAV=66.4 +2.7 -2.8'.")
-@click.option("--no-recorded", is_flag=True, help="Forest: leave out the published values that the results carry.")
-@look_options(*SCAN_LOOKS)
-def plot(paths: Sequence[str], output: str, view: str | None, forest: bool, **options: Any) -> None:
+@click.option("--no-recorded", is_flag=True, help="Leave out the published values that the results carry.")
+@look_options(*SCAN_LOOKS, "page")
+def plot(paths: Sequence[str], output: str, view: str | None, no_recorded: bool, **options: Any) -> None:
     """Draw saved results again, with no fit.
 
-    Scans of the same variables are drawn over each other. --forest takes fits, scans, posteriors and limits.
+    Scans of the same variables are drawn over each other. --forest and --by-year take fits, scans, posteriors and
+    limits.
     """
     from combiner.api import public
 
     request = Plot(output, given_looks(options) | ({"show": view} if view else {}))
     request.check(output)
-    if not forest and (given := [flag for flag, key in _FOREST_FLAGS.items() if options[key]]):
-        raise input_error(f"{given[0]} is for a forest plot", "Add --forest")
-    rows = {"recorded": not options.pop("no_recorded"), **options} if forest else {}
+    given = {key: value for key, value in options.items() if value} | ({"recorded": False} if no_recorded else {})
     results = [public.load_result(path) for path in paths]
-    request.write(partial(public.plot, *results, forest=forest, **rows))
+    request.write(partial(public.plot, *results, **given))
     warn(f"{path}: {warning}" for path, result in zip(paths, results, strict=True) for warning in result.warnings)
 
 

@@ -1,6 +1,7 @@
 """A parameter, as all its declarations together describe it."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,10 @@ from combiner.errors import Location
 from combiner.inputs.fields import DEGREES
 
 TURN = 360.0
+_SYMBOL = re.compile(
+    "(?:([A-Za-z])|(alpha|beta|[Gg]amma|[Dd]elta|epsilon|zeta|eta|[Tt]heta|kappa|[Ll]ambda|mu|nu|[Xx]i|[Pp]i|rho|"
+    "[Ss]igma|tau|[Pp]hi|chi|[Pp]si|[Oo]mega))(?:_?([0-9]+))?"
+)
 
 
 def distance(values: Any, reference: Any, is_angle: Any) -> Any:
@@ -61,3 +66,9 @@ class Parameter:
     @property
     def is_angle(self) -> bool:
         return self.unit == DEGREES
+
+    def label_as(self, spelling: str) -> str | None:
+        """Its LaTeX label under one of its names. An alias that is a letter, perhaps with a number, has its own."""
+        if spelling not in self.aliases or not (found := _SYMBOL.fullmatch(spelling)):
+            return self.latex
+        return (found[1] or f"\\{found[2]}") + (f"_{{{found[3]}}}" if found[3] else "")

@@ -118,9 +118,10 @@ class Model:
 
     @property
     def main_parameter(self) -> str | None:
-        """The first fitted parameter that has a published value; else the one that most observables depend on."""
+        """The first fitted parameter with a published value, or of interest; else the one most observables need."""
         published = (name for target in self.selection.targets for name in getattr(target, "published", ()))
         stated = [name for name in map(self.canonical, published) if name in self.columns]
+        stated += [parameter.name for parameter in self.free if parameter.of_interest]
         uses = Counter(column for own in self.dependencies for column in own)
         return stated[0] if stated else max(self.columns, key=lambda name: uses[self.columns[name]], default=None)
 
@@ -365,7 +366,7 @@ class Model:
         if name in self.columns:
             parameter = self.parameters[name]
             span = None if parameter.blind else parameter.range
-            return Quantity(name, self.nodes.input(name), parameter.unit, parameter.latex, span)
+            return Quantity(name, self.nodes.input(name), parameter.unit, parameter.label_as(text.strip()), span)
 
         written = name if name in self.theory.scope.definitions else without_subscripts(name)
         quantity = replace(self.theory.derived(written), name=name)

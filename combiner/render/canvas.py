@@ -1,7 +1,7 @@
 """The class of our figures. It needs matplotlib, so it is imported when the first figure is opened."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,7 +13,12 @@ from matplotlib.ticker import AutoMinorLocator, NullLocator
 
 
 class StyledFigure(Figure):
-    """A figure that keeps its style whenever it is drawn, and shows in a notebook without pyplot."""
+    """A figure that keeps its style whenever it is drawn, and shows in a notebook without pyplot.
+
+    If it is too large for a page, `pages` draws it in parts, of which `figure_bytes` makes a PDF.
+    """
+
+    pages: Sequence[Callable[[], Figure]] = ()
 
     def __init__(self, rc: dict[str, Any] | None = None, **options: Any) -> None:
         self.rc: Any = rc or {}

@@ -8,6 +8,7 @@ from combiner.render.lazy import Axes, Bbox, matplotlib
 from combiner.render.style import corner_label, figure_of
 
 _INSIDE = ("upper right", "upper left", "lower right", "lower left")
+PLACES = (*_INSIDE, "upper center", "lower center", "center left", "center right", "above", "right", "none")
 
 
 def in_view(ax: Axes, x: Floats, y: Floats) -> Flags:
@@ -17,17 +18,27 @@ def in_view(ax: Axes, x: Floats, y: Floats) -> Flags:
     return (x >= left - slack) & (x <= right + slack) & (y >= bottom) & (y <= top)
 
 
-def place_legend(ax: Axes, title: str | None = None, grow: bool = False) -> None:
-    """In a corner where it covers nothing; else above the frame, for which the figure may `grow`."""
+def place_legend(ax: Axes, title: str | None = None, grow: bool = False, place: str | None = None) -> None:
+    """At one of `PLACES`, or in a corner where it covers nothing, or else above. Outside, the figure may `grow`."""
+    if place == "none":
+        if old := ax.get_legend():
+            old.remove()
+        return
     figure = figure_of(ax)
     options: dict[str, Any] = {"title": title, "title_fontsize": "small", "alignment": "left", "handlelength": 2.6}
     ax.legend(**options).set_in_layout(False)
     with getattr(figure, "without_dry_run", nullcontext)():
         figure.draw_without_rendering()
-    for place in _INSIDE:
-        legend = ax.legend(loc=place, borderaxespad=0.7, **options)  # type: ignore[call-overload]
+    if place == "right":
+        margin = max([0, *(text.get_window_extent().x1 - ax.bbox.x1 for text in ax.texts)]) / ax.bbox.width
+        legend = ax.legend(loc="upper left", bbox_to_anchor=(1 + margin, 1), borderaxespad=0.3, **options)
+        if grow:
+            figure.set_figwidth(figure.get_figwidth() + legend.get_window_extent().width / figure.dpi)
+        return
+    for inside in () if place == "above" else [place] if place else _INSIDE:
+        legend = ax.legend(loc=inside, borderaxespad=0.7, **options)  # type: ignore[call-overload]
         box = legend.get_window_extent()
-        if all(ax.bbox.contains(*corner) for corner in box.corners()) and not _covers(ax, box):
+        if place or (all(ax.bbox.contains(*corner) for corner in box.corners()) and not _covers(ax, box)):
             return
     for columns in (2, 1):
         legend = ax.legend(loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0.1, ncols=columns, **options)

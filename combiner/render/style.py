@@ -199,7 +199,15 @@ def figure_format(path: str | os.PathLike[str]) -> str:
 
 def figure_bytes(figure: Figure, kind: str, **options: Any) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, metadata=_METADATA[kind], **options)
+    if kind == "pdf" and (pages := getattr(figure, "pages", ())):
+        with matplotlib.rc_context(getattr(figure, "rc", {})):
+            from matplotlib.backends.backend_pdf import PdfPages
+
+            with PdfPages(buffer, metadata=_METADATA[kind]) as document:
+                for draw in pages:
+                    document.savefig(draw(), **options)
+    else:
+        figure.savefig(buffer, format=kind, metadata=_METADATA[kind], **options)
     return buffer.getvalue()
 
 

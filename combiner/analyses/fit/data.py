@@ -78,6 +78,7 @@ class FitData(Result):
     parameters: dict[str, Estimate]
     derived: dict[str, Estimate] = field(default_factory=dict)
     fixed: dict[str, float]
+    main: str | None = None
     rows: tuple[str, ...] = ()
     correlation: Array
     solutions: tuple[Solution, ...]

@@ -15,8 +15,11 @@ from combiner.render.labels import plain_text, symbol
 from combiner.render.lazy import Axes, Figure, matplotlib
 from combiner.render.numbers import fixed, probability
 from combiner.render.style import GREY, LINE_STYLES, drawing, figure_of, new_figure
+from combiner.settings import whole_number
 
-_ROW = 0.18
+_ROW = 0.2
+_ONE_COLUMN = 36
+_PAGE_ROWS = 42
 _MOST_ROWS = 80
 _MOST_NUMBERED = 20
 _MOST_PARAMETERS = 200
@@ -26,52 +29,65 @@ _Row = tuple[str, float | None]
 
 
 def plot_correlation(fit: FitData, ax: Axes | None = None, **looks: Any) -> Figure:
-    """Few parameters get numbers in their cells. With many, a minus marks the negative ones for greyscale."""
+    """Few parameters, or chosen ones, get numbers. With many, a minus marks the negative ones for greyscale."""
     count = len(fit.correlated)
     if not 0 < count <= _MOST_PARAMETERS:
         raise input_error(f"a correlation matrix of {count} parameters cannot be drawn", "Ask for its table instead")
-    side = max(3.2, count * (0.42 if count <= _MOST_NUMBERED else 0.2))
+    has_numbers = count <= _MOST_NUMBERED * (2 if fit.rows else 1)
+    side = max(3.2, count * (0.5 if has_numbers else 0.2))
     names = [symbol(name, entry.latex) for name, entry in fit.correlated.items()]
     with drawing(ax, size=(side + 2.1, side + 1.1), **looks) as ax:
         colours = matplotlib.colormaps["RdBu_r"].with_extremes(bad="#bbbbbb")
         cells = ax.pcolormesh(np.ma.masked_invalid(fit.correlation), cmap=colours, vmin=-1, vmax=1, edgecolors="white")
         cells.set_linewidth(0.3)
-        size = 11 if count <= _MOST_NUMBERED else 8.5
+        size = 12 if has_numbers else 8.5
         ax.set_xticks(np.arange(count) + 0.5, names, rotation=90, fontsize=size)
         ax.set_yticks(np.arange(count) + 0.5, names, fontsize=size)
         ax.set(ylim=(count, 0), aspect="equal")
         ax.minorticks_off()
         ax.tick_params(length=0)
         for (row, column), value in np.ndenumerate(fit.correlation):
-            if np.isfinite(value) and (count <= _MOST_NUMBERED or value < -0.05):
-                text = fixed(value, 2).replace("-", "−") if count <= _MOST_NUMBERED else "−"
+            if np.isfinite(value) and (has_numbers or value < -0.05):
+                text = fixed(value, 2).replace("-", "−") if has_numbers else "−"
                 colour = "white" if abs(value) > 0.6 else "black"
-                ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=8, color=colour)
+                ax.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=size - 2, color=colour)
         label = "Correlation (grey: no parabolic error)" if np.isnan(fit.correlation).any() else "Correlation"
         figure_of(ax).colorbar(cells, ax=ax, label=label, shrink=0.8, aspect=30, pad=0.02)
         _mark_local(ax, fit)
     return figure_of(ax)
 
 
-def plot_pulls(fit: FitData, ax: Axes | None = None, *, style: str | None = None, corner: str | None = None) -> Figure:
-    """One bar for each observable, under its measurement's id, in as many columns as it takes."""
-    groups: list[list[_Row]] = []
+def _pull_rows(fit: FitData) -> list[_Row]:
+    rows = list[_Row]()
     for owner, pulls in pulls_by_measurement(fit).items():
         names = [symbol(name, fit.observable_labels.get(f"{owner}:{name}")) for name in pulls]
-        groups.append([(plain_text(owner), None), *zip(names, pulls.values(), strict=True)])
-    rows, reach = [row for group in groups for row in group], max(3.3, 1.08 * max(map(abs, fit.pulls.values())))
-    count = math.ceil(len(rows) / _MOST_ROWS)
-    if ax is not None or count == 1:
-        with drawing(ax, size=(6.4, 1.2 + 0.23 * len(rows)), style=style, corner=corner) as ax:
+        rows += [(plain_text(owner), None), *zip(names, pulls.values(), strict=True)]
+    return rows
+
+
+def pull_pages(fit: FitData) -> int:
+    return math.ceil((len(fit.pulls) + len(fit.measurements)) / (2 * _PAGE_ROWS))
+
+
+def plot_pulls(fit: FitData, ax: Axes | None = None, *, page: int | None = None, **looks: Any) -> Figure:
+    """One bar for each observable, under its measurement's id. A `page` has two columns, and the whole as it takes."""
+    rows, reach, pages = _pull_rows(fit), max(3.3, 1.08 * max(map(abs, fit.pulls.values()))), pull_pages(fit)
+    if page is not None and whole_number("the page", page, 1) > pages:
+        raise input_error(f"there is no page {page} of the pulls, as the last is {pages}", "Choose an earlier one")
+    if page is not None and ax is not None:
+        raise input_error("a page of pulls needs a figure of its own", "Leave out ax")
+    if ax is not None or len(rows) <= _ONE_COLUMN:
+        with drawing(ax, size=(6.4, 1.2 + 0.23 * len(rows)), **looks) as ax:
             _draw_pulls(ax, rows, len(rows), reach, 9.5)
             _mark_local(ax, fit)
         return figure_of(ax)
-    columns = _columns(rows, count)
+    columns = _columns(rows, 2 * pages if page else max(2, math.ceil(len(rows) / _MOST_ROWS)))
     length = max(map(len, columns))
-    with new_figure((3.7 * count, 1.0 + _ROW * length), style, corner) as figure:
-        for panel, column in zip(figure.subplots(1, count), columns, strict=True):
-            _draw_pulls(panel, column, length, reach, 8)
-        _mark_local(figure.axes[-1], fit)
+    columns = columns[2 * page - 2 : 2 * page] if page else columns
+    with new_figure((3.5 * len(columns), 1.0 + _ROW * length), **looks) as figure:
+        for panel, column in zip(figure.subplots(1, len(columns)), columns, strict=True):
+            _draw_pulls(panel, column, length, reach, 9)
+        _mark_local(figure.axes[-1], fit, *[f"page {page} of {pages}"] * bool(page and pages > 1))
     return figure
 
 
@@ -98,12 +114,12 @@ def _draw_pulls(ax: Axes, rows: Sequence[_Row], length: int, reach: float, size:
             ax.axhspan(place - 0.5, place + 0.5, color="white", linewidth=0, zorder=2.2)
             ax.axhline(place - 0.5, color=GREY, linewidth=0.5, zorder=2.3)
             where: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "ha": "right", "va": "center"}
-            ax.text(0.99, place + 0.08, name, fontsize=size - 0.5, fontweight="bold", **where)
+            ax.text(0.99, place + 0.08, name, fontsize=size - 1.5, fontweight="bold", **where)
     ax.set(xlim=(-reach, reach), ylim=(length - 0.3, -0.5))
-    ax.set_xlabel("(observed − fit) / error", fontsize=size + 3)
+    ax.set_xlabel("(observed − fit) / error", fontsize=size + 2)
     ax.minorticks_off()
     ax.tick_params(axis="y", length=0)
-    ax.tick_params(axis="x", top=False, labelsize=size + 2)
+    ax.tick_params(axis="x", top=False, labelsize=size + 1)
 
 
 def plot_chi2(fit: FitData, ax: Axes | None = None, **looks: Any) -> Figure:
@@ -127,9 +143,9 @@ def plot_chi2(fit: FitData, ax: Axes | None = None, **looks: Any) -> Figure:
     return figure_of(ax)
 
 
-def _mark_local(ax: Axes, fit: FitData) -> None:
-    if fit.local:
-        ax.set_title("local minimum", loc="right", fontsize="small")
+def _mark_local(ax: Axes, fit: FitData, *more: str) -> None:
+    if remarks := [*["local minimum"] * bool(fit.local), *more]:
+        ax.set_title(", ".join(remarks), loc="right", fontsize="small")
 
 
 FIT_FIGURES = {"pulls": plot_pulls, "correlation": plot_correlation, "chi2": plot_chi2}

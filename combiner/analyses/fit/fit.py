@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -10,10 +11,10 @@ from combiner.analyses.blind import only_parameters
 from combiner.analyses.context import Context, analysis
 from combiner.analyses.fit.average import averaged_parameter, scale_factor
 from combiner.analyses.fit.data import Estimate, FitData, Share, Solution
-from combiner.analyses.fit.figures import FIT_FIGURES
+from combiner.analyses.fit.figures import FIT_FIGURES, pull_pages
 from combiner.analyses.fit.goodness import toy_goodness
 from combiner.analyses.fit.plugin_intervals import check_plugin, plugin_intervals
-from combiner.analyses.fit.rows import chosen_rows
+from combiner.analyses.fit.rows import chosen_rows, for_showing
 from combiner.analyses.fit.tables import FIT_SHEETS, fit_in_units
 from combiner.analyses.fit.text import fit_summary
 from combiner.analyses.frames import DataFrame, interval_columns, named_rows, number_or_nan
@@ -21,7 +22,7 @@ from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minim
 from combiner.analyses.results import figure_method
 from combiner.analyses.table import Sheets, sheets
 from combiner.analyses.variants import Study
-from combiner.arguments import one_of, option_text
+from combiner.arguments import one_of, option_text, several
 from combiner.arrays import Floats
 from combiner.distributions import ONE_SIGMA, Level, chi2_tail, levels
 from combiner.errors import input_error, listed
@@ -35,7 +36,7 @@ from combiner.profiles.intervals import Determination, Interval
 from combiner.profiles.line import Profile
 from combiner.render.blocks import TextBlock
 from combiner.render.lazy import Axes, Figure
-from combiner.render.options import FigureKeywords
+from combiner.render.options import FitFigureKeywords
 from combiner.render.units import check_units
 from combiner.toys.runner import ToyRunner
 
@@ -54,6 +55,7 @@ class Fit(FitData):
     parameters: the fitted parameters, by name. With `var`, only those that it chose.
     derived: the definitions and expressions that were asked for.
     fixed: the values of the fixed parameters.
+    main: the main parameter, which comes first in tables.
     rows: with `var`, the names of `parameters` and `derived` in the order that was chosen.
     correlation: the correlation matrix in the order of `rows`, or else of `parameters`. It has NaN for a quantity that
         has no error.
@@ -85,15 +87,24 @@ class Fit(FitData):
         return sheets(show, sheet(fit_in_units(self, units) if units else self), self)
 
     @figure_method
-    def plot(self, show: str = "pulls", ax: Axes | None = None, **options: Unpack[FigureKeywords]) -> Figure:
+    def plot(self, show: str = "pulls", ax: Axes | None = None, **options: Unpack[FitFigureKeywords]) -> Figure:
         """Return a figure of the `pulls`, the `correlation` matrix or `chi2` by measurement.
+
+        var: for `correlation`, the quantities to show, in this order; `*` stands for any text in a name.
+        page: for `pulls`, one of the pages, from 1, on which a large fit can be read in print.
 
         Raises `InputError` for any other name, or an unknown `style`.
 
         >>> combination.fit().plot("correlation", corner="Preliminary").savefig("correlation.png")
         """
-
-        return one_of(show, FIT_FIGURES, "figure of a fit")(self, ax, **options)
+        draw = one_of(show, FIT_FIGURES, "figure of a fit")
+        if "page" in options and show != "pulls":
+            raise input_error("only the pulls come on pages", f"Leave out {option_text('page')}")
+        figure = draw(for_showing(self, show, several(options.pop("var", ())), main_first=False), ax, **options)
+        if show == "pulls" and ax is None and options.get("page") is None and (count := pull_pages(self)) > 1:
+            pages: list[Any] = [options | {"page": page} for page in range(1, count + 1)]
+            vars(figure)["pages"] = [partial(self.plot, **own) for own in pages]
+        return figure
 
     @property
     def covariance(self) -> Floats:
@@ -177,18 +188,23 @@ def fit(
         if runner and not method:
             goodness, warnings = toy_goodness(minima, runner)
             result = replace(result, goodness=goodness, warnings=result.warnings + warnings)
-    return _only(result, minima, rows) if rows else result
+    return _only(result, minima, rows, var) if rows else result
 
 
-def _only(result: Fit, minima: Minima, rows: tuple[str, ...]) -> Fit:
-    """The fit with only some rows, and the correlations of those."""
+def _only(result: Fit, minima: Minima, rows: tuple[str, ...], var: Sequence[str]) -> Fit:
+    """The fit with only some rows, and the correlations of those. An alias in `var` brings its label."""
     model, entries, root = minima.model, result.estimates, minima.best.covariance_root
     correlation = np.full((len(rows), len(rows)), np.nan)
     if root is not None and (having := [place for place, name in enumerate(rows) if entries[name].error]):
         spread = model.jacobian([model.quantity(rows[place]).node for place in having], minima.best.point) @ root
         spread /= np.linalg.norm(spread, axis=1, keepdims=True)
         correlation[np.ix_(having, having)] = np.clip(spread @ spread.T, -1, 1)
-    parameters = {name: entries[name] for name in rows if name in result.parameters}
+    spelled = {model.canonical(text): text for text in map(str.strip, var) if "*" not in text}
+    parameters = {
+        name: replace(entries[name], latex=model.parameters[name].label_as(spelled.get(name, name)))
+        for name in rows
+        if name in result.parameters
+    }
     return replace(result, parameters=parameters, rows=rows, correlation=correlation)
 
 
@@ -223,6 +239,7 @@ def best_fit(minima: Minima, derive: Sequence[str] = (), unfold: bool = False) -
         parameters=parameters,
         derived={quantity.name: estimate(minima, quantity) for quantity in quantities},
         fixed=dict(model.fixed),
+        main=model.main_parameter,
         correlation=_correlation(best, [entry.error for entry in parameters.values()]),
         solutions=tuple(_solutions(minima, solutions, unfold)),
         ambiguities=ambiguity_names(minima),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from combiner.analyses.scan.data import ScanData
 from combiner.analyses.scan.overlay import (
     Entry,
     add_key,
+    curves_span,
     is_angle,
     label_variables,
     make_entries,
@@ -23,8 +25,9 @@ from combiner.analyses.scan.overlay import (
     with_subsets,
 )
 from combiner.analyses.scan.text import method_name, solutions_text, toy_headline
+from combiner.arguments import option_text
 from combiner.arrays import Floats
-from combiner.distributions import ONE_SIGMA, Level, levels, prob
+from combiner.distributions import ONE_SIGMA, Level, critical_chi2, levels, prob
 from combiner.errors import input_error
 from combiner.profiles.intervals import Interval
 from combiner.render.intervals import piece_text, quote_piece
@@ -36,6 +39,7 @@ from combiner.render.options import ScanPlotOptions, Span
 from combiner.render.style import GREY, SIZE, corner_label, drawing, figure_of, fill_style, new_figure
 
 _FEW_POINTS = 25
+_FEW_TOY_POINTS = 12
 _LEVEL_MARK = "combiner-level"
 _MOST_STACKED = 4
 _PANEL_HEIGHT = 1.35
@@ -48,6 +52,9 @@ def plot_scans(scans: Sequence[ScanData], ax: Axes | None = None, **options: Any
     earlier = [] if ax is None else scans_on(ax)
     parameters = list(dict.fromkeys(name for scan in scans for name in scan.nuisances))
     look.check(len(scans), len(scans[0].variables), parameters)
+    check_curve(look, any(scan.plugin for scan in scans))
+    if look.curve == "prob":
+        scans = [replace(scan, plugin=None) for scan in scans]
     if look.nuisances and ax is not None:
         raise input_error("nuisance parameters need a figure of their own", "Leave out ax")
     entries = make_entries(scans, look, earlier)
@@ -57,6 +64,11 @@ def plot_scans(scans: Sequence[ScanData], ax: Axes | None = None, **options: Any
     with drawing(ax, size=_size(scans, look), style=look.style) as axes:
         _draw(axes, entries, look, grow=ax is None)
     return figure_of(axes)
+
+
+def check_curve(look: ScanPlotOptions, has_toys: bool) -> None:
+    if look.curve == "plugin" and not has_toys:
+        raise input_error("a Plugin curve needs toys", f"Scan with {option_text('toys', 10000)}")
 
 
 def _size(scans: Sequence[ScanData], look: ScanPlotOptions) -> tuple[float, float]:
@@ -72,36 +84,66 @@ def _draw(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions, grow: bool)
     scans = [*scans_on(ax), *(entry.scan for entry in entries)]
     if look.corner:
         corner_label(ax, look.text(look.corner))
-    ax.set_xlim(look.xlim or shown_span(scans, 0))
-    label_variables(ax.xaxis, scans, 0)
     if len(scans[0].variables) == 2:
-        ax.set_ylim(look.ylim or shown_span(scans, 1))
+        ax.set(xlim=look.xlim or shown_span(scans, 0), ylim=look.ylim or shown_span(scans, 1))
+        label_variables(ax.xaxis, scans, 0)
         label_variables(ax.yaxis, scans, 1)
+        look.relabel(ax)
         draw_marks(ax, entries, look)
-        place_legend(ax, draw_contours(ax, entries, look, scans), grow)
+        place_legend(ax, draw_contours(ax, entries, look, scans), grow, look.legend)
         return
     marked = levels(sorted({level.cl for scan in scans for level in scan.levels}))
     if look.log:
         ax.set_yscale("log")
     floor = 10.0 ** math.floor(math.log10(min(2e-3, marked[-1].alpha / 2)))
     ax.set_ylim(look.ylim or ((floor, 1.5) if ax.get_yscale() == "log" else (0, 1.05)))
+    ax.set_xlim(look.xlim or curves_span(scans, ax.get_ylim()[0] if ax.get_yscale() == "log" else 0.0))
+    label_variables(ax.xaxis, scans, 0)
     ax.set_ylabel("1 − CL")
+    look.relabel(ax)
     for entry in entries:
-        _draw_curve(ax, entry)
+        scan = entry.scan
+        if scan.plugin and look.curve == "plugin":
+            _draw_curve(ax, entry, *_toy_curve(scan), _result_text(scan, toy_headline(scan), method_name(scan)))
+            continue
+        method = "Prob" if scan.plugin or look.curve == "plugin" else None
+        _draw_curve(ax, entry, *_prob_curve(scan), _result_text(scan, scan.headline, method))
         _draw_toys(ax, entry)
     _mark_levels(ax, marked)
     draw_marks(ax, entries, look)
-    place_legend(ax, grow=grow)
+    place_legend(ax, None, grow, look.legend)
 
 
-def _draw_curve(ax: Axes, entry: Entry) -> None:
+def _prob_curve(scan: ScanData) -> tuple[Floats, Floats]:
+    """The toys' grid may reach further than the fine one, and the curve goes on through its points."""
+    if scan.curve is None:
+        return scan.grid[0], scan.delta_chi2
+    return np.append(scan.curve.values, scan.grid[0]), np.append(scan.curve.delta_chi2, scan.delta_chi2)
+
+
+def _toy_points(scan: ScanData) -> list[Floats]:
+    """For the grid, and for the points that were added: the values with toys, the p-values and their errors."""
+    toys = scan.plugin
+    assert toys is not None
+    sets = [np.array([scan.grid[0], toys.p_value, toys.error])]
+    if toys.beyond:
+        sets.append(np.array([toys.beyond.values, toys.beyond.p_value, toys.beyond.error]))
+    return [points[:, np.isfinite(points[1])] for points in sets]
+
+
+def _toy_curve(scan: ScanData) -> tuple[Floats, Floats]:
+    """The delta chi2 that has the toys' p-value. That is 1 at a best fit, and below its error where it came out 0."""
+    values, p, error = np.hstack(_toy_points(scan))
+    delta = [critical_chi2(own, 1) for own in np.clip(np.where(p > 0, p, error / 2), 1e-12, 1)]
+    peaks = [x for x, *_ in (scan.best, *scan.solutions) if values.min(initial=x) < x < values.max(initial=x)]
+    return np.append(values, peaks), np.append(delta, np.zeros(len(peaks)))
+
+
+def _draw_curve(ax: Axes, entry: Entry, values: Floats, delta: Floats, result: str) -> None:
     scan, pen = entry.scan, entry.pen
-    values, delta = scan.grid[0], scan.delta_chi2
-    if scan.curve:
-        # The toys' grid may reach further than the fine one, and the curve goes on through its points.
-        values, delta = np.append(scan.curve.values, values), np.append(scan.curve.delta_chi2, delta)
     # Straight lines through a few points are no curve, so the points themselves are shown.
-    dots: dict[str, Any] = {"marker": pen.marker, "markersize": 3.5} if len(values) < _FEW_POINTS else {}
+    is_few = len(values) < (_FEW_TOY_POINTS if scan.plugin else _FEW_POINTS)
+    dots: dict[str, Any] = {"marker": pen.marker, "markersize": 3.5} if is_few else {}
     for x, index in stretches(values, ax.get_xlim(), is_angle(scan, 0)):
         x, y = (x, prob(delta[index])) if dots else _filled_in(x, delta[index])
         y = np.maximum(y, 1e-300)
@@ -109,7 +151,6 @@ def _draw_curve(ax: Axes, entry: Entry) -> None:
         if not dots:
             area = float(np.gradient(x) @ y / np.ptp(ax.get_xlim())) if len(x) > 1 else 0.0
             ax.fill_between(x, 1e-300, y, linewidth=0, **fill_style(ax, pen.colour, 0.16, area))
-    result = _result_text(scan, scan.headline, "Prob" if scan.plugin else None)
     add_key(ax, entry, "\n".join(filter(None, [entry.name, result, solutions_text(scan)])), **dots)
 
 
@@ -121,19 +162,12 @@ def _filled_in(x: Floats, delta: Floats) -> tuple[Floats, Floats]:
 
 
 def _draw_toys(ax: Axes, entry: Entry) -> None:
-    scan, toys = entry.scan, entry.scan.plugin
-    if toys is None:
+    if (scan := entry.scan).plugin is None:
         return
-    sets = [np.array([scan.grid[0], toys.p_value, toys.error])]
-    if toys.beyond:
-        sets.append(np.array([toys.beyond.values, toys.beyond.p_value, toys.beyond.error]))
     style: dict[str, Any] = {"color": entry.pen.colour, "marker": entry.pen.marker, "linestyle": "none"}
     style |= {"markersize": 4, "markerfacecolor": "white", "markeredgewidth": 1.1}
-    for points in sets:
-        values, p, error = points[:, np.isfinite(points[1])]
-        if not len(values):
-            continue
-        for x, index in stretches(values, ax.get_xlim(), is_angle(scan, 0)):
+    for values, p, error in _toy_points(scan):
+        for x, index in stretches(values, ax.get_xlim(), is_angle(scan, 0)) if len(values) else ():
             shown = in_view(ax, x, np.full(len(x), ax.get_ylim()[0]))
             x, index = x[shown], index[shown]
             markers = ax.errorbar(x, p[index], error[index], elinewidth=1.1, capsize=0, zorder=3, **style).lines[0]
@@ -175,15 +209,15 @@ def _with_nuisances(entries: Sequence[Entry], look: ScanPlotOptions, names: Sequ
     with new_figure((SIZE[0] * (1 if columns == 1 else 2), 3.6 + _PANEL_HEIGHT * rows), look.style) as figure:
         grid = figure.add_gridspec(1 + rows, columns, height_ratios=[3.0, *[_PANEL_HEIGHT] * rows])
         top = figure.add_subplot(grid[0, :])
-        view = look.xlim or shown_span([entry.scan for entry in entries], 0)
-        for index, name in enumerate(names):
-            panel = figure.add_subplot(grid[1 + index // columns, index % columns])
-            _draw_nuisance(panel, entries, name, view)
+        panels = [figure.add_subplot(grid[1 + index // columns, index % columns]) for index in range(len(names))]
+        _draw(top, entries, look, grow=True)
+        for index, (name, panel) in enumerate(zip(names, panels, strict=True)):
+            _draw_nuisance(panel, entries, name, top.get_xlim())
             if index >= len(names) - columns:
                 label_variables(panel.xaxis, [entries[0].scan], 0)
+                replace(look, ylabel=None).relabel(panel)
             else:
                 panel.tick_params(labelbottom=False)
-        _draw(top, entries, look, grow=True)
         if columns == 1:
             top.set_xlabel("")
             top.tick_params(labelbottom=False)

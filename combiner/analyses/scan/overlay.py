@@ -12,9 +12,10 @@ import numpy as np
 from combiner.analyses.captions import NAME_WIDTH, result_name
 from combiner.analyses.scan.data import Label, ScanData
 from combiner.arrays import Floats, Ints
+from combiner.distributions import prob
 from combiner.errors import input_error
 from combiner.inputs.fields import DEGREES
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import TURN, distance
 from combiner.render.labels import label_axis, symbol
 from combiner.render.lazy import Artist, Axes, Axis
 from combiner.render.numbers import fixed
@@ -25,6 +26,7 @@ _MOST_TURNS = 10
 _BLACK = "#000000"
 # The least 1-CL that shows on a linear axis.
 _VISIBLE = 0.003
+_MOST_WIDTHS = 3
 # The scan behind each legend entry, so that a second call on the same axes continues the first.
 _drawn: WeakKeyDictionary[Artist, ScanData] = WeakKeyDictionary()
 
@@ -38,33 +40,61 @@ class Entry:
     name: str
 
 
+def subset_scans(scan: ScanData, alone: bool) -> list[ScanData]:
+    """A scan followed by its subsets, which go by their label or name."""
+    grid = {key: scan.options.get(key) for key in ("range", "at", "unfold")}
+    if alone and scan.subsets:
+        scan = replace(scan, title="Projection: combined" if scan.is_projection else "Combined", label=None)
+    return [scan, *(replace(part, options=grid) for part in scan.subsets.values())]
+
+
 def with_subsets(scans: Sequence[ScanData], look: ScanPlotOptions) -> tuple[list[ScanData], ScanPlotOptions]:
-    """Each scan followed by its subsets, which go by their label or name. A lone breakdown gets its own look."""
-    found = []
-    for scan in scans:
-        grid = {key: scan.options.get(key) for key in ("range", "at")}
-        found.append(scan)
-        found += [replace(part, options=grid) for part in scan.subsets.values()]
-    whole = scans[0]
-    if len(scans) > 1 or not whole.subsets:
-        return found, look
-    found[0] = replace(whole, title="Projection: combined" if whole.is_projection else "Combined", label=None)
-    if not look.colours:
+    """All that is to be drawn. A lone breakdown gets its own colours."""
+    found = [own for scan in scans for own in subset_scans(scan, len(scans) == 1)]
+    if len(scans) == 1 and scans[0].subsets and not look.colours:
         palette = [pen.colour for pen in LINE_STYLES if pen.colour != _BLACK]
-        look = replace(look, colours=[_BLACK, *islice(cycle(palette), len(whole.subsets))])
-    if whole.headline and not (look.xlim or look.log or whole.options.get("range") or whole.options.get("at")):
-        look = replace(look, xlim=_visible_span(found))
+        look = replace(look, colours=[_BLACK, *islice(cycle(palette), len(found) - 1)])
     return found, look
 
 
-def _visible_span(scans: Sequence[ScanData]) -> Span | None:
-    """The part of the usual range in which some curve rises above the axis, if all curves lie within that range."""
-    low, high = shown_span(scans, 0)
-    values = np.concatenate([scan.grid[0][scan.p_value > _VISIBLE] for scan in scans])
-    if not len(values) or not low <= values.min() < values.max() <= high:
-        return None
-    room = 0.1 * np.ptp(values)
-    return max(low, values.min() - room), min(high, values.max() + room)
+def curves_span(scans: Sequence[ScanData], floor: float = 0.0) -> Span:
+    """The part of the scanned range in which curves rise above the axis, or its `floor`, unless a range was asked for.
+
+    An angle's copy at 180 degrees is left out, and so are the tails of a curve that is much wider than most.
+    """
+    (low, high), periodic, centre = shown_span(scans, 0), is_angle(scans[0], 0), scans[0].best[0]
+    if any(scan.options.get("range") or scan.options.get("at") for scan in scans):
+        return low, high
+    is_folded = (not s.options.get("unfold") and any(s.variables[0] in own for own in s.ambiguities) for s in scans)
+    if periodic and high - low >= TURN and all(is_folded):
+        low, high = centre - TURN / 4, centre + TURN / 4
+    seen = [_visible(scan, (low, high), floor or _VISIBLE) for scan in scans]
+    if not all(len(values) > 1 for values in seen):
+        return low, high
+    usual = float(np.median([np.ptp(values) for values in seen]))
+    kept = np.concatenate([values for values in seen if np.ptp(values) <= _MOST_WIDTHS * usual])
+    for scan, values in zip(scans, seen, strict=True):
+        marks = np.array([mark.values[0] for mark in scan.marks.values()])
+        nearest = values[np.abs(values - kept.mean()).argmin()]
+        kept = np.hstack([kept, nearest, centre + distance(marks, centre, periodic)])
+    room = 0.2 * np.ptp(kept)
+    return (max(low, kept.min() - room), min(high, kept.max() + room)) if room else (low, high)
+
+
+def _visible(scan: ScanData, view: Span, least: float) -> Floats:
+    """The points in a view at which 1-CL, from Prob or from toys, is at least so high."""
+    curves = [(scan.grid[0], scan.p_value)]
+    if scan.curve:
+        curves.append((scan.curve.values, prob(scan.curve.delta_chi2)))
+    if toys := scan.plugin:
+        curves += [(scan.grid[0], toys.p_value), *([(toys.beyond.values, toys.beyond.p_value)] if toys.beyond else [])]
+    values, p = (np.concatenate(own) for own in zip(*curves, strict=True))
+    order = np.argsort(values)
+    # The neighbours count too, since the line runs on to them.
+    found = values[order][np.convolve(p[order] > least, [1, 1, 1])[1:-1] > 0]
+    if is_angle(scan, 0):
+        found = view[0] + (found - view[0]) % TURN
+    return found[(found >= view[0]) & (found <= view[1])]
 
 
 def scans_on(ax: Axes) -> list[ScanData]:

@@ -61,7 +61,8 @@ class Scan(ScanData):
     def plot(self, ax: Axes | None = None, **options: Unpack[ScanKeywords]) -> Figure:
         """Return a figure of the 1-CL curve or the contours. A second scan on the same `ax` is laid over the first.
 
-        Takes `labels`, `colours`, `math`, `log`, `xlim`, `ylim`, `contours`, `nuisances`, `style` and `corner`.
+        Takes `labels`, `colours`, `math`, `log`, `xlim`, `ylim`, `contours`, `nuisances`, `curve`, `legend`, `xlabel`,
+        `ylabel`, `style` and `corner`.
 
         Raises `InputError` for an option that does not suit the scan.
 
