@@ -26,7 +26,7 @@ from combiner.render.lazy import Figure
 from combiner.version import __version__
 
 RESULT_FORMAT = 1
-_FLAGS = {"labels": "label", "colours": "colour", "nuisances": "nuisance", "years": "year"}
+_FLAGS = {"labels": "label", "colours": "colour", "nuisances": "nuisance", "years": "year", "units": "unit"}
 
 
 _AS_LIST = PlainSerializer(lambda array: array.tolist())

@@ -1,5 +1,6 @@
 """Tables of a fit or of its inputs, as results."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +14,7 @@ from combiner.arguments import one_of, option_text
 from combiner.errors import input_error
 from combiner.notices import Remark, collecting_warnings, without_effect
 from combiner.render.bibtex import bibliography
-from combiner.render.blocks import Sheet, Table, TextBlock
+from combiner.render.blocks import Cell, Sheet, Table, TextBlock
 from combiner.render.inputs import MODEL_SHEETS
 from combiner.render.latex import as_latex
 from combiner.render.typeset import as_csv, as_markdown
@@ -42,6 +43,28 @@ class Sheets(Result):
         return list(self.tables)
 
 
+@dataclass(frozen=True)
+class Caption:
+    """A user's own caption, with mathematics between dollar signs, and the key by which LaTeX refers to the table."""
+
+    text: str | None = None
+    label: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.label is not None and not re.fullmatch(r"[\w:./+-]+", self.label, re.ASCII):
+            raise input_error(f"'{self.label}' cannot be a LaTeX label", "Use letters, digits and : . / + - _")
+
+    def title(self, own: str, notes: list[str], source: Result) -> str:
+        """Our title with its notes, or else the user's, with what no table of this result may leave unsaid."""
+        if self.text is None:
+            rest = "".join(f". {note}" for note in notes)
+            typeset = getattr(own, "latex", None)
+            return Cell(own + rest, typeset + rest if typeset and "$" not in rest else None)
+        marks = {"BLIND": source.blind, "Projection": source.is_projection, "LOCAL": getattr(source, "local", None)}
+        text = " ".join([self.text, *(f"[{mark}]" for mark, holds in marks.items() if holds)])
+        return Cell(text, text)
+
+
 def needs_fit(show: str, units: Units | None, options: Mapping[str, Any]) -> bool:
     """Whether a table is made from a fit. Any other table refuses the options of a fit."""
     check_units(show, units)
@@ -64,9 +87,11 @@ def with_idle_options(table: Sheets, options: Mapping[str, Any]) -> Sheets:
 
 
 @analysis(blind=only_parameters)
-def input_table(context: Context, show: str, units: Units | None) -> Sheets:
+def input_table(context: Context, show: str, units: Units | None, caption: Caption) -> Sheets:
     source = replace(context.provenance({}), warnings=context.model.warnings)
-    result = sheets(show, MODEL_SHEETS[show](model_in_units(context.model, units) if units else context.model), source)
+    result = sheets(
+        show, MODEL_SHEETS[show](model_in_units(context.model, units) if units else context.model), source, caption
+    )
     if show != "references":
         return result
 
@@ -74,18 +99,18 @@ def input_table(context: Context, show: str, units: Units | None) -> Sheets:
     return replace(result, bibtex=bibtex, warnings=(*result.warnings, *warnings))
 
 
-def sheets(show: str, sheet: Sheet, source: Result) -> Sheets:
+def sheets(show: str, sheet: Sheet, source: Result, caption: Caption) -> Sheets:
     """A table of a result. The caption names the combination, and all that sets the result apart from its plain one."""
 
     local = getattr(source, "local", None)
     notes = [", ".join([source.title, *changes(source)])]
-    if show in FIT_SHEETS:
+    if show not in MODEL_SHEETS:
         notes += conventions(source, local)
-    tables = [replace(table, title=". ".join([table.title or "", *notes])) for table in sheet.tables[:1]]
+    tables = [replace(table, title=caption.title(table.title or "", notes, source)) for table in sheet.tables[:1]]
     tables += sheet.tables[1:]
     warnings = [*source.warnings, *sheet.warnings]
     with collecting_warnings(warnings):
-        latex = as_latex(tables)
+        latex = as_latex(tables, caption.label)
     if local:
         warnings.append(Remark("local-result", notes[-1]))
     records = sheet.records

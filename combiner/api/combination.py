@@ -25,7 +25,7 @@ from combiner.analyses.sample.result import Posterior
 from combiner.analyses.sample.sample import sample
 from combiner.analyses.scan.result import Scan
 from combiner.analyses.scan.scan import scan
-from combiner.analyses.table import Sheets, input_table, needs_fit, with_idle_options
+from combiner.analyses.table import Caption, Sheets, input_table, needs_fit, with_idle_options
 from combiner.arguments import several
 from combiner.arrays import Floats
 from combiner.engine.likelihood import Likelihood
@@ -379,13 +379,20 @@ class Combination(Shown):
 
     @issuing
     def table(
-        self, show: str = "results", *, units: Mapping[str, str | float] | None = None, **options: Unpack[FitKeywords]
+        self,
+        show: str = "results",
+        *,
+        units: Mapping[str, str | float] | None = None,
+        caption: str | None = None,
+        label: str | None = None,
+        **options: Unpack[FitKeywords],
     ) -> Sheets:
         """Return a table as `Sheets`: text, LaTeX, Markdown and CSV.
 
         show: `inputs`, `input-correlations`, `theory` or `references`, which need no fit, or `results`, `correlation`,
             `pulls` or `chi2`.
         units: results or inputs to show in percent or in a power of ten, as in `{"x": "%", "A_*": 1e-3}`.
+        caption, label: your own caption, with mathematics between dollar signs, and a LaTeX label.
         options: those of `fit`, such as `intervals=True`.
 
         Raises `InputError` for any other name, or for an option that the table has no use for.
@@ -393,9 +400,10 @@ class Combination(Shown):
         >>> combination.table("references").csv.split(",")[:3]
         ['measurement', 'reference', 'title']
         """
+        own = Caption(caption, label)
         if needs_fit(show, units, options):
-            return with_idle_options(self.fit(**options).table(show, units), options)
-        return input_table(self._context({}), show, units)
+            return with_idle_options(self.fit(**options).table(show, units, caption=caption, label=label), options)
+        return input_table(self._context({}), show, units, own)
 
     def report(
         self,

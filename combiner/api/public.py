@@ -62,6 +62,7 @@ from combiner.api.diff import diff as diff
 from combiner.api.load import load as load
 from combiner.api.measurement import Measurement as Measurement
 from combiner.api.plotting import plot as plot
+from combiner.api.tables import table as table
 from combiner.api.writing import json_schema as json_schema
 from combiner.api.writing import new as new
 from combiner.distributions import Level as Level

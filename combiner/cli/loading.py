@@ -93,22 +93,33 @@ def named_groups(combination: "Combination", by: str | None, entries: Sequence[s
     return named
 
 
+target_options = stacked(
+    click.argument("targets", nargs=-1, required=True, metavar="TARGET..."), model_options, work_options
+)
+
+
+def loaded(targets: Sequence[str], options: dict[str, Any]) -> "Combination":
+    """Take the values of `target_options` out of a command's options, and load the combination."""
+    from combiner.api.load import load
+    from combiner.settings import TOY_SETTINGS, Overrides
+
+    work = options.keys() & (Overrides.__optional_keys__ - set(TOY_SETTINGS))
+    keywords, settings = load_arguments(options), {name: options.pop(name) for name in work}
+    combination = load(*targets, **keywords, **settings, progress=progress_display())
+    refuse_outputs_over_inputs()
+    return combination
+
+
 def with_combination(command: Callable[..., Any]) -> Callable[..., Any]:
     """Give a command TARGETs and the shared options, and call it with the loaded combination first.
 
     Put it directly above the function, below the command's own options.
     """
 
-    @stacked(click.argument("targets", nargs=-1, required=True, metavar="TARGET..."), model_options, work_options)
+    @target_options
     @functools.wraps(command)
     def run(targets: Sequence[str], **options: Any) -> Any:
-        from combiner.api.load import load
-        from combiner.settings import TOY_SETTINGS, Overrides
-
-        work = options.keys() & (Overrides.__optional_keys__ - set(TOY_SETTINGS))
-        keywords, settings = load_arguments(options), {name: options.pop(name) for name in work}
-        combination = load(*targets, **keywords, **settings, progress=progress_display())
-        refuse_outputs_over_inputs()
+        combination = loaded(targets, options)
         return command(combination, **options)
 
     return run

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from combiner.atomic import write_output
 from combiner.cli.fitting import FIT_VIEWS, fit_options
-from combiner.cli.loading import WORK_OPTIONS, with_combination
+from combiner.cli.loading import WORK_OPTIONS, loaded, target_options, with_combination
 from combiner.cli.options import json_option, named_option, output_option
 from combiner.cli.plotting import SCAN_LOOKS, Plot, given_looks, look_options
 from combiner.cli.terminal import ONLY_JSON, echo, remark, show, warn, warn_if_given, write_json
@@ -21,6 +22,7 @@ from combiner.render.blocks import as_text
 
 if TYPE_CHECKING:
     from combiner.analyses.results import Written
+    from combiner.analyses.table import Sheets
     from combiner.api.combination import Combination
 
 _TABLES = ("results", *FIT_VIEWS, "inputs", "input-correlations", "theory", "references")
@@ -66,14 +68,19 @@ def plot(paths: Sequence[str], output: str, view: str | None, no_recorded: bool,
 )
 @output_option("-o", "--output", help="Write the table here: .tex, .md, .csv, .txt or .bib.")
 @named_option("--unit", "units", metavar="NAME=UNIT", help="Show rows in % or, say, 1e-3; NAME may hold *.")
+@click.option("--caption", metavar="TEXT", help="Your own caption, with mathematics between dollar signs.")
+@click.option("--label", metavar="KEY", help="The table's LaTeX label, such as tab:results.")
 @fit_options
 @json_option
 @toy_options
-@with_combination
+@target_options
 def table(
-    combination: "Combination", view: str, form: str | None, output: str | None, json_path: str | None, **options: Any
+    targets: Sequence[str], view: str, form: str | None, output: str | None, json_path: str | None, **options: Any
 ) -> None:
-    """Write the inputs, the theory or the results as LaTeX, Markdown or CSV, or references as BibTeX."""
+    """Write the inputs, the theory or the results as LaTeX, Markdown or CSV, or references as BibTeX.
+
+    Saved results, RESULT.json, may stand in place of the targets. Nothing is then fitted.
+    """
     output = None if output == "-" else output
     form = form or (_FORMATS.get(Path(output).suffix.lower()) if output else "text")
     if form is None:
@@ -82,7 +89,14 @@ def table(
         )
     if form == "bibtex" and view != "references":
         raise input_error("only the references can be written as BibTeX", "Add --show references")
-    result = combination.table(view, **options)
+    if any(map(_is_saved, targets)):
+        result = _saved_table(targets, view, [output, json_path], options)
+    else:
+        combination = loaded(targets, options)
+        result = combination.table(view, **options)
+    if not json_path:
+        warn_if_given(["label"] * (form != "latex"), "only LaTeX has labels")
+        warn_if_given(["caption"] * (form in ("csv", "bibtex")), "this format has no caption")
     if view not in ("results", *FIT_VIEWS):
         warn_if_given(WORK_OPTIONS, f"the table of {view} needs no fit")
     if json_path == "-" and not output:
@@ -95,6 +109,27 @@ def table(
     write_json(result, json_path)
     remark(result.remarks)
     warn(warning for warning in result.warnings if form == "bibtex" or warning.code != "no-reference")
+
+
+def _is_saved(target: str) -> bool:
+    return Path(target).suffix.lower() == ".json"
+
+
+def _saved_table(paths: Sequence[str], view: str, outputs: Sequence[str | None], options: dict[str, Any]) -> "Sheets":
+    from combiner.api import public
+
+    context, own = click.get_current_context(), ("var", "units", "caption", "label")
+    for option in context.command.params:
+        is_for_fit = option.name not in (*own, "targets", "view", "form", "output", "json_path")
+        if is_for_fit and context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
+            raise input_error(
+                f"{option.opts[0]} needs a fit, and saved results are not fitted again", "Give the targets"
+            )
+    results = [public.load_result(path) for path in paths]
+    for output in filter(None, outputs):
+        if Path(output).exists() and any(map(Path(output).samefile, paths)):
+            raise input_error(f"'{output}' is one of the saved results", "Write the table to another file")
+    return public.table(*results, show=view, **{key: options[key] for key in own})
 
 
 @click.command()

@@ -17,6 +17,12 @@ from combiner.render.latex import latex_text
 _ARXIV = re.compile(r"(?i)(?:arxiv:\s*|arxiv\.org/abs/)(\d{4}\.\d{4,5}|[a-z-]+/\d{7})", re.ASCII)
 # Styles put a DOI into a link as it stands, so it may hold nothing that TeX acts on.
 _PLAIN_DOI = re.compile(r"[A-Za-z0-9./():;_-]+")
+# As in `PR D85 112014`, `JHEP 1910 178` and `Phys. Rev. Lett. 98 (2007) 211802`.
+_CITATION = re.compile(
+    r"(?P<journal>\D+?) ?(?P<volume>\d+),? (?:\((?P<year>\d{4})\),? )?(?P<pages>[A-Z]?\d+(?:-\d+)?)"
+    r"(?: \((?P<late>\d{4})\))?"
+)
+_JOURNALS = {"PR": "Phys. Rev.", "PRL": "Phys. Rev. Lett.", "PL": "Phys. Lett.", "EPJ": "Eur. Phys. J."}
 # The accents that every LaTeX installation has.
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
@@ -37,8 +43,9 @@ def bibliography(model: Model) -> tuple[str, list[Notice]]:
         key = re.sub(r"[^A-Za-z0-9_/.:-]", "-", measurements[0].id)
         while key.lower() in entries:
             key += "-2"
-        fields = "".join(f"  {name} = {{{text}}},\n" for name, text in _fields(measurements, key))
-        entries[key.lower()] = f"@misc{{{key},\n{fields}}}\n"
+        fields = dict(_fields(measurements, key))
+        lines = "".join(f"  {name} = {{{text}}},\n" for name, text in fields.items())
+        entries[key.lower()] = f"@{'article' if 'journal' in fields else 'misc'}{{{key},\n{lines}}}\n"
     warnings = []
     if unknown := [measurement.id for measurement in declared if not any(_identifiers(measurement))]:
         text = f"The BibTeX has no entry for {listed(unknown)}, because no 'reference', 'doi' or 'inspire' is given."
@@ -53,6 +60,8 @@ def _identifiers(measurement: MeasurementDeclaration) -> Iterator[tuple[str, str
         yield "reference", number[1] if number else measurement.reference
     if measurement.doi:
         yield "doi", measurement.doi.lower()
+    if measurement.journal and _CITATION.fullmatch(measurement.journal):
+        yield "journal", measurement.journal
     if measurement.inspire:
         yield "inspire", measurement.inspire
 
@@ -67,14 +76,23 @@ def _fields(measurements: Sequence[MeasurementDeclaration], key: str) -> Iterato
     else:
         yield "key", _text(key)
     yield "title", f"{{{{}}{_text(stated('title') or measurements[0].id)}}}"
-    places = [stated("journal"), stated("reference")]
-    if stated("doi") and not (any(places) and _PLAIN_DOI.fullmatch(stated("doi"))):
+    year, places = stated("year"), [stated("reference")]
+    if journal := one_line(stated("journal")):
+        cited = _CITATION.fullmatch(journal)
+        first, *rest = (cited["journal"] if cited else journal).split(" ")
+        yield "journal", _text(" ".join([_JOURNALS.get(first, first), *rest]))
+        if cited:
+            yield "volume", cited["volume"]
+            yield "pages", cited["pages"].replace("-", "--")
+            year = cited["year"] or cited["late"] or year
+    if stated("doi") and not ((journal or any(places)) and _PLAIN_DOI.fullmatch(stated("doi"))):
         places.append(f"doi:{stated('doi')}")
-    if not any(places):
+    if not (journal or any(places)):
         places.append(f"INSPIRE record {stated('inspire')}")
-    yield "howpublished", _text(", ".join(dict.fromkeys(filter(None, places))))
-    if stated("year"):
-        yield "year", stated("year")
+    if text := ", ".join(filter(None, places)):
+        yield "note" if journal else "howpublished", _text(text)
+    if year:
+        yield "year", year
     if number := _ARXIV.search(stated("reference")):
         yield "eprint", number[1]
         yield "archivePrefix", "arXiv"

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 from combiner.notices import Notice, issue
 from combiner.render.blocks import Mathematics, Table, one_line, printable
-from combiner.render.labels import can_draw
+from combiner.render.mathml import as_mathml
 from combiner.render.widths import math_width, shared_out, text_width
 
 # In points: the text width of the class `article`, and the space between columns.
 _PAGE, _GAP = 345.0, 8.0
-_SIZES = {r"\small": 1.0, r"\footnotesize": 0.93, r"\scriptsize": 0.87, r"\tiny": 0.74}
+_SIZES = {"": 1.08, r"\small": 1.0, r"\footnotesize": 0.93, r"\scriptsize": 0.87, r"\tiny": 0.74}
 _BOLD = 1.15
 _MOST_FLOATING_LINES = 36
 _MOST_RUNS_IN_A_ROW = 20
@@ -21,7 +21,9 @@ _LONGEST_CAPTION_WORD = 24
 _SETUP = r"\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.25}"
 # Where a line may break: in text at a space or within a long word, and in printed numbers before each error.
 _TEXT_PIECE = re.compile(r"(?<!\S)\S{1,12}(?!\S)\s*|[^\s_/:,]{1,12}[_/:,]?\s*|.")
-_MATH_BREAK = re.compile(r"(?<=[\d}\]])(?= \\pm [\d]| \\cup | \\times 10|\\,\{\}\^)")
+_MATH_BREAK = re.compile(r"(?<=[\d}\]])(?= \\pm [\d]| \\cup | \\times 10|\\,\{\}\^)|(?<=[\d}],)(?= -?\d)")
+# As in pandoc, so that prices stay text.
+_IN_DOLLARS = re.compile(r"(\$[^\s$](?:[^$]*[^\s$])?\$(?!\d))")
 _SYMBOLS = {"±": r"\pm", "∓": r"\mp", "−": "-", "→": r"\to", "×": r"\times", "°": r"^\circ", "ℓ": r"\ell", "ϕ": r"\phi"}
 _SYMBOLS |= {"≤": r"\leq", "≥": r"\geq", "≈": r"\approx", "′": "'", "∞": r"\infty", "µ": r"\mu", "|": "|"}
 _SYMBOLS |= {"<": "<", ">": ">", "ς": r"\varsigma"}
@@ -61,9 +63,22 @@ def portable(mathematics: str) -> str:
     return re.sub(r"\\[dt]frac", r"\\frac", mathematics).translate(_IN_MATH)
 
 
-def as_latex(tables: Iterable[Table]) -> str:
-    """Floats, or for long tables `longtable`."""
-    return "\n".join("\n".join(_lines(table)) + "\n" for table in tables)
+def as_latex(tables: Iterable[Table], label: str | None = None) -> str:
+    """Floats, or for long tables `longtable`. The first gets the `label`, which must be safe to write."""
+    return "\n".join("\n".join(_lines(table, None if i else label)) + "\n" for i, table in enumerate(tables))
+
+
+def _is_typeset(label: str, otherwise: str) -> bool:
+    """Whether all between dollar signs is mathematics that compiles anywhere, and can run nothing. Warns if not."""
+    if label.count("$") % 2 == 0 and all(part.strip() and as_mathml(_math(part)) for part in label.split("$")[1::2]):
+        return True
+    shown = "it is shown as typed" if otherwise == label else f"'{otherwise}' is shown instead"
+    issue(Notice("label-not-typeset", f"The label {label} cannot be typeset, so {shown}."))
+    return False
+
+
+def _math(mathematics: str) -> str:
+    return portable(re.sub(r"(?<!\\)%", r"\\%", " ".join(mathematics.split())))
 
 
 def _text_pieces(text: str) -> list[_Piece]:
@@ -72,17 +87,13 @@ def _text_pieces(text: str) -> list[_Piece]:
 
 
 def _pieces(cell: str) -> list[_Piece]:
-    """A label goes in as LaTeX only if it is plain mathematics, which compiles anywhere and can run nothing."""
-
     if isinstance(cell, Mathematics):
         return [_Piece(f"${run}$ ", math_width(run) + 3) for run in cell.runs]
     label = getattr(cell, "latex", None)
     if not label:
         return _text_pieces(one_line(cell))
     label = label if "$" in label else f"${label}$"
-    if not re.fullmatch(r"\$-?[\d.]+\$", label) and (label.count("$") % 2 or not can_draw(label)):
-        text = f"The label {label} is not standard LaTeX, so '{cell}' is shown instead."
-        issue(Notice("label-not-typeset", text))
+    if not _is_typeset(label, cell):
         return _text_pieces(one_line(cell))
     pieces = []
     for index, part in enumerate(label.split("$")):
@@ -91,7 +102,7 @@ def _pieces(cell: str) -> list[_Piece]:
 
 
 def _math_pieces(mathematics: str) -> list[_Piece]:
-    parts = _MATH_BREAK.split(portable(re.sub(r"(?<!\\)([&#%])", r"\\\1", mathematics)))
+    parts = _MATH_BREAK.split(_math(mathematics))
     # The two errors of an asymmetric pair stand above each other.
     widths = [math_width(re.sub(r"(\^\{\+[\d.]+\})_\{-[\d.]+\}", r"\1", part)) for part in parts]
     parts[0] = f"${parts[0]}"
@@ -133,8 +144,8 @@ def _layout(rows: Sequence[Sequence[Sequence[_Piece]]], heading: float) -> tuple
     most = [max(1.0, *map(_width, column)) for column in columns]
     least = [max((piece.width for cell in column for piece in cell), default=1.0) for column in columns]
     room = _PAGE - _GAP * len(columns)
-    if sum(most) <= room and heading <= _PAGE - _GAP:
-        return r"\small", None
+    if _SIZES[""] * sum(most) <= room and _SIZES[""] * heading <= _PAGE - _GAP:
+        return "", None
     size = next((size for size, scale in _SIZES.items() if scale * sum(least) <= room), r"\tiny")
     # Words are broken over lines in preference to numbers and formulas.
     weights = [3 if any(cell and cell[0].latex.startswith("$") for cell in column[1:]) else 1 for column in columns]
@@ -142,7 +153,7 @@ def _layout(rows: Sequence[Sequence[Sequence[_Piece]]], heading: float) -> tuple
     return size, [(width * _SIZES[size] + _GAP) / _PAGE for width in widths]
 
 
-def _lines(table: Table) -> Iterator[str]:
+def _lines(table: Table, label: str | None) -> Iterator[str]:
     skip = int(table.grouped)
     header = [_pieces(cell) for cell in table.header[skip:]]
     rows = [(row[0], cells) for row in table.rows for cells in _rows(row[skip:])]
@@ -164,7 +175,7 @@ def _lines(table: Table) -> Iterator[str]:
         )
         height += max([1, *lines])
 
-    caption = rf"\caption{{{' '.join(map(_caption_word, one_line(table.title or '').split()))}}}"
+    caption = rf"\caption{{{_caption(table.title or '')}}}" + (rf"\label{{{label}}}" if label else "")
     head, setup = [r"\hline", _row(header, sides), r"\hline"], size + _SETUP
     if height > _MOST_FLOATING_LINES:
         yield from (r"% Needs \usepackage{longtable}.", rf"{{{setup}", rf"\begin{{longtable}}{{{columns}}}")
@@ -173,6 +184,15 @@ def _lines(table: Table) -> Iterator[str]:
     else:
         yield from (r"\begin{table}[htbp]", rf"\centering{setup}", caption, rf"\begin{{tabular}}{{{columns}}}")
         yield from (*head, *body, r"\hline", r"\end{tabular}", r"\end{table}")
+
+
+def _caption(title: str) -> str:
+    """Text. If it is a `Cell`, its LaTeX form may hold mathematics between dollar signs."""
+    parts = _IN_DOLLARS.split(one_line(own)) if (own := getattr(title, "latex", None)) else [one_line(title)]
+    return "".join(
+        f"${_math(part[1:-1])}$" if i % 2 and _is_typeset(part, part) else " ".join(map(_caption_word, part.split(" ")))
+        for i, part in enumerate(parts)
+    )
 
 
 def _caption_word(word: str) -> str:

@@ -144,7 +144,7 @@ def _character(character: str, font: str) -> str:
         return _letter(character, font)
     if character in "+-=<>,;:":
         return f"<mo>{html.escape(character).replace('-', '−')}</mo>"
-    if character in "()[]|/!*":
+    if character in "()[]|/!?*":
         return _mark(character.replace("*", "∗"))
     raise ValueError("a character with a meaning of its own in LaTeX")
 

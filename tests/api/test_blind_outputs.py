@@ -93,6 +93,9 @@ SHOWN = [
     "plot ../fit.json ../blind.json --forest --var mu -o out.png",
     "table both.yaml --show inputs --unit rate=%",
     "plot ../fit.json --show correlation -o out.png",
+    "plot ../fit.json ../blind.json --year 2020 --year 2021 -o out.png",
+    "table ../fit.json --caption Mine -o out.tex",
+    "table ../fit.json ../blind.json --caption Mine -o out.md --json out.json",
 ]
 REFUSED = [
     "fit both.yaml --derive same",
@@ -117,6 +120,8 @@ REFUSED = [
     "export first.yaml --measurement out.yaml --var r",
     "export first.yaml --hepdata out --var r",
     "plot ../blind.json ../plain.json -o out.png",
+    "plot ../blind.json ../plain.json --year 2020 --year 2021 -o out.png",
+    "table ../blind.json ../plain.json -o out.tex",
     "plot ../blind.json ../plain.json --forest -o out.png",
     "plot ../blind.json --forest --published 'theirs=7290 +- 9' -o out.png",
     "show second.yaml --plot out.png",
@@ -146,7 +151,7 @@ REFUSED_CALLS = {
     "export_hepdata": lambda c: c.export_hepdata("out", "r"),
 }
 # A command above is nothing but a call of each of these.
-BY_COMMAND = {"report", "load", "load_result", "check", "describe", "reproduce", "plot", "diff"}
+BY_COMMAND = {"report", "load", "load_result", "check", "describe", "reproduce", "plot", "table", "diff"}
 
 
 def write_inputs(folder, blind):

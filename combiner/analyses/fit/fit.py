@@ -20,7 +20,7 @@ from combiner.analyses.fit.text import fit_summary
 from combiner.analyses.frames import DataFrame, interval_columns, named_rows, number_or_nan
 from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, region
 from combiner.analyses.results import figure_method
-from combiner.analyses.table import Sheets, sheets
+from combiner.analyses.table import Caption, Sheets, sheets
 from combiner.analyses.variants import Study
 from combiner.arguments import one_of, option_text, several
 from combiner.arrays import Floats
@@ -72,10 +72,20 @@ class Fit(FitData):
 
     kind: str = "fit"
 
-    def table(self, show: str = "results", units: Mapping[str, str | float] | None = None) -> Sheets:
+    def table(
+        self,
+        show: str = "results",
+        units: Mapping[str, str | float] | None = None,
+        *,
+        var: str | Sequence[str] = (),
+        caption: str | None = None,
+        label: str | None = None,
+    ) -> Sheets:
         """Return a table of the `results`, the `correlation` matrix, the `pulls`, or `chi2` by measurement.
 
         units: for `results`, quantities to show in percent or in a power of ten, as in `{"x": "%", "r_*": 1e-3}`.
+        var: for `results` and `correlation`, the quantities to show, in this order; `*` stands for any text in a name.
+        caption, label: your own caption, with mathematics between dollar signs, and a LaTeX label.
 
         Raises `InputError` for any other name.
 
@@ -84,7 +94,8 @@ class Fit(FitData):
         """
         sheet = one_of(show, FIT_SHEETS, "table of a fit")
         check_units(show, units)
-        return sheets(show, sheet(fit_in_units(self, units) if units else self), self)
+        chosen = for_showing(self, show, several(var))
+        return sheets(show, sheet(fit_in_units(chosen, units) if units else chosen), self, Caption(caption, label))
 
     @figure_method
     def plot(self, show: str = "pulls", ax: Axes | None = None, **options: Unpack[FitFigureKeywords]) -> Figure:

@@ -41,10 +41,10 @@ def results_sheet(fit: FitData) -> Sheet:
     rows, records = [], list[Record]()
     for name, entry in entries.items():
         best = entry.headline
-        sets = [_set_cell([replace(piece, errors=None) for piece in entry.intervals], cl, best) for cl in cls]
+        sets = [set_cell([replace(piece, errors=None) for piece in entry.intervals], cl, best) for cl in cls]
         rows.append([Cell(name, entry.latex), _value_cell(entry, best), entry.unit or "", *sets])
         own: Record = [name, entry.value, entry.error, entry.unit, _flag(entry.at_limit)]
-        pieces = [_piece_record(piece, plugin_name(fit))[: len(columns)] for piece in entry.intervals]
+        pieces = [interval_record(piece, plugin_name(fit))[: len(columns)] for piece in entry.intervals]
         records += [[*own, *piece] for piece in pieces] or [[*own, *[None] * len(columns)]]
     title = f"Results: chi2 = {fixed(fit.chi2, 2)}, ndof = {fit.ndof}, p = {probability(fit.p_value)}"
     if fit.plugin:
@@ -52,11 +52,12 @@ def results_sheet(fit: FitData) -> Sheet:
         title += _monte_carlo_text([piece for entry in entries.values() for piece in entry.intervals])
     elif cls:
         title += ", with profile intervals"
-    table = Table(["parameter", first, "unit", *(f"{percent(cl)} CL" for cl in cls)], rows, title=title)
+    typeset = Cell(title, re.sub(r"chi2 = [\d.]+|p = [\d.]+(?![\de.])", r"$\g<0>$", title).replace("$chi2", r"$\chi^2"))
+    table = Table(["parameter", first, "unit", *(f"{percent(cl)} CL" for cl in cls)], rows, title=typeset)
     return Sheet([table], [["parameter", "value", "parabolic_error", "unit", "at_limit", *columns], *records])
 
 
-def _piece_record(piece: Interval, method: str) -> Record:
+def interval_record(piece: Interval, method: str) -> Record:
     """An open end is empty, and one that toys did not find is '?'."""
     ends = ("?" if lost else end for end, lost in zip((piece.lower, piece.upper), piece.unresolved, strict=True))
     return [piece.cl, *ends, *map(_flag, (*piece.at_limit, piece.headline)), method, *(piece.errors or (None, None))]
@@ -98,7 +99,7 @@ def _value_cell(entry: Estimate, best: Interval | None) -> str:
     return Cell(f"{plain(entry.value)} ({remark})", f"${as_mathematics(plain(entry.value))}$ ({remark})")
 
 
-def _set_cell(pieces: Sequence[Interval], cl: float, best: Interval | None) -> str:
+def set_cell(pieces: Sequence[Interval], cl: float, best: Interval | None) -> str:
     if not pieces:
         return ""
     text = set_text(pieces, cl, best)
