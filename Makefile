@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint docs oldest benchmark
+.PHONY: demo install test lint docs oldest benchmark gallery
 
 demo: install
 	$(BIN)/combiner scan belle_lhcb --var gamma --by experiment --plot gamma.png
@@ -24,6 +24,11 @@ oldest: .venv-oldest/installed
 
 benchmark: install
 	$(BIN)/python -m benchmarks
+
+gallery: install
+	$(BIN)/combiner report plots/gallery.yaml -o build/gallery --format png
+	$(BIN)/combiner report examples/paper.yaml -o build/paper --format png
+	cp build/gallery/*.png $(addprefix build/paper/,gamma_by_experiment.png r_B_DK_by_D_decay.png charm_mixing.png) plots
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

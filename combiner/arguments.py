@@ -12,6 +12,8 @@ from combiner.errors import require
 Entry = TypeVar("Entry")
 
 _on_command_line = ContextVar("on_command_line", default=False)
+_in_recipe = ContextVar("in_recipe", default=False)
+_AS_YAML = str.maketrans("()", "[]", "'")
 
 
 def several(*given: Any) -> tuple[str, ...]:
@@ -42,6 +44,16 @@ def on_command_line() -> Iterator[None]:
         _on_command_line.reset(token)
 
 
+@contextmanager
+def in_recipe(is_so: bool = True) -> Iterator[None]:
+    """Inside the block, messages name the keys of a report's entry. Only whoever makes the report can unblind it."""
+    token = _in_recipe.set(is_so)
+    try:
+        yield
+    finally:
+        _in_recipe.reset(token)
+
+
 def option_text(keyword: str, value: Any = None, flag: str | None = None) -> str:
     """An argument as its user would type it, for a message. `flag` is the option, if it is not named as the keyword.
 
@@ -51,6 +63,9 @@ def option_text(keyword: str, value: Any = None, flag: str | None = None) -> str
     ...     option_text("fix", {"gamma": 70}), option_text("at")
     ('--fix gamma=70', '--at')
     """
+    if _in_recipe.get() and keyword != "unblind":
+        typed = str(value).lower() if isinstance(value, bool) else str(value).translate(_AS_YAML)
+        return f"'{keyword}'" if value is None else f"'{keyword}: {typed}'"
     if not _on_command_line.get():
         return f"'{keyword}'" if value is None else f"{keyword}={value!r}"
     option = f"--{flag or keyword.replace('_', '-')}"

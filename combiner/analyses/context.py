@@ -4,8 +4,9 @@ import hashlib
 import inspect
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, wraps
 from typing import Any, Literal, TypeVar, cast
@@ -40,6 +41,29 @@ class FitKeywords(Overrides, total=False):
     scale_errors: bool
 
 
+class Supply:
+    """Where analyses get their minima, and where they keep their toys. A report has its own, for all its entries."""
+
+    def minima(self, model: Model, settings: Settings) -> Minima:
+        return Minima(model, settings)
+
+    def for_toys(self, settings: Settings, run: Sequence[Any]) -> Settings:
+        """The settings for some toys. Beside those, the toys depend only on `run`."""
+        return settings
+
+
+_supply = ContextVar("supply", default=Supply())  # noqa: B039
+
+
+@contextmanager
+def supplied_by(supply: Supply) -> Iterator[None]:
+    token = _supply.set(supply)
+    try:
+        yield
+    finally:
+        _supply.reset(token)
+
+
 @dataclass(frozen=True)
 class Context:
     """A combination during one call. `searches` holds the minima found so far, and is shared between calls.
@@ -70,7 +94,7 @@ class Context:
         self.model.subset.refuse_doubts()
         key = (self.settings.seed, self.settings.starts)
         if key not in self.searches:
-            self.searches[key] = Minima(self.model, self.settings)
+            self.searches[key] = _supply.get().minima(self.model, self.settings)
         return self.searches[key].continued(self.settings)
 
     @property
@@ -120,7 +144,8 @@ class Context:
             refuse_earlier_likelihood(self.settings.store, self.model, self.targets)
         derived = [name for name in purpose.get("variables", ()) if name not in self.model.columns]
         definitions = {name: fingerprint(self.model, name) for name in derived}
-        return open_runner(toys, self.settings, self.model.digest, purpose, definitions)
+        settings = _supply.get().for_toys(self.settings, [self.model.digest, purpose, definitions])
+        return open_runner(toys, settings, self.model.digest, purpose, definitions)
 
     def without_toys(self) -> AbstractContextManager[None]:
         """Stands in for `toy_runner` if no toys were asked for, and refuses the settings that only toys use."""

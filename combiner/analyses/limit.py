@@ -160,19 +160,20 @@ def limit(
     at: Sequence[float] | None,
 ) -> Limit:
     axis, (level,) = Axis(context.model.quantity(variable).name, range, points, at), levels([cl])
+    column = context.model.columns.get(axis.name)
+    null = -np.inf if column is None else float(context.model.bounds[0, column])
+    if not np.isfinite(null):
+        cause = f"CLs needs a parameter with a lower limit, and {axis.name} has none"
+        raise input_error(cause, "Declare its 'limits', such as [0, null]")
     with context.toy_runner(toys, method="cls", variables=[axis.name]) as runner:
-        return _upper_limit(context.minima, axis, level, runner)
+        return _upper_limit(context.minima, axis, null, level, runner)
 
 
-def _upper_limit(minima: Minima, axis: Axis, level: Level, runner: ToyRunner) -> Limit:
+def _upper_limit(minima: Minima, axis: Axis, null: float, level: Level, runner: ToyRunner) -> Limit:
     """The statistic is fixed minus free chi2, and zero where the best value lies above the tested one."""
     wide = Level(0.0, 0.0, level.delta_chi2 + 4)
     profile = build_profile(minima, axis.name, [wide])
     variable = profile.variable
-    null = -np.inf if variable.column is None else float(minima.model.bounds[0, variable.column])
-    if not np.isfinite(null):
-        cause = f"CLs needs a parameter with a lower limit, and {variable.quantity.name} has none"
-        raise input_error(cause, "Declare its 'limits', such as [0, null]")
     planner, best = ToyPlanner(minima, [variable]), float(profile.value_at(minima.best.point))
     background = planner.profile([null])
     if not np.isfinite(background.chi2[0]):

@@ -19,13 +19,16 @@ from combiner.analyses.impact import Impact, impact
 from combiner.analyses.limit import Limit, limit
 from combiner.analyses.prediction import Prediction, predict
 from combiner.analyses.projection import Projection, asimov_model, project
-from combiner.analyses.report import Report, report
+from combiner.analyses.report.result import Report
 from combiner.analyses.results import Written
 from combiner.analyses.sample.result import Posterior
 from combiner.analyses.sample.sample import sample
 from combiner.analyses.scan.result import Scan
 from combiner.analyses.scan.scan import scan
 from combiner.analyses.table import Caption, Sheets, input_table, needs_fit, with_idle_options
+from combiner.api.recipe.entries import Recipe
+from combiner.api.recipe.plan import check_recipe
+from combiner.api.recipe.run import report
 from combiner.arguments import several
 from combiner.arrays import Floats
 from combiner.engine.likelihood import Likelihood
@@ -370,11 +373,14 @@ class Combination(Shown):
         return graph(self._context({}))
 
     def check(self, **settings: Unpack[Overrides]) -> Check:
-        """Return a `Check` that warns of what is suspicious. Raises `InputError` if the theory is nowhere finite.
+        """Return a `Check` that warns of what is suspicious.
+
+        Raises `InputError` if the theory is nowhere finite, or an entry of a target's `report` is wrong.
 
         >>> combination.check().ok
         True
         """
+        check_recipe(self._context(settings), type(self))
         return check(self._context(settings))
 
     @issuing
@@ -408,23 +414,34 @@ class Combination(Shown):
     def report(
         self,
         *variables: str,
+        recipe: Recipe | None = None,
+        folder: str | os.PathLike[str] | None = None,
+        format: Literal["pdf", "png", "svg"] = "pdf",
         style: str | None = None,
         corner: str | None = None,
         command: str | None = None,
         **settings: Unpack[Overrides],
     ) -> Report:
-        """Return a `Report`: scans, contours, intervals, diagnostics, inputs and references, as one HTML page.
+        """Return a `Report`: one HTML page with what a target lists under `report`, or else with a standard set.
 
-        variables: what to report on, then what to draw its contours against. By default the first parameter that a
-            target gives a `published` value, else the one that most observables depend on, against two widely shared
-            parameters that are correlated with it.
-        style, corner: of the figures.
+        variables: for the standard set, what to report on, then what to draw its contours against. By default the
+            first parameter that a target gives a `published` value, else the one that most observables depend on,
+            against two widely shared parameters that are correlated with it.
+        recipe: entries to make instead, as in `{"gamma": {"scan": "gamma", "by": "experiment"}}`.
+        folder: where to write `index.html`, and each entry's JSON and figure or table. What is up to date there stays.
+        format, style, corner: of the figures whose entries do not say.
         command: what the page says made it; by default this call.
+
+        Raises `InputError` with the problems of all entries. If one fails later, the report is made without it, and
+        `is_valid` is False.
 
         >>> mass = {"mass": {"value": 125.1, "errors": {"stat": 0.2}, "theory": "m"}}
         >>> combiner.load(combiner.Measurement("mine", parameters={"m": {}}, observables=mass)).report().write("m.html")
         """
-        return report(self._context(settings, variables[:1]), command, variables=variables, style=style, corner=corner)
+        context = self._context(settings, variables[:1])
+        return report(
+            context, type(self), recipe, folder, format, command, variables=variables, style=style, corner=corner
+        )
 
     def theory(self, observable: str) -> sympy.Expr:
         """Return the theory of `measurement:observable` as a sympy expression, with all definitions written out.

@@ -14,8 +14,8 @@ from combiner.render.lazy import Axes, Figure
 from combiner.render.options import PlotKeywords, ScanKeywords
 
 _SHARED_OPTIONS = ("variable", "var", "recorded", "labels", "colours", "math", "xlim", "xlabel", "style", "corner")
-_FOREST_OPTIONS = (*_SHARED_OPTIONS, "published")
-_YEAR_OPTIONS = (*_SHARED_OPTIONS, "years", "ylim", "ylabel", "legend")
+FOREST_OPTIONS = (*_SHARED_OPTIONS, "published")
+YEAR_OPTIONS = (*_SHARED_OPTIONS, "years", "ylim", "ylabel", "legend")
 
 
 def plot(
@@ -67,7 +67,7 @@ def plot(
 def _side_by_side(given: tuple[Result, ...], ax: Axes | None, forest: bool, options: dict[str, Any]) -> Figure:
     if not (results := with_their_subsets(given)):
         raise input_error("there is no result to draw", "Give one or more")
-    known, what = (_FOREST_OPTIONS, "a forest plot") if forest else (_YEAR_OPTIONS, "results against the year")
+    known, what = (FOREST_OPTIONS, "a forest plot") if forest else (YEAR_OPTIONS, "results against the year")
     check_options(options, known, what)
     variable = shared_variable(results, several(options.pop("variable", None) or (), options.pop("var", ())))
     check_comparable((result.blind, [variable]) for result in results)

@@ -5,6 +5,8 @@ import os
 from importlib import resources
 from typing import Any
 
+from combiner.api.combination import Combination
+from combiner.api.recipe.keys import entry_schema
 from combiner.atomic import write_output
 from combiner.errors import require
 from combiner.inputs.json_schema import editor_schema
@@ -35,7 +37,7 @@ def json_schema(output: str | os.PathLike[str] | None = None) -> dict[str, Any]:
     >>> "$schema" in json_schema()
     True
     """
-    schema = editor_schema()
+    schema = editor_schema(entry_schema(Combination))
     if output is not None:
         write_output(output, json.dumps(schema, indent=1) + "\n")
     return schema

@@ -21,7 +21,7 @@ from combiner.cli.options import (
 from combiner.cli.plotting import SCAN_LOOKS, Plot, given_looks, look_options, plot_options
 from combiner.cli.terminal import ONLY_JSON, echo, show, warn, warn_if_given
 from combiner.cli.toys import scan_toy_options, toy_options
-from combiner.errors import InputError, input_error
+from combiner.errors import input_error
 from combiner.render.blocks import as_text
 
 if TYPE_CHECKING:
@@ -143,24 +143,13 @@ def scan(
 
 def _compared(combination: "Combination", target: str, variables: Sequence[str]) -> "Combination":
     """Another target, with the same catalogues, settings and rule for asymmetric errors, and no other option."""
-    from combiner.analyses.blind import check_comparable
+    from combiner.analyses.compared import check_compared
     from combiner.api.load import load
 
     shared = combination.options
     keywords: dict[str, Any] = {key: getattr(shared, key) for key in ("catalogues", "asymmetric", "unblind")}
     other = load(target, **keywords, **vars(combination.settings))
-    check_comparable((each.model.blind_tags, each.parameters) for each in (combination, other))
-    for text in variables:
-        ours = combination.model.quantity(text)
-        try:
-            theirs = other.model.quantity(text)
-        except InputError as error:
-            problem = error.problems[0]
-            raise input_error(f"--compare {target}: {problem.cause}", problem.remedy) from None
-        if (theirs.name, theirs.unit) != (ours.name, ours.unit):
-            raise input_error(
-                f"--compare {target}: {text} has another name or unit there", "Give it the same name and unit in both"
-            )
+    check_compared(combination.model, other.model, variables, f"--compare {target}")
     return other
 
 

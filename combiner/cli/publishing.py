@@ -1,5 +1,6 @@
 """Commands that make figures, tables, reports and exports."""
 
+import os
 import shlex
 import sys
 from collections.abc import Sequence
@@ -10,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from combiner.atomic import write_output
+from combiner.atomic import check_not_input, check_writable, write_output
 from combiner.cli.fitting import FIT_VIEWS, fit_options
 from combiner.cli.loading import WORK_OPTIONS, loaded, target_options, with_combination
-from combiner.cli.options import json_option, named_option, output_option
+from combiner.cli.options import json_option, keyword_option, named_option, output_option
 from combiner.cli.plotting import SCAN_LOOKS, Plot, given_looks, look_options
 from combiner.cli.terminal import ONLY_JSON, echo, remark, show, warn, warn_if_given, write_json
 from combiner.cli.toys import toy_options
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 _TABLES = ("results", *FIT_VIEWS, "inputs", "input-correlations", "theory", "references")
 _FORMATS = {".txt": "text", ".tex": "latex", ".md": "markdown", ".csv": "csv", ".bib": "bibtex"}
+_OTHER_FILES = (".pdf", ".png", ".svg", ".json", ".yaml", ".yml")
 
 
 @click.command()
@@ -133,25 +135,55 @@ def _saved_table(paths: Sequence[str], view: str, outputs: Sequence[str | None],
 
 
 @click.command()
-@output_option("-o", "--output", required=True, help="The page, such as report.html.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    metavar="DIR|FILE.html",
+    help="A folder for index.html and each entry's JSON and figure or table; or the page alone.",
+)
 @click.option(
     "--var",
     "variables",
     multiple=True,
     metavar="NAME",
-    help="The parameter of interest; repeat it to choose the contours' other axes.",
+    help="Without a recipe: the parameter of interest; repeat it to choose the contours' other axes.",
 )
+@keyword_option("--format", type=click.Choice(["pdf", "png", "svg"]), help="Of the figures in a folder [pdf].")
 @look_options()
 @json_option
+@click.option("--store", metavar="DIR", help="Keep the toy stores in this folder [toys, in the report's folder].")
+@click.option("--scheduler", metavar="ADDRESS", help="Run toys on this Dask cluster.")
 @with_combination
 def report(
-    combination: "Combination", output: str, variables: Sequence[str], json_path: str | None, **looks: Any
+    combination: "Combination", output: str, variables: Sequence[str], json_path: str | None, **options: Any
 ) -> None:
-    """Write one self-contained HTML page on a combination."""
-    if Path(output).suffix.lower() not in (".html", ".htm"):
-        raise input_error(f"the report is a web page, and '{output}' is not the name of one", "End it in .html")
-    result = combination.report(*variables, **looks, command=shlex.join(["combiner", *sys.argv[1:]]))
-    result.write(output)
+    """Make the figures and tables that a combination lists under 'report', or a standard set, and a web page.
+
+    In a folder, a run that was stopped resumes, and only what has changed is made again.
+    """
+    path = Path(output)
+    suffix = "" if path.is_dir() or output.endswith(("/", os.sep)) else path.suffix.lower()
+    is_page = suffix in (".html", ".htm")
+    if is_page:
+        check_not_input(path)
+        check_writable(path)
+        warn_if_given(["format"], "a page holds its own figures")
+    elif output in ("", "-") or path.is_file() or suffix in (*_FORMATS, *_OTHER_FILES):
+        raise input_error(
+            f"'{output}' is the name of neither a web page nor a folder", "End it in .html, or name a folder"
+        )
+
+    def check_json(*outputs: Path) -> None:
+        if json_path and os.path.realpath(json_path) in map(os.path.realpath, outputs):
+            raise input_error(f"--output and --json both write to '{json_path}'", "Give each its own file")
+
+    check_json(path, path / "index.html")
+    command = shlex.join(["combiner", *sys.argv[1:]])
+    result = combination.report(*variables, **options, folder=None if is_page else path, command=command)
+    if is_page:
+        result.write(path)
+    check_json(*(path / name for names in result.files.values() for name in names))
     show(result, json_path)
 
 

@@ -58,13 +58,14 @@ def _with_subscripts(schema: Any) -> Any:
     return widened
 
 
-def editor_schema() -> dict[str, Any]:
+def editor_schema(report_entry: dict[str, Any]) -> dict[str, Any]:
     """One schema for all three kinds of file, which their keys tell apart."""
     _, shared = models_json_schema(
         [(model, "validation") for model in SCHEMAS.values()], schema_generator=_ForTypedYaml
     )
     for model in SCHEMAS.values():  # tables are used up before a declaration is validated
         shared["$defs"][model.__name__]["properties"]["tables"] = _TABLES
+    shared["$defs"]["CombinationDeclaration"]["properties"]["report"]["additionalProperties"] = report_entry
     kinds = {kind: {"$ref": f"#/$defs/{model.__name__}"} for kind, model in SCHEMAS.items()}
     return {
         "$schema": GenerateJsonSchema.schema_dialect,

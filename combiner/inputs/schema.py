@@ -3,7 +3,7 @@
 A new key of the format is a new field here. The model keeps the declarations, so every analysis can then read it.
 """
 
-from typing import Annotated, ClassVar, Literal, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import (
     AfterValidator,
@@ -236,6 +236,8 @@ class CombinationDeclaration(Declaration):
     aliases: list[str] = Field(default_factory=list)
     status: Literal["reconstruction", "approximation", "unofficial"] | None = None
     published: dict[ParameterName, Published] = Field(default_factory=dict)
+    # Its entries take the keywords of the analyses, so `api/recipe` reads them.
+    report: dict[str, Any] = Field(default_factory=dict)
 
 
 SCHEMAS = {schema.kind: schema for schema in (MeasurementDeclaration, CombinationDeclaration, Declaration)}

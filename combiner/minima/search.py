@@ -1,5 +1,6 @@
 """All minima of a model's chi2, found with no hand-tuned starts."""
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
@@ -70,6 +71,12 @@ class Minima:
         """These minima in a later call, with its threads, its progress and its settings for toys."""
         self.settings, self.solver.threads = settings, settings.threads
         return self
+
+    def copy_for(self, model: Model) -> Self:
+        """These minima and their solver for a model with the same digest. What the copy finds stays with it."""
+        other = copy.copy(self)
+        other.model, other._rng = model, copy.deepcopy(self._rng)
+        return other
 
     def _begin(self, hints: Floats, known: Floats | None = None) -> None:
         """Lay out the space, around a `known` minimum if there is one, and fit from the hints and random starts."""

@@ -2,13 +2,12 @@
 
 import base64
 import html
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from combiner.render.blocks import Table, TextBlock, printable
 from combiner.render.html_blocks import as_html
-from combiner.render.lazy import Figure
-from combiner.render.style import figure_bytes
 
 _MOST_ROWS_OPEN = 60
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -47,13 +46,14 @@ def _text(text: str) -> str:
     return html.escape(printable(text))
 
 
-def image(figure: Figure, description: str) -> str:
-    data = base64.b64encode(figure_bytes(figure, "svg")).decode()
+def image(svg: str, description: str) -> str:
+    data = base64.b64encode(svg.encode()).decode()
     return f'<img alt="{_text(description)}" src="data:image/svg+xml;base64,{data}">'
 
 
 def page(title: str, headline: Sequence[str], sections: Sequence[Section], command: str, origin: str) -> str:
-    links = " ".join(f'<a href="#{_anchor(section)}">{_text(section.title)}</a>' for section in sections)
+    anchored = _anchored(sections)
+    links = " ".join(f'<a href="#{anchor}">{_text(section.title)}</a>' for anchor, section in anchored.items())
     lines = [
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -61,21 +61,27 @@ def page(title: str, headline: Sequence[str], sections: Sequence[Section], comma
         f"<title>{_text(title)}</title>\n<style>{_STYLE}</style>\n</head>\n<body>\n<h1>{_text(title)}</h1>",
         *(f'<p class="headline">{_text(line)}</p>' for line in headline),
         f"<nav>{links}</nav>",
-        *map(_section, sections),
+        *(_section(section, anchor) for anchor, section in anchored.items()),
         f"<h2>How this page was made</h2>\n<pre>{_text(command)}</pre>\n{as_html([origin])}\n</body>\n</html>\n",
     ]
     return "\n".join(lines)
 
 
-def _anchor(section: Section) -> str:
-    return section.title.lower().replace(" ", "-")
+def _anchored(sections: Sequence[Section]) -> dict[str, Section]:
+    anchored: dict[str, Section] = {}
+    for section in sections:
+        anchor = re.sub(r"\W+", "-", section.title.lower()).strip("-")
+        while not anchor or anchor in anchored:
+            anchor += f"-{len(anchored)}"
+        anchored[anchor] = section
+    return anchored
 
 
-def _section(section: Section) -> str:
+def _section(section: Section, anchor: str) -> str:
     tables = [block for block in section.blocks if isinstance(block, Table)]
     body = as_html(section.blocks)
     if tables and (section.folded or max(len(table.rows) for table in tables) > _MOST_ROWS_OPEN):
         words = as_html(block for block in section.blocks if isinstance(block, str))
         body = f"{words}\n<details><summary>Show the details</summary>\n{as_html(tables)}</details>"
     parts = [f"<h2>{_text(section.title)}</h2>", *section.images, body]
-    return "\n".join([f'<section id="{_anchor(section)}">', *parts, "</section>"])
+    return "\n".join([f'<section id="{anchor}">', *parts, "</section>"])

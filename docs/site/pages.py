@@ -15,7 +15,7 @@ from mkdocs.structure.pages import Page
 import combiner
 
 ROOT = Path(__file__).resolve().parents[2]
-PUBLISHED = ("README.md", "docs/*.*", "plots/*.*", "examples/*.ipynb", "examples/*/*.yaml")
+PUBLISHED = ("README.md", "docs/*.*", "plots/*.*", "examples/*.*", "examples/*/*.yaml")
 LINK = re.compile(r"(?<=\]\()[^)#:]+(?=[#)])")
 REFERENCE = "docs/reference.md"
 

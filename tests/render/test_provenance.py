@@ -72,7 +72,7 @@ def test_the_table_of_references(path):
 
 
 def test_the_report_says_it_before_its_first_section(path, monkeypatch):
-    monkeypatch.setattr("combiner.analyses.report.Draft._image", lambda *_, **__: "")  # figures stand in the sections
+    monkeypatch.setattr("combiner.api.recipe.run._drawing", lambda *_: {"file": "", "svg": "", "warnings": []})
     page = html.unescape(combiner.load(path).report("mu").html)
     top = page[: re.search("<h2", page).start()]
     assert "theirs is a reconstruction" in top

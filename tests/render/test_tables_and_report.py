@@ -10,7 +10,7 @@ from html.parser import HTMLParser
 import pytest
 
 import combiner
-from combiner.analyses.report import main_variable
+from combiner.analyses.report.default import main_variable
 
 TITLE = "<b>50% & $x_1</b>"
 MEASUREMENT = f"""
@@ -163,5 +163,5 @@ def test_the_report_is_whole_and_self_contained(write, run, tmp_path):
 def test_a_report_says_why_a_part_is_left_out(gaussian):
     report = combiner.load(gaussian(1, 1), seed=3).report("2*mu")
     text = Page(report.html).text
-    assert "2*mu = 2.0 ± 2.0" in text and "Left out: 2*mu is not a fitted parameter" in text
+    assert "2*mu = 2.0 ± 2.0" in text and "Left out: only m depends on 2*mu" in text
     assert report.command.endswith("m.yaml', seed=3).report('2*mu')")

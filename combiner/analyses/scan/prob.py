@@ -95,8 +95,6 @@ def scan_plane(
 ) -> tuple[Scan, Floats]:
     """The scan, and the profiled point of each cell. Prob's own contours are to be `refined`."""
     variables = [make_variable(minima, axis.name) for axis in axes]
-    if variables[0].quantity.node == variables[1].quantity.node:
-        raise input_error(f"both variables are {variables[0].quantity.name}", "Scan two different ones")
     widest = max(level.delta_chi2 for level in chosen)
     minima.reach(widest + HEADROOM)
     grid = tuple(axis.values(axis.span or plane_span(minima, axis, widest).span, _PLANE_POINTS) for axis in axes)

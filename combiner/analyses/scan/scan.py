@@ -54,6 +54,8 @@ def scan(
     if len(axes) == 2 and (spanning := context.model.spanning(variables)) is not context.model:
         context = replace(context, model=spanning, searches={})
     names = [context.model.quantity(axis.name).name for axis in axes]
+    if len({context.model.quantity(name).node for name in names}) < len(names):
+        raise input_error(f"both variables are {names[0]}", "Scan two different ones")
     marks = read_marks(context.model, names, mark)
     if toys is None:
         axes = [replace(axis, shown=tuple(own[i] for own in marks.values())) for i, axis in enumerate(axes)]

@@ -1,0 +1,1 @@
+"""A recipe: entries that each name a method of `Combination`. They are read, checked, and then run."""
