@@ -7,10 +7,13 @@ is known in true values, since beside a shifted result it would reveal the offse
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from combiner.arguments import option_text, several
+from combiner.arguments import option_text
 from combiner.errors import InputError, input_error, listed
 from combiner.minima.search import Minima
 from combiner.model.model import Model
+from combiner.notices import Notice, Remark
+from combiner.profiles.intervals import Determination
+from combiner.render.numbers import interval_errors
 
 # Given the model and the arguments of a call, it raises if the result would reveal an offset.
 BlindRule: TypeAlias = Callable[[Model, Mapping[str, Any]], None]
@@ -36,20 +39,42 @@ def only_parameters(model: Model, arguments: Mapping[str, Any]) -> None:
     """The result holds no values but those of parameters, and of quantities that `Model.quantity` lets through."""
 
 
-def refuse_known_subsets(model: Model, names: Iterable[str]) -> None:
+def known_beside_new(name: str, *models: Model) -> list[str]:
+    """The measurements of a blind parameter whose true result is known, if there are also new ones."""
+    users = dict.fromkeys(measurement for model in models for measurement in model.constraining(name))
+    new = {own for model in models if name in model.blind for own in model.blind[name].unpublished}
+    return [own for own in users if own not in new] if new.intersection(users) else []
+
+
+def refuse_known_subsets(model: Model) -> None:
     """A fit of some measurements is shifted too, so its true result must not be known already."""
-    for name in model.blind.keys() & {model.canonical(text.strip()) for text in names}:
-        users, unpublished = model.constraining(name), model.blind[name].unpublished
-        known = [measurement for measurement in users if measurement not in unpublished]
-        if known and len(known) < len(users):
+    for name in model.blind:
+        if known := known_beside_new(name, model):
             raise blind_error(
                 f"{name} is blind, and results for subsets of the measurements would reveal the offset, because the "
                 f"unblinded result of {listed(known, 3)} is already known"
             )
 
 
-def no_known_subsets(model: Model, arguments: Mapping[str, Any]) -> None:
-    refuse_known_subsets(model, several(arguments["name"]))
+def errors_only(result: Determination) -> Determination:
+    """What a check may show of a fit, where its results for different inputs together would reveal the offset.
+
+    The shifted value of the known inputs follows from any two fits that weigh them differently. A shift gives the
+    distance from a known value, and without its sign it still does beside a second one. Other pieces lie at known
+    distances. So only the errors are left.
+    """
+    return Determination(errors=interval_errors(result.headline) if result.headline else None)
+
+
+def withheld_remark(name: str) -> Remark:
+    text = f"The values and shifts of {name} are withheld. Beside a known result they would reveal the offset."
+    return Remark("values-withheld", text)
+
+
+def without_numbers(notice: Notice, case: str) -> Notice:
+    """A warning about a fit whose values are withheld."""
+    text = f"The fit {case} has the warning '{notice.code}', whose text is withheld while the result is blind."
+    return type(notice)(notice.code, text)
 
 
 def check_minimum(minima: Minima) -> None:

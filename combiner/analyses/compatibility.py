@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
-from combiner.analyses.blind import no_known_subsets
+from combiner.analyses.blind import errors_only, known_beside_new, only_parameters, withheld_remark
 from combiner.analyses.context import Context, analysis
 from combiner.analyses.frames import DataFrame, interval_columns, named_rows
 from combiner.analyses.quantity import (
@@ -66,6 +66,7 @@ class SecondVariable:
     variable, unit, latex: its name, its unit and its LaTeX label.
     common: its result with one value for all groups.
     groups: each group's own result for it, by the group's name.
+    is_withheld: whether blinding withholds its values.
     """
 
     variable: str
@@ -73,6 +74,7 @@ class SecondVariable:
     latex: str | None
     common: Determination
     groups: dict[str, Group]
+    is_withheld: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -132,7 +134,7 @@ class Compatibility(QuantityResult):
     def _text(self) -> list[TextBlock]:
         tables, names = [], listed(own.variable for own in self._each())
         for own in self._each():
-            rows = [(name, group.result) for name, group in own.groups.items()]
+            rows = [(labelled(name, group.label), group.result) for name, group in own.groups.items()]
             tables.append(values_table(own, "group", [*rows, ("all together", own.common)]))
         tension = "The data do not determine any difference between the groups, so there is no tension to quote."
         if self.sigma is not None:
@@ -149,7 +151,7 @@ class Compatibility(QuantityResult):
         return blocks
 
 
-@analysis(blind=no_known_subsets)
+@analysis(blind=only_parameters)
 def compatibility(
     context: Context,
     name: str | Sequence[str],
@@ -161,6 +163,7 @@ def compatibility(
     quantities = [_quantity(model, text) for text in several(name)]
     if len(quantities) not in (1, 2) or len({quantity.node for quantity in quantities}) < len(quantities):
         raise input_error("a compatibility test takes one quantity, or two different ones", "Name one or two")
+    study.is_silent = any(known_beside_new(quantity.name, model) for quantity in quantities)
     members = _partition(model, [quantity.name for quantity in quantities], groups, study.warnings)
     labels = model.selection.labels.get(groups, {}) if isinstance(groups, str) else {}
     return _compare(Split(context.minima, quantities, members), study, labels)
@@ -251,12 +254,15 @@ def _compare(split: Split, study: Study, labels: Mapping[str, str]) -> Compatibi
     for whole, reference, parts in zip(shared, references, profiles, strict=True):
         common, quantity = study.read(whole, "with one value for all groups"), whole.variable.quantity
         results = {key: study.read(own, "with a value for each group", reference, point) for key, own in parts.items()}
+        study.warnings += _group_warnings(results)
+        if is_withheld := bool(known_beside_new(quantity.name, minima.model)):
+            common, results = errors_only(common), {key: errors_only(own) for key, own in results.items()}
+            study.warnings.append(withheld_remark(quantity.name))
         groups = {
             key: Group(measurements_in(minima.model, rows), results.get(key, Determination()), labels.get(key))
             for key, rows in members.items()
         }
-        found.append(SecondVariable(quantity.name, quantity.unit, quantity.latex, common, groups))
-        study.warnings += _group_warnings(results)
+        found.append(SecondVariable(quantity.name, quantity.unit, quantity.latex, common, groups, is_withheld))
     ndof = _degrees_of_freedom(split, profiles)
     chi2_common = split.chi2_if_equal()
     delta = max(0.0, chi2_common - apart.best.chi2)
@@ -272,6 +278,7 @@ def _compare(split: Split, study: Study, labels: Mapping[str, str]) -> Compatibi
         **study.fields(minima, quantities[0], *(own for q in quantities[1:] for own in quantity_warnings(minima, q))),
         common=found[0].common,
         groups=found[0].groups,
+        is_withheld=found[0].is_withheld,
         second=found[1] if len(found) > 1 else None,
         chi2_common=chi2_common,
         chi2_split=apart.best.chi2,

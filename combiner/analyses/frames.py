@@ -23,10 +23,11 @@ class MissingPandas(InputError, ImportError):
 
 
 def interval_columns(result: Determination) -> dict[str, Any]:
-    """The main piece at the first level, and how many pieces that level has."""
+    """The main piece at the first level, and how many pieces that level has; if those are withheld, the errors."""
     value, main = number_or_nan(result.value), result.headline
     cl, lower, upper = map(number_or_nan, (main.cl, main.lower, main.upper) if main else (None, None, None))
-    return {"value": value, "cl": cl, "lower": lower, "upper": upper, "pieces": len(result.pieces)}
+    errors = dict(zip(("error_up", "error_down"), map(number_or_nan, result.errors or ()), strict=False))
+    return {"value": value, "cl": cl, "lower": lower, "upper": upper, "pieces": len(result.pieces), **errors}
 
 
 def number_or_nan(value: float | None) -> float:

@@ -8,7 +8,7 @@ from typing import Unpack
 import networkx as nx
 import numpy as np
 
-from combiner.analyses.blind import no_known_subsets
+from combiner.analyses.blind import errors_only, known_beside_new, only_parameters, withheld_remark
 from combiner.analyses.context import Context, analysis
 from combiner.analyses.error_split import SourceShare, split_by_source, split_remarks
 from combiner.analyses.frames import DataFrame, interval_columns, named_rows, number_or_nan
@@ -37,11 +37,11 @@ from combiner.model.subsets import (
     with_rows,
 )
 from combiner.notices import Failure, Notice, Remark
-from combiner.profiles.intervals import Determination
+from combiner.profiles.intervals import Determination, around_zero
 from combiner.profiles.line import Profile
 from combiner.render.blocks import Table, TextBlock, names_text
 from combiner.render.forest import draw_band, draw_piece, name_rows, row_name, span_of
-from combiner.render.intervals import UNDETERMINED, set_text, value_text
+from combiner.render.intervals import UNDETERMINED, set_text, value_cell, value_text
 from combiner.render.lazy import Axes, Figure
 from combiner.render.numbers import Rounding, fixed, interval_errors, percent, rounding, unit_name, with_sign
 from combiner.render.options import ImpactKeywords
@@ -71,7 +71,7 @@ class Omission:
 
     measurement: the name of what is left out.
     result: the result without it.
-    shift: that value minus the value of the full fit, or None if it is undetermined.
+    shift: that value minus the value of the full fit, or None if it is undetermined or withheld.
     width_ratio: the width of the interval around the best fit divided by that of the full fit, if both are closed.
     other_solution: whether the best fit has moved to a different minimum.
     failure: the reason, if the fit gave no result.
@@ -116,7 +116,7 @@ class Impact(QuantityResult):
         >>> figure = combination.impact("gamma").plot(top=2)
         """
 
-        return plot_impact(self, **options)
+        return plot_impact(_to_show(self), **options)
 
     def to_frame(self) -> DataFrame:
         """Return a pandas frame with a row for each measurement that was left out.
@@ -133,15 +133,15 @@ class Impact(QuantityResult):
         return named_rows(self, "without", rows)
 
     def _text(self) -> list[TextBlock]:
-        piece = self.full.headline
+        piece = around_zero(self.full, self.cls[0]).headline
         assert piece is not None
         headline = f"{self.variable} = {value_text(self.full, unit_name(self.unit))}  at {percent(piece.cl)} CL, Prob"
         shown = rounding(piece.best or 0.0, interval_errors(piece))
         finer = Rounding(shown.decimals + 1, shown.exponent)
         rows = [
             [
-                omission.measurement,
-                "-" if omission.failure else value_text(omission.result),
+                labelled(omission.measurement, omission.label),
+                "-" if omission.failure else value_cell(omission.result),
                 "" if omission.shift is None else with_sign(finer.alone(omission.shift)),
                 "" if omission.width_ratio is None else f"{with_sign(fixed(100 * (omission.width_ratio - 1), 1))}%",
                 omission_note(omission, intervals=True),
@@ -155,16 +155,16 @@ class Impact(QuantityResult):
                 row.insert(4, "" if omission.weight is None else fixed(omission.weight, 3))
         omissions = Table(header, rows, "lrrrr" if is_average else "lrrr", f"Leaving out one {self.by}")
         method = f"{_LEAVING_OUT}\n{_WEIGHT}" if is_average else _LEAVING_OUT
-        return [heading(self, headline), omissions, method, _sources_table(self, finer), _SPLITTING]
+        return [heading(self, headline), omissions, method, _sources_table(_to_show(self), finer), _SPLITTING]
 
 
-@analysis(blind=no_known_subsets)
+@analysis(blind=only_parameters)
 def impact(
     context: Context, name: str, *, by: str | None = None, groups: Groups | None = None, cl: float | None = None
 ) -> Impact:
     """Refit globally without each measurement or group in turn, and split the errors by source."""
-    context.model.quantity(name)
-    study = Study(levels(ONE_SIGMA if cl is None else cl))
+    is_withheld = bool(known_beside_new(context.model.quantity(name).name, context.model))
+    study = Study(levels(ONE_SIGMA if cl is None else cl), is_silent=is_withheld)
     if len(study.chosen) > 1:
         raise input_error("impacts can be ranked at only one confidence level", "Give one")
     parts = _parts(context.model, name, by, groups, study)
@@ -182,6 +182,8 @@ def impact(
             omission = _omit(profile, label, rows, full, study)
         else:
             omission = Omission(label, full, 0.0, full.half_width and 1.0)
+        if is_withheld:
+            omission = replace(omission, shift=None, other_solution=False)
         direct = [o.key for o in (model.observables[row] for row in rows) if o.theory.node == quantity.node]
         weight = sum(weights[key] for key in direct) if weights and direct else None
         omissions.append(replace(omission, weight=weight, members=members, label=typeset))
@@ -189,8 +191,13 @@ def impact(
     sources = split_by_source(profile, full.headline)
     study.warnings += _impact_warnings(quantity.name, full, omissions)
     study.warnings += split_remarks(model, quantity.name, full.headline, sources)
+    if is_withheld:
+        omissions = [replace(omission, result=errors_only(omission.result)) for omission in omissions]
+        full, weights = errors_only(full), {}  # Unless the theory is linear, the weights tell where it was evaluated.
+        study.warnings.append(withheld_remark(quantity.name))
     return Impact(
         **study.fields(minima, quantity),
+        is_withheld=is_withheld,
         full=full,
         omissions=tuple(omissions),
         sources=sources,
@@ -236,7 +243,7 @@ def _omit(whole: Profile, measurement: str, rows: list[int], full: Determination
         variant = Minima(rest, quick_settings(minima), hints, solver)
         profile = study.profile(variant, quantity.name)
     except FitError as error:
-        return Omission(measurement, Determination(), failure=str(error))
+        return Omission(measurement, Determination(), failure=study.reason(error))
     result = study.read(profile, f"without {measurement}", full.value)
     if result.value is None or full.value is None:
         return Omission(measurement, result)
@@ -331,6 +338,12 @@ def omission_note(omission: Omission, intervals: bool = False) -> str:
     return "; ".join(notes)
 
 
+def _to_show(impact: Impact) -> Impact:
+    """Withheld values stand at 0."""
+    omissions = tuple(replace(own, result=around_zero(own.result, impact.cls[0])) for own in impact.omissions)
+    return replace(impact, full=around_zero(impact.full, impact.cls[0]), omissions=omissions)
+
+
 def _sources_table(impact: Impact, shown: Rounding) -> Table:
     def size(error: float | None) -> str:
         return "-" if error is None else shown.alone(error)
@@ -374,9 +387,9 @@ def _source_names(impact: Impact) -> list[str]:
 
 def _movement(impact: Impact, omission: Omission) -> float:
     """How far the ends of the interval move."""
-    if omission.shift is None or omission.width_ratio is None or len(omission.result.pieces) > len(impact.full.pieces):
+    if omission.width_ratio is None or len(omission.result.pieces) > len(impact.full.pieces):
         return np.inf
-    return abs(omission.shift) + abs(omission.width_ratio - 1) * (impact.full.half_width or 0.0)
+    return abs(omission.shift or 0.0) + abs(omission.width_ratio - 1) * (impact.full.half_width or 0.0)
 
 
 def _draw_values(ax: Axes, impact: Impact, rows: Sequence[Omission]) -> None:

@@ -7,13 +7,13 @@ from typing import Any
 from combiner.analyses.captions import conventions
 from combiner.analyses.context import with_dollars
 from combiner.analyses.results import Region, Result
-from combiner.profiles.intervals import Determination, Interval
+from combiner.profiles.intervals import Determination, Interval, around_zero
 from combiner.render.blocks import Cell, Table
 from combiner.render.forest import Row, draw_band, draw_forest, fit_width, forest_size, row_name
-from combiner.render.intervals import level_text, set_text, tension_text, value_text
+from combiner.render.intervals import level_text, set_text, tension_text, value_cell
 from combiner.render.labels import label_axis, symbol
 from combiner.render.lazy import Axes, Figure
-from combiner.render.numbers import fixed, probability, unit_name
+from combiner.render.numbers import fixed, percent, probability, unit_name
 from combiner.render.style import drawing, figure_of
 
 
@@ -25,6 +25,7 @@ class QuantityResult(Result):
     unit, latex: its unit and its LaTeX label.
     cls: the confidence levels of the intervals.
     local: the region, if the fits were kept `within` one.
+    is_withheld: whether the quantity is blind, and its values would reveal the offset. Each fit then has only `errors`.
     """
 
     variable: str
@@ -32,13 +33,12 @@ class QuantityResult(Result):
     latex: str | None = None
     cls: tuple[float, ...]
     local: Region | None = None
+    is_withheld: bool = False
 
 
 def labelled(name: str, label: str | None) -> Cell:
     """A row's name, which figures and LaTeX show as its label."""
-    if not label:
-        return Cell(name)
-    return Cell(name, typeset) if "$" in (typeset := with_dollars(label)) else Cell(label)
+    return Cell(name, typeset) if "$" in (typeset := with_dollars(label or "")) else Cell(label or name)
 
 
 def heading(result: QuantityResult, *lines: str) -> str:
@@ -53,11 +53,12 @@ def tension_line(sigma: float, delta_chi2: float, ndof: int, p_value: float | No
 def values_table(
     result: QuantityResult, first: str, cases: list[tuple[str, Determination]], second: str | None = None
 ) -> Table:
-    rows = []
+    rows, cls = [], () if result.is_withheld else result.cls
     for name, case in cases:
-        sets = (set_text(case.intervals, cl, case.headline or _centred(case)) for cl in result.cls)
-        rows.append([name, value_text(case), *(sets if case.intervals else [""] * len(result.cls))])
-    return Table([first, column_heading(second or result.variable, result), *map(level_text, result.cls)], rows)
+        sets = (set_text(case.intervals, cl, case.headline or _centred(case)) for cl in cls)
+        rows.append([name, value_cell(case), *(sets if case.intervals else [""] * len(cls))])
+    title = column_heading(second or result.variable, result)
+    return Table([first, title if cls else f"{title}, {percent(result.cls[0])} CL", *map(level_text, cls)], rows)
 
 
 def _centred(result: Determination) -> Interval | None:
@@ -73,6 +74,8 @@ def column_heading(text: str, result: QuantityResult) -> str:
 def label_values(ax: Axes, result: QuantityResult, template: str = "{}", **font: Any) -> None:
     """Label the horizontal axis, whose range must be set."""
     ax.locator_params(axis="x", nbins=6)
+    if result.is_withheld and not template.startswith("error on"):
+        template = f"error on {template}"
     label_axis(ax.xaxis, template.format(symbol(result.variable, result.latex)), result.unit, **font)
 
 
@@ -88,10 +91,11 @@ def caption(ax: Axes, result: QuantityResult, *parts: str) -> None:
 def quantity_forest(
     result: QuantityResult, rows: Sequence[Row], band: Determination, remark: str, ax: Axes | None, **looks: Any
 ) -> Figure:
-    xlim, rows = looks.pop("xlim", None), [replace(row, name=row_name(row.name)) for row in rows]
+    xlim, cl = looks.pop("xlim", None), result.cls[0]
+    rows = [replace(row, name=row_name(row.name), result=around_zero(row.result, cl)) for row in rows]
     with drawing(ax, size=forest_size(rows), **looks) as axes:
         caption(axes, result, remark, draw_forest(axes, rows, xlim))
-        draw_band(axes, band)
+        draw_band(axes, around_zero(band, cl))
         label_values(axes, result)
         if ax is None:
             fit_width(axes)

@@ -146,11 +146,12 @@ def printed(result: Result) -> list[TextBlock]:
 
 def stamped(result: AnyResult, source: Result) -> AnyResult:
     """A result with another's record of where it comes from. It keeps a title of its own, and stays a projection."""
-    recorded = ("options", "seed", "digest", "asymmetric", "blind", "published_intervals", "year", "auxiliary")
+    recorded = ("options", "seed", "digest", "asymmetric", "published_intervals", "year", "auxiliary")
     return replace(
         result,
         title=result.title or source.title,
         label=source.label if result.title in ("", source.title) else result.label,
+        blind=result.blind | source.blind,
         is_projection=result.is_projection or source.is_projection,
         **{name: getattr(source, name) for name in recorded},
     )

@@ -180,15 +180,19 @@ def _sheets(sheets: Any) -> Faults:
             yield from _count("tables.rows", row, len(table.header))
 
 
+def _is_determined(result: Any) -> bool:
+    return result.errors is not None or (result.headline is not None and result.value is not None)
+
+
 def _impact(impact: Any) -> Faults:
     yield from _filled(impact, "omissions")
-    if impact.full.headline is None or impact.full.value is None:
+    if not _is_determined(impact.full):
         yield "full", "it has no value or no interval"
 
 
 def _diff(diff: Any) -> Faults:
     for key, result in (("old", diff.old), ("new", diff.new), *(("steps", step.result) for step in diff.steps)):
-        if result.headline is None or result.value is None:
+        if not _is_determined(result):
             yield key, "it has no value or no interval"
     if not all(step.changes for step in diff.steps):
         yield "steps", "one has no changes"

@@ -8,6 +8,7 @@ from typing import Any
 import mpmath
 import numpy as np
 
+from combiner.analyses.blind import without_numbers
 from combiner.analyses.minimum import integral_failures, minimum_warnings, plateau_warnings, region
 from combiner.arrays import Floats
 from combiner.distributions import Level
@@ -36,10 +37,14 @@ EQUALLY_GOOD = 1e-4
 
 @dataclass
 class Study:
-    """Profiles at the `chosen` levels, in a model and its variants. `warnings` gathers what casts doubt on them."""
+    """Profiles at the `chosen` levels, in a model and its variants. `warnings` gathers what casts doubt on them.
+
+    If `is_silent`, the warnings quote no value.
+    """
 
     chosen: Sequence[Level]
     warnings: list[Notice] = field(default_factory=list)
+    is_silent: bool = False
 
     def profile(self, minima: Minima, variable: str | Quantity) -> Profile:
         return build_profile(minima, variable, self.chosen, curve=False)
@@ -52,8 +57,14 @@ class Study:
             remedy = "Give the parameters 'limits', or constrain those that are loose."
             self.warnings.append(Failure("profile-not-converged", f"{text} {remedy}"))
         inside = profile.points[profile.delta_chi2 <= max(level.delta_chi2 for level in self.chosen)]
-        self.warnings += profile.minima.term_warnings(inside, min(level.delta_chi2 for level in self.chosen))
-        self.warnings += integral_failures(profile.minima, [profile.variable.quantity], inside)
+        found: list[Notice] = []
+        found += profile.minima.term_warnings(inside, min(level.delta_chi2 for level in self.chosen))
+        found += integral_failures(profile.minima, [profile.variable.quantity], inside)
+        self.warnings += [without_numbers(notice, case) for notice in found] if self.is_silent else found
+
+    def reason(self, error: Exception) -> str:
+        """Why a fit failed."""
+        return "The reason is withheld while the result is blind." if self.is_silent else str(error)
 
     def read(
         self, profile: Profile, case: str, reference: float | None = None, point: Floats | None = None

@@ -122,11 +122,12 @@ def _saved_table(paths: Sequence[str], view: str, outputs: Sequence[str | None],
 
     context, own = click.get_current_context(), ("var", "units", "caption", "label")
     for option in context.command.params:
-        is_for_fit = option.name not in (*own, "targets", "view", "form", "output", "json_path")
+        is_for_fit = option.name not in (*own, *WORK_OPTIONS, "targets", "view", "form", "output", "json_path")
         if is_for_fit and context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
             raise input_error(
                 f"{option.opts[0]} needs a fit, and saved results are not fitted again", "Give the targets"
             )
+    warn_if_given(WORK_OPTIONS, "saved results are not fitted again")
     results = [public.load_result(path) for path in paths]
     for output in filter(None, outputs):
         if Path(output).exists() and any(map(Path(output).samefile, paths)):

@@ -56,22 +56,33 @@ class Determination:
     value: the best fit, or None if the quantity is undetermined.
     headline: the interval around `value` at the first level, or None if the quantity is undetermined.
     intervals: all sub-intervals, level by level.
+    errors: if blinding withholds all of those, how far the headline reaches up and down. An open side is None.
     """
 
     value: float | None = None
     headline: Interval | None = None
     intervals: tuple[Interval, ...] = ()
+    errors: tuple[float | None, float | None] | None = None
 
     @property
     def half_width(self) -> float | None:
         """Half the width of the interval around the best fit, or None if it is open."""
-        piece = self.headline
+        piece = around_zero(self, 0.0).headline
         return None if not piece or piece.lower is None or piece.upper is None else (piece.upper - piece.lower) / 2
 
     @property
     def pieces(self) -> list[Interval]:
         """All pieces at the first level."""
         return [piece for piece in self.intervals if piece.cl == self.intervals[0].cl]
+
+
+def around_zero(result: Determination, cl: float) -> Determination:
+    """For showing a result whose value is withheld: its errors as an interval around 0. Any other is left as it is."""
+    if result.errors is None:
+        return result
+    up, down = result.errors
+    piece = Interval(cl, None if down is None else -down, up, best=0.0, headline=True)
+    return Determination(0.0, piece, (piece,), result.errors)
 
 
 def ends_or(piece: Interval, lower: float = -np.inf, upper: float = np.inf) -> tuple[float, float]:

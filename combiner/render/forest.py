@@ -10,7 +10,7 @@ import numpy as np
 from combiner.distributions import ONE_SIGMA
 from combiner.profiles.intervals import Determination, Interval
 from combiner.render.blocks import printable
-from combiner.render.intervals import UNDETERMINED, is_unbounded, quote_piece
+from combiner.render.intervals import UNDETERMINED, is_unbounded, value_text
 from combiner.render.labels import math_text, plain_text
 from combiner.render.lazy import Axes
 from combiner.render.numbers import limit_text, percent, plain
@@ -75,7 +75,8 @@ class Row:
             return "any value"
         if piece.best is None and piece.upper is not None:
             return f"< {limit_text(piece.upper, piece.lower or 0.0)}"
-        return f"${quote_piece(piece, latex=True)}$" if latex else quote_piece(piece)
+        text = value_text(replace(self.result, headline=piece), latex=latex)
+        return f"${text}$" if latex else text
 
     def remarks(self, usual: Sequence[float]) -> str:
         """`usual` are the levels that the caption names. A row with other ones names its own."""

@@ -1,11 +1,13 @@
 """Intervals as text."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from combiner.distributions import SIGMAS_OF
 from combiner.profiles.intervals import Determination, Interval
+from combiner.render.blocks import Cell
 from combiner.render.numbers import fixed, interval_errors, percent, quote, rounding
 
 UNDETERMINED = "undetermined"
@@ -51,7 +53,14 @@ def is_unbounded(piece: Interval) -> bool:
 
 
 def value_text(result: Determination, unit: str | None = None, latex: bool = False) -> str:
+    if result.errors:
+        text = quote(0.0, *result.errors, unit, latex)
+        return re.sub(r"[\d.]+", r"\\mathrm{withheld}" if latex else "withheld", text, count=1)
     return quote_piece(result.headline, unit, latex) if result.headline else UNDETERMINED
+
+
+def value_cell(result: Determination) -> Cell:
+    return Cell(value_text(result), value_text(result, latex=True) if result.headline or result.errors else None)
 
 
 def tension_text(sigma: float) -> str:

@@ -78,6 +78,10 @@ SHOWN = [
     f"coverage first.yaml --var mu --truth r=0.2,0.4 --experiments 2 --toys 10 {OUT}",
     f"impact both.yaml --var mu {OUT}",
     f"compatibility both.yaml --var mu {OUT}",
+    f"impact first.yaml known.yaml --var mu {OUT}",
+    f"compatibility first.yaml known.yaml --var m {OUT}",
+    f"diff known.yaml first.yaml --var mu {OUT}",
+    f"diff first.yaml known.yaml --var mu {OUT}",
     f"project both.yaml --var mu --luminosity *=4 {OUT}",
     f"predict both.yaml --observable first:rate {OUT}",
     f"graph both.yaml --dot out.dot {OUT}",
@@ -107,13 +111,9 @@ REFUSED = [
     "scan both.yaml --var mu --compare known.yaml",
     "scan known.yaml --var mu --compare both.yaml",
     "scan first.yaml known.yaml --var mu --by experiment",
-    "impact first.yaml known.yaml --var mu",
-    "compatibility first.yaml known.yaml --var m",
     "predict both.yaml --observable direct",
     "predict both.yaml --observable curve",
     "sample first.yaml --var r --prior m=mu",
-    "diff known.yaml first.yaml --var mu",
-    "diff first.yaml known.yaml --var mu",
     "check first.yaml --pdg",
     "reproduce both.yaml --json out.json",
     "export first.yaml --hs3 out.json",
@@ -187,7 +187,7 @@ def secrets(home):
     blind, plain = (combiner.load_result(home / f"{name}.json").best[0] for name in ("blind", "plain"))
     offset = blind - plain
     assert abs(plain - TRUE) < 0.1 and abs(offset) >= 1000
-    return np.abs([TRUE, offset, START + offset, *(end + offset for end in RANGE)])
+    return np.abs([TRUE, offset, START + offset, 7290 + offset, *(end + offset for end in RANGE)])
 
 
 @pytest.fixture
@@ -322,12 +322,63 @@ def test_an_analysis_that_nobody_allowed_is_refused(folder):
         novel(combiner.load("first.yaml")._context({}))
 
 
-def test_the_steps_of_a_diff_never_lose_every_new_measurement(folder):
+def test_a_diff_of_central_values_alone_shows_its_shift(folder):
     old, new = (combiner.load(name, "known.yaml", jobs=1) for name in ("first.yaml", "later/first.yaml"))
     true = combiner.diff(*(combiner.load(version, unblind=True) for version in (old, new)), "mu", jobs=1)
     assert combiner.diff(old, new, "mu").shift == pytest.approx(true.shift, abs=1e-5)
-    with pytest.raises(combiner.InputError, match="only the known measurements"):
-        combiner.diff(old, combiner.load("second.yaml", "known.yaml"), "mu")
+
+
+def mixed(value, error=3, phrase=PHRASE, known=(("b", 4),), **keys):
+    """A new measurement of `mu`, and known ones at 7300."""
+
+    def paper(name, value, error, **keys):
+        own = {
+            "x": {"value": value, "errors": {"stat": error}, "theory": "mu"},
+            "y": {"value": f"1 +- {error}", "theory": "r"},
+        }
+        return combiner.Measurement(name, parameters={"mu": {}, "r": {}}, observables=own, experiment=name, **keys)
+
+    new = [paper("a", value, error, blind={"mu": phrase})] if value else []
+    return combiner.load(*new, *(paper(name, 7300, size) for name, size in known), jobs=1, starts=40, **keys)
+
+
+CHECKS = {
+    "compatibility": lambda value: mixed(value).compatibility("mu"),
+    "second variable": lambda value: mixed(value).compatibility(["r", "mu"]),
+    "impact": lambda value: mixed(value, known=(("b", 4), ("c", 12))).impact("mu"),
+    "new added": lambda value: combiner.diff(mixed(None, known=(("b", 4), ("c", 12))), mixed(value), "mu"),
+    "new removed": lambda value: combiner.diff(mixed(value), mixed(None), "mu"),
+    "known added": lambda value: combiner.diff(mixed(value, known=()), mixed(value), "mu"),
+    "error changed": lambda value: combiner.diff(mixed(value), mixed(value, 2), "mu"),
+    "phrase changed": lambda value: combiner.diff(mixed(value + 1, phrase="other"), mixed(value, 2), "mu"),
+}
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_a_check_of_mixed_inputs_is_the_same_on_either_side_of_the_known_value(name, tmp_path):
+    """So it holds no value, shifted or not, and no signed difference."""
+    seen = []
+    for value in (7310, 7290):
+        CHECKS[name](value).save(tmp_path / "check.json")
+        result = combiner.load_result(tmp_path / "check.json")
+        text = f"{everything_of(result)} {contents(result.plot())}"
+        assert "values-withheld" not in result.warning_codes and "withheld" in repr(result)
+        text = re.sub(r"\b[0-9a-f]{64}\b|0x\w+", "", text)
+        seen.append(np.array(re.findall(r"-?\d+(?:\.\d+)?(?:e[+-]?\d{1,2}\b)?", text), dtype=float))
+    assert seen[0] == pytest.approx(seen[1], abs=2e-3)
+
+
+def test_checks_of_mixed_inputs_give_the_true_tension_and_errors():
+    tension = CHECKS["compatibility"](7310)
+    assert tension.sigma == pytest.approx(2, abs=1e-4)
+    assert tension.to_frame()["error_up"].tolist() == pytest.approx([3, 4], abs=1e-3)
+    assert CHECKS["second variable"](7310).groups["a"].result.value == pytest.approx(1)
+    ratios = [omission.width_ratio for omission in mixed(7310).impact("mu").omissions]
+    assert ratios == pytest.approx([4 / 2.4, 3 / 2.4], abs=1e-3)
+    steps = CHECKS["new added"](7310).steps
+    assert [step.label for step in steps] == ["removed c", "added a"]
+    assert [step.error_shift for step in steps] == pytest.approx([4 - 12 / 10**0.5, 2.4 - 4], abs=1e-3)
+    assert combiner.diff(mixed(None), mixed(7310), "r").new.half_width == pytest.approx(2.4, abs=1e-3)
 
 
 def test_the_likelihood_is_that_of_the_shifted_values(folder):

@@ -16,6 +16,8 @@ from combiner.inputs.selectors import refers_to
 from combiner.likelihood.covariance import Pair
 from combiner.likelihood.observable import Observable
 
+WITHHELD_VALUE = "value (withheld)"
+
 
 @dataclass(frozen=True)
 class Change:
@@ -150,9 +152,9 @@ def _measurement_change(old: Version, new: Version, name: str, rewritten: set[st
 def _number_changes(old: Version, new: Version, key: str) -> Iterator[str]:
     before, after = old.observables[key], new.observables[key]
     inputs = new.nodes.inputs_of(before.theory.node) | new.nodes.inputs_of(after.theory.node)
-    is_withheld = bool(inputs & new.model.blind.keys())
+    is_withheld = bool(inputs & new.blind)
     if before.value != after.value and is_withheld:
-        yield "value (withheld)"
+        yield WITHHELD_VALUE
     elif before.value != after.value:
         yield f"value {before.value:.15g} -> {after.value:.15g}"
     errors = before.quoted_errors(is_withheld), after.quoted_errors(is_withheld)

@@ -1,17 +1,17 @@
 """What changed between two combinations, and how each change moved one quantity."""
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
-from combiner.analyses.blind import blind_error, permit
+from combiner.analyses.blind import errors_only, known_beside_new, only_parameters, withheld_remark
 from combiner.analyses.captions import conventions
 from combiner.analyses.context import Context, analysis
-from combiner.analyses.diff.changes import Change, find_changes
+from combiner.analyses.diff.changes import WITHHELD_VALUE, Change, find_changes
 from combiner.analyses.diff.intermediate import Intermediate, intermediate, unknown_correlations
 from combiner.analyses.diff.versions import Version, versions
 from combiner.analyses.minimum import region
@@ -25,10 +25,10 @@ from combiner.inputs.catalogue import Catalogue
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Failure, Notice, Remark
-from combiner.profiles.intervals import Determination
+from combiner.profiles.intervals import Determination, around_zero
 from combiner.render.blocks import Table, TextBlock, one_line
 from combiner.render.forest import draw_piece, name_rows, row_name, span_of
-from combiner.render.intervals import value_text
+from combiner.render.intervals import value_cell, value_text
 from combiner.render.lazy import Axes, Figure
 from combiner.render.numbers import Rounding, interval_errors, percent, rounding, unit_name
 from combiner.render.options import FigureKeywords
@@ -52,14 +52,14 @@ class Step:
     label: a short description.
     changes: what changes. There are several changes if the fits between them do not determine the variable.
     result: the result after this step.
-    shift: the value after this step minus the value before it.
+    shift: the value after this step minus the value before it, or None if that is withheld.
     error_shift: the change in half the width of the interval around the best fit, or None if an interval is open.
     """
 
     label: str
     changes: tuple[Change, ...]
     result: Determination
-    shift: float
+    shift: float | None
     error_shift: float | None
 
 
@@ -69,7 +69,7 @@ class Diff(QuantityResult):
 
     old_title, old_digest, old_local: the `title`, `digest` and `local` of the old combination.
     old, new: the two results.
-    shift: the new value minus the old one. The shifts of the steps add up to it.
+    shift: the new value minus the old one. The shifts of the steps add up to it. It is None if it is withheld.
     added, removed: the ids of the measurements that were added, and of those that were removed.
     replaced: the measurements that were exchanged for ones that supersede them, or that share data with them.
     changed: the names of all else that differs: measurements, theory, correlations, fixed values, limits, and the rule
@@ -83,7 +83,7 @@ class Diff(QuantityResult):
     old_local: Region | None = None
     old: Determination
     new: Determination
-    shift: float
+    shift: float | None
     added: tuple[str, ...]
     removed: tuple[str, ...]
     replaced: tuple[Change, ...]
@@ -112,14 +112,14 @@ class Diff(QuantityResult):
         if not self.steps:
             return [*blocks, "The two versions do not differ in anything that affects chi2."]
         counts = [f"{len(getattr(self, key))} {key}" for key in ("added", "removed", "replaced", "changed")]
-        rows = [["", "old", value_text(self.old), "", ""]]
+        rows = [["", "old", value_cell(self.old), "", ""]]
         for number, step in enumerate(self.steps, 1):
-            numbers = [value_text(step.result), signed(step.shift, shown), signed(step.error_shift, shown)]
+            numbers = [value_cell(step.result), signed(step.shift, shown), signed(step.error_shift, shown)]
             first, *more = textwrap.wrap(step.label, 64, break_long_words=False, break_on_hyphens=False)
             rows += [[str(number), first, *numbers], *(["", f"  {line}", "", "", ""] for line in more)]
         widths = self.old.half_width, self.new.half_width
         growth = None if widths[0] is None or widths[1] is None else widths[1] - widths[0]
-        rows.append(["", "new (total change)", value_text(self.new), signed(self.shift, shown), signed(growth, shown)])
+        rows.append(["", "new (total change)", value_cell(self.new), signed(self.shift, shown), signed(growth, shown)])
         header = ["", "step", self.variable, "shift", "change in error"]
         blocks.append(Table(header, rows, "rllrr", ", ".join(counts)))
         if details := list(_details(self)):
@@ -127,35 +127,34 @@ class Diff(QuantityResult):
         return [*blocks, _STEPPING]
 
 
-def _check_blind(model: Model, arguments: Mapping[str, Any]) -> None:
-    """The steps are fits of parts of both versions, and a measurement that is in both is in every step."""
-    versions = arguments["earlier"].model, arguments["context"].model
-    if versions[0].blind_tags != versions[1].blind_tags:
-        raise blind_error("the two versions do not have the same blinding, and comparing them would reveal the offset")
-    name = model.canonical(arguments["name"].strip())
-    if name in model.blind:
-        users = [set(version.constraining(name)) for version in versions]
-        new = [own & version.blind[name].unpublished for own, version in zip(users, versions, strict=True)]
-        if any(new) and users != new and not new[0] & new[1]:
-            raise blind_error(
-                f"{name} is blind, and no blinded measurement has the same id in both versions. "
-                "One step would therefore fit only the known measurements, which would reveal the offset"
-            )
+def _must_withhold(before: Version, after: Version, models: Sequence[Model], changes: Sequence[Change]) -> bool:
+    """Whether the values of the steps would reveal an offset.
+
+    Where only central values change, every step gives the known inputs the same weight, and says nothing of them.
+    """
+    name = after.quantity.name
+    if name not in after.blind:
+        return False
+    if before.offsets or after.offsets:
+        return True
+    only_values = (c.kind == "changed" and all(d.endswith(f": {WITHHELD_VALUE}") for d in c.details) for c in changes)
+    return bool(known_beside_new(name, *models)) and not all(only_values)
 
 
-@analysis(blind=_check_blind)
+@analysis(blind=only_parameters)
 def diff(
     context: Context, earlier: Context, name: str, catalogue: Catalogue, *, old: Sequence[str], cl: float | None = None
 ) -> Diff:
     """Turn the `earlier` combination, whose targets are `old`, into that of `context`, with a fit after each change."""
-    permit(earlier.model, "diff", _check_blind, {"context": context, "earlier": earlier, "name": name})
     study = Study(levels(ONE_SIGMA if cl is None else cl))
     if len(study.chosen) > 1:
         raise input_error("the steps can be compared at only one confidence level", "Give one")
     before, after = versions(earlier.model, context.model, name)
     changes = find_changes(before, after, catalogue)
-    first = _end(earlier, name, study, "old", None)
-    last = _end(context, name, study, "new", first.value)
+    is_withheld = _must_withhold(before, after, [earlier.model, context.model], changes)
+    study.is_silent = is_withheld or bool(before.offsets or after.offsets)
+    first = _end(earlier, name, before, study, "old", None)
+    last = _end(context, name, after, study, "new", first.value)
     known = [_solutions(earlier.minima, before), _solutions(context.minima, after), []]
     steps, previous, done, lacking = [], first, 0, set[str]()
     for made, change in enumerate(changes, 1):
@@ -168,7 +167,7 @@ def diff(
             except CombinerError as error:
                 text = (
                     f"The fit after '{change.label}' gives no value, so that change is merged with the next into one "
-                    f"step: {error}"
+                    f"step: {study.reason(error)}"
                 )
                 study.warnings.append(Remark("steps-joined", text))
                 continue
@@ -178,8 +177,14 @@ def diff(
     quantity, whole = after.quantity, _step((), first, last)
     fields = study.fields(context.minima, quantity)
     fields["warnings"] = (*study.warnings, *_step_warnings(quantity.name, whole, first, steps, lacking))
+    if is_withheld:
+        steps = [replace(step, result=errors_only(step.result), shift=None) for step in steps]
+        first, last, whole = errors_only(first), errors_only(last), replace(whole, shift=None)
+        fields["warnings"] += (withheld_remark(quantity.name),)
     return Diff(
         **fields,
+        blind=earlier.model.blind_tags,
+        is_withheld=is_withheld,
         old_title=earlier.model.title,
         old_digest=earlier.model.digest,
         old_local=region(earlier.minima),
@@ -194,22 +199,29 @@ def diff(
     )
 
 
-def _end(context: Context, name: str, study: Study, which: str, reference: float | None) -> Determination:
-    """The result of the old or the new combination itself. Of equally good solutions, it is the nearest one."""
+def _end(
+    context: Context, name: str, version: Version, study: Study, which: str, reference: float | None
+) -> Determination:
+    """The result of the old or the new combination itself. Of equally good solutions, it is the nearest one.
+
+    Its value, and the `reference`, are in the terms of the steps.
+    """
     profile = study.profile(context.minima, name)
     quantity = profile.variable.quantity
     study.warnings += [w.about(f"In the {which} combination") for w in quantity_warnings(context.minima, quantity)]
-    result = study.read(profile, f"in the {which} combination", reference)
+    offset = version.offsets.get(quantity.name, 0.0)
+    result = study.read(profile, f"in the {which} combination", None if reference is None else reference + offset)
     if result.value is None:
         raise FitError(f"The {which} combination does not determine {quantity.name}. Scan it to see why.")
-    return result
+    return replace(result, value=result.value - offset)
 
 
 def _solutions(minima: Minima, version: Version | None = None) -> list[dict[str, float]]:
     """The lowest minima, by the names that the parameters have in the steps."""
     renamed = version.names if version else {}
     names = [renamed.get(name, name) for name in minima.model.columns]
-    return [dict(zip(names, point, strict=True)) for point in [minima.best.point, *minima.seeds(_HINTS)]]
+    offsets = [version.offsets.get(name, 0.0) if version else 0.0 for name in minima.model.columns]
+    return [dict(zip(names, point - offsets, strict=True)) for point in [minima.best.point, *minima.seeds(_HINTS)]]
 
 
 def _hints(model: Intermediate, known: Sequence[list[dict[str, float]]]) -> Floats:
@@ -233,7 +245,7 @@ def _fit_between(
     needed = model.nodes.inputs_of(model.variable.node) - model.fixed.keys()
     if not needed or not needed <= model.columns.keys():
         raise undetermined
-    quick, own = quick_settings(context.minima), Study(study.chosen)
+    quick, own = quick_settings(context.minima), Study(study.chosen, is_silent=study.is_silent)
     minima = Minima(model, replace(quick, starts=context.settings.starts or quick.starts), _hints(model, known))
     result = own.read(own.profile(minima, model.variable), case, reference)
     if result.value is None:
@@ -253,7 +265,7 @@ def _step(changes: Sequence[Change], before: Determination, after: Determination
 def _step_warnings(
     name: str, whole: Step, first: Determination, steps: Sequence[Step], lacking: set[str]
 ) -> Iterator[Notice]:
-    if not steps and abs(whole.shift) > 0.01 * (first.half_width or np.inf):
+    if not steps and abs(whole.shift or 0.0) > 0.01 * (first.half_width or np.inf):
         text = (
             f"The two versions have the same chi2 function, but give different values of {name}. "
             "One search must have missed the global minimum, so use more random starts."
@@ -275,7 +287,8 @@ def _step_warnings(
 
 def shift_rounding(diff: Diff) -> Rounding:
     """One digit more than the results have."""
-    errors = [error for result in (diff.old, diff.new) if result.headline for error in interval_errors(result.headline)]
+    ends = (around_zero(result, diff.cls[0]) for result in (diff.old, diff.new))
+    errors = [error for result in ends if result.headline for error in interval_errors(result.headline)]
     shown = rounding(diff.new.value or 0.0, errors)
     return Rounding(shown.decimals + 1, shown.exponent)
 
@@ -299,7 +312,7 @@ def _details(diff: Diff) -> Iterator[str]:
 def plot_waterfall(diff: Diff, *, style: str | None = None, corner: str | None = None) -> Figure:
     """A row for each step, between those of the old and the new result. Its bars run from the row above to its own."""
     names = [f"old: {diff.old_title}", *map(_step_name, diff.steps), f"new: {diff.title}"]
-    results = [diff.old, *(step.result for step in diff.steps), diff.new]
+    results = [around_zero(own, diff.cls[0]) for own in (diff.old, *(step.result for step in diff.steps), diff.new)]
     longest, shown = max(len(row_name(name)) for name in names), shift_rounding(diff)
     with new_figure((6.4 + 0.075 * longest, _ROW_HEIGHT * len(names) + 1.5), style, corner) as figure:
         values, errors = figure.subplots(1, 2, width_ratios=[1.7, 1])
@@ -311,7 +324,7 @@ def plot_waterfall(diff: Diff, *, style: str | None = None, corner: str | None =
                 values.plot(result.value, row, "o", color="black", markersize=5)
             else:
                 draw_piece(values, row, result.headline, "0.75", 1.0)
-        _draw_steps(values, [result.value for result in results], shown)
+        _draw_steps(values, [] if diff.is_withheld else [result.value for result in results], shown)
         name_rows(values, names, fontsize=9.5)
         label_values(values, diff, size=11)
 
@@ -350,7 +363,7 @@ def _draw_steps(ax: Axes, levels: Sequence[float | None], shown: Rounding) -> No
         if row < len(levels) - 1:
             ax.barh(row, after - before, _BAR, before, color=LINE_STYLES[after < before].colour, zorder=3)
             _write(ax, row, signed(after - before, shown), "normal")
-    if levels[0] is not None and levels[-1] is not None:
+    if levels and levels[0] is not None and levels[-1] is not None:
         _write(ax, len(levels) - 1, signed(levels[-1] - levels[0], shown), "bold")
 
 

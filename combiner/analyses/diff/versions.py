@@ -1,7 +1,7 @@
 """Two versions of a combination in common terms, so that they can be compared and mixed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,7 @@ from combiner.inputs.schema import MeasurementDeclaration
 from combiner.inputs.selectors import refers_to
 from combiner.likelihood.covariance import Pair, coefficients
 from combiner.likelihood.observable import Correlation, Observable
-from combiner.model.blinding import true_node
+from combiner.model.blinding import true_node, without_offsets
 from combiner.model.model import Model
 
 _TRIAL_POINTS = 64
@@ -26,6 +26,8 @@ class Version:
     """A model whose theory is copied into `nodes`, which the other version shares, under that one's `names`.
 
     `definitions` holds, for each parameter of the other version that this one defines, the node of that definition.
+    `blind` are the parameters that either version blinds. If the two do so differently, `model` is in true values,
+    and `offsets` are what was taken off.
     """
 
     model: Model
@@ -40,6 +42,8 @@ class Version:
     normalised: tuple[tuple[str, ...], ...]
     quantity: Quantity
     definitions: dict[str, int]
+    blind: frozenset[str] = frozenset()
+    offsets: Mapping[str, float] = field(default_factory=dict)
 
     @cached_property
     def measurements(self) -> dict[str, list[Observable]]:
@@ -110,8 +114,15 @@ def versions(old: Model, new: Model, name: str) -> tuple[Version, Version]:
         if known and (known[0] == own or known[0] not in old.parameters):
             is_alike = new.parameters[known[0]].is_angle == parameter.is_angle
             names[own] = known[0] if is_alike else f"{own} (old)"
-    nodes = Nodes()
-    return _version(old, new, before, nodes, names, ids), _version(new, old, after, nodes, {}, {})
+    nodes, blind = Nodes(), frozenset(new.blind).union(names.get(own, own) for own in old.blind)
+    offsets: list[dict[str, float]] = [{}, {}]
+    if old.blind_tags != new.blind_tags:
+        offsets = [{name: own.offset for name, own in model.blind.items()} for model in (old, new)]
+        old, new = without_offsets(old), without_offsets(new)
+    return (
+        replace(_version(old, new, before, nodes, names, ids), blind=blind, offsets=offsets[0]),
+        replace(_version(new, old, after, nodes, {}, {}), blind=blind, offsets=offsets[1]),
+    )
 
 
 def _version(

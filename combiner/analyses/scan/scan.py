@@ -28,7 +28,7 @@ from combiner.toys.p_values import Method
 def _check_blind(model: Model, arguments: Mapping[str, Any]) -> None:
     """Each subset's curve comes with the values of all parameters along it."""
     if arguments.get("by") is not None or arguments.get("groups"):
-        refuse_known_subsets(model, model.blind)
+        refuse_known_subsets(model)
 
 
 @analysis(blind=_check_blind, throws_toys=True)
