@@ -54,7 +54,9 @@ def plot(paths: Sequence[str], output: str, view: str | None, no_recorded: bool,
 
     request = Plot(output, given_looks(options) | ({"show": view} if view else {}))
     request.check(output)
-    given = {key: value for key, value in options.items() if value} | ({"recorded": False} if no_recorded else {})
+    given = {key: value for key, value in options.items() if value}
+    if no_recorded:
+        given["recorded"] = False
     results = [public.load_result(path) for path in paths]
     request.write(partial(public.plot, *results, **given))
     warn(f"{path}: {warning}" for path, result in zip(paths, results, strict=True) for warning in result.warnings)

@@ -20,7 +20,7 @@ _MOST_RUNS_IN_A_ROW = 20
 _LONGEST_CAPTION_WORD = 24
 _SETUP = r"\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.25}"
 # Where a line may break: in text at a space or within a long word, and in printed numbers before each error.
-_TEXT_PIECE = re.compile(r"(?<!\S)\S{1,12}(?!\S)\s*|[^\s_/:,]{1,12}[_/:,]?\s*|.")
+_TEXT_PIECE = re.compile(r"(?<!\S)\S{1,14}(?!\S)\s*|[^\s_/:,]{1,12}[_/:,]?\s*|.")
 _MATH_BREAK = re.compile(r"(?<=[\d}\]])(?= \\pm [\d]| \\cup | \\times 10|\\,\{\}\^)|(?<=[\d}],)(?= -?\d)")
 # As in pandoc, so that prices stay text.
 _IN_DOLLARS = re.compile(r"(\$[^\s$](?:[^$]*[^\s$])?\$(?!\d))")

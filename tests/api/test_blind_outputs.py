@@ -62,7 +62,7 @@ SHOWN = [
     f"fit both.yaml --intervals --unfold --derive 2*r --show pulls --toys 20 --store toys {OUT}",
     "fit both.yaml --show correlation --show chi2 --without second --sources stat",
     f"fit both.yaml --var m* --var r --intervals --method plugin --toys 100 --cl 0.68 --store plugin {OUT}",
-    "table both.yaml --var mu --intervals --method plugin --toys 100 --cl 0.68 --format csv",
+    "table both.yaml --var mu --intervals --method plugin --toys 100 --cl 0.68 --store toys -o out.csv",
     f"scan both.yaml --var m --by experiment --compare first.yaml {OUT}",
     f"scan both.yaml --var r --nuisance mu {OUT}",
     f"scan both.yaml --var mu --var r --points 8 {OUT}",
