@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint docs oldest benchmark gallery
+.PHONY: demo install test test-slow lint docs oldest benchmark gallery
 
 demo: install
 	$(BIN)/combiner scan belle_lhcb --var gamma --by experiment --plot gamma.png
@@ -9,7 +9,10 @@ demo: install
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 -m 'not slow'
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -q -n 2 -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -24,7 +24,7 @@ plugins:
           options:
             docstring_style: null
             extensions: [docs/site/docstrings.py]
-            filters: ["!^_", "!^(of|blocks|model)$"]  # internal
+            filters: ["!^_", "!^(of|model)$"]  # internal
             inherited_members: true
             members_order: source
             separate_signature: true
