@@ -40,7 +40,7 @@ def refuse_earlier_likelihood(folder: str | os.PathLike[str], model: Model, targ
         if name in model.columns
     }
     as_before = replace(model, parameters={**model.parameters, **unlimited})
-    step = f"Go on with combiner {version} and the same inputs"
+    step = f"If the inputs are the same, try {option_text('asymmetric', 'mean')}, or go on with combiner {version}"
     if run.get("inputs") == replace(model, asymmetric="mean").digest:
         step = f"To read and extend it, add {option_text('asymmetric', 'mean')}"
     for rule in (model.asymmetric, "mean") if unlimited else ():

@@ -185,7 +185,7 @@ def _reshaped(observable: Observable, shift: float, from_data: Mapping[str, floa
 
 def _rescaled(observable: Observable, source: str, factor: float) -> Scaling:
     old = observable.scalings[source]
-    new = Scaling(old.parameter, 1 + factor * (old.up - 1), 1 + factor * (old.down - 1), factor * old.shift)
+    new = replace(old, up=1 + factor * (old.up - 1), down=1 + factor * (old.down - 1), shift=factor * old.shift)
     if min(new.up, new.down) < 1e-12:
         cause = f"the scaled error '{source}' of {observable.key} would take its theory down to zero or below"
         raise input_error(cause, "Use a smaller factor for that source")

@@ -12,35 +12,41 @@ import sympy
 class Scaling:
     """The theory is multiplied by `up` where the `parameter` is +1, and by `down` where it is -1.
 
-    An absolute error that is fully correlated with a normalisation adds `shift` times the parameter instead.
+    An absolute error adds to the theory instead: `shift` (1 + `skew`) at +1, and -`shift` (1 - `skew`) at -1.
     """
 
     parameter: str
     up: float = 1.0
     down: float = 1.0
     shift: float = 0.0
+    skew: float = 0.0
 
     def sizes(self, value: float) -> tuple[float, float]:
         """The upper and the lower error that it stands for."""
         low, high = sorted((self.up, self.down))
-        return abs((high - 1) * value) + abs(self.shift), abs((1 - low) * value) + abs(self.shift)
+        size, more_down = abs(self.shift), self.shift * self.skew
+        return abs((high - 1) * value) + size - more_down, abs((1 - low) * value) + size + more_down
 
 
 def scaled(theory: sympy.Expr, scalings: Iterable[Scaling], is_angle: bool) -> sympy.Expr:
-    """A theory with its normalisations. That of an angle is in radians, and its shifts in degrees.
-
-    The logarithm of a factor is a straight line beyond 1 sigma on either side, so the factor stays positive. In between
-    it is two cubics. They meet at zero with the harmonic mean of the outer slopes, which keeps the factor monotonic.
-    """
+    """A theory with its normalisations, which stay positive. An angle is in radians, and its shifts in degrees."""
     logarithm, shifts = list[sympy.Expr](), list[sympy.Expr]()
     for scaling in scalings:
         theta = sympy.Symbol(scaling.parameter, real=True)
-        above, below = math.log(scaling.up), -math.log(scaling.down)
-        middle = 2 * above * below / (above + below) if above * below > 0 else 0.0
-        terms = (middle, theta), (above - middle, _ramp(theta, 1)), (middle - below, _ramp(theta, -1))
-        logarithm += [_times(factor, term) for factor, term in terms if factor]
-        shifts += [_times(math.radians(scaling.shift) if is_angle else scaling.shift, theta)] if scaling.shift else []
+        shift = math.radians(scaling.shift) if is_angle else scaling.shift
+        logarithm += _bent_line(theta, math.log(scaling.up), -math.log(scaling.down))
+        shifts += _bent_line(theta, shift * (1 + scaling.skew), shift * (1 - scaling.skew))
     return _plus(_times(theory, sympy.exp(_plus(*logarithm), evaluate=False)), *shifts)
+
+
+def _bent_line(theta: sympy.Symbol, above: float, below: float) -> list[sympy.Expr]:
+    """The terms of a line through zero with one slope beyond theta = 1, and another below -1.
+
+    In between it is two cubics. They meet at zero with the harmonic mean of the slopes, which keeps the line monotonic.
+    """
+    middle = above if above == below else 2 * above * below / (above + below) if above * below > 0 else 0.0
+    terms = (middle, theta), (above - middle, _ramp(theta, 1)), (middle - below, _ramp(theta, -1))
+    return [_times(factor, term) for factor, term in terms if factor]
 
 
 @cache

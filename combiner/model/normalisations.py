@@ -1,6 +1,7 @@
-"""Errors that scale the theory: those listed under `multiplicative`, and percentages that are fully correlated.
+"""Errors that get a nuisance parameter: those under `multiplicative`, and shared ones that are relative or asymmetric.
 
 As an error of the measured values, a common normalisation would pull a fit below all of them (Peelle's puzzle).
+A common asymmetric error, whose size varies with the theory, would pull it to its wide side in the same way.
 """
 
 import re
@@ -23,6 +24,11 @@ from combiner.model.selection import Selection
 
 # A correlation that is printed as 1.00.
 _FULL = 0.995
+# Above these correlations, a percentage and an asymmetric systematic error count as shared.
+_SHARED_PERCENTAGE = 0.9
+_SHARED_SYSTEMATIC = 0.45
+# The share of an error that stays with an observable which has no other.
+_REST = 1e-3
 
 
 @dataclass(frozen=True)
@@ -77,14 +83,16 @@ def with_normalisations(
     """
     homes = {measurement.id: measurement for measurement in selection.observables}
     found = list(_stated(observables, homes, kept, problems))
-    correlations = list(correlations)
+    correlations, skewed = list(correlations), _under_barlows_rules(selection)
     for source, own in grouped((correlation.source, correlation) for correlation in correlations).items():
         rows = [
             row for row, o in enumerate(observables) if o.size(source) and source in kept.get(o.measurement, [source])
         ]
-        if any(source in observables[row].percentages for row in rows):
+        least = {row: _least_shared(observables[row], source, skewed) for row in rows}
+        if min(least.values(), default=np.inf) < 1:
             for members, matrix, where in _correlated_groups(rows, observables, own):
-                found += _implied(source, members, matrix, where, observables, theory, correlations)
+                if (np.abs(matrix - np.eye(len(members))).max(axis=1) > [least[row] for row in members]).any():
+                    found += _implied(source, members, matrix, where, observables, theory, correlations)
     scaled, constraints = list(observables), []
     for normalisation in found:
         source, name = normalisation.source, normalisation.parameter
@@ -92,10 +100,13 @@ def with_normalisations(
             with problems.gathering():
                 home = homes[observables[row].measurement]
                 errors = {own: size for own, size in scaled[row].errors.items() if own != source}
-                scalings = {**scaled[row].scalings, source: _scaling(normalisation, home, observables[row].name, sign)}
+                if source not in home.multiplicative and not any(map(any, errors.values())):
+                    errors[f"{source} (rest)"] = (_REST * observables[row].size(source),) * 2
+                scaling = _scaling(normalisation, home, observables[row], sign, home.id in skewed)
+                scalings = {**scaled[row].scalings, source: scaling}
                 scaled[row] = replace(scaled[row], errors=errors, scalings=scalings)
         entry = ObservableEntry.model_construct(value=0.0, errors={source: (1.0, 1.0)}, theory=name)
-        made = MeasurementDeclaration.model_construct(title=f"The normalisation '{source}'", observables={name: entry})
+        made = MeasurementDeclaration.model_construct(title=f"The shared error '{source}'", observables={name: entry})
         constraints.append(
             made.placed(homes[observables[min(normalisation.signs)].measurement].origin, _id(source, name))
         )
@@ -105,6 +116,24 @@ def with_normalisations(
         if o.scalings:
             scaled[row] = replace(o, theory=theory.with_scalings(o.theory, o.scalings.values(), o.unit, o.where))
     return scaled, correlations, constraints
+
+
+def _under_barlows_rules(selection: Selection) -> set[str]:
+    """The measurements whose asymmetric errors vary with the theory."""
+    rules = {
+        route.measurement.id: next(filter(None, (file.asymmetric for file in (route.measurement, *route.chain))), None)
+        for route in selection.routes
+    }
+    return {name for name, rule in rules.items() if rule not in ("mean", "split")}
+
+
+def _least_shared(observable: Observable, source: str, skewed: set[str]) -> float:
+    """The correlation above which an error needs a nuisance parameter."""
+    up, down = observable.errors[source]
+    if observable.measurement in skewed and source not in ("stat", "total") and up != down:
+        has_others = any(observable.size(other) for other in observable.errors if other != source)
+        return _SHARED_SYSTEMATIC if has_others and source not in observable.percentages else _SHARED_PERCENTAGE
+    return _SHARED_PERCENTAGE if source in observable.percentages else np.inf
 
 
 def _id(source: str, parameter: str) -> str:
@@ -156,40 +185,43 @@ def _implied(
     theory: Theory,
     correlations: list[Correlation],
 ) -> list[_Normalisation]:
-    """If a percentage is fully correlated with another error, a parameter for each fully correlated set of the group.
+    """A parameter for each fully correlated set of a group.
 
     The correlations that remain between the sets become those of their parameters, and are added to `correlations`.
     """
     is_full = np.abs(matrix) >= _FULL
     first = is_full.argmax(axis=1)
     signs = np.sign(matrix[first, np.arange(len(rows))])
-    is_relative = np.array([source in observables[row].percentages for row in rows])
-    # Otherwise the matrix is no correlation matrix, or an observable would be left without an error.
-    is_consistent = np.allclose(matrix, np.outer(signs, signs) * matrix[np.ix_(first, first)], rtol=0, atol=0.02)
-    has_others = all(any(o.size(s) for s in o.errors if s != source) for o in (observables[row] for row in rows))
-    if not (is_consistent and has_others and (is_relative & (is_full.sum(axis=1) > 1)).any()):
-        return []
     found, leaders = [], np.unique(first)
+    between = matrix[np.ix_(leaders, leaders)]
+    # A published matrix of one source need not be a valid correlation matrix.
+    is_consistent = np.allclose(matrix, np.outer(signs, signs) * matrix[np.ix_(first, first)], rtol=0, atol=0.02)
+    has_others = any(o.size(s) for o in (observables[row] for row in rows) for s in o.errors if s != source)
+    if not (is_consistent and has_others and np.linalg.eigvalsh(between)[0] > 1e-6):
+        return []
     for leader in leaders:
         name = theory.add_parameter(_nuisance(scale_parameter(source), where))
         members = {row: float(sign) for row, sign, own in zip(rows, signs, first, strict=True) if own == leader}
         found.append(_Normalisation(source, name, members, where))
     if len(found) > 1:
         keys = tuple(f"{_id(source, own.parameter)}:{own.parameter}" for own in found)
-        between = matrix[np.ix_(leaders, leaders)]
         correlations.append(Correlation(source, keys, between, where, between != 0))
     return found
 
 
-def _scaling(normalisation: _Normalisation, home: MeasurementDeclaration, name: str, sign: float) -> Scaling:
+def _scaling(
+    normalisation: _Normalisation, home: MeasurementDeclaration, observable: Observable, sign: float, is_skewed: bool
+) -> Scaling:
     """An absolute error is a share of the value if its source is `multiplicative`, and otherwise shifts the theory."""
-    entry, source = home.observables[name], normalisation.source
+    name, source = observable.name, normalisation.source
+    entry = home.observables[name]
     where = home.at("observables", name, "errors")
     if source in entry.percentages:
         up, down = map(abs, entry.percentages[source])
     elif source not in home.multiplicative:
-        size = sum(map(abs, entry.errors[source])) / 2
-        return Scaling(normalisation.parameter, shift=sign * size)
+        up, down = observable.errors[source]
+        skew = sign * (down - up) / (up + down) if is_skewed else 0.0
+        return Scaling(normalisation.parameter, shift=sign * (up + down) / 2, skew=skew)
     elif entry.value:
         up, down = (abs(size / entry.value) for size in entry.errors[source][:: 1 if entry.value > 0 else -1])
     else:

@@ -111,3 +111,35 @@ def test_many_normalisations():
     sources = [f"s{i}" for i in range(60)]
     own = measurement({"o": (1, {"stat": 1} | dict.fromkeys(sources, "1%"))}, multiplicative=sources)
     assert estimate(own) == pytest.approx((1, (1 + 60e-4) ** 0.5), rel=1e-4)
+
+
+@pytest.mark.parametrize("rho", [1, 0.8, 0.5])
+def test_a_shared_asymmetric_error_keeps_an_average_among_its_inputs(rho):
+    values = [9.6, 9.8, 9.9, 10.1, 10.2, 10.4]
+    entries = {f"o{i}": (value, {"stat": 0.3, "syst": (1.3, -1.0)}) for i, value in enumerate(values)}
+    piece = combiner.load(measurement(entries, correlations={"syst": rho + (1 - rho) * np.eye(6)})).scan("x").headline
+    assert min(values) < piece.best < max(values)
+    if rho == 1:
+        assert piece.best == pytest.approx(10)
+        assert (piece.upper - 10, 10 - piece.lower) == pytest.approx(np.hypot([1.3, 1], 0.3 / 6**0.5), abs=0.01)
+
+
+@pytest.mark.parametrize("rho", [1, -1])
+def test_an_asymmetric_error_beside_a_normalisation_comes_back_as_it_went_in(rho):
+    observables = {
+        "a": {"value": 1, "errors": {"stat": 0.1, "syst": "2%"}, "theory": "x"},
+        "b": {"value": 5, "errors": {"stat": 0.01, "syst": (3, -1)}, "theory": "y"},
+    }
+    keys = {"parameters": {"x": {}, "y": {}}, "correlations": {"syst": [[1, rho], [rho, 1]]}}
+    scan = combiner.load(combiner.Measurement("m", observables=observables, **keys)).scan("y")
+    assert ends([scan.headline]) == pytest.approx([4, 8], abs=1e-3)
+
+
+def test_peelles_puzzle_at_nearly_full_correlation_and_beside_a_value_with_no_other_error():
+    nearly = measurement(PEELLE, correlations={"norm": [[1, 0.99], [0.99, 1]]})
+    assert WEIGHTED_MEAN <= estimate(nearly)[0] < 1.25
+    observables = {key: {"value": value, "errors": errors, "theory": "x"} for key, (value, errors) in PEELLE.items()}
+    observables["third"] = {"value": 3, "errors": {"norm": "20%"}, "theory": "y"}
+    keys = {"parameters": {"x": {}, "y": {}}, "correlations": {"norm": np.ones((3, 3))}}
+    found = combiner.load(combiner.Measurement("m", observables=observables, **keys)).fit().parameters
+    assert (found["x"].value, found["y"].value) == pytest.approx((WEIGHTED_MEAN, 3))

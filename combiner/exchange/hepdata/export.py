@@ -172,6 +172,10 @@ def _source(model: Model, observables: Sequence[Observable], source: str, label:
 
 def _scaling_entry(label: str, scaling: Scaling, is_skewed: bool, is_signed: bool) -> dict[str, object]:
     """An asymmetric factor of the theory is the inverse factor of the value."""
+    if scaling.skew:
+        up, down = scaling.sizes(0.0)
+        plus, minus = (-down, up) if is_signed and scaling.shift < 0 else (up, -down)
+        return shifted(label, plus, minus)
     if scaling.shift:
         size = scaling.shift if is_signed else abs(scaling.shift)
         return shifted(label, size, -size)
