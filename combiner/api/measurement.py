@@ -48,7 +48,9 @@ class MeasurementKeys(TypedDict, total=False):
     made_from: Sequence[str]
     needs: Sequence[str]
     aliases: Sequence[str]
-    tags: Mapping[str, str | int | None]
+    tags: Mapping[str, Any]
+    labels: Mapping[str, Mapping[str, str]]
+    planes: Sequence[Mapping[str, Any]]
     checked: Literal["yes", "partly", "no"]
     status: Literal["stand-in"]
     corrected_by: Reference

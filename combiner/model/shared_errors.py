@@ -155,8 +155,11 @@ def unshared_source_remarks(model: Model) -> Iterator[Notice]:
             )
     for source, measurements in users.items():
         if len(set(measurements.values())) > 1 and source not in (*_USUAL, *covered):
+            remedy = "add a rule under 'correlate'"
+            if any(source in model.declarations[name].multiplicative for name in measurements):
+                remedy = "list it under 'multiplicative' in each"
             yield Remark(
                 "unshared-source",
                 f"The error source '{source}' is in {listed(measurements, 4)}, and is taken as uncorrelated between "
-                "them. If they share it, add a rule under 'correlate'.",
+                f"them. If they share it, {remedy}.",
             )

@@ -46,7 +46,8 @@ class Prior:
         return self.model.columns[self.name]
 
     def log(self, values: Floats) -> Floats:
-        return np.asarray(np.logaddexp.reduce(self._in_turns(self.log_node, values)))
+        with np.errstate(invalid="ignore"):
+            return np.asarray(np.logaddexp.reduce(self._in_turns(self.log_node, values)))
 
     def log_slope(self, values: Floats) -> Floats:
         slopes = self._in_turns(self.slope_node, values)

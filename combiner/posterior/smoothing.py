@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft
 
 from combiner.arrays import Floats
 from combiner.posterior.draws import widest_gap
@@ -43,12 +42,16 @@ class Curve:
 @lru_cache(256)
 def _kernel(size: int, width: float, wrap: bool) -> Floats:
     """A Gaussian's Fourier transform. It stays far above underflow, where arithmetic is many times slower."""
+    from scipy import fft
+
     frequencies = 2 * np.pi * fft.rfftfreq(size) if wrap else np.pi * np.arange(size) / size
     return np.exp(-np.minimum(np.square(width * frequencies) / 2, 100))
 
 
 def _blurred(counts: Floats, width: float, wraps: Sequence[bool]) -> Floats:
     """Counts spread by a Gaussian, whose `width` is in bins. At an end it is reflected, or it wraps."""
+    from scipy import fft
+
     for axis, wrap in enumerate(wraps):
         size = counts.shape[axis]
         kernel = _kernel(size, width, wrap).reshape([-1] + [1] * (counts.ndim - axis - 1))

@@ -19,6 +19,8 @@ else:
 
 class _Matplotlib:
     def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
         return vars(import_module("matplotlib")).get(name) or import_module(f"matplotlib.{name}")
 
 

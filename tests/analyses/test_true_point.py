@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import ROOT, model
+from helpers import FAULTS, ROOT, model
 from pytest import approx
 
 import combiner
@@ -33,9 +33,8 @@ def test_a_coverage_test_can_fit_the_others_again(polar):
     assert polar.coverage("phi", truth={"phi": 90}, refit=True, **FEW).truth == approx({"r": 1, "phi": 90, "z": 5})
 
 
-def test_a_binned_dalitz_analysis_far_from_its_data(run, tmp_path):
-    (tmp_path / "bp.yaml").write_text(run("new", "bpggsz").stdout, "utf-8")
-    result = combiner.load(tmp_path / "bp.yaml").project("gamma", at={"gamma": 110, "delta_B_DK": 30, "r_B_DK": 0.1})
+def test_a_binned_dalitz_analysis_far_from_its_data():
+    result = combiner.load(FAULTS / "bp.yaml").project("gamma", at={"gamma": 110, "delta_B_DK": 30, "r_B_DK": 0.1})
     assert (result.projected.value, result.projected.half_width) == approx((110, 5.11), abs=0.01)
 
 

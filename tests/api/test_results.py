@@ -90,7 +90,7 @@ def test_every_result_records_where_it_comes_from(line):
         *(line.impact("a"), line.compatibility("a"), line.project("a"), line.predict("x")),
         *(line.limit("a", at=[5], toys=20), line.coverage("a", experiments=2, toys=20)),
     ]
-    assert {result.title for result in results} == {line.title}
+    assert {result.title.removeprefix("Projection: ") for result in results} == {line.title}
     assert all(result.digest == line.model.digest for result in results)
 
 

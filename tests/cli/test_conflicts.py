@@ -37,7 +37,7 @@ def invoke(gaussian, tmp_path, monkeypatch):
 def test_no_single_valued_option_drops_a_value_in_silence(invoke):
     assert len(SINGLE) > 100
     for name, option in SINGLE:
-        one, two = getattr(option.type, "choices", ("1", "2"))[:2]
+        one, two = [*getattr(option.type, "choices", ()), "1", "2"][:2]
         arguments = [option.opts[0], *[one] * option.nargs, option.opts[-1], *[two] * option.nargs]
         assert f"{name} takes one {max(option.opts, key=len)}" in invoke(name, "m.yaml", *arguments, "--no-such-option")
 

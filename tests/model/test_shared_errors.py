@@ -155,6 +155,6 @@ def test_a_source_that_is_multiplicative_in_one_measurement_and_additive_in_anot
     text = "parameters: {mu: {}}\nobservables: {x: {value: %s, errors: {stat: 1, lumi: 0.5}, theory: mu}}\n"
     both = write(text % 10 + "multiplicative: [lumi]", "a.yaml"), write(text % 11, "b.yaml")
     (warning,) = combiner.check(*both).remarks
-    assert "multiplicative in a but additive in b" in warning and "'correlate'" not in warning
+    assert "under 'multiplicative' in each" in warning and "'correlate'" not in warning
     with pytest.raises(combiner.InputError, match=r"multiplicative in a, so no rule.*in all of these"):
         combiner.load(write("measurements: [a.yaml, b.yaml]\ncorrelate: [{source: lumi, rho: 1}]", "c.yaml"))

@@ -1,6 +1,7 @@
 """The command, its files, and what it says."""
 
 import json
+from contextlib import nullcontext
 
 import h5netcdf
 import numpy as np
@@ -87,7 +88,8 @@ def test_a_small_model_with_rough_ends_runs_four_times_as_long(write, monkeypatc
 
 
 @pytest.mark.parametrize(("edge", "is_reached"), [(1.5, True), (3, False)])
-def test_a_credible_interval_beyond_a_table_warns(write, edge, is_reached):
+def test_a_posterior_beyond_a_table_is_refused(write, edge, is_reached):
     write("x,delta_chi2\n" + "".join(f"{x},{x * x}\n" for x in np.linspace(-edge, edge, 21)), "t.csv")
     tabulated = combiner.load(write("parameters: {x: {}}\nobservables: {t: {table: t.csv, holds: chi2, theory: x}}"))
-    assert ("table-edge" in tabulated.sample("x", draws=5000, ess=1000).warning_codes) == is_reached
+    with pytest.raises(combiner.InputError, match="beyond the edge") if is_reached else nullcontext():
+        assert "table-edge" not in tabulated.sample("x", draws=5000, ess=1000).warning_codes

@@ -211,7 +211,7 @@ def test_cls_on_a_coarse_grid(write):
     assert abs(limit.observed.value - 1.96**0.25) < 3 * limit.observed.error < 0.05
     listed = combination.limit("r", at=[0, 1.5, 3], toys=1000, search="local")
     assert listed.observed.value is None
-    assert "toy-end-unresolved" in codes(listed)
+    assert "not bracketed" in str(listed) and listed.remarks
 
 
 def test_the_error_of_an_expected_limit_includes_that_of_its_quantile(gaussian):

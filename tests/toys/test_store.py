@@ -122,7 +122,7 @@ def test_a_store_that_records_no_definition_is_checked_by_its_toys(defined, tmp_
     saved = batches(tmp_path / "old")
     assert same(defined("b", "old", toys=150), defined("b", "fresh", toys=150))
     assert saved.items() < batches(tmp_path / "old").items()
-    assert same(other := defined("a", "old"), defined("a", "other")) and "store-outdated" in other.warning_codes
+    assert same(other := defined("a", "old"), defined("a", "other")) and "set aside" in " ".join(other.remarks)
 
 
 def test_toys_of_two_definitions_are_never_counted_together(defined, tmp_path):

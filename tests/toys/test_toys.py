@@ -161,7 +161,7 @@ def test_a_toy_depends_only_on_the_seed_the_value_and_its_number(loaded):
 def test_failed_fits_are_counted_and_p_comes_from_the_rest(gaussian):
     ensemble = planned(combiner.load(gaussian(0, 1)), "mu", 2)[1]
     statistics = np.r_[np.full(50, np.nan), np.full(95, 5.0), np.zeros(855)]
-    counter = ToyCounter(1, [(0, ensemble, statistics[:500]), (0, ensemble, statistics[500:])])
+    counter = ToyCounter(1, [(0, ensemble, statistics[:500], None), (0, ensemble, statistics[500:], None)])
     assert (counter.failed[0], counter.toys[0], binomial_fraction(counter.above, counter.toys)[0][0]) == (50, 950, 0.1)
 
 

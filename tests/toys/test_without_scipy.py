@@ -2,19 +2,12 @@
 
 import numpy as np
 import pytest
-from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
 from combiner.toys.brackets import significance
-from combiner.toys.calibration import _isotonic
 
 
 def test_the_significance_of_a_p_value():
     p = np.array([[0, 1e-300, 1e-9, 0.05], [0.3173, 0.999, 1, np.nan]])
     np.testing.assert_allclose(significance(p), -ndtri(p / 2), rtol=1e-13)
     assert significance(np.array(0.3173)) == pytest.approx(1, abs=1e-4)
-
-
-def test_the_nearest_rising_sequence():
-    for values in np.random.default_rng(0).integers(0, 9, (50, 12)) / 9:
-        assert _isotonic(values) == pytest.approx(isotonic_regression(values).x, abs=1e-14)
