@@ -155,11 +155,12 @@ def test_no_changes_give_the_old_likelihood_and_all_give_the_new(names):
         assert chi2[1] == pytest.approx(chi2[0], rel=1e-9)
 
 
-def test_a_blind_version_is_refused_on_either_side_until_it_is_unblinded():
+def test_a_blind_version_on_either_side_withholds_the_values_until_it_is_unblinded():
     plain, blind = one("a", 1, 1), one("a", 3, 1, blind={"m": "a phrase"})
     for pair in ((plain, blind), (blind, plain)):
-        with pytest.raises(combiner.InputError, match="do not have the same blinding"):
-            diff(*pair, "m")
+        found = diff(*pair, "m")
+        assert (found.old.value, found.new.value, found.shift, list(found.blind)) == (None, None, None, ["m"])
+        assert found.steps[0].changes[0].details[0].endswith("value (withheld)")
     assert_steps(diff(plain, combiner.load(blind, unblind=True), "m"), (1, 1), (3, 1))
 
 
