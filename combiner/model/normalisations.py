@@ -120,11 +120,12 @@ def with_normalisations(
 
 def _under_barlows_rules(selection: Selection) -> set[str]:
     """The measurements whose asymmetric errors vary with the theory."""
-    rules = {
-        route.measurement.id: next(filter(None, (file.asymmetric for file in (route.measurement, *route.chain))), None)
-        for route in selection.routes
-    }
-    return {name for name, rule in rules.items() if rule not in ("mean", "split")}
+    found = set()
+    for route in selection.routes:
+        stated = [route.measurement.asymmetric, *(combination.asymmetric for combination in route.chain)]
+        if next(filter(None, stated), None) not in ("mean", "split"):
+            found.add(route.measurement.id)
+    return found
 
 
 def _least_shared(observable: Observable, source: str, skewed: set[str]) -> float:

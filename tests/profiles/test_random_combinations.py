@@ -5,6 +5,7 @@
 
 import sys
 import tempfile
+import warnings
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -48,13 +49,19 @@ DERIVED = [
 FUNCTIONS = {"sin": np.sin, "cos": np.cos, "sqrt": np.sqrt}
 LIMITS = {"number": (-np.inf, np.inf), "positive": (0, np.inf), "fraction": (0, 1), "angle": (-np.inf, np.inf)}
 # The warnings that tell a user not to trust a number.
-DOUBTS = {"not-converged", "runaway", "vanishing-divisor", "edge-of-theory", "minimum-not-confirmed"}
+DOUBTS = {"runaway", "vanishing-divisor", "edge-of-theory"}
 SLACK = 0.02
+# From this seed on, some observables have asymmetric errors, or are counts or tables.
+MIXED = 10_000
 
 
 @cache
 def compiled(*texts):
     return compile(f"[{', '.join(texts)}]", "theory", "eval")
+
+
+def skewed(z):
+    return z + 0.1 * (np.hypot(z, 2) - 2)
 
 
 class Case:
@@ -76,6 +83,9 @@ class Case:
         self.errors = 10 ** rng.uniform(-2.3, -0.4, len(self.theories))
         self.values = self.evaluate(self.theories, truth)[0] + self.errors * rng.normal(size=len(self.errors))
         self.variables = [str(rng.choice(list(self.kinds))), self.fill(DERIVED)]
+        terms = ["gauss", "asymmetric", "count", "table"]
+        self.terms = rng.choice(terms, len(self.errors)) if seed >= MIXED else np.full(len(self.errors), "gauss")
+        self.counts = np.round(self.expected(self.values) * rng.uniform(0.9, 1.1)) if seed >= MIXED else self.errors
 
     def fill(self, forms):
         def names(*kinds):
@@ -97,7 +107,14 @@ class Case:
         return np.array(eval(compiled(*texts), {}, names)).T
 
     def pulls(self, points):
-        return (self.evaluate(self.theories, points) - self.values) / self.errors
+        theory = self.evaluate(self.theories, points)
+        z, mu, n = (theory - self.values) / self.errors, self.expected(theory), self.counts
+        deviance = np.maximum(2 * (mu - n + n * np.log(n / mu)), 0)
+        others = [z / np.sqrt(np.maximum(1.2 * 0.9 + 0.3 * z, 1e-2)), np.sign(mu - n) * np.sqrt(deviance), skewed(z)]
+        return np.select([self.terms == term for term in ("asymmetric", "count", "table")], others, z)
+
+    def expected(self, theory):
+        return 2 + 3 * theory**2 / self.errors
 
     def chi2(self, points):
         return np.square(self.pulls(points)).sum(axis=1)
@@ -119,7 +136,15 @@ class Case:
         for i, (text, value, error) in enumerate(zip(self.theories, self.values, self.errors, strict=True)):
             size = 10.0 ** self.rng.choice([0, self.rng.integers(-9, 7)])
             numbers = {"value": float(size * value), "errors": {"stat": float(size * error)}}
-            observables[f"o{i}"] = numbers | {"theory": f"{size:g}*({self.in_file(text)})"}
+            theory, z = f"{size:g}*({self.in_file(text)})", np.linspace(-15, 15, 121)
+            if self.terms[i] == "asymmetric":
+                numbers["errors"] = {"stat": [float(1.2 * size * error), -float(0.9 * size * error)]}
+            elif self.terms[i] == "table":
+                table = np.column_stack([size * (value + error * z), skewed(z) ** 2])
+                numbers = {"table": table.tolist(), "holds": "chi2"}
+            elif self.terms[i] == "count":
+                numbers, theory = {"count": float(self.counts[i])}, f"2 + {3 / error:.17g}*({self.in_file(text)})**2"
+            observables[f"o{i}"] = numbers | {"theory": theory}
         path.write_text(yaml.dump({"parameters": parameters, "observables": observables}))
         return path
 
@@ -172,7 +197,7 @@ def faults(case, path):
     fit = combination.fit()
 
     def warned(result):
-        return any(getattr(warning, "code", None) in DOUBTS for warning in result.warnings)
+        return not result.is_valid or not DOUBTS.isdisjoint(result.warning_codes)
 
     best = case.from_file({name: [entry.value] for name, entry in fit.parameters.items()})
     if abs(case.chi2(best)[0] - fit.chi2) > SLACK or case.chi2(minima).min() < fit.chi2 - SLACK:
@@ -181,7 +206,7 @@ def faults(case, path):
     for text in case.variables:
         name, size = (text, case.sizes[text]) if text in case.kinds else (case.in_file(text), 1.0)
         scan, is_angle = combination.scan(name, unfold=True), case.kinds.get(text) == "angle"
-        if any(getattr(warning, "code", None) == "piece-outside-range" for warning in scan.warnings):
+        if any(text.startswith("Outside the scanned range") for text in scan.remarks):
             scan = combination.scan(name, range=(0, 360) if is_angle else (-50 * size, 50 * size), unfold=True)
         for level in scan.levels:
             # No point below the level lies outside the pieces...
@@ -207,7 +232,7 @@ def faults(case, path):
             yield f"the curve's points do not hold {text}", warned(scan)
 
 
-@pytest.mark.parametrize("seed", [*range(6), 94, 194, 705, 1157])
+@pytest.mark.parametrize("seed", [*range(6), 94, 194, 705, 1157, *range(MIXED, MIXED + 4)])
 def test_fits_and_intervals_agree_with_brute_force(seed, tmp_path):
     assert list(faults(Case(seed), tmp_path / "case.yaml")) == []
 
@@ -220,6 +245,7 @@ def test_so_they_do_with_the_quick_search_of_large_models(seed, tmp_path, monkey
 
 if __name__ == "__main__":
     outcomes = Counter()
+    warnings.simplefilter("ignore", combiner.CombinerWarning)
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(int(sys.argv[1]), int(sys.argv[2])):
             try:
