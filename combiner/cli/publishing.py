@@ -18,7 +18,7 @@ from combiner.cli.options import json_option, keyword_option, named_option, outp
 from combiner.cli.plotting import SCAN_LOOKS, Plot, given_looks, look_options
 from combiner.cli.terminal import ONLY_JSON, echo, remark, show, warn, warn_if_given, write_json
 from combiner.cli.toys import toy_options
-from combiner.errors import input_error
+from combiner.errors import FitError, input_error, listed
 from combiner.render.blocks import as_text
 
 if TYPE_CHECKING:
@@ -188,6 +188,8 @@ def report(
         result.write(path)
     check_json(*(path / name for names in result.files.values() for name in names))
     show(result, json_path)
+    if failed := [name for name, state in result.entries.items() if state == "failed"]:
+        raise FitError(f"the report lacks {listed(failed)}, as a warning above explains. All other entries were made.")
 
 
 @click.command()

@@ -41,6 +41,8 @@ class Axis:
             )
         if self.at is not None and not (len(self.at) and np.isfinite(self.at).all()):
             raise input_error(f"the values of {self.name} must be finite numbers", "Give one or more")
+        if self.range is not None and len(self.range) != 2:
+            raise input_error(f"the range of {self.name} does not have two ends", "Give its lower end, then its upper")
         if self.range is not None and not (np.isfinite(self.range).all() and self.range[0] < self.range[1]):
             raise input_error(
                 f"the range of {self.name} is empty or not finite", "Give its lower end, then its upper end"

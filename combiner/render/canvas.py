@@ -1,6 +1,7 @@
 """The class of our figures. It needs matplotlib, so it is imported when the first figure is opened."""
 
 import io
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +11,9 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import AutoMinorLocator, NullLocator
+
+# Some of matplotlib's own fonts have no date, which would be printed whenever a PDF embeds them.
+logging.getLogger("fontTools.ttLib.tables._h_e_a_d").setLevel(logging.ERROR)
 
 
 class StyledFigure(Figure):

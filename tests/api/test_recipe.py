@@ -104,7 +104,9 @@ def test_an_entry_gives_what_its_command_does_whatever_came_before(recipe, run, 
 
 def test_the_options_of_an_entry_add_to_those_of_the_command(recipe, sketches):
     path = recipe("one: {fit: , without: b}", "two: {fit: , fix: {r: 2}}", "other: {fit: , target: b.yaml}")
-    one, two, other = combiner.load(path, sources="stat").report().results.values()
+    report = combiner.load(path, sources="stat").report()
+    one, two, other = report.results.values()
+    assert "Inputs: without b, stat errors only." in report.html
     assert (one["parameters"]["mu"]["value"], one["parameters"]["mu"]["error"]) == pytest.approx((1, 0.3))
     assert (one["options"]["without"], one["options"]["sources"]) == (["b"], ["stat"])
     assert two["chi2"] == pytest.approx(8 + 2 / 0.09)
@@ -200,6 +202,9 @@ MISTAKES = {
     "{scan: r, fix: {r: 1}}": "'r' is fixed",
     "{scan: mu, curve: plugin}": "needs toys",
     "{scan: mu, toys: many}": "toys: 'many' is not a number",
+    "{scan: mu, range: [1, 2, 3]}": "does not have two ends",
+    "{scan: mu, store: toys}": "is for toys",
+    "{impact: mu, top: 0}": "top is 0",
     "{scan: mu, toys: 0}": "number of toys",
     "{scan: mu, method: berger-boos}": "as in 'toys: 2000'",
     "{scan: mu, xlim: [2, 1]}": "xlim is empty",

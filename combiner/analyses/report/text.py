@@ -15,8 +15,14 @@ from combiner.render.provenance import checking_lines, status_lines
 
 def summary(result: Result, title: str) -> list[TextBlock]:
     """What a command prints of a result, without the `title` that heads the page."""
-    blocks = printed(result)
-    return [block.removeprefix(f"{title}\n") if isinstance(block, str) else block for block in blocks[:1]] + blocks[1:]
+    first, *rest = printed(result)
+    return [first.removeprefix(f"{title}\n") if isinstance(first, str) else first, *rest]
+
+
+def variant(result: Result, title: str) -> list[TextBlock]:
+    """What sets a result apart from the combination whose `title` heads the page."""
+    words = [*([] if result.title == title else [result.title]), *changes(result)]
+    return [f"Inputs: {', '.join(words)}."] if words else []
 
 
 def input_correlations(model: Model) -> list[TextBlock]:

@@ -29,7 +29,7 @@ from combiner.notices import warnings_kept
 from combiner.render.options import ScanPlotOptions
 from combiner.render.style import style_settings
 from combiner.render.units import chosen_units
-from combiner.settings import Settings
+from combiner.settings import Settings, whole_number
 from combiner.version import __version__
 
 # The options that also apply to a compared target. A limit and a posterior pass all of theirs on.
@@ -90,7 +90,7 @@ class _DryRun(Supply):
         raise _Checked(model)
 
     def for_toys(self, settings: Settings, run: Sequence[Any]) -> Settings:
-        return replace(settings, scheduler=None)
+        return replace(settings, store=None, scheduler=None)
 
 
 def check_recipe(context: Context, methods: type) -> None:
@@ -160,7 +160,7 @@ class Planner:
         job = Job(combination, method, subject, keywords, combination.model)
         try:
             with supplied_by(_DryRun()):
-                result = replace(job, keywords={k: v for k, v in keywords.items() if k != "store"}).run()
+                result = job.run()
             return replace(job, key=key_of(result.to_json()), result=result)
         except _Checked as checked:
             model: Model = checked.args[0]
@@ -227,6 +227,8 @@ def _checked_looks(entry: Entry, jobs: Sequence[Job]) -> dict[str, Any]:
         style_settings(looks["style"])
     if "nuisances" in looks:
         looks["nuisances"] = [model.canonical(name) for name in looks["nuisances"]]
+    for key in looks.keys() & {"top", "page"}:
+        whole_number(key, looks[key], 1)
     if entry.analysis == "fit" and "page" in looks and looks.get("show", "pulls") != "pulls":
         raise input_error("only the pulls have more than one 'page'", "Remove it")
     common = ScanPlotOptions(**{key: value for key, value in looks.items() if key in ScanPlotOptions.__annotations__})

@@ -15,7 +15,7 @@ from combiner.analyses.fit.tables import FIT_SHEETS
 from combiner.analyses.report.default import default_recipe
 from combiner.analyses.report.folder import INDEX, Folder, Shelf, key_of
 from combiner.analyses.report.result import Report
-from combiner.analyses.report.text import headline, input_correlations, summary
+from combiner.analyses.report.text import headline, input_correlations, summary, variant
 from combiner.analyses.results import Result, json_adapter
 from combiner.analyses.saved import result_classes
 from combiner.analyses.scan.result import Scan
@@ -134,9 +134,9 @@ def _make(plan: Plan, shelf: Shelf, settings: Settings) -> _Outcome:
         if causes and entry.own.get("optional"):
             outcome.state, outcome.excuse = "left out", f"Left out: {'; '.join(causes)}."
         else:
-            is_placed = isinstance(error, InputError)
-            outcome.state, outcome.excuse = "failed", f"Failed: {text if is_placed else f'{entry.at()}: {text}'}"
-            outcome.warnings.append(Failure("report-part-failed", outcome.excuse))
+            text = text if isinstance(error, InputError) else f"{entry.at()}: the entry '{entry.name}' failed. {text}"
+            outcome.state, outcome.excuse = "failed", f"Failed: {text}"
+            outcome.warnings.append(Failure("report-part-failed", text))
     return outcome
 
 
@@ -214,7 +214,7 @@ def _composed(context: Context, outcomes: Sequence[_Outcome], command: str, name
     )
     warnings = [
         warning.about(listed(names, 4))
-        if warning.code == "report-part-failed" or (names_entries and warning not in model.warnings)
+        if names_entries and warning.code != "report-part-failed" and warning not in model.warnings
         else warning
         for warning, names in entries_with.items()
     ]
@@ -243,6 +243,8 @@ def _composed(context: Context, outcomes: Sequence[_Outcome], command: str, name
 def _blocks(outcome: _Outcome, title: str, said: set[str]) -> list[TextBlock]:
     """The text of an entry's results, unless an earlier entry has `said` it."""
     entry, blocks = outcome.plan.entry, list[TextBlock]()
+    if outcome.shown and (entry.model or "target" in entry.own):
+        blocks += variant(outcome.shown, title)
     if outcome.shown and entry.looks.get("show") == "input-correlations":
         blocks += input_correlations(outcome.plan.jobs[0].model)
     elif outcome.shown and entry.analysis == "table":
