@@ -49,6 +49,11 @@ observables:
   rate: {{value: 0.32, errors: {{stat: 0.2}}, theory: r}}
 """,
     "both.yaml": f"measurements: [first.yaml, second.yaml]\npublished: {{mu: {TRUE} +- 0.3}}\n",
+    "paper.yaml": """include: [both.yaml]
+report:
+  results: {table: results, var: mu, intervals: true, method: plugin, toys: 250, cl: 0.5}
+  inputs: {table: inputs, format: csv}
+""",
 }
 KNOWN = f"{PARAMETERS}\nexperiment: C\nobservables: {{old: {{value: 7290, errors: {{stat: 9}}, theory: mu}}}}\n"
 
@@ -90,6 +95,7 @@ SHOWN = [
     "show first.yaml --json out.json",
     "show second.yaml --json out.json",
     "report both.yaml -o out.html --json out.json",
+    "report paper.yaml -o out --store toys",
     *(f"table both.yaml --show {view} --json out.json" for view in TABLES),
     *(f"table both.yaml --format {form} -o out.txt" for form in ("text", "latex", "markdown", "csv")),
     "table both.yaml --show references --format bibtex -o out.bib",
@@ -157,7 +163,7 @@ BY_COMMAND = {"report", "load", "load_result", "check", "describe", "reproduce",
 def write_inputs(folder, blind):
     folder.mkdir()
     for name, text in FILES.items():
-        (folder / name).write_text(text + (BLIND if blind and name != "both.yaml" else ""))
+        (folder / name).write_text(text + (BLIND if blind and name not in ("both.yaml", "paper.yaml") else ""))
     (folder / "known.yaml").write_text(KNOWN)
     later = shutil.copytree(folder, folder / "later") / "first.yaml"
     later.write_text(later.read_text().replace(f"value: {TRUE},", f"value: {TRUE + 0.25},"))
@@ -233,7 +239,7 @@ def written(folder):
 
 def text_of(path):
     if path.suffix != ".nc":
-        return path.read_text()
+        return path.read_text(errors="replace")
     with h5netcdf.File(path) as file:
         group = file["posterior"]
         return f"{dict(group.attrs)} {[group[name][:].tolist() for name in ('mu', 'r')]}"
@@ -267,7 +273,7 @@ def test_a_command_says_that_it_is_blind_and_shows_no_secret(line, folder, secre
     for text in (done.output, *files.values(), *figures):
         assert leaks(text, secrets) == []
     for path, text in files.items():
-        assert "blind" in text.lower() or path.name in ("store.json", "out.bib"), path
+        assert "blind" in text.lower() or path.name in ("store.json", "outputs.json", "out.bib"), path
     assert all("'BLIND'" in figure for figure in figures)
     assert len(figures) >= line.count(".png")
     if (folder / "out.json").exists():
