@@ -126,3 +126,47 @@ def test_a_figure_refuses_an_option_that_it_does_not_take(gaussian):
         for draw in (result.plot, lambda result=result, **given: combiner.plot(result, **given)):
             with pytest.raises(combiner.InputError, match="does not apply to a result of the kind"):
                 draw(**option)
+
+
+@pytest.mark.parametrize(
+    ("declared", "theory", "lower"),
+    [("{limits: [0, null]}", "1/L**2", [4.9135, 2.8443]), ("{}", "exp(-L)", [3.1840, 2.0906])],
+)
+def test_a_best_fit_at_infinity_gives_a_lower_limit(write, declared, theory, lower):
+    path = write(f"parameters: {{L: {declared}}}\nobservables: {{a: {{value: -0.1 ± 0.1, theory: '{theory}'}}}}")
+    scan = combiner.load(path).scan("L")
+    assert [(piece.lower, piece.upper) for piece in scan.intervals] == [
+        (pytest.approx(end, abs=2e-3), None) for end in lower
+    ]
+    assert f"L = any value > {str(lower[0])[:3]}" in str(scan)
+
+
+def test_a_constraint_that_two_files_quote_is_counted_once(write):
+    text = "parameters: {x: , f: }\nobservables: {r: {value: %s ± 0.05, theory: x*f}, f: {value: .5 ± .05, theory: f}}"
+    fit = combiner.load(write(text % 0.9, "a.yaml"), write(text % 1.1, "b.yaml")).fit()
+    assert (fit.parameters["x"].value, fit.parameters["x"].error) == pytest.approx((2, (0.04 + 0.005) ** 0.5))
+    assert "Counted once" in str(fit)
+
+
+def test_two_equal_counts_are_no_copy(write):
+    paths = [write("parameters: {x: }\nobservables: {n: {count: 3, theory: x}}", f"{name}.yaml") for name in "ab"]
+    assert combiner.load(paths).fit().parameters["x"].error == pytest.approx(6**0.5 / 2, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("parameters: {m: {unit: GeV}, d: }\nobservables: {b: {value: 87 ± 1, unit: MeV, theory: d - m}}", "in MeV"),
+        ("parameters: {g: {unit: deg}}\nobservables: {a: {value: 3 ± 2, unit: mrad, theory: g}}", "by 1000"),
+        ("blind: {m: tea}\nparameters: {m: }\nobservables: {a: {value: 1 ± 1, theory: sqrt(m)}}", "theory ends"),
+    ],
+)
+def test_other_units_and_the_edge_of_a_blind_theory_are_refused(write, text, message):
+    with pytest.raises(combiner.InputError, match=message):
+        combiner.load(write(text))
+
+
+@pytest.mark.parametrize(("declared", "value"), [("{unit: deg}", "5.2 ± 1.1"), ("{}", "(66 ± 3)°")])
+def test_degrees_on_one_side_only_draw_a_warning(write, declared, value):
+    path = write(f"parameters: {{g: {declared}}}\nobservables: {{a: {{value: {value}, theory: g}}}}")
+    assert "radians" in combiner.load(path).check().warning_codes

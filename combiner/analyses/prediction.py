@@ -139,6 +139,8 @@ def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = 
     """An observable's profile interval from all others, and its tension with them."""
     model, row, study = context.model, context.model.row_of(key), Study(levels(cl))
     observable, companions = model.observables[row], _companions(model, row)
+    if any(observable.measurement == constraint.id for constraint in model.constraints):
+        raise input_error(f"{observable.key} only constrains a shared error", "Predict a measured observable")
     errors, normalisations = model.sides[:, row], {own.parameter for own in observable.scalings.values()}
     if observable.scalings and not observable.shape:  # they are errors of the measurement, and not of the prediction
         shares = [own.sizes(observable.value) for own in observable.scalings.values()]

@@ -182,7 +182,7 @@ class Choice:
     def _remarks(self, untagged: Keys, auxiliary: Keys, subject: Names) -> Iterator[Notice]:
         if untagged:
             tags, names = " or ".join(map(repr, self.by)), listed(self._names(untagged))
-            text = f"In no subset, being results for {listed(sorted(subject), 4)} without a tag {tags}: {names}."
+            text = f"Left out, since they bear on {listed(sorted(subject), 4)} and have no tag {tags}: {names}."
             yield Remark("untagged-left-out", text)
         if shared := self._depending(auxiliary & self.external, subject):
             measured = listed(sorted(self._parameters(shared) & subject), 4)

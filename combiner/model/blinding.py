@@ -17,6 +17,7 @@ from combiner.errors import Problems, listed
 from combiner.inputs.catalogue import Catalogue
 from combiner.inputs.parameter import Blind, Parameter
 from combiner.inputs.schema import Declaration
+from combiner.model.edges import defined_bounds
 from combiner.model.model import Model
 from combiner.model.private import unknown_parameter
 from combiner.notices import Notice, without_effect
@@ -160,6 +161,11 @@ def _obstacles(model: Model, parameter: Parameter, blind: Blind) -> Iterator[tup
         yield (
             f"{name} is blind and kept 'within' a region, whose ends would reveal the offset",
             f"Choose the solution by another parameter, or use {unblind}",
+        )
+    if name in model.columns and (defined_bounds(model) != model.bounds)[:, model.columns[name]].any():
+        yield (
+            f"{name} is blind, and the theory ends at a known value of it, which would reveal the offset",
+            "Blind a parameter without such an edge, such as its root",
         )
     if any(map(math.isfinite, parameter.limits)):
         yield (

@@ -94,7 +94,7 @@ def _build(
     selection: Selection, options: Options, catalogue: Catalogue, problems: Problems, schema_errors: Problems
 ) -> Model:
     _protect_tables(selection.reached)
-    overlap_warnings = check_overlaps(selection, catalogue, problems)
+    selection, overlap_warnings = check_overlaps(selection, catalogue, problems)
     model = join(selection, _theory(selection.files, selection.top, catalogue, problems), problems)
     model = replace(
         model,

@@ -18,6 +18,8 @@ from combiner.notices import Notice, Remark, without_effect
 
 _SHORTEST_MISSPELT = 4
 _LONGEST_MISSPELT = 40
+# Few angles are quoted in radians with a larger error, and few in degrees with a smaller one.
+_ROUGHEST_RADIANS = 0.5
 
 
 def input_warnings(model: Model, catalogue: Catalogue) -> Iterator[Notice]:
@@ -26,6 +28,7 @@ def input_warnings(model: Model, catalogue: Catalogue) -> Iterator[Notice]:
     yield from recalled_remarks(model.selection.observables)
     yield from _hidden_name_warnings(model)
     yield from _near_duplicate_warnings(model)
+    yield from _radian_warnings(model)
     yield from _isolation_warnings(model, catalogue)
     yield from _idle_option_warnings(model)
     yield from _plane_warnings(model)
@@ -56,6 +59,20 @@ def _plane_warnings(model: Model) -> Iterator[Notice]:
                 if name.isidentifier() and name not in scope.parameters and not scope.named(name):
                     text = f"this plane has no effect, as {name} is not declared. Correct the name."
                     yield Notice("unknown-plane", text).about(file.at("planes", index))
+
+
+def _radian_warnings(model: Model) -> Iterator[Notice]:
+    """A parameter that is measured directly, and is in degrees on one side only."""
+    for o in model.observables:
+        name = o.theory.text.strip()
+        if name not in model.columns or o.shape or model.parameters[name].is_angle == o.is_angle:
+            continue
+        if o.is_angle:
+            text = f"{o.name} is in degrees, but {name} has no unit, so it is in radians. Give it 'unit: deg'."
+            yield Notice("radians", text).about(o.where)
+        elif o.error > _ROUGHEST_RADIANS:
+            text = f"{o.name} has no unit, so it is taken to be in radians. If it is in degrees, give it 'unit: deg'."
+            yield Notice("radians", text).about(o.where)
 
 
 def _hidden_name_warnings(model: Model) -> Iterator[Notice]:

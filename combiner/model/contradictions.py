@@ -17,14 +17,17 @@ def check_contradictions(model: Model, problems: Problems) -> None:
 
 
 def _check_angles(model: Model, problems: Problems) -> None:
-    """A value beyond one period in radians is in degrees."""
-    for observable in model.observables:
-        if observable.is_angle or observable.shape or abs(observable.value) <= 2 * math.pi + 0.01:
-            continue
+    """An angle has a value in degrees, or one in radians, which lies within one period."""
+    for observable in (o for o in model.observables if not o.is_angle and not o.shape):
         node, nodes = observable.theory.node, model.nodes
         factors = (size for name, size in linear_terms(node, nodes).items() if name and model.parameters[name].is_angle)
         is_inverse = nodes.operations[node] in ("asin", "acos", "atan", "atan2")
-        if is_inverse or any(round(abs(size) / RADIANS_PER_DEGREE, 9) in (0.5, 1, 2) for size in factors):
+        if not (is_inverse or any(round(abs(size) / RADIANS_PER_DEGREE, 9) in (0.5, 1, 2) for size in factors)):
+            continue
+        if observable.unit == "mrad":
+            cause = f"{observable.name} is in mrad, but its theory is an angle in radians"
+            problems.add(cause, "Multiply its theory by 1000", observable.where)
+        elif abs(observable.value) > 2 * math.pi + 0.01:
             cause = f"the value of {observable.name} looks like degrees, but its theory is an angle in radians"
             problems.add(cause, "Give it 'unit: deg'", observable.where)
 
@@ -35,8 +38,10 @@ def _check_units(model: Model, problems: Problems) -> None:
     for observable in model.observables:
         if observable.unit:
             node = observable.theory.node
-            other, unit = first.setdefault(model.nodes.inputs.get(node, node), (observable.key, observable.unit))
-            if unit != observable.unit:
+            added = [name for name, factor in linear_terms(node, model.nodes).items() if name and abs(factor) == 1]
+            stated = [first[name] for name in added if name in first and not model.parameters[name].is_angle]
+            stated.append(first.setdefault(model.nodes.inputs.get(node, node), (observable.key, observable.unit)))
+            for other, unit in [own for own in stated if own[1] != observable.unit][:1]:
                 cause = f"{observable.name} is in {observable.unit}, but {other} is in {unit}"
                 problems.add(cause, f"Give it in {unit}, or put the factor into its theory", observable.where)
 

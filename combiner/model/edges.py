@@ -18,16 +18,13 @@ from combiner.model.model import Model
 
 
 def defined_bounds(model: Model) -> Floats:
-    """The model's bounds, narrowed by each edge that a line or a parabola in one parameter gives.
-
-    A blind parameter keeps its own, since an edge would tell its offset.
-    """
+    """The model's bounds, narrowed by each edge that a line or a parabola in one parameter gives."""
     nodes, bounds = model.nodes, model.bounds.copy()
     fixed = {nodes.input(name): nodes.constant(value) for name, value in model.fixed.items()}
     for node in nodes.substitute(list(_not_negative(model)), fixed):
         node = nodes.product(factor for factor in _factors(nodes, node) if nodes.operations[factor] != "exp")
         names = list(nodes.inputs_of(node))
-        if len(names) == 1 and names[0] not in model.blind:
+        if len(names) == 1:
             column = model.columns[names[0]]
             bounds[:, column] = _narrowed(nodes, node, names[0], *bounds[:, column])
     return bounds

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -26,11 +27,15 @@ _Pair: TypeAlias = frozenset[MeasurementDeclaration]
 
 
 class _Identity(NamedTuple):
-    """What `is_private` constrains only its file's own parameters, as 1 ± 0.05 for an efficiency does in many files."""
+    """What `is_private` constrains only its file's own parameters, as 1 ± 0.05 for an efficiency does in many files.
+
+    What `is_constraint` measures one parameter directly, which the other observables of its file need.
+    """
 
     numbers: Hashable
     meaning: Hashable
     is_private: bool
+    is_constraint: bool
 
 
 _Identities: TypeAlias = dict[MeasurementDeclaration, dict[str, _Identity]]
@@ -46,6 +51,7 @@ class _Conflict:
     other: MeasurementDeclaration
     where: Location
     through: str = ""
+    copied: tuple[str, ...] = ()
 
     @property
     def pair(self) -> _Pair:
@@ -55,19 +61,28 @@ class _Conflict:
         return f"{self.one.id} {self.relation} {self.other.id}" + (f", through {self.through}" if self.through else "")
 
 
-def check_overlaps(selection: Selection, catalogue: Catalogue, problems: Problems) -> list[Notice]:
-    """Gather a problem for each pair of measurements that share data; return remarks on the allowed pairs."""
+def check_overlaps(selection: Selection, catalogue: Catalogue, problems: Problems) -> tuple[Selection, list[Notice]]:
+    """Gather a problem for each pair of measurements that share data. A constraint that two quote is counted once."""
     entries, identities = list(_allowed_pairs(selection, problems)), _identities(selection, catalogue)
     allowed = set[_Pair]().union(*(pairs for _, _, pairs in entries))
     conflicts: dict[_Pair, _Conflict] = {}
     copies = *_copies(identities), *_partial_copies(selection, identities)
     for conflict in (*_declared(selection, catalogue), *_through_inputs(selection), *copies):
         conflicts.setdefault(conflict.pair, conflict)
-    refused = [conflict for pair, conflict in conflicts.items() if pair not in allowed]
+    refused, observables, remarks = [], dict(selection.observables), list[Notice]()
+    for conflict in (conflict for pair, conflict in conflicts.items() if pair not in allowed):
+        one, copied = conflict.one, conflict.copied
+        if copied and all(identities[one][name].is_constraint for name in copied) and not _has_matrices(one):
+            observables[one] = [name for name in observables[one] if name not in copied]
+            text = f"Counted once, since both {conflict.other.id} and {one.id} quote them: {listed(copied, 6)}."
+            remarks.append(Remark("counted-once", text))
+        else:
+            refused.append(conflict)
     left_out = [measurement.id for measurement in _to_leave_out(refused)]
     for conflict in refused:
         name = conflict.other.id if conflict.other.id in left_out else conflict.one.id
-        remedy = f"Leave one out, as with {option_text('without', name)}"
+        names = [f"{conflict.one.id}:{own}" for own in conflict.copied] or name
+        remedy = f"Leave one out, as with {option_text('without', names)}"
         if conflict is refused[-1]:
             if len(refused) > 1:
                 remedy += f". To resolve all conflicts, use {option_text('without', left_out)}"
@@ -76,10 +91,15 @@ def check_overlaps(selection: Selection, catalogue: Catalogue, problems: Problem
         problems.add(f"double counting: {conflict}", remedy, conflict.where)
     kept = [conflict for pair, conflict in conflicts.items() if pair in allowed]
     idle = [names for file, names, pairs in entries if file is selection.top and pairs.isdisjoint(conflicts)]
-    return [
+    return replace(selection, observables=observables), [
+        *remarks,
         *(without_effect(["allow_overlap"], f"{listed(names)} are not known to share data here")[0] for names in idle),
         *(Remark("overlap-allowed", f"Double counting is allowed: {conflict}.") for conflict in kept),
     ]
+
+
+def _has_matrices(measurement: MeasurementDeclaration) -> bool:
+    return bool(measurement.correlations or measurement.covariances)
 
 
 def _allowed_pairs(selection: Selection, problems: Problems) -> Iterator[tuple[Declaration, Sequence[str], set[_Pair]]]:
@@ -163,16 +183,26 @@ def _identities(selection: Selection, catalogue: Catalogue) -> _Identities:
     private = (name for name, parameter in scope.parameters.items() if parameter.is_private)
     as_shared = {theory.nodes.input(name): theory.nodes.input(name.rpartition(":")[2]) for name in private}
     identities: _Identities = {measurement: {} for measurement in entries}
+
+    @cache
+    def needed_by(measurement: MeasurementDeclaration) -> set[str]:
+        others = (entry for entry in entries[measurement].values() if holders[_numbers(entry)] == 1)
+        roots = (
+            theory.formula(text, entry.unit, measurement, None).node for entry in others for text in entry.theories
+        )
+        return {name for root in roots if root not in theory.nodes.inputs for name in theory.nodes.inputs_of(root)}
+
     for measurement, own in entries.items():
         for name, entry in own.items():
             if holders[_numbers(entry)] > 1:
-                meaning, is_private = tuple[Hashable, ...](entry.theories), False
+                meaning, is_private, is_constraint = tuple[Hashable, ...](entry.theories), False, False
                 with suppress(InputError):
                     roots = [theory.formula(text, entry.unit, measurement, None).node for text in entry.theories]
                     meaning = tuple(theory.nodes.substitute(roots, as_shared) if as_shared else roots)
                     names = [name for root in roots for name in theory.nodes.inputs_of(root)]
                     is_private = bool(names) and all(scope.parameters[name].is_private for name in names)
-                identities[measurement][name] = _Identity(_numbers(entry), meaning, is_private)
+                    is_constraint = len(names) == 1 and entry.count is None and names[0] in needed_by(measurement)
+                identities[measurement][name] = _Identity(_numbers(entry), meaning, is_private, is_constraint)
     return identities
 
 
@@ -180,7 +210,8 @@ def _copies(identities: _Identities) -> Iterator[_Conflict]:
     """Files with the same numbers about the same theory, whatever the observables are called."""
     first_with: dict[Hashable, MeasurementDeclaration] = {}
     for measurement, own in identities.items():
-        if len(own) == len(measurement.observables):
+        few_counts = len(own) <= 2 and all(entry.count is not None for entry in measurement.observables.values())
+        if len(own) == len(measurement.observables) and not few_counts:
             first = first_with.setdefault(frozenset(Counter(own.values()).items()), measurement)
             if first is not measurement:
                 yield _Conflict(first, "has the same observables as", measurement, measurement.at("observables"))
@@ -192,11 +223,12 @@ def _partial_copies(selection: Selection, identities: _Identities) -> Iterator[_
     repeated: dict[tuple[MeasurementDeclaration, MeasurementDeclaration], list[str]] = {}
     for measurement, own in identities.items():
         for name in (name for name in selection.observables[measurement] if name in own and not own[name].is_private):
-            first = first_with.setdefault(own[name], measurement)
+            first = first_with.setdefault((own[name].numbers, own[name].meaning), measurement)
             if first is not measurement:
                 repeated.setdefault((first, measurement), []).append(name)
     for (first, measurement), names in repeated.items():
         counts = [measurement.observables[name].count for name in names]
         if None in counts or sum(map(bool, counts)) > max(2, len(measurement.observables) // 2):
             where = measurement.at("observables", names[0])
-            yield _Conflict(measurement, _RELATIONS["overlaps"], first, where, f"the same numbers for {listed(names)}")
+            through = f"the same numbers for {listed(names)}"
+            yield _Conflict(measurement, _RELATIONS["overlaps"], first, where, through, tuple(names))

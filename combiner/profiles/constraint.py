@@ -23,6 +23,7 @@ _ROUNDS = 16
 # A width that is only a guess is made this many times smaller, at most so often.
 _NARROWING = 100.0
 _MOST_NARROWINGS = 10
+_DECADES = 200
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,21 @@ def make_variable(minima: Minima, what: str | Quantity) -> Variable:
         width = error or max(float(minima.best.unit[column]), 1e-3 * scale)
         width = min(width, scale) if quantity.is_angle or np.isfinite(bounds).all() else width
         turn_start = space.turn_start[column] if space.periodic[column] else None
+        if not error and not quantity.is_angle and (wall := _foot_of_plateau(minima, column)):
+            return Variable(quantity, column, wall, bounds, None)
         variable = Variable(quantity, column, width, bounds, turn_start)
     else:
         variable = _derived_variable(minima, quantity, error)
     return variable if error else _narrowed(minima, variable)
+
+
+def _foot_of_plateau(minima: Minima, column: int) -> float | None:
+    """If the best fit lies at infinity, as that of a scale L in 1/L**2 may, about where chi2 starts to rise."""
+    points = np.tile(minima.best.point, (_DECADES, 1))
+    points[:, column] *= 10.0 ** -np.arange(_DECADES)
+    rises = minima.chi2_at(points) - minima.best.chi2
+    first = int(np.argmax(rises > 0.5))
+    return abs(float(points[first, column])) if first > 2 else None
 
 
 def _narrowed(minima: Minima, variable: Variable) -> Variable:

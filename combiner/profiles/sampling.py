@@ -34,6 +34,8 @@ def sample_profile(profile: Profile, span: tuple[float, float] | None) -> None:
     """
     minima, variable = profile.minima, profile.variable
     coarse = [profile.best + variable.width * np.array([-5, -3, -2, -1, 1, 2, 3, 5])]
+    if minima.best.flat.size and abs(profile.best) > 100 * variable.width and variable.turn_start is None:
+        coarse.append(np.sign(profile.best) * variable.width * np.logspace(-1, 3, 17))
     if variable.turn_start is not None:
         values = np.append(coarse, variable.turn_start + np.arange(0, TURN, 3.0))
     else:

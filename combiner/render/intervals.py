@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,14 +15,23 @@ UNDETERMINED = "undetermined"
 
 
 def quote_piece(piece: Interval, unit: str | None = None, latex: bool = False) -> str:
-    """A piece as its best value with errors."""
+    """A piece as its best value with errors, or as a bound if that value lies at infinity."""
+    if (end := _only_bound(piece)) is not None:
+        return f"{'>' if piece.upper is None else '<'} {end:.3g}{f' {unit}' if unit else ''}"
     return quote(piece.best or 0.0, *interval_errors(piece), unit, latex)
+
+
+def _only_bound(piece: Interval) -> float | None:
+    ends = [end for end in (piece.lower, piece.upper) if end is not None]
+    return ends[0] if len(ends) == 1 and 0 < abs(ends[0]) < 1e-3 * abs(piece.best or 0.0) else None
 
 
 def piece_text(piece: Interval, like: Interval | None = None) -> str:
     """A piece's ends, rounded to suit its own errors or those of another piece."""
     if piece.whole_turn:
         return "every value"
+    if (end := _only_bound(piece)) is not None:
+        piece, like = replace(piece, best=1.1 * end), None
     widths = [sum(error or 0.0 for error in interval_errors(each)) for each in (piece, like or piece)]
     model = like if like and widths[1] and not 0 < widths[0] < 0.2 * widths[1] else piece
     shown, errors = rounding(model.best or 0.0, interval_errors(model)), piece.errors or (None, None)

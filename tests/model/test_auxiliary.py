@@ -85,7 +85,7 @@ def test_an_untagged_result_for_the_variable_is_in_no_subset_even_in_the_same_fi
     has = [("mu + k", 6, {"way": "one"}), ("mu", 9, {"way": "two"}), ("mu", 0), ("k", 2)]
     scan = every_way([measurement("all", has=has)], "mu", "way", "one")
     assert (quoted(scan), scan.auxiliary) == (gaussian(4, 2), ("all:x3",))
-    assert "In no subset, being results for mu without a tag 'way': all:x2." in scan.remarks
+    assert "Left out, since they bear on mu and have no tag 'way': all:x2." in scan.remarks
 
 
 RD = {

@@ -24,6 +24,7 @@ def default_recipe(context: Context, variables: Sequence[str]) -> dict[str, dict
     others = others or partners(model, best, name)
     along = [other for other in others if other in model.columns]
     fit = {"intervals": True, "derive": [own for own in names if own not in model.columns]}
+    measured = [model.observables[row].key for rows in model.papers.values() for row in rows]
     extra = {"optional": True}
     contours = {
         f"contours_{other if re.fullmatch(r'[A-Za-z0-9_]{1,60}', other) else place}": {
@@ -50,7 +51,7 @@ def default_recipe(context: Context, variables: Sequence[str]) -> dict[str, dict
             "notes": f"The expected result if every measurement had {_MORE_DATA} times as much data.",
         },
         "prediction": {
-            "predict": max(best.pulls, key=lambda key: abs(best.pulls[key])), "heading": "Prediction", **extra,
+            "predict": max(measured, key=lambda key: abs(best.pulls[key])), "heading": "Prediction", **extra,
             "notes": "The observable with the largest pull is compared with its prediction from all the others.",
         },
         "graph": {"graph": None, "heading": "Graph", "folded": True, **extra},

@@ -127,7 +127,8 @@ def _headline(piece: Interval, unit: str | None) -> str:
         return f"{plain(piece.best or 0.0)} {unit}, and every value is allowed"
     if piece.lower is None and piece.upper is None:
         return "any value"
-    return quote_piece(piece, unit)
+    text = quote_piece(piece, unit)
+    return f"any value {text}" if text[0] in "<>" else text
 
 
 def _plane_blocks(scan: ScanData) -> Iterator[TextBlock]:

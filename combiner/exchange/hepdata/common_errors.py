@@ -98,7 +98,7 @@ def _as_shares(source: str, shifts: dict[Bin, Shift]) -> dict[Bin, Shift]:
     """The shifts as percentages, if they are that in all but form. Rounding must not give a normalisation a shape."""
     is_labelled, varies = says_normalisation(source), len({shift.sizes for shift in shifts.values()}) > 1
     share = _common_share(shifts)
-    if share and (is_labelled or (varies and len(shifts) > 2)):
+    if share and (is_labelled or varies):
         return {
             entry: replace(shift, plus=share[0] * value, minus=share[1] * value, percent_of=value)
             for entry, shift in shifts.items()
