@@ -20,7 +20,7 @@ from combiner.analyses.quantity import (
 )
 from combiner.analyses.results import figure_method
 from combiner.analyses.splitting import Split
-from combiner.analyses.variants import Study, nearest_solution, quantity_warnings, significance
+from combiner.analyses.variants import Profiler, nearest_solution, quantity_warnings, significance
 from combiner.arguments import Placeholder, option_text, several
 from combiner.distributions import levels
 from combiner.errors import input_error, listed
@@ -159,14 +159,14 @@ def compatibility(
     groups: Grouping = "experiment",
     cl: float | Sequence[float] | None = None,
 ) -> Compatibility:
-    model, study = context.model, Study(levels(cl))
+    model, profiler = context.model, Profiler(levels(cl))
     quantities = [_quantity(model, text) for text in several(name)]
     if len(quantities) not in (1, 2) or len({quantity.node for quantity in quantities}) < len(quantities):
         raise input_error("a compatibility test takes one quantity, or two different ones", "Name one or two")
-    study.is_silent = any(known_beside_new(quantity.name, model) for quantity in quantities)
-    members = _partition(model, [quantity.name for quantity in quantities], groups, study.warnings)
+    profiler.is_silent = any(known_beside_new(quantity.name, model) for quantity in quantities)
+    members = _partition(model, [quantity.name for quantity in quantities], groups, profiler.warnings)
     labels = model.selection.labels.get(groups, {}) if isinstance(groups, str) else {}
-    return _compare(Split(context.minima, quantities, members), study, labels)
+    return _compare(Split(context.minima, quantities, members), profiler, labels)
 
 
 def _quantity(model: Model, text: str) -> Quantity:
@@ -236,28 +236,30 @@ def _with_others(
     return members | {OTHERS: rest}
 
 
-def _compare(split: Split, study: Study, labels: Mapping[str, str]) -> Compatibility:
+def _compare(split: Split, profiler: Profiler, labels: Mapping[str, str]) -> Compatibility:
     """Each group's values with their profile intervals, and the tension between them."""
     minima, apart, quantities, members = split.common, split.minima, split.quantities, split.members
-    shared = [study.profile(minima, quantity) for quantity in quantities]
+    shared = [profiler.profile(minima, quantity) for quantity in quantities]
     profiled, before = [split.worth_profiling(quantity) for quantity in quantities], np.inf
     while apart.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the earlier ones
         before = apart.best.chi2
-        profiles = [{group: study.profile(apart, own) for group, own in part.items()} for part in profiled]
+        profiles = [{group: profiler.profile(apart, own) for group, own in part.items()} for part in profiled]
     if minima.improve(split.joined()):
-        return _compare(replace(split), study, labels)
+        return _compare(replace(split), profiler, labels)
     references = [float(profile.value_at(minima.best.point)) for profile in shared]
     point = apart.best.point
     if profiles[0]:
         point = nearest_solution(apart, [profile.variable.quantity for profile in profiles[0].values()], references[0])
     found = []
     for whole, reference, parts in zip(shared, references, profiles, strict=True):
-        common, quantity = study.read(whole, "with one value for all groups"), whole.variable.quantity
-        results = {key: study.read(own, "with a value for each group", reference, point) for key, own in parts.items()}
-        study.warnings += _group_warnings(results)
+        common, quantity = profiler.read(whole, "with one value for all groups"), whole.variable.quantity
+        results = {
+            key: profiler.read(own, "with a value for each group", reference, point) for key, own in parts.items()
+        }
+        profiler.warnings += _group_warnings(results)
         if is_withheld := bool(known_beside_new(quantity.name, minima.model)):
             common, results = errors_only(common), {key: errors_only(own) for key, own in results.items()}
-            study.warnings.append(withheld_remark(quantity.name))
+            profiler.warnings.append(withheld_remark(quantity.name))
         groups = {
             key: Group(measurements_in(minima.model, rows), results.get(key, Determination()), labels.get(key))
             for key, rows in members.items()
@@ -270,12 +272,14 @@ def _compare(split: Split, study: Study, labels: Mapping[str, str]) -> Compatibi
     if ndof < (most := len(quantities) * (len(members) - 1)):
         ending = ", and only those count as degrees of freedom" if ndof else ", so there is no tension to quote"
         text = f"The data determine {ndof} of the {most} differences between the groups{ending}."
-        study.warnings.append(Remark("undetermined-differences", text))
+        profiler.warnings.append(Remark("undetermined-differences", text))
     if (behind := list(next(iter(split.copies.values())))) != sorted(names := [own.name for own in quantities]):
         text = f"Each group has its own {listed(behind)}, and the tension is that in {listed(names)} alone."
-        study.warnings.append(Remark("derived-tension", text))
+        profiler.warnings.append(Remark("derived-tension", text))
     return Compatibility(
-        **study.fields(minima, quantities[0], *(own for q in quantities[1:] for own in quantity_warnings(minima, q))),
+        **profiler.fields(
+            minima, quantities[0], *(own for q in quantities[1:] for own in quantity_warnings(minima, q))
+        ),
         common=found[0].common,
         groups=found[0].groups,
         is_withheld=found[0].is_withheld,

@@ -71,7 +71,7 @@ def _side(profile: Profile, piece: Interval, end: float | None) -> tuple[float |
     error, model = abs(end - piece.best), profile.minima.model
     if error < _NO_CHANGE * profile.variable.width:
         return 0.0, {}
-    apart = np.abs(distance(profile.values, end, profile.variable.turn_start is not None))
+    apart = np.abs(distance(profile.values, end, profile.variable.period_start is not None))
     inner = profile.delta_chi2 <= profile.delta_chi2[profile.at(np.array([end]))[0]]
     at_end = profile.points[np.where(np.isfinite(profile.chi2) & inner, apart, np.inf).argmin()]
     pulls = model.pulls(at_end)

@@ -14,7 +14,7 @@ from combiner.analyses.error_split import SourceShare, split_by_source, split_re
 from combiner.analyses.frames import DataFrame, interval_columns, named_rows, number_or_nan
 from combiner.analyses.quantity import QuantityResult, caption, column_heading, heading, label_values, labelled
 from combiner.analyses.results import figure_method
-from combiner.analyses.variants import Study, map_points, quick_settings
+from combiner.analyses.variants import Profiler, map_points, quick_settings
 from combiner.arrays import Floats
 from combiner.distributions import ONE_SIGMA, levels
 from combiner.engine.program import compile_model
@@ -22,7 +22,7 @@ from combiner.engine.solver import Solver
 from combiner.errors import FitError, input_error, listed
 from combiner.expressions.quantity import Quantity
 from combiner.inputs.parameter import Parameter, distance
-from combiner.likelihood.table import Table as TableShape
+from combiner.likelihood.table import TableShape
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
 from combiner.minima.subset_solver import subset_solver
 from combiner.model.model import Model
@@ -164,13 +164,13 @@ def impact(
 ) -> Impact:
     """Refit globally without each measurement or group in turn, and split the errors by source."""
     is_withheld = bool(known_beside_new(context.model.quantity(name).name, context.model))
-    study = Study(levels(ONE_SIGMA if cl is None else cl), is_silent=is_withheld)
-    if len(study.chosen) > 1:
+    profiler = Profiler(levels(ONE_SIGMA if cl is None else cl), is_silent=is_withheld)
+    if len(profiler.chosen) > 1:
         raise input_error("impacts can be ranked at only one confidence level", "Give one")
-    parts = _parts(context.model, name, by, groups, study)
+    parts = _parts(context.model, name, by, groups, profiler)
     minima = context.minima
-    model, profile = minima.model, study.profile(minima, name)
-    quantity, full = profile.variable.quantity, study.read(profile, "with all measurements")
+    model, profile = minima.model, profiler.profile(minima, name)
+    quantity, full = profile.variable.quantity, profiler.read(profile, "with all measurements")
     if full.headline is None or full.value is None:
         raise FitError(f"The data do not determine {quantity.name}, so it has no impacts. Scan it to see why.")
     connected, omissions = _connected(model, quantity), []
@@ -179,7 +179,7 @@ def impact(
         minima.settings.report("Leaving out measurements", done, len(parts))
         members = measurements_in(model, rows)
         if connected.intersection(members):
-            omission = _omit(profile, label, rows, full, study)
+            omission = _omit(profile, label, rows, full, profiler)
         else:
             omission = Omission(label, full, 0.0, full.half_width and 1.0)
         if is_withheld:
@@ -189,14 +189,14 @@ def impact(
         omissions.append(replace(omission, weight=weight, members=members, label=typeset))
     omissions.sort(key=lambda omission: _rank(omission, full))
     sources = split_by_source(profile, full.headline)
-    study.warnings += _impact_warnings(quantity.name, full, omissions)
-    study.warnings += split_remarks(model, quantity.name, full.headline, sources)
+    profiler.warnings += _impact_warnings(quantity.name, full, omissions)
+    profiler.warnings += split_remarks(model, quantity.name, full.headline, sources)
     if is_withheld:
         omissions = [replace(omission, result=errors_only(omission.result)) for omission in omissions]
         full, weights = errors_only(full), {}  # Unless the theory is linear, the weights tell where it was evaluated.
-        study.warnings.append(withheld_remark(quantity.name))
+        profiler.warnings.append(withheld_remark(quantity.name))
     return Impact(
-        **study.fields(minima, quantity),
+        **profiler.fields(minima, quantity),
         is_withheld=is_withheld,
         full=full,
         omissions=tuple(omissions),
@@ -207,7 +207,7 @@ def impact(
 
 
 def _parts(
-    model: Model, name: str, by: str | None, groups: Groups | None, study: Study
+    model: Model, name: str, by: str | None, groups: Groups | None, profiler: Profiler
 ) -> dict[str, tuple[list[int], str | None]]:
     """The rows to leave out in each fit, and their label, by name. The rest keeps the auxiliary inputs it needs."""
     variables, omitted = parameters_in(model, [name]), {}
@@ -217,7 +217,7 @@ def _parts(
             omitted[label] = rows, part.label
         if kept := names_of(model, set(part.rows).difference(rows)):
             text = names_text(f"Auxiliary inputs that stay without {label}", kept)
-            study.warnings.append(Remark("auxiliary-kept", text))
+            profiler.warnings.append(Remark("auxiliary-kept", text))
     return omitted
 
 
@@ -231,7 +231,7 @@ def _connected(model: Model, quantity: Quantity) -> set[str]:
     return {measurement for measurement in model.measurements if linked[measurement] == linked[None]}
 
 
-def _omit(whole: Profile, measurement: str, rows: list[int], full: Determination, study: Study) -> Omission:
+def _omit(whole: Profile, measurement: str, rows: list[int], full: Determination, profiler: Profiler) -> Omission:
     """The fit without some rows. `whole` is the profile with all of them, and `full` its result."""
     minima, model, quantity = whole.minima, whole.minima.model, whole.variable.quantity
     rest = with_rows(model, set(range(len(model.observables))).difference(rows))
@@ -241,10 +241,10 @@ def _omit(whole: Profile, measurement: str, rows: list[int], full: Determination
         hints = map_points(np.vstack([minima.best.point, minima.points]), model, rest)
         solver = subset_solver(minima.solver, model, minima.best.point, rest)
         variant = Minima(rest, quick_settings(minima), hints, solver)
-        profile = study.profile(variant, quantity.name)
+        profile = profiler.profile(variant, quantity.name)
     except FitError as error:
-        return Omission(measurement, Determination(), failure=study.reason(error))
-    result = study.read(profile, f"without {measurement}", full.value)
+        return Omission(measurement, Determination(), failure=profiler.reason(error))
+    result = profiler.read(profile, f"without {measurement}", full.value)
     if result.value is None or full.value is None:
         return Omission(measurement, result)
     slid = variant.minimise(map_points(minima.best.point[None], model, rest), FINE)

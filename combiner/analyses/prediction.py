@@ -24,11 +24,11 @@ from combiner.analyses.quantity import (
 )
 from combiner.analyses.results import figure_method
 from combiner.analyses.scenario import with_scalings
-from combiner.analyses.variants import Study, map_points, search_variant, significance
+from combiner.analyses.variants import Profiler, map_points, search_variant, significance
 from combiner.distributions import levels
 from combiner.errors import input_error
 from combiner.expressions.quantity import Quantity
-from combiner.inputs.parameter import TURN, Parameter
+from combiner.inputs.parameter import PERIOD, Parameter
 from combiner.likelihood.observable import Observable
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.model.model import Model
@@ -119,7 +119,7 @@ def _released(model: Model, row: int) -> Model:
         theory = observables[member].theory
         node = nodes.add(theory.node, nodes.scale(weight, nodes.input(_OFFSET)))
         observables[member] = replace(observables[member], theory=replace(theory, node=node))
-    reach = TURN / 2 if observable.is_angle else abs(observable.value) + 10 * model.sides[0, row]
+    reach = PERIOD / 2 if observable.is_angle else abs(observable.value) + 10 * model.sides[0, row]
     offset = Parameter(_OFFSET, 0.0, (-reach, reach), unit=observable.unit)
     return replace(model, observables=tuple(observables), parameters={**model.parameters, _OFFSET: offset})
 
@@ -137,7 +137,7 @@ def _check_blind(model: Model, arguments: Mapping[str, Any]) -> None:
 @analysis(blind=_check_blind)
 def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = None) -> Prediction:
     """An observable's profile interval from all others, and its tension with them."""
-    model, row, study = context.model, context.model.row_of(key), Study(levels(cl))
+    model, row, profiler = context.model, context.model.row_of(key), Profiler(levels(cl))
     observable, companions = model.observables[row], _companions(model, row)
     if any(observable.measurement == constraint.id for constraint in model.constraints):
         raise input_error(f"{observable.key} only constrains a shared error", "Predict a measured observable")
@@ -148,19 +148,19 @@ def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = 
     minima, quantity = context.minima, _theory(observable)
     released, before = search_variant(minima, _released(model, row)), math.inf
     while released.best.chi2 < before - IMPROVEMENT:  # a profile may find a lower minimum, which moves the other
-        before, offset = released.best.chi2, study.profile(released, _OFFSET)
-        predicted = _predicted(released, observable, study)
+        before, offset = released.best.chi2, profiler.profile(released, _OFFSET)
+        predicted = _predicted(released, observable, profiler)
     minima.improve(map_points(released.points, released.model, model))
-    difference = study.read(offset, f"without {observable.key}", 0.0)
+    difference = profiler.read(offset, f"without {observable.key}", 0.0)
     delta = max(0.0, minima.best.chi2 - released.best.chi2)
     p_value, sigma = significance(delta, 1) if max(offset.delta_chi2.max(), delta) > IMPROVEMENT else (None, None)
-    study.warnings += _prediction_remarks(predicted)
+    profiler.warnings += _prediction_remarks(predicted)
     linked = set(next(term.rows for term in model.terms if row in term.rows).tolist())
     for other, o in enumerate(model.observables):
         if any(own.parameter in normalisations for own in o.scalings.values()):
             linked.add(other)
     return Prediction(
-        **study.fields(minima, quantity),
+        **profiler.fields(minima, quantity),
         measured=observable.value,
         errors=(float(errors[0]), float(errors[1])),
         predicted=predicted,
@@ -173,16 +173,16 @@ def predict(context: Context, key: str, *, cl: float | Sequence[float] | None = 
     )
 
 
-def _predicted(released: Minima, observable: Observable, study: Study) -> Determination:
+def _predicted(released: Minima, observable: Observable, profiler: Profiler) -> Determination:
     model, node = released.model, observable.theory.node
     if not model.fitted_in(node):
         value = float(model.evaluate([node], released.best.point)[0])
-        exact = tuple(Interval(level.cl, value, value, best=value, headline=True) for level in study.chosen)
+        exact = tuple(Interval(level.cl, value, value, best=value, headline=True) for level in profiler.chosen)
         return Determination(value, exact[0], exact)
     parameter = model.nodes.inputs.get(node)
     is_direct = parameter is not None and model.parameters[parameter].is_angle == observable.is_angle
     variable = parameter if parameter and is_direct else _theory(observable)
-    return study.read(study.profile(released, variable), f"without {observable.key}", observable.value)
+    return profiler.read(profiler.profile(released, variable), f"without {observable.key}", observable.value)
 
 
 def _prediction_remarks(predicted: Determination) -> Iterator[Notice]:

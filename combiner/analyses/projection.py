@@ -10,7 +10,7 @@ from combiner.analyses.quantity import QuantityResult, heading, quantity_forest,
 from combiner.analyses.results import figure_method
 from combiner.analyses.scenario import Numbers, Scenario, scaled_model, scenario
 from combiner.analyses.truth import point_text, true_point, true_values, truth_notices
-from combiner.analyses.variants import Study, search_variant
+from combiner.analyses.variants import Profiler, search_variant
 from combiner.arrays import Floats
 from combiner.distributions import levels
 from combiner.errors import listed
@@ -126,20 +126,20 @@ def project(
     """A quantity's interval today, and from Asimov data with today's errors and with the scaled ones."""
     context.model.quantity(name)
     plan, chosen = scenario(context.model, luminosity, scale), true_values(context.model, at or {})
-    study, minima = Study(levels(cl)), context.minima
-    profile = study.profile(minima, name)
+    profiler, minima = Profiler(levels(cl)), context.minima
+    profile = profiler.profile(minima, name)
     quantity, point = profile.variable.quantity, true_point(minima, chosen)
     true_value, future = float(profile.value_at(point)), _projected_model(minima, plan, chosen, point)
-    today = study.read(profile, "today", true_value, minima.best.point)
+    today = profiler.read(profile, "today", true_value, minima.best.point)
 
     def asimov(variant: Model, case: str) -> Determination:
-        return study.read(study.profile(search_variant(minima, variant), name), case, true_value)
+        return profiler.read(profiler.profile(search_variant(minima, variant), name), case, true_value)
 
     expected = asimov(_projected_model(minima, Scenario(), chosen, point), "expected")
     projected = asimov(future, "projected") if plan.factors else expected
     return Projection(
         title=future.title,
-        **study.fields(minima, quantity, *(notice for notice in future.warnings if notice.code != "projection")),
+        **profiler.fields(minima, quantity, *(notice for notice in future.warnings if notice.code != "projection")),
         today=today,
         expected=expected,
         projected=projected,

@@ -17,7 +17,7 @@ from combiner.errors import input_error, listed, require
 from combiner.groups import grouped
 from combiner.inputs.fields import DEGREES, BadValue
 from combiner.inputs.values import read_printed
-from combiner.profiles.intervals import Determination, Interval, ends_or, in_turn_of
+from combiner.profiles.intervals import Determination, Interval, ends_or, in_period_of
 from combiner.render.forest import PUBLISHED, Row, draw_forest, fit_width, forest_size, span_of, usual_levels
 from combiner.render.labels import label_axis, plain_text, symbol
 from combiner.render.lazy import Axes, Figure
@@ -140,11 +140,11 @@ def _rows(results: Sequence[Any], variable: str, look: ScanPlotOptions, recorded
 
 
 def in_one_turn(rows: Sequence[Row], unit: str | None, view: Span | None = None) -> list[Row]:
-    """Angles are moved by whole turns, so that they lie in the view, or near the first."""
+    """Angles are moved by whole periods, so that they lie in the view, or near the first."""
     centre = sum(view) / 2 if view else rows[0].best
     if unit != DEGREES or centre is None:
         return list(rows)
-    moved = (tuple(in_turn_of(piece, centre) for piece in row.result.intervals) for row in rows)
+    moved = (tuple(in_period_of(piece, centre) for piece in row.result.intervals) for row in rows)
     return [replace(row, result=Determination(intervals=own)) for row, own in zip(rows, moved, strict=True)]
 
 

@@ -14,7 +14,7 @@ from combiner.arguments import one_of, option_text
 from combiner.errors import input_error
 from combiner.notices import Remark, collecting_warnings, without_effect
 from combiner.render.bibtex import bibliography
-from combiner.render.blocks import Cell, Sheet, Table, TextBlock
+from combiner.render.blocks import Cell, Table, TableContent, TextBlock
 from combiner.render.inputs import MODEL_SHEETS
 from combiner.render.latex import as_latex
 from combiner.render.typeset import as_csv, as_markdown
@@ -99,7 +99,7 @@ def input_table(context: Context, show: str, units: Units | None, caption: Capti
     return replace(result, bibtex=bibtex, warnings=(*result.warnings, *warnings))
 
 
-def sheets(show: str, sheet: Sheet, source: Result, caption: Caption) -> Sheets:
+def sheets(show: str, sheet: TableContent, source: Result, caption: Caption) -> Sheets:
     """A table of a result. The caption names the combination, and all that sets the result apart from its plain one."""
 
     local = getattr(source, "local", None)

@@ -12,7 +12,7 @@ from combiner.arguments import Placeholder, option_text
 from combiner.arrays import Floats
 from combiner.errors import input_error, listed
 from combiner.inputs.fields import BadValue, to_number
-from combiner.inputs.parameter import TURN, distance
+from combiner.inputs.parameter import PERIOD, distance
 from combiner.likelihood.poisson import Count
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -61,7 +61,7 @@ def _inside(model: Model, name: str, value: float) -> float:
     low, high = model.bounds[:, model.columns[name]].tolist()
     moved = value
     if model.parameters[name].is_angle and not low <= value <= high and np.isfinite([low, high]).all():
-        moved = low + (value - low) % TURN
+        moved = low + (value - low) % PERIOD
     if not low <= moved <= high:
         what = "region" if name in model.within else "limits"
         cause = f"{name} = {value:.15g} is outside its {what} [{low:.15g}, {high:.15g}]"

@@ -23,7 +23,7 @@ from combiner.profiles.intervals import (
     Interval,
     all_pieces,
     has_flat_bottom,
-    in_turn_of,
+    in_period_of,
     intervals,
     meets,
     plateau,
@@ -36,7 +36,7 @@ EQUALLY_GOOD = 1e-4
 
 
 @dataclass
-class Study:
+class Profiler:
     """Profiles at the `chosen` levels, in a model and its variants. `warnings` gathers what casts doubt on them.
 
     If `is_silent`, the warnings quote no value.
@@ -76,8 +76,8 @@ class Study:
             point = minima.best.point if reference is None else nearest_solution(minima, [quantity], reference)
         value = float(profile.value_at(point))
         listed = [piece for level in self.chosen for piece in _pieces(profile, level, value)]
-        if quantity.is_angle and reference is not None and profile.variable.turn_start is not None:
-            listed = [in_turn_of(piece, reference) for piece in listed]
+        if quantity.is_angle and reference is not None and profile.variable.period_start is not None:
+            listed = [in_period_of(piece, reference) for piece in listed]
         first = next(piece for piece in listed if piece.headline)
         if (profile.delta_chi2 <= self.chosen[0].delta_chi2).all() or has_flat_bottom(profile, first):
             return Determination(intervals=tuple(replace(piece, best=None, headline=False) for piece in listed))
@@ -138,7 +138,7 @@ def nearest_solution(minima: Minima, quantities: Sequence[Quantity], reference: 
 
 def _pieces(profile: Profile, level: Level, value: float) -> Iterator[Interval]:
     """The piece around a value as the headline, then the others, without the copies that ambiguities make."""
-    periodic = profile.variable.turn_start is not None
+    periodic = profile.variable.period_start is not None
     every = all_pieces(profile, level)
 
     def holds(piece: Interval, inner: float) -> bool:

@@ -15,7 +15,7 @@ from combiner.arguments import several
 from combiner.distributions import ONE_SIGMA
 from combiner.errors import input_error
 from combiner.notices import issuing
-from combiner.render.blocks import Cell, Record, Sheet, Table
+from combiner.render.blocks import Cell, Record, Table, TableContent
 from combiner.render.forest import Row
 from combiner.render.numbers import percent
 
@@ -60,7 +60,7 @@ def table(
     if not (tables := [block for block in first._text() if isinstance(block, Table)]):
         raise input_error(f"{what} has no table", "Give a fit, a scan or a diagnostic")
     tables = [replace(each, title=each.title or first.kind.capitalize()) for each in tables]
-    return sheets(first.kind, Sheet(tables, [tables[0].header, *tables[0].rows]), first, own)
+    return sheets(first.kind, TableContent(tables, [tables[0].header, *tables[0].rows]), first, own)
 
 
 def _side_by_side(given: Sequence[Result], named: Sequence[str], caption: Caption) -> Sheets:
@@ -83,7 +83,9 @@ def _side_by_side(given: Sequence[Result], named: Sequence[str], caption: Captio
         source = Result(
             kind="", title="Results side by side" + " [BLIND]" * bool(blind), blind=blind, warnings=warnings
         )
-    return sheets("results", Sheet([Table(header, cells, title=f"Intervals of {variable}")], records), source, caption)
+    return sheets(
+        "results", TableContent([Table(header, cells, title=f"Intervals of {variable}")], records), source, caption
+    )
 
 
 def _name(result: Result) -> str:

@@ -26,7 +26,7 @@ class _Tape:
         self.code, self.owner, self.table = code, owner, table(code)
 
 
-class Machine:
+class TapeRunner:
     """Several threads may use one at the same time."""
 
     def __init__(self, program: Program, precision: str) -> None:

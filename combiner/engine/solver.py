@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
-from combiner.engine.machine import Machine
+from combiner.engine.machine import TapeRunner
 from combiner.engine.program import Program
 from combiner.engine.records import CONVERGED, Batch
 
@@ -79,7 +79,7 @@ class Solver:
     precision: str = "float64"
 
     def __post_init__(self) -> None:
-        self._machine = Machine(self.program, self.precision)
+        self._machine = TapeRunner(self.program, self.precision)
         self._results = np.append(self.program.code.matrix_size - 1, self.program.outputs)
         infinite = np.full(self.program.code.parameter_count, np.inf)
         self._everywhere = Domain(-infinite, infinite, infinite, infinite, infinite)

@@ -10,7 +10,7 @@ import numpy as np
 from combiner.arrays import Floats
 from combiner.errors import Problems
 from combiner.exchange.hs3_formulas import Names, write_functions
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.likelihood.term import Distribution
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -150,11 +150,11 @@ def _variable(name: str, value: float, reach: float) -> dict[str, Any]:
 
 
 def _free_parameters(minima: Minima) -> Iterator[dict[str, Any]]:
-    """HS3 has no open limits and no periodicity, so an open end lies far out, and an angle's a turn away."""
+    """HS3 has no open limits and no periodicity, so an open end lies far out, and an angle's a period away."""
     best, domain = minima.best, minima.space.domain
     for column, (name, axis) in enumerate(zip(minima.model.columns, np.eye(len(best.point)), strict=True)):
         error = best.error(axis) or float(best.unit[column])
-        reach = TURN if minima.space.periodic[column] else 20 * max(domain.scale[column], error)
+        reach = PERIOD if minima.space.periodic[column] else 20 * max(domain.scale[column], error)
         entry = _variable(name, best.point[column], reach) | {"err": error}
         limits = {"min": float(domain.lower[column]), "max": float(domain.upper[column])}
         yield entry | {end: limit for end, limit in limits.items() if math.isfinite(limit)}

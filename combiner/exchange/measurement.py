@@ -13,7 +13,7 @@ import numpy as np
 from combiner.analyses.context import Context, analysis, is_projected
 from combiner.analyses.minimum import minimum_warnings
 from combiner.analyses.results import Written
-from combiner.analyses.variants import Study
+from combiner.analyses.variants import Profiler
 from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.atomic import write_output
@@ -92,15 +92,15 @@ def export_measurement(context: Context, output: str | os.PathLike[str], variabl
         _estimate(minima, quantity)
     # A profile may find a lower minimum, so the values are read after all of them.
     profiles = [build_profile(minima, quantity.name, levels(None)) for quantity in quantities]
-    study, correlation = Study(levels(None)), _correlation(minima, quantities)
+    profiler, correlation = Profiler(levels(None)), _correlation(minima, quantities)
     for profile in profiles:
-        study.check(profile, "in the exported result")
+        profiler.check(profile, "in the exported result")
     results = [_exported(minima, *pair) for pair in zip(quantities, profiles, strict=True)]
     warnings = [warning for one in zip(quantities, profiles, results, strict=True) for warning in _shape_warnings(*one)]
     if len(quantities) > 1 and not warnings:
         warnings += _joint_shape_warnings(minima, quantities, results, correlation)
     defined = [name for name in parameters if own.get(name, name) not in model.columns]
-    warnings += [*study.warnings, *_remarks(minima, quantities, defined)]
+    warnings += [*profiler.warnings, *_remarks(minima, quantities, defined)]
     observables: dict[str, Any] = {}
     for quantity, text, result in zip(quantities, theories, results, strict=True):
         error = result.up if result.up == result.down else [result.up, -result.down]
@@ -228,7 +228,7 @@ def _estimate(minima: Minima, quantity: Quantity) -> tuple[float, float]:
 
 def _sides(quantity: Quantity, profile: Profile, level: Level, value: float) -> tuple[float, float] | str:
     """How far the profile interval reaches above and below a value, or else what it is like."""
-    result = Study([level]).read(profile, "")
+    result = Profiler([level]).read(profile, "")
     piece = result.headline
     if piece is None or piece.lower is None or piece.upper is None:
         return "is unbounded"
@@ -242,7 +242,7 @@ def _exported(minima: Minima, quantity: Quantity, profile: Profile) -> _Exported
     """The errors are those of the profile, so that the file gives the interval again. A limit makes no error."""
     value, error = _estimate(minima, quantity)
     level = levels(None)[0]
-    sides, piece = _sides(quantity, profile, level, value), Study([level]).read(profile, "").headline
+    sides, piece = _sides(quantity, profile, level, value), Profiler([level]).read(profile, "").headline
     if isinstance(sides, str) or piece is None:
         return _Exported(value, error, error)
     up, down = (max(side, error) if cut else side for side, cut in zip(sides, piece.at_limit[::-1], strict=True))

@@ -11,7 +11,7 @@ import numpy as np
 
 from combiner.arrays import Floats
 from combiner.expressions.graph import MOST_MULTIPLIED_POWER, Nodes
-from combiner.inputs.parameter import TURN, Parameter
+from combiner.inputs.parameter import PERIOD, Parameter
 
 # The functions that take a complex argument. All others need a real one.
 COMPLEX_FUNCTIONS = {"conj", "re", "im", "arg", "abs", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"}
@@ -144,6 +144,6 @@ def _trial_values(parameter: Parameter | None, rng: np.random.Generator) -> Floa
     if parameter is None:
         return rng.random(2 * _TRIALS)
     start = parameter.start or 1.0
-    low, high = (0.0, TURN) if parameter.is_angle else parameter.range or (start / 2, start * 2)
+    low, high = (0.0, PERIOD) if parameter.is_angle else parameter.range or (start / 2, start * 2)
     far = max(abs(low), abs(high)) * rng.choice([-1, 1], _TRIALS) * 10 ** rng.uniform(-2, 2, _TRIALS)
     return np.clip(np.r_[low + (high - low) * rng.random(_TRIALS), far], *parameter.limits)

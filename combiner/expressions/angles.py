@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from combiner.expressions.graph import Nodes
 from combiner.inputs.fields import BadValue
-from combiner.inputs.parameter import TURN, Parameter
+from combiner.inputs.parameter import PERIOD, Parameter
 from combiner.notices import Notice
 
 RADIANS_PER_DEGREE = math.pi / 180
@@ -16,7 +16,7 @@ _RADIANS = "angles are radians inside expressions"
 
 def angle_difference(nodes: Nodes, a: int, b: int) -> int:
     """The shortest way from the angle b to a, in degrees."""
-    return nodes.wrapped(nodes.subtract(a, b), TURN)
+    return nodes.wrapped(nodes.subtract(a, b), PERIOD)
 
 
 def is_angle(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> bool:

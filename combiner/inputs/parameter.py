@@ -10,7 +10,7 @@ import numpy as np
 from combiner.errors import Location
 from combiner.inputs.fields import DEGREES
 
-TURN = 360.0
+PERIOD = 360.0
 _SYMBOL = re.compile(
     "(?:([A-Za-z])|(alpha|beta|[Gg]amma|[Dd]elta|epsilon|zeta|eta|[Tt]heta|kappa|[Ll]ambda|mu|nu|[Xx]i|[Pp]i|rho|"
     "[Ss]igma|tau|[Pp]hi|chi|[Pp]si|[Oo]mega))(?:_?([0-9]+))?"
@@ -19,7 +19,7 @@ _SYMBOL = re.compile(
 
 def distance(values: Any, reference: Any, is_angle: Any) -> Any:
     """A signed difference; between angles, the shortest."""
-    return values - reference - is_angle * TURN * np.rint((values - reference) / TURN)
+    return values - reference - is_angle * PERIOD * np.rint((values - reference) / PERIOD)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from combiner.arrays import Floats
 from combiner.errors import input_error
 from combiner.expressions.angles import angle_difference
 from combiner.expressions.graph import Nodes
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.likelihood.observable import Errors, Observable
 
 # Barlow's forms have a pole on the side of the smaller error. From this many sigma on, the pull is a straight line.
@@ -98,11 +98,11 @@ class LinearSigma(Split):
 
     def _middle_of_period(self) -> float:
         """An angle's difference is taken within 180 degrees of this, so that chi2 is the same at both ends."""
-        nodes, low, high = Nodes(), -TURN / 2, TURN / 2
+        nodes, low, high = Nodes(), -PERIOD / 2, PERIOD / 2
         pull = self._pull_at(nodes, nodes.input("d"))
         for _ in range(8):
             middles = np.linspace(low, high, 65)
-            ends = nodes.evaluate([pull], {"d": middles + np.array([[-TURN / 2], [TURN / 2]])})[0]
+            ends = nodes.evaluate([pull], {"d": middles + np.array([[-PERIOD / 2], [PERIOD / 2]])})[0]
             above = int(np.clip(np.searchsorted(ends.sum(axis=0), 0), 1, 64))
             low, high = middles[above - 1 : above + 1].tolist()
         return low

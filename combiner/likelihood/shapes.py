@@ -9,11 +9,11 @@ import numpy as np
 from combiner.errors import InputError, Location, input_error
 from combiner.expressions.theory import Theory
 from combiner.inputs.fields import DEGREES, RADIANS
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.inputs.schema import MeasurementDeclaration
 from combiner.likelihood.observable import Errors, Observable
 from combiner.likelihood.poisson import Count
-from combiner.likelihood.table import Table
+from combiner.likelihood.table import TableShape
 from combiner.likelihood.table_reading import Points, read_points, source_key
 from combiner.likelihood.table_values import Meaning, make_table
 
@@ -22,7 +22,7 @@ MOST_NODES_IN_ALL = 1_000_000
 MOST_MAPS = 50
 
 _DEGREES_IN = {DEGREES: 1.0, RADIANS: 180 / math.pi}
-# A whole turn, and a bin more.
+# A whole period, and a bin more.
 _RADIANS_BELOW = 6.6
 
 
@@ -30,11 +30,11 @@ class Tables:
     """The tables of one model. One that is used again is neither read nor stored again."""
 
     def __init__(self) -> None:
-        self._known: dict[Hashable, Table | InputError] = {}
+        self._known: dict[Hashable, TableShape | InputError] = {}
         self._count = self._maps = 0
         self._too_many: InputError | None = None
 
-    def get(self, declaration: MeasurementDeclaration, name: str, are_angles: tuple[bool, ...]) -> Table:
+    def get(self, declaration: MeasurementDeclaration, name: str, are_angles: tuple[bool, ...]) -> TableShape:
         """Raises `InputError`."""
         entry = declaration.observables[name]
         self._maps += len(are_angles) == 2
@@ -55,12 +55,12 @@ class Tables:
             raise found
         return found
 
-    def _read(self, declaration: MeasurementDeclaration, name: str, are_angles: tuple[bool, ...]) -> Table:
+    def _read(self, declaration: MeasurementDeclaration, name: str, are_angles: tuple[bool, ...]) -> TableShape:
         entry, points = declaration.observables[name], read_points(declaration, name)
         self._add(len(points.values), declaration.at("observables", name, "table"))
         factors = [_degrees_per_unit(declaration, name, points, *pair) for pair in enumerate(are_angles)]
         edges = points.edges and tuple(own * factor for own, factor in zip(points.edges, factors, strict=True))
-        periods = tuple(entry.period or TURN if is_angle else None for is_angle in are_angles)
+        periods = tuple(entry.period or PERIOD if is_angle else None for is_angle in are_angles)
         assert entry.holds is not None
         meaning = Meaning(entry.holds, entry.dof, periods, declaration.at("observables", name, "holds"))
         table = make_table(replace(points, coordinates=points.coordinates * factors, edges=edges), meaning)
@@ -142,7 +142,7 @@ def _degrees_per_unit(
     if not stated and not heading and np.abs(column).max() < _RADIANS_BELOW:
         cause = f"{subject} is an angle, whose numbers are so small that they may be radians"
         raise input_error(cause, f"Add {key('rad')}, or {key('deg')} if they are degrees", where)
-    unit, period = stated or heading or DEGREES, entry.period or TURN
+    unit, period = stated or heading or DEGREES, entry.period or PERIOD
     if np.ptp(column) * _DEGREES_IN[unit] > period * 1.002:
         cause = f"read in {unit}, {subject} covers more than its period of {period:g} degrees"
         raise input_error(cause, "Keep one period, or correct 'period' or 'unit'", where)

@@ -48,7 +48,7 @@ class Repair:
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Shape):
+class TableShape(Shape):
     """`spline` is delta chi2, to which the square of the `wall` is added where that is positive.
 
     excluded, unknown: the nodes behind the wall: those that the table rules out, and those at which it says nothing.
@@ -76,20 +76,20 @@ class Table(Shape):
         return self.summary
 
     def term(self, rows: Sequence[int], observables: Sequence[Observable]) -> Term:
-        is_blind = any(isinstance(own.shape, Table) and own.shape.is_blind for own in observables)
+        is_blind = any(isinstance(own.shape, TableShape) and own.shape.is_blind for own in observables)
         return Tabulated(rows, observables, replace(self, is_blind=True) if is_blind else self)
 
-    def scaled(self, factor: float) -> Table:
+    def scaled(self, factor: float) -> TableShape:
         return replace(self, factor=self.factor * factor)
 
-    def blinded(self, observable: Observable) -> Table:
+    def blinded(self, observable: Observable) -> TableShape:
         if np.diff(self.excluded, axis=(observable.axis or 1) - 1).any():
             cause = f"the table {observable.name} excludes some values of a blind quantity, whose boundary"
             remedy = "Leave out the nodes that are excluded while it is blind"
             raise input_error(f"{cause} would reveal the offset", remedy, observable.where)
         return replace(self, is_blind=True)
 
-    def movable(self) -> Table:
+    def movable(self) -> TableShape:
         """A table that ends within 1 sigma of its minimum has only one side to move, so its Gaussian is taken."""
         from scipy.ndimage import binary_erosion
 
@@ -142,7 +142,7 @@ class Tabulated(Term):
 
     kind = "tables"
 
-    def __init__(self, rows: Sequence[int], observables: Sequence[Observable], table: Table) -> None:
+    def __init__(self, rows: Sequence[int], observables: Sequence[Observable], table: TableShape) -> None:
         super().__init__(rows, [o.key for o in observables], table.factor * np.array([a.sides for a in table.axes]).T)
         self._name = f"{observables[0].measurement}:{observables[0].name}"
         self._theories = [" ".join(observable.theory.text.split()) for observable in observables]

@@ -8,7 +8,7 @@ import numpy as np
 
 from combiner.arrays import Flags, Floats
 from combiner.likelihood.spline import Spline, cell_errors, cubic
-from combiner.likelihood.table import Table
+from combiner.likelihood.table import TableShape
 from combiner.likelihood.table_axes import Axis, columns, make_wall
 from combiner.likelihood.table_cleaning import wrapped_around
 from combiner.likelihood.table_grid import Grid
@@ -39,7 +39,7 @@ def reaching(grid: Grid, ranges: Sequence[Floats]) -> Grid:
     return grid
 
 
-def interpolated(grid: Grid, periods: Sequence[float | None], is_likelihood: bool) -> tuple[Table, float]:
+def interpolated(grid: Grid, periods: Sequence[float | None], is_likelihood: bool) -> tuple[TableShape, float]:
     """The table, and the lowest value of the interpolation, which has been taken off it."""
     wide, inner = wrapped_around(grid)
     given = np.where(np.isfinite(wide.values), wide.values, np.nan)
@@ -67,7 +67,7 @@ def interpolated(grid: Grid, periods: Sequence[float | None], is_likelihood: boo
             limits[:, axis] = np.where(ends == x[[0, -1]], limits[:, axis], ends)
     errors = _cell_errors(wide.knots, given, wide.errors, axes)[tuple(slice(a.start, a.stop - 1) for a in own)].copy()
     wall = make_wall(knots, ~allowed, [axis.error for axis in axes], [axis.wraps for axis in axes], _WALL_WIDTH)
-    return Table(tuple(axes), spline, wall, excluded, ~allowed & ~excluded, errors, limits), lowest
+    return TableShape(tuple(axes), spline, wall, excluded, ~allowed & ~excluded, errors, limits), lowest
 
 
 def _along(axis: int, function: Callable[[Floats, Floats], Floats], knots: Sequence[Floats], values: Floats) -> Floats:

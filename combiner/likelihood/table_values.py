@@ -7,7 +7,7 @@ import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
 from combiner.errors import Location, input_error
-from combiner.likelihood.table import Repair, Table
+from combiner.likelihood.table import Repair, TableShape
 from combiner.likelihood.table_cleaning import cleaned
 from combiner.likelihood.table_grid import Grid, make_grid
 from combiner.likelihood.table_outliers import markers, monomials
@@ -42,7 +42,7 @@ class Meaning:
     where: Location
 
 
-def make_table(points: Points, meaning: Meaning) -> Table:
+def make_table(points: Points, meaning: Meaning) -> TableShape:
     """The angles among the points are in degrees. Raises `InputError`."""
     chi2 = _checked_chi2(points, meaning)
     if not np.isfinite(chi2).any():
@@ -159,7 +159,7 @@ def _shape_notices(grid: Grid, meaning: Meaning) -> Iterator[Notice]:
         yield Notice("table-too-flat", f"Read as '{meaning.holds}', it excludes nothing at 1 sigma. Check 'holds'.")
 
 
-def _check_against(table: Table, grid: Grid, coordinates: Floats, heights: Floats) -> None:
+def _check_against(table: TableShape, grid: Grid, coordinates: Floats, heights: Floats) -> None:
     """A sound point that is no node shows how far off the interpolation is in its cell."""
     used = np.isfinite(heights) & grid.is_resampled
     for reason, numbers in grid.left_out.items():

@@ -1,4 +1,4 @@
-"""Sets of angles that can all be moved by half a turn without changing any observable."""
+"""Sets of angles that can all be moved by half a period without changing any observable."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ import numpy as np
 from combiner.arrays import Flags, Floats
 from combiner.expressions.graph import Nodes
 from combiner.groups import connected_groups
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.minima.space import Space, same_pulls
 from combiner.model.model import Model
 
@@ -31,7 +31,7 @@ class Ambiguities:
     @cached_property
     def shifts(self) -> Floats:
         """What each generator adds to a point."""
-        return np.where(self.generators, TURN / 2, 0.0)
+        return np.where(self.generators, PERIOD / 2, 0.0)
 
     @cached_property
     def _groups(self) -> list[list[int]]:
@@ -43,14 +43,14 @@ class Ambiguities:
     def fold(self, points: Floats) -> Floats:
         """Of each point's copies, the one that lies in the parameters' ranges."""
         for group in self._groups:
-            copies = points + span(self.generators[group])[:, None] * (TURN / 2)
+            copies = points + span(self.generators[group])[:, None] * (PERIOD / 2)
             points = copies[self.space.distance_from_hints(copies).argmin(axis=0), np.arange(len(points))]
         return self.space.wrap(points)
 
     def copies(self, point: Floats, columns: list[int] | None = None) -> Floats:
         """A point, and then its copies: all, or those made by sets that hold one of some columns."""
         generators = self.generators if columns is None else self.generators[self.generators[:, columns].any(axis=1)]
-        return self.space.wrap(point + span(generators) * (TURN / 2))
+        return self.space.wrap(point + span(generators) * (PERIOD / 2))
 
 
 def find_ambiguities(model: Model, space: Space) -> Ambiguities:
@@ -82,7 +82,7 @@ def _unchanged(model: Model, indices: list[int], space: Space, candidates: Flags
     )
     known = _ANSWERS.setdefault(model.nodes, {})
     if question not in known or not all(o.errors for o in observables):  # without errors, the question is incomplete
-        points = space.defined[:4] + candidates[:, None] * (TURN / 2)
+        points = space.defined[:4] + candidates[:, None] * (PERIOD / 2)
         pulls = model.evaluate([model.pull_nodes[index] for index in indices], points)
         known[question] = np.asarray(same_pulls(pulls, pulls[0]).all(axis=(1, 2)))
     return known[question]

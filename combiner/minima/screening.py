@@ -26,7 +26,7 @@ _LAST_STEPS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Screen:
+class StartFilter:
     """`single` is the solver in float32, or None if that is too coarse for the model.
 
     Above `highest`, chi2 need be known only roughly: a fit is given up as soon as it is not going to get below that.
@@ -67,16 +67,16 @@ def is_large(solver: Solver) -> bool:
     return solver.program.code.instruction_count >= LARGE_MODEL and not solver.is_ill_conditioned
 
 
-def make_screen(solver: Solver, data: Floats, domain: Domain, trials: Floats) -> Screen:
+def make_start_filter(solver: Solver, data: Floats, domain: Domain, trials: Floats) -> StartFilter:
     """Fits from the `trials` decide whether float32 is used."""
     if not domain.suits_float32:
-        return Screen(solver, None)
+        return StartFilter(solver, None)
     single = replace(solver, precision="float32")
     fits = single.minimise(trials, data, domain, StoppingRule(_TOLERANCE, _TRIAL_STEPS))
     ended = np.flatnonzero(fits.converged)[:_FEW_FITS]
     exact = solver.minimise(fits.points[ended], data, domain, StoppingRule(_TOLERANCE / 10, _TRIAL_STEPS // 2))
     agreeing = np.ptp([fits.chi2[ended], solver.chi2(fits.points[ended], data), exact.chi2], axis=0) < _ROUNDING
-    return Screen(solver, single if len(ended) >= len(trials) // 4 and agreeing.mean() >= _AGREEING else None)
+    return StartFilter(solver, single if len(ended) >= len(trials) // 4 and agreeing.mean() >= _AGREEING else None)
 
 
 def _below(fits: Fits, ceilings: Floats) -> Fits:

@@ -16,8 +16,8 @@ from combiner.minima.ambiguities import find_ambiguities
 from combiner.minima.conditioning import IllConditioning, ill_conditioning, is_blurred, vanishing_divisors
 from combiner.minima.curvature import Minimum, examine, held_by_empty_bins, only_looks_flat, units_at
 from combiner.minima.doubts import table_doubts
-from combiner.minima.screening import Screen, is_large, make_screen
-from combiner.minima.space import into_turn, made_finite, make_space, start_of_turn
+from combiner.minima.screening import StartFilter, is_large, make_start_filter
+from combiner.minima.space import into_period, made_finite, make_space, start_of_period
 from combiner.model.model import Model
 from combiner.notices import Notice
 from combiner.settings import Settings, rng_for
@@ -57,10 +57,10 @@ class Minima:
         self._height = RELEVANT
         self._rng = rng_for(settings.seed, "minima")
         self._begin(np.empty((0, len(model.free))) if hints is None else hints)
-        if self._turn_careful(self.points[0]):
+        if self._adopt_careful_solver(self.points[0]):
             self._begin(self.points, known=self.points[0])
         self.best = self._search()
-        if self._turn_careful(self.best.point) or self.space.scale_is_wrong(self.best.point):
+        if self._adopt_careful_solver(self.best.point) or self.space.scale_is_wrong(self.best.point):
             self._begin(self.points, known=self.best.point)
             self.best = self._search()
         self._search_far()
@@ -96,12 +96,12 @@ class Minima:
         self._keep(self._explore(starts))
 
     @cached_property
-    def screen(self) -> Screen | None:
+    def screen(self) -> StartFilter | None:
         """The quick way through many starts, if the model is large enough to need one."""
         if not is_large(self.solver) or not self.model.free:
             return None
         trials = self.space.hop(rng_for(0, "screen"), np.tile(self.points[0], (_SCREEN_TRIALS, 1)))
-        return make_screen(self.solver, self.model.values, self.space.domain, trials)
+        return make_start_filter(self.solver, self.model.values, self.space.domain, trials)
 
     def _explore(self, starts: Floats) -> Fits:
         """Rough fits, of which only those matter that end low enough to be kept."""
@@ -110,7 +110,7 @@ class Minima:
             return self.screen.minimise(starts, self.model.values, self.space.domain, ROUGH, (), None, ceilings)
         return self.minimise(starts, ROUGH)
 
-    def _turn_careful(self, point: Floats) -> bool:
+    def _adopt_careful_solver(self, point: Floats) -> bool:
         """If the model turns out to be ill-conditioned, change to the solver for that, and say so."""
         if self.conditioning:
             return False
@@ -177,7 +177,7 @@ class Minima:
             raise input_error(f"{quantity.name} is not finite at the best fit", "Check the expression")
         gradient = model.jacobian([quantity.node], best.point)[0]
         if quantity.is_angle and quantity.name not in model.columns:
-            value = into_turn(value, start_of_turn(quantity.range))
+            value = into_period(value, start_of_period(quantity.range))
         is_constant = not model.fitted_in(quantity.node)
         return float(value), 0.0 if is_constant else best.error(gradient), bool(gradient[best.at_limit].any())
 

@@ -7,7 +7,7 @@ import numpy as np
 from combiner.arrays import Flags, Floats, Ints
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Domain, Solver
-from combiner.inputs.parameter import TURN, Parameter, distance
+from combiner.inputs.parameter import PERIOD, Parameter, distance
 from combiner.minima.scales import check_finite, scales_from_data
 from combiner.model.blinding import without_offsets
 from combiner.model.edges import defined_bounds
@@ -47,7 +47,7 @@ class Space:
     preferred: Floats
     periodic: Flags
     not_repeating: Flags
-    turn_start: Floats
+    period_start: Floats
     neighbourhoods: Flags
     defined: Floats
     known_minima: Floats
@@ -85,8 +85,8 @@ class Space:
         return bool(((outside & self.from_data) | (_far_from(self.box, point) & ~self.periodic)).any())
 
     def wrap(self, points: Floats) -> Floats:
-        """The points with each periodic angle in the turn in which it is reported."""
-        return np.where(self.periodic, into_turn(points, self.turn_start), points)
+        """The points with each periodic angle in the period in which it is reported."""
+        return np.where(self.periodic, into_period(points, self.period_start), points)
 
     def difference(self, a: Floats, b: Floats) -> Floats:
         return distance(a, b, self.periodic)
@@ -103,13 +103,13 @@ def _far_from(box: Floats, point: Floats) -> Flags:
     return np.abs(point - box.mean(axis=0)) > _FAR * (box[1] - box[0])
 
 
-def into_turn(angles: Floats, turn_start: Floats | float) -> Floats:
-    return np.maximum((angles - turn_start + _SEAM) % TURN - _SEAM, 0) + turn_start
+def into_period(angles: Floats, period_start: Floats | float) -> Floats:
+    return np.maximum((angles - period_start + _SEAM) % PERIOD - _SEAM, 0) + period_start
 
 
-def start_of_turn(hint: tuple[float, float] | None) -> float:
-    """Where the turn begins that is centred on an angle's range."""
-    return sum(hint or (0, TURN)) / 2 - TURN / 2
+def start_of_period(hint: tuple[float, float] | None) -> float:
+    """Where the period begins that is centred on an angle's range."""
+    return sum(hint or (0, PERIOD)) / 2 - PERIOD / 2
 
 
 def make_space(model: Model, solver: Solver, known: Floats | None = None, errors: Floats | None = None) -> Space:
@@ -139,16 +139,18 @@ def _plain_space(model: Model, solver: Solver, bounds: Floats, known: Floats | N
     # Where nothing says which of equal solutions to report, the first angle decides, by lying in [0, 180].
     silent = angles & np.isnan(starts) & np.array([parameter.range is None for parameter in model.free], dtype=bool)
     starts = np.where(silent, box[0] + (box[1] - box[0]) / 4, starts)
-    whole_turn = angles & (bounds[1] - bounds[0] >= TURN)
-    periodic = _repeats(model, defined, whole_turn, TURN)
+    whole_turn = angles & (bounds[1] - bounds[0] >= PERIOD)
+    periodic = _repeats(model, defined, whole_turn, PERIOD)
     middle, width = box.mean(axis=0), box[1] - box[0]
-    halved = _repeats(model, defined, whole_turn & ~periodic, 2 * TURN)  # as for sin(phi/2): two turns hold everything
-    bounds = np.where(halved, np.clip([middle - TURN, middle + TURN], bounds[0], bounds[1]), bounds)
+    halved = _repeats(
+        model, defined, whole_turn & ~periodic, 2 * PERIOD
+    )  # as for sin(phi/2): two turns hold everything
+    bounds = np.where(halved, np.clip([middle - PERIOD, middle + PERIOD], bounds[0], bounds[1]), bounds)
     bounds = np.where(periodic, [[-np.inf], [np.inf]], bounds)
-    reach = np.where(angles, np.maximum(TURN, width), 3 * width) / 2
-    turn_start = np.array([start_of_turn(p.range or hint) for p, hint in zip(model.free, hints, strict=True)])
-    scale = np.where(angles, np.minimum(width, TURN / 2), width)
-    domain = Domain(bounds[0], bounds[1], scale, periodic * TURN / 2, middle)
+    reach = np.where(angles, np.maximum(PERIOD, width), 3 * width) / 2
+    period_start = np.array([start_of_period(p.range or hint) for p, hint in zip(model.free, hints, strict=True)])
+    scale = np.where(angles, np.minimum(width, PERIOD / 2), width)
+    domain = Domain(bounds[0], bounds[1], scale, periodic * PERIOD / 2, middle)
     return Space(
         domain=replace(domain, steep_limits=_steep_limits(model, solver, domain, defined[0])),
         start=np.clip(np.where(np.isnan(starts), middle, starts), *bounds),
@@ -159,7 +161,7 @@ def _plain_space(model: Model, solver: Solver, bounds: Floats, known: Floats | N
         preferred=np.array([parameter.range or (-np.inf, np.inf) for parameter in model.free]).reshape(-1, 2).T,
         periodic=periodic,
         not_repeating=whole_turn & ~periodic,
-        turn_start=turn_start,
+        period_start=period_start,
         neighbourhoods=_neighbourhoods(model),
         defined=defined,
         known_minima=minima,
@@ -170,7 +172,7 @@ def _plain_space(model: Model, solver: Solver, bounds: Floats, known: Floats | N
 def _shifted_space(model: Model, solver: Solver, bounds: Floats, known: Floats | None, errors: Floats | None) -> Space:
     """The space of the true values, moved by the offsets, so that a blind fit finds and prefers the same minima.
 
-    The bounds and the turn in which an angle is reported can be seen in results, so they do not move.
+    The bounds and the period in which an angle is reported can be seen in results, so they do not move.
     """
 
     plain, origin = without_offsets(model), np.array([parameter.offset for parameter in model.free])
@@ -228,8 +230,8 @@ def made_finite(model: Model, solver: Solver, points: Floats, anchors: Floats) -
 def _hint(parameter: Parameter, lower: float, upper: float) -> tuple[float, float] | None:
     """The box that the declarations give, inside the bounds."""
     if parameter.is_angle and np.isfinite(upper - lower):
-        return (parameter.range or (lower, upper)) if upper - lower >= TURN else (lower, upper)
-    low, high = parameter.range or ((0.0, TURN) if parameter.is_angle else (np.nan, np.nan))
+        return (parameter.range or (lower, upper)) if upper - lower >= PERIOD else (lower, upper)
+    low, high = parameter.range or ((0.0, PERIOD) if parameter.is_angle else (np.nan, np.nan))
     low, high = max(low, lower), min(high, upper)
     if low < high:
         return low, high

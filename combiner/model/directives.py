@@ -7,7 +7,7 @@ from typing import Any
 from combiner.arguments import Placeholder, option_text
 from combiner.errors import Location, Problems, input_error
 from combiner.inputs.fields import DEFAULT_RULE, Rule
-from combiner.inputs.parameter import TURN, Parameter
+from combiner.inputs.parameter import PERIOD, Parameter
 from combiner.inputs.schema import CombinationDeclaration
 from combiner.model.model import Model
 from combiner.model.private import unknown_parameter
@@ -48,7 +48,7 @@ def resolve_directive(key: str, selection: Selection, model: Model, problems: Pr
 
 def _inside(value: float, region: tuple[float, float], parameter: Parameter) -> bool:
     low, high = region
-    return (value - low) % TURN <= high - low if parameter.is_angle else low <= value <= high
+    return (value - low) % PERIOD <= high - low if parameter.is_angle else low <= value <= high
 
 
 def _leak(name: str, holding: _Statement, found: Mapping[Route, _Statement | None], model: Model) -> str | None:

@@ -25,7 +25,7 @@ from combiner.expressions.theory import Theory, names_in
 from combiner.groups import grouped
 from combiner.inputs.families.expansion import without_subscripts
 from combiner.inputs.fields import DEFAULT_RULE, DEGREES, Rule
-from combiner.inputs.parameter import TURN, Blind, Parameter
+from combiner.inputs.parameter import PERIOD, Blind, Parameter
 from combiner.inputs.parser import tokens
 from combiner.inputs.references import ObservableKey
 from combiner.inputs.schema import Declaration, MeasurementDeclaration
@@ -399,7 +399,7 @@ class Model:
         names = sorted(nodes.inputs_of(node))
         if not names or not all(name in phases.values() or self.parameters[name].is_angle for name in names):
             return False
-        points = np.random.default_rng(0).uniform(0, TURN, (len(names) + 4, len(names)))
+        points = np.random.default_rng(0).uniform(0, PERIOD, (len(names) + 4, len(names)))
         values = self.nodes.evaluate([node], dict(zip(names, points.T, strict=True)))[0] / RADIANS_PER_DEGREE
         design = np.column_stack([points, np.ones(len(points))])
         multiples = np.linalg.lstsq(design, np.nan_to_num(values, posinf=0, neginf=0))[0]

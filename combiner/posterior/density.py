@@ -9,7 +9,7 @@ from combiner.arrays import Flags, Floats
 from combiner.engine.program import compile_model
 from combiner.engine.solver import Solver
 from combiner.errors import FitError, listed
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.minima.ambiguities import Ambiguities, reduced, span
 from combiner.minima.search import ROUGH, Minima
 from combiner.posterior.priors import Prior
@@ -29,8 +29,8 @@ class Density:
         self.lower, self.upper = self.space.domain.lower, self.space.domain.upper
         self._values = Solver(compile_model(self.model, derivatives=False), minima.settings.threads)
         self.ambiguities = Ambiguities(self._respected(minima.ambiguities.generators), self.space)
-        self._periods = np.where(self.space.periodic, TURN, 0.0)
-        self._per_period = self.space.periodic / TURN
+        self._periods = np.where(self.space.periodic, PERIOD, 0.0)
+        self._per_period = self.space.periodic / PERIOD
         self._pivots = self.ambiguities.generators.argmax(axis=1)
 
     def _respected(self, generators: Flags) -> Flags:
@@ -41,8 +41,8 @@ class Density:
     def _repeats_after_half_a_turn(self, prior: Prior) -> bool:
         if not self.space.periodic[prior.column]:
             return True
-        angles = prior.ends(self.space)[0] + np.arange(0.0123, TURN / 2, 0.25)
-        return bool(np.allclose(prior.log(angles), prior.log(angles + TURN / 2), rtol=0, atol=1e-6))
+        angles = prior.ends(self.space)[0] + np.arange(0.0123, PERIOD / 2, 0.25)
+        return bool(np.allclose(prior.log(angles), prior.log(angles + PERIOD / 2), rtol=0, atol=1e-6))
 
     def log(self, points: Floats) -> Floats:
         """The logarithm of the density, up to a constant. It is -inf beyond the limits and where it is undefined."""
@@ -65,13 +65,13 @@ class Density:
         """The step from an origin to the nearest copy of a point."""
         steps = points - origins
         if len(self._pivots):
-            steps -= np.rint(steps[..., self._pivots] / (TURN / 2)) @ self.ambiguities.shifts
+            steps -= np.rint(steps[..., self._pivots] / (PERIOD / 2)) @ self.ambiguities.shifts
         return steps - self._periods * np.rint(steps * self._per_period)
 
     def is_nearest(self, steps: Floats) -> Flags:
         """Whether `difference` can return these steps."""
         within_turn = (np.abs(steps) * self._per_period < 0.5).all(axis=-1)
-        return np.asarray(within_turn & (np.abs(steps[..., self._pivots]) < TURN / 4).all(axis=-1))
+        return np.asarray(within_turn & (np.abs(steps[..., self._pivots]) < PERIOD / 4).all(axis=-1))
 
     @cached_property
     def modes(self) -> Floats:

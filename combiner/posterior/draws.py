@@ -7,7 +7,7 @@ import numpy as np
 
 from combiner.arrays import Floats
 from combiner.errors import FitError
-from combiner.inputs.parameter import TURN, distance
+from combiner.inputs.parameter import PERIOD, distance
 from combiner.posterior.chains import Chains
 from combiner.posterior.density import Density
 from combiner.profiles.constraint import Variable
@@ -36,16 +36,16 @@ class Coordinate:
 
 
 def make_coordinate(density: Density, variable: Variable) -> Coordinate:
-    if variable.turn_start is None:
+    if variable.period_start is None:
         return Coordinate(variable, None)
     points = density.space.defined + np.vstack([np.zeros(len(density.lower)), density.ambiguities.shifts])[:, None]
     values = density.model.evaluate([variable.quantity.node], points)[..., 0]
-    is_moved = np.isclose(np.abs(distance(values, values[0], True)), TURN / 2).all(axis=1).any()
-    return Coordinate(variable, TURN / 2 if is_moved else TURN)
+    is_moved = np.isclose(np.abs(distance(values, values[0], True)), PERIOD / 2).all(axis=1).any()
+    return Coordinate(variable, PERIOD / 2 if is_moved else PERIOD)
 
 
 def values_of(density: Density, variable: Variable, points: Floats) -> Floats:
-    """A variable at some points, as [chain, draw]. An angle lies in the turn in which it is reported."""
+    """A variable at some points, as [chain, draw]. An angle lies in the period in which it is reported."""
     if variable.column is not None:
         return points[..., variable.column]
     values = np.array([density.model.evaluate([variable.quantity.node], chain)[..., 0] for chain in points])
@@ -142,7 +142,7 @@ def _judged(density: Density, coordinates: Sequence[Coordinate], points: Floats)
     halved = np.asarray(density.ambiguities.generators.any(axis=0))
     few, r_hats = points[:, :: -(-points.shape[1] // _MOST_JUDGED)], {}
     for name, column in density.model.columns.items():
-        period = (TURN / 2 if halved[column] else TURN) if density.space.periodic[column] else None
+        period = (PERIOD / 2 if halved[column] else PERIOD) if density.space.periodic[column] else None
         r_hats[name] = convergence(few[..., column], period, with_ess=False).r_hat
     judged = [convergence(own, coordinate.period) for coordinate, own in zip(coordinates, values, strict=True)]
     return Draws(points, values, judged, r_hats)

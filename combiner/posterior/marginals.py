@@ -7,10 +7,10 @@ import numpy as np
 
 from combiner.arrays import Floats
 from combiner.distributions import Level
-from combiner.inputs.parameter import TURN, distance
-from combiner.minima.space import into_turn
+from combiner.inputs.parameter import PERIOD, distance
+from combiner.minima.space import into_period
 from combiner.posterior.draws import Coordinate
-from combiner.posterior.smoothing import Curve, smooth_curve, smoothed, with_local_tails
+from combiner.posterior.smoothing import DensityCurve, smooth_curve, smoothed, with_local_tails
 from combiner.posterior.turns import seam
 from combiner.profiles.intervals import Interval
 
@@ -64,20 +64,20 @@ def marginal_line(coordinate: Coordinate, values: Floats, chosen: Sequence[Level
     return Line(best, tuple(pieces), (first, second, third), grid, density, cut)
 
 
-def _onto(curve: Curve, values: Floats, period: float | None) -> Floats:
+def _onto(curve: DensityCurve, values: Floats, period: float | None) -> Floats:
     """Angles in the period in which a curve is given."""
     return values if period is None else (values - curve.values[0] + 1e-9) % period + curve.values[0] - 1e-9
 
 
 def _cut(coordinate: Coordinate, values: Floats, best: float) -> float:
     """Where the period begins that holds the mode: at the start of the `range` if that is one period, or in a gap."""
-    period, declared = coordinate.period or TURN, coordinate.variable.quantity.range
+    period, declared = coordinate.period or PERIOD, coordinate.variable.quantity.range
     is_declared = declared is not None and declared[1] - declared[0] == period
-    cut = seam(values, period, declared[0] if declared and is_declared else coordinate.variable.turn_start or 0.0)
+    cut = seam(values, period, declared[0] if declared and is_declared else coordinate.variable.period_start or 0.0)
     return float(cut + period * np.floor((best - cut) / period))
 
 
-def _pieces(coordinate: Coordinate, curve: Curve, values: Floats, level: Level) -> list[Interval]:
+def _pieces(coordinate: Coordinate, curve: DensityCurve, values: Floats, level: Level) -> list[Interval]:
     """Where the density is above the height that leaves out the level's share of the draws."""
     period, grid, density = coordinate.period, curve.values, curve.density
     ordered = np.sort(_onto(curve, values, period))
@@ -95,7 +95,7 @@ def _pieces(coordinate: Coordinate, curve: Curve, values: Floats, level: Level) 
         peak = int(np.where((grid >= lower) & (grid <= upper), density, -1).argmax())
         piece = Interval(level.cl, lower, upper, best=float(np.clip(_summit(grid, density, peak), lower, upper)))
         pieces.append(
-            _at_limits(coordinate, piece, ordered) if period is None else _in_its_turn(coordinate, piece, values)
+            _at_limits(coordinate, piece, ordered) if period is None else _in_its_period(coordinate, piece, values)
         )
         peaks.append(density[peak])
     pieces[np.argmax(peaks)] = replace(pieces[np.argmax(peaks)], headline=True)
@@ -138,10 +138,10 @@ def _at_limits(coordinate: Coordinate, piece: Interval, ordered: Floats) -> Inte
     return replace(piece, lower=ends[0], upper=ends[1], at_limit=(limited[0], limited[1]), best=best)
 
 
-def _in_its_turn(coordinate: Coordinate, piece: Interval, values: Floats) -> Interval:
+def _in_its_period(coordinate: Coordinate, piece: Interval, values: Floats) -> Interval:
     """Of an angle's piece and its copies, the one whose peak has the most draws that lie in the parameters' ranges."""
     best, lower, upper = piece.best or 0.0, piece.lower or 0.0, piece.upper or 0.0
-    copies = into_turn(best + np.arange(0, TURN, coordinate.period), coordinate.variable.turn_start or 0.0)
+    copies = into_period(best + np.arange(0, PERIOD, coordinate.period), coordinate.variable.period_start or 0.0)
     near = [(np.abs(distance(values, copy, True)) < (upper - lower) / 10).sum() for copy in copies]
     shift = float(copies[np.argmax(near)]) - best
     return replace(piece, lower=lower + shift, upper=upper + shift, best=best + shift)
@@ -183,8 +183,10 @@ def marginal_plane(
     """
     values, edges, wraps, shown = values.copy(), [], [], [slice(bins), slice(bins)]
     if periods[0] and periods[1]:
-        # Of two angles that one ambiguity moves together, the second may need its whole turn to show every draw.
-        x_inside, y_inside = ((own - low) % TURN <= high - low for own, (low, high) in zip(values, spans, strict=True))
+        # Of two angles that one ambiguity moves together, the second may need its whole period to show every draw.
+        x_inside, y_inside = (
+            (own - low) % PERIOD <= high - low for own, (low, high) in zip(values, spans, strict=True)
+        )
         if (x_inside & y_inside).any(axis=0).mean() < 0.995:
             start = (spans[1][0] + spans[1][1] - periods[1]) / 2
             spans, shown[1] = [spans[0], (start, start + periods[1])], slice(None)
@@ -192,9 +194,9 @@ def marginal_plane(
         step, count = (high - low) / bins, bins
         wraps.append(period is not None and high - low > 0.999 * period)
         if period is not None and wraps[-1]:
-            step, count = period / bins, round(TURN / period) * bins
+            step, count = period / bins, round(PERIOD / period) * bins
         if period is not None:
-            values[axis] = (values[axis] - low) % TURN + low
+            values[axis] = (values[axis] - low) % PERIOD + low
         edges.append(low + step * np.arange(count + 1))
     halves = (np.nan_to_num(values[:, :, half::2], nan=np.inf).reshape(2, -1) for half in (0, 1))
     first, second = (np.histogram2d(half[0], half[1], edges)[0] for half in halves)

@@ -12,7 +12,7 @@ from combiner.errors import Location, input_error, listed, require
 from combiner.expressions.angles import RADIANS_PER_DEGREE
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.inputs.schema import Declaration
 from combiner.minima.space import Space
 from combiner.model.model import Model
@@ -22,7 +22,7 @@ from combiner.notices import Notice, Remark
 _LADDER = np.geomspace(1e-12, 1e12, 2401)
 # A prior on an angle is wrapped if it has fallen to this share of its peak in the outermost of these turns.
 _FADED = 1e-3
-_TURNS = tuple(TURN * count for count in range(-3, 4))
+_TURNS = tuple(PERIOD * count for count in range(-3, 4))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Prior:
         return self._evaluate(node, np.add.outer(self.turns, values))
 
     def on_circle(self, space: Space) -> Self:
-        """A peak on an angle, such as a Gaussian, is wrapped around the circle, and not cut off at the turn's end."""
+        """A peak on an angle, such as a Gaussian, is wrapped around the circle, and not cut off at the period's end."""
         if not space.periodic[self.column]:
             return self
         wrapped = replace(self, turns=_TURNS)
@@ -76,10 +76,10 @@ class Prior:
         return np.broadcast_to(result, values.shape)
 
     def ends(self, space: Space) -> tuple[float, float]:
-        """The parameter's limits, or the turn in which an angle is reported."""
+        """The parameter's limits, or the period in which an angle is reported."""
         column = self.column
         if space.periodic[column]:
-            return float(space.turn_start[column]), float(space.turn_start[column] + TURN)
+            return float(space.period_start[column]), float(space.period_start[column] + PERIOD)
         return float(space.domain.lower[column]), float(space.domain.upper[column])
 
     def landmarks(self, space: Space) -> Floats:

@@ -26,7 +26,7 @@ _REACH = 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class DensityCurve:
     """A density at rising `values`, linear between them. On a circle they run once round, and repeat the first."""
 
     values: Floats
@@ -90,7 +90,7 @@ def smoothed(first: Floats, second: Floats, wraps: Sequence[bool]) -> Floats:
     return _adaptive(first + second, widths[np.argmin(losses)], wraps)
 
 
-def smooth_curve(values: Floats, period: float | None) -> Curve:
+def smooth_curve(values: Floats, period: float | None) -> DensityCurve:
     """The density of draws that are given as [chain, draw]. Those that are NaN are left out."""
     halves = [half[np.isfinite(half)] for half in (values[::2], values[1::2])]
     if period is not None:
@@ -101,13 +101,13 @@ def smooth_curve(values: Floats, period: float | None) -> Curve:
             first, second = (np.histogram(half, edges)[0].astype(float) for half in halves)
             counts = smoothed(first, second, [True])
             density = counts / counts.sum() * _BINS / period
-            return Curve(edges + period / _BINS / 2, np.append(density, density[0]), is_circle=True)
+            return DensityCurve(edges + period / _BINS / 2, np.append(density, density[0]), is_circle=True)
     parts = [_cluster(halves, low, high) for low, high in _clusters(np.sort(np.concatenate(halves)))]
     grid, density = (np.concatenate(columns) for columns in zip(*parts, strict=True))
-    return Curve(grid, density / sum(map(len, halves)))
+    return DensityCurve(grid, density / sum(map(len, halves)))
 
 
-def with_local_tails(curve: Curve, draws: Floats, values: Floats) -> Floats:
+def with_local_tails(curve: DensityCurve, draws: Floats, values: Floats) -> Floats:
     """A curve's density at some values, with its tails fitted to the nearest draws.
 
     The wide kernels of the tails spread draws outwards, which would make a Gaussian five times too high at 4 sigma.

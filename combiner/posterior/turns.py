@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from combiner.arrays import Floats
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.minima.ambiguities import reduced
 from combiner.posterior.density import Density
 from combiner.posterior.draws import widest_gap
@@ -42,7 +42,7 @@ def gathered(density: Density, points: Floats, cuts: Mapping[int, tuple[float, f
         start, length = cuts.get(column, (0.0, None))
         if length == period:
             return np.asarray((points[..., column] - start) // period)
-        counts = (points[..., column] - seam(points[..., column], period, space.turn_start[column])) // period
+        counts = (points[..., column] - seam(points[..., column], period, space.period_start[column])) // period
         return np.asarray(counts - counts.min() - np.bincount((counts - counts.min()).astype(int).ravel()).argmax())
 
     # Of the angles that an ambiguity moves together, a variable or else the best known one decides on the copy.
@@ -51,7 +51,7 @@ def gathered(density: Density, points: Floats, cuts: Mapping[int, tuple[float, f
     leaders = set()
     for generator in reduced(density.ambiguities.generators, tuple(order)):
         leaders.add(leader := next(column for column in order if generator[column]))
-        points[..., generator] -= steps(leader, TURN / 2)[..., None] * (TURN / 2)
+        points[..., generator] -= steps(leader, PERIOD / 2)[..., None] * (PERIOD / 2)
     for column in set(angles) - leaders:
-        points[..., column] -= steps(column, TURN) * TURN
+        points[..., column] -= steps(column, PERIOD) * PERIOD
     return points

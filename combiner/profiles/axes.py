@@ -9,7 +9,7 @@ import numpy as np
 from combiner.arrays import Floats
 from combiner.distributions import Level, prob
 from combiner.errors import input_error
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.profiles.constraint import Variable
 from combiner.profiles.intervals import Interval, ends_or, intervals
 from combiner.profiles.line import Profile
@@ -57,11 +57,11 @@ class Axis:
     def widened(self, span: tuple[float, float], variable: Variable) -> tuple[float, float]:
         """A default range with the values that are to be shown, and a margin around them."""
         values = np.clip(variable.inside(np.array(self.shown, dtype=float)), *variable.bounds)
-        if variable.turn_start is not None:
-            values -= TURN * np.rint((values - sum(span) / 2) / TURN)
+        if variable.period_start is not None:
+            values -= PERIOD * np.rint((values - sum(span) / 2) / PERIOD)
         room = 0.08 * np.ptp([*span, *values])
         low, high = values.min(initial=np.inf) - room, values.max(initial=-np.inf) + room
-        if variable.turn_start is not None and max(span[1], high) - min(span[0], low) > TURN:
+        if variable.period_start is not None and max(span[1], high) - min(span[0], low) > PERIOD:
             return span
         return min(span[0], max(low, variable.bounds[0])), max(span[1], min(high, variable.bounds[1]))
 
@@ -70,13 +70,13 @@ class Axis:
 
 
 def default_span(variable: Variable, pieces: Sequence[Interval]) -> tuple[float, float]:
-    """The declared range, widened if the best fit lies outside it; else an angle's turn; else around the pieces."""
+    """The declared range, widened if the best fit lies outside it; else an angle's period; else around the pieces."""
     declared, (lower, upper) = variable.quantity.range, variable.bounds
     best = next(piece.best for piece in pieces if piece.headline and piece.best is not None)
     if declared and declared[0] <= best <= declared[1]:
         return max(declared[0], lower), min(declared[1], upper)
-    if variable.turn_start is not None:
-        return variable.turn_start, variable.turn_start + TURN
+    if variable.period_start is not None:
+        return variable.period_start, variable.period_start + PERIOD
     low, high = span_around(variable, pieces)
     return max(min(low, *declared or [low] * 2), lower), min(max(high, *declared or [high] * 2), upper)
 
@@ -85,12 +85,12 @@ def span_around(variable: Variable, pieces: Sequence[Interval], margin: float = 
     """A range that shows some pieces whole, with a margin, inside the limits."""
     ends: list[float] = []
     for piece in pieces:
-        reach = TURN / 2 if piece.whole_turn else 10 * variable.width
+        reach = PERIOD / 2 if piece.whole_turn else 10 * variable.width
         centre = piece.best or 0.0
         ends += ends_or(piece, centre - reach, centre + reach)
     room = margin * (max(ends) - min(ends) or variable.width)
-    if variable.turn_start is not None:
-        room = min(room, max(0.0, TURN - max(ends) + min(ends)) / 2)
+    if variable.period_start is not None:
+        room = min(room, max(0.0, PERIOD - max(ends) + min(ends)) / 2)
     low, high = min(ends), max(ends)
     if not any(piece.at_limit[0] and piece.lower == low for piece in pieces):
         low -= room
@@ -106,7 +106,7 @@ def smooth_grid(profile: Profile, span: tuple[float, float]) -> Floats:
     peaks = profile.values[(delta <= np.roll(delta, 1)) & (delta < np.roll(delta, -1) - 1e-7) & (delta < 25)]
     peaks = np.append(peaks, profile.best)
     if profile.variable.quantity.is_angle:
-        peaks = np.append(peaks, span[0] + (peaks - span[0]) % TURN) if np.isfinite(peaks).all() else peaks
+        peaks = np.append(peaks, span[0] + (peaks - span[0]) % PERIOD) if np.isfinite(peaks).all() else peaks
     grid = np.union1d(np.linspace(*span, _SMOOTH_POINTS), peaks[(peaks > span[0]) & (peaks < span[1])])
     grid = grid[np.diff(grid, prepend=-np.inf) > 1e-9 * profile.variable.width]
     for _ in range(12):

@@ -11,10 +11,10 @@ from combiner.arrays import Flags, Floats, Ints
 from combiner.engine.solver import Domain, Fits, Solver, StoppingRule
 from combiner.errors import input_error
 from combiner.expressions.quantity import Quantity
-from combiner.inputs.parameter import TURN, distance
-from combiner.minima.screening import Screen
+from combiner.inputs.parameter import PERIOD, distance
+from combiner.minima.screening import StartFilter
 from combiner.minima.search import FINE, Minima
-from combiner.minima.space import into_turn, start_of_turn
+from combiner.minima.space import into_period, start_of_period
 from combiner.settings import rng_for
 
 _FIRST_STIFFNESS = 10.0
@@ -30,7 +30,7 @@ _DECADES = 200
 class Variable:
     """A quantity to scan. `column` is None unless it is a parameter, and `width` is about its error.
 
-    A periodic one has a `turn_start`: it is reported from there to 360 degrees further. `resolution` is by how much
+    A periodic one has a `period_start`: it is reported from there to 360 degrees further. `resolution` is by how much
     rounding in the parameters blurs a derived one.
     """
 
@@ -38,15 +38,15 @@ class Variable:
     column: int | None
     width: float
     bounds: tuple[float, float]
-    turn_start: float | None
+    period_start: float | None
     resolution: float = 0.0
 
     def inside(self, values: Any) -> Any:
-        """Values as the fits take them: an angle in its turn, or in its bounds if some turn puts it there."""
-        if self.turn_start is not None:
-            return into_turn(values, self.turn_start)
-        if self.quantity.is_angle and self.bounds[1] - self.bounds[0] < TURN:
-            return values - TURN * np.rint((values - sum(self.bounds) / 2) / TURN)
+        """Values as the fits take them: an angle in its period, or in its bounds if some period puts it there."""
+        if self.period_start is not None:
+            return into_period(values, self.period_start)
+        if self.quantity.is_angle and self.bounds[1] - self.bounds[0] < PERIOD:
+            return values - PERIOD * np.rint((values - sum(self.bounds) / 2) / PERIOD)
         return values
 
     def as_text(self, value: float) -> str:
@@ -69,10 +69,10 @@ def make_variable(minima: Minima, what: str | Quantity) -> Variable:
         scale = float(space.domain.scale[column])
         width = error or max(float(minima.best.unit[column]), 1e-3 * scale)
         width = min(width, scale) if quantity.is_angle or np.isfinite(bounds).all() else width
-        turn_start = space.turn_start[column] if space.periodic[column] else None
+        period_start = space.period_start[column] if space.periodic[column] else None
         if not error and not quantity.is_angle and (wall := _foot_of_plateau(minima, column)):
             return Variable(quantity, column, wall, bounds, None)
-        variable = Variable(quantity, column, width, bounds, turn_start)
+        variable = Variable(quantity, column, width, bounds, period_start)
     else:
         variable = _derived_variable(minima, quantity, error)
     return variable if error else _narrowed(minima, variable)
@@ -108,12 +108,12 @@ def _narrowed(minima: Minima, variable: Variable) -> Variable:
 
 def _derived_variable(minima: Minima, quantity: Quantity, error: float | None) -> Variable:
     model = minima.model
-    quantity = _with_angles_in_their_turns(minima, quantity)
-    turn_start = start_of_turn(quantity.range) if quantity.is_angle else None
+    quantity = _with_angles_in_their_periods(minima, quantity)
+    period_start = start_of_period(quantity.range) if quantity.is_angle else None
     sizes = np.abs(model.jacobian([quantity.node], minima.best.point)[0] * minima.best.point)
     resolution = 2 * np.finfo(float).eps * float(sizes[np.isfinite(sizes)].sum())
     width = _derived_width(minima, quantity, error)
-    return Variable(quantity, None, width, (-np.inf, np.inf), turn_start, min(resolution, 1e-2 * width))
+    return Variable(quantity, None, width, (-np.inf, np.inf), period_start, min(resolution, 1e-2 * width))
 
 
 def _derived_width(minima: Minima, quantity: Quantity, error: float | None) -> float:
@@ -137,20 +137,22 @@ def _derived_width(minima: Minima, quantity: Quantity, error: float | None) -> f
     return spread or 1.0
 
 
-def _with_angles_in_their_turns(minima: Minima, quantity: Quantity) -> Quantity:
+def _with_angles_in_their_periods(minima: Minima, quantity: Quantity) -> Quantity:
     """An expression that does not repeat with an angle, such as its half, takes that angle as it is reported."""
     model, space, nodes = minima.model, minima.space, minima.model.nodes
     points, wrapped = space.draw(rng_for(0, "turns"), 6, wide_share=0), {}
     for name in model.fitted_in(quantity.node):
         column = model.columns[name]
         before, after = model.evaluate(
-            [quantity.node], points + TURN * np.multiply.outer([0, 1], np.eye(len(model.free))[[column]])
+            [quantity.node], points + PERIOD * np.multiply.outer([0, 1], np.eye(len(model.free))[[column]])
         )
-        turns = np.rint((after - before) / TURN) if quantity.is_angle else 0
-        if space.periodic[column] and not np.allclose(after - TURN * turns, before, rtol=1e-6, atol=0, equal_nan=True):
-            offset = nodes.add(nodes.input(name), nodes.constant(-space.turn_start[column] - TURN / 2))
-            whole = nodes.apply("round", nodes.scale(1 / TURN, offset))
-            wrapped[nodes.input(name)] = nodes.add(nodes.input(name), nodes.scale(-TURN, whole))
+        turns = np.rint((after - before) / PERIOD) if quantity.is_angle else 0
+        if space.periodic[column] and not np.allclose(
+            after - PERIOD * turns, before, rtol=1e-6, atol=0, equal_nan=True
+        ):
+            offset = nodes.add(nodes.input(name), nodes.constant(-space.period_start[column] - PERIOD / 2))
+            whole = nodes.apply("round", nodes.scale(1 / PERIOD, offset))
+            wrapped[nodes.input(name)] = nodes.add(nodes.input(name), nodes.scale(-PERIOD, whole))
     return replace(quantity, node=nodes.substitute([quantity.node], wrapped)[0]) if wrapped else quantity
 
 
@@ -183,7 +185,7 @@ class Constraint:
         stopping: StoppingRule,
         rows: Ints | None = None,
         ceilings: Floats | float = np.inf,
-        screen: Screen | None = None,
+        screen: StartFilter | None = None,
     ) -> Fits:
         """A fit from each start, with the variables at its row of `values`. See `Solver.minimise` for the data.
 
@@ -191,7 +193,7 @@ class Constraint:
         """
         direct = [place for place, column in enumerate(self.columns) if column is not None]
         values = np.broadcast_to(values, (len(starts), len(self.columns)))
-        screen, ceilings = screen or Screen(self.solver, None), np.broadcast_to(ceilings, len(starts))
+        screen, ceilings = screen or StartFilter(self.solver, None), np.broadcast_to(ceilings, len(starts))
         starts = starts.copy()
         starts[:, self.held] = values[:, direct]
         if len(self.widths):
@@ -203,7 +205,13 @@ class Constraint:
         return fits
 
     def _penalised(
-        self, starts: Floats, wanted: Floats, data: Floats, stopping: StoppingRule, ceilings: Floats, screen: Screen
+        self,
+        starts: Floats,
+        wanted: Floats,
+        data: Floats,
+        stopping: StoppingRule,
+        ceilings: Floats,
+        screen: StartFilter,
     ) -> Fits:
         """Fit with the penalties, test which fits have arrived, and move the penalties of the others."""
         chi2, converged, points = np.full(len(starts), np.inf), np.zeros(len(starts), bool), starts.copy()

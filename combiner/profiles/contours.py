@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from combiner.arrays import Flags, Floats, Ints
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.profiles.constraint import Variable
 from combiner.profiles.points import ProfilePoints
 from combiner.profiles.surface import CELL, CORNERS, NINE, Surface, halves, in_sigma, lattice, nearest_nodes
@@ -71,8 +71,8 @@ class Refinement:
         points = np.vstack([minima.ambiguities.copies(seed)[:16] for seed in minima.seeds(32, self._high**2)])
         places = minima.model.evaluate([variable.quantity.node for variable in self._variables], points)
         for axis, variable in enumerate(self._variables):
-            if variable.turn_start is not None:
-                places[:, axis] = self._grid[axis][0] + (places[:, axis] - self._grid[axis][0]) % TURN
+            if variable.period_start is not None:
+                places[:, axis] = self._grid[axis][0] + (places[:, axis] - self._grid[axis][0]) % PERIOD
         nodes, inside = nearest_nodes(self._grid, places)
         return nodes[inside], minima.chi2_at(points)[inside] - minima.best.chi2
 

@@ -8,7 +8,7 @@ import numpy as np
 from combiner.arrays import Floats, Ints
 from combiner.distributions import Level
 from combiner.groups import connected_groups
-from combiner.inputs.parameter import TURN, distance
+from combiner.inputs.parameter import PERIOD, distance
 from combiner.profiles.line import Profile
 from combiner.profiles.sampling import crossing, refine
 
@@ -90,9 +90,9 @@ def ends_or(piece: Interval, lower: float = -np.inf, upper: float = np.inf) -> t
     return lower if piece.lower is None else piece.lower, upper if piece.upper is None else piece.upper
 
 
-def in_turn_of(piece: Interval, angle: float) -> Interval:
-    """A piece of an angle, moved by whole turns to lie as near as it can to another angle."""
-    shift = 0.0 if piece.best is None else TURN * round((angle - piece.best) / TURN)
+def in_period_of(piece: Interval, angle: float) -> Interval:
+    """A piece of an angle, moved by whole periods to lie as near as it can to another angle."""
+    shift = 0.0 if piece.best is None else PERIOD * round((angle - piece.best) / PERIOD)
     lower, upper, best = (None if end is None else end + shift for end in (piece.lower, piece.upper, piece.best))
     return replace(piece, lower=lower, upper=upper, best=best)
 
@@ -102,7 +102,7 @@ def intervals(
 ) -> list[Interval]:
     """Every piece that meets `span` (None: everywhere), once for each ambiguity unless they are to be unfolded."""
     pieces = all_pieces(profile, level, delta)
-    periodic = profile.variable.turn_start is not None
+    periodic = profile.variable.period_start is not None
     if span is not None and not periodic:
         turns = profile.variable.inside(sum(span) / 2) - sum(span) / 2
         span = span[0] + turns, span[1] + turns
@@ -121,7 +121,7 @@ def headline(profile: Profile, level: Level) -> Interval:
 
 def has_flat_bottom(profile: Profile, piece: Interval) -> bool:
     """Whether a whole stretch of values around the best one of a piece fits equally well."""
-    offsets = distance(profile.values, piece.best, profile.variable.turn_start is not None)
+    offsets = distance(profile.values, piece.best, profile.variable.period_start is not None)
     # At a very low level, the whole interval of a parabola would count as flat.
     walls = offsets[profile.delta_chi2 > _FLAT * min(1, 100 * piece.cl**2)]
     left, right = walls[walls < 0].max(initial=-np.inf), walls[walls > 0].min(initial=np.inf)
@@ -146,7 +146,7 @@ def plateau(profile: Profile, level: Level) -> tuple[float | None, float | None]
 
 def meets(piece: Interval, span: Sequence[float], periodic: bool) -> bool:
     lower, upper = ends_or(piece)
-    turns = TURN * np.ceil((span[0] - upper) / TURN) if periodic and not piece.whole_turn else 0
+    turns = PERIOD * np.ceil((span[0] - upper) / PERIOD) if periodic and not piece.whole_turn else 0
     return bool(lower + turns <= span[1] and upper + turns >= span[0])
 
 
@@ -161,13 +161,13 @@ def all_pieces(profile: Profile, level: Level, delta: Floats | None = None) -> l
     kept = np.flatnonzero(inside)
     for gap in np.flatnonzero((np.diff(kept) > 1) & (np.diff(values[kept]) < _NARROWEST_GAP * profile.variable.width)):
         inside[kept[gap] : kept[gap + 1]] = True
-    if profile.variable.turn_start is not None:
+    if profile.variable.period_start is not None:
         if inside.all():
             return [(Interval(level.cl, None, None, best=best, headline=True, whole_turn=True), best_point)]
         # Cut the circle at a value outside the set, and repeat that value at the far end.
         unrolled = inside.argmin() + np.arange(count + 1)
         order = unrolled % count
-        values = values[order] + TURN * (unrolled // count)
+        values = values[order] + PERIOD * (unrolled // count)
     pieces = []
     edges = np.flatnonzero(np.diff(np.r_[False, inside[order], False]))
     for begin, end in zip(edges[::2], edges[1::2] - 1, strict=True):
@@ -236,7 +236,7 @@ def _edge_of_empty_bin(profile: Profile, end: float, outward: int) -> float | No
 
 def _copies(profile: Profile, pieces: Sequence[tuple[Interval, Floats]]) -> list[list[Interval]]:
     """The pieces, grouped with their copies. The copy that lies in the parameters' ranges comes first."""
-    ambiguities, periodic = profile.minima.ambiguities, profile.variable.turn_start is not None
+    ambiguities, periodic = profile.minima.ambiguities, profile.variable.period_start is not None
     same = []
     for index, (_, point) in enumerate(pieces):
         for value in profile.value_at(point + ambiguities.shifts):

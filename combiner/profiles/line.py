@@ -3,7 +3,7 @@
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.profiles.constraint import Variable
 from combiner.profiles.points import ProfilePoints
@@ -19,22 +19,22 @@ _NEGLIGIBLE = 0.01
 
 
 class Profile:
-    """`values` rise, and `chi2` and `points` go with them. A periodic variable's values lie in its turn.
+    """`values` rise, and `chi2` and `points` go with them. A periodic variable's values lie in its period.
 
-    Where an ambiguity moves the variable by half a turn, only the first half is fitted and the second is its copy.
+    Where an ambiguity moves the variable by half a period, only the first half is fitted and the second is its copy.
     More than `height` above the best chi2, the samples may be rough.
     """
 
     def __init__(self, minima: Minima, variable: Variable, height: float = np.inf) -> None:
         self.minima = minima
         self.variable = variable
-        self.cells = ProfilePoints(minima, [variable], height)
+        self.fits = ProfilePoints(minima, [variable], height)
         shifts = minima.ambiguities.shifts
         moving = shifts[:0] if variable.column is None else shifts[shifts[:, variable.column] > 0]
         self._mirror = moving[0] if len(moving) else None
         self.values: Floats = np.empty(0)
         self.chi2: Floats = np.empty(0)
-        self.points = self.cells.points
+        self.points = self.fits.points
         # Where gaps and pieces between the samples are looked for.
         self.span = -np.inf, np.inf
         self._searched: Ints = np.empty(0, dtype=np.int64)
@@ -51,7 +51,7 @@ class Profile:
 
         Such are the fits beside a singular point, towards which the nuisance parameters grow without end.
         """
-        cells = self.cells
+        cells = self.fits
         sound = np.concatenate([[-np.inf], np.sort(cells.values[cells.converged, 0]), [np.inf]])
         places = np.searchsorted(sound, cells.values[cells.doubtful, 0])
         return int((sound[places] - sound[places - 1] > _NEGLIGIBLE * self.variable.width).sum())
@@ -59,7 +59,7 @@ class Profile:
     @property
     def period(self) -> float | None:
         """After how much the profile repeats itself."""
-        return None if self.variable.turn_start is None else TURN if self._mirror is None else TURN / 2
+        return None if self.variable.period_start is None else PERIOD if self._mirror is None else PERIOD / 2
 
     @property
     def best(self) -> float:
@@ -74,7 +74,7 @@ class Profile:
 
     def add(self, values: Floats, thorough: bool = False, starts: Floats | None = None) -> None:
         """Sample more values. Unless the search is `thorough` it leans on the neighbours, which should be near."""
-        cells, values = self.cells, self._fitted(values)
+        cells, values = self.fits, self._fitted(values)
         new = np.unique(values[np.isfinite(values)])
         new = new[self._distance(new) > self._resolution(new)]
         fresh = cells.append(new[np.diff(new, prepend=-np.inf) > self._resolution(new), None])
@@ -95,7 +95,7 @@ class Profile:
 
     def verify(self, values: Floats) -> bool:
         """Search hard at those of some sampled values that have not had that yet. Returns whether chi2 fell."""
-        cells, neighbours, before = self.cells, self._neighbours(), self.cells.chi2.copy()
+        cells, neighbours, before = self.fits, self._neighbours(), self.fits.chi2.copy()
         wanted = np.setdiff1d(self._nearest(self._fitted(values)), self._verified)
         if not len(wanted):
             return False
@@ -118,41 +118,43 @@ class Profile:
 
     def _fitted(self, values: Floats) -> Floats:
         values = self.variable.inside(np.asarray(values, dtype=float))
-        start = self.variable.turn_start
-        return values if self._mirror is None or start is None else start + (values - start) % (TURN / 2)
+        start = self.variable.period_start
+        return values if self._mirror is None or start is None else start + (values - start) % (PERIOD / 2)
 
     def _turned(self, points: Floats, values: Floats) -> Floats:
         """Of each point and its copy, the one nearer to a value."""
         if self._mirror is None:
             return points
-        far = np.abs((points[:, self.variable.column] - values + TURN / 2) % TURN - TURN / 2) > TURN / 4
+        far = np.abs((points[:, self.variable.column] - values + PERIOD / 2) % PERIOD - PERIOD / 2) > PERIOD / 4
         return points + far[:, None] * self._mirror
 
     def _resolution(self, values: Floats) -> Floats:
         return 1e-10 * self.variable.width + 1e-15 * np.abs(values) + self.variable.resolution
 
     def _nearest(self, values: Floats) -> Ints:
-        order = self.cells.values[:, 0].argsort()
-        return order[_nearest(self.cells.values[order, 0], values)]
+        order = self.fits.values[:, 0].argsort()
+        return order[_nearest(self.fits.values[order, 0], values)]
 
     def _distance(self, values: Floats) -> Floats:
-        known = self.cells.values[:, 0]
+        known = self.fits.values[:, 0]
         return np.abs(known[self._nearest(values)] - values) if len(known) else np.full(len(values), np.inf)
 
     def _neighbours(self) -> Ints:
-        order = self.cells.values[:, 0].argsort()
+        order = self.fits.values[:, 0].argsort()
         places = order.argsort()[:, None] + _STRIDES
-        inside = (places >= 0) & (places < len(order)) | (self.variable.turn_start is not None and self._mirror is None)
+        inside = (places >= 0) & (places < len(order)) | (
+            self.variable.period_start is not None and self._mirror is None
+        )
         return np.where(inside, order[places % len(order)], -1)
 
     def _arrange(self) -> None:
-        cells = self.cells
+        cells = self.fits
         order = cells.values[:, 0].argsort()
         self.values, self.chi2, self.points = cells.values[order, 0], cells.chi2[order], cells.points[order]
-        if self.variable.column is None and self.variable.turn_start is None:
+        if self.variable.column is None and self.variable.period_start is None:
             self._continue_to_poles()
         if self._mirror is not None:
-            self.values = np.append(self.values, self.values + TURN / 2)
+            self.values = np.append(self.values, self.values + PERIOD / 2)
             self.chi2 = np.tile(self.chi2, 2)
             self.points = np.vstack([self.points, self.points + self._mirror])
 
@@ -176,8 +178,8 @@ class Profile:
     def join_ends(self) -> None:
         """Let the two ends of a mirrored half turn improve each other, as all other neighbours have."""
         if self._mirror is not None:
-            ends = self.cells.values[:, 0].argsort()[[0, -1]]
-            self.add(self.cells.values[ends, 0], starts=self.cells.points[ends[::-1]])
+            ends = self.fits.values[:, 0].argsort()[[0, -1]]
+            self.add(self.fits.values[ends, 0], starts=self.fits.points[ends[::-1]])
 
 
 def _nearest(rising: Floats, values: Floats) -> Ints:

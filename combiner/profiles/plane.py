@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.profiles.constraint import Variable
 from combiner.profiles.contours import Refinement
@@ -79,7 +79,7 @@ def _neighbours(variables: Sequence[Variable], grid: Sequence[Floats]) -> Ints:
     index = np.arange(len(grid[0]) * len(grid[1])).reshape(len(grid[0]), -1)
     columns = []
     for axis, (variable, values) in enumerate(zip(variables, grid, strict=True)):
-        closed = variable.turn_start is not None and np.ptp(values) * (1 + 1.5 / len(values)) >= TURN
+        closed = variable.period_start is not None and np.ptp(values) * (1 + 1.5 / len(values)) >= PERIOD
         for step, edge in ((1, 0), (-1, -1)):
             shifted = np.roll(index, step, axis)
             if not closed:

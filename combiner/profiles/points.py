@@ -7,7 +7,7 @@ import numpy as np
 
 from combiner.arrays import Floats, Ints
 from combiner.engine.solver import StoppingRule
-from combiner.minima.screening import Screen
+from combiner.minima.screening import StartFilter
 from combiner.minima.search import FINE, IMPROVEMENT, ROUGH, Minima
 from combiner.profiles.constraint import Variable, make_constraint
 from combiner.settings import rng_for
@@ -32,7 +32,7 @@ class ProfilePoints:
         self.constraint = make_constraint(minima, variables)
         self.screen = minima.screen
         if self.screen and self.constraint.solver is not minima.solver:
-            self.screen = Screen(self.constraint.solver, None)  # a stiff penalty is beyond float32
+            self.screen = StartFilter(self.constraint.solver, None)  # a stiff penalty is beyond float32
         elif self.screen:
             self.screen = replace(self.screen, highest=minima.best.chi2 + height)
         self.task = f"Scanning {' and '.join(variable.quantity.name for variable in variables)}"

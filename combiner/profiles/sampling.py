@@ -6,7 +6,7 @@ import numpy as np
 
 from combiner.arrays import Floats
 from combiner.errors import FitError
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.minima.search import TIE
 from combiner.profiles.constraint import Variable
 from combiner.profiles.line import Profile
@@ -28,16 +28,16 @@ _FARTHEST_DERIVED = 300.0
 
 
 def sample_profile(profile: Profile, span: tuple[float, float] | None) -> None:
-    """Search thoroughly at a coarse grid over `span`, or an angle's whole turn, and around every known minimum.
+    """Search thoroughly at a coarse grid over `span`, or an angle's whole period, and around every known minimum.
 
     Each piece of an interval holds a minimum, so this also finds pieces much narrower than the grid.
     """
     minima, variable = profile.minima, profile.variable
     coarse = [profile.best + variable.width * np.array([-5, -3, -2, -1, 1, 2, 3, 5])]
-    if minima.best.flat.size and abs(profile.best) > 100 * variable.width and variable.turn_start is None:
+    if minima.best.flat.size and abs(profile.best) > 100 * variable.width and variable.period_start is None:
         coarse.append(np.sign(profile.best) * variable.width * np.logspace(-1, 3, 17))
-    if variable.turn_start is not None:
-        values = np.append(coarse, variable.turn_start + np.arange(0, TURN, 3.0))
+    if variable.period_start is not None:
+        values = np.append(coarse, variable.period_start + np.arange(0, PERIOD, 3.0))
     else:
         ranges = [span, variable.quantity.range]
         if np.isfinite(variable.bounds).all():
@@ -129,11 +129,11 @@ def _just_outside(profile: Profile, heights: Sequence[float]) -> Floats:
 
 
 def closed_curve(profile: Profile) -> tuple[Floats, Floats]:
-    """The samples' values and delta chi2; for a periodic variable, with one more from the next turn on each side."""
+    """The samples' values and delta chi2; for a periodic variable, with one more from the next period on each side."""
     values, delta = profile.values, profile.delta_chi2
-    if profile.variable.turn_start is None:
+    if profile.variable.period_start is None:
         return values, delta
-    return np.r_[values[-1] - TURN, values, values[0] + TURN], np.r_[delta[-1], delta, delta[0]]
+    return np.r_[values[-1] - PERIOD, values, values[0] + PERIOD], np.r_[delta[-1], delta, delta[0]]
 
 
 def crossing(values: Floats, delta: Floats, height: float) -> float:
@@ -177,7 +177,7 @@ def _near_turning_points(values: Floats, delta: Floats, height: float, width: fl
 def _beyond(profile: Profile, heights: Sequence[float]) -> Floats:
     """Further out, on each side on which the outermost sample is still inside an interval."""
     variable, wanted = profile.variable, []
-    if variable.turn_start is not None:
+    if variable.period_start is not None:
         return np.empty(0)
     for outward in (-1, 1):
         values, delta = profile.values[::-outward], profile.delta_chi2[::-outward]  # from the outside in

@@ -62,7 +62,7 @@ TextBlock: TypeAlias = str | Table
 
 
 @dataclass(frozen=True)
-class Sheet:
+class TableContent:
     """One subject: `tables` to read, and `records`, of which the first is the header, for CSV."""
 
     tables: list[Table]

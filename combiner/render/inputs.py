@@ -8,13 +8,13 @@ import numpy as np
 from combiner.likelihood.covariance import coefficients
 from combiner.likelihood.observable import Observable
 from combiner.model.model import Model
-from combiner.render.blocks import Cell, Record, Sheet, Table, TextBlock
+from combiner.render.blocks import Cell, Record, Table, TableContent, TextBlock
 from combiner.render.numbers import Rounding, as_mathematics, fixed, number_cell, on_scale, rounding
 from combiner.render.provenance import references_sheet
 from combiner.render.theory import theory_sheet
 
 
-def inputs_sheet(model: Model) -> Sheet:
+def inputs_sheet(model: Model) -> TableContent:
     rows, records = [], list[Record]()
     quoted = [replace(entry, errors=entry.quoted_errors(entry.key in model.withheld)) for entry in model.observables]
     for entry, error in zip(quoted, model.sides[0], strict=True):
@@ -28,7 +28,9 @@ def inputs_sheet(model: Model) -> Sheet:
         records.append([entry.measurement, name, value, entry.unit, *sizes, paper.title, paper.reference])
     sides = [f"{source}_{side}" for source in model.sources for side in ("up", "down")]
     table = Table(["measurement", "observable", "value", "unit", "error sources"], rows, title="Inputs", grouped=True)
-    return Sheet([table], [["measurement", "observable", "value", "unit", *sides, "title", "reference"], *records])
+    return TableContent(
+        [table], [["measurement", "observable", "value", "unit", *sides, "title", "reference"], *records]
+    )
 
 
 def _measured(observable: Observable, error: float) -> Cell:
@@ -74,7 +76,7 @@ def input_correlation_matrices(model: Model) -> list[Table]:
     return tables
 
 
-def input_correlations_sheet(model: Model) -> Sheet:
+def input_correlations_sheet(model: Model) -> TableContent:
     """Every pair of observables that a source correlates."""
     pairs, header = coefficients(model.observables, model.correlations), ["source", "first", "second", "correlation"]
     # Two whole keys are too wide for a page, so the measurements head their rows.
@@ -85,10 +87,10 @@ def input_correlations_sheet(model: Model) -> Sheet:
         rows.append([heading, source, Cell(one.name, one.latex), Cell(two.name, two.latex), number_cell(rho, 3)])
     rows.sort(key=lambda row: row[:2])
     table = Table(["measurement", *header], rows, "llllr", "Input correlations", True)
-    return Sheet([table], [header, *((*key, rho) for key, rho in pairs.items())])
+    return TableContent([table], [header, *((*key, rho) for key, rho in pairs.items())])
 
 
-MODEL_SHEETS: dict[str, Callable[[Model], Sheet]] = {
+MODEL_SHEETS: dict[str, Callable[[Model], TableContent]] = {
     "inputs": inputs_sheet,
     "input-correlations": input_correlations_sheet,
     "theory": theory_sheet,

@@ -7,7 +7,7 @@ from combiner.errors import listed
 from combiner.inputs.schema import AuditEntry, Declaration, MeasurementDeclaration
 from combiner.model.model import Model
 from combiner.model.provenance import findings, recalled_remarks
-from combiner.render.blocks import Record, Sheet, Table
+from combiner.render.blocks import Record, Table, TableContent
 
 STATUS = {
     "reconstruction": "a reconstruction of a published combination's list of inputs, not the authors' own fit",
@@ -90,7 +90,7 @@ def checking_lines(model: Model) -> Iterator[str]:
     yield from recalled_remarks(papers)
 
 
-def references_sheet(model: Model) -> Sheet:
+def references_sheet(model: Model) -> TableContent:
     """The papers and, if their files say so, how well their numbers were checked."""
     header = ["measurement", "reference", "title", "journal", "year", "doi", "inspire", "checked", "status", *_VERDICTS]
     cited, checked, records = [], [], list[Record]()
@@ -108,7 +108,7 @@ def references_sheet(model: Model) -> Sheet:
         title = " ".join(["How well the inputs were checked.", *lines]).removesuffix(".")
         tables.append(Table(["measurement", "numbers", "audit"], checked, title=title))
     filled = [column for column in range(len(header)) if column < 3 or any(record[column] for record in records)]
-    return Sheet(tables, [[record[column] for column in filled] for record in (header, *records)])
+    return TableContent(tables, [[record[column] for column in filled] for record in (header, *records)])
 
 
 def citation(paper: Declaration) -> str:

@@ -7,13 +7,13 @@ import sympy
 
 from combiner.model.model import Model
 from combiner.notices import Notice
-from combiner.render.blocks import Cell, Mathematics, Record, Sheet, Table
+from combiner.render.blocks import Cell, Mathematics, Record, Table, TableContent
 from combiner.render.formulas import FormulaPrinter, Parts, in_runs, name_as_symbol, name_as_typed
 from combiner.render.latex import portable
 from combiner.render.mathml import as_mathml
 
 
-def theory_sheet(model: Model) -> Sheet:
+def theory_sheet(model: Model) -> TableContent:
     theory, warnings = model.theory, list[Notice]()
     used = set(theory.definitions_behind(observable.theory.expression for observable in model.observables))
     definitions = [definition for key, definition in theory.scope.definitions.items() if key in used]
@@ -72,7 +72,7 @@ def theory_sheet(model: Model) -> Sheet:
     tables = [Table(["measurement", "observable", "theory"], rows, title=title, grouped=True)]
     if defined:
         tables.append(Table(["file", "definition"], defined, title="Definitions that the theory uses", grouped=True))
-    return Sheet(tables, [["kind", "file", "name", "theory"], *records], tuple(warnings))
+    return TableContent(tables, [["kind", "file", "name", "theory"], *records], tuple(warnings))
 
 
 def _symbols(labels: dict[str, tuple[str, str | None]], warnings: list[Notice]) -> dict[str, Parts]:

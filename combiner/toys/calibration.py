@@ -17,7 +17,7 @@ from itertools import groupby
 import numpy as np
 
 from combiner.arrays import Floats, Ints
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.profiles.line import Profile
 from combiner.settings import rng_for
 from combiner.toys.brackets import REPLICAS, significance
@@ -51,14 +51,14 @@ class Calibration:
         self.profile, self.method = profile, method
         self.pools = method.ndof > 1 and not profile.minima.model.is_discrete
         size, periods = len(profile.values), np.arange(-2, 3) if profile.period else np.zeros(1)
-        self.values = (profile.values + TURN * periods[:, None]).ravel()
+        self.values = (profile.values + PERIOD * periods[:, None]).ravel()
         self.prob = np.tile(np.minimum(np.sqrt(profile.delta_chi2), _UNREACHABLE), len(periods))
         self.own_period = slice(len(periods) // 2 * size, (len(periods) // 2 + 1) * size)
 
         # A value that is listed twice has the same toys twice. Its copy under an ambiguity has others, which add.
         rows = np.flatnonzero(counts.toys > 0)
         places, first = np.unique(profile.at(counts.values[rows, 0]), return_index=True)
-        rows, self._repeat = rows[first], size // 2 if profile.period == TURN / 2 else size
+        rows, self._repeat = rows[first], size // 2 if profile.period == PERIOD / 2 else size
         self._places, point = np.unique(places % self._repeat, return_inverse=True)
         self.toys = np.bincount(point, counts.toys[rows]).astype(int)
         self._above = np.bincount(point, counts.above[rows]).astype(int)

@@ -13,7 +13,7 @@ import numpy as np
 
 from combiner.arrays import Floats, Ints
 from combiner.distributions import Level
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.profiles.intervals import Interval, intervals, meets
 from combiner.toys.brackets import CLEAR, Bracket, monte_carlo_error, roundest, significance_error
 from combiner.toys.calibration import Calibration
@@ -112,7 +112,7 @@ class ToyIntervals:
 
     def _with_errors(self, piece: Interval) -> Interval:
         if piece.whole_turn:
-            is_doubtful = any(abs(value - self._profile.best) <= TURN for value, _ in self._untested_extremes())
+            is_doubtful = any(abs(value - self._profile.best) <= PERIOD for value, _ in self._untested_extremes())
             return replace(piece, whole_turn=not is_doubtful, unresolved=(is_doubtful, is_doubtful))
         errors = {end.inward: self._error(end) for end in _ends_of(piece) if self._is_supported(end)}
         lost = piece.lower is not None and 1 not in errors, piece.upper is not None and -1 not in errors

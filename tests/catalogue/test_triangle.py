@@ -7,7 +7,7 @@ import pytest
 from helpers import contour_lines
 
 import combiner
-from combiner.analyses.variants import Study
+from combiner.analyses.variants import Profiler
 from combiner.distributions import levels
 
 # The best value and the ends of delta chi2 = 1, and the last digit that they were given to.
@@ -50,7 +50,7 @@ def test_intervals(target):
     minima = averaged(target)._context({}).minima
     assert minima.best.chi2 == pytest.approx(CHI2[target], abs=1e-3)
     for name, (*expected, digit) in EXPECTED[target].items():
-        pieces = Study(levels(0.6827)).intervals(minima, name)
+        pieces = Profiler(levels(0.6827)).intervals(minima, name)
         piece = min(pieces, key=lambda piece: abs(piece.best - expected[0]))
         assert [piece.best, piece.lower, piece.upper] == pytest.approx(expected, abs=digit), name
 

@@ -5,7 +5,7 @@ import pytest
 from helpers import ends, model
 
 import combiner
-from combiner.analyses.variants import Study
+from combiner.analyses.variants import Profiler
 from combiner.distributions import levels
 from combiner.minima import screening
 from combiner.minima.search import Minima
@@ -29,7 +29,7 @@ def test_float32_is_used_only_where_it_resolves_the_data(write, screened):
 def results():
     combination = combiner.load("lhcb_hhpi0_2022", jobs=1)
     line, plane = combination.scan("gamma", points=40), combination.scan("gamma", "r_B_DK", points=8)
-    fitted = ends(Study(levels(None)).intervals(Minima(combination.model, Settings(jobs=1)), "r_B_DK"))
+    fitted = ends(Profiler(levels(None)).intervals(Minima(combination.model, Settings(jobs=1)), "r_B_DK"))
     return ends(line.intervals), fitted, line.delta_chi2, np.minimum(plane.delta_chi2, 25)
 
 

@@ -14,13 +14,13 @@ from combiner.analyses.catalogue.listing import Folders, valid_declarations
 from combiner.analyses.fit.fit import best_fit
 from combiner.analyses.results import Region, Result
 from combiner.analyses.scan.plugin import toy_scan
-from combiner.analyses.variants import Study
+from combiner.analyses.variants import Profiler
 from combiner.arguments import option_text, several
 from combiner.distributions import ONE_SIGMA, levels
 from combiner.errors import FitError, InputError, Problems, input_error, listed
 from combiner.inputs.catalogue import Catalogue
 from combiner.inputs.fields import DEFAULT_RULE
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.inputs.schema import Declaration
 from combiner.minima.search import Minima
 from combiner.model.build import build_model
@@ -182,14 +182,14 @@ def check_published(declaration: Declaration, model: Model, problems: Problems) 
 def reproduced(declaration: Declaration, minima: Minima, toys: int) -> Reproduced:
     """Fit a target's model, and profile each quantity that the target records."""
     best = best_fit(minima)
-    quantities, study = {}, Study(levels(ONE_SIGMA), list(best.warnings))
+    quantities, profiler = {}, Profiler(levels(ONE_SIGMA), list(best.warnings))
     for name, entry in published_of(declaration).items():
         if entry.method in (None, "prob"):
-            quantities[name] = _compare(minima, name, entry, study.intervals(minima, name))
+            quantities[name] = _compare(minima, name, entry, profiler.intervals(minima, name))
         else:
             pieces, toy_warnings = _toy_intervals(minima, name, entry.method, toys)
             quantities[name] = replace(_compare(minima, name, entry, pieces), method=entry.method, toys=toys)
-            study.warnings += toy_warnings
+            profiler.warnings += toy_warnings
     if minima.best.chi2 < best.chi2:
         return reproduced(declaration, minima, toys)
     return Reproduced(
@@ -201,7 +201,7 @@ def reproduced(declaration: Declaration, minima: Minima, toys: int) -> Reproduce
         quantities,
         minima.model.rules,
         best.local,
-        tuple(dict.fromkeys(study.warnings)),
+        tuple(dict.fromkeys(profiler.warnings)),
         remarks=best.remarks,
     )
 
@@ -222,7 +222,7 @@ def _compare(minima: Minima, name: str, published: Published, found: Sequence[In
     if not pieces or pieces[0].best is None:
         raise FitError(f"{minima.model.title}: the profile of {name} has no interval around the best fit.")
     difference = pieces[0].best - published.value
-    difference = math.remainder(difference, TURN) if quantity.is_angle else difference
+    difference = math.remainder(difference, PERIOD) if quantity.is_angle else difference
     error = published.up if difference > 0 else published.down
     pull = difference / error if error else None
     return Comparison(published, pieces[0].best, tuple(pieces), difference, pull, quantity.unit, quantity.latex)

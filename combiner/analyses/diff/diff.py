@@ -17,7 +17,7 @@ from combiner.analyses.diff.versions import Version, versions
 from combiner.analyses.minimum import region
 from combiner.analyses.quantity import QuantityResult, label_values
 from combiner.analyses.results import Region, figure_method
-from combiner.analyses.variants import Study, quantity_warnings, quick_settings
+from combiner.analyses.variants import Profiler, quantity_warnings, quick_settings
 from combiner.arrays import Floats
 from combiner.distributions import ONE_SIGMA, levels
 from combiner.errors import CombinerError, FitError, input_error, listed
@@ -146,15 +146,15 @@ def diff(
     context: Context, earlier: Context, name: str, catalogue: Catalogue, *, old: Sequence[str], cl: float | None = None
 ) -> Diff:
     """Turn the `earlier` combination, whose targets are `old`, into that of `context`, with a fit after each change."""
-    study = Study(levels(ONE_SIGMA if cl is None else cl))
-    if len(study.chosen) > 1:
+    profiler = Profiler(levels(ONE_SIGMA if cl is None else cl))
+    if len(profiler.chosen) > 1:
         raise input_error("the steps can be compared at only one confidence level", "Give one")
     before, after = versions(earlier.model, context.model, name)
     changes = find_changes(before, after, catalogue)
     is_withheld = _must_withhold(before, after, [earlier.model, context.model], changes)
-    study.is_silent = is_withheld or bool(before.offsets or after.offsets)
-    first = _end(earlier, name, before, study, "old", None)
-    last = _end(context, name, after, study, "new", first.value)
+    profiler.is_silent = is_withheld or bool(before.offsets or after.offsets)
+    first = _end(earlier, name, before, profiler, "old", None)
+    last = _end(context, name, after, profiler, "new", first.value)
     known = [_solutions(earlier.minima, before), _solutions(context.minima, after), []]
     steps, previous, done, lacking = [], first, 0, set[str]()
     for made, change in enumerate(changes, 1):
@@ -163,20 +163,20 @@ def diff(
         if made < len(changes):
             model = intermediate(before, after, changes, made)
             try:
-                result = _fit_between(context, model, known, study, first.value, f"after '{change.label}'")
+                result = _fit_between(context, model, known, profiler, first.value, f"after '{change.label}'")
             except CombinerError as error:
                 text = (
                     f"The fit after '{change.label}' gives no value, so that change is merged with the next into one "
-                    f"step: {study.reason(error)}"
+                    f"step: {profiler.reason(error)}"
                 )
-                study.warnings.append(Remark("steps-joined", text))
+                profiler.warnings.append(Remark("steps-joined", text))
                 continue
             lacking |= unknown_correlations(before, after, model)
         steps.append(_step(changes[done:made], previous, result))
         previous, done = result, made
     quantity, whole = after.quantity, _step((), first, last)
-    fields = study.fields(context.minima, quantity)
-    fields["warnings"] = (*study.warnings, *_step_warnings(quantity.name, whole, first, steps, lacking))
+    fields = profiler.fields(context.minima, quantity)
+    fields["warnings"] = (*profiler.warnings, *_step_warnings(quantity.name, whole, first, steps, lacking))
     if is_withheld:
         steps = [replace(step, result=errors_only(step.result), shift=None) for step in steps]
         first, last, whole = errors_only(first), errors_only(last), replace(whole, shift=None)
@@ -200,17 +200,17 @@ def diff(
 
 
 def _end(
-    context: Context, name: str, version: Version, study: Study, which: str, reference: float | None
+    context: Context, name: str, version: Version, profiler: Profiler, which: str, reference: float | None
 ) -> Determination:
     """The result of the old or the new combination itself. Of equally good solutions, it is the nearest one.
 
     Its value, and the `reference`, are in the terms of the steps.
     """
-    profile = study.profile(context.minima, name)
+    profile = profiler.profile(context.minima, name)
     quantity = profile.variable.quantity
-    study.warnings += [w.about(f"In the {which} combination") for w in quantity_warnings(context.minima, quantity)]
+    profiler.warnings += [w.about(f"In the {which} combination") for w in quantity_warnings(context.minima, quantity)]
     offset = version.offsets.get(quantity.name, 0.0)
-    result = study.read(profile, f"in the {which} combination", None if reference is None else reference + offset)
+    result = profiler.read(profile, f"in the {which} combination", None if reference is None else reference + offset)
     if result.value is None:
         raise FitError(f"The {which} combination does not determine {quantity.name}. Scan it to see why.")
     return replace(result, value=result.value - offset)
@@ -236,7 +236,7 @@ def _fit_between(
     context: Context,
     model: Intermediate,
     known: list[list[dict[str, float]]],
-    study: Study,
+    profiler: Profiler,
     reference: float | None,
     case: str,
 ) -> Determination:
@@ -245,13 +245,13 @@ def _fit_between(
     needed = model.nodes.inputs_of(model.variable.node) - model.fixed.keys()
     if not needed or not needed <= model.columns.keys():
         raise undetermined
-    quick, own = quick_settings(context.minima), Study(study.chosen, is_silent=study.is_silent)
+    quick, own = quick_settings(context.minima), Profiler(profiler.chosen, is_silent=profiler.is_silent)
     minima = Minima(model, replace(quick, starts=context.settings.starts or quick.starts), _hints(model, known))
     result = own.read(own.profile(minima, model.variable), case, reference)
     if result.value is None:
         raise undetermined
     known[-1] = _solutions(minima)
-    study.warnings += own.warnings
+    profiler.warnings += own.warnings
     return result
 
 

@@ -21,7 +21,7 @@ from combiner.analyses.frames import DataFrame, interval_columns, named_rows, nu
 from combiner.analyses.minimum import ambiguity_names, degrees_of_freedom, minimum_warnings, region
 from combiner.analyses.results import figure_method
 from combiner.analyses.table import Caption, Sheets, sheets
-from combiner.analyses.variants import Study
+from combiner.analyses.variants import Profiler
 from combiner.arguments import one_of, option_text, several
 from combiner.arrays import Floats
 from combiner.distributions import ONE_SIGMA, Level, chi2_tail, levels
@@ -293,14 +293,14 @@ def _with_intervals(
     runner: ToyRunner | None = None,
 ) -> Fit:
     """The fit, with the profile intervals of some names or of all. With a `runner`, their Plugin intervals too."""
-    result, study, profiles = best_fit(minima, derive, unfold), Study(chosen), dict[str, Profile]()
+    result, profiler, profiles = best_fit(minima, derive, unfold), Profiler(chosen), dict[str, Profile]()
     entries = result.estimates
 
     def pieces(name: str) -> tuple[Interval, ...]:
-        profile = study.profile(minima, name)
+        profile = profiler.profile(minima, name)
         if runner:
             profiles[name] = profile
-        return study.pieces(profile, unfold)
+        return profiler.pieces(profile, unfold)
 
     varying = [name for name in names or entries if entries[name].error != 0]
     found = dict(zip(varying, minima.settings.each("Profiling each parameter", pieces, varying), strict=True))
@@ -317,7 +317,7 @@ def _with_intervals(
         }
         for own in (result.parameters, result.derived)
     )
-    return replace(result, parameters=parameters, derived=derived, warnings=(*result.warnings, *study.warnings))
+    return replace(result, parameters=parameters, derived=derived, warnings=(*result.warnings, *profiler.warnings))
 
 
 def estimate(minima: Minima, quantity: Quantity) -> Estimate:

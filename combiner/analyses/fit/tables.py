@@ -10,7 +10,7 @@ from combiner.analyses.fit.data import Estimate, FitData
 from combiner.analyses.fit.text import plugin_name
 from combiner.inputs.references import ObservableKey
 from combiner.profiles.intervals import Interval
-from combiner.render.blocks import Cell, Record, Sheet, Table
+from combiner.render.blocks import Cell, Record, Table, TableContent
 from combiner.render.intervals import quote_piece, set_text
 from combiner.render.numbers import (
     as_mathematics,
@@ -30,7 +30,7 @@ _PLUGIN_COLUMNS = ["method", "lower_error", "upper_error"]
 _CHI2 = Cell("chi2", r"\chi^2")
 
 
-def results_sheet(fit: FitData) -> Sheet:
+def results_sheet(fit: FitData) -> TableContent:
     """Plugin intervals take the place of the profile's. Their Monte Carlo errors are in the caption and the CSV."""
     entries = fit.estimates
     if fit.plugin:
@@ -54,7 +54,7 @@ def results_sheet(fit: FitData) -> Sheet:
         title += ", with profile intervals"
     typeset = Cell(title, re.sub(r"chi2 = [\d.]+|p = [\d.]+(?![\de.])", r"$\g<0>$", title).replace("$chi2", r"$\chi^2"))
     table = Table(["parameter", first, "unit", *(f"{percent(cl)} CL" for cl in cls)], rows, title=typeset)
-    return Sheet([table], [["parameter", "value", "parabolic_error", "unit", "at_limit", *columns], *records])
+    return TableContent([table], [["parameter", "value", "parabolic_error", "unit", "at_limit", *columns], *records])
 
 
 def interval_record(piece: Interval, method: str) -> Record:
@@ -108,7 +108,7 @@ def set_cell(pieces: Sequence[Interval], cl: float, best: Interval | None) -> st
     return Cell(text, as_mathematics(text).replace(" and ", r" \cup ").replace("inf", r"\infty"))
 
 
-def correlation_sheet(fit: FitData) -> Sheet:
+def correlation_sheet(fit: FitData) -> TableContent:
     """The lower triangle, a few columns at a time."""
     names, tables = [Cell(name, entry.latex) for name, entry in fit.correlated.items()], []
     for start in range(0, len(names), _MATRIX_COLUMNS):
@@ -120,7 +120,7 @@ def correlation_sheet(fit: FitData) -> Sheet:
         title = "Correlations of the parameters, continued" if start else "Correlations of the parameters"
         tables.append(Table(["", *(names[column] for column in columns)], rows, "l" + "r" * len(columns), title))
     matrix = [[name, *row] for name, row in zip(names, fit.correlation.tolist(), strict=True)]
-    return Sheet(tables, [["parameter", *names], *matrix])
+    return TableContent(tables, [["parameter", *names], *matrix])
 
 
 def pulls_by_measurement(fit: FitData) -> dict[str, dict[str, float]]:
@@ -132,23 +132,23 @@ def pulls_by_measurement(fit: FitData) -> dict[str, dict[str, float]]:
     return groups
 
 
-def pulls_sheet(fit: FitData) -> Sheet:
+def pulls_sheet(fit: FitData) -> TableContent:
     header = ["measurement", "observable", "pull"]
     pulls = [(owner, *entry) for owner, group in pulls_by_measurement(fit).items() for entry in group.items()]
     labels = fit.observable_labels
     rows = [[owner, Cell(name, labels.get(f"{owner}:{name}")), number_cell(pull, 2)] for owner, name, pull in pulls]
-    return Sheet([Table(header, rows, "llr", "Pulls: (measured - fitted) / error", True)], [header, *pulls])
+    return TableContent([Table(header, rows, "llr", "Pulls: (measured - fitted) / error", True)], [header, *pulls])
 
 
-def chi2_sheet(fit: FitData) -> Sheet:
+def chi2_sheet(fit: FitData) -> TableContent:
     shares = [(name, share.observables, share.chi2) for name, share in fit.measurements.items()]
     total = ("total", len(fit.pulls), fit.chi2)
     rows = [[name, str(count), number_cell(chi2, 2)] for name, count, chi2 in (*shares, total)]
     table = Table(["measurement", "observables", _CHI2], rows, "lrr", "chi2 by measurement")
-    return Sheet([table], [["measurement", "observables", "chi2"], *shares])
+    return TableContent([table], [["measurement", "observables", "chi2"], *shares])
 
 
-FIT_SHEETS: dict[str, Callable[[FitData], Sheet]] = {
+FIT_SHEETS: dict[str, Callable[[FitData], TableContent]] = {
     "results": results_sheet,
     "correlation": correlation_sheet,
     "pulls": pulls_sheet,

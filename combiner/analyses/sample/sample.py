@@ -18,7 +18,7 @@ from combiner.distributions import Level, levels
 from combiner.errors import input_error, listed
 from combiner.expressions.quantity import Quantity
 from combiner.groups import grouped
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.minima.ambiguities import span
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -187,9 +187,9 @@ def _joint(
 ) -> tuple[tuple[float, float], Joint]:
     """The mode of two variables together, and their density."""
     nodes, origin = [own.variable.quantity.node for own in coordinates], density.space.defined[0]
-    moved = density.model.evaluate(nodes, origin + span(density.ambiguities.generators) * (TURN / 2))
-    halved = np.array([own.period == TURN / 2 for own in coordinates])
-    shifts = np.unique(np.where(halved, np.rint((moved - moved[0]) / (TURN / 2)) % 2, 0), axis=0) * (TURN / 2)
+    moved = density.model.evaluate(nodes, origin + span(density.ambiguities.generators) * (PERIOD / 2))
+    halved = np.array([own.period == PERIOD / 2 for own in coordinates])
+    shifts = np.unique(np.where(halved, np.rint((moved - moved[0]) / (PERIOD / 2)) % 2, 0), axis=0) * (PERIOD / 2)
     values = np.array(found.values)[:, None] + shifts.T[:, :, None, None]
     periods = [own.period for own in coordinates]
     plane = marginal_plane(values, periods, [line.grid[[0, -1]].tolist() for line in lines], chosen)

@@ -7,7 +7,7 @@ import numpy as np
 
 from combiner.analyses.scan.overlay import Entry, is_angle
 from combiner.arrays import Flags, Floats
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.render.lazy import Axes, matplotlib
 from combiner.render.legend import in_view
 from combiner.render.numbers import fixed
@@ -34,7 +34,7 @@ def draw_marks(ax: Axes, entries: Sequence[Entry], look: ScanPlotOptions) -> Non
         scan = entry.scan
         for rank, (label, mark) in enumerate(scan.marks.items()):
             x, *rest = (
-                value - TURN * round((value - middle[axis]) / TURN) if is_angle(scan, axis) else value
+                value - PERIOD * round((value - middle[axis]) / PERIOD) if is_angle(scan, axis) else value
                 for axis, value in enumerate(mark.values)
             )
             y = rest[0] if rest else middle[1]

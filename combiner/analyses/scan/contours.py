@@ -14,7 +14,7 @@ from combiner.analyses.scan.overlay import Entry, add_key, is_angle, stretches
 from combiner.analyses.scan.text import method_name
 from combiner.arrays import Floats, Ints
 from combiner.distributions import critical_chi2, levels
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.notices import Notice, issue
 from combiner.profiles.surface import Surface, in_sigma
 from combiner.render.lazy import Axes, ContourSet, matplotlib
@@ -25,7 +25,7 @@ from combiner.render.style import fill_style
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class _Layer:
     """A scan in sigma over one stretch of the frame, on a mesh of triangles or on a fine grid."""
 
     places: tuple[Any, ...]
@@ -120,23 +120,23 @@ def _toy_heights(scan: ScanData) -> Floats:
     return np.where(reached, heights, np.maximum(scan.delta_chi2, heights))
 
 
-def _sheets(ax: Axes, scan: ScanData, heights: Sequence[float]) -> Iterator[_Sheet]:
+def _layers(ax: Axes, scan: ScanData, heights: Sequence[float]) -> Iterator[_Layer]:
     delta = _toy_heights(scan) if scan.plugin else scan.delta_chi2
     for (x, rows), (y, columns) in _runs(ax, scan, scan.grid):
         own = delta[np.ix_(rows, columns)]
         if scan.refined is None:
             x, y, own = smoothed(x, y, own, outside=10 * heights[-1])
-            yield _Sheet((x, y), in_sigma(own).T)
+            yield _Layer((x, y), in_sigma(own).T)
             continue
         places, shifts = scan.refined.values.reshape(-1, 2), []
         for axis, run in enumerate((x, y)):
-            first, last = (run[0] - scan.grid[axis].max()) / TURN, (run[-1] - scan.grid[axis].min()) / TURN
-            shifts.append(TURN * np.arange(math.ceil(first), math.floor(last) + 1) if is_angle(scan, axis) else [0])
+            first, last = (run[0] - scan.grid[axis].max()) / PERIOD, (run[-1] - scan.grid[axis].min()) / PERIOD
+            shifts.append(PERIOD * np.arange(math.ceil(first), math.floor(last) + 1) if is_angle(scan, axis) else [0])
         copies = [places + shift for shift in product(*shifts)]
         surface = Surface.through((x, y), own, np.vstack(copies), np.tile(scan.refined.delta_chi2, len(copies)))
         places, sigma, triangles = surface.mesh(heights)
         if len(triangles):
-            yield _Sheet((matplotlib.tri.Triangulation(places[:, 0], places[:, 1], triangles),), sigma)
+            yield _Layer((matplotlib.tri.Triangulation(places[:, 0], places[:, 1], triangles),), sigma)
 
 
 def _draw_regions(ax: Axes, entry: Entry, heights: Sequence[float], among_bands: bool) -> Floats:
@@ -149,9 +149,9 @@ def _draw_regions(ax: Axes, entry: Entry, heights: Sequence[float], among_bands:
         text = "Contours need two or more values of each variable. Only the best fit is drawn."
         issue(Notice("no-contours", text))
         return covered[0]
-    for sheet in _sheets(ax, scan, heights):
+    for layer in _layers(ax, scan, heights):
         for rank, height in enumerate(np.sqrt(heights)):
-            middles, areas = sheet.patches(ax, height)
+            middles, areas = layer.patches(ax, height)
             strength = 0.34 - 0.18 * rank / max(len(heights) - 1, 1)
             fill = fill_style(ax, pen.colour, strength, areas.sum())
             line: dict[str, Any] = {"linestyles": [pen.line], "linewidths": 1.0 if rank else 1.7}
@@ -160,9 +160,9 @@ def _draw_regions(ax: Axes, entry: Entry, heights: Sequence[float], among_bands:
                 line = {"linestyles": "solid", "linewidths": 0.4 if rank else 0.8, "zorder": 0.06}
             elif among_bands:
                 line["linewidths"] *= 0.7
-            if sheet.sigma.min() < height:
-                sheet.draw(ax, True, [-1, height], colors=[fill["color"]], zorder=fill["zorder"])
-            if sheet.sigma.min() < height < sheet.sigma.max():
-                sheet.draw(ax, False, [height], colors=[pen.colour], **line)
+            if layer.sigma.min() < height:
+                layer.draw(ax, True, [-1, height], colors=[fill["color"]], zorder=fill["zorder"])
+            if layer.sigma.min() < height < layer.sigma.max():
+                layer.draw(ax, False, [height], colors=[pen.colour], **line)
         covered.append(middles)
     return np.vstack(covered)

@@ -14,7 +14,7 @@ from combiner.arguments import option_text
 from combiner.arrays import Floats
 from combiner.atomic import write_output
 from combiner.errors import listed
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.likelihood.spline import cubic
 from combiner.likelihood.table_grid import LEAST_NODES
 from combiner.notices import Notice
@@ -77,7 +77,7 @@ def _table_warnings(scan: ScanData, delta_chi2: Floats) -> Iterator[Notice]:
 
 def _on_axis(value: float, axis: Floats, is_angle: bool) -> float | None:
     if is_angle:
-        value = axis.min() + (value - axis.min()) % TURN
+        value = axis.min() + (value - axis.min()) % PERIOD
     return float(value) if axis.min() <= value <= axis.max() else None
 
 

@@ -10,7 +10,7 @@ from combiner.analyses.scan.prob import Shadow, plane_span
 from combiner.analyses.scan.result import Scan
 from combiner.distributions import levels
 from combiner.expressions.quantity import Quantity
-from combiner.inputs.parameter import TURN
+from combiner.inputs.parameter import PERIOD
 from combiner.inputs.schema import PlaneEntry
 from combiner.minima.search import Minima
 from combiner.model.model import Model
@@ -30,7 +30,7 @@ def wider_range(scan: Scan, every: Sequence[Scan]) -> dict[str, Any]:
     is_angle = scan.labels[scan.variables[0]].unit == "deg"
     low, high = _hull([(other.grid[0].min(), other.grid[0].max()) for other in every], centre, is_angle)
     stops = (scan.p_value[0] > _VISIBLE and values[0] > low) or (scan.p_value[-1] > _VISIBLE and values[-1] < high)
-    return {"range": (low, high)} if stops and not (is_angle and np.ptp(values) >= TURN) else {}
+    return {"range": (low, high)} if stops and not (is_angle and np.ptp(values) >= PERIOD) else {}
 
 
 def declared_plane(model: Model, names: Sequence[str]) -> PlaneEntry | None:
@@ -92,15 +92,19 @@ def _inside(span: Span, outer: Span) -> Span:
 
 
 def _near(span: Span, centre: float, is_angle: bool) -> Span:
-    turns = TURN * round((sum(span) / 2 - centre) / TURN) if is_angle else 0.0
+    turns = PERIOD * round((sum(span) / 2 - centre) / PERIOD) if is_angle else 0.0
     return float(span[0] - turns), float(span[1] - turns)
 
 
 def _hull(spans: Sequence[Span], centre: float, is_angle: bool) -> Span:
-    """The range that holds some others. That of an angle is at most one turn."""
+    """The range that holds some others. That of an angle is at most one period."""
     ends = np.array([_near(span, centre, is_angle) for span in spans])
     low, high = float(ends.min()), float(ends.max())
-    if is_angle and high - low > TURN:
-        low = float(ends[np.ptp(ends, axis=1).argmax(), 0]) if np.ptp(ends, axis=1).max() >= TURN else centre - TURN / 2
-        high = low + TURN
+    if is_angle and high - low > PERIOD:
+        low = (
+            float(ends[np.ptp(ends, axis=1).argmax(), 0])
+            if np.ptp(ends, axis=1).max() >= PERIOD
+            else centre - PERIOD / 2
+        )
+        high = low + PERIOD
     return low, high

@@ -15,14 +15,14 @@ from combiner.arrays import Floats, Ints
 from combiner.distributions import prob
 from combiner.errors import input_error
 from combiner.inputs.fields import DEGREES
-from combiner.inputs.parameter import TURN, distance
+from combiner.inputs.parameter import PERIOD, distance
 from combiner.render.labels import label_axis, symbol
 from combiner.render.lazy import Artist, Axes, Axis
 from combiner.render.numbers import fixed
 from combiner.render.options import ScanPlotOptions, Span
 from combiner.render.style import LINE_STYLES, LineStyle, pens
 
-_MOST_TURNS = 10
+_MOST_PERIODS = 10
 _BLACK = "#000000"
 # The least 1-CL that shows on a linear axis.
 _VISIBLE = 0.003
@@ -66,8 +66,8 @@ def curves_span(scans: Sequence[ScanData], floor: float = 0.0) -> Span:
     if any(scan.options.get("range") or scan.options.get("at") for scan in scans):
         return low, high
     is_folded = (not s.options.get("unfold") and any(s.variables[0] in own for own in s.ambiguities) for s in scans)
-    if periodic and high - low >= TURN and all(is_folded):
-        low, high = centre - TURN / 4, centre + TURN / 4
+    if periodic and high - low >= PERIOD and all(is_folded):
+        low, high = centre - PERIOD / 4, centre + PERIOD / 4
     seen = [_visible(scan, (low, high), floor or _VISIBLE) for scan in scans]
     if not all(len(values) > 1 for values in seen):
         return low, high
@@ -93,7 +93,7 @@ def _visible(scan: ScanData, view: Span, least: float) -> Floats:
     # The neighbours count too, since the line runs on to them.
     found = values[order][np.convolve(p[order] > least, [1, 1, 1])[1:-1] > 0]
     if is_angle(scan, 0):
-        found = view[0] + (found - view[0]) % TURN
+        found = view[0] + (found - view[0]) % PERIOD
     return found[(found >= view[0]) & (found <= view[1])]
 
 
@@ -158,11 +158,11 @@ def is_angle(scan: ScanData, axis: int) -> bool:
 
 
 def shown_span(scans: Sequence[ScanData], axis: int) -> Span:
-    """A range that holds every grid. Angles are first moved by whole turns to lie near the first scan's."""
+    """A range that holds every grid. Angles are first moved by whole periods to lie near the first scan's."""
     ends = np.array([_own_span(scan, axis) for scan in scans])
     if periodic := is_angle(scans[0], axis):
-        ends -= TURN * np.rint((ends.mean(axis=1) - ends[0].mean()) / TURN)[:, None]
-    low, high = ends[0] if periodic and np.ptp(ends[0]) >= TURN else (ends.min(), ends.max())
+        ends -= PERIOD * np.rint((ends.mean(axis=1) - ends[0].mean()) / PERIOD)[:, None]
+    low, high = ends[0] if periodic and np.ptp(ends[0]) >= PERIOD else (ends.min(), ends.max())
     room = 0.0 if high > low else 0.1 * abs(low) or 1.0
     return float(low - room), float(high + room)
 
@@ -172,24 +172,24 @@ def _own_span(scan: ScanData, axis: int) -> Span:
     if not is_angle(scan, axis) and not (scan.options.get("range") or scan.options.get("at")):
         values = np.append(values, [mark.values[axis] for mark in scan.marks.values()])
     low, high = values.min(), values.max()
-    if is_angle(scan, axis) and high - low >= TURN and not (scan.options.get("range") or scan.options.get("at")):
+    if is_angle(scan, axis) and high - low >= PERIOD and not (scan.options.get("range") or scan.options.get("at")):
         ends = [end for piece in scan.intervals if piece.headline for end in (piece.lower, piece.upper)]
         if any(end is not None and not low <= end <= high for end in ends):
-            shift = TURN / 2 * (1 if scan.best[axis] > (low + high) / 2 else -1)
+            shift = PERIOD / 2 * (1 if scan.best[axis] > (low + high) / 2 else -1)
             return low + shift, high + shift
     return low, high
 
 
 def stretches(values: Floats, view: Span, periodic: bool) -> list[tuple[Floats, Ints]]:
-    """Unbroken runs of a grid, as ascending positions and their indices. An angle's grid repeats in every turn."""
+    """Unbroken runs of a grid, as ascending positions and their indices. An angle's grid repeats in every period."""
     positions, order = np.unique(values, return_index=True)
-    if not periodic or np.ptp(view) > _MOST_TURNS * TURN:
+    if not periodic or np.ptp(view) > _MOST_PERIODS * PERIOD:
         return [(positions, order)]
-    first, last = math.ceil((view[0] - positions[-1]) / TURN), math.floor((view[1] - positions[0]) / TURN)
-    if len(positions) < 3 or TURN - np.ptp(positions) > 1.01 * np.diff(positions).max():
-        return [(positions + TURN * turn, order) for turn in range(first, last + 1)]
-    once = positions < positions[0] + TURN - 1e-9
+    first, last = math.ceil((view[0] - positions[-1]) / PERIOD), math.floor((view[1] - positions[0]) / PERIOD)
+    if len(positions) < 3 or PERIOD - np.ptp(positions) > 1.01 * np.diff(positions).max():
+        return [(positions + PERIOD * turn, order) for turn in range(first, last + 1)]
+    once = positions < positions[0] + PERIOD - 1e-9
     turns = np.arange(first - 1, last + 2)
-    positions, order = (positions[once] + TURN * turns[:, None]).ravel(), np.tile(order[once], len(turns))
+    positions, order = (positions[once] + PERIOD * turns[:, None]).ravel(), np.tile(order[once], len(turns))
     kept = slice(max(0, int(np.searchsorted(positions, view[0])) - 3), int(np.searchsorted(positions, view[1])) + 3)
     return [(positions[kept], order[kept])]

@@ -63,7 +63,7 @@ def line_result(
     hidden = [
         piece
         for piece in intervals(profile, widest, None, unfold=False)
-        if not meets(piece, span, profile.variable.turn_start is not None)
+        if not meets(piece, span, profile.variable.period_start is not None)
     ]
     warnings = [
         *_hidden_remarks(profile.variable, hidden, widest),
@@ -123,7 +123,7 @@ def plane_span(minima: Minima, axis: Axis, height: float) -> Shadow:
     profile = build_profile(minima, axis.name, [level], curve=False)
     pieces = intervals(profile, level, None, unfold=False)
     tight, usual = span_around(profile.variable, pieces, margin=0.25), default_span(profile.variable, pieces)
-    is_angle = profile.variable.turn_start is not None
+    is_angle = profile.variable.period_start is not None
     is_closed = all(None not in (piece.lower, piece.upper) for piece in pieces)
     is_wide = is_angle and tight[1] - tight[0] > 0.8 * (usual[1] - usual[0])
     span = usual if is_wide or (not is_closed and profile.variable.quantity.range) else tight

@@ -119,7 +119,7 @@ def propose(code: Code, batch: Batch, work: Workspace) -> None:
     """Put the next trial point in the registers, and the step's slope, length and predicted gain in `work`.
 
     An amplitude that has reached its limit of zero leaves its phase flat, and that is no minimum. So while a
-    parameter is at a limit, every other step turns each flat angle by half a turn, and centres other flat parameters.
+    parameter is at a limit, every other step turns each flat angle by half a period, and centres other flat parameters.
     """
     count, factor, step = code.parameter_count, work.factor, work.step
     last = code.rows[count]

@@ -18,7 +18,7 @@ from combiner.exchange.hepdata.normalisation import normalise
 from combiner.exchange.hepdata.record import Record
 from combiner.exchange.hepdata.scans import not_a_measurement, scan_entry
 from combiner.exchange.hepdata.sources import check_not_percentages, read_signs, remove_totals
-from combiner.exchange.hepdata.tables import Table, as_identifier, as_name
+from combiner.exchange.hepdata.tables import RecordTable, as_identifier, as_name
 from combiner.exchange.hepdata.theory import Declarations, bin_theories
 from combiner.exchange.hepdata.units import ANGLES
 from combiner.inputs.catalogue import Catalogue
@@ -120,7 +120,7 @@ def _refuse_idle(options: dict[str, Any], reason: str) -> None:
 
 def _import_scan(
     record: Record,
-    tables: Sequence[Table],
+    tables: Sequence[RecordTable],
     declarations: Declarations,
     holds: str,
     theories: Sequence[str],
@@ -165,7 +165,7 @@ def _write(
     return Written(target, f"Wrote {what} to {target}.", (*notices, *own))
 
 
-def _draft(tables: list[Table]) -> Draft:
+def _draft(tables: list[RecordTable]) -> Draft:
     if not tables or len({as_identifier(table.name, "table") for table in tables}) < len(tables):
         raise input_error(
             "a table is named twice" if tables else "no table is named",

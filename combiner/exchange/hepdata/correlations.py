@@ -10,7 +10,7 @@ from combiner.arrays import Floats
 from combiner.errors import input_error, listed, suggestion
 from combiner.exchange.hepdata.draft import Draft
 from combiner.exchange.hepdata.sources import in_quadrature
-from combiner.exchange.hepdata.tables import Bin, Shift, Table
+from combiner.exchange.hepdata.tables import Bin, RecordTable, Shift
 
 _AGREEMENT = 0.05
 
@@ -19,7 +19,7 @@ _AGREEMENT = 0.05
 class Matrix:
     """A table of correlations or covariances, and its cells by their bins."""
 
-    table: Table
+    table: RecordTable
     is_covariance: bool
     cells: dict[tuple[Bin, Bin], float]
 
@@ -56,7 +56,7 @@ def sources_of(draft: Draft, matrices: Sequence[Matrix], stated: Sequence[str], 
     return names
 
 
-def add_correlation(draft: Draft, source: str, table: Table, matrix: Floats) -> None:
+def add_correlation(draft: Draft, source: str, table: RecordTable, matrix: Floats) -> None:
     """`matrix` is NaN for the bins that it does not cover. Those that lack the error may have anything."""
     diagonal = np.diag(matrix)
     used = ~np.isnan(diagonal) & (draft.sizes(source) > 0)
@@ -74,7 +74,7 @@ def add_correlation(draft: Draft, source: str, table: Table, matrix: Floats) -> 
     np.fill_diagonal(draft.correlations[source], 1)
 
 
-def add_covariance(draft: Draft, source: str, table: Table, matrix: Floats) -> None:
+def add_covariance(draft: Draft, source: str, table: RecordTable, matrix: Floats) -> None:
     """`matrix` is NaN for the bins that it does not cover, which keep their listed errors."""
     _warn_of_uncovered(draft, source, table, np.diag(matrix))
     errors, replaced = draft.sizes(source), []
@@ -101,7 +101,7 @@ def add_covariance(draft: Draft, source: str, table: Table, matrix: Floats) -> N
         )
 
 
-def _warn_of_uncovered(draft: Draft, source: str, table: Table, diagonal: Floats) -> None:
+def _warn_of_uncovered(draft: Draft, source: str, table: RecordTable, diagonal: Floats) -> None:
     lacking = zip(draft.errors, np.isnan(diagonal) & (draft.sizes(source) > 0), strict=True)
     if left := [entry.name for entry, is_left in lacking if is_left]:
         draft.warn(

@@ -8,7 +8,7 @@ import numpy as np
 
 from combiner.arrays import Floats
 from combiner.errors import listed
-from combiner.exchange.hepdata.tables import Bin, Shift, Table
+from combiner.exchange.hepdata.tables import Bin, RecordTable, Shift
 from combiner.exchange.hepdata.units import ANGLES
 from combiner.inputs.fields import DEGREES
 from combiner.notices import Notice, Remark
@@ -22,7 +22,7 @@ class Draft:
     A bin in `widths` holds a density, and is written multiplied by that width.
     """
 
-    tables: list[Table]
+    tables: list[RecordTable]
     errors: dict[Bin, dict[str, Shift]]
     correlations: dict[str, Floats] = field(default_factory=dict)
     covariances: dict[str, Floats] = field(default_factory=dict)
@@ -35,7 +35,7 @@ class Draft:
     def sources(self) -> list[str]:
         return list(dict.fromkeys(source for shifts in self.errors.values() for source in shifts))
 
-    def bins_of(self, table: Table) -> list[Bin]:
+    def bins_of(self, table: RecordTable) -> list[Bin]:
         return [entry for entry in table.bins if entry in self.errors]
 
     def shifts_of(self, source: str) -> dict[Bin, Shift]:
@@ -62,7 +62,9 @@ class Draft:
         self.notices.append(Remark(code, text))
 
 
-def heading(tables: Sequence[Table], record: str, matrices: Sequence[str], notes: Sequence[str]) -> dict[str, str]:
+def heading(
+    tables: Sequence[RecordTable], record: str, matrices: Sequence[str], notes: Sequence[str]
+) -> dict[str, str]:
     """The title, and notes that say where the numbers are from and what was done to them."""
     names = [table.name for table in tables]
     sentences = [f"Imported from the HEPData record {record}: {listed([*names, *matrices], 100)}."]

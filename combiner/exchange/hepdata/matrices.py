@@ -9,13 +9,13 @@ import numpy as np
 
 from combiner.arrays import Floats
 from combiner.errors import input_error, listed
-from combiner.exchange.hepdata.tables import Bin, Place, Table
+from combiner.exchange.hepdata.tables import Bin, Place, RecordTable
 
 Label: TypeAlias = tuple[Place, ...]
 Reading: TypeAlias = dict[Label, Bin]
 
 
-def read_matrix(table: Table, bins: Sequence[Bin]) -> dict[tuple[Bin, Bin], float]:
+def read_matrix(table: RecordTable, bins: Sequence[Bin]) -> dict[tuple[Bin, Bin], float]:
     """The cells that have a value, in both triangles. They need not cover all bins."""
     half, odd = divmod(len(table.variables), 2)
     if odd or not half:
@@ -33,7 +33,7 @@ def read_matrix(table: Table, bins: Sequence[Bin]) -> dict[tuple[Bin, Bin], floa
     return {(column, row): value for (row, column), value in cells.items()} | cells
 
 
-def as_array(table: Table, cells: dict[tuple[Bin, Bin], float], bins: Sequence[Bin]) -> Floats:
+def as_array(table: RecordTable, cells: dict[tuple[Bin, Bin], float], bins: Sequence[Bin]) -> Floats:
     """The matrix over `bins`, with NaN in the rows and columns of those that it does not cover."""
     matrix = np.array([[cells.get((row, column), np.nan) for column in bins] for row in bins])
     covered = ~np.isnan(matrix).all(axis=1)
@@ -45,7 +45,7 @@ def as_array(table: Table, cells: dict[tuple[Bin, Bin], float], bins: Sequence[B
     return matrix
 
 
-def _reading(table: Table, labels: Sequence[Label], bins: Sequence[Bin]) -> Reading:
+def _reading(table: RecordTable, labels: Sequence[Label], bins: Sequence[Bin]) -> Reading:
     """The bin that each label means. Labels may be the bins' edges, their numbers, or points inside them."""
     filled = {entry for entry in bins if not _is_empty(entry)}
 

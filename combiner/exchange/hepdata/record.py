@@ -18,7 +18,7 @@ from typing import IO
 from combiner.atomic import protect
 from combiner.errors import Location, input_error, listed, suggestion
 from combiner.exchange.hepdata.documents import Entry, read_documents
-from combiner.exchange.hepdata.tables import Table, read_table
+from combiner.exchange.hepdata.tables import RecordTable, read_table
 
 MOST_FILE_BYTES = 50_000_000
 MOST_ARCHIVE_BYTES = 300_000_000
@@ -61,7 +61,7 @@ class Record:
         texts = ((name, f"{name} {entry.remark('description')}") for name, entry in self._entries)
         return [name for name, text in texts if re.search(r"(?i)covariance|correlation (matri|coeff)", text)]
 
-    def table(self, asked: str, percent_errors: bool = False, percent_values: bool = False) -> Table:
+    def table(self, asked: str, percent_errors: bool = False, percent_values: bool = False) -> RecordTable:
         """`asked` is a table's name or file, followed by `:N` to choose its Nth dependent variable."""
         found, column = self._find(asked), ""
         if not found and ":" in asked:

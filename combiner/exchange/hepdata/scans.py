@@ -7,7 +7,7 @@ from typing import Any
 
 from combiner.arguments import option_text
 from combiner.errors import InputError, input_error, listed, require
-from combiner.exchange.hepdata.tables import Header, Table, as_name
+from combiner.exchange.hepdata.tables import Header, RecordTable, as_name
 from combiner.exchange.hepdata.units import ANGLES, plain, unit_of
 
 # What a header says that its column holds, the first match counting.
@@ -19,13 +19,13 @@ _HEADERS = {
 }
 
 
-def held_by(table: Table) -> str | None:
+def held_by(table: RecordTable) -> str | None:
     header = plain(table.quantity.name).replace("−", "-").replace("∆", "δ")
     header = re.sub(r"mathcal|cdot|times|left|right", "", header)
     return next((holds for holds, pattern in _HEADERS.items() if re.search(pattern, header)), None)
 
 
-def not_a_measurement(table: Table) -> InputError:
+def not_a_measurement(table: RecordTable) -> InputError:
     """The refusal of a table whose values have no errors."""
     holds, names = held_by(table), "NAME,NAME" if len(table.variables) > 1 else "NAME"
     options = f"{option_text('holds', holds or 'chi2')} and {option_text('theory', names)}"
@@ -36,7 +36,7 @@ def not_a_measurement(table: Table) -> InputError:
 
 
 def scan_entry(
-    table: Table, holds: str, theories: Sequence[str], units: Sequence[str]
+    table: RecordTable, holds: str, theories: Sequence[str], units: Sequence[str]
 ) -> tuple[dict[str, Any], list[Header]]:
     """The entry, and for each of its theories the independent variable that it predicts."""
     require(holds, sorted(_HEADERS), f"a table cannot hold '{holds}'")
@@ -85,7 +85,7 @@ def _split(theory: str) -> list[str]:
     return [text.strip() for text in texts[1:] if text.strip()]
 
 
-def _axes(table: Table, texts: Sequence[str]) -> list[int]:
+def _axes(table: RecordTable, texts: Sequence[str]) -> list[int]:
     """The variables that vary, in their own order unless a theory has the name of the other one."""
     axes = [axis for axis in range(len(table.variables)) if len({entry.places[axis] for entry in table.bins}) > 1]
     if not 1 <= len(axes) <= 2:

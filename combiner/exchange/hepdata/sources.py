@@ -9,7 +9,7 @@ from combiner.arguments import option_text
 from combiner.errors import Problems, input_error, listed, suggestion
 from combiner.exchange.hepdata.draft import Draft
 from combiner.exchange.hepdata.labels import covered_by, is_external, is_named_after, is_statistical, says_total
-from combiner.exchange.hepdata.tables import Shift, Table, as_name
+from combiner.exchange.hepdata.tables import RecordTable, Shift, as_name
 from combiner.exchange.hepdata.totals import find_totals
 
 # Values that lie so near to zero, for their errors, less often than this have errors in other units.
@@ -134,7 +134,7 @@ def _count_once(bins: Sequence[dict[str, Shift]], total: str, parts: Sequence[st
 
 
 def _unmatched_total(
-    draft: Draft, table: Table, source: str, stated: Sequence[str] | None, needed: bool
+    draft: Draft, table: RecordTable, source: str, stated: Sequence[str] | None, needed: bool
 ) -> dict[str, str]:
     """Deal with an error that may include others without being their sum, or return the doubt about it.
 

@@ -112,7 +112,7 @@ class Header:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RecordTable:
     """One dependent variable of a table, against the independent `variables`."""
 
     name: str
@@ -136,7 +136,7 @@ def as_identifier(text: str, prefix: str) -> str:
 
 def read_table(
     data: Entry, name: str, description: str, column: str, percent_errors: bool, percent_values: bool
-) -> Table:
+) -> RecordTable:
     """`column` is the number of a dependent variable, and may be empty if only one has errors."""
     columns, axes = data.items("dependent_variables"), data.items("independent_variables")
     numbered = {str(number): entry for number, entry in enumerate(columns, 1)}
@@ -160,7 +160,7 @@ def read_table(
         own = tuple(axis[row] for axis in places)
         unit = unit_of(units[row].text or "") if units else common
         bins.append(_bin(f"{stem}_bin_{number}", own, rows[row], unit, percent_errors, percent_values))
-    return Table(name, description, quantity, variables, tuple(bins), data.where)
+    return RecordTable(name, description, quantity, variables, tuple(bins), data.where)
 
 
 def _header(variable: Entry, qualifiers: Sequence[str] = ()) -> Header:

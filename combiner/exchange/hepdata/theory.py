@@ -11,7 +11,7 @@ from typing import Any
 from combiner.atomic import write_output
 from combiner.errors import InputError, input_error, listed
 from combiner.exchange.hepdata.draft import Draft
-from combiner.exchange.hepdata.tables import Bin, Table, as_identifier
+from combiner.exchange.hepdata.tables import Bin, RecordTable, as_identifier
 from combiner.exchange.hepdata.units import ANGLES
 from combiner.expressions.angles import linear_terms
 from combiner.expressions.scope import BUILT_IN
@@ -113,7 +113,7 @@ def bin_theories(draft: Draft, texts: Sequence[str], declarations: Declarations)
     return theories
 
 
-def _variables(table: Table) -> dict[str, tuple[int, str]]:
+def _variables(table: RecordTable) -> dict[str, tuple[int, str]]:
     """A theory has `low`, `high` and `x` for the first independent variable, and `low2`... for others."""
     meanings = {"low": "low", "lo": "low", "high": "high", "hi": "high", "x": "centre"}
     return {
@@ -124,7 +124,7 @@ def _variables(table: Table) -> dict[str, tuple[int, str]]:
     }
 
 
-def _not_converted(text: str, angles: list[str], table: Table) -> list[str]:
+def _not_converted(text: str, angles: list[str], table: RecordTable) -> list[str]:
     """Of the variables in degrees, those that a theory takes in radians, as it does every angle."""
     text, names = " ".join(text.split()), "|".join(angles)
     forms = rf"\b({names}) ?\* ?{_TO_RADIANS}\b|\b{_TO_RADIANS} ?\* ?({names})\b|\b({names}) ?/ ?180(\.0*)? ?\* ?pi\b"

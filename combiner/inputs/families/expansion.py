@@ -11,7 +11,7 @@ from combiner.errors import MOST_PROBLEMS, KeyPath, Problems, input_error
 from combiner.inputs.families.brackets import split
 from combiner.inputs.families.reading import TableReader
 from combiner.inputs.families.substitution import FOR, Indices, Substitution
-from combiner.inputs.families.table import Table
+from combiner.inputs.families.table import FamilyTable
 from combiner.inputs.fields import NAME_PATTERN, BadValue
 from combiner.inputs.origin import Origin
 from combiner.inputs.schema import FORMAT
@@ -52,7 +52,7 @@ def without_subscripts(text: str) -> str:
         raise input_error(error.cause, error.remedy) from None
 
 
-def _read_tables(entries: Any, origin: Origin) -> dict[str, Table]:
+def _read_tables(entries: Any, origin: Origin) -> dict[str, FamilyTable]:
     if not isinstance(entries, dict | None):
         raise input_error("tables must be 'name: table' entries", "Give each table a name", origin.at("tables"))
     reader, tables = TableReader(origin), {}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from combiner.errors import InputError, KeyPath, Location, input_error, listed
-from combiner.inputs.families.table import WHOLE_NUMBER, Labels, Table, named, to_label
+from combiner.inputs.families.table import WHOLE_NUMBER, FamilyTable, Labels, named, to_label
 from combiner.inputs.fields import NAME_PATTERN
 from combiner.inputs.header import is_numbering, is_value
 from combiner.inputs.origin import Origin
@@ -31,7 +31,7 @@ class TableReader:
         self._origin = origin
         self._cells = self._characters = 0
 
-    def read(self, heading: str, content: Any) -> Table:
+    def read(self, heading: str, content: Any) -> FamilyTable:
         """`heading` is the table's name, with its key columns in brackets if it has any."""
         path, where = ("tables", heading), self._origin.at("tables", heading)
         if not (parts := _HEADING.fullmatch(heading)):
@@ -52,7 +52,7 @@ class TableReader:
             raise input_error(f"the table {name} has no header to find {listed(keys)} in", f"Write '{name}:'", where)
         return self._from_nested(name, content, path)
 
-    def _from_nested(self, name: str, content: Any, path: KeyPath) -> Table:
+    def _from_nested(self, name: str, content: Any, path: KeyPath) -> FamilyTable:
         where = self._origin.at(*path)
         cells: dict[Labels, dict[Labels, str]] = {}
         for label, key, item in self._entries(content, path):
@@ -64,7 +64,9 @@ class TableReader:
         if len({len(column) for column in row}) > 1:
             raise _wrong_shape(name, "it mixes single cells with lists", where)
         items = content.values() if isinstance(content, dict) else content
-        return Table(name, cells, where, isinstance(content, list), not any(isinstance(item, dict) for item in items))
+        return FamilyTable(
+            name, cells, where, isinstance(content, list), not any(isinstance(item, dict) for item in items)
+        )
 
     def _flattened(self, content: Any, path: KeyPath) -> Iterator[tuple[Labels, str]]:
         if isinstance(content, str):
@@ -95,7 +97,7 @@ def _is_row(content: Any) -> bool:
     return isinstance(content, list) and bool(content) and all(isinstance(cell, str) for cell in content)
 
 
-def _from_rows(name: str, keys: list[str], sheet: Sheet, rows: list[Row], where: Location) -> Table:
+def _from_rows(name: str, keys: list[str], sheet: Sheet, rows: list[Row], where: Location) -> FamilyTable:
     """A first column without numbers holds labels, and so does one that has no name in the header."""
     header, rows = _header(name, keys, sheet, rows)
     if not rows:
@@ -120,7 +122,7 @@ def _from_rows(name: str, keys: list[str], sheet: Sheet, rows: list[Row], where:
         cells[labels] = {(columns[place],): cell for place, cell in enumerate(row) if place not in places} or {(): ""}
     for place in places:
         _check_labels(name, [(to_label(row[place]), line) for row, line in rows])
-    return Table(name, cells, where, not places, not header)
+    return FamilyTable(name, cells, where, not places, not header)
 
 
 def _header(name: str, keys: list[str], sheet: Sheet, rows: list[Row]) -> tuple[list[str], list[Row]]:

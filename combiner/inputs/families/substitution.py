@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 
 from combiner.errors import listed, suggestion
 from combiner.inputs.families.brackets import ROUND, SQUARE, masked, split
-from combiner.inputs.families.table import WHOLE_NUMBER, Labels, Table, to_label
+from combiner.inputs.families.table import WHOLE_NUMBER, FamilyTable, Labels, to_label
 from combiner.inputs.fields import NAME_PATTERN, BadValue, is_number, plain_signs
 from combiner.inputs.parser import MOST_CHARACTERS, Call, Operation, Syntax, parse
 
@@ -35,7 +35,7 @@ Indices = Mapping[str, str]
 class Substitution:
     """Works with the tables of one file, and within its limits. Methods raise `BadValue`."""
 
-    def __init__(self, tables: Mapping[str, Table]) -> None:
+    def __init__(self, tables: Mapping[str, FamilyTable]) -> None:
         self.tables = tables
         self._steps = 0
 
@@ -51,7 +51,7 @@ class Substitution:
         return text
 
     def loop(self, clause: str, indices: Indices) -> Iterator[Indices]:
-        """The indices for each turn of `i in 1..8 for q in (plus, minus)`. The last index changes fastest."""
+        """The indices for each period of `i in 1..8 for q in (plus, minus)`. The last index changes fastest."""
         loops: list[tuple[list[str], str]] = []
         names: list[str] = []
         for part in split(self.count(clause), f",|{FOR}"):

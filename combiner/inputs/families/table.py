@@ -23,7 +23,7 @@ def to_label(text: str) -> str:
 
 
 @dataclass
-class Table:
+class FamilyTable:
     """A cell is at `cells[row][column]`. `row` has a label for each key column, and `column` one for each further axis.
 
     Rows and columns that have no labels are numbered from 1. The table records which of them were read.
