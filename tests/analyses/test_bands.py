@@ -25,6 +25,11 @@ XY = {"x": {}, "y": {}}
         (XY | {"k": {}, "m": {}}, [("x", "0 ± 0.3"), ("y", "0 ± 0.4"), ("k + m", "0 ± 1")], 2),
         (XY | {"k": {"limits": [-0.1, 0.1]}}, [("x + k", "0 ± 0.3"), ("y", "0 ± 0.4")], 2),
         (XY | {"k": {"unit": "deg"}}, [("x*y*cos(k)", "1 ± 0.1")], 1),
+        # These have no flat direction where the fit ends: on a ring's axis, at a single point, and at a limit.
+        ({name: {"range": [-1, 1]} for name in XY}, [("sqrt((1 - x)**2 + y**2)", "0.915 ± 0.02")], 1),
+        (XY, [("x**2 + y**2", "-0.1 ± 0.3")], 1),
+        ({name: {"limits": [0, 1]} for name in XY}, [("x*y", "-0.1 ± 0.1")], 1),
+        (XY | {"k": {"unit": "deg"}}, [("x + y*cos(k)", "1 ± 0.05")], 1),
     ],
 )
 def test_degrees_of_freedom(parameters, rows, dof):

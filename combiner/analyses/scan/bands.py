@@ -33,8 +33,6 @@ def determined_functions(minima: Minima, quantities: Sequence[Quantity], points:
     or else around the best fit, since right there a slope may vanish by chance.
     """
     model, best, domain = minima.model, minima.best, minima.space.domain
-    if not best.flat.size:
-        return len(quantities)
     tight = np.eye(len(best.unit))[domain.upper - domain.lower < _TIGHT_LIMITS * best.unit]
     own = [model.columns[quantity.name] for quantity in quantities if quantity.name in model.columns]
     tight, found = tight[~tight[:, own].any(axis=1)], []
