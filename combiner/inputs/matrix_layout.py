@@ -1,10 +1,11 @@
 """The labels and numbers of a matrix, as a paper prints it and as numpy, pandas, R, ROOT and iminuit do."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 
-from combiner.errors import KeyPath, Location, input_error
+from combiner.errors import InputError, KeyPath, Location, input_error
 from combiner.inputs.cells import Row, is_numeric, to_numbers
 from combiner.inputs.fields import BadValue
 from combiner.inputs.header import is_numbering
@@ -15,7 +16,13 @@ from combiner.inputs.sheet import Sheet, Wanted, names_file, read_sheet
 # pandas ends a line that it continues with a backslash.
 _BLANKS = frozenset({"", "-", "--", "---", "—", ".", "·", "...", "…", "\\", "NA"})
 _TITLE = re.compile(r"(?i)matrix|correlation|covariance|^sep=")
-_SCALE = re.compile(r"(?i)10 *\^|10[-⁻]|\b1e[-+]?[0-9]|×|\\times")
+_SCALE = re.compile(
+    r"(?i)10 *(?:\^|\*\*|⁻)|(?<![\w./-])10-[0-9]{1,2}(?![\w./-])|(?<![0-9.])1(?:\.0*)?e[-+]?[0-9]"
+    r"|(?<![0-9])(?<![0-9] )(?:×|\*|times|\bx|\bby) *10+(?![0-9])"
+)
+# What a file may hold in place of a covariance. The second kind may also be named as where the covariance came from.
+_INVERSE = re.compile(r"(?i)inv(?:erse|erted)?[ _](?:of )?(?:the )?cov\w*|(?:precision|weight) matrix")
+_RELATED = re.compile(r"(?i)hessian|fisher matrix|correlation (?:matrix|coefficients)")
 _UNITS = re.compile(r"(?i)%|per ?cent|\bunits?\b")
 
 
@@ -53,6 +60,8 @@ def read_written(
         content, origin, inner, Wanted((size + 20) ** 2, 2 * (size + 20) ** 2, too_large, is_known, width=shape[1])
     )
     header, rows = _header_and_rows(sheet, shape, is_known, path[0] == "covariances")
+    if path[0] == "covariances":
+        _check_meaning(sheet, is_known)
     written = []
     for row in rows:
         label, cells = (None, row.cells) if is_numeric(row.cells[0]) else (row.cells[0], row.cells[1:])
@@ -69,15 +78,14 @@ def read_written(
 def _header_and_rows(
     sheet: Sheet, shape: tuple[int, int], is_known: Callable[[str], bool], has_units: bool
 ) -> tuple[list[str], list[Row]]:
-    rows = [own for row in sheet.rows if (own := _without_blanks(row)).cells]
+    rows = [_without_blanks(row) for row in _with_signs([row for row in sheet.rows if _without_blanks(row).cells])]
     header, titles = sheet.header and _without_blanks(sheet.header), list(sheet.titles)
     if header and not any(map(is_known, header.cells)) and _TITLE.search(header.text or " ".join(header.cells)):
         titles.append(header)
         header = None
     for title in titles:
         if _SCALE.search(title.text) or (has_units and _UNITS.search(title.text)):
-            cause = f"the line '{title.text.strip()[:60]}' above the matrix seems to give its numbers a scale"
-            raise input_error(cause, "Write the numbers in full, and remove the line", sheet.at(title))
+            raise _scale_error(title, sheet)
     if header and len(header.cells) == 1 < shape[1] and not is_known(header.cells[0]):
         header = next((_without_blanks(title) for title in titles[::-1] if any(map(is_known, title.cells))), None)
     names = header.cells if header else []
@@ -88,6 +96,38 @@ def _header_and_rows(
     if has_extra and is_numbering(firsts) and not all(map(is_known, firsts)):
         rows = [row._replace(cells=row.cells[1:] or ["-"]) for row in rows]
     return [] if is_numbering(names) and not all(map(is_known, names)) else names, rows
+
+
+def _scale_error(row: Row, sheet: Sheet) -> InputError:
+    cause = f"the line '{row.text.strip()[:60]}' seems to give the numbers of the matrix a scale"
+    return input_error(cause, "Write the numbers in full, and remove the line", sheet.at(row))
+
+
+def _check_meaning(sheet: Sheet, is_known: Callable[[str], bool]) -> None:
+    """Any positive matrix passes for a covariance, so only the words in its file show that it is something else."""
+    prose, labels = sheet.prose(), [cell for cell in sheet.header.cells if is_known(cell)] if sheet.header else []
+    is_named = bool(prose and re.search("(?i)cov|error matrix|invers", prose[-1].text))
+    for row in prose:
+        text = reduce(lambda rest, label: rest.replace(label, " ") if _SCALE.search(label) else rest, labels, row.text)
+        if _SCALE.search(text):
+            raise _scale_error(row, sheet)
+        if other := _INVERSE.search(text) or (not is_named and _RELATED.search(text)):
+            cause = f"the line '{row.text[:60]}' speaks of '{other[0]}', but the matrix is under 'covariances'"
+            remedy = "Give the covariance itself and remove the line, or put correlations under 'correlations'"
+            raise input_error(cause, remedy, sheet.at(row))
+
+
+def _with_signs(rows: list[Row]) -> Iterator[Row]:
+    """A dash before a number is its sign, as in text from a PDF, unless it lies before an upper triangle's diagonal."""
+    counts = [sum(map(is_numeric, row.cells)) for row in rows[-2:]]
+    is_upper = len(counts) == 2 and counts[1] < counts[0]
+    for below, row in zip(reversed(range(len(rows))), rows, strict=True):
+        cells = list(row.cells)
+        places = [place for place, cell in enumerate(cells) if is_numeric(cell)] if "-" in cells else []
+        for place in places[::-1][: below if is_upper else None]:
+            if place and cells[place - 1] == "-":
+                cells[place - 1 : place + 1] = [f"-{cells[place]}"]
+        yield row._replace(cells=cells)
 
 
 def _without_blanks(row: Row) -> Row:

@@ -122,6 +122,8 @@ def _read_errors(
                 )
             covariance = square_matrix(declaration, "covariances", source)
             is_total = source == TOTAL and _total_is_sum(declaration, where)
+            if not is_total:
+                _check_not_total(covariance, source, errors, where)
             matrix = _split(covariance, source, _totals(errors) if is_total else errors, where)
             correlations.append(Correlation(source, keys, matrix, where, is_total=is_total))
     if len(problems.found) > complete:  # a refused covariance may have held the missing errors
@@ -167,6 +169,16 @@ def with_totals_unsplit(model: Model) -> Model:
 def _totals(errors: Mapping[str, Errors]) -> dict[str, dict[str, tuple[float, float]]]:
     sizes = {name: math.hypot(*(sum(sides) / 2 for sides in own.values())) for name, own in errors.items()}
     return {name: {TOTAL: (size, size)} for name, size in sizes.items()}
+
+
+def _check_not_total(covariance: Floats, source: str, errors: Mapping[str, Errors], where: Location) -> None:
+    """A covariance under a new name that repeats the total errors would count them twice."""
+    if any(source in own or (len(own) < 2 and TOTAL not in own) for own in errors.values()):
+        return
+    totals = [own[TOTAL][0] for own in _totals(errors).values()]
+    if np.allclose(np.sqrt(np.abs(np.diag(covariance))), totals, rtol=_ROUNDING, atol=0):
+        cause = f"the covariance '{source}' has the size of the total errors, and would be added to them"
+        raise input_error(cause, f"Name it '{TOTAL}'. If it is one more source, list it under 'errors' too", where)
 
 
 def _check_source(source: str, declaration: MeasurementDeclaration, where: Location) -> None:

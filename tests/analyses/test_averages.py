@@ -86,3 +86,10 @@ def test_a_total_matrix_beside_that_of_a_source_is_refused(write):
 def test_diff_sees_a_changed_total_correlation(write):
     old, new = (combiner.load(write(text, "pair.yaml")) for text in (PAIR, PAIR.replace("-0.27", "-0.4")))
     assert "correlations of total" in str(combiner.diff(old, new, "RD + RDst"))
+
+
+@pytest.mark.parametrize("name", ["tot", "Total", "stat+syst"])
+def test_a_total_covariance_under_another_name_is_not_counted_twice(write, name):
+    text = PAIR[: PAIR.index("correlations")] + f"covariances: {{{name}: {COVARIANCE.tolist()}}}"
+    with pytest.raises(combiner.InputError, match="Name it 'total'"):
+        combiner.load(write(text))

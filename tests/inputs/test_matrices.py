@@ -27,6 +27,10 @@ TEXTS = {
     "two orders": "rho, b, a, c\nc, 0.3, -0.2, 1\na, 0.07, 1, -0.2\nb, 1, 0.07, 0.3",
     "quoted": '"","a","b","c"\n"a","1","0.07","-0.2"\n"b","0.07","1","0.3"\n"c","-0.2","0.3","1"',
     "dashes": "# from table 3\n1 0.07 -0.2\n- 1 0.3\n\n- - 1",
+    "signs apart": "1 0.07 − 0.2\n0.07 1 0.3\n− 0.2 0.3 1",
+    "signs apart, lower": "a 1 - -\nb 0.07 1 -\nc - 0.2 0.3 1",
+    "signs apart, upper": "  1 2 3\n1 1 0.07 - 0.2\n2 - 1 0.3\n3 - - 1",
+    "Julia": "3×3 Matrix{Float64}:\n1 0.07 -0.2\n0.07 1 0.3\n-0.2 0.3 1",
     "percent signs": "100% 7% -20%\n100 % 30 %\n100%",
     "numpy": "[[ 1.    0.07 -0.2 ]\n [ 0.07  1.    0.3 ]\n [-0.2   0.3   1.  ]]",
     "numpy's repr": "array([[ 1.  ,  0.07,\n -0.2 ],\n [ 0.07, 1.  , 0.3 ],\n [-0.2 , 0.3 , 1.  ]], dtype=float32)",
@@ -202,7 +206,7 @@ def test_labels_order_a_cross_correlation(write, gaussian):
         ("a 1 0\nb 1", "leave out c"),
         ("a 1 0 0\n1 0\nc 1", ":9: a row has no label"),
         ("a b c\nb 1 0 0\na 1 0\nc 1", "different orders"),
-        ("Table 3, in 1e-4\na, b, c\n1, 0, 0\n1, 0\n1", ":8: .*seems to give its numbers a scale"),
+        ("Table 3, in 1e-4\na, b, c\n1, 0, 0\n1, 0\n1", ":8: .*seems to give the numbers of the matrix a scale"),
         ("missing.csv", "no file missing.csv"),
     ],
 )
@@ -248,3 +252,37 @@ def test_a_damaged_matrix_is_refused_or_still_a_correlation(write):
             assert np.array_equal(matrix, matrix.T) and np.diag(matrix).tolist() == [1, 1, 1]
             assert np.linalg.eigvalsh(matrix)[0] > 0
     assert 100 < refused < 400
+
+
+def with_covariance(tmp_path, text):
+    (tmp_path / "cov.txt").write_text(text)
+    observables = {name: {"value": 1, "theory": "mu"} for name in "ab"}
+    covariances = {"total": str(tmp_path / "cov.txt")}
+    return combiner.load(
+        combiner.Measurement("m", parameters={"mu": {}}, observables=observables, covariances=covariances)
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("# in units of 1e-3\n4 1\n1 4", "a scale"),
+        ("4 1\n1 4\n# x 10^-3", "a scale"),
+        ("x1e-3,a,b\na,4,1\nb,1,4", "a scale"),
+        ("Covariance times 1000\n4 1\n1 4", "a scale"),
+        ("# inverse covariance matrix\n4 1\n1 4", "speaks of 'inverse covariance'"),
+        ("Hessian matrix\n4 1\n1 4", "speaks of 'Hessian'"),
+        ("Correlation matrix\n1 0.5\n0.5 1", "speaks of 'Correlation matrix'"),
+    ],
+)
+def test_a_covariance_that_its_file_calls_something_else_is_refused(tmp_path, text, words):
+    with pytest.raises(combiner.InputError, match=words):
+        with_covariance(tmp_path, text).fit()
+
+
+@pytest.mark.parametrize(
+    "line", ["Fit of 2024-10-03 in PAPER-2010-001", "Covariance, from the Hessian", "10 x 10 bins merged"]
+)
+def test_other_comments_on_a_covariance_do_no_harm(tmp_path, line):
+    fit = with_covariance(tmp_path, f"# {line}\n4 1\n1 4").fit()
+    assert fit.parameters["mu"].error == pytest.approx(2.5**0.5)
