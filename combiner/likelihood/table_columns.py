@@ -15,7 +15,8 @@ _LOG = "(?:nll|(?:ln|log)(?:l|lik|like|likelihood)(?:ratio|l?max|l0)?)"
 _TWICE = f"{_MINUS}(?:2x?|two|twice){_DELTA}"
 # The headings of each thing that a table `holds`, without markup and signs.
 _HEADINGS = {
-    "chi2": f"{_DELTA}(?:chi(?:2|sq|sqr|squared?)|{_TWICE}(?:{_LOG}|n?ll?|(?:ln|log)(?:lambda|q)))",
+    "chi2": f"{_DELTA}(?:chi(?:2|sq|sqr|squared?)|{_TWICE}(?:{_LOG}|n?ll?|(?:ln|log)(?:lambda|q)))"
+    "|(?:tilde)?[qt](?:tilde)?mu",
     "nll": f"{_DELTA}(?:{_MINUS}{_DELTA}{_LOG}|deltall|chi22)",
     "likelihood": "(?:relative|normali[sz]ed)?(?:likelihood(?:ratio)?|llmax|pdf|density|posterior)",
     "p_value": "pval(?:ue)?|(?:1|one)(?:minus)?cl|omcl",
@@ -30,6 +31,12 @@ _IN_PROSE = {
 # Read as these, the numbers still look like a likelihood, so only the file's words show the mistake.
 _MISTAKEN_FOR = {"chi2": "nll", "nll": "chi2", "likelihood": "p_value"}
 _UNIT = re.compile(r"(?i)(?:[_\s(\[/{#\\^](deg|degrees?|circ|rad|radians?)|[°º])[\s)\]}]*$")
+# Headings of values that no `holds` describes, without markup and signs.
+_OTHER_VALUES = re.compile(
+    r"(?:n|num)?sigmas?|significance|sqrt.*(?:chi|nll|lnl|logl).*|.*chi(?:2|sq)(?:per)?n?do?f|reducedchi.*|.*log10.*"
+)
+_IN_PI = re.compile(r"(?:[/\[(]|units of)\W*pi\b")
+_LOGARITHM = re.compile(r"(?i)(?<![a-z])(?:log|ln|lg)(?![a-z])")
 # These may head any axes, whatever the theory is called.
 _GENERIC = ("x", "y")
 # Columns that Combine, TTree::Scan and our own scans write beside the axes.
@@ -79,6 +86,15 @@ def _likeness(heading: str, theory: str) -> int:
     return any(word in _words(theory) for word in _words(heading[:100]) if not word[0].isdigit())
 
 
+def _check_axis(heading: str, theory: str, unit: str | None, where: Location) -> None:
+    """The heading must not be a function of the theory: its logarithm, or an angle over pi."""
+    is_angle, cause = unit in ("deg", "rad") or angle_unit(heading), f"an axis of the table is headed '{heading}'"
+    if is_angle and _IN_PI.search(spelt_out(heading)):
+        raise input_error(f"{cause}, so it is in units of pi", "Convert it to degrees or radians", where)
+    if _LOGARITHM.search(heading) and _likeness(heading, theory) == 1 and not re.search("(?i)log|ln|lg", theory):
+        raise input_error(f"{cause}, but its theory is {theory[:60]}", "Give the logarithm as the theory", where)
+
+
 class Chooser:
     """Chooses for the observable `name`. Columns are counted from 0, and come as the axes and then the value."""
 
@@ -102,12 +118,18 @@ class Chooser:
         if not is_stated and any("mrad" in _words(headings[place]) for place in places[:-1]):
             remedy = "Convert it to degrees or radians. If its theory is a plain number of mrad, add 'unit: mrad'"
             raise input_error("an axis of the table is in mrad", remedy, where)
+        units = self.declaration.observables[self.name].axis_units
+        for place, theory, unit in zip(places, self.theories, units, strict=False):
+            _check_axis(headings[place][:100], theory, unit, where)
         return places
 
     def check_holds(self, heading: str, where: Location) -> None:
         if (own := quantity(heading)) and own != self.holds:
             cause = f"the table's values are headed '{heading[:60]}', but {self.name} has 'holds: {self.holds}'"
             raise input_error(cause, f"Write 'holds: {own}' at {self._at('holds')}, or correct the heading", where)
+        if _OTHER_VALUES.fullmatch(_bare(heading[:100].replace("√", "sqrt")).casefold()):
+            cause = f"the table's values are headed '{heading[:60]}', which is none of the things that a table holds"
+            raise input_error(cause, "Convert them to chi2, or correct the heading", where)
 
     def check_prose(self, text: str, chosen: Sequence[str], where: Location) -> None:
         """A title or a comment must agree with the entry in what the headings of the `chosen` columns do not say."""

@@ -17,6 +17,7 @@ from combiner.minima.conditioning import IllConditioning, ill_conditioning, is_b
 from combiner.minima.curvature import Minimum, examine, held_by_empty_bins, only_looks_flat, units_at
 from combiner.minima.doubts import table_doubts
 from combiner.minima.screening import StartFilter, is_large, make_start_filter
+from combiner.minima.secants import across_tables
 from combiner.minima.space import into_period, made_finite, make_space, start_of_period
 from combiner.model.model import Model
 from combiner.notices import Notice
@@ -324,7 +325,7 @@ class Minima:
             if minimum.lower is None:
                 break
             point = minimum.lower
-        return held_by_empty_bins(self.model, minimum)
+        return held_by_empty_bins(self.model, across_tables(self.model, minimum, self.chi2_at))
 
     def _is_same(self, point: Floats, known: Minimum) -> bool:
         """Whether a point is a known minimum, a copy of it, or in the same flat valley."""

@@ -209,3 +209,62 @@ def test_random_tables(seed, tmp_path):
     misses, scan = scanned(case, tmp_path)
     assert verdict(case, misses, bool(scan.warnings)).startswith("right"), misses
     assert scan.is_valid
+
+
+def headed(tmp_path, header, **entry):
+    np.savetxt(tmp_path / "scan.csv", np.column_stack([MU, P]), delimiter=",", header=header, comments="")
+    entry = {"table": str(tmp_path / "scan.csv"), "holds": "chi2", "theory": "x"} | entry
+    parameters = {"x": {"unit": "deg"} if "unit" in entry else {}}
+    return combiner.load(combiner.Measurement("m", parameters=parameters, observables={"t": entry}))
+
+
+@pytest.mark.parametrize(
+    ("header", "entry", "words"),
+    [
+        ("x,significance", {}, "none of the things"),
+        ("x,n_sigma", {}, "none of the things"),
+        ("x,sqrt(delta chi2)", {}, "none of the things"),
+        ("x,chi2/ndf", {}, "none of the things"),
+        ("x,-log10(L)", {"holds": "nll"}, "none of the things"),
+        ("x,q_mu", {"holds": "nll"}, "Write 'holds: chi2'"),
+        ("log10(x),chi2", {}, "Give the logarithm as the theory"),
+        ("x/π,chi2", {"unit": "rad"}, "in units of pi"),
+    ],
+)
+def test_a_heading_that_gives_the_numbers_another_meaning_is_refused(tmp_path, header, entry, words):
+    with pytest.raises(combiner.InputError, match=words):
+        headed(tmp_path, header, **entry)
+
+
+def test_a_logarithmic_axis_with_its_theory(tmp_path):
+    fit = headed(tmp_path, "log10(x),chi2", theory="log(x)/log(10)").fit()
+    assert fit.parameters["x"].value == pytest.approx(10**1.23, rel=1e-4)
+
+
+@pytest.mark.parametrize("other", [None, 0.4])
+@pytest.mark.parametrize("first", [0.0, 0.03])
+def test_the_parabolic_error_of_a_curve_of_straight_pieces(other, first):
+    corners, x = np.arange(first, 2.6, 0.15), np.linspace(0.1, 2.4, 231)
+    rows = np.column_stack([x, np.interp(x, corners, np.square((corners - 1.23) / 0.3))])
+    observables = {"t": {"table": rows, "holds": "chi2", "theory": "x"}}
+    if other:
+        observables["g"] = {"value": f"1.0 ± {other}", "theory": "x"}
+    fit = combiner.load(combiner.Measurement("m", parameters={"x": {}}, observables=observables)).fit(derive="2*x")
+    error = 0.24 if other else 0.3
+    assert [fit.parameters["x"].error, fit.derived["2*x"].error] == pytest.approx([error, 2 * error], rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("chi2", "errors"),
+    [
+        (lambda a, b: np.where(a + b / 2 > 2.3, np.inf, tilted(a, b)), [0.25, 0.5]),
+        (lambda a, b: np.square((a - 1) / 0.4) + np.square((b - 2 - 2 * (a - 1) ** 2) / 0.25), [0.4, 0.25]),
+    ],
+    ids=["excluded region", "curved valley"],
+)
+def test_what_a_step_runs_into_does_not_shrink_the_parabolic_error(chi2, errors):
+    a, b = grid(np.linspace(0, 2, 101), np.linspace(0, 4, 101))
+    rows = np.column_stack([own.ravel() for own in (a, b, chi2(a, b))])
+    observables = {"t": {"table": rows, "holds": "chi2", "theory": ["a", "b"]}}
+    fit = combiner.load(combiner.Measurement("m", parameters={"a": {}, "b": {}}, observables=observables)).fit()
+    assert [fit.parameters[name].error for name in "ab"] == pytest.approx(errors, rel=0.02)
