@@ -36,7 +36,7 @@ def from_toys(result):
 
 def test_every_kind_of_result_is_among_the_released_files():
     """A report only wraps other results and a large page."""
-    paths = [*RELEASE.glob("*.json"), *RELEASE.with_name("release_1").glob("*.json")]
+    paths = [*RELEASE.glob("*.json"), *RELEASE.parent.glob("release_[13]/*.json")]
     assert {json.loads(path.read_text("utf-8"))["kind"] for path in paths} == result_classes().keys() - {"report"}
 
 

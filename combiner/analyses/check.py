@@ -9,6 +9,7 @@ from combiner.analyses.catalogue.pdg import PdgComparison
 from combiner.analyses.context import Context, analysis
 from combiner.analyses.minimum import minimum_warnings
 from combiner.analyses.pictures import Tabulated, plot_tables, tables_of
+from combiner.analyses.planned import outlook
 from combiner.analyses.results import Result, figure_method
 from combiner.errors import Location, Problem, listed
 from combiner.model.checks import no_effect_warnings
@@ -121,7 +122,9 @@ def _about_the_input(model: Model, notices: Iterable[Notice]) -> Iterator[Notice
 
 @analysis(blind=only_parameters)
 def check(context: Context) -> Check:
-    model, minima = context.model, context.search()
+    model = context.model
+    guesses = {p.name: sum(p.range or (1, 1)) / 2 for p in model.free if p.start is None}
+    minima = outlook(context, guesses, "at").minima if model.planned else context.search()
     priors = [prior.on_circle(minima.space) for prior in read_priors(model)]
     for prior in priors:
         prior.check(minima.space)

@@ -1,33 +1,40 @@
-"""How often the Prob and the Plugin intervals hold the truth."""
+"""Pseudo-experiments: the bias and the pulls of their fits, and how often their intervals hold the truth."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any, NamedTuple, Unpack
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass, field, replace
+from typing import Annotated, Any, NamedTuple, Unpack
 
 import numpy as np
+from pydantic import Field
 
 from combiner.analyses.blind import only_parameters
 from combiner.analyses.captions import conventions, result_name
 from combiner.analyses.context import Context, analysis
-from combiner.analyses.frames import DataFrame, data_frame
+from combiner.analyses.frames import DataFrame, apart, data_frame
 from combiner.analyses.migrations import refuse_refitted_truth
 from combiner.analyses.minimum import minimum_warnings, region
-from combiner.analyses.results import Region, Result, figure_method, stamped
+from combiner.analyses.planned import outlook
+from combiner.analyses.results import Array, Region, Result, figure_method, stamped
 from combiner.analyses.truth import number, true_point, true_values, truth_notices
 from combiner.arrays import Flags, Floats
+from combiner.atomic import write_output
 from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, listed
+from combiner.inputs.parameter import distance
 from combiner.minima.search import Minima
 from combiner.notices import Notice, Remark
-from combiner.profiles.constraint import make_variable
+from combiner.profiles.constraint import Variable, make_variable
 from combiner.render.blocks import Table, TextBlock, from_columns
 from combiner.render.intervals import bounds_text, level_text
 from combiner.render.labels import label_axis, symbol
 from combiner.render.lazy import Axes, Figure
 from combiner.render.legend import place_legend
-from combiner.render.numbers import in_full, percent, plain, quote, unit_name
-from combiner.render.options import RangeKeywords, ScanPlotOptions
+from combiner.render.numbers import fixed, in_full, percent, plain, quote, unit_name
+from combiner.render.options import FigureKeywords, RangeKeywords, ScanPlotOptions
 from combiner.render.style import GREY, LINE_STYLES, drawing, figure_of
+from combiner.render.typeset import as_csv
 from combiner.settings import whole_number
 from combiner.toys.counting import ToyCounter, binomial_fraction, failed_toy_notices, fraction_bounds
 from combiner.toys.ensemble import ToyEnsemble
@@ -68,6 +75,11 @@ class Coverage(Result):
     search: whether the toys were fitted with a `global` or a `local` search.
     rates: the coverage of each method at each confidence level.
     local: the region, if the fits were kept `within` one.
+    bias, bias_error: the mean of the fitted values minus the true one, and its Monte Carlo error.
+    pull_mean, pull_width: the mean and the standard deviation of the `pulls`.
+    estimates: each experiment's fitted value. That of an angle is the copy nearest to the true value.
+    pulls: each experiment's signed root of delta chi2 at the true value. For a Gaussian, that is (fitted - true)/error.
+    fitted: each experiment's fitted parameters. The JSON leaves them out.
     """
 
     kind: str = "coverage"
@@ -82,6 +94,50 @@ class Coverage(Result):
     rates: tuple[Rate, ...]
     local: Region | None = None
     latex: str | None = None
+    bias: float | None = None
+    bias_error: float | None = None
+    pull_mean: float | None = None
+    pull_width: float | None = None
+    estimates: Array | None = None
+    pulls: Array | None = None
+    fitted: Annotated[dict[str, Any], Field(exclude=True)] = field(default_factory=dict)
+
+    def _columns(self) -> dict[str, Floats]:
+        if self.estimates is None or self.pulls is None:
+            raise input_error("this result does not hold its experiments", "Run it again")
+        own = {self.variable: self.estimates, "pull": self.pulls}
+        return own | apart({name: values for name, values in self.fitted.items() if name != self.variable}, own)
+
+    def experiments_frame(self) -> DataFrame:
+        """Return a pandas frame with a row for each experiment: its fitted value, its pull, and the other parameters.
+
+        >>> list(combination.coverage("gamma", experiments=2, toys=0).experiments_frame())[:3]
+        ['gamma', 'pull', 'r_B_DK']
+        """
+        return data_frame(self, self._columns())
+
+    def export_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write the columns of `experiments_frame` as CSV. Raises `InputError` if the file cannot be written.
+
+        >>> combination.coverage("gamma", experiments=2, toys=0).export_csv("experiments.csv")
+        """
+        write_output(path, _as_csv([self._columns()], self.blind))
+
+    @figure_method
+    def plot_pulls(self, ax: Axes | None = None, **options: Unpack[FigureKeywords]) -> Figure:
+        """Return a histogram of the pulls, with a unit Gaussian. Takes `style` and `corner`.
+
+        >>> figure = combination.coverage("gamma", experiments=20, toys=0).plot_pulls()
+        """
+        pulls, edges = self._columns()["pull"], np.linspace(-5, 5, 41)
+        with drawing(ax, **options) as ax:
+            label = f"mean {fixed(self.pull_mean or 0.0, 2)}, width {fixed(self.pull_width or 0.0, 2)}"
+            ax.hist(np.clip(pulls, -5, 5), edges.tolist(), color=LINE_STYLES[0].colour, alpha=0.5, label=label)
+            x = np.linspace(-5, 5, 201)
+            ax.plot(x, len(pulls) / 4 * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi), color="black", label="unit Gaussian")
+            ax.set(xlim=(-5, 5), xlabel=f"pull of {symbol(self.variable, self.latex)}", ylabel="experiments")
+            ax.legend(loc="upper left")
+        return figure_of(ax)
 
     def to_frame(self) -> DataFrame:
         """Return a pandas frame with a row for each method and level.
@@ -103,7 +159,7 @@ class Coverage(Result):
     def _text(self) -> list[TextBlock]:
         value = (in_full if self.variable in self.options.get("truth", ()) else plain)(self.value)
         truth = f"{self.variable} = {value} {unit_name(self.unit) or ''}".strip()
-        thrown = f"{self.experiments:,} experiments at {truth}, each with {self.toys:,} toys ({self.search} search)"
+        thrown = f"{self.experiments:,} experiments at {truth}{_toys_text(self)}"
         columns = [
             ("method", [rate.method.title() for rate in self.rates]),
             ("nominal", [level_text(rate.cl) for rate in self.rates]),
@@ -116,7 +172,13 @@ class Coverage(Result):
             bounds = [bounds_text([100 * end for end in rate.bounds]) if rate.bounds else "-" for rate in self.rates]
             columns.append(("allowing for failed toys, in %", bounds))
         heading = "\n".join([self.title, thrown, *conventions(self, self.local)])
-        return [heading, from_columns(columns, "ll" + "r" * (len(columns) - 2))]
+        blocks: list[TextBlock] = [heading, from_columns(columns, "ll" + "r" * (len(columns) - 2))]
+        if cells := _bias_cells(self):
+            blocks.append(
+                f"Bias {cells[0]} {unit_name(self.unit) or ''}".strip()
+                + f", pull mean {cells[1]}, pull width {cells[2]}"
+            )
+        return blocks
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -163,10 +225,8 @@ class CoverageCurve(Result):
 
     def _text(self) -> list[TextBlock]:
         first = self.points[0]
-        thrown = (
-            f"{first.experiments + first.failed:,} experiments at each true value of {self.parameter}, "
-            f"each with {first.toys:,} toys ({first.search} search)"
-        )
+        count = first.experiments + first.failed
+        thrown = f"{count:,} experiments at each true value of {self.parameter}{_toys_text(first)}"
         name = f"{self.parameter} [{unit_name(self.unit)}]" if self.unit else self.parameter
         header = [name, *(f"{rate.method.title()}, {percent(rate.cl)}" for rate in first.rates)]
         rows = [
@@ -174,7 +234,41 @@ class CoverageCurve(Result):
             for value, point in zip(self.values, self.points, strict=True)
         ]
         table = Table(header, rows, "r" * len(header), f"Coverage of {self.variable}, in %")
-        return ["\n".join([self.title, thrown, *conventions(self, first.local)]), table]
+        blocks: list[TextBlock] = ["\n".join([self.title, thrown, *conventions(self, first.local)]), table]
+        if all(map(_bias_cells, self.points)):
+            rows = [
+                [in_full(value), *_bias_cells(point)] for value, point in zip(self.values, self.points, strict=True)
+            ]
+            blocks.append(Table([name, "bias", "pull mean", "pull width"], rows, "rrrr", f"Fits of {self.variable}"))
+        return blocks
+
+    def export_csv(self, path: str | os.PathLike[str]) -> None:
+        """Write every experiment as CSV, as `Coverage` does, with the column `truth` first.
+
+        >>> combination.coverage("gamma", truth={"gamma": [60, 80]}, experiments=2, toys=0).export_csv("all.csv")
+        """
+        pairs = zip(self.values, self.points, strict=True)
+        parts = [{"truth": np.full(point.experiments, value)} | point._columns() for value, point in pairs]
+        write_output(path, _as_csv(parts, self.blind))
+
+
+def _toys_text(result: Coverage) -> str:
+    return f"{f', each with {result.toys:,} toys' if result.toys else ''} ({result.search} search)"
+
+
+def _bias_cells(result: Coverage) -> list[str]:
+    """The bias, and the mean and the width of the pulls, with their Monte Carlo errors."""
+    if result.bias is None or result.pull_mean is None or not (result.bias_error and result.pull_width):
+        return []
+    error = result.pull_width / result.experiments**0.5
+    pairs = (result.bias, result.bias_error), (result.pull_mean, error), (result.pull_width, error / 2**0.5)
+    return [quote(value, error, error) for value, error in pairs]
+
+
+def _as_csv(parts: Sequence[Mapping[str, Floats]], blind: Mapping[str, str]) -> str:
+    marks = [" ".join(blind)] if blind else []
+    rows = [[*row, *marks] for part in parts for row in np.column_stack(list(part.values())).tolist()]
+    return as_csv([[*parts[0], *["blind"] * len(marks)], *rows])
 
 
 class _Test(NamedTuple):
@@ -184,6 +278,7 @@ class _Test(NamedTuple):
     experiments: int
     chosen: Sequence[Level]
     refit: bool
+    toys: int
 
 
 @analysis(blind=only_parameters, throws_toys=True)
@@ -212,14 +307,15 @@ def coverage(
     if truth and not refit and not {*given, *lists} >= context.model.columns.keys():
         refuse_refitted_truth(context.settings.store)
         purpose["others"] = "best fit"
-    test = _Test(name, count, chosen, refit)
+    test = _Test(name, count, chosen, refit, whole_number("the number of toys", toys, 0))
     if lists:
         ((parameter, values),) = lists.items()
-        with context.toy_runner(toys, **purpose, along=parameter) as runner:
+        with context.toy_runner(toys or 1, **purpose, along=parameter) as runner:
             return _curve(context, test, given, parameter, values, runner)
     checked = true_values(context.model, given)
-    with context.toy_runner(toys, **purpose) as runner:
-        return _coverage(context.minima, test, checked, runner)
+    with context.toy_runner(toys or 1, **purpose) as runner:
+        minima, _, checked = outlook(context, checked, "truth")
+        return _coverage(minima, test, checked, runner)
 
 
 def _curve(
@@ -229,13 +325,13 @@ def _curve(
         raise input_error(f"the true values of {parameter} must be a list of finite numbers", "Give one or more")
     values = sorted({float(value) + 0.0 for value in typed})
     truths = [true_values(context.model, {**given, parameter: value}) for value in values]
-    minima = context.minima
-    for truth in truths:  # a point that cannot be reached is refused before the first toy
+    outlooks = [outlook(context, truth, "truth") for truth in truths]
+    for minima, _, truth in outlooks:  # a point that cannot be reached is refused before the first toy
         _truth(minima, truth, test.refit)
     points = []
-    for value, truth in zip(values, truths, strict=True):
+    for value, (minima, _, truth) in zip(values, outlooks, strict=True):
         point = _coverage(minima, test, truth, runner, prefix=f"truth {value!r}/")
-        asked = {"truth": truth, "refit": test.refit, "experiments": test.experiments, "toys": runner.toys}
+        asked = {"truth": truth, "refit": test.refit, "experiments": test.experiments, "toys": test.toys}
         points.append(stamped(point, context.provenance(asked | {"cl": [level.cl for level in test.chosen]})))
     warnings = [warning for warning in points[0].warnings if all(warning in point.warnings for point in points)]
     for value, point in zip(values, points, strict=True):
@@ -258,7 +354,7 @@ def _coverage(minima: Minima, test: _Test, given: Mapping[str, float], runner: T
 
     `prefix` keeps the toys of several truths apart in one store. It does not change their random numbers.
     """
-    name, experiments, chosen, refit = test
+    name, experiments, chosen, refit, toys = test
     model, variable = minima.model, make_variable(minima, name)
     truth, remarks = _truth(minima, given, refit)
     value = float(variable.inside(model.evaluate([variable.quantity.node], truth))[0])
@@ -268,8 +364,13 @@ def _coverage(minima: Minima, test: _Test, given: Mapping[str, float], runner: T
     fitter, outer = planner.fitter(), planner.ensemble(planner.profile([value]), truth, "/experiments")
     outer = replace(outer, noise=outer.name, free_starts=np.vstack([truth, outer.free_starts]))
     plan = fitter.plan(outer)
-    fits = [fitter.fit(outer, first, min(CHUNK, experiments - first), plan) for first in range(0, experiments, CHUNK)]
-    statistics, profiled = (np.concatenate(parts) for parts in zip(*fits, strict=True))
+    with ThreadPoolExecutor(minima.settings.threads) as pool:
+        starts, fits = range(0, experiments, CHUNK), list[tuple[Floats, Floats]]()
+        for chunk in pool.map(lambda first: fitter.fit(outer, first, min(CHUNK, experiments - first), plan), starts):
+            minima.settings.report("Fitting the experiments", len(fits) * CHUNK, experiments)
+            fits.append(chunk)
+    statistics, points = (np.concatenate(parts) for parts in zip(*fits, strict=True))
+    profiled = points[:, 0]
     numbers = np.flatnonzero(~np.isnan(statistics))
 
     def ensembles() -> Iterator[ToyEnsemble]:
@@ -281,7 +382,7 @@ def _coverage(minima: Minima, test: _Test, given: Mapping[str, float], runner: T
 
     if not len(numbers):
         raise FitError("The fit of every experiment failed.")
-    counter = ToyCounter(len(numbers), runner.run(fitter, ensembles(), len(numbers), "Coverage"))
+    counter = ToyCounter(len(numbers), runner.run(fitter, ensembles(), len(numbers), "Coverage") if toys else ())
     failed = experiments - len(numbers)
     p = binomial_fraction(counter.above, counter.toys)[0]
     p_bounds = fraction_bounds(counter.above, counter.toys, counter.failed)
@@ -289,7 +390,7 @@ def _coverage(minima: Minima, test: _Test, given: Mapping[str, float], runner: T
     for level in chosen:
         holds = statistics[numbers] <= level.delta_chi2
         rates.append(_rate("prob", level, holds, np.column_stack([holds, holds]), failed))
-    for level in chosen:
+    for level in chosen if toys else ():
         rates.append(_rate("plugin", level, p[~np.isnan(p)] >= level.alpha, p_bounds >= level.alpha, failed))
     failures = failed_toy_notices(
         failed + int(counter.failed.sum()),
@@ -308,7 +409,8 @@ def _coverage(minima: Minima, test: _Test, given: Mapping[str, float], runner: T
         truth=dict(zip(model.columns, minima.space.wrap(truth).tolist(), strict=True)),
         experiments=len(numbers),
         failed=failed,
-        toys=runner.toys,
+        toys=toys,
+        **_spread(minima, variable, truth, points[numbers, 1], statistics[numbers]),
         search=minima.settings.search,
         rates=tuple(rates),
         local=region(minima),
@@ -320,6 +422,28 @@ def _coverage(minima: Minima, test: _Test, given: Mapping[str, float], runner: T
             *runner.warnings(),
         ),
     )
+
+
+def _spread(minima: Minima, variable: Variable, truth: Floats, points: Floats, statistics: Floats) -> dict[str, Any]:
+    """The fields that describe the experiments' free fits, which ended at `points`."""
+    model, space, quantity = minima.model, minima.space, variable.quantity
+    if len(minima.ambiguities.generators):
+        copies = np.array([minima.ambiguities.copies(point) for point in points])
+        apart = np.square(space.difference(copies, truth) / space.domain.scale).sum(axis=2)
+        points = copies[np.arange(len(points)), apart.argmin(axis=1)]
+    points = truth + space.difference(points, truth)
+    true_value = variable.inside(model.evaluate([quantity.node], truth))[0]
+    shifts = distance(model.evaluate([quantity.node], points)[:, 0], true_value, quantity.is_angle)
+    pulls = np.sign(shifts) * np.sqrt(np.maximum(statistics, 0))
+    return {
+        "bias": float(shifts.mean()),
+        "bias_error": float(shifts.std() / np.sqrt(max(len(shifts) - 1, 1))),
+        "pull_mean": float(pulls.mean()),
+        "pull_width": float(pulls.std(ddof=len(pulls) > 1)),
+        "estimates": true_value + shifts,
+        "pulls": pulls,
+        "fitted": dict(zip(model.columns, points.T, strict=True)),
+    }
 
 
 def _truth(minima: Minima, given: Mapping[str, float], refit: bool) -> tuple[Floats, tuple[Notice, ...]]:

@@ -2,31 +2,40 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
+
+import numpy as np
 
 from combiner.analyses.blind import only_parameters
 from combiner.analyses.context import Context, analysis
-from combiner.analyses.quantity import QuantityResult, heading, quantity_forest, values_table
+from combiner.analyses.frames import DataFrame, data_frame, interval_columns
+from combiner.analyses.planned import outlook
+from combiner.analyses.quantity import QuantityResult, caption, heading, quantity_forest, values_table
 from combiner.analyses.results import figure_method
 from combiner.analyses.scenario import Numbers, Scenario, scaled_model, scenario
-from combiner.analyses.truth import point_text, true_point, true_values, truth_notices
+from combiner.analyses.truth import number, point_text, true_point, true_values, truth_notices
 from combiner.analyses.variants import Profiler, search_variant
 from combiner.arrays import Floats
 from combiner.distributions import levels
-from combiner.errors import listed
+from combiner.errors import input_error, listed
 from combiner.inputs.parameter import distance
 from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice, Remark
+from combiner.profiles.constraint import make_variable
 from combiner.profiles.intervals import Determination
 from combiner.render.blocks import TextBlock, from_columns
 from combiner.render.forest import Row
+from combiner.render.labels import label_axis, symbol
 from combiner.render.lazy import Axes, Figure
-from combiner.render.numbers import in_full
-from combiner.render.options import ForestKeywords
-from combiner.render.style import LINE_STYLES
+from combiner.render.numbers import in_full, percent, unit_name
+from combiner.render.options import ForestKeywords, RangeKeywords, ScanPlotOptions
+from combiner.render.style import LINE_STYLES, drawing, figure_of
 
-PROJECTION_ROWS = ("today (data)", "Asimov, today's errors", "projection")
+# What a user gives as `luminosity` or `at`: one name may have a list of values.
+Lists: TypeAlias = Mapping[str, float | Sequence[float]] | None
+
+_MOST_VALUES = 200
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -39,6 +48,7 @@ class Projection(QuantityResult):
     factors: the factors on the errors, by measurement (or by observable, if only some are scaled) and by source.
     at: the true values that were chosen.
     truth: the point at which the Asimov data were made. It is the best fit, with the values in `at`.
+    planned: the observables that have no value yet. They are part of `expected` and `projected`.
     """
 
     kind: str = "projection"
@@ -49,6 +59,12 @@ class Projection(QuantityResult):
     factors: dict[str, dict[str, float]]
     at: dict[str, float]
     truth: dict[str, float]
+    planned: tuple[str, ...] = ()
+
+    def _cases(self) -> list[tuple[str, Determination]]:
+        second = "with what is planned" if self.planned else "Asimov, today's errors"
+        cases = [("today (data)", self.today), (second, self.expected), ("projection", self.projected)]
+        return cases if self.factors else cases[:2]
 
     @figure_method
     def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
@@ -56,15 +72,15 @@ class Projection(QuantityResult):
 
         >>> figure = combination.project("gamma", luminosity={"*": 50}).plot()
         """
-
-        return plot_projection(self, ax, **options)
+        pens = (LINE_STYLES[0], LINE_STYLES[2], LINE_STYLES[1])
+        rows = [Row(*case, pen) for case, pen in zip(self._cases(), pens, strict=False)]
+        return quantity_forest(self, rows, Determination(), "", ax, **options)
 
     def _text(self) -> list[TextBlock]:
-        cases = list(zip(PROJECTION_ROWS, (self.today, self.expected, self.projected), strict=True))
         chosen = listed(f"{name} = {in_full(value)}" for name, value in self.at.items())
         blocks: list[TextBlock] = [
             heading(self, f"PROJECTION, not a measurement: Asimov data at {chosen or 'the best fit'}"),
-            values_table(self, "", cases if self.factors else cases[:2]),
+            values_table(self, "", self._cases()),
         ]
         if self.factors:
             sources = list(dict.fromkeys(source for own in self.factors.values() for source in own))
@@ -75,6 +91,64 @@ class Projection(QuantityResult):
                 )
             blocks.append(from_columns(columns, "l" + "r" * len(sources), "Factors on the errors"))
         return blocks
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ProjectionCurve(QuantityResult):
+    """The expected result against a true value, or against the luminosity.
+
+    along: what is varied.
+    along_unit, along_latex: its unit and its LaTeX label.
+    values: its values.
+    points: the result from Asimov data at each value.
+    """
+
+    kind: str = "projection_curve"
+    is_projection: bool = True
+    along: str
+    along_unit: str | None = None
+    along_latex: str | None = None
+    values: tuple[float, ...]
+    points: tuple[Determination, ...]
+
+    def __post_init__(self) -> None:
+        if not self.points or len(self.points) != len(self.values):
+            raise ValueError("there must be one point for each value")
+        super().__post_init__()
+
+    @property
+    def errors(self) -> Floats:
+        """The expected error at each value: half the width of the main interval, or NaN if that is open."""
+        return np.array([point.half_width for point in self.points], dtype=float)
+
+    def to_frame(self) -> DataFrame:
+        """Return a pandas frame with a row for each value.
+
+        >>> list(combination.project("gamma", luminosity={"*": [10, 50]}).to_frame())[:2]
+        ['along', 'error']
+        """
+        rows = zip(self.values, self.errors, map(interval_columns, self.points), strict=True)
+        return data_frame(self, [{"along": value, "error": error, **ends} for value, error, ends in rows])
+
+    @figure_method
+    def plot(self, ax: Axes | None = None, **options: Unpack[RangeKeywords]) -> Figure:
+        """Return a figure of the expected error. Takes `xlim`, `ylim`, `style` and `corner`.
+
+        >>> figure = combination.project("gamma", luminosity={"*": [10, 50]}).plot()
+        """
+        look, pen = ScanPlotOptions(**options), LINE_STYLES[0]
+        with drawing(ax, style=look.style, corner=look.corner) as ax:
+            ax.plot(self.values, self.errors, color=pen.colour, marker=pen.marker, markersize=4)
+            ax.set(xlim=look.xlim, ylim=look.ylim or (0, 1.15 * np.nanmax([*self.errors, 0.0]) or 1))
+            label_axis(ax.xaxis, symbol(self.along, self.along_latex), self.along_unit)
+            label_axis(ax.yaxis, f"expected error on {symbol(self.variable, self.latex)}", self.unit)
+            caption(ax, self, f"half the {percent(self.cls[0])} CL interval")
+        return figure_of(ax)
+
+    def _text(self) -> list[TextBlock]:
+        first = f"{self.along} [{unit_name(self.along_unit)}]" if self.along_unit else self.along
+        cases = [(in_full(value), point) for value, point in zip(self.values, self.points, strict=True)]
+        return [heading(self, "PROJECTION, not a measurement: Asimov data"), values_table(self, first, cases)]
 
 
 def _projected_model(minima: Minima, plan: Scenario, at: Mapping[str, float], point: Floats) -> Model:
@@ -109,8 +183,9 @@ def _percentage_remarks(model: Model, at: Mapping[str, float]) -> Iterator[Notic
 def asimov_model(context: Context, luminosity: Numbers, scale: Numbers, at: Numbers) -> Model:
     """The model of a projected combination."""
     plan, chosen = scenario(context.model, luminosity, scale), true_values(context.model, at or {})
-    plan, minima = replace(plan, notices=plan.notices + context.idle_toy_settings), context.minima
-    return _projected_model(minima, plan, chosen, true_point(minima, chosen))
+    minima, _, truth = outlook(context, chosen, "at")
+    plan = replace(plan, notices=plan.notices + context.idle_toy_settings)
+    return _projected_model(minima, plan, truth, true_point(minima, truth))
 
 
 @analysis(blind=only_parameters)
@@ -118,38 +193,74 @@ def project(
     context: Context,
     name: str,
     *,
-    luminosity: Numbers = None,
+    luminosity: Lists = None,
     scale: Numbers = None,
-    at: Numbers = None,
+    at: Lists = None,
     cl: float | Sequence[float] | None = None,
-) -> Projection:
+) -> Projection | ProjectionCurve:
     """A quantity's interval today, and from Asimov data with today's errors and with the scaled ones."""
     context.model.quantity(name)
-    plan, chosen = scenario(context.model, luminosity, scale), true_values(context.model, at or {})
-    profiler, minima = Profiler(levels(cl)), context.minima
-    profile = profiler.profile(minima, name)
-    quantity, point = profile.variable.quantity, true_point(minima, chosen)
-    true_value, future = float(profile.value_at(point)), _projected_model(minima, plan, chosen, point)
-    today = profiler.read(profile, "today", true_value, minima.best.point)
-
-    def asimov(variant: Model, case: str) -> Determination:
-        return profiler.read(profiler.profile(search_variant(minima, variant), name), case, true_value)
-
-    expected = asimov(_projected_model(minima, Scenario(), chosen, point), "expected")
-    projected = asimov(future, "projected") if plan.factors else expected
+    asked: dict[str, dict[str, Any]] = {"at": dict(at or {}), "luminosity": dict(luminosity or {})}
+    lists = [(keyword, key) for keyword, own in asked.items() for key, value in own.items() if np.ndim(value)]
+    if len(lists) > 1:
+        raise input_error(f"{listed(key for _, key in lists)} each have several values", "Give several for one only")
+    profiler = Profiler(levels(cl))
+    if lists:
+        return _curve(context, name, asked, scale, *lists[0], profiler)
+    plan, chosen = scenario(context.model, asked["luminosity"], scale), true_values(context.model, asked["at"])
+    minima, measured, truth = outlook(context, chosen, "at")
+    point, quantity = true_point(minima, truth), minima.model.quantity(name)
+    future, today = _projected_model(minima, plan, truth, point), Determination()
+    if measured and measured.model.columns.keys() >= set(minima.model.fitted_in(quantity.node)):
+        true_value = float(make_variable(minima, name).inside(minima.model.evaluate([quantity.node], point))[0])
+        today = profiler.read(profiler.profile(measured, name), "today", true_value, measured.best.point)
+    expected = _expected(minima, _projected_model(minima, Scenario(), truth, point), name, point, profiler, "expected")
     return Projection(
         title=future.title,
         **profiler.fields(minima, quantity, *(notice for notice in future.warnings if notice.code != "projection")),
         today=today,
         expected=expected,
-        projected=projected,
+        projected=_expected(minima, future, name, point, profiler, "projected") if plan.factors else expected,
         factors=plan.factors,
         at=chosen,
         truth=dict(zip(minima.model.columns, point.tolist(), strict=True)),
+        planned=tuple(observable.key for observable in context.model.planned),
     )
 
 
-def plot_projection(result: Projection, ax: Axes | None = None, **looks: Any) -> Figure:
-    cases = (result.today, result.expected, result.projected)
-    rows = list(map(Row, PROJECTION_ROWS, cases, (LINE_STYLES[0], LINE_STYLES[2], LINE_STYLES[1])))
-    return quantity_forest(result, rows if result.factors else rows[:2], Determination(), "", ax, **looks)
+def _expected(minima: Minima, asimov: Model, name: str, point: Floats, profiler: Profiler, case: str) -> Determination:
+    profile = profiler.profile(search_variant(minima, asimov), name)
+    return profiler.read(profile, case, float(profile.value_at(point)))
+
+
+def _curve(
+    context: Context, name: str, asked: dict[str, Any], scale: Numbers, keyword: str, key: str, profiler: Profiler
+) -> ProjectionCurve:
+    """`key` has a list of values under the argument `keyword`."""
+    model, typed = context.model, asked[keyword][key]
+    if np.ndim(typed) != 1 or not 0 < len(typed) <= _MOST_VALUES:
+        raise input_error(f"{key} must have a list of 1 to {_MOST_VALUES} numbers", "Give fewer or more")
+    values = sorted({number(key, value) for value in typed})
+    cases = [asked | {keyword: asked[keyword] | {key: value}} for value in values]
+    checked = [(scenario(model, case["luminosity"], scale), true_values(model, case["at"])) for case in cases]
+    points, notices, base = [], list[Notice](), None
+    for done, (value, (plan, chosen)) in enumerate(zip(values, checked, strict=True)):
+        context.settings.report("Projecting", done, len(values))
+        # The percentages of a planned observable follow its true value.
+        if base is None or any(observable.percentages for observable in model.planned):
+            base = outlook(context, chosen, "at")
+        minima, truth = base.minima, base.truth | chosen
+        point = true_point(minima, truth)
+        future = _projected_model(minima, plan, truth, point)
+        points.append(_expected(minima, future, name, point, profiler, f"{key} = {value:g}"))
+        notices += (notice for notice in future.warnings if notice.code != "projection")
+    along = model.quantity(key) if keyword == "at" else None
+    return ProjectionCurve(
+        title=future.title,
+        **profiler.fields(minima, model.quantity(name), *notices),
+        along=along.name if along else f"luminosity of {key}",
+        along_unit=along.unit if along else None,
+        along_latex=along.latex if along else None,
+        values=tuple(values),
+        points=tuple(points),
+    )

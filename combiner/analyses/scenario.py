@@ -126,7 +126,7 @@ def _unscaled_warnings(model: Model, entry: str, rows: Sequence[int], factors: F
     observables = [o for o in (model.observables[row] for row in rows) if not _is_constraint(model, o)]
     if left := [o for o in observables if o.measurement not in factors and o.key not in factors]:
         example = {f"{left[0].measurement}:{_sources(left[0])[0]}": Placeholder("N")}
-        yield Notice(
+        yield (Remark if "*" in entry else Notice)(
             "source-missing",
             f"'{entry}' does not scale {listed(dict.fromkeys(o.measurement for o in left))}, where no error is called "
             f"'{STATISTICAL}'. Name the source to scale, as in {option_text('luminosity', example)}.",

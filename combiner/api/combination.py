@@ -18,7 +18,7 @@ from combiner.analyses.graph import Graph, graph
 from combiner.analyses.impact import Impact, impact
 from combiner.analyses.limit import Limit, limit
 from combiner.analyses.prediction import Prediction, predict
-from combiner.analyses.projection import Projection, asimov_model, project
+from combiner.analyses.projection import Lists, Projection, ProjectionCurve, asimov_model, project
 from combiner.analyses.report.result import Report
 from combiner.analyses.results import Written
 from combiner.analyses.sample.result import Posterior
@@ -252,7 +252,7 @@ class Combination(Shown):
         truth: parameter values at which to throw the `experiments`. The others keep their best-fit values.
             One parameter may have a list of values, and the result is then a `CoverageCurve`.
         refit: fit the others to the data instead, with those in `truth` held.
-        toys: the number that gives each experiment its Plugin p-value.
+        toys: the number that gives each experiment its Plugin p-value. With 0, Plugin is left out.
 
         >>> [rate.method for rate in combination.coverage("gamma", experiments=5, toys=20, cl=0.9).rates]
         ['prob', 'plugin']
@@ -325,6 +325,7 @@ class Combination(Shown):
         """
         return predict(self._context(settings), observable, cl=cl)
 
+    @overload
     def project(
         self,
         name: str,
@@ -334,8 +335,31 @@ class Combination(Shown):
         at: Mapping[str, float] | None = None,
         cl: float | Sequence[float] | None = None,
         **settings: Unpack[Overrides],
-    ) -> Projection:
+    ) -> Projection: ...
+    @overload
+    def project(
+        self,
+        name: str,
+        *,
+        luminosity: Lists = None,
+        scale: Mapping[str, float] | None = None,
+        at: Lists = None,
+        cl: float | Sequence[float] | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Projection | ProjectionCurve: ...
+    def project(
+        self,
+        name: str,
+        *,
+        luminosity: Lists = None,
+        scale: Mapping[str, float] | None = None,
+        at: Lists = None,
+        cl: float | Sequence[float] | None = None,
+        **settings: Unpack[Overrides],
+    ) -> Projection | ProjectionCurve:
         """Return the `Projection` of a quantity's interval, beside today's. See `projected` for the arguments.
+
+        One name in `at` or `luminosity` may have a list of values, and the result is then a `ProjectionCurve`.
 
         >>> future = combination.project("gamma", luminosity={"*": 50})
         >>> future.projected.half_width < future.today.half_width

@@ -107,7 +107,13 @@ class Measurement(Shown):
             sizes = (f"{_size(*sides)} ({source})" for source, sides in entry.errors.items() if source not in secret)
             kind, number = entry.measured
             shown = f"{number:.15g}" if isinstance(number, float) else kind
-            value = " ".join(["withheld" if declaration.blind else shown, *sizes, entry.unit or ""])
+            value = " ".join(
+                [
+                    "planned" if entry.is_planned else "withheld" if declaration.blind else shown,
+                    *sizes,
+                    entry.unit or "",
+                ]
+            )
             rows.append([name, value.strip(), " ".join(", ".join(entry.theories).split())])
         lines = [f"Measurement {self.id}: {declaration.title}" if declaration.title else f"Measurement {self.id}"]
         for key in ("uses", "correlations", "covariances", "blind"):

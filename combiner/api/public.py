@@ -40,6 +40,7 @@ from combiner.analyses.limit import Bound as Bound
 from combiner.analyses.limit import Limit as Limit
 from combiner.analyses.prediction import Prediction as Prediction
 from combiner.analyses.projection import Projection as Projection
+from combiner.analyses.projection import ProjectionCurve as ProjectionCurve
 from combiner.analyses.report.result import Report as Report
 from combiner.analyses.results import Region as Region
 from combiner.analyses.results import Result as Result

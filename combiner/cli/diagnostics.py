@@ -67,15 +67,22 @@ def compatibility(combination: "Combination", by: Any, groups: Sequence[str], **
 @named_option(
     "--luminosity",
     as_numbers=True,
+    as_lists=True,
     metavar="SELECTOR[:SOURCE]=N",
-    help="N times the data, as in 'belle/*=50': divides the stat errors, or another source's, by sqrt(N).",
+    help="N times the data, as in 'belle/*=50': divides stat errors by sqrt(N). A list such as 1,4,9 gives a curve.",
 )
 @named_option(
     "--scale", as_numbers=True, metavar="SELECTOR[:SOURCE]=F", help="Multiply one source's errors, or all, by a factor."
 )
-@named_option("--at", as_numbers=True, metavar="NAME=VALUE", help="A parameter's true value [the best fit].")
+@named_option(
+    "--at",
+    as_numbers=True,
+    as_lists=True,
+    metavar="NAME=VALUE",
+    help="A true value, and not scan points as in scan. A list gives a curve [the best fit].",
+)
 @cl_option
-@shows_result("xlim")
+@shows_result("xlim", "ylim")
 @with_combination
 def project(combination: "Combination", **options: Any) -> "Result":
     """Project an interval to more data or smaller errors.

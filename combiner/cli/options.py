@@ -42,13 +42,17 @@ def pairs(entries: Sequence[str], option: click.Parameter, split: Split) -> Iter
         yield name, text
 
 
-def named_option(*names: str, as_numbers: bool = False, split: Split = str.rpartition, **looks: Any) -> Decorator:
+def named_option(
+    *names: str, as_numbers: bool = False, as_lists: bool = False, split: Split = str.rpartition, **looks: Any
+) -> Decorator:
     """An option that takes `NAME=VALUE` any number of times, and gives the command a dict."""
 
     def read(context: click.Context, option: click.Parameter, entries: Sequence[str]) -> dict[str, Any]:
         values: dict[str, Any] = {}
         for name, text in pairs(entries, option, split):
-            value = number(text, names[0]) if as_numbers else text
+            value: Any = text
+            if as_numbers:
+                value = numbers(text, names[0]) if as_lists and "," in text else number(text, names[0])
             if values.setdefault(name, value) != value:
                 raise input_error(f"{names[0]} gives {name} two values", "Keep one")
         return values

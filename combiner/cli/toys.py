@@ -7,9 +7,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from combiner.cli.loading import with_combination
-from combiner.cli.options import Decorator, cl_option, keyword_option, numbers, pairs, stacked, variable_option
-from combiner.cli.plotting import shows_result
-from combiner.cli.terminal import echo, warn
+from combiner.cli.options import (
+    Decorator,
+    cl_option,
+    json_option,
+    keyword_option,
+    numbers,
+    output_option,
+    pairs,
+    stacked,
+    variable_option,
+)
+from combiner.cli.plotting import Plot, plot_options, shows_result
+from combiner.cli.terminal import echo, show, warn
+from combiner.errors import input_error
 
 if TYPE_CHECKING:
     from combiner.analyses.results import Result
@@ -32,9 +43,9 @@ def _true_values(context: click.Context, option: click.Parameter, entries: Seque
     return {name: own if len(set(own)) > 1 else own[0] for name, own in values.items()}
 
 
-def _toy_options(help: str, *more: Decorator) -> Decorator:
+def _toy_options(help: str, *more: Decorator, least: int = 1) -> Decorator:
     return stacked(
-        keyword_option("--toys", type=click.IntRange(1), metavar="N", help=help),
+        keyword_option("--toys", type=click.IntRange(least), metavar="N", help=help),
         *more,
         keyword_option(
             "--search",
@@ -78,12 +89,30 @@ scan_toy_options = _toy_options(
 @click.option("--refit", is_flag=True, help="Fit the other true values to the data, with those given held.")
 @keyword_option("--experiments", type=click.IntRange(1), metavar="N", help="Number of pseudo-experiments [1000].")
 @cl_option
-@shows_result("xlim", "ylim", help="Draw the coverage against the true value.")
-@_toy_options("Toys for each experiment's Plugin p-value [400].")
+@json_option
+@plot_options("xlim", "ylim", help="Draw the coverage against the true value.")
+@click.option("--pull-plot", metavar="FILE", help="Draw the distribution of the pulls.")
+@output_option("--csv", "csv_path", file_only=True, help="Write each experiment's fit.")
+@_toy_options("Toys for each experiment's Plugin p-value; 0 leaves Plugin out [400].", least=0)
 @with_combination
-def coverage(combination: "Combination", **options: Any) -> "Result":
-    """Measure the coverage of the Prob and Plugin intervals."""
-    return combination.coverage(**options)
+def coverage(
+    combination: "Combination",
+    plot: Plot,
+    pull_plot: str | None,
+    json_path: str | None,
+    csv_path: str | None,
+    **options: Any,
+) -> None:
+    """Fit pseudo-experiments, for the bias, the pulls and the coverage."""
+    if pull_plot and any(isinstance(value, tuple | list) for value in options["truth"].values()):
+        raise input_error("--pull-plot draws the pulls at one true point", "Give one value under --truth")
+    pulls = plot.beside(pull_plot)
+    show(result := combination.coverage(**options), json_path)
+    if csv_path:
+        result.export_csv(csv_path)
+    plot.write(result.plot)
+    if pull_plot and hasattr(result, "plot_pulls"):
+        pulls.write(result.plot_pulls)
 
 
 @click.command()

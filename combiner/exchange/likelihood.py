@@ -57,6 +57,7 @@ def export_hs3(context: Context, path: str | os.PathLike[str]) -> Written:
 
 @analysis(blind=_say_blind)
 def likelihood(context: Context) -> Likelihood:
+    context.model.refuse_planned()
     return Likelihood(context.model, context.settings.threads)
 
 

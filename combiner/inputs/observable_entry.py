@@ -88,7 +88,10 @@ class PdgEntry(Entry):
 
 
 class ObservableEntry(ValueEntry):
-    """A `value` with errors, a `count` or a `table`. An error with a minus sign is two negative sizes."""
+    """A `value` with errors, a `count` or a `table`. An error with a minus sign is two negative sizes.
+
+    One that is planned has `errors` alone, or `count: null`. Its value or count is then a 1 that stands in.
+    """
 
     value: Annotated[Number, WithJsonSchema({"type": ["number", "string"]})] | None = None  # type: ignore[assignment]
     errors: Annotated[dict[str, SignedSize], AfterValidator(_signs_make_sense)] = Field(default_factory=dict)
@@ -104,6 +107,7 @@ class ObservableEntry(ValueEntry):
     tags: dict[Name, str | list[str] | None] = Field(default_factory=dict)
     pdg: Annotated[PdgEntry, short_for("id", str | PdgEntry)] | None = None
     _percentages: dict[str, tuple[float, float]] = PrivateAttr(default_factory=dict)
+    _is_planned: bool = PrivateAttr(default=False)
     _axis_units: tuple[str | None, ...] = PrivateAttr(default=())
 
     @property
@@ -154,6 +158,20 @@ class ObservableEntry(ValueEntry):
         for source, size in typed.items():
             if "%" in str(size):
                 entry.percentages[source] = to_signed_size(in_units(size, 1))
+        return entry
+
+    @property
+    def is_planned(self) -> bool:
+        return self.__pydantic_private__["_is_planned"]  # type: ignore[index]
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _stand_in_if_planned(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        is_empty = isinstance(data, dict) and all(data.get(key) is None for key in KINDS)
+        if not is_empty or "table" in data or not ("count" in data or data.get("errors")):
+            return validate(data)
+        entry = validate(data | {"count" if "count" in data else "value": 1.0})
+        entry._is_planned = True
         return entry
 
     @model_validator(mode="after")

@@ -54,7 +54,7 @@ class Observable:
     `rule` is its measurement's own rule for asymmetric errors. One that is not Gaussian has a `shape` and no errors.
     A shape in two variables makes two observables of one name, which differ in their `axis`.
     The sources in `scalings` are normalisations. They are not in `errors`, and `theory.node` includes their factors.
-    Those in `percentages` were given as a share of the value.
+    Those in `percentages` were given as a share of the value. The `value` of one that `is_planned` only stands in.
     """
 
     measurement: str
@@ -70,6 +70,7 @@ class Observable:
     axis: int | None = None
     scalings: Mapping[str, Scaling] = field(default_factory=dict)
     percentages: Collection[str] = ()
+    is_planned: bool = False
 
     @property
     def label(self) -> str:
@@ -97,7 +98,8 @@ class Observable:
         """The errors to print, normalisations included. None of them gives away a value that is withheld."""
         scalings = {} if self.shape else self.scalings
         errors = {**self.errors, **{source: scaling.sizes(self.value) for source, scaling in scalings.items()}}
-        return {source: sizes for source, sizes in errors.items() if not (is_withheld and source in self.percentages)}
+        hidden = self.percentages if is_withheld or self.is_planned else ()
+        return {source: sizes for source, sizes in errors.items() if source not in hidden}
 
     def size(self, source: str) -> float:
         """The mean of a source's two sizes."""

@@ -49,6 +49,7 @@ class Minima:
     def __init__(
         self, model: Model, settings: Settings, hints: Floats | None = None, solver: Solver | None = None
     ) -> None:
+        model.refuse_planned()
         self.model = model
         self.settings = settings
         self.solver = solver or Solver(compile_model(model), settings.threads)

@@ -46,7 +46,9 @@ def join(selection: Selection, theory: Theory, problems: Problems) -> Model:
             with problems.gathering():
                 entry = declaration.observables[name]
                 read = read_entry(declaration, name, errors[name], entry.theories, theory, tables)
-                observables += [replace(observable, percentages=tuple(entry.percentages)) for observable in read]
+                observables += [
+                    replace(o, percentages=tuple(entry.percentages), is_planned=entry.is_planned) for o in read
+                ]
     stated = _read_cross_correlations(selection, problems)
     correlations = with_signs(
         [*correlations, *stated, *read_rules(selection, observables, stated, problems)], selection

@@ -174,6 +174,15 @@ class Model:
         """What a result records of the blinding."""
         return {name: blind.tag for name, blind in self.blind.items()}
 
+    @property
+    def planned(self) -> list[Observable]:
+        return [observable for observable in self.observables if observable.is_planned]
+
+    def refuse_planned(self) -> None:
+        if planned := self.planned:
+            cause = f"{planned[0].name} has no value, so it is only planned and cannot be fitted"
+            raise input_error(cause, "Give it its 'value' or 'count', or use project or coverage", planned[0].where)
+
     @cached_property
     def withheld(self) -> frozenset[str]:
         """The keys of the observables whose values no output may show: those that depend on a blind parameter."""
@@ -495,6 +504,8 @@ class Model:
             recipe.append(scalings)
         if totals := [c.keys for c in self.correlations if c.is_total and keys.intersection(c.keys)]:
             recipe.append({"totals": totals})
+        if self.planned:
+            recipe.append({"planned": [observable.key for observable in self.planned]})
         if self.blind:
             recipe.append(self.blind_tags)
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()

@@ -223,10 +223,10 @@ def _scaling(
         up, down = observable.errors[source]
         skew = sign * (down - up) / (up + down) if is_skewed else 0.0
         return Scaling(normalisation.parameter, shift=sign * (up + down) / 2, skew=skew)
-    elif entry.value:
+    elif entry.value and not entry.is_planned:
         up, down = (abs(size / entry.value) for size in entry.errors[source][:: 1 if entry.value > 0 else -1])
     else:
-        cause = f"{name} is zero, so its error '{source}' cannot be expressed as a fraction of it"
+        cause = f"{name} is zero or planned, so its error '{source}' cannot be expressed as a fraction of it"
         raise input_error(cause, "Give it as a percentage, or make that source additive", where)
     if down >= 1:
         cause = f"the error '{source}' of {name} scales its theory, and would take it down to zero or below"

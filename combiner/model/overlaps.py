@@ -167,7 +167,7 @@ def _catalogue_of(measurement: MeasurementDeclaration) -> Path | None:
 
 
 def _numbers(entry: ObservableEntry) -> Hashable:
-    return str(entry.measured), tuple(sorted(entry.errors.values()))
+    return id(entry) if entry.is_planned else str(entry.measured), tuple(sorted(entry.errors.values()))
 
 
 def _identities(selection: Selection, catalogue: Catalogue) -> _Identities:

@@ -19,9 +19,9 @@ def inputs_sheet(model: Model) -> TableContent:
     quoted = [replace(entry, errors=entry.quoted_errors(entry.key in model.withheld)) for entry in model.observables]
     for entry, error in zip(quoted, model.sides[0], strict=True):
         name, paper = Cell(entry.name, entry.latex), model.declarations[entry.measurement]
-        shown = entry.key not in model.withheld
+        shown = entry.key not in model.withheld and not entry.is_planned
         sources = entry.description or ", ".join(entry.errors)
-        measured = _measured(entry, error) if shown else "withheld"
+        measured = _measured(entry, error) if shown else "planned" if entry.is_planned else "withheld"
         rows.append([entry.measurement, name, measured, entry.unit or "", sources])
         sizes = [size for source in model.sources for size in entry.errors.get(source, (None, None))]
         value = entry.value if shown else None

@@ -121,7 +121,7 @@ class ToyFitter:
     def fit(
         self, ensemble: ToyEnsemble, first: int, count: int, plan: SearchPlan | None = None
     ) -> tuple[Floats, Floats]:
-        """The statistics, and each toy's profiled point. Without a `plan`, the ensemble's own is made first."""
+        """The statistics, and each toy's profiled and free point. Without a `plan`, the ensemble's is made first."""
         data, numbers = self.throw(ensemble, first, count), first + np.arange(count)
         return self._fit(ensemble, data, numbers, plan or self.plan(ensemble))
 
@@ -141,7 +141,7 @@ class ToyFitter:
                 exact = self.evaluator.chi2(side.points, data, side.everyone)
                 doubtful |= ~(np.abs(exact - side.converged_chi2) < _LARGEST_ROUNDING)
                 side.chi2 = exact
-        statistics, points = fits.statistics(), fits.sides[0].points
+        statistics, points = fits.statistics(), np.stack([side.points for side in fits.sides], axis=1)
         if doubtful.any():
             careful = replace(plan, precision="float64", is_enough=False)
             statistics[doubtful], points[doubtful] = self._fit(ensemble, data[doubtful], numbers[doubtful], careful)

@@ -79,6 +79,7 @@ SHOWN = [
     f"sample first.yaml --var mu --prior r=1+r --ess 200 --draws 4000 --samples out.nc --corner-plot corner.png {OUT}",
     f"diff both.yaml later/both.yaml --var mu {OUT}",
     f"limit first.yaml --var r --at 0.2,0.6 --toys 20 --store toys {OUT}",
+    "coverage first.yaml --var mu --experiments 9 --toys 0 --csv out.csv --pull-plot out.png",
     f"coverage first.yaml --var mu --experiments 3 --toys 10 --store toys {OUT}",
     f"coverage first.yaml --var mu --truth r=0.2,0.4 --experiments 2 --toys 10 {OUT}",
     f"impact both.yaml --var mu {OUT}",

@@ -108,7 +108,7 @@ def describe_model(target: Declaration, model: Model) -> Description:
     observables = {
         o.key: Measured(
             o.measurement,
-            None if o.key in model.withheld else o.value,
+            None if o.key in model.withheld or o.is_planned else o.value,
             dict(o.quoted_errors(o.key in model.withheld)),
             replace(o, errors=o.quoted_errors(o.key in model.withheld)).error,
             one_line(o.theory.text),
@@ -116,6 +116,7 @@ def describe_model(target: Declaration, model: Model) -> Description:
             o.latex,
             o.description or None,
             as_written(tags_in_row(model, row)),
+            is_planned=o.is_planned,
         )
         for row, o in enumerate(model.observables)
     }

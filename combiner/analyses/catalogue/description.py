@@ -46,6 +46,7 @@ class Measured:
     unit, latex: its unit and its LaTeX label.
     shape: for a count or a table, a description of its likelihood.
     tags: its tags.
+    is_planned: whether it has no value yet.
     """
 
     measurement: str
@@ -57,6 +58,7 @@ class Measured:
     latex: str | None = None
     shape: str | None = None
     tags: dict[str, str | tuple[str, ...]] = field(default_factory=dict)
+    is_planned: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -248,7 +250,10 @@ def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, 
     has_units = any(entry.unit for entry in observables.values())
     rows = []
     for key, entry in observables.items():
-        row = [names[key], "withheld" if entry.value is None else in_full(entry.value)]
+        row = [
+            names[key],
+            ("planned" if entry.is_planned else "withheld") if entry.value is None else in_full(entry.value),
+        ]
         row += [_size(entry.errors[source]) if source in entry.errors else "" for source in sources]
         if several:
             row.append(f"{entry.error:.3g}" if entry.errors else "")
