@@ -361,7 +361,9 @@ def _coverage(minima: Minima, test: _Test, given: Mapping[str, float], runner: T
     if not np.isfinite(value):
         raise input_error(f"{name} is undefined at the true point", "Choose other true values")
     planner = ToyPlanner(minima, [variable])
-    fitter, outer = planner.fitter(), planner.ensemble(planner.profile([value]), truth, "/experiments")
+    # The pilot of the whole model pays only if there are many ensembles.
+    fitter = planner.fitter() if toys else planner.plain_fitter()
+    outer = planner.ensemble(planner.profile([value]), truth, "/experiments")
     outer = replace(outer, noise=outer.name, free_starts=np.vstack([truth, outer.free_starts]))
     plan = fitter.plan(outer)
     with ThreadPoolExecutor(minima.settings.threads) as pool:

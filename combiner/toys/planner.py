@@ -51,14 +51,14 @@ class ToyPlanner:
     def fitter(self) -> ToyFitter:
         """Its solvers have one thread each: the cores share the toys among them."""
         if self._fitter is None:
-            plain, plans = self._plain_fitter(), _model_plans.setdefault(self.minima, {})
+            plain, plans = self.plain_fitter(), _model_plans.setdefault(self.minima, {})
             key = plain.search, self.minima.best.point.tobytes(), self._free_starts.tobytes()
             if key not in plans:
                 plans[key] = plain.piloted(self.untested()).model_plan
             self._fitter = replace(plain, model_plan=plans[key])
         return self._fitter
 
-    def _plain_fitter(self) -> ToyFitter:
+    def plain_fitter(self) -> ToyFitter:
         minima, model, domain = self.minima, self.minima.model.in_toys, self.minima.space.domain
         programs = [minima.solver.program, self.constraint.solver.program]
         derived = [variable.quantity for variable in self.variables if variable.column is None]
