@@ -104,7 +104,7 @@ class Model:
         """Every measurement, excluded or not, by its id: its title, reference, experiment, aliases and so on."""
         return {measurement.id: measurement for measurement in (*self.selection.reached, *self.constraints)}
 
-    @property
+    @cached_property
     def papers(self) -> dict[MeasurementDeclaration, list[int]]:
         """The measurements that files declare, with their rows: all but the `constraints`."""
         homes = (self.declarations[observable.measurement] for observable in self.observables)

@@ -19,6 +19,7 @@ SINGLE = [
 ]
 WRITING = [(name, flag) for name, option in SINGLE if (flag := max(option.opts, key=len)) in OUTPUTS]
 PAIRS = [(name, first, second) for (name, first), (other, second) in combinations(WRITING, 2) if name == other]
+PAIRS.remove(("report", "--output", "--store"))  # two folders, which may be one
 
 
 @pytest.fixture
@@ -37,7 +38,9 @@ def invoke(gaussian, tmp_path, monkeypatch):
 def test_no_single_valued_option_drops_a_value_in_silence(invoke):
     assert len(SINGLE) > 100
     for name, option in SINGLE:
-        one, two = [*getattr(option.type, "choices", ()), "1", "2"][:2]
+        one, two = [*getattr(option.type, "choices", ("1", "2")), None][:2]
+        if two is None:
+            continue
         arguments = [option.opts[0], *[one] * option.nargs, option.opts[-1], *[two] * option.nargs]
         assert f"{name} takes one {max(option.opts, key=len)}" in invoke(name, "m.yaml", *arguments, "--no-such-option")
 
@@ -57,15 +60,15 @@ def test_a_value_that_looks_like_an_option_is_not_counted(invoke):
     assert "mu" in invoke("scan", "m.yaml", "--var", "mu", *arguments, status=0)
 
 
-@pytest.mark.parametrize("spelling", ["out.png", "./out.png", "folder/../out.png", "{here}/out.png", "link.png"])
+@pytest.mark.parametrize("spelling", ["out", "./out", "folder/../out", "{here}/out", "link"])
 def test_no_two_outputs_share_a_path(invoke, tmp_path, spelling):
     (tmp_path / "folder").mkdir()
-    (tmp_path / "link.png").symlink_to("out.png")
+    (tmp_path / "link").symlink_to("out")
     assert len(PAIRS) > 15
     for name, first, second in PAIRS:
-        said = invoke(name, "m.yaml", first, "out.png", second, spelling.format(here=tmp_path))
+        said = invoke(name, "m.yaml", first, "out", second, spelling.format(here=tmp_path))
         assert f"{first} and {second} both write to" in said
-    assert not (tmp_path / "out.png").exists()
+    assert not (tmp_path / "out").exists()
 
 
 def test_standard_output_takes_one_output_and_the_null_device_any(invoke):

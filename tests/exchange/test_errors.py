@@ -147,7 +147,7 @@ def test_random_tables_have_a_total_only_if_one_was_put_in(with_total):
 @pytest.mark.parametrize("name", ["shift", "Sh*"])
 def test_a_fully_correlated_source_keeps_its_signs(load_record, one, two, name):
     values = table([row(10, stat=0.3, shift=one), row(11, stat=0.3, shift=two)])
-    combination, _ = load_record(values, correlated=name)
+    combination = combiner.load(load_record(values, correlated=name)[1], asymmetric="mean")
     assert combination.model.covariance() == pytest.approx(np.array([[0.25, -0.16], [-0.16, 0.25]]))
     with pytest.raises(combiner.InputError, match=r"has signs.*correlated='shift' or uncorrelated='shift'"):
         load_record(values, theory="m")

@@ -225,14 +225,14 @@ def faults(case, path):
         # At a singular point, such as x cos(a) at 90 degrees, x is so large that rounding decides chi2.
         low = (scan.delta_chi2 < 9) & (np.abs(case.from_file(scan.nuisances)).max(axis=1) < 1e12)
         points = case.from_file(scan.nuisances)[low]
-        if np.abs(case.chi2(points) - scan.chi2_min - scan.delta_chi2[low]).max() > SLACK:
+        if np.abs(case.chi2(points) - scan.chi2_min - scan.delta_chi2[low]).max(initial=0) > SLACK:
             yield f"the curve of {text} is not chi2 at its own points", warned(scan)
         missed = np.abs(size * case.evaluate([text], points)[:, 0] - scan.grid[0][low])
-        if not is_angle and missed.max() > 1e-3 * np.ptp(scan.grid[0]):
+        if not is_angle and missed.max(initial=0) > 1e-3 * np.ptp(scan.grid[0]):
             yield f"the curve's points do not hold {text}", warned(scan)
 
 
-@pytest.mark.parametrize("seed", [*range(6), 94, 194, 705, 1157, *range(MIXED, MIXED + 4)])
+@pytest.mark.parametrize("seed", [*range(6), 94, 194, 705, 1157, *range(MIXED, MIXED + 4), 20042])
 def test_fits_and_intervals_agree_with_brute_force(seed, tmp_path):
     assert list(faults(Case(seed), tmp_path / "case.yaml")) == []
 

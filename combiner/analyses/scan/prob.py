@@ -26,7 +26,7 @@ from combiner.notices import Failure, Notice, Remark
 from combiner.profiles.axes import MOST_POINTS, Axis, default_span, smooth_grid, span_around
 from combiner.profiles.build import HEADROOM, build_profile
 from combiner.profiles.constraint import Variable, make_variable
-from combiner.profiles.intervals import Interval, headline, intervals, meets, plateau
+from combiner.profiles.intervals import ends_or, headline, intervals, meets, plateau
 from combiner.profiles.line import Profile
 from combiner.profiles.plane import profile_plane
 from combiner.profiles.sampling import refine
@@ -60,13 +60,8 @@ def line_result(
     samples = profile.at(grid)
     points = np.where(np.isfinite(profile.chi2[samples, None]), minima.space.wrap(profile.points[samples]), np.nan)
     pieces = [piece for level in chosen for piece in intervals(profile, level, span, unfold)]
-    hidden = [
-        piece
-        for piece in intervals(profile, widest, None, unfold=False)
-        if not meets(piece, span, profile.variable.period_start is not None)
-    ]
     warnings = [
-        *_hidden_remarks(profile.variable, hidden, widest),
+        *_hidden_remarks(profile, span, chosen),
         *plateau_warnings(profile.variable, flat),
         *_grid_warnings(minima, profile.points[profile.delta_chi2 <= widest.delta_chi2], chosen, profile.unconverged),
     ]
@@ -176,10 +171,16 @@ def _equal_solutions(minima: Minima, variables: Sequence[Variable]) -> tuple[tup
     return tuple(found)
 
 
-def _hidden_remarks(variable: Variable, hidden: Sequence[Interval], level: Level) -> Iterator[Notice]:
-    if hidden:
-        text = f"Outside the scanned range, {variable.quantity.name} may also lie in {set_text(hidden, level.cl)}"
-        yield Remark("piece-outside-range", f"{text} at {100 * level.cl:g}% CL.")
+def _hidden_remarks(profile: Profile, span: tuple[float, float], chosen: Sequence[Level]) -> Iterator[Notice]:
+    """Name the pieces outside the span, except those that lie in a wider level's piece that is named."""
+    name, periodic = profile.variable.quantity.name, profile.variable.period_start is not None
+    told = [span]
+    for level in sorted(chosen, key=lambda level: -level.cl):
+        pieces = intervals(profile, level, None, unfold=False)
+        if hidden := [piece for piece in pieces if not any(meets(piece, ends, periodic) for ends in told)]:
+            told += map(ends_or, hidden)
+            text = f"Outside the scanned range, {name} may also lie in {set_text(hidden, level.cl)}"
+            yield Remark("piece-outside-range", f"{text} at {100 * level.cl:g}% CL.")
 
 
 def _grid_warnings(minima: Minima, inside: Floats, chosen: Sequence[Level], unconverged: int) -> Iterator[Notice]:
