@@ -9,7 +9,7 @@ from combiner.analyses.catalogue.pdg import PdgComparison
 from combiner.analyses.context import Context, analysis
 from combiner.analyses.minimum import minimum_warnings
 from combiner.analyses.pictures import Tabulated, plot_tables, tables_of
-from combiner.analyses.planned import outlook
+from combiner.analyses.planned import Planning
 from combiner.analyses.results import Result, figure_method
 from combiner.errors import Location, Problem, listed
 from combiner.model.checks import no_effect_warnings
@@ -122,9 +122,8 @@ def _about_the_input(model: Model, notices: Iterable[Notice]) -> Iterator[Notice
 
 @analysis(blind=only_parameters)
 def check(context: Context) -> Check:
-    model = context.model
-    guesses = {p.name: sum(p.range or (1, 1)) / 2 for p in model.free if p.start is None}
-    minima = outlook(context, guesses, "at").minima if model.planned else context.search()
+    model, planning = context.model, Planning(context)
+    minima = planning.anywhere()
     priors = [prior.on_circle(minima.space) for prior in read_priors(model)]
     for prior in priors:
         prior.check(minima.space)
@@ -135,7 +134,8 @@ def check(context: Context) -> Check:
         fixed=dict(model.fixed),
         tables=tables_of(model),
         warnings=(
-            *_about_the_input(model, minimum_warnings(minima)),
+            *_about_the_input(model, planning.about_data(minimum_warnings(minima))),
+            *planning.remarks,
             *no_effect_warnings(model),
             *unshared_source_remarks(model),
             *prior_warnings(model, priors, minima.space),

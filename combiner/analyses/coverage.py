@@ -12,20 +12,18 @@ from pydantic import Field
 from combiner.analyses.blind import only_parameters
 from combiner.analyses.captions import conventions, result_name
 from combiner.analyses.context import Context, analysis
-from combiner.analyses.frames import DataFrame, apart, data_frame
+from combiner.analyses.frames import DataFrame, apart, data_frame, number_or_nan
 from combiner.analyses.migrations import refuse_refitted_truth
 from combiner.analyses.minimum import minimum_warnings, region
-from combiner.analyses.planned import outlook
+from combiner.analyses.planned import Outlook, Planning
+from combiner.analyses.pulls import MOMENTS, draw_histogram, draw_moments, spread
 from combiner.analyses.results import Array, Region, Result, figure_method, stamped
-from combiner.analyses.truth import number, true_point, true_values, truth_notices
+from combiner.analyses.truth import number, true_values
 from combiner.arrays import Flags, Floats
 from combiner.atomic import write_output
 from combiner.distributions import Level, levels
 from combiner.errors import FitError, input_error, listed
-from combiner.inputs.parameter import distance
-from combiner.minima.search import Minima
-from combiner.notices import Notice, Remark
-from combiner.profiles.constraint import Variable, make_variable
+from combiner.profiles.constraint import make_variable
 from combiner.render.blocks import Table, TextBlock, from_columns
 from combiner.render.intervals import bounds_text, level_text
 from combiner.render.labels import label_axis, symbol
@@ -77,6 +75,7 @@ class Coverage(Result):
     local: the region, if the fits were kept `within` one.
     bias, bias_error: the mean of the fitted values minus the true one, and its Monte Carlo error.
     pull_mean, pull_width: the mean and the standard deviation of the `pulls`.
+    pull_mean_error, pull_width_error: their Monte Carlo errors.
     estimates: each experiment's fitted value. That of an angle is the copy nearest to the true value.
     pulls: each experiment's signed root of delta chi2 at the true value. For a Gaussian, that is (fitted - true)/error.
     fitted: each experiment's fitted parameters. The JSON leaves them out.
@@ -98,6 +97,8 @@ class Coverage(Result):
     bias_error: float | None = None
     pull_mean: float | None = None
     pull_width: float | None = None
+    pull_mean_error: float | None = None
+    pull_width_error: float | None = None
     estimates: Array | None = None
     pulls: Array | None = None
     fitted: Annotated[dict[str, Any], Field(exclude=True)] = field(default_factory=dict)
@@ -107,6 +108,9 @@ class Coverage(Result):
             raise input_error("this result does not hold its experiments", "Run it again")
         own = {self.variable: self.estimates, "pull": self.pulls}
         return own | apart({name: values for name, values in self.fitted.items() if name != self.variable}, own)
+
+    def _moments(self) -> dict[str, float]:
+        return {key: number_or_nan(getattr(self, key)) for name in MOMENTS for key in (name, f"{name}_error")}
 
     def experiments_frame(self) -> DataFrame:
         """Return a pandas frame with a row for each experiment: its fitted value, its pull, and the other parameters.
@@ -121,7 +125,7 @@ class Coverage(Result):
 
         >>> combination.coverage("gamma", experiments=2, toys=0).export_csv("experiments.csv")
         """
-        write_output(path, _as_csv([self._columns()], self.blind))
+        write_output(path, _as_csv(self._columns(), self.blind))
 
     @figure_method
     def plot_pulls(self, ax: Axes | None = None, **options: Unpack[FigureKeywords]) -> Figure:
@@ -129,14 +133,12 @@ class Coverage(Result):
 
         >>> figure = combination.coverage("gamma", experiments=20, toys=0).plot_pulls()
         """
-        pulls, edges = self._columns()["pull"], np.linspace(-5, 5, 41)
+        pulls, is_own = self._columns()["pull"], ax is None
         with drawing(ax, **options) as ax:
             label = f"mean {fixed(self.pull_mean or 0.0, 2)}, width {fixed(self.pull_width or 0.0, 2)}"
-            ax.hist(np.clip(pulls, -5, 5), edges.tolist(), color=LINE_STYLES[0].colour, alpha=0.5, label=label)
-            x = np.linspace(-5, 5, 201)
-            ax.plot(x, len(pulls) / 4 * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi), color="black", label="unit Gaussian")
-            ax.set(xlim=(-5, 5), xlabel=f"pull of {symbol(self.variable, self.latex)}", ylabel="experiments")
-            ax.legend(loc="upper left")
+            draw_histogram(ax, pulls, label)
+            ax.set_xlabel(f"pull of {symbol(self.variable, self.latex)}")
+            place_legend(ax, result_name(self), grow=is_own)
         return figure_of(ax)
 
     def to_frame(self) -> DataFrame:
@@ -206,13 +208,42 @@ class CoverageCurve(Result):
         super().__post_init__()
 
     def to_frame(self) -> DataFrame:
-        """Return a pandas frame with a row for each true value, method and level.
+        """Return a pandas frame with a row for each true value, method and level. Each has the bias and the pulls too.
 
         >>> len(combination.coverage("gamma", truth={"gamma": [60, 80]}, experiments=2, toys=5, cl=0.9).to_frame())
         4
         """
         pairs = zip(self.values, self.points, strict=True)
-        return data_frame(self, [{"truth": value, **asdict(rate)} for value, point in pairs for rate in point.rates])
+        rows = [{"truth": value, **asdict(rate), **point._moments()} for value, point in pairs for rate in point.rates]
+        return data_frame(self, rows)
+
+    def _columns(self) -> dict[str, Floats]:
+        own = {"truth": np.repeat(self.values, [point.experiments for point in self.points])}
+        parts = [point._columns() for point in self.points]
+        return own | apart({name: np.concatenate([part[name] for part in parts]) for name in parts[0]}, own)
+
+    def experiments_frame(self) -> DataFrame:
+        """Return a pandas frame with a row for each experiment, as `Coverage` does, with the column `truth` first.
+
+        >>> len(combination.coverage("gamma", truth={"gamma": [60, 80]}, experiments=2, toys=0).experiments_frame())
+        4
+        """
+        return data_frame(self, self._columns())
+
+    @figure_method
+    def plot_pulls(self, ax: Axes | None = None, **options: Unpack[FigureKeywords]) -> Figure:
+        """Return a figure of the pulls' mean and width against the true value. Takes `style` and `corner`.
+
+        >>> figure = combination.coverage("gamma", truth={"gamma": [60, 80]}, experiments=20, toys=0).plot_pulls()
+        """
+        first, is_own = self.points[0], ax is None
+        first._columns()
+        with drawing(ax, **options) as ax:
+            draw_moments(ax, self.values, [point._moments() for point in self.points])
+            label_axis(ax.xaxis, f"true {symbol(self.parameter, self.latex)}", self.unit)
+            ax.set_ylabel(f"pull of {symbol(first.variable, first.latex)}")
+            place_legend(ax, result_name(self), grow=is_own)
+        return figure_of(ax)
 
     @figure_method
     def plot(self, ax: Axes | None = None, **options: Unpack[RangeKeywords]) -> Figure:
@@ -247,9 +278,7 @@ class CoverageCurve(Result):
 
         >>> combination.coverage("gamma", truth={"gamma": [60, 80]}, experiments=2, toys=0).export_csv("all.csv")
         """
-        pairs = zip(self.values, self.points, strict=True)
-        parts = [{"truth": np.full(point.experiments, value)} | point._columns() for value, point in pairs]
-        write_output(path, _as_csv(parts, self.blind))
+        write_output(path, _as_csv(self._columns(), self.blind))
 
 
 def _toys_text(result: Coverage) -> str:
@@ -258,17 +287,15 @@ def _toys_text(result: Coverage) -> str:
 
 def _bias_cells(result: Coverage) -> list[str]:
     """The bias, and the mean and the width of the pulls, with their Monte Carlo errors."""
-    if result.bias is None or result.pull_mean is None or not (result.bias_error and result.pull_width):
-        return []
-    error = result.pull_width / result.experiments**0.5
-    pairs = (result.bias, result.bias_error), (result.pull_mean, error), (result.pull_width, error / 2**0.5)
-    return [quote(value, error, error) for value, error in pairs]
+    moments = result._moments()
+    pairs = [(moments[name], moments[f"{name}_error"]) for name in MOMENTS]
+    return [quote(value, error, error) for value, error in pairs] if all(error > 0 for _, error in pairs) else []
 
 
-def _as_csv(parts: Sequence[Mapping[str, Floats]], blind: Mapping[str, str]) -> str:
+def _as_csv(columns: Mapping[str, Floats], blind: Mapping[str, str]) -> str:
     marks = [" ".join(blind)] if blind else []
-    rows = [[*row, *marks] for part in parts for row in np.column_stack(list(part.values())).tolist()]
-    return as_csv([[*parts[0], *["blind"] * len(marks)], *rows])
+    rows = [[*row, *marks] for row in np.column_stack(list(columns.values())).tolist()]
+    return as_csv([[*columns, *["blind"] * len(marks)], *rows])
 
 
 class _Test(NamedTuple):
@@ -314,8 +341,8 @@ def coverage(
             return _curve(context, test, given, parameter, values, runner)
     checked = true_values(context.model, given)
     with context.toy_runner(toys or 1, **purpose) as runner:
-        minima, _, checked = outlook(context, checked, "truth")
-        return _coverage(minima, test, checked, runner)
+        planning = Planning(context, "truth")
+        return _coverage(planning, planning.at(checked, refit), test, runner)
 
 
 def _curve(
@@ -325,18 +352,17 @@ def _curve(
         raise input_error(f"the true values of {parameter} must be a list of finite numbers", "Give one or more")
     values = sorted({float(value) + 0.0 for value in typed})
     truths = [true_values(context.model, {**given, parameter: value}) for value in values]
-    outlooks = [outlook(context, truth, "truth") for truth in truths]
-    for minima, _, truth in outlooks:  # a point that cannot be reached is refused before the first toy
-        _truth(minima, truth, test.refit)
-    points = []
-    for value, (minima, _, truth) in zip(values, outlooks, strict=True):
-        point = _coverage(minima, test, truth, runner, prefix=f"truth {value!r}/")
+    planning = Planning(context, "truth")
+    # A point that cannot be reached is refused before the first toy.
+    outlooks, points = [planning.at(truth, test.refit) for truth in truths], []
+    for value, truth, outlook in zip(values, truths, outlooks, strict=True):
+        point = _coverage(planning, outlook, test, runner, prefix=f"truth {value!r}/")
         asked = {"truth": truth, "refit": test.refit, "experiments": test.experiments, "toys": test.toys}
         points.append(stamped(point, context.provenance(asked | {"cl": [level.cl for level in test.chosen]})))
     warnings = [warning for warning in points[0].warnings if all(warning in point.warnings for point in points)]
     for value, point in zip(values, points, strict=True):
         warnings += [own.about(f"{parameter} = {value:.15g}") for own in point.warnings if own not in warnings]
-    quantity = minima.model.quantity(parameter)
+    quantity = context.model.quantity(parameter)
     return CoverageCurve(
         variable=test.name,
         parameter=parameter,
@@ -349,14 +375,14 @@ def _curve(
     )
 
 
-def _coverage(minima: Minima, test: _Test, given: Mapping[str, float], runner: ToyRunner, prefix: str = "") -> Coverage:
+def _coverage(planning: Planning, outlook: Outlook, test: _Test, runner: ToyRunner, prefix: str = "") -> Coverage:
     """An interval holds the truth if the true value's p is above 1 - CL, so each experiment is tested only there.
 
     `prefix` keeps the toys of several truths apart in one store. It does not change their random numbers.
     """
-    name, experiments, chosen, refit, toys = test
+    name, experiments, chosen, _, toys = test
+    minima, _, truth, _, remarks = outlook
     model, variable = minima.model, make_variable(minima, name)
-    truth, remarks = _truth(minima, given, refit)
     value = float(variable.inside(model.evaluate([variable.quantity.node], truth))[0])
     if not np.isfinite(value):
         raise input_error(f"{name} is undefined at the true point", "Choose other true values")
@@ -412,52 +438,18 @@ def _coverage(minima: Minima, test: _Test, given: Mapping[str, float], runner: T
         experiments=len(numbers),
         failed=failed,
         toys=toys,
-        **_spread(minima, variable, truth, points[numbers, 1], statistics[numbers]),
+        **spread(minima, variable, truth, points[numbers, 1], statistics[numbers]),
         search=minima.settings.search,
         rates=tuple(rates),
         local=region(minima),
         warnings=(
             *remarks,
-            *minimum_warnings(minima, [variable.quantity]),
+            *planning.about_data(minimum_warnings(minima, [variable.quantity])),
             *minima.term_warnings(truth[None]),
             *failures,
             *runner.warnings(),
         ),
     )
-
-
-def _spread(minima: Minima, variable: Variable, truth: Floats, points: Floats, statistics: Floats) -> dict[str, Any]:
-    """The fields that describe the experiments' free fits, which ended at `points`."""
-    model, space, quantity = minima.model, minima.space, variable.quantity
-    if len(minima.ambiguities.generators):
-        copies = np.array([minima.ambiguities.copies(point) for point in points])
-        apart = np.square(space.difference(copies, truth) / space.domain.scale).sum(axis=2)
-        points = copies[np.arange(len(points)), apart.argmin(axis=1)]
-    points = truth + space.difference(points, truth)
-    true_value = variable.inside(model.evaluate([quantity.node], truth))[0]
-    shifts = distance(model.evaluate([quantity.node], points)[:, 0], true_value, quantity.is_angle)
-    pulls = np.sign(shifts) * np.sqrt(np.maximum(statistics, 0))
-    return {
-        "bias": float(shifts.mean()),
-        "bias_error": float(shifts.std() / np.sqrt(max(len(shifts) - 1, 1))),
-        "pull_mean": float(pulls.mean()),
-        "pull_width": float(pulls.std(ddof=len(pulls) > 1)),
-        "estimates": true_value + shifts,
-        "pulls": pulls,
-        "fitted": dict(zip(model.columns, points.T, strict=True)),
-    }
-
-
-def _truth(minima: Minima, given: Mapping[str, float], refit: bool) -> tuple[Floats, tuple[Notice, ...]]:
-    """The true point, and what there is to say about it."""
-    if not (refit and given):
-        point = true_point(minima, given)
-        return point, tuple(truth_notices(minima, given, point, "truth"))
-    profiled = ToyPlanner(minima, [make_variable(minima, name) for name in given]).profile(list(given.values()))
-    if not np.isfinite(profiled.chi2[0]):
-        raise input_error("the true point lies beyond a limit, or where the theory is undefined", "Choose another")
-    text = "The true values of the other parameters are fitted to the data, with the given ones held."
-    return profiled.points[0], (Remark("true-point", text),)
 
 
 def _rate(method: str, level: Level, holds: Flags, extremes: Flags, failed: int) -> Rate:

@@ -62,7 +62,7 @@ def minimum_warnings(minima: Minima, quantities: Sequence[Quantity] = (), about_
     model, best = minima.model, minima.best
     names = np.array(list(model.columns))
     yield from (*model.warnings, *(warning for quantity in quantities for warning in quantity.warnings))
-    yield from _poor_fit_warnings(minima)
+    yield from poor_fit_warnings(minima)
     if odd := listed(names[minima.space.not_repeating]):
         text = f"The theory does not have a period of 360 degrees in {odd}, so the fit does not treat it as periodic."
         yield Remark("not-periodic", text)
@@ -192,7 +192,7 @@ def plateau_warnings(variable: Variable, ends: tuple[float | None, float | None]
     )
 
 
-def _poor_fit_warnings(minima: Minima) -> Iterator[Notice]:
+def poor_fit_warnings(minima: Minima) -> Iterator[Notice]:
     """Either chi2 or the largest pull, allowing for the number of pulls, is more than chance would give."""
     model, chi2, ndof = minima.model, minima.best.chi2, degrees_of_freedom(minima)
     pulls = np.nan_to_num(model.pulls(minima.best.point))

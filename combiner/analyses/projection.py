@@ -9,17 +9,16 @@ import numpy as np
 from combiner.analyses.blind import only_parameters
 from combiner.analyses.context import Context, analysis
 from combiner.analyses.frames import DataFrame, data_frame, interval_columns
-from combiner.analyses.planned import outlook
+from combiner.analyses.planned import Outlook, Planning
 from combiner.analyses.quantity import QuantityResult, caption, heading, quantity_forest, values_table
 from combiner.analyses.results import figure_method
 from combiner.analyses.scenario import Numbers, Scenario, scaled_model, scenario
-from combiner.analyses.truth import number, point_text, true_point, true_values, truth_notices
+from combiner.analyses.truth import number, point_text, true_values
 from combiner.analyses.variants import Profiler, search_variant
 from combiner.arrays import Floats
 from combiner.distributions import levels
 from combiner.errors import input_error, listed
 from combiner.inputs.parameter import distance
-from combiner.minima.search import Minima
 from combiner.model.model import Model
 from combiner.notices import Notice, Remark
 from combiner.profiles.constraint import make_variable
@@ -64,7 +63,8 @@ class Projection(QuantityResult):
     def _cases(self) -> list[tuple[str, Determination]]:
         second = "with what is planned" if self.planned else "Asimov, today's errors"
         cases = [("today (data)", self.today), (second, self.expected), ("projection", self.projected)]
-        return cases if self.factors else cases[:2]
+        is_new = bool(self.planned) and not self.today.intervals
+        return cases[is_new : 3 if self.factors else 2]
 
     @figure_method
     def plot(self, ax: Axes | None = None, **options: Unpack[ForestKeywords]) -> Figure:
@@ -78,8 +78,9 @@ class Projection(QuantityResult):
 
     def _text(self) -> list[TextBlock]:
         chosen = listed(f"{name} = {in_full(value)}" for name, value in self.at.items())
+        where = chosen or ("the true point" if self.planned else "the best fit")
         blocks: list[TextBlock] = [
-            heading(self, f"PROJECTION, not a measurement: Asimov data at {chosen or 'the best fit'}"),
+            heading(self, f"PROJECTION, not a measurement: Asimov data at {where}"),
             values_table(self, "", self._cases()),
         ]
         if self.factors:
@@ -151,15 +152,16 @@ class ProjectionCurve(QuantityResult):
         return [heading(self, "PROJECTION, not a measurement: Asimov data"), values_table(self, first, cases)]
 
 
-def _projected_model(minima: Minima, plan: Scenario, at: Mapping[str, float], point: Floats) -> Model:
+def _projected_model(outlook: Outlook, plan: Scenario) -> Model:
     """Every value is its theory at the point, where fits start too. The title and a remark mark the projection."""
-    model = scaled_model(minima.model, plan, minima.model.predict(minima.best.point))
+    minima, origin, point, at, notices = outlook
+    model = scaled_model(minima.model, plan, minima.model.predict(origin))
     pairs = zip(model.observables, model.predict(point).tolist(), strict=True)
     values = [o.value + distance(theory, o.value, True) if o.is_angle else theory for o, theory in pairs]
     started = {p.name: replace(p, start=value - p.offset) for p, value in zip(model.free, point.tolist(), strict=True)}
     scaled = f", and the errors of {listed(plan.factors, 4)} are scaled" if plan.factors else ""
     text = f"This is a projection, not a measurement: all values are Asimov data at {point_text(at)}{scaled}."
-    own = (*truth_notices(minima, at, point, "at"), *_percentage_remarks(model, at), *plan.notices)
+    own = (*notices, *_percentage_remarks(model, at), *plan.notices)
     return replace(
         model.with_values(values),
         title=f"Projection: {model.title}",
@@ -183,9 +185,8 @@ def _percentage_remarks(model: Model, at: Mapping[str, float]) -> Iterator[Notic
 def asimov_model(context: Context, luminosity: Numbers, scale: Numbers, at: Numbers) -> Model:
     """The model of a projected combination."""
     plan, chosen = scenario(context.model, luminosity, scale), true_values(context.model, at or {})
-    minima, _, truth = outlook(context, chosen, "at")
     plan = replace(plan, notices=plan.notices + context.idle_toy_settings)
-    return _projected_model(minima, plan, truth, true_point(minima, truth))
+    return _projected_model(Planning(context).at(chosen), plan)
 
 
 @analysis(blind=only_parameters)
@@ -208,19 +209,21 @@ def project(
     if lists:
         return _curve(context, name, asked, scale, *lists[0], profiler)
     plan, chosen = scenario(context.model, asked["luminosity"], scale), true_values(context.model, asked["at"])
-    minima, measured, truth = outlook(context, chosen, "at")
-    point, quantity = true_point(minima, truth), minima.model.quantity(name)
-    future, today = _projected_model(minima, plan, truth, point), Determination()
+    planning = Planning(context)
+    outlook, measured = planning.at(chosen), planning.today
+    minima, point, quantity = outlook.minima, outlook.point, outlook.minima.model.quantity(name)
+    future, today = _projected_model(outlook, plan), Determination()
     if measured and measured.model.columns.keys() >= set(minima.model.fitted_in(quantity.node)):
         true_value = float(make_variable(minima, name).inside(minima.model.evaluate([quantity.node], point))[0])
         today = profiler.read(profiler.profile(measured, name), "today", true_value, measured.best.point)
-    expected = _expected(minima, _projected_model(minima, Scenario(), truth, point), name, point, profiler, "expected")
+    expected = _expected(outlook, _projected_model(outlook, Scenario()), name, profiler, "expected")
+    projected = _expected(outlook, future, name, profiler, "projected") if plan.factors else expected
     return Projection(
         title=future.title,
-        **profiler.fields(minima, quantity, *(notice for notice in future.warnings if notice.code != "projection")),
+        **_fields(planning, outlook, name, profiler, future.warnings),
         today=today,
         expected=expected,
-        projected=_expected(minima, future, name, point, profiler, "projected") if plan.factors else expected,
+        projected=projected,
         factors=plan.factors,
         at=chosen,
         truth=dict(zip(minima.model.columns, point.tolist(), strict=True)),
@@ -228,9 +231,17 @@ def project(
     )
 
 
-def _expected(minima: Minima, asimov: Model, name: str, point: Floats, profiler: Profiler, case: str) -> Determination:
-    profile = profiler.profile(search_variant(minima, asimov), name)
-    return profiler.read(profile, case, float(profile.value_at(point)))
+def _fields(
+    planning: Planning, outlook: Outlook, name: str, profiler: Profiler, notices: Sequence[Notice]
+) -> dict[str, Any]:
+    own = (notice for notice in notices if notice.code != "projection")
+    fields = profiler.fields(outlook.minima, outlook.minima.model.quantity(name), *own)
+    return fields | {"warnings": planning.about_data(fields["warnings"])}
+
+
+def _expected(outlook: Outlook, asimov: Model, name: str, profiler: Profiler, case: str) -> Determination:
+    profile = profiler.profile(search_variant(outlook.minima, asimov), name)
+    return profiler.read(profile, case, float(profile.value_at(outlook.point)))
 
 
 def _curve(
@@ -243,21 +254,20 @@ def _curve(
     values = sorted({number(key, value) for value in typed})
     cases = [asked | {keyword: asked[keyword] | {key: value}} for value in values]
     checked = [(scenario(model, case["luminosity"], scale), true_values(model, case["at"])) for case in cases]
-    points, notices, base = [], list[Notice](), None
+    points, said, planning = [], list[Sequence[Notice]](), Planning(context)
     for done, (value, (plan, chosen)) in enumerate(zip(values, checked, strict=True)):
         context.settings.report("Projecting", done, len(values))
-        # The percentages of a planned observable follow its true value.
-        if base is None or any(observable.percentages for observable in model.planned):
-            base = outlook(context, chosen, "at")
-        minima, truth = base.minima, base.truth | chosen
-        point = true_point(minima, truth)
-        future = _projected_model(minima, plan, truth, point)
-        points.append(_expected(minima, future, name, point, profiler, f"{key} = {value:g}"))
-        notices += (notice for notice in future.warnings if notice.code != "projection")
+        outlook = planning.at(chosen)
+        future = _projected_model(outlook, plan)
+        points.append(_expected(outlook, future, name, profiler, f"{key} = {value:g}"))
+        said.append([notice for notice in future.warnings if notice.code != "projection"])
+    notices = [notice for notice in said[0] if all(notice in own for own in said)]
+    for value, own in zip(values, said, strict=True):
+        notices += [notice.about(f"{key} = {value:.15g}") for notice in own if notice not in notices]
     along = model.quantity(key) if keyword == "at" else None
     return ProjectionCurve(
         title=future.title,
-        **profiler.fields(minima, model.quantity(name), *notices),
+        **_fields(planning, outlook, name, profiler, notices),
         along=along.name if along else f"luminosity of {key}",
         along_unit=along.unit if along else None,
         along_latex=along.latex if along else None,

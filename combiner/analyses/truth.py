@@ -19,6 +19,7 @@ from combiner.model.model import Model
 from combiner.notices import Notice, Remark
 from combiner.profiles.constraint import make_variable
 from combiner.settings import rng_for
+from combiner.toys.planner import ToyPlanner
 
 _STARTS = 12
 # In errors: how closely a derived quantity must reach its value, and how far rounding may take a count below zero.
@@ -74,20 +75,32 @@ def _unknown(model: Model, values: Mapping[str, float]) -> list[str]:
     return [name for name in model.fitted_in(*(model.quantity(name).node for name in values)) if name not in values]
 
 
-def true_point(minima: Minima, values: Mapping[str, float]) -> Floats:
-    """`values` come from `true_values`."""
-    model, point = minima.model, minima.best.point.copy()
+def true_point(minima: Minima, values: Mapping[str, float], origin: Floats) -> Floats:
+    """`values` come from `true_values`. The other parameters stay at `origin`."""
+    model, point = minima.model, origin.copy()
     derived = {name: value for name, value in values.items() if name not in model.columns}
     for name in values.keys() - derived.keys():
         point[model.columns[name]] = values[name]
     if derived:
         point = _solved(minima, point, derived, [model.columns[name] for name in _unknown(model, values)])
+    refuse_impossible(model, point, values)
+    return point
+
+
+def refitted(minima: Minima, values: Mapping[str, float]) -> Floats:
+    """The best fit with some values held."""
+    profiled = ToyPlanner(minima, [make_variable(minima, name) for name in values]).profile(list(values.values()))
+    if not np.isfinite(profiled.chi2[0]):
+        raise input_error("the true point lies beyond a limit, or where the theory is undefined", "Choose another")
+    return np.asarray(profiled.points[0])
+
+
+def refuse_impossible(model: Model, point: Floats, values: Mapping[str, float]) -> None:
     for observable, theory, error in zip(model.observables, model.predict(point), model.sides[0], strict=True):
         if not np.isfinite(theory) or (isinstance(observable.shape, Count) and theory < -_ZERO * error):
             fault = "negative, although it is a count," if np.isfinite(theory) else "undefined"
             cause = f"the theory of {observable.key} is {fault} at {point_text(values)}"
             raise input_error(cause, "Choose other true values, or give those of its other parameters too")
-    return point
 
 
 def _solved(minima: Minima, point: Floats, derived: Mapping[str, float], columns: list[int]) -> Floats:

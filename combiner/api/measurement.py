@@ -14,6 +14,7 @@ from combiner.inputs.validation import declare
 from combiner.inputs.writer import as_yaml, check_new
 from combiner.render.blocks import Table, TextBlock
 from combiner.render.html_blocks import Shown
+from combiner.render.inputs import sides_text
 
 Reference = str | os.PathLike[str]
 
@@ -103,8 +104,10 @@ class Measurement(Shown):
     def _blocks(self) -> list[TextBlock]:
         declaration, rows = self._declaration, []
         for name, entry in declaration.observables.items():
-            secret = entry.percentages if declaration.blind else {}
-            sizes = (f"{_size(*sides)} ({source})" for source, sides in entry.errors.items() if source not in secret)
+            shares = entry.percentages if declaration.blind or entry.is_planned else {}
+            texts = {source: sides_text(*sides) for source, sides in entry.errors.items()}
+            texts |= {source: sides_text(100 * up, 100 * down, "%") for source, (up, down) in shares.items()}
+            sizes = (f"{text} ({source})" for source, text in texts.items())
             kind, number = entry.measured
             shown = f"{number:.15g}" if isinstance(number, float) else kind
             value = " ".join(
@@ -120,7 +123,3 @@ class Measurement(Shown):
             if names := getattr(declaration, key):
                 lines.append(f"{key}: {', '.join(names)}")
         return ["\n".join(lines), Table(["observable", "value", "theory"], rows)]
-
-
-def _size(up: float, down: float) -> str:
-    return f"± {up:g}" if up == down else f"+{up:g} -{down:g}"

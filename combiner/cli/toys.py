@@ -20,7 +20,6 @@ from combiner.cli.options import (
 )
 from combiner.cli.plotting import Plot, plot_options, shows_result
 from combiner.cli.terminal import echo, show, warn
-from combiner.errors import input_error
 
 if TYPE_CHECKING:
     from combiner.analyses.results import Result
@@ -91,7 +90,7 @@ scan_toy_options = _toy_options(
 @cl_option
 @json_option
 @plot_options("xlim", "ylim", help="Draw the coverage against the true value.")
-@click.option("--pull-plot", metavar="FILE", help="Draw the distribution of the pulls.")
+@click.option("--pull-plot", metavar="FILE", help="Draw the pulls, or their mean and width against the true value.")
 @output_option("--csv", "csv_path", file_only=True, help="Write each experiment's fit.")
 @_toy_options("Toys for each experiment's Plugin p-value; 0 leaves Plugin out [400].", least=0)
 @with_combination
@@ -104,14 +103,12 @@ def coverage(
     **options: Any,
 ) -> None:
     """Fit pseudo-experiments, for the bias, the pulls and the coverage."""
-    if pull_plot and any(isinstance(value, tuple | list) for value in options["truth"].values()):
-        raise input_error("--pull-plot draws the pulls at one true point", "Give one value under --truth")
     pulls = plot.beside(pull_plot)
     show(result := combination.coverage(**options), json_path)
     if csv_path:
         result.export_csv(csv_path)
     plot.write(result.plot)
-    if pull_plot and hasattr(result, "plot_pulls"):
+    if pull_plot:
         pulls.write(result.plot_pulls)
 
 

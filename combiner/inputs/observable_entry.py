@@ -90,7 +90,7 @@ class PdgEntry(Entry):
 class ObservableEntry(ValueEntry):
     """A `value` with errors, a `count` or a `table`. An error with a minus sign is two negative sizes.
 
-    One that is planned has `errors` alone, or `count: null`. Its value or count is then a 1 that stands in.
+    One that is planned has errors alone, its own or a covariance's, or `count: null`. A 1 then stands in.
     """
 
     value: Annotated[Number, WithJsonSchema({"type": ["number", "string"]})] | None = None  # type: ignore[assignment]
@@ -166,9 +166,10 @@ class ObservableEntry(ValueEntry):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _stand_in_if_planned(cls, data: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+    def _stand_in_if_planned(cls, data: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> Self:
         is_empty = isinstance(data, dict) and all(data.get(key) is None for key in KINDS)
-        if not is_empty or "table" in data or not ("count" in data or data.get("errors")):
+        has_matrix = (info.context or {}).get("has_covariances")
+        if not is_empty or "table" in data or not ("count" in data or data.get("errors") or has_matrix):
             return validate(data)
         entry = validate(data | {"count" if "count" in data else "value": 1.0})
         entry._is_planned = True
@@ -178,7 +179,9 @@ class ObservableEntry(ValueEntry):
     def _one_kind(self) -> Self:
         given = [key for key in KINDS if getattr(self, key) is not None]
         if not given:
-            raise BadValue("the key 'value' is missing or empty", "Add it, or a 'count' or a 'table'")
+            raise BadValue(
+                "the key 'value' is missing or empty", "Add it, or a 'count' or a 'table'; or only 'errors', to plan it"
+            )
         if len(given) > 1:
             raise BadValue(f"it has both a '{given[0]}' and a '{given[1]}'", "Keep one", given[1])
         if self.table is None:

@@ -55,7 +55,8 @@ def declare(schema: type[Kind], data: dict[str, Any], origin: Origin, name: str,
 def _validated(schema: type[Kind], data: dict[str, Any]) -> Kind:
     sources = data.get("sources")
     named = isinstance(sources, list) and all(isinstance(source, str) for source in sources)
-    return schema.model_validate(data, context={"sources": sources if named else ()})
+    context = {"sources": sources if named else (), "has_covariances": bool(data.get("covariances"))}
+    return schema.model_validate(data, context=context)
 
 
 def _recovered(schema: type[Kind], data: dict[str, Any]) -> Kind | None:

@@ -1,6 +1,7 @@
 """Input that the schema accepts, but that cannot be fitted as its author meant it."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,6 +28,9 @@ def _check_angles(model: Model, problems: Problems) -> None:
         if observable.unit == "mrad":
             cause = f"{observable.name} is in mrad, but its theory is an angle in radians"
             problems.add(cause, "Multiply its theory by 1000", observable.where)
+        elif observable.is_planned and replace(observable, errors=observable.quoted_errors(False)).error >= 0.5:
+            cause = f"the error of {observable.name} looks like degrees, but its theory is an angle in radians"
+            problems.add(cause, "Give it in degrees, with 'unit: deg'", observable.where)
         elif abs(observable.value) > 2 * math.pi + 0.01:
             cause = f"the value of {observable.name} looks like degrees, but its theory is an angle in radians"
             problems.add(cause, "Give it 'unit: deg'", observable.where)

@@ -178,6 +178,14 @@ class Model:
     def planned(self) -> list[Observable]:
         return [observable for observable in self.observables if observable.is_planned]
 
+    def bare_percentages(self, observable: Observable) -> dict[str, tuple[float, float]]:
+        """The errors in percent of an observable whose value cannot be shown, or does not exist yet."""
+        if not observable.is_planned and observable.key not in self.withheld:
+            return {}
+        shares = self.declarations[observable.measurement].observables[observable.name].percentages
+        kept = (source for source in shares if source in observable.errors or source in observable.scalings)
+        return {source: (100 * abs(shares[source][0]), 100 * abs(shares[source][1])) for source in kept}
+
     def refuse_planned(self) -> None:
         if planned := self.planned:
             cause = f"{planned[0].name} has no value, so it is only planned and cannot be fitted"

@@ -102,6 +102,8 @@ def with_normalisations(
                 errors = {own: size for own, size in scaled[row].errors.items() if own != source}
                 if source not in home.multiplicative and not any(map(any, errors.values())):
                     errors[f"{source} (rest)"] = (_REST * observables[row].size(source),) * 2
+                    if scaled[row].is_planned and source in scaled[row].percentages:
+                        scaled[row] = replace(scaled[row], percentages=(*scaled[row].percentages, f"{source} (rest)"))
                 scaling = _scaling(normalisation, home, observables[row], sign, home.id in skewed)
                 scalings = {**scaled[row].scalings, source: scaling}
                 scaled[row] = replace(scaled[row], errors=errors, scalings=scalings)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from combiner.likelihood.covariance import coefficients
-from combiner.likelihood.observable import Observable
+from combiner.likelihood.observable import Errors, Observable
 from combiner.model.model import Model
 from combiner.render.blocks import Cell, Record, Table, TableContent, TextBlock
 from combiner.render.numbers import Rounding, as_mathematics, fixed, number_cell, on_scale, rounding
@@ -17,11 +17,12 @@ from combiner.render.theory import theory_sheet
 def inputs_sheet(model: Model) -> TableContent:
     rows, records = [], list[Record]()
     quoted = [replace(entry, errors=entry.quoted_errors(entry.key in model.withheld)) for entry in model.observables]
-    for entry, error in zip(quoted, model.sides[0], strict=True):
+    for own, entry, error in zip(model.observables, quoted, model.sides[0], strict=True):
         name, paper = Cell(entry.name, entry.latex), model.declarations[entry.measurement]
         shown = entry.key not in model.withheld and not entry.is_planned
-        sources = entry.description or ", ".join(entry.errors)
-        measured = _measured(entry, error) if shown else "planned" if entry.is_planned else "withheld"
+        shares = model.bare_percentages(own)
+        sources = entry.description or ", ".join([*entry.errors, *shares])
+        measured = _measured(entry, error) if shown else _planned(entry, shares) if entry.is_planned else "withheld"
         rows.append([entry.measurement, name, measured, entry.unit or "", sources])
         sizes = [size for source in model.sources for size in entry.errors.get(source, (None, None))]
         value = entry.value if shown else None
@@ -31,6 +32,15 @@ def inputs_sheet(model: Model) -> TableContent:
     return TableContent(
         [table], [["measurement", "observable", "value", "unit", *sides, "title", "reference"], *records]
     )
+
+
+def _planned(observable: Observable, percentages: Errors) -> str:
+    sizes = [sides_text(*sides) for sides in observable.errors.values()]
+    return " ".join(["planned", *sizes, *(sides_text(*sides, "%") for sides in percentages.values())])
+
+
+def sides_text(up: float, down: float, unit: str = "") -> str:
+    return f"± {up:g}{unit}" if up == down else f"+{up:g}{unit} -{down:g}{unit}"
 
 
 def _measured(observable: Observable, error: float) -> Cell:

@@ -117,6 +117,7 @@ def describe_model(target: Declaration, model: Model) -> Description:
             o.description or None,
             as_written(tags_in_row(model, row)),
             is_planned=o.is_planned,
+            percentages=model.bare_percentages(o),
         )
         for row, o in enumerate(model.observables)
     }

@@ -47,6 +47,7 @@ class Measured:
     shape: for a count or a table, a description of its likelihood.
     tags: its tags.
     is_planned: whether it has no value yet.
+    percentages: where there is no `value`, the upper and lower errors that were given in percent.
     """
 
     measurement: str
@@ -59,6 +60,7 @@ class Measured:
     shape: str | None = None
     tags: dict[str, str | tuple[str, ...]] = field(default_factory=dict)
     is_planned: bool = False
+    percentages: dict[str, tuple[float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -246,7 +248,8 @@ def _tag_lines(described: Description, names: Mapping[str, str]) -> Iterator[str
 
 def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, str], several: bool) -> Table:
     """A measurement's errors by source; those of a combination, which has many sources, in total."""
-    sources = [] if several else list(dict.fromkeys(name for entry in observables.values() for name in entry.errors))
+    named = (name for entry in observables.values() for name in (*entry.errors, *entry.percentages))
+    sources = [] if several else list(dict.fromkeys(named))
     has_units = any(entry.unit for entry in observables.values())
     rows = []
     for key, entry in observables.items():
@@ -254,9 +257,10 @@ def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, 
             names[key],
             ("planned" if entry.is_planned else "withheld") if entry.value is None else in_full(entry.value),
         ]
-        row += [_size(entry.errors[source]) if source in entry.errors else "" for source in sources]
+        shares = {source: _size(sides, "%") for source, sides in entry.percentages.items()}
+        row += [_size(entry.errors[source]) if source in entry.errors else shares.get(source, "") for source in sources]
         if several:
-            row.append(f"{entry.error:.3g}" if entry.errors else "")
+            row.append(", ".join([*[f"{entry.error:.3g}"] * bool(entry.errors), *shares.values()]))
         if has_units:
             row.append(entry.unit or "")
         rows.append([*row, f"{entry.theory}  ({entry.shape})" if entry.shape else entry.theory])
@@ -264,8 +268,8 @@ def _observables_table(observables: Mapping[str, Measured], names: Mapping[str, 
     return Table(["observable", "value", *errors, *last], rows, "lr" + "r" * len(errors))
 
 
-def _size(sides: tuple[float, float]) -> str:
-    up, down = (f"{side + 0.0:.10g}" for side in sides)
+def _size(sides: tuple[float, float], unit: str = "") -> str:
+    up, down = (f"{side + 0.0:.10g}{unit}" for side in sides)
     return up if up == down else f"+{up} -{down}"
 
 

@@ -76,7 +76,7 @@ class Listings:
         """Hold an observable against what is listed under its identifier for the measurement's paper."""
         entry, where = measurement.observables[name], measurement.at("observables", name, "pdg")
         assert entry.pdg
-        if entry.value is None:
+        if entry.value is None or entry.is_planned:
             raise input_error(f"{name} has no value to compare with the PDG's", "Remove 'pdg'", where)
         if entry.pdg.place != "average" and not (measurement.doi or measurement.inspire):
             cause = f"{name} names a PDG identifier, but nothing says which of the listed papers is meant"
