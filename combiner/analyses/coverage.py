@@ -16,7 +16,7 @@ from combiner.analyses.frames import DataFrame, apart, data_frame, number_or_nan
 from combiner.analyses.migrations import refuse_refitted_truth
 from combiner.analyses.minimum import minimum_warnings, region
 from combiner.analyses.planned import Outlook, Planning
-from combiner.analyses.pulls import MOMENTS, draw_histogram, draw_moments, spread
+from combiner.analyses.pulls import MOMENTS, draw_histogram, draw_moments, nearest_of_equals, spread
 from combiner.analyses.results import Array, Region, Result, figure_method, stamped
 from combiner.analyses.truth import number, true_values
 from combiner.arrays import Flags, Floats
@@ -76,7 +76,7 @@ class Coverage(Result):
     bias, bias_error: the mean of the fitted values minus the true one, and its Monte Carlo error.
     pull_mean, pull_width: the mean and the standard deviation of the `pulls`.
     pull_mean_error, pull_width_error: their Monte Carlo errors.
-    estimates: each experiment's fitted value. That of an angle is the copy nearest to the true value.
+    estimates: each experiment's fitted value. Of equally good solutions, it is the one at the true value.
     pulls: each experiment's signed root of delta chi2 at the true value. For a Gaussian, that is (fitted - true)/error.
     fitted: each experiment's fitted parameters. The JSON leaves them out.
     """
@@ -392,13 +392,22 @@ def _coverage(planning: Planning, outlook: Outlook, test: _Test, runner: ToyRunn
     outer = planner.ensemble(planner.profile([value]), truth, "/experiments")
     outer = replace(outer, noise=outer.name, free_starts=np.vstack([truth, outer.free_starts]))
     plan = fitter.plan(outer)
+
+    def fit(first: int) -> tuple[Floats, Floats, Floats]:
+        count = min(CHUNK, experiments - first)
+        statistics, points = fitter.fit(outer, first, count, plan)
+        return (
+            statistics,
+            points[:, 0],
+            nearest_of_equals(fitter, fitter.throw(outer, first, count), truth, points[:, 1]),
+        )
+
     with ThreadPoolExecutor(minima.settings.threads) as pool:
-        starts, fits = range(0, experiments, CHUNK), list[tuple[Floats, Floats]]()
-        for chunk in pool.map(lambda first: fitter.fit(outer, first, min(CHUNK, experiments - first), plan), starts):
+        fits = list[tuple[Floats, Floats, Floats]]()
+        for chunk in pool.map(fit, range(0, experiments, CHUNK)):
             minima.settings.report("Fitting the experiments", len(fits) * CHUNK, experiments)
             fits.append(chunk)
-    statistics, points = (np.concatenate(parts) for parts in zip(*fits, strict=True))
-    profiled = points[:, 0]
+    statistics, profiled, fitted = (np.concatenate(parts) for parts in zip(*fits, strict=True))
     numbers = np.flatnonzero(~np.isnan(statistics))
 
     def ensembles() -> Iterator[ToyEnsemble]:
@@ -438,7 +447,7 @@ def _coverage(planning: Planning, outlook: Outlook, test: _Test, runner: ToyRunn
         experiments=len(numbers),
         failed=failed,
         toys=toys,
-        **spread(minima, variable, truth, points[numbers, 1], statistics[numbers]),
+        **spread(minima, variable, truth, fitted[numbers], statistics[numbers]),
         search=minima.settings.search,
         rates=tuple(rates),
         local=region(minima),

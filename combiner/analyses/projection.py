@@ -1,7 +1,7 @@
 """Projections: Asimov data, and errors scaled to those of a future experiment."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, Unpack
 
 import numpy as np
@@ -102,6 +102,7 @@ class ProjectionCurve(QuantityResult):
     along_unit, along_latex: its unit and its LaTeX label.
     values: its values.
     points: the result from Asimov data at each value.
+    at, scaled: the other true values that were chosen, and the other luminosities and factors on errors.
     """
 
     kind: str = "projection_curve"
@@ -111,6 +112,8 @@ class ProjectionCurve(QuantityResult):
     along_latex: str | None = None
     values: tuple[float, ...]
     points: tuple[Determination, ...]
+    at: dict[str, float] = field(default_factory=dict)
+    scaled: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.points or len(self.points) != len(self.values):
@@ -141,7 +144,8 @@ class ProjectionCurve(QuantityResult):
         with drawing(ax, style=look.style, corner=look.corner) as ax:
             ax.plot(self.values, self.errors, color=pen.colour, marker=pen.marker, markersize=4)
             ax.set(xlim=look.xlim, ylim=look.ylim or (0, 1.15 * np.nanmax([*self.errors, 0.0]) or 1))
-            label_axis(ax.xaxis, symbol(self.along, self.along_latex), self.along_unit)
+            true = "true " if self.along == self.variable else ""
+            label_axis(ax.xaxis, true + symbol(self.along, self.along_latex), self.along_unit)
             label_axis(ax.yaxis, f"expected error on {symbol(self.variable, self.latex)}", self.unit)
             caption(ax, self, f"half the {percent(self.cls[0])} CL interval")
         return figure_of(ax)
@@ -149,7 +153,10 @@ class ProjectionCurve(QuantityResult):
     def _text(self) -> list[TextBlock]:
         first = f"{self.along} [{unit_name(self.along_unit)}]" if self.along_unit else self.along
         cases = [(in_full(value), point) for value, point in zip(self.values, self.points, strict=True)]
-        return [heading(self, "PROJECTION, not a measurement: Asimov data"), values_table(self, first, cases)]
+        where = f" at {point_text(self.at)}" if self.at else ""
+        factors = "".join(f", with {name} = {in_full(value)}" for name, value in self.scaled.items())
+        title = heading(self, f"PROJECTION, not a measurement: Asimov data{where}{factors}")
+        return [title, values_table(self, f"true {first}" if self.along == self.variable else first, cases)]
 
 
 def _projected_model(outlook: Outlook, plan: Scenario) -> Model:
@@ -265,6 +272,8 @@ def _curve(
     for value, own in zip(values, said, strict=True):
         notices += [notice.about(f"{key} = {value:.15g}") for notice in own if notice not in notices]
     along = model.quantity(key) if keyword == "at" else None
+    scaled = {f"luminosity of {own}": size for own, size in asked["luminosity"].items() if not np.ndim(size)}
+    scaled |= {f"factor on the errors of {own}": size for own, size in (scale or {}).items()}
     return ProjectionCurve(
         title=future.title,
         **_fields(planning, outlook, name, profiler, notices),
@@ -273,4 +282,6 @@ def _curve(
         along_latex=along.latex if along else None,
         values=tuple(values),
         points=tuple(points),
+        at={own: value for own, value in chosen.items() if not along or own != along.name},
+        scaled={own: number(own, size) for own, size in scaled.items()},
     )

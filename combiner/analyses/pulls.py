@@ -7,13 +7,25 @@ import numpy as np
 
 from combiner.arrays import Floats
 from combiner.inputs.parameter import distance
-from combiner.minima.search import Minima
+from combiner.minima.search import IMPROVEMENT, Minima
 from combiner.profiles.constraint import Variable
 from combiner.render.lazy import Axes
 from combiner.render.style import GREY, LINE_STYLES
+from combiner.toys.fitter import ToyFitter
 
 # The fields of `Coverage` that sum up its experiments. Each has a Monte Carlo error, NAME_error.
 MOMENTS = ("bias", "pull_mean", "pull_width")
+
+
+def nearest_of_equals(fitter: ToyFitter, data: Floats, truth: Floats, points: Floats) -> Floats:
+    """The best fits of some experiments. Of solutions that fit equally well, the one that belongs to the truth.
+
+    Which of them a search returns is chance, and the distance between them is no bias.
+    """
+    means, rows = fitter.minimiser, np.arange(len(data))
+    near = means.solver.minimise(np.tile(truth, (len(data), 1)), data, means.space.domain, means.stopping, (), rows)
+    is_as_good = near.converged & (near.chi2 < fitter.evaluator.chi2(points, data, rows) + IMPROVEMENT)
+    return np.where(is_as_good[:, None], near.points, points)
 
 
 def spread(minima: Minima, variable: Variable, truth: Floats, points: Floats, statistics: Floats) -> dict[str, Any]:
@@ -49,7 +61,7 @@ def draw_histogram(ax: Axes, pulls: Floats, label: str) -> None:
     """The pulls with a unit Gaussian. The axis grows to hold them all."""
     end = max(5.0, float(np.ceil(np.abs(pulls).max())))
     x = np.linspace(-end, end, 401)
-    ax.hist(pulls, 41, (-end, end), color=LINE_STYLES[0].colour, alpha=0.5, label=label)
+    ax.hist(pulls, 41, range=(-end, end), color=LINE_STYLES[0].colour, alpha=0.5, label=label)
     expected = len(pulls) * 2 * end / 41 * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)
     ax.plot(x, expected, color="black", label="unit Gaussian")
     ax.set(xlim=(-end, end), ylim=(0, 1.25 * ax.get_ylim()[1]), ylabel="experiments")

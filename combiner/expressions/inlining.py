@@ -152,7 +152,17 @@ class Inliner:
             return self.nodes.apply(what, *(self._real(value, f"the argument of {what}") for value in values))
         if what == "exp":
             self._check_angle(amplitudes.pair(values[0]).imaginary)
+        if what == "im" and not isinstance(values[0], Complex):
+            self._refuse_real_branches(values[0])
         return amplitudes.apply(what, values[0])
+
+    def _refuse_real_branches(self, node: int) -> None:
+        """The imaginary part would be zero even where the real function is undefined, as below a threshold."""
+        inner = self.nodes.needed_for([node])
+        self._spend(len(inner))
+        if any(self.nodes.operations[n] in ("sqrt", "log", "pow") for n in inner if n not in self._amplitudes.squares):
+            cause = "the root, power or logarithm of a real number is real, so this 'im' is always zero"
+            raise BadValue(cause, "Make its argument complex, as in sqrt(x + 0j)")
 
     def _real(self, value: Value, subject: str) -> int:
         if not isinstance(value, Complex):

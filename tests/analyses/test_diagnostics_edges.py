@@ -223,7 +223,7 @@ def test_projections_are_checked(combine):
     matrix = "correlations: {syst: [[1, -0.9, -0.9], [1, -0.9], [1]]}"
     parameters = "mu: {limits: [0, 9]}"
     combination = combine(parameters, a=[*[(1, "stat: 2, syst: 1", "mu")] * 3, matrix], b=[(1, "total: 1", "mu")])
-    assert "luminosity={'b:total': N}" in combination.project("mu", luminosity={"*": 2}).warnings[-1]
+    assert "luminosity={'b:total': N}" in combination.project("mu", luminosity={"*": 2}).remarks[-1]
     assert "source-missing" not in combination.project("mu", luminosity={"*": 2, "b:total": 1}).warning_codes
     for asked, message in [
         ({"luminosity": {"a": 100}}, "with the scaled errors, the total correlation matrix is not positive"),

@@ -290,7 +290,7 @@ def test_a_recipe_in_python_and_one_that_is_included(recipe, write, sketches):
 @pytest.mark.parametrize("analysis", ANALYSES)
 def test_an_entry_takes_the_options_of_its_command(analysis):
     others = {"targets", "plot", "output", "json_path", "csv_path", "control_plot", "dot", "samples", "corner_plot"}
-    others |= {"shown", "view", "views", "form", "name", "variable", "variables", "observable"}
+    others |= {"pull_plot", "shown", "view", "views", "form", "name", "variable", "variables", "observable"}
     others |= {"jobs", "unblind", "catalogues", "scheduler", "part"}
     idle = {"seed", "starts"} if analysis == "graph" else set()
     options = {option.name for option in cli.commands[analysis].params}

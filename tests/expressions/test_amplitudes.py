@@ -124,6 +124,7 @@ def test_what_is_real_needs_no_re(write, theory):
         ("1e-20*(a + 1e-6j)", "is complex"),
         ("sqrt(a + 3 + 0j)", "is complex"),
         ("2j", "is complex"),
+        ("b + im(sqrt(a - 4))", r"always zero.*sqrt\(x \+ 0j\)"),
         ("asin(a + 1j)", "the argument of asin is complex"),
         ("integral(a, w, 0, 1j)", "an end of an integral is complex"),
         ("abs(a/0j)", "not finite"),

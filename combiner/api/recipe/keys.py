@@ -66,7 +66,8 @@ def keys_of(methods: type, analysis: str, view: str | None = None) -> Keys:
         own["format"] = _one_of(TABLE_SUFFIXES)
     else:
         result = get_type_hints(method)["return"]
-        looks = _parameters((get_args(result) or [result])[0].plot, has_subject=False)[1]
+        plots = (_parameters(kind.plot, has_subject=False)[1] for kind in get_args(result) or [result])
+        looks = {key: kind for own_keys in plots for key, kind in own_keys.items()}
     if analysis == "fit":
         subject, own["format"] = _one_of(["results", *FIT_FIGURES]), _one_of([*FIGURE_FORMATS, *TABLE_SUFFIXES])
     if analysis in ("fit", "table"):
