@@ -4,8 +4,10 @@ The model itself shifts the parameter (`model/blinding.py`). What is left to do 
 is known in true values, since beside a shifted result it would reveal the offset.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from combiner.arguments import option_text
 from combiner.errors import InputError, input_error, listed
@@ -21,6 +23,7 @@ BlindRule: TypeAlias = Callable[[Model, Mapping[str, Any]], None]
 # The scale of an offset, in errors of its parameter: enough to hide the value, and few enough to leave it its digits.
 _LEAST_ERRORS = 5.0
 _MOST_ERRORS = 1e9
+_NO_SAY = 1e-8
 
 
 def blind_error(cause: str) -> InputError:
@@ -43,7 +46,7 @@ def known_beside_new(name: str, *models: Model) -> list[str]:
     """The measurements of a blind parameter whose true result is known, if there are also new ones."""
     users = dict.fromkeys(measurement for model in models for measurement in model.constraining(name))
     new = {own for model in models if name in model.blind for own in model.blind[name].unpublished}
-    return [own for own in users if own not in new] if new.intersection(users) else []
+    return [own for own in users if own not in new] if new else []
 
 
 def refuse_known_subsets(model: Model) -> None:
@@ -88,6 +91,13 @@ def check_minimum(minima: Minima) -> None:
                 "Add measurements that constrain it or the parameters that are correlated with it",
                 blind.where,
             )
+        if known_beside_new(name, model) and _share_of_variance(minima, column, blind.unpublished) < _NO_SAY:
+            raise input_error(
+                f"{listed(sorted(blind.unpublished))} has no say in {name} here, so the fit is a known result, and "
+                "shifting that would reveal the offset",
+                "Keep the inputs that constrain its other parameters",
+                blind.where,
+            )
         error = minima.estimate(model.quantity(name))[1] or float(best.unit[column])
         if blind.scale and not _LEAST_ERRORS * error <= blind.scale <= _MOST_ERRORS * error:
             size = (
@@ -99,6 +109,14 @@ def check_minimum(minima: Minima) -> None:
                 f"Write 'blind: {{{name}: {{phrase: ..., scale: {100 * error:.0e}}}}}'",
                 blind.where,
             )
+
+
+def _share_of_variance(minima: Minima, column: int, measurements: Collection[str]) -> float:
+    """How much of a parameter's variance comes from some measurements, in the linear approximation."""
+    model, best = minima.model, minima.best
+    slopes = np.nan_to_num(model.pulls(best.point + 1e-6 * np.diag(best.unit)) - model.pulls(best.point))
+    shares = np.square(np.linalg.pinv(slopes, rcond=1e-7)[:, column])
+    return float(shares[[o.measurement in measurements for o in model.observables]].sum() / (shares.sum() or 1))
 
 
 def check_comparable(shown: Iterable[tuple[Mapping[str, str], Iterable[str]]]) -> None:

@@ -20,7 +20,7 @@ from combiner.analyses.quantity import (
 )
 from combiner.analyses.results import figure_method
 from combiner.analyses.splitting import Split
-from combiner.analyses.variants import Profiler, nearest_solution, quantity_warnings, significance
+from combiner.analyses.variants import Profiler, nearest_solution, significance
 from combiner.arguments import Placeholder, option_text, several
 from combiner.distributions import levels
 from combiner.errors import input_error, listed
@@ -278,7 +278,7 @@ def _compare(split: Split, profiler: Profiler, labels: Mapping[str, str]) -> Com
         profiler.warnings.append(Remark("derived-tension", text))
     return Compatibility(
         **profiler.fields(
-            minima, quantities[0], *(own for q in quantities[1:] for own in quantity_warnings(minima, q))
+            minima, quantities[0], *(own for q in quantities[1:] for own in profiler.full_fit_warnings(minima, q))
         ),
         common=found[0].common,
         groups=found[0].groups,

@@ -155,7 +155,8 @@ class Impact(QuantityResult):
                 row.insert(4, "" if omission.weight is None else fixed(omission.weight, 3))
         omissions = Table(header, rows, "lrrrr" if is_average else "lrrr", f"Leaving out one {self.by}")
         method = f"{_LEAVING_OUT}\n{_WEIGHT}" if is_average else _LEAVING_OUT
-        return [heading(self, headline), omissions, method, _sources_table(_to_show(self), finer), _SPLITTING]
+        split: list[TextBlock] = [_sources_table(_to_show(self), finer), _SPLITTING] if self.sources else []
+        return [heading(self, headline), omissions, method, *split]
 
 
 @analysis(blind=only_parameters)
@@ -188,9 +189,14 @@ def impact(
         weight = sum(weights[key] for key in direct) if weights and direct else None
         omissions.append(replace(omission, weight=weight, members=members, label=typeset))
     omissions.sort(key=lambda omission: _rank(omission, full))
-    sources = split_by_source(profile, full.headline)
     profiler.warnings += _impact_warnings(quantity.name, full, omissions)
-    profiler.warnings += split_remarks(model, quantity.name, full.headline, sources)
+    if any(o.percentages and o.key in model.withheld for o in model.observables):
+        sources = {}
+        text = "The errors by source are withheld, since one that is a percentage would reveal the blind value."
+        profiler.warnings.append(Remark("values-withheld", text))
+    else:
+        sources = split_by_source(profile, full.headline)
+        profiler.warnings += split_remarks(model, quantity.name, full.headline, sources)
     if is_withheld:
         omissions = [replace(omission, result=errors_only(omission.result)) for omission in omissions]
         full, weights = errors_only(full), {}  # Unless the theory is linear, the weights tell where it was evaluated.

@@ -98,6 +98,10 @@ class Planning:
         if lacking := [p for p in own if p.start is None and p.name not in settled]:
             raise self._open("nothing measures", lacking)
         assumed = {p.name: p.start for p in own if p.start is not None and p.name not in settled}
+        for p in (p for p in own if p.name in assumed and not p.is_angle):
+            if not p.limits[0] <= assumed[p.name] <= p.limits[1]:
+                cause = f"the true value of {p.name} would be its 'start', which lies outside its 'limits'"
+                raise input_error(cause, "Change one of them", p.where)
         best, starts, notices = self._best_fit(chosen, refit)
         assumed |= starts
         origin = self._origin(chosen, best)
@@ -108,6 +112,9 @@ class Planning:
             origin[columns] = point[columns]
         refuse_impossible(model, point, assumed | dict(chosen))
         for o, value in zip(model.observables, model.predict(point), strict=True):
+            if o.is_planned and o.is_angle and o.percentages:
+                cause = f"{o.name} is an angle, of which a percentage depends on the turn in which it is given"
+                raise input_error(cause, "Give its errors in degrees", o.where)
             if o.is_planned and not o.shape and abs(value) < 1e-12 * _size(model, o, point) and _only_percentages(o):
                 cause = f"{o.name} is zero at the true point, and so is its error, which is a percentage"
                 raise input_error(cause, "Give it an absolute error too, or choose other true values", o.where)

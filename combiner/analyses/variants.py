@@ -94,14 +94,16 @@ class Profiler:
 
     def fields(self, minima: Minima, quantity: Quantity, *first: Notice) -> dict[str, Any]:
         """The keywords of a `QuantityResult`. Its warnings are the `first`, the full fit's, and then the study's."""
-        warnings = (*first, *quantity_warnings(minima, quantity), *self.warnings)
+        warnings = (*first, *self.full_fit_warnings(minima, quantity), *self.warnings)
         names = {"variable": quantity.name, "unit": quantity.unit, "latex": quantity.latex}
         return {**names, "cls": tuple(level.cl for level in self.chosen), "local": region(minima), "warnings": warnings}
 
-
-def quantity_warnings(minima: Minima, quantity: Quantity) -> tuple[Notice, ...]:
-    """The warnings of the full fit."""
-    return tuple(minimum_warnings(minima, [quantity]))
+    def full_fit_warnings(self, minima: Minima, quantity: Quantity) -> list[Notice]:
+        """Those of the model itself quote no fitted value."""
+        return [
+            without_numbers(own, "of all inputs") if self.is_silent and own not in minima.model.warnings else own
+            for own in minimum_warnings(minima, [quantity])
+        ]
 
 
 def quick_settings(minima: Minima) -> Settings:

@@ -140,13 +140,12 @@ def _declared_scale(model: Model, name: str, files: list[Declaration]) -> float:
 
 def _unpublished(model: Model, files: list[Declaration], catalogue: Catalogue) -> frozenset[str]:
     """The measurements whose result is the secret: those that blind, or else all that are not in our catalogue."""
-    if all(file.kind == "measurement" for file in files):
-        return frozenset(file.id for file in files)
+    if stating := frozenset(file.id for file in files if file.kind == "measurement"):
+        return stating
     read = model.selection.read
     below = {other for file in files if file.kind == "combination" for other in nx.descendants(read, file)}
     users = {other for file in files if file.kind == "parameterisation" for other in nx.ancestors(read, file)}
-    own = {m.id for m in model.selection.reached if m in below | users and not catalogue.is_built_in(m)}
-    return frozenset(own | {file.id for file in files if file.kind == "measurement"})
+    return frozenset(m.id for m in model.selection.reached if m in below | users and not catalogue.is_built_in(m))
 
 
 def _obstacles(model: Model, parameter: Parameter, blind: Blind) -> Iterator[tuple[str, str]]:

@@ -205,3 +205,14 @@ def test_the_results_of_release_3_open_whole(name):
     path = ROOT / "tests" / "data" / "release_3" / f"{name}.json"
     result = combiner.load_result(path)
     assert holds(result.to_dict(), json.loads(path.read_text("utf-8"))) and result.plot().axes
+
+
+@pytest.mark.parametrize(
+    ("parameter", "error", "cause"),
+    [("{start: -1, limits: [0, null]}", "1", "outside its 'limits'"), ("{start: 350, unit: deg}", "10%", "an angle")],
+)
+def test_a_plan_that_means_two_things_is_refused(write, parameter, error, cause):
+    unit = "unit: deg, " if "deg" in parameter else ""
+    text = f"parameters: {{x: {parameter}}}\nobservables: {{b: {{{unit}errors: {{stat: {error}}}, theory: x}}}}"
+    with pytest.raises(combiner.InputError, match=cause):
+        combiner.load(write(text)).project("x")

@@ -274,7 +274,7 @@ def test_a_command_says_that_it_is_blind_and_shows_no_secret(line, folder, secre
     for text in (done.output, *files.values(), *figures):
         assert leaks(text, secrets) == []
     for path, text in files.items():
-        assert "blind" in text.lower() or path.name in ("store.json", "outputs.json", "out.bib"), path
+        assert "blind" in text.lower() or path.name in ("store.json", "outputs.json", "owner", "out.bib"), path
     assert all("'BLIND'" in figure for figure in figures)
     assert len(figures) >= line.count(".png")
     if (folder / "out.json").exists():

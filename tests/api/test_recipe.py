@@ -307,3 +307,32 @@ def test_the_recipes_of_the_repository_are_sound(name):
 def test_an_editor_finds_a_wrong_entry(entry):
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"include": ["a"], "report": {"e": entry}}, combiner.json_schema())
+
+
+def test_the_outputs_of_another_recipe_are_not_removed(recipe, write, run, tmp_path, sketches):
+    recipe("paper: {table: inputs}")
+    write("measurements: [a.yaml]\nreport: {talk: {table: inputs}}", "talk.yaml")
+    run("report", "p.yaml", "-o", "out")
+    before = outputs(tmp_path / "out")
+    assert "holds the report of p.yaml" in run("report", "talk.yaml", "-o", "out", status=2).stderr
+    assert outputs(tmp_path / "out") == before
+
+
+def test_compared_targets_are_fitted_by_the_same_rules(recipe, write, sketches):
+    write("parameters: {mu: {}}\nobservables: {z: {value: 1.4 +0.9 -0.3, theory: mu}}", "c.yaml")
+    assert "1.40 ± 0.60" in made(recipe("c: {scan: mu, asymmetric: mean, compare: c.yaml}")).html
+    pair = "parameters: {mu: {}}\nobservables: {u: {value: 1.0 ± 0.1, theory: mu}, v: {value: 1.4 ± 0.1, theory: mu}}"
+    write(pair, "c.yaml"), write(pair.replace("1.4", "1.5"), "d.yaml")
+    entry = "c: {fit: true, target: d.yaml, forest: true, scale_errors: true, compare: c.yaml}"
+    assert "1.20 ± 0.20" in made(recipe(entry)).html
+
+
+def test_the_page_says_what_was_left_out_of_a_table(write, sketches):
+    rows = [[x / 4, (x / 4 - 2) ** 2] for x in range(17)]
+    text = "parameters: {{mu: {{}}}}\nobservables: {{t: {{table: {}, holds: chi2, theory: mu}}}}"
+    path = write("measurements: [m.yaml]\nreport: {results: {table: results}}", "p.yaml")
+    write(text.format(rows))
+    assert "Left out" not in made(path).html
+    rows[5][1] = 1e6
+    write(text.format(rows))
+    assert "Left out 1 node" in made(path).html

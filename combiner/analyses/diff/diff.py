@@ -17,7 +17,7 @@ from combiner.analyses.diff.versions import Version, versions
 from combiner.analyses.minimum import region
 from combiner.analyses.quantity import QuantityResult, label_values
 from combiner.analyses.results import Region, figure_method
-from combiner.analyses.variants import Profiler, quantity_warnings, quick_settings
+from combiner.analyses.variants import Profiler, quick_settings
 from combiner.arrays import Floats
 from combiner.distributions import ONE_SIGMA, levels
 from combiner.errors import CombinerError, FitError, input_error, listed
@@ -208,7 +208,9 @@ def _end(
     """
     profile = profiler.profile(context.minima, name)
     quantity = profile.variable.quantity
-    profiler.warnings += [w.about(f"In the {which} combination") for w in quantity_warnings(context.minima, quantity)]
+    profiler.warnings += [
+        w.about(f"In the {which} combination") for w in profiler.full_fit_warnings(context.minima, quantity)
+    ]
     offset = version.offsets.get(quantity.name, 0.0)
     result = profiler.read(profile, f"in the {which} combination", None if reference is None else reference + offset)
     if result.value is None:

@@ -4,6 +4,7 @@ NAME.json, NAME.pdf, index.html   the outputs
 toys/RUN/                         a toy store for each likelihood, seed and purpose; these are never deleted
 .report/KEY                       a result or a drawing, under the checksum of all that it depends on
 .report/outputs.json              for each output, the key that it was made from and its own checksum
+.report/owner                     the targets whose report this is
 """
 
 import hashlib
@@ -51,7 +52,7 @@ class Folder(Shelf):
     `outputs` has the key of each file that is to be written, and `keys` all that this run may want to recall.
     """
 
-    def __init__(self, path: Path, outputs: Mapping[str, str], keys: Collection[str]) -> None:
+    def __init__(self, path: Path, outputs: Mapping[str, str], keys: Collection[str], owner: str) -> None:
         self._path, self._own, self._outputs = path, path / ".report", outputs
         with self._writing():
             present = set(os.listdir(path)) if os.path.lexists(path) else set()
@@ -61,7 +62,12 @@ class Folder(Shelf):
             if foreign := [name for name in outputs if name not in self._written and os.path.lexists(path / name)]:
                 cause = f"the report would replace {listed(foreign, 5)} in {path}, which it did not write"
                 raise input_error(cause, "Move that away, rename the entry, or choose another folder")
+            earlier = (self._own / "owner").read_text("utf-8") if (self._own / "owner").exists() else owner
+            if earlier != owner and (lost := [name for name in self._written if name not in outputs]):
+                cause = f"{path} holds the report of {earlier}, and this one would remove {listed(lost, 5)}"
+                raise input_error(cause, "Choose another folder, or remove those files")
             self._own.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._own / "owner", owner.encode())
             for name, (key, checksum) in list(self._written.items()):
                 if outputs.get(name) != key:
                     # A file that no entry writes any longer, and that someone has edited, is theirs.

@@ -33,7 +33,10 @@ from combiner.settings import Settings, whole_number
 from combiner.version import __version__
 
 # The options that also apply to a compared target. A limit and a posterior pass all of theirs on.
-_PASSED_ON = {"scan": ("range", "points", "at", "cl", "unfold"), "fit": ("var", "derive", "intervals", "cl", "unfold")}
+_PASSED_ON = {
+    "scan": ("range", "points", "at", "cl", "unfold"),
+    "fit": ("var", "derive", "intervals", "cl", "unfold", "scale_errors"),
+}
 
 
 @dataclass(frozen=True)
@@ -142,7 +145,7 @@ class Planner:
         if entry.own.get("compare") and method != "scan" and not entry.view:
             raise input_error("only scans can be drawn over those that 'compare' names", "Add 'forest: true'")
         for target in entry.own.get("compare", ()):
-            other = self._combination(entry, [target], {})
+            other = self._combination(entry, [target], {k: v for k, v in entry.model.items() if k == "asymmetric"})
             check_compared(jobs[0].model, other.model, several(*subject), f"compare {target}")
             shared = {k: v for k, v in call.items() if k in _PASSED_ON.get(method, call) or k in ("seed", "starts")}
             jobs.append(self._job(other, method, subject, {k: v for k, v in shared.items() if k != "store"}))
@@ -169,7 +172,9 @@ class Planner:
         asked = [method, subject, sorted(keywords.items()), options, settings.seed, settings.starts, settings.search]
         # The digest has the numbers, with those of tables in other files. The files have the labels, tags and priors.
         files = [self._content(file) for file in model.selection.read]
-        return replace(job, model=model, key=key_of(__version__, asked, model.digest, model.title, files))
+        return replace(
+            job, model=model, key=key_of(__version__, asked, model.digest, model.title, model.warnings, files)
+        )
 
     def _content(self, file: Any) -> str:
         if file not in self._files:

@@ -100,19 +100,25 @@ def report(
     with supplied_by(_Shared(toys)):
         chosen = files or [as_file(default_recipe(replace(context, searches={}), variables))]
         plans = Planner(context, methods, looks, form).plans(chosen)
-        shelf = Shelf() if folder is None else _opened(Path(folder), plans)
+        shelf = (
+            Shelf()
+            if folder is None
+            else _opened(Path(folder), plans, " + ".join(Path(t).name for t in context.targets))
+        )
         outcomes = [_make(plan, shelf, settings) for plan in plans]
     result = _composed(context, outcomes, command, names_entries=bool(files))
     shelf.write(INDEX, result.html.encode())
     return result if folder is None else replace(result, files={o.plan.entry.name: tuple(o.files) for o in outcomes})
 
 
-def _opened(folder: Path, plans: Sequence[Plan]) -> Folder:
+def _opened(folder: Path, plans: Sequence[Plan], owner: str) -> Folder:
     outputs = {INDEX: key_of([(plan.entry.name, plan.key) for plan in plans])}
     for plan in (plan for plan in plans if plan.jobs):
         saved = plan.key if plan.entry.analysis == "table" else plan.jobs[0].key
         outputs |= zip(plan.files, (saved, plan.key), strict=True)
-    return Folder(folder, outputs, {key for plan in plans for key in (plan.key, *(job.key for job in plan.jobs))})
+    return Folder(
+        folder, outputs, {key for plan in plans for key in (plan.key, *(job.key for job in plan.jobs))}, owner
+    )
 
 
 def _make(plan: Plan, shelf: Shelf, settings: Settings) -> _Outcome:
@@ -248,7 +254,7 @@ def _blocks(outcome: _Outcome, title: str, said: set[str]) -> list[TextBlock]:
     if outcome.shown and entry.looks.get("show") == "input-correlations":
         blocks += input_correlations(outcome.plan.jobs[0].model)
     elif outcome.shown and entry.analysis == "table":
-        blocks += outcome.shown.tables
+        blocks += [*outcome.shown.tables, *outcome.shown.remarks]
     elif outcome.shown and entry.looks.get("show", "results") != "results":
         blocks += FIT_SHEETS[entry.looks["show"]](outcome.shown).tables
     else:
