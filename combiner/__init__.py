@@ -6,6 +6,7 @@
 The names are imported on first use, so that the command line starts quickly.
 """
 
+import gc
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -19,13 +20,24 @@ from combiner.version import __version__ as __version__
 if TYPE_CHECKING:
     from combiner.api.public import *  # noqa: F403
 else:
+
+    def _public() -> Any:
+        """Imports make many objects that stay. Looking for garbage among them would take a fifth of a small scan."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return import_module("combiner.api.public")
+        finally:
+            if was_collecting:
+                gc.enable()
+
     # Hidden from type checkers, which would otherwise accept any name.
     def __getattr__(name: str) -> Any:
         if name == "__all__":
-            offered = [name for name in vars(import_module("combiner.api.public")) if not name.startswith("_")]
+            offered = [name for name in vars(_public()) if not name.startswith("_")]
             return sorted(["CombinerError", "CombinerWarning", "FitError", "InputError", "__version__", *offered])
         if not name.startswith("_") and find_spec(f"combiner.{name}") is None:
-            public = import_module("combiner.api.public")
+            public = _public()
             if hasattr(public, name):
                 return getattr(public, name)
         raise AttributeError(f"module 'combiner' has no attribute '{name}'")

@@ -37,13 +37,14 @@ _MOST_TIED = 16
 _QUIET_ROUNDS = 2
 _MOST_FAR_SEARCHES = 3
 _SCREEN_TRIALS = 32
+_FIRST_DRAWS = 30
 
 
 class Minima:
     """The distinct minima found so far: `points`, folded into the parameters' ranges, by rising `chi2`.
 
-    `hints` are points of the same parameters to try as well, such as the minima of a similar model. With hints, random
-    starts and hops go through the `screen`. `solver` saves compiling the model.
+    `hints` are points of the same parameters to try as well, such as the minima of a similar model. In a large model, the
+    starts after the first few go through the `screen`. `solver` saves compiling the model.
     """
 
     def __init__(
@@ -53,7 +54,6 @@ class Minima:
         self.model = model
         self.settings = settings
         self.solver = solver or Solver(compile_model(model), settings.threads)
-        self._is_variant = hints is not None and len(hints) > 0
         self.starts = settings.starts or int(np.clip(15e6 // self.solver.program.code.instruction_count, 600, 4000))
         self.conditioning: IllConditioning | None = None
         self._height = RELEVANT
@@ -90,11 +90,12 @@ class Minima:
         draws = made_finite(model, self.solver, space.draw(self._rng, self.starts), space.defined)
         starts = np.vstack([hints, space.start, space.known_minima, draws])
         vars(self).pop("screen", None)
-        if self._is_variant and is_large(self.solver):
-            fits = self.minimise(starts[: -len(draws)], ROUGH)
-            if np.isfinite(fits.chi2).any():
+        if is_large(self.solver):
+            first = len(starts) - len(draws) + (0 if len(hints) else _FIRST_DRAWS)
+            fits = self.minimise(starts[:first], ROUGH)
+            if np.isfinite(fits.chi2).any() and first < len(starts):
                 self._keep(fits)
-                starts = draws
+                starts = starts[first:]
         self._keep(self._explore(starts))
 
     @cached_property
@@ -107,7 +108,7 @@ class Minima:
 
     def _explore(self, starts: Floats) -> Fits:
         """Rough fits, of which only those matter that end low enough to be kept."""
-        if self._is_variant and len(self.chi2) and self.screen:
+        if len(self.chi2) and self.screen:
             ceilings = np.full(len(starts), self.chi2[0] + self._height + 1)
             return self.screen.minimise(starts, self.model.values, self.space.domain, ROUGH, (), None, ceilings)
         return self.minimise(starts, ROUGH)

@@ -12,8 +12,17 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import AutoMinorLocator, NullLocator
 
-# Some of matplotlib's own fonts have no date, which would be printed whenever a PDF embeds them.
-logging.getLogger("fontTools.ttLib.tables._h_e_a_d").setLevel(logging.ERROR)
+
+@contextmanager
+def embedding_fonts() -> Iterator[None]:
+    """Some of matplotlib's own fonts have no date, which would be printed whenever a PDF embeds them."""
+    logger = logging.getLogger("fontTools.ttLib.tables._h_e_a_d")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 class StyledFigure(Figure):
@@ -50,7 +59,7 @@ class StyledFigure(Figure):
                 ticks.locator = own
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
-        with matplotlib.rc_context(self.rc), self.without_dry_run():
+        with matplotlib.rc_context(self.rc), self.without_dry_run(), embedding_fonts():
             super().savefig(*arguments, **options)
 
     @contextmanager

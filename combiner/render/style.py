@@ -203,10 +203,13 @@ def figure_bytes(figure: Figure, kind: str, **options: Any) -> bytes:
         with matplotlib.rc_context(getattr(figure, "rc", {})):
             from matplotlib.backends.backend_pdf import PdfPages
 
-            with PdfPages(buffer, metadata=_METADATA[kind]) as document:
+            from combiner.render.canvas import embedding_fonts
+
+            with embedding_fonts(), PdfPages(buffer, metadata=_METADATA[kind]) as document:
                 for draw in pages:
                     document.savefig(draw(), **options)
     else:
+        options |= {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
         figure.savefig(buffer, format=kind, metadata=_METADATA[kind], **options)
     return buffer.getvalue()
 

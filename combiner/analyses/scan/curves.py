@@ -57,12 +57,11 @@ def plot_scans(scans: Sequence[ScanData], ax: Axes | None = None, **options: Any
         scans = [replace(scan, plugin=None) for scan in scans]
     if look.nuisances and ax is not None:
         raise input_error("nuisance parameters need a figure of their own", "Leave out ax")
-    entries = make_entries(scans, look, earlier)
     every = [name for name in parameters if name not in scans[0].variables]
     if names := list(look.nuisances) if set(look.nuisances) <= set(parameters) else every:
-        return _with_nuisances(entries, look, names)
+        return _with_nuisances(make_entries(scans, look, earlier), look, names)
     with drawing(ax, size=_size(scans, look), style=look.style) as axes:
-        _draw(axes, entries, look, grow=ax is None)
+        _draw(axes, make_entries(scans, look, earlier), look, grow=ax is None)
     return figure_of(axes)
 
 
