@@ -7,6 +7,7 @@ The names are imported on first use, so that the command line starts quickly.
 """
 
 import gc
+import sys
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -23,13 +24,16 @@ else:
 
     def _public() -> Any:
         """Imports make many objects that stay. Looking for garbage among them would take a fifth of a small scan."""
-        was_collecting = gc.isenabled()
+        if not gc.isenabled() or "combiner.api.public" in sys.modules:
+            return import_module("combiner.api.public")
         gc.disable()
         try:
             return import_module("combiner.api.public")
         finally:
-            if was_collecting:
-                gc.enable()
+            if not gc.get_freeze_count():  # this pair moves them to the oldest generation unseen
+                gc.freeze()
+                gc.unfreeze()
+            gc.enable()
 
     # Hidden from type checkers, which would otherwise accept any name.
     def __getattr__(name: str) -> Any:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Unpack
 
-import networkx as nx
 import numpy as np
 
 from combiner.analyses.blind import errors_only, known_beside_new, only_parameters, withheld_remark
@@ -21,6 +20,7 @@ from combiner.engine.program import compile_model
 from combiner.engine.solver import Solver
 from combiner.errors import FitError, input_error, listed
 from combiner.expressions.quantity import Quantity
+from combiner.groups import leaders
 from combiner.inputs.parameter import Parameter, distance
 from combiner.likelihood.table import TableShape
 from combiner.minima.search import FINE, IMPROVEMENT, Minima
@@ -229,11 +229,11 @@ def _parts(
 
 def _connected(model: Model, quantity: Quantity) -> set[str]:
     """The measurements that reach a quantity through free parameters and correlations. No other can change it."""
-    linked = nx.utils.UnionFind()
-    linked.union(None, *(model.columns[name] for name in model.fitted_in(quantity.node)))
+    links: list[list[object]] = [[None, *(model.columns[name] for name in model.fitted_in(quantity.node))]]
     for term in model.terms:
         owners = (model.observables[row].measurement for row in term.rows)
-        linked.union(*owners, *(column for row in term.rows for column in model.dependencies[row]))
+        links.append([*owners, *(column for row in term.rows for column in model.dependencies[row])])
+    linked = leaders(links)
     return {measurement for measurement in model.measurements if linked[measurement] == linked[None]}
 
 

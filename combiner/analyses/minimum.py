@@ -167,7 +167,7 @@ def _replaced_limit_warnings(minima: Minima) -> Iterator[Notice]:
     model = minima.model
     for name in model.theory.replaced_parameters:
         low, high = model.parameters[name].limits
-        if np.isfinite([low, high]).any() and ("definition", name) in model.graph:
+        if np.isfinite([low, high]).any() and ("definition", name) in model.used:
             node = model.theory.derived(name).node
             value = model.nodes.evaluate([node], model.true_inputs(minima.best.point))[0]
             shown = "withheld" if model.nodes.inputs_of(node) & model.blind.keys() else f"{value:.4g}"

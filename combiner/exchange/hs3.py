@@ -39,7 +39,7 @@ def distributions_of(model: Model) -> list[Distribution]:
 def hs3_document(minima: Minima) -> tuple[dict[str, Any], list[Remark]]:
     """The document, whose default values are the best fit, and remarks on it. Angles stay in degrees."""
     model, names = minima.model, Names(_OWN_NAMES)
-    fixed = {name: value for name, value in model.fixed.items() if ("parameter", name) in model.graph}
+    fixed = {name: value for name, value in model.fixed.items() if ("parameter", name) in model.used}
     parameters = {name: names.new(name) for name in (*model.columns, *fixed)}
     parts = distributions_of(model)
     units = _units(model, parts)

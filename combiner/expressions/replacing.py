@@ -3,21 +3,19 @@
 from collections.abc import Hashable
 from contextlib import suppress
 
-import networkx as nx
-
 from combiner.errors import Problems
-from combiner.groups import grouped
+from combiner.groups import grouped, reached_from
 from combiner.inputs.fields import BadValue
 from combiner.inputs.parser import parse_signature
-from combiner.inputs.schema import Declaration
+from combiner.inputs.schema import Declaration, Files
 
 
-def replaced_entries(files: nx.DiGraph, problems: Problems) -> set[tuple[Declaration, str]]:
+def replaced_entries(files: Files, problems: Problems) -> set[tuple[Declaration, str]]:
     """The files and keys under `define` that are left out. Another catalogue's copy of such a file gives way too."""
     replacing = [(file, key) for file in files for key, entry in file.define.items() if entry.replaces]
     shared = (file for file in files if replacing and file.kind != "measurement")
     entries = grouped((_signature(key), (file, key)) for file in shared for key in file.define)
-    below = {file: {other.id for other in nx.descendants(files, file)} - {file.id} for file in dict(replacing)}
+    below = {file: {other.id for other in reached_from(files, file)} - {file.id} for file in dict(replacing)}
     replaced = set()
     for file, key in replacing:
         where = file.at("define", key)

@@ -11,7 +11,6 @@ from functools import cache
 from itertools import chain
 from typing import Any, TypeAlias
 
-import networkx as nx
 import sympy
 
 from combiner.errors import Location, Problems, input_error, listed, suggestion
@@ -20,6 +19,7 @@ from combiner.expressions.graph import FUNCTIONS
 from combiner.expressions.limits import LimitPassed, counted
 from combiner.expressions.private import OwnNames
 from combiner.expressions.replacing import replaced_entries
+from combiner.groups import reached_from
 from combiner.inputs.fields import BadValue
 from combiner.inputs.parameter import Parameter
 from combiner.inputs.parser import (
@@ -32,7 +32,7 @@ from combiner.inputs.parser import (
     parse_signature,
     tokens,
 )
-from combiner.inputs.schema import FOLDERS, Declaration, DefinitionEntry
+from combiner.inputs.schema import FOLDERS, Declaration, DefinitionEntry, Files
 from combiner.notices import Notice, Remark
 
 MOST_ARGUMENTS = 100
@@ -86,7 +86,7 @@ _Bound: TypeAlias = Mapping[str, sympy.Expr | Definition]
 class Scope:
     """The parameters, definitions and groups of a set of declarations. `Theory` collects its `warnings`."""
 
-    def __init__(self, files: nx.DiGraph, parameters: Mapping[str, Parameter], problems: Problems) -> None:
+    def __init__(self, files: Files, parameters: Mapping[str, Parameter], problems: Problems) -> None:
         self.parameters = dict(parameters)
         self.aliases = {alias: name for name, parameter in parameters.items() for alias in parameter.aliases}
         self.definitions: dict[str, Definition] = {}
@@ -204,7 +204,7 @@ class Scope:
     def _used(self, declaration: Declaration) -> list[Declaration]:
         """A declaration and all below it, the nearest first."""
         if declaration not in self._reached:
-            self._reached[declaration] = list(nx.bfs_tree(self._files, declaration) if declaration.id else self._files)
+            self._reached[declaration] = reached_from(self._files, declaration) if declaration.id else [*self._files]
         return self._reached[declaration]
 
     def _declare(self, declaration: Declaration, written: str, entry: DefinitionEntry) -> None:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from graphlib import CycleError
 from itertools import chain, count
 
-import networkx as nx
 import sympy
 from sympy.core.function import AppliedUndef
 
@@ -19,6 +19,7 @@ from combiner.expressions.quadrature import Quadrature
 from combiner.expressions.quantity import Formula, Quantity
 from combiner.expressions.scaling import Scaling, scaled
 from combiner.expressions.scope import INTEGRAL, Definition, Scope, UnknownName
+from combiner.groups import backwards, inner_first, reached_from
 from combiner.inputs.catalogue import Catalogue
 from combiner.inputs.fields import DEGREES, BadValue
 from combiner.inputs.parameter import Parameter
@@ -27,12 +28,12 @@ from combiner.inputs.schema import Declaration
 
 
 class Theory:
-    """`uses` has an edge from each definition's key to the definitions and parameters in its body."""
+    """`uses` has, for each definition's key, the definitions and parameters in its body."""
 
     def __init__(self, scope: Scope, top: Declaration, catalogue: Catalogue, problems: Problems) -> None:
         self.scope = scope
         self.bodies = Bodies()
-        self.uses = nx.DiGraph()
+        self.uses: dict[str, list[str]] = {}
         self.warnings, scope.warnings = scope.warnings, []
         self._top = top
         self._derived: dict[tuple[str, str | None], Quantity] = {}
@@ -142,13 +143,13 @@ class Theory:
 
     def in_order(self, keys: Iterable[str]) -> list[str]:
         """Each definition after those that it needs."""
-        return list(nx.topological_sort(self.uses.subgraph(keys)))[::-1]
+        wanted = dict.fromkeys(keys)
+        return inner_first({key: [name for name in self.uses[key] if name in wanted] for key in wanted})
 
     def definitions_behind(self, expressions: Iterable[sympy.Expr]) -> list[str]:
         """The keys of all definitions that some expressions need."""
         direct = {name for expression in expressions for name in names_in(expression) if name in self.uses}
-        needed = {key for layer in nx.bfs_layers(self.uses, list(direct)) for key in layer}
-        return sorted(needed & self.scope.definitions.keys())
+        return sorted(self.uses.keys() & reached_from(self.uses, *direct))
 
     def fingerprint(self, expression: sympy.Expr, definition: Definition | None = None) -> str:
         """An expression, or the definition that has it as its body, as text that depends on no library's printer."""
@@ -164,7 +165,7 @@ class Theory:
     def _build_definitions(self, problems: Problems) -> None:
         """An unknown name in a shared definition counts only once it is needed: a combination may supply it."""
         for key, definition in self.scope.definitions.items():
-            self.uses.add_node(key)
+            self.uses[key] = []
             self.scope.warnings.clear()
             try:
                 body = self.scope.expression(definition.entry.expression, definition.declaration, definition.arguments)
@@ -180,19 +181,21 @@ class Theory:
             else:
                 self.bodies[key] = body
                 self._collect_warnings(definition.where)
-                self.uses.add_edges_from((key, name) for name in sorted(names_in(body)))
-        for members in nx.strongly_connected_components(self.uses):
-            if len(members) > 1 or self.uses.has_edge(min(members), min(members)):
-                self._broken |= dict.fromkeys(members, self._cycle(members))
+                self.uses[key] = sorted(names_in(body))
+        try:
+            order = inner_first(self.uses)
+        except CycleError:
+            order = []
+            self._broken |= self._cycles()
         for failure in self._broken.values():
             problems.found.extend(failure.problems)
         self._blocked_by = {key: key for key in (*self._broken, *self._unknown)}
-        for layer in nx.bfs_layers(self.uses.reverse(copy=False), list(self._blocked_by)):
-            for key in layer:
-                for user in self.uses.predecessors(key):
-                    self._blocked_by.setdefault(user, self._blocked_by[key])
+        users = backwards(self.uses)
+        for key in reached_from(users, *self._blocked_by):
+            for user in users.get(key, ()):
+                self._blocked_by.setdefault(user, self._blocked_by[key])
         if not self._broken:
-            self._inline_in_order()
+            self._inline_in_order(order)
 
     def _failure(self, key: str) -> InputError:
         definition = self.scope.definitions[key]
@@ -202,9 +205,9 @@ class Theory:
         self.warnings += [notice.about(where or "In the expression") for notice in dict.fromkeys(self.scope.warnings)]
         self.scope.warnings.clear()
 
-    def _inline_in_order(self) -> None:
+    def _inline_in_order(self, order: list[str]) -> None:
         """Inline plain definitions after those that they need, so that a long chain of them needs no deep stack."""
-        for key in reversed(list(nx.topological_sort(self.uses))):
+        for key in order:
             body = self.bodies.get(key)
             if body is None or key in self._blocked_by or self.scope.definitions[key].arguments:
                 continue
@@ -214,12 +217,18 @@ class Theory:
                 self._inliner.value(sympy.Symbol(key, real=True))
             self._collect_warnings(self.scope.definitions[key].where)
 
-    def _cycle(self, members: set[str]) -> InputError:
-        cycle = [self.scope.definitions[key] for key, _ in nx.find_cycle(self.uses.subgraph(members), min(members))]
-        names = " -> ".join(definition.name for definition in (*cycle[:20], cycle[0]))
-        return input_error(
-            f"the definitions form a cycle: {names}", "Define one of them without the others", cycle[0].where
-        )
+    def _cycles(self) -> dict[str, InputError]:
+        """The error of each definition that needs itself."""
+        import networkx as nx
+
+        graph, found = nx.DiGraph(self.uses), dict[str, InputError]()
+        for members in nx.strongly_connected_components(graph):
+            if len(members) > 1 or graph.has_edge(min(members), min(members)):
+                cycle = [self.scope.definitions[key] for key, _ in nx.find_cycle(graph.subgraph(members), min(members))]
+                names = " -> ".join(definition.name for definition in (*cycle[:20], cycle[0]))
+                cause, remedy = f"the definitions form a cycle: {names}", "Define one of them without the others"
+                found |= dict.fromkeys(members, input_error(cause, remedy, cycle[0].where))
+        return found
 
     @contextmanager
     def _located(self, declaration: Declaration, where: Location | None) -> Iterator[None]:

@@ -3,6 +3,7 @@
 A new key of the format is a new field here. The model keeps the declarations, so every analysis can then read it.
 """
 
+from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 from pydantic import (
@@ -243,3 +244,7 @@ class CombinationDeclaration(Declaration):
 SCHEMAS = {schema.kind: schema for schema in (MeasurementDeclaration, CombinationDeclaration, Declaration)}
 # The folder of each kind in a catalogue.
 FOLDERS = {kind: f"{kind}s" for kind in SCHEMAS}
+
+
+# Each file, and for each that it refers to, where that is written and what `Catalogue.shadowing` says about it.
+Files: TypeAlias = dict[Declaration, dict[Declaration, tuple[Location | None, Sequence[str]]]]

@@ -43,8 +43,8 @@ _FIRST_DRAWS = 30
 class Minima:
     """The distinct minima found so far: `points`, folded into the parameters' ranges, by rising `chi2`.
 
-    `hints` are points of the same parameters to try as well, such as the minima of a similar model. In a large model, the
-    starts after the first few go through the `screen`. `solver` saves compiling the model.
+    `hints` are points of the same parameters to try as well, such as the minima of a similar model. In a large model,
+    the starts after the first few go through the `screen`. `solver` saves compiling the model.
     """
 
     def __init__(

@@ -8,11 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-import networkx as nx
-
 from combiner.arguments import option_text
 from combiner.errors import InputError, Problem, listed
-from combiner.groups import grouped
+from combiner.groups import grouped, leaders
 from combiner.inputs.references import ObservableKey
 from combiner.inputs.schema import MeasurementDeclaration
 from combiner.inputs.selectors import Tagged
@@ -225,6 +223,8 @@ class Choice:
 
     def _loose(self, keys: Iterable[ObservableKey]) -> Names:
         """The parameters for which some observables have too few different formulas, by a bipartite matching."""
+        import networkx as nx
+
         own = {node: self.inputs[key].parameters for key in keys for node in self.inputs[key].nodes}
         graph = nx.Graph((node, name) for node, names in own.items() for name in names)
         matched = nx.bipartite.hopcroft_karp_matching(graph, own.keys() & graph)
@@ -246,7 +246,5 @@ def short_names(keys: Iterable[ObservableKey], among: Iterable[ObservableKey]) -
 
 def _linked(start: Names, links: Iterable[Names]) -> Names:
     """All parameters that can be reached from some, where each link joins those that it holds."""
-    groups = nx.utils.UnionFind()
-    for link in (start, *links):
-        groups.union(*link)
+    groups = leaders([start, *links])
     return frozenset(name for name in groups if start and groups[name] == groups[next(iter(start))])

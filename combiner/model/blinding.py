@@ -10,10 +10,9 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-import networkx as nx
-
 from combiner.arguments import option_text
 from combiner.errors import Problems, listed
+from combiner.groups import backwards, reached_from
 from combiner.inputs.catalogue import Catalogue
 from combiner.inputs.parameter import Blind, Parameter
 from combiner.inputs.schema import Declaration
@@ -129,7 +128,7 @@ def _declared_scale(model: Model, name: str, files: list[Declaration]) -> float:
 
     Only the files that blind, and those below them, have a say in it: neither the data nor what they are joined with.
     """
-    below = set(files).union(*(nx.descendants(model.selection.read, file) for file in files))
+    below = reached_from(model.selection.read, *files)
     entries = [file.parameters[written] for file in below if (written := file.declared.get(name))]
     widths = [entry.range[1] - entry.range[0] for entry in entries if entry.range]
     size = max(widths or [abs(entry.start or 0.0) for entry in entries], default=0.0)
@@ -143,8 +142,8 @@ def _unpublished(model: Model, files: list[Declaration], catalogue: Catalogue) -
     if stating := frozenset(file.id for file in files if file.kind == "measurement"):
         return stating
     read = model.selection.read
-    below = {other for file in files if file.kind == "combination" for other in nx.descendants(read, file)}
-    users = {other for file in files if file.kind == "parameterisation" for other in nx.ancestors(read, file)}
+    below = set(reached_from(read, *(file for file in files if file.kind == "combination")))
+    users = set(reached_from(backwards(read), *(file for file in files if file.kind == "parameterisation")))
     return frozenset(m.id for m in model.selection.reached if m in below | users and not catalogue.is_built_in(m))
 
 

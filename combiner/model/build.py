@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-import networkx as nx
-
 from combiner.atomic import protect
 from combiner.errors import Problem, Problems, input_error
 from combiner.expressions.limits import check_size
 from combiner.expressions.scope import Scope
 from combiner.expressions.theory import Theory
 from combiner.inputs.catalogue import Catalogue
-from combiner.inputs.schema import Declaration, MeasurementDeclaration
+from combiner.inputs.schema import Declaration, Files, MeasurementDeclaration
 from combiner.inputs.validation import MOST_ENTRIES
 from combiner.model.auxiliary import Names
 from combiner.model.blinding import blinded
@@ -78,7 +76,7 @@ def _one_pass(catalogue: Catalogue) -> Iterator[tuple[Catalogue, Problems]]:
     later.raise_any()
 
 
-def _theory(files: nx.DiGraph, top: Declaration, catalogue: Catalogue, problems: Problems) -> Theory:
+def _theory(files: Files, top: Declaration, catalogue: Catalogue, problems: Problems) -> Theory:
     for key, most in MOST_ENTRIES.items():
         entries = [getattr(declaration, key, {}) for declaration in files]
         if (len(set().union(*entries)) if key == "parameters" else sum(map(len, entries))) > most:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-import networkx as nx
 import sympy
 
 from combiner.errors import listed
 from combiner.expressions.theory import names_in
+from combiner.groups import backwards, reached_from
 from combiner.inputs.catalogue import Catalogue
 from combiner.inputs.fields import spelt_out
 from combiner.inputs.parser import tokens
@@ -43,7 +43,7 @@ def _idle_option_warnings(model: Model) -> Iterator[Notice]:
         name = model.canonical(written)
         if value is None and name not in held:
             yield from without_effect(["free"], f"{name} is not fixed")
-        elif value is not None and ("parameter", name) not in model.graph:
+        elif value is not None and ("parameter", name) not in model.used:
             yield from without_effect(["fix"], f"no observable depends on {name}")
     if dropped := [name for name, ends in top.within.items() if ends and model.canonical(name) not in model.within]:
         yield from without_effect(["within"], f"no observable depends on {listed(dropped)}")
@@ -117,7 +117,9 @@ def shared_users(model: Model, measurement: Declaration, name: str) -> list[str]
     named = set[str]().union(*map(names_in, expressions), *(theory.uses[key] for key in own)) - set(own)
     meant = {name, *(key for key, d in definitions.items() if d.name == name and d.declaration.kind != "measurement")}
     users = [
-        definitions[key].name for key in sorted(named & definitions.keys()) if meant & nx.descendants(theory.uses, key)
+        definitions[key].name
+        for key in sorted(named & definitions.keys())
+        if meant & {*reached_from(theory.uses, key)[1:]}
     ]
     # The measurement's own text cannot name the shared meaning, so only a shared group can have put it there.
     return [*users, "shared groups"] if meant & named else users
@@ -129,10 +131,10 @@ def no_effect_warnings(model: Model) -> Iterator[Notice]:
         if not model.nodes.inputs_of(observable.theory.node):
             text = f"the theory of {observable.name} depends on no parameter, and only adds to chi2."
             yield Remark("constant-theory", text).about(observable.where)
-    named = {name for key in model.theory.uses for name in model.theory.uses.successors(key)}
+    named = backwards(model.theory.uses)
     for target in (target for target in model.selection.targets if target.kind == "measurement"):
         for name, written in target.declared.items():
-            if ("parameter", name) not in model.graph and name not in named and name not in model.theory.scope.shared:
+            if ("parameter", name) not in model.used and name not in named and name not in model.theory.scope.shared:
                 text = f"no observable depends on {name}, so it is not fitted."
                 yield Remark("unused-parameter", text).about(target.at("parameters", written))
     for parameter in model.free:

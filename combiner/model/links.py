@@ -1,33 +1,30 @@
 """Following `include`, `measurements` and `uses`, to the graph of all declarations that a model is made from."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from graphlib import CycleError
 from pathlib import Path
 
-import networkx as nx
-
 from combiner.errors import Location, Problems, input_error, listed
+from combiner.groups import inner_first
 from combiner.inputs.catalogue import Catalogue
-from combiner.inputs.schema import Declaration
+from combiner.inputs.schema import Declaration, Files
 from combiner.notices import Notice, Remark
 
 _KINDS = {"include": "combination", "measurements": "measurement", "uses": "parameterisation"}
 
 
 class Reader:
-    """Builds the graph breadth first. Its order is that of the parameters, and so enters a model's digest.
-
-    Each edge holds `where` its reference is written, and what `Catalogue.shadowing` says about it.
-    """
+    """Builds the graph breadth first. Its order is that of the parameters, and so enters a model's digest."""
 
     def __init__(self, catalogue: Catalogue, problems: Problems) -> None:
         self._catalogue = catalogue
         self._problems = problems
-        self._graph = nx.DiGraph()
+        self._graph: Files = {}
         self._first_read: dict[Path, Declaration] = {}
         self._listed: dict[tuple[Declaration, Declaration], str] = {}
-        self._seen: set[tuple[Declaration, nx.DiGraph | None]] = set()
-        self._waiting: deque[tuple[Declaration, nx.DiGraph | None]] = deque()
+        self._seen: set[tuple[Declaration, int]] = set()
+        self._waiting: deque[tuple[Declaration, Files | None]] = deque()
 
     def link(
         self, referrer: Declaration, target: str | Declaration, kinds: tuple[str, ...], where: Location | None = None
@@ -41,18 +38,18 @@ class Reader:
                 raise input_error(cause, "Remove one of the two", where or found.at())
             self._listed[referrer, found] = reference
             shadowing = self._catalogue.shadowing(target, found) if isinstance(target, str) else ()
-            self._add(referrer, found, None, where=where, shadowing=shadowing)
+            self._add(referrer, found, None, (where, shadowing))
             return found
         return None
 
-    def include(self, referrer: Declaration, top: Declaration, earlier: nx.DiGraph) -> None:
+    def include(self, referrer: Declaration, top: Declaration, earlier: Files) -> None:
         """Add the graph of an earlier model. Its files are neither looked up nor read again."""
-        self._add(referrer, top, earlier, where=None, shadowing=())
+        self._add(referrer, top, earlier, (None, ()))
 
-    def graph(self, top: Declaration) -> nx.DiGraph:
+    def graph(self, top: Declaration) -> Files:
         """Follow all references. Raises if one leads nowhere, or in a cycle."""
-        self._graph.add_node(self.unique(top))
-        self._seen.add((top, None))
+        self._graph.setdefault(self.unique(top), {})
+        self._seen.add((top, id(None)))
         self._follow(top)
         while self._waiting:
             referrer, earlier = self._waiting.popleft()
@@ -61,13 +58,14 @@ class Reader:
                 continue
             for found, edge in earlier[referrer].items():
                 with self._problems.gathering():
-                    self._add(referrer, found, earlier, **edge)
+                    self._add(referrer, found, earlier, edge)
         self._problems.raise_any()
-        if not nx.is_directed_acyclic_graph(self._graph):
-            cycle = nx.find_cycle(self._graph)
-            names = " -> ".join([*(referrer.id for referrer, _ in cycle), cycle[0][0].id])
-            cause = f"these files include or use each other in a cycle: {names}"
-            raise input_error(cause, "Remove one of the references", self._graph.edges[cycle[-1]]["where"])
+        try:
+            inner_first(self._graph)
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            cause = f"these files include or use each other in a cycle: {' -> '.join(file.id for file in cycle)}"
+            raise input_error(cause, "Remove one of the references", self._graph[cycle[-2]][cycle[-1]][0]) from None
         return self._graph
 
     def unique(self, declaration: Declaration) -> Declaration:
@@ -85,17 +83,24 @@ class Reader:
             for index, reference in enumerate(getattr(referrer, key, ())):
                 self.link(referrer, reference, (kind,), referrer.at(key, index))
 
-    def _add(self, referrer: Declaration, found: Declaration, earlier: nx.DiGraph | None, **edge: object) -> None:
-        self._graph.add_edge(self.unique(referrer), self.unique(found), **edge)
-        if (found, earlier) not in self._seen:
-            self._seen.add((found, earlier))
+    def _add(
+        self,
+        referrer: Declaration,
+        found: Declaration,
+        earlier: Files | None,
+        edge: tuple[Location | None, Sequence[str]],
+    ) -> None:
+        self._graph.setdefault(self.unique(referrer), {})[self.unique(found)] = edge
+        self._graph.setdefault(self.unique(found), {})
+        if (found, id(earlier)) not in self._seen:
+            self._seen.add((found, id(earlier)))
             self._waiting.append((found, earlier))
 
 
-def shadow_remarks(graph: nx.DiGraph) -> Iterator[Notice]:
+def shadow_remarks(graph: Files) -> Iterator[Notice]:
     """Say which files are used in place of others with the same id."""
     ids: dict[str, dict[str, None]] = {}
-    for _, found, sentences in graph.edges(data="shadowing"):
+    for found, (_, sentences) in (edge for edges in graph.values() for edge in edges.items()):
         for sentence in sentences:
             ids.setdefault(sentence, {})[found.id] = None
     for sentence, names in ids.items():

@@ -11,7 +11,6 @@ from functools import cached_property
 from itertools import chain, combinations
 from typing import Any
 
-import networkx as nx
 import numpy as np
 
 from combiner.arguments import option_text
@@ -21,7 +20,7 @@ from combiner.expressions.angles import RADIANS_PER_DEGREE
 from combiner.expressions.derivatives import gradients
 from combiner.expressions.graph import Nodes
 from combiner.expressions.quantity import Quantity
-from combiner.expressions.theory import Theory, names_in
+from combiner.expressions.theory import Theory
 from combiner.groups import grouped
 from combiner.inputs.families.expansion import without_subscripts
 from combiner.inputs.fields import DEFAULT_RULE, DEGREES, Rule
@@ -73,26 +72,14 @@ class Model:
         return self.theory.nodes
 
     @cached_property
-    def graph(self) -> nx.DiGraph:
-        """Edges run from what needs to what is needed, between `(kind, name)` nodes.
+    def used(self) -> set[tuple[str, str]]:
+        """Each `("definition", key)` and `("parameter", name)` that an observable needs.
 
-        The kinds are measurement, observable, definition and parameter. An observable has an edge to each definition
-        that it names, and to each parameter that it depends on once calls are inlined and constants folded.
+        A parameter counts if an observable depends on it once calls are inlined and constants folded.
         """
-
-        graph, definitions = nx.DiGraph(), self.theory.scope.definitions
-        for observable in self.observables:
-            node = ("observable", observable.key)
-            graph.add_edge(("measurement", observable.measurement), node)
-            named = sorted(names_in(observable.theory.expression) & definitions.keys())
-            graph.add_edges_from((node, ("definition", key)) for key in named)
-            inputs = sorted(self.nodes.inputs_of(observable.theory.node))
-            graph.add_edges_from((node, ("parameter", name)) for name in inputs)
-        for key in self.theory.definitions_behind(observable.theory.expression for observable in self.observables):
-            for name in self.theory.uses.successors(key):
-                if name in definitions or ("parameter", name) in graph:
-                    graph.add_edge(("definition", key), ("definition" if name in definitions else "parameter", name))
-        return graph
+        keys = self.theory.definitions_behind(observable.theory.expression for observable in self.observables)
+        names = (name for observable in self.observables for name in self.nodes.inputs_of(observable.theory.node))
+        return {("definition", key) for key in keys} | {("parameter", name) for name in names}
 
     @cached_property
     def measurements(self) -> tuple[str, ...]:

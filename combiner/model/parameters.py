@@ -7,18 +7,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-import networkx as nx
-
 from combiner.errors import Location, Problems
+from combiner.groups import reached_from
 from combiner.inputs.parameter import Parameter
-from combiner.inputs.schema import Declaration
+from combiner.inputs.schema import Declaration, Files
 
 # The files that declare a parameter, each with its key under `parameters`.
 Declaring: TypeAlias = Mapping[Declaration, str]
 _UNDERSCORE = r"\_"
 
 
-def declaring(files: nx.DiGraph) -> dict[str, Declaring]:
+def declaring(files: Files) -> dict[str, Declaring]:
     """For each parameter. What a combination says of a private parameter does not declare that."""
     found: dict[str, dict[Declaration, str]] = {}
     for file in files:
@@ -27,7 +26,7 @@ def declaring(files: nx.DiGraph) -> dict[str, Declaring]:
     return {name: own for name, own in found.items() if not all(":" in written for written in own.values())}
 
 
-def merge_parameters(files: nx.DiGraph, problems: Problems) -> dict[str, Parameter]:
+def merge_parameters(files: Files, problems: Problems) -> dict[str, Parameter]:
     """Merge key by key. A combination overrides the files below it; the order of files never matters."""
     parameters = {name: _merge(name, declarations, files, problems) for name, declarations in declaring(files).items()}
     owners = {name: name for name in parameters}
@@ -49,7 +48,7 @@ def _told_apart(parameter: Parameter) -> Parameter:
     return replace(parameter, latex=rf"{latex}\;(\mathrm{{{measurement.replace('_', _UNDERSCORE)}}})")
 
 
-def _merge(name: str, declarations: Declaring, files: nx.DiGraph, problems: Problems) -> Parameter:
+def _merge(name: str, declarations: Declaring, files: Files, problems: Problems) -> Parameter:
     for file, written in declarations.items():
         if file.parameters[written].private and file.kind != "measurement":
             cause = f"{name} is declared in a {file.kind}, and only a measurement can have a private parameter"
@@ -77,12 +76,12 @@ def _merge(name: str, declarations: Declaring, files: nx.DiGraph, problems: Prob
     )
 
 
-def not_overridden(key: str, declarations: Declaring, files: nx.DiGraph) -> dict[Any, Location]:
+def not_overridden(key: str, declarations: Declaring, files: Files) -> dict[Any, Location]:
     """The values given to one key that no enclosing combination overrides."""
     values = {file: getattr(file.parameters[written], key) for file, written in declarations.items()}
     values = {declaration: value for declaration, value in values.items() if value is not None}
     combinations = [file for file in values if file.kind == "combination" and len(values) > 1]
-    overridden = {below for file in combinations for below in nx.descendants(files, file)}
+    overridden = {below for file in combinations for below in reached_from(files, file)[1:]}
     kept = (file for file in values if file not in overridden)
     return {values[file]: file.at("parameters", declarations[file], key) for file in kept}
 

@@ -36,4 +36,4 @@ def check_private(model: Model, problems: Problems) -> None:
 def _is_named(model: Model, name: str) -> bool:
     """Whether a definition or an observable uses a shared name."""
     uses = model.theory.uses
-    return ("definition", name) in model.graph or (name in uses and bool(uses.in_degree(name)))
+    return ("definition", name) in model.used or any(name in own for own in uses.values())

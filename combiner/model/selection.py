@@ -6,19 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import or_
-from typing import TypeAlias
-
-import networkx as nx
+from typing import Any, TypeAlias
 
 from combiner.arguments import option_text
 from combiner.errors import InputError, Location, Problems, input_error, suggestion
 from combiner.expressions.theory import Theory
-from combiner.groups import grouped
+from combiner.groups import grouped, inner_first, reached_from
 from combiner.inputs import selectors
 from combiner.inputs.catalogue import Catalogue
 from combiner.inputs.origin import Origin
 from combiner.inputs.references import ObservableKey
-from combiner.inputs.schema import CombinationDeclaration, Declaration, MeasurementDeclaration, PlaneEntry
+from combiner.inputs.schema import CombinationDeclaration, Declaration, Files, MeasurementDeclaration, PlaneEntry
 from combiner.inputs.selectors import Picked, Selected, Tagged
 from combiner.inputs.validation import declare
 from combiner.model.auxiliary import Choice, Dependence, Keys, Names, Subset
@@ -64,8 +62,8 @@ class Selection:
 
     top: CombinationDeclaration
     targets: tuple[Declaration, ...]
-    read: nx.DiGraph
-    files: nx.DiGraph
+    read: Files
+    files: Files
     routes: tuple[Route, ...]
     observables: dict[MeasurementDeclaration, list[str]]
     reached: tuple[MeasurementDeclaration, ...]
@@ -77,7 +75,7 @@ class Selection:
 
     @property
     def combinations(self) -> list[CombinationDeclaration]:
-        return [declaration for declaration in self.files if declaration.kind == "combination"]
+        return [file for file in self.files if isinstance(file, CombinationDeclaration)]
 
     @property
     def headings(self) -> list[tuple[str, str | None]]:
@@ -127,7 +125,7 @@ class Selection:
     def labels(self) -> dict[str, dict[str, str]]:
         """The label of each value of each tag. An outer file overrides those that it includes or uses."""
         labels: dict[str, dict[str, str]] = {}
-        for file in _inner_first(self.read):
+        for file in inner_first(self.read):
             for tag, own in file.labels.items():
                 labels.setdefault(tag, {}).update(own)
         return labels
@@ -135,13 +133,13 @@ class Selection:
     @property
     def planes(self) -> list[PlaneEntry]:
         """How scans in two variables are to be drawn, with what the outermost file says first."""
-        return [plane for file in _inner_first(self.read) for plane in file.planes][::-1]
+        return [plane for file in inner_first(self.read) for plane in file.planes][::-1]
 
 
 # A path or an id, a declaration, or what an earlier model was made from.
 Target: TypeAlias = str | Declaration | Selection
 # Builds the theory of some files and their outermost combination, and passes over its mistakes.
-TheoryOf: TypeAlias = Callable[[nx.DiGraph, Declaration], Theory]
+TheoryOf: TypeAlias = Callable[[Files, Declaration], Theory]
 # For each route, the entry that leaves out each observable, and where that is written.
 _Excluded: TypeAlias = dict[Route, dict[str, tuple[str, Location]]]
 
@@ -174,7 +172,9 @@ def select(
         if isinstance(target, Selection):
             name = " + ".join(own.id for own in target.targets)
             included = target.top.placed(replace(target.top.origin, name=f"the options of {name}"), name)
-            reader.include(top, included, nx.relabel_nodes(target.read, {target.top: included}))
+            reader.include(
+                top, included, {included if own is target.top else own: below for own, below in target.read.items()}
+            )
             sources |= {included if own is target.top else own: kept for own, kept in target.sources.items()}
             named += target.targets
         elif found := reader.link(top, target, ("combination", "measurement")):
@@ -192,7 +192,7 @@ def select(
             _leave_out(excluded, combination, chosen, where)
     _check_labels(combinations, tags, problems)
     narrowings = Narrowings(excluded)
-    if narrowing := [file for file in _inner_first(read) if isinstance(file, CombinationDeclaration) and file.only]:
+    if narrowing := [file for file in inner_first(read) if isinstance(file, CombinationDeclaration) and file.only]:
         _refuse_shared_ids(reached, ())
         listed = _listed(excluded, top)
         theory = theory_of(_used(read, top, listed), top)
@@ -236,27 +236,22 @@ def narrowed(selection: Selection, variables: Sequence[Names], problems: Problem
     )
 
 
-def _used(read: nx.DiGraph, top: Declaration, measurements: Collection[MeasurementDeclaration]) -> nx.DiGraph:
-    files = read.copy()
-    files.remove_nodes_from(file for file in read if file.kind == "measurement" and file not in measurements)
-    files.remove_nodes_from(set(files) - nx.descendants(files, top) - {top})
-    return files
+def _used(read: Files, top: Declaration, measurements: Collection[MeasurementDeclaration]) -> Files:
+    kept = {file: below for file, below in read.items() if file.kind != "measurement" or file in measurements}
+    used = kept.keys() & reached_from(kept, top)
+    return {file: {own: edge for own, edge in kept[file].items() if own in used} for file in kept if file in used}
 
 
-def _inner_first(files: nx.DiGraph) -> list[Declaration]:
-    return list(nx.dfs_postorder_nodes(files))
-
-
-def _routes(files: nx.DiGraph, top: CombinationDeclaration) -> Iterator[Route]:
-    waiting: list[tuple[CombinationDeclaration, ...]] = [(top,)]
+def _routes(files: Files, top: CombinationDeclaration) -> Iterator[Route]:
+    waiting: list[tuple[Any, ...]] = [(top,)]
     for _ in range(MOST_ROUTES):
         if not waiting:
             return
         chain = waiting.pop()
         if chain[-1].kind == "measurement":
-            yield Route(chain[-1], chain[:-1])  # type: ignore[arg-type]
+            yield Route(chain[-1], chain[:-1])
         else:
-            children = [child for child in files.successors(chain[-1]) if child.kind != "parameterisation"]
+            children = [child for child in files[chain[-1]] if child.kind != "parameterisation"]
             waiting.extend((*chain, child) for child in reversed(children))
     raise input_error(f"the includes expand to more than {MOST_ROUTES:,} entries", "Include each combination once")
 
@@ -281,13 +276,14 @@ def _refuse_shared_ids(reached: Sequence[MeasurementDeclaration], kept: Iterable
         problems.raise_any()
 
 
-def _tags(read: nx.DiGraph, reached: Sequence[MeasurementDeclaration], problems: Problems) -> dict[Declaration, Tagged]:
+def _tags(read: Files, reached: Sequence[MeasurementDeclaration], problems: Problems) -> dict[Declaration, Tagged]:
     """The tags of the observables in each combination: its own `tags` override those of the files inside it."""
     own, found = selectors.own_tags(reached), dict[Declaration, Tagged]()
-    for combination in (file for file in _inner_first(read) if isinstance(file, CombinationDeclaration)):
+    for combination in (file for file in inner_first(read) if isinstance(file, CombinationDeclaration)):
         tagged = found[combination] = {}
-        for child in read.successors(combination):
-            for m, tags in ({child: own[child]} if child in own else found.get(child, {})).items():
+        for child in read[combination]:
+            inner = {child: own[child]} if isinstance(child, MeasurementDeclaration) else found.get(child, {})
+            for m, tags in inner.items():
                 if m not in tagged or tags is not own[m]:
                     tagged[m] = tags
         for selector, written in combination.tags.items():

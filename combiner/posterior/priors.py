@@ -193,7 +193,7 @@ def prior_warnings(model: Model, priors: list[Prior], space: Space) -> Iterator[
                 else:
                     yield Notice("prior-not-periodic", f"{text} Give {prior.name} a 'range' of 360 degrees to choose.")
     for name, declarations in declaring(model.selection.files).items():
-        is_replaced = ("definition", name) in model.graph
+        is_replaced = ("definition", name) in model.used
         if (name in model.fixed or is_replaced) and _declared(model, name, declarations):
             reason = "defined by an expression" if is_replaced else "fixed"
             yield Remark("idle-prior", f"The prior of {name} has no effect, since {name} is {reason} here.")

@@ -4,10 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-import networkx as nx
-
 from combiner.errors import listed
-from combiner.groups import grouped
+from combiner.groups import grouped, leaders
 from combiner.inputs.schema import MeasurementDeclaration
 from combiner.model.model import Model
 from combiner.notices import Notice
@@ -34,9 +32,7 @@ _LETTERS |= {"‘": "{`}", "’": "'", "“": "``", "”": "''"}
 def bibliography(model: Model) -> tuple[str, list[Notice]]:
     """An entry for each paper, whose key is the id of its first measurement, and warnings."""
     declared = list(model.papers)
-    papers = nx.utils.UnionFind()
-    for measurement in declared:
-        papers.union(measurement, *_identifiers(measurement))
+    papers = leaders([measurement, *_identifiers(measurement)] for measurement in declared)
     by_paper = grouped((papers[measurement], measurement) for measurement in declared if any(_identifiers(measurement)))
     entries: dict[str, str] = {}
     for measurements in by_paper.values():

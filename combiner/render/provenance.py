@@ -67,7 +67,7 @@ def status_lines(model: Model) -> Iterator[str]:
         if combination.status:
             yield f"{combination.id} is {STATUS[combination.status]}."
             continue
-        included = [file for file in files.successors(combination) if file.kind == "combination" and file not in seen]
+        included = [file for file in files[combination] if isinstance(file, type(combination)) and file not in seen]
         seen.update(included)
         waiting += included
 

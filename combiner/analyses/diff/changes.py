@@ -6,10 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-import networkx as nx
-
 from combiner.analyses.diff.versions import Version, same_theory
 from combiner.errors import InputError, listed
+from combiner.groups import grouped, leaders
 from combiner.inputs.catalogue import Catalogue
 from combiner.inputs.schema import MeasurementDeclaration
 from combiner.inputs.selectors import refers_to
@@ -83,8 +82,7 @@ def _replacements(old: Version, new: Version, catalogue: Catalogue) -> Iterator[
     """The measurements that only one version has. Those that share data are exchanged at once."""
     gone = [name for name in old.measurements if name not in new.measurements]
     come = [name for name in new.measurements if name not in old.measurements]
-    graph = nx.Graph()
-    graph.add_nodes_from([*gone, *come])
+    links = [[name] for name in (*gone, *come)]
     older = {name: _sharing(old.declarations[name], catalogue) for name in gone}
     newer = {name: _sharing(new.declarations[name], catalogue) for name in come}
     are_single_files = len(old.model.selection.reached) == len(new.model.selection.reached) == 1
@@ -96,8 +94,8 @@ def _replacements(old: Version, new: Version, catalogue: Catalogue) -> Iterator[
                 or any(refers_to(text, new.declarations[present], home) for text, home in older[former])
                 or _values_with_errors(old.measurements[former]) & _values_with_errors(new.measurements[present])
             ):
-                graph.add_edge(former, present)
-    for group in nx.connected_components(graph):
+                links.append([former, present])
+    for group in grouped((first, name) for name, first in leaders(links).items()).values():
         before, after = (tuple(name for name in names if name in group) for names in (gone, come))
         if before and after:
             yield Change("replaced", f"{', '.join(before)} by {', '.join(after)}", before, after)

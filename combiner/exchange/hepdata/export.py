@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import networkx as nx
 import numpy as np
 
 from combiner.analyses.captions import changes, conventions
@@ -20,7 +19,7 @@ from combiner.errors import listed
 from combiner.exchange.hepdata.submission import Submission, check_folder, column, labelled, measured, shifted
 from combiner.exchange.hepdata.tables import as_name
 from combiner.expressions.scaling import Scaling
-from combiner.groups import grouped
+from combiner.groups import grouped, leaders
 from combiner.inputs.fields import DEFAULT_RULE
 from combiner.likelihood.covariance import covariance_matrix
 from combiner.likelihood.observable import Observable
@@ -111,10 +110,9 @@ def _add_inputs(submission: Submission, model: Model) -> Iterator[Notice]:
     lists = {key: own for own in model.normalised if keys.issuperset(own) for key in own}
     # The import takes a whole table as normalised, so each such list has its own.
     parts = grouped(((o.measurement, lists.get(o.key, ())), o) for o in exported)
-    joined, constraints = nx.utils.UnionFind(), _constraint_keys(model)
+    constraints = _constraint_keys(model)
     scaled = ([o.key, *(constraints[own.parameter] for own in o.scalings.values())] for o in exported)
-    for members in (*([o.key for o in part] for part in parts.values()), *(term.keys for term in model.terms), *scaled):
-        joined.union(*members)
+    joined = leaders([*([o.key for o in part] for part in parts.values()), *(t.keys for t in model.terms), *scaled])
     for group in grouped((joined[part[0].key], part) for part in parts.values()).values():
         normalised = [part[0].key in lists for part in group]
         _add_group(submission, model, group, normalised)
