@@ -27,6 +27,7 @@ def imported(nodes):
             yield from (alias.name for alias in node.names)
 
 
+@pytest.mark.slow
 def test_each_layer_imports_only_from_those_below(trees):
     upward = [
         (str(path), name)

@@ -40,6 +40,7 @@ def test_every_kind_of_result_is_among_the_released_files():
     assert {json.loads(path.read_text("utf-8"))["kind"] for path in paths} == result_classes().keys() - {"report"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(RELEASE.glob("*.json")), ids=lambda path: path.name)
 def test_a_released_result_opens_whole(path):
     result, saved = combiner.load_result(path), json.loads(path.read_text("utf-8"))
@@ -49,6 +50,7 @@ def test_a_released_result_opens_whole(path):
     assert not hasattr(result, "plot") or result.plot().axes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RUNS)
 def test_a_released_store_is_reused(name, tmp_path):
     def contents():
@@ -62,6 +64,7 @@ def test_a_released_store_is_reused(name, tmp_path):
     assert (result.digest, from_toys(result)) == (saved.digest, from_toys(saved))
 
 
+@pytest.mark.slow
 def test_a_store_of_the_world_is_read_and_extended_by_the_step_that_its_refusal_names(run, write, tmp_path):
     shutil.copytree(RELEASE / "stores" / "world_2026", tmp_path / "store")
     stored = {path: path.read_bytes() for path in (tmp_path / "store").rglob("*.toys")}

@@ -19,6 +19,7 @@ def exact_results(text):
     return re.findall(r"^chi2 = [\d.]+|^gamma = .* Prob$|^[\d.]+% CL: .*", text, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_and_gives_what_it_says(tmp_path, monkeypatch, capsys, loaded, few_pixels):
     monkeypatch.chdir(tmp_path)
     names = {}

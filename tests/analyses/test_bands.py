@@ -57,6 +57,7 @@ def test_two_derived_quantities_of_one_function_form_a_band():
     assert scan.dof == 1 and scan.delta_chi2 == pytest.approx(np.array([[6.25, 0], [1, 12.25]]), abs=1e-3)
 
 
+@pytest.mark.slow
 def test_the_toys_of_a_band_agree_with_prob():
     scan = of_theories(XY, ("x + y", "0 ± 1")).scan("x", "y", range=FRAME, points=7, toys=2000, cl=0.6827)
     assert scan.dof == 1 and scan.plugin.p_value == pytest.approx(scan.p_value, abs=0.04)
@@ -68,6 +69,7 @@ def test_two_variables_that_nothing_measures_are_refused():
         of_theories(XY | {"k": {}}, ("k", "0 ± 1")).scan("x", "y")
 
 
+@pytest.mark.slow
 def test_a_minimum_outside_the_frame_is_never_silent():
     valley = of_theories(XY, ("y - 0.31*x", "0 ± 0.01"), ("x", "24 ± 10"))
     scan = valley.scan("x", "y", range=FRAME, points=10)

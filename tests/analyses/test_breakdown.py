@@ -57,6 +57,7 @@ def test_a_scan_takes_named_groups_and_each_measurement(path, run):
     assert {name: own.best[0] for name, own in subsets.items()} == pytest.approx({"a": 2, "b": 3, "c": 6}, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_subsets_take_toys_which_are_stored_split_and_merged(path, tmp_path):
     combination, keywords = combiner.load(path), {"by": "method", "at": [3, 4], "toys": 2000}
     scan = combination.scan("mu", **keywords)
@@ -71,6 +72,7 @@ def test_subsets_take_toys_which_are_stored_split_and_merged(path, tmp_path):
     assert again.subsets["sum"].plugin.p_value.tolist() == scan.subsets["sum"].plugin.p_value.tolist()
 
 
+@pytest.mark.slow
 def test_every_band_fills_the_frame(write):
     text = """
         parameters: {x: {range: [-1, 1]}, y: {range: [-1, 1]}}
@@ -101,6 +103,7 @@ def test_a_curve_without_an_end_fills_the_frame(write):
     assert scan.subsets["bound"].grid[0].max() >= scan.plot().axes[0].get_xlim()[1]
 
 
+@pytest.mark.slow
 def test_a_breakdown_is_printed_saved_and_drawn(path, run, tmp_path):
     arguments = ["--by", "method", "--json", "out.json", "--plot", "out.png", *("--label", "x") * 3]
     text = run("scan", path, "--var", "mu", *arguments).stdout
@@ -148,6 +151,7 @@ def test_a_subset_of_the_world_holds_only_its_own_b_decays(loaded, tag, value, b
     assert subset.digest == combiner.load("world", only=f"{tag}={value}").model.digest
 
 
+@pytest.mark.slow
 def test_each_curve_equals_the_scan_of_its_subset_written_out(loaded):
     whole, grid = loaded("belle_2024"), {"range": (40, 120), "points": 9}
     b_decays = whole.model.constraining("gamma")
@@ -178,6 +182,7 @@ def test_a_band_along_one_variable_does_not_widen_the_frame(write):
     assert np.ptp(band.grid[0]) < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tag", ["experiment", "parent", "method"])
 def test_the_breakdowns_of_the_world_have_no_warning(loaded, tag):
     scan = loaded("world").scan("gamma", by=tag, at=[67])

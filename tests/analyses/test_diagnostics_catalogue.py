@@ -15,6 +15,7 @@ def ends(piece):
     return [piece.lower, piece.best, piece.upper]
 
 
+@pytest.mark.slow
 def test_each_omission_is_the_scan_without_that_measurement(averaged):
     impact = averaged(BELLE).impact("gamma")
     assert ends(impact.full.headline) == approx([60.99, 75.45, 89.16], abs=0.1)
@@ -25,6 +26,7 @@ def test_each_omission_is_the_scan_without_that_measurement(averaged):
     assert math.hypot(*(part.down for part in impact.sources.values())) == approx(75.45 - 60.99, abs=0.1)
 
 
+@pytest.mark.slow
 def test_the_shares_follow_from_how_an_end_moves_with_the_data(averaged):
     combination = averaged(BELLE)
     model, impact = combination.model, combination.impact("gamma")
@@ -52,6 +54,7 @@ def test_groups_that_share_nothing_else_give_their_own_fits():
     assert result.chi2_split == approx(sum(scan.chi2_min for scan in scans), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_prediction_is_the_fit_without_the_observable(loaded):
     key = "belle/b_dk_kspipipi0_2019:x_plus"
     result, rest = loaded(BELLE).predict(key), combiner.load(BELLE, without=key)
@@ -60,6 +63,7 @@ def test_a_prediction_is_the_fit_without_the_observable(loaded):
     assert result.delta_chi2 == approx(loaded(BELLE).fit().chi2 - scan.chi2_min, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_normalised_bin_does_not_see_its_own_value(loaded):
     """Renormalising the spectrum after a change to one bin must leave that bin's prediction where it was."""
     combination = loaded("vcb_cln")

@@ -207,6 +207,7 @@ def test_a_region_holds_for_every_group(combine):
     assert "LOCAL" in repr(result)
 
 
+@pytest.mark.slow
 def test_a_projection_says_so_in_every_result(combine):
     combination = combine("mu: {}", a=[(0, 1, "mu")], b=[(2, 1, "mu")])
     future = combination.projected(luminosity={"a": 3})

@@ -142,6 +142,7 @@ def test_the_command_takes_two_versions_of_one_file(write):
     assert CliRunner().invoke(cli, ["diff", *paths, "--var", "absent"]).exit_code == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", [("lhcb_2021", "lhcb_2024"), ("lhcb_2024", "lhcb_2021")])
 def test_no_changes_give_the_old_likelihood_and_all_give_the_new(names):
     models = [combiner.load(name).model for name in names]

@@ -36,6 +36,7 @@ def test_a_linear_model_equals_generalised_least_squares(write, seed):
     assert fit.derived["p0 - 2*p2"].error == pytest.approx(math.sqrt([1, 0, -2] @ expected_covariance @ [1, 0, -2]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_the_global_minimum_and_all_others_for_any_seed(seed):
     fit = combiner.load("lhcb_hhpi0_2022").fit(seed=seed)
@@ -141,6 +142,7 @@ def test_a_large_pull_draws_a_warning(write):
     assert [warning for warning in fit.warnings if "+3.5 for m:o1" in warning]
 
 
+@pytest.mark.slow
 def test_the_order_of_measurements_and_observables_changes_nothing(write, loaded):
     rng, paths = np.random.default_rng(3), []
     for name in loaded("lhcb_hhpi0_2022").measurements:
@@ -158,6 +160,7 @@ def test_the_order_of_measurements_and_observables_changes_nothing(write, loaded
         assert shuffled.parameters[name].error == pytest.approx(entry.error, rel=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [1e-9, 1e9])
 @pytest.mark.parametrize("hints", ["", "start: {0}", "range: [0, {1}]", "limits: [0, null]"])
 def test_rescaling_a_parameter_changes_nothing(write, scale, hints):
@@ -225,6 +228,7 @@ def test_a_sum_of_angles_is_reported_as_an_angle(write):
     assert (derived["a + 2*b"].value, derived["a + 2*b"].error, derived["a/deg"].value) == pytest.approx((120, 5, 80))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 3])
 def test_a_corner_of_two_limits_is_not_listed_as_a_solution(averaged, seed):
     assert [solution.chi2 for solution in averaged("belle_lhcb").fit(seed=seed).solutions] == pytest.approx(

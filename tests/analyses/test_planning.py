@@ -166,6 +166,7 @@ def test_the_bias_of_a_mean_that_cannot_be_negative(gaussian):
     assert {rate.method for rate in result.rates} == {"prob"}
 
 
+@pytest.mark.slow
 def test_an_angle_is_compared_with_its_nearest_copy(write, run, tmp_path):
     observables = "{c: {errors: {e: 0.05}, theory: cos(2*a)}, s: {errors: {e: 0.05}, theory: sin(2*a)}}"
     path = write(f"parameters: {{a: {{unit: deg}}}}\nobservables: {observables}")

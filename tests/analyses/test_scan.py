@@ -11,6 +11,7 @@ import combiner
 from combiner.minima.search import FINE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "seed"),
     [
@@ -107,6 +108,7 @@ def test_narrow_pieces_and_narrow_gaps(write):
     )
 
 
+@pytest.mark.slow
 def test_the_curve_stays_finite_far_from_the_minimum(loaded):
     scan = loaded("belle_lhcb").scan("gamma")
     assert (scan.grid[0][0], scan.grid[0][-1]) == (0, 180)
@@ -161,6 +163,7 @@ def test_the_nuisance_parameters_are_kept(write):
     assert scan.nuisances["b"] == pytest.approx([1, 3, 1.5], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_two_variables_are_global_at_every_cell(loaded):
     combination = loaded("lhcb_hhpi0_2022")
     scan = combination.scan("gamma", "delta_B_DK", range=[(0, 180), (0, 360)], points=[25, 30])
@@ -213,6 +216,7 @@ def test_awkward_profiles_have_the_right_ends(write, declared, observable, varia
     assert not [warning for warning in scan.warnings if "converge" in warning or "is unbounded" in warning]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1])
 def test_expressions_of_an_angle_have_the_angles_interval(averaged, seed):
     combination = averaged("belle_multibody_2019")
@@ -272,6 +276,7 @@ ISOSPIN = """
 """
 
 
+@pytest.mark.slow
 def test_the_headline_and_the_legend_count_equal_solutions(write):
     scan = combiner.load(write(ISOSPIN)).scan("alpha")
     found = np.sort(np.ravel(scan.solutions) % 180)
@@ -281,6 +286,7 @@ def test_the_headline_and_the_legend_count_equal_solutions(write):
     assert "one of 8 equal solutions" in scan.plot().axes[0].get_legend().get_texts()[0].get_text()
 
 
+@pytest.mark.slow
 def test_a_scan_names_only_its_own_angle_of_an_ambiguity(loaded):
     scan = loaded("lhcb_2024").scan("gamma", at=[65])
     assert (len(scan.solutions), "solutions" in repr(scan)) == (1, False)

@@ -29,6 +29,7 @@ def scanned(*paths):
     return approx(ends(combiner.load(*paths).scan("x")), rel=2e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [FULL, {"multiplicative": ["norm"]}])
 @pytest.mark.parametrize(
     ("asked", "stat", "norm"),

@@ -64,6 +64,7 @@ def test_only_the_quantity_is_tested_and_not_all_that_it_is_made_of(name, delta)
     assert (result.delta_chi2, result.ndof) == (pytest.approx(delta, abs=1e-4), np.size(name))
 
 
+@pytest.mark.slow
 def test_groups_that_measure_only_the_quantity():
     """Each has a flat direction, which is no degree of freedom. Angles that are a turn apart agree."""
     length = "sqrt(a**2 + b**2)"
@@ -81,6 +82,7 @@ def test_what_cannot_be_compared(names):
         two({"a": "3 ± 1", "b": "0 ± 1"}, {"a": "0 ± 1"}).compatibility(names, "measurement")
 
 
+@pytest.mark.slow
 def test_a_mark_and_a_band_among_regions(run, tmp_path):
     mean, covariance = average()
     options = "--var", "RD", "--var", "RDst", "--by", "experiment", "--asymmetric", "mean", "--points", "12"

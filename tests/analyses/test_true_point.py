@@ -33,6 +33,7 @@ def test_a_coverage_test_can_fit_the_others_again(polar):
     assert polar.coverage("phi", truth={"phi": 90}, refit=True, **FEW).truth == approx({"r": 1, "phi": 90, "z": 5})
 
 
+@pytest.mark.slow
 def test_a_binned_dalitz_analysis_far_from_its_data():
     result = combiner.load(FAULTS / "bp.yaml").project("gamma", at={"gamma": 110, "delta_B_DK": 30, "r_B_DK": 0.1})
     assert (result.projected.value, result.projected.half_width) == approx((110, 5.11), abs=0.01)

@@ -265,6 +265,7 @@ def test_every_method_and_function_is_tried():
     assert functions <= BY_COMMAND | NO_MODEL
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", SHOWN)
 def test_a_command_says_that_it_is_blind_and_shows_no_secret(line, folder, secrets, figures):
     done = invoke(line)
@@ -304,6 +305,7 @@ def everything_of(made):
     return " ".join(texts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CALLS)
 def test_a_method_shows_no_secret(name, folder, secrets):
     with warnings.catch_warnings(record=True) as caught:
@@ -361,6 +363,7 @@ CHECKS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHECKS)
 def test_a_check_of_mixed_inputs_is_the_same_on_either_side_of_the_known_value(name, tmp_path):
     """So it holds no value, shifted or not, and no signed difference."""
@@ -375,6 +378,7 @@ def test_a_check_of_mixed_inputs_is_the_same_on_either_side_of_the_known_value(n
     assert seen[0] == pytest.approx(seen[1], abs=2e-3)
 
 
+@pytest.mark.slow
 def test_checks_of_mixed_inputs_give_the_true_tension_and_errors():
     tension = CHECKS["compatibility"](7310)
     assert tension.sigma == pytest.approx(2, abs=1e-4)

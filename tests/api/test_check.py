@@ -156,6 +156,7 @@ def test_the_catalogue_draws_no_lint(loaded, target):
     assert (*model.notices, *no_effect_warnings(model)) == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["ads", "glw", "xy", "bpggsz", "free"])
 def test_a_template_works_as_it_is(tmp_path, kind):
     new(kind, tmp_path / "m.yaml")
@@ -176,6 +177,7 @@ def test_new_never_overwrites(run, tmp_path):
         new("other")
 
 
+@pytest.mark.slow
 def test_a_template_that_is_sent_to_a_file_is_utf8_whatever_the_code_page(tmp_path):
     with open(tmp_path / "m.yaml", "wb") as file:
         environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
@@ -188,6 +190,7 @@ def test_the_committed_schema_is_current(run):
     assert json.loads(run("schema").stdout) == committed, "run: combiner schema -o docs/combiner.schema.json"
 
 
+@pytest.mark.slow
 def test_the_schema_serves_an_ordinary_yaml_loader():
     import jsonschema
     import yaml
@@ -206,6 +209,7 @@ def test_the_schema_serves_an_ordinary_yaml_loader():
     assert not validator.is_valid({"Title": "x"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "combiner" / "templates").glob("*.yaml")))
 def test_a_template_has_no_warning(run, write, name):
     result = combiner.check(write(run("new", name).stdout))

@@ -40,6 +40,7 @@ def combination(loaded):
     return Remembering(loaded("belle_multibody_2019"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODULES)
 def test_the_examples_give_what_they_show(name, combination, tmp_path, monkeypatch, few_pixels):
     monkeypatch.chdir(tmp_path)

@@ -63,6 +63,7 @@ def outputs(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
+@pytest.mark.slow
 def test_every_analysis_writes_its_result_and_its_figure_or_table(recipe, run, tmp_path):
     recipe(
         "curve: {scan: mu, by: experiment, labels: [all, one, two], mark: {SM: 2.5}}",
@@ -118,6 +119,7 @@ def test_entries_share_their_minima(recipe, searches, sketches):
     assert len(searches) == len(set(searches)) == 3
 
 
+@pytest.mark.slow
 def test_only_what_has_changed_is_made_again(recipe, write, tmp_path, searches, sketches):
     curve, table = "curve: {scan: mu, log: false}", "table: {table: results, intervals: true, units: {r: 1e-1}}"
     assert made(recipe(curve, table)).entries == {"curve": "fitted", "table": "fitted"}
@@ -147,6 +149,7 @@ def test_a_changed_file_of_numbers_refits(write, sketches):
         assert made(path).results["f"]["parameters"]["mu"]["value"] == pytest.approx(centre, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_stopped_run_leaves_nothing_stale_and_resumes(recipe, write, tmp_path, monkeypatch, sketches):
     path, out = recipe("f: {fit: }", "toys: {scan: mu, at: [1.5, 2, 2.5], toys: 300}"), tmp_path / "out"
     made(path)
@@ -180,6 +183,7 @@ def test_an_entry_that_fails_loses_no_other(recipe, run, tmp_path, sketches):
     assert b"is not finite" in found["index.html"] and b"Left out: " in found["index.html"]
 
 
+@pytest.mark.slow
 def test_a_result_that_cannot_be_trusted_sets_the_status_again(recipe, run, sketches):
     recipe("short: {sample: mu, ess: 100000, draws: 1000}")
     for state in ("fitted", "unchanged"):
@@ -277,6 +281,7 @@ def test_a_blind_report_keeps_nothing_of_an_unblinded_one(recipe, write, run, tm
         assert "reveal" in run("report", "p.yaml", "-o", "out", status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_recipe_in_python_and_one_that_is_included(recipe, write, sketches):
     combination = combiner.load(recipe("f: {fit: }"))
     report = combination.report(recipe={"c": {"scan": "mu", "at": (1, 2.0), "heading": '"><b>', "notes": "<i>"}})
@@ -297,12 +302,14 @@ def test_an_entry_takes_the_options_of_its_command(analysis):
     assert options - others - idle <= keys_of(combiner.Combination, analysis).all.keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["examples/paper.yaml", "plots/gallery.yaml"])
 def test_the_recipes_of_the_repository_are_sound(name):
     jsonschema.validate(yaml.safe_load((ROOT / name).read_text("utf-8")), combiner.json_schema())
     assert combiner.check(ROOT / name).problems == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", [{"scan": "x", "toyz": 1}, {"scan": "x", "toys": "many"}, {"fit": "pull"}, {"cl": 1}])
 def test_an_editor_finds_a_wrong_entry(entry):
     with pytest.raises(jsonschema.ValidationError):

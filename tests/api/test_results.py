@@ -163,6 +163,7 @@ def test_a_message_names_a_keyword_in_python_and_an_option_on_the_command_line(g
         combiner.load(path, fix={"mu": 1}).scan("mu")
 
 
+@pytest.mark.slow
 def test_a_scan_without_a_figure_does_not_import_matplotlib(gaussian):
     script = "import sys; from combiner.cli.main import cli; cli(standalone_mode=False); print(*sys.modules)"
     command = [sys.executable, "-c", script, "scan", gaussian(1, 1), "--var", "mu"]

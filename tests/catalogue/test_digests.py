@@ -4,11 +4,13 @@ import json
 import math
 from dataclasses import replace
 
+import pytest
 from helpers import ROOT
 
 RELEASED = json.loads((ROOT / "tests" / "data" / "release_1_digests.json").read_text("utf-8"))
 
 
+@pytest.mark.slow
 def test_every_released_target_keeps_its_digest(loaded):
     models = {name: loaded(name).model for name in RELEASED}
     assert {name: as_released(model).digest for name, model in models.items()} == RELEASED

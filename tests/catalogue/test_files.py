@@ -47,6 +47,7 @@ def test_ids_in_notes_exist():
             assert set(named) <= set(MEASUREMENTS), document.id
 
 
+@pytest.mark.slow
 def test_every_label_can_be_drawn():
     labels = set()
     for kind in ("measurement", "parameterisation"):
@@ -59,6 +60,7 @@ def test_every_label_can_be_drawn():
     assert min(parser.parse(f"${pattern}$").width for pattern in patterns) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COMBINATIONS)
 def test_only_an_approximate_combination_loads_with_a_warning(name, loaded):
     expected = {"overlap-allowed", "stand-in"} if name.endswith("_approximate") else set()

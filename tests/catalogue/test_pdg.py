@@ -20,6 +20,7 @@ FILE = """
 PRINTED = "0.0163 +0.0044 -0.0041 +0.0007 -0.0013"
 
 
+@pytest.mark.slow
 def test_all_that_the_audit_found_in_the_listings_still_agrees():
     result = combiner.check(pdg=True)
     assert (result.ok, result.problems, result.warnings) == (True, (), ())

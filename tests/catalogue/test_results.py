@@ -59,6 +59,7 @@ def pieces_of(scan, cl):
     return sorted((p for p in scan.intervals if p.cl == cl), key=lambda p: (not p.headline, p.lower))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: "-".join([row[0], *row[1], row[5]]))
 def test_a_row_of_the_table(row, load):
     target, options, observables, parameters, chi2, name, best, pieces = row
@@ -173,6 +174,7 @@ def test_missing_form_factors_are_refused_with_their_suppliers(target):
         combiner.load(target)
 
 
+@pytest.mark.slow
 def test_the_integrals_match_adaptive_quadrature(loaded):
     from scipy.integrate import quad
 

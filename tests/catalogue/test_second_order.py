@@ -33,6 +33,7 @@ def test_the_rates_miss_the_exact_time_integral_only_in_third_order(write, q):
     assert np.abs(first).min() > 1e-5
 
 
+@pytest.mark.slow
 def test_it_lowers_the_worlds_gamma_by_a_fifth_of_a_degree(loaded, write):
     second = combiner.load(write("include: [world]\nuses: [b_to_dh_second_order]"))
     shift = second.fit().parameters["gamma"].value - loaded("world").fit().parameters["gamma"].value

@@ -45,6 +45,7 @@ def averaged(*targets):
     return combiner.load(*targets, asymmetric="mean")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", EXPECTED)
 def test_intervals(target):
     minima = averaged(target)._context({}).minima
@@ -72,11 +73,13 @@ def test_pi_pi_alone_has_eight_solutions():
     assert found == pytest.approx([6.48, 83.52, 104.27, 120.61, 128.63, 141.37, 149.39, 165.73], abs=0.011)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", [*EXPECTED, "ckm_averages_2026"])
 def test_check_has_no_warning(target, loaded):
     assert not loaded(target).check().warnings
 
 
+@pytest.mark.slow
 def test_recalled_numbers_are_named(tmp_path, loaded):
     combination = loaded("ckm_averages_2026")
     combination.report().write(tmp_path / "report.html")
@@ -87,6 +90,7 @@ def test_recalled_numbers_are_named(tmp_path, loaded):
     assert "xi_B: recalled from memory" in str(combiner.describe("lattice/flag_mixing_2024"))
 
 
+@pytest.mark.slow
 def test_direct_against_indirect_gamma():
     result = averaged("ckm_2026").compatibility("gamma", "route", cl=0.6827)
     found = {name: group.result.value for name, group in result.groups.items()}
@@ -94,6 +98,7 @@ def test_direct_against_indirect_gamma():
     assert (result.delta_chi2, result.ndof) == (pytest.approx(0.667, abs=2e-3), 1) and not result.warnings
 
 
+@pytest.mark.slow
 def test_a_new_measurement_of_gamma_moves_the_apex():
     """These are the Cartesian observables of gamma = 75 degrees."""
     rows = {"x_B(+1, DK)": -0.0927, "y_B(+1, DK)": -0.0375, "x_B(-1, DK)": 0.0616, "y_B(-1, DK)": 0.0788}
@@ -103,6 +108,7 @@ def test_a_new_measurement_of_gamma_moves_the_apex():
     assert fit.derived["gamma"].value > 69 and fit.parameters["rhobar"].value < 0.145
 
 
+@pytest.mark.slow
 def test_the_bands_have_their_closed_forms(loaded):
     scan = loaded("ckm_averages_2026").scan("rhobar", "etabar", by="constraint", points=25)
     assert {name: own.dof for name, own in scan.subsets.items()} == dict.fromkeys(scan.subsets, 1)

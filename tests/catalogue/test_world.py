@@ -12,6 +12,7 @@ CATALOGUE = Catalogue()
 DOUBLE_TAG = "lhcb/d_kpi_double_tag_2025"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "observables", "chi2", "gamma"),
     [
@@ -56,6 +57,7 @@ def test_a_corrected_file_names_its_successor_which_answers_to_both_ids(loaded):
     assert left.model.measurements == ("cleo/d_kpi_2012",)
 
 
+@pytest.mark.slow
 def test_every_observable_that_depends_on_gamma_has_its_tags(loaded):
     seen = Counter()
     for measurement in CATALOGUE.declarations("measurement"):

@@ -16,6 +16,7 @@ def strict(text):
     return json.loads(text, parse_constant=pytest.fail)
 
 
+@pytest.mark.slow
 def test_the_json_of_a_fit(run_process):
     done = run_process("fit", "lhcb_hhpi0_2022", "--json", "-", "--seed", 7)
     fit = strict(done.stdout)
@@ -82,6 +83,7 @@ def test_help_imports_nothing_heavy(run_process):
     }
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_the_catalogue_and_runs_from_any_folder(tmp_path):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],

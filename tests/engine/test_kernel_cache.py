@@ -80,6 +80,7 @@ def test_the_cache_can_be_switched_off(compiles, tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_numba_switched_off_is_a_message(run_process, gaussian, tmp_path):
     environment = {"NUMBA_DISABLE_JIT": "1", "COMBINER_CACHE": str(tmp_path / "cache")}
     assert "NUMBA_DISABLE_JIT is set" in run_process("fit", gaussian(1, 1), status=2, env=environment).stderr

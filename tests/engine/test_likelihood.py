@@ -17,6 +17,7 @@ def combination(loaded):
     return loaded("belle/b_dk_kspipi_2012")
 
 
+@pytest.mark.slow
 def test_the_python_interface_from_end_to_end():
     entry = {"value": 0.017, "errors": {"stat": 0.001}, "theory": "R_pm(+1, DK, Kpipi0)"}
     mode = combiner.Measurement("my_mode", uses=["b_to_dh"], observables={"R": entry})
@@ -40,6 +41,7 @@ def test_it_drives_iminuit_and_scipy(combination):
     assert found.fun == pytest.approx(fit.chi2, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_it_takes_any_shape_and_works_in_other_processes(combination):
     likelihood = pickle.loads(pickle.dumps(combination.likelihood()))
     points = np.random.default_rng(0).uniform(0, 1, (4, 5, 3))

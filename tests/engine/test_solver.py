@@ -90,6 +90,7 @@ def test_sine_and_cosine_are_exact_to_rounding(write):
     assert np.sqrt(chi2) == pytest.approx(2 + np.sin(x) + np.cos(x) / 2, abs=3e-15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("target", "rule"), [("lhcb_hhpi0_2022", "mean"), ("belle_multibody_2019", "split")])
 def test_minuit_cannot_improve_on_the_solver(target, rule):
     combination = combiner.load(target, asymmetric=rule, starts=50)
@@ -125,6 +126,7 @@ def test_an_amplitude_stuck_at_zero_turns_its_phase(write):
     assert combination._context({}).minima.minimise(starts, FINE).chi2 == pytest.approx(np.zeros(36), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_kernel_is_loaded_from_its_cache_without_numba(run_process, gaussian):
     imports = run_process("scan", gaussian(1, 1), "--var", "mu", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
@@ -132,6 +134,7 @@ def test_the_kernel_is_loaded_from_its_cache_without_numba(run_process, gaussian
     assert not loaded & {"numba", "scipy", "matplotlib", "rich", "distributed"}
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_compiled_again(run_process, gaussian, tmp_path):
     (tmp_path / "cache").mkdir()
     for stored in cache_folder().glob("kernel-*.bin"):

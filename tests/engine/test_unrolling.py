@@ -32,6 +32,7 @@ def check_same_fits(monkeypatch, solver, centre, data, unrolls=True):
         np.testing.assert_array_equal(getattr(after, name), values, name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("precision", ["float64", "float32"])
 def test_random_theory_in_vectors_of_each_width(write, monkeypatch, precision, seed):
@@ -78,6 +79,7 @@ def test_a_tape_that_gives_something_else_is_not_used(write, monkeypatch):
     check_same_fits(monkeypatch, Solver(compile_model(model)), np.array([0.3, 1, -1, 40]), model.values, unrolls=False)
 
 
+@pytest.mark.slow
 def test_toys_do_not_change_when_the_tape_is_unrolled(loaded, monkeypatch):
     monkeypatch.setattr(machine, "STEPS_BEFORE_UNROLLING", np.inf)
     fitter, ensemble = planned(loaded("lhcb_hhpi0_2022"), "gamma", 60)

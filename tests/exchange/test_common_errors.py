@@ -15,6 +15,7 @@ def estimate(loaded, name="m"):
     return entry.value, entry.error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("label", "size", "options"),
     [

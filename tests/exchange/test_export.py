@@ -50,6 +50,7 @@ def values(column):
     return [entry["value"] for entry in column["values"]]
 
 
+@pytest.mark.slow
 def test_the_validator_accepts_it(exported):
     module = pytest.importorskip("hepdata_validator.full_submission_validator")
     validator = module.FullSubmissionValidator(autoload_remote_schemas=False)

@@ -77,6 +77,7 @@ def test_a_map_whose_axes_go_by_their_order_or_their_names(load_record, theory):
     assert (fit.parameters["b"].value, fit.parameters["b"].error) == pytest.approx((0.7, 0.05), rel=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dof", [1, 2])
 def test_a_map_of_p_values_with_a_small_angle_and_a_missing_point(load_record, dof):
     phi, r = (grid.ravel()[1:] for grid in np.meshgrid(np.linspace(-1, 3, 17), np.linspace(0.5, 0.9, 17)))

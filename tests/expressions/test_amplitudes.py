@@ -185,6 +185,7 @@ def test_a_product_of_thirty_factors_stays_small(write):
     assert len(own.nodes) < 1000
 
 
+@pytest.mark.slow
 def test_too_large_an_expansion_is_refused(write):
     with pytest.raises(combiner.InputError, match="expands to more than"):
         of(write, *(f"abs(sum((a + k + {n}j)**63 for k in 1..2000))" for n in (1, 2, 3)))

@@ -160,6 +160,7 @@ def random_expression(rng, depth):
     return rng.choice(forms).format(left, right)
 
 
+@pytest.mark.slow
 def test_random_expressions_agree_with_python(value_of):
     rng = random.Random(6)
     for _ in range(200):
@@ -168,6 +169,7 @@ def test_random_expressions_agree_with_python(value_of):
         assert value_of(text.replace("**", rng.choice(["**", "^"]))) == pytest.approx(expected, abs=1e-9), text
 
 
+@pytest.mark.slow
 def test_random_tokens_give_a_number_or_our_error(value_of):
     rng, accepted = random.Random(7), 0
     pieces = [*"ab()+-*/^,=.09", "**", "sin(", "integral(", "f(", "A", "1e308", "pi", " ", "a)", "a+"]

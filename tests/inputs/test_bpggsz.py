@@ -40,6 +40,7 @@ def asimov(folder, name, size, fractions, gamma, r, delta):
     return combiner.Measurement(name, **keys)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("gamma", "r", "delta"), [(65, 0.1, 130), (112, 0.15, 40)])
 def test_two_copies_with_one_input_of_phases_give_the_true_gamma(tmp_path, gamma, r, delta):
     rng, sizes = np.random.default_rng(2), {"large": 1, "small": 0.2}
@@ -56,6 +57,7 @@ def test_two_copies_with_one_input_of_phases_give_the_true_gamma(tmp_path, gamma
     assert not fit.warnings
 
 
+@pytest.mark.slow
 def test_the_templates_own_counts_are_those_of_65_degrees(tmp_path):
     for kind in ("bpggsz", "cisi"):
         template(kind, tmp_path)

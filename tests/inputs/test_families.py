@@ -236,6 +236,7 @@ def nested(template, depth):
     return text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("run", "theory", "message"),
     [

@@ -38,6 +38,7 @@ PAST_A_LIMIT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", PAST_A_LIMIT)
 def test_a_file_past_a_limit_is_refused_once(write, cause):
     with pytest.raises(combiner.InputError, match=cause) as caught:
@@ -50,6 +51,7 @@ def test_a_long_chain_of_definitions_needs_no_deep_stack(write):
     assert combiner.load(path, fix={"a": 1}).fit().chi2 == pytest.approx(2000**2)
 
 
+@pytest.mark.slow
 def test_a_combination_ten_times_the_largest_is_well_inside_the_limits(write):
     calls = [
         f"{rate}(r_#, d_#, 1, {mode})" for rate in ("R_ads", "A_ads") for mode in ("Kpi", "Kpipi0", "K3pi", "KSKpi")

@@ -225,6 +225,7 @@ def test_stated_labels_may_not_contradict_pasted_ones(write):
         combiner.load(write(HEAD + "correlations: {total: {labels: [b, a, c], matrix: [a 1 0 0, b 1 0, c 1]}}"))
 
 
+@pytest.mark.slow
 def test_random_layouts_give_the_same_matrix(write):
     rng = random.Random(3)
     for _ in range(100):
@@ -238,6 +239,7 @@ def test_random_layouts_give_the_same_matrix(write):
         assert combiner.load(write(block(text))).model.covariance().tolist() == EXPECTED, text
 
 
+@pytest.mark.slow
 def test_a_damaged_matrix_is_refused_or_still_a_correlation(write):
     rng, refused = random.Random(4), 0
     for _ in range(400):

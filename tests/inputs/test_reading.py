@@ -127,6 +127,7 @@ def test_anchors_and_merges(write):
     assert [(o.value, o.error) for o in combiner.load(path).model.observables] == [(1, 2), (3, 2), (5, 2)]
 
 
+@pytest.mark.slow
 def test_a_damaged_file_never_gives_a_traceback(write):
     rng, refused = random.Random(5), 0
     values = ["", "[]", "{}", "[[1], {a: 1}]", "{a: [1]}", "x", "-1", "[null]", "*a", "[a, a]", "1 ± 1", "{value: }"]

@@ -37,6 +37,7 @@ def test_the_curvatures_of_all_kinds_add(mixed):
     assert [entry.error for entry in fit.parameters.values()] == pytest.approx(errors, rel=2e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["check", "show"])
 def test_each_table_is_drawn(mixed, run, tmp_path, command):
     run(command, mixed, "--plot", "tables.svg")
@@ -50,6 +51,7 @@ def test_the_split_by_source_names_what_it_cannot_split(mixed, run):
     assert any("counts and tables cannot be split by source" in remark for remark in impact["remarks"])
 
 
+@pytest.mark.slow
 def test_the_report_lists_every_kind(mixed, run, tmp_path):
     run("report", mixed, "-o", "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -69,11 +69,13 @@ def test_toys_give_the_feldman_cousins_belt(background, seen):
     assert (np.abs(toys.p_value - [exact_p(s, background, seen) for s in signals]) < 4 * toys.error).all()
 
 
+@pytest.mark.slow
 def test_the_upper_limit_of_no_events():
     (piece,) = counts({"s": POSITIVE}, (0, "s")).scan("s", toys=5000, cl=0.9).plugin.intervals
     assert (piece.lower, piece.upper) == (0, pytest.approx(2.44, abs=3 * piece.errors[1]))
 
 
+@pytest.mark.slow
 def test_cls_of_a_count_is_a_ratio_of_poisson_sums():
     limit = counts({"s": POSITIVE}, (2, "s + 3")).limit("s", toys=4000)
     exact = optimize.brentq(lambda s: stats.poisson.cdf(2, s + 3) / stats.poisson.cdf(2, 3) - 0.05, 0, 20)

@@ -100,6 +100,7 @@ def test_tiny_axes_have_digests_of_their_own():
     assert "table" in str(combiner.diff(old, new, "x"))
 
 
+@pytest.mark.slow
 def test_a_posterior_that_leaves_its_table_is_refused():
     x = np.linspace(0, 5, 21)
     table = [x, np.exp(-((x - 0.7) ** 2) / 2)]
@@ -114,6 +115,7 @@ def uses(paths):
     return combiner.load(combiner.Measurement("m", parameters={"a": {}, "b": {}}, observables=entries))
 
 
+@pytest.mark.slow
 def test_a_table_that_is_used_again_is_stored_and_counted_once(tmp_path, monkeypatch):
     a, b = grid(*[np.linspace(-5, 5, 20)] * 2)
     paths = [tmp_path / f"{n}.txt" for n in range(3)]

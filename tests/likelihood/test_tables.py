@@ -71,6 +71,7 @@ def test_a_gaussian_map_gives_the_fit_intervals_and_toys_of_the_gaussian(table, 
     assert (np.abs(scan.plugin.p_value - scan.p_value) < 4 * scan.plugin.error).all()
 
 
+@pytest.mark.slow
 def test_every_layout_is_the_same_table(table, tmp_path):
     z, (x, y) = correlated(X, Y), np.meshgrid(X, Y, indexing="ij")
     with uproot.recreate(tmp_path / "t.root") as file:

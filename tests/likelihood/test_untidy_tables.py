@@ -203,6 +203,7 @@ def test_check_shows_every_node_that_was_left_out_or_filled_in(few_pixels):
     assert [{"excluded", "left out", "filled in"} <= own for own in legends] == [True, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(len(KINDS)), ids=map(" ".join, KINDS))
 def test_random_tables(seed, tmp_path):
     case = make_case(seed)
@@ -254,6 +255,7 @@ def test_the_parabolic_error_of_a_curve_of_straight_pieces(other, first):
     assert [fit.parameters["x"].error, fit.derived["2*x"].error] == pytest.approx([error, 2 * error], rel=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("chi2", "errors"),
     [

@@ -15,6 +15,7 @@ def test_a_quadratic_in_years():
     assert fit.parameters["c"].error == pytest.approx(covariance[0, 0] ** 0.5, rel=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("values", [[0, 0, 0, 0, 0, 0], [1, 2, 3, 4, 5, 6], [1, 1.7, 1.9, 2.7, 3, 4.4]])
 def test_a_cubic_in_years_and_its_prediction(write, values):
     def cubic(t):

@@ -56,16 +56,19 @@ def test_fractions_that_leave_almost_no_room_are_fitted(write):
     assert (fit.chi2, fit.ambiguities) == (pytest.approx(0, abs=1e-6), (("phi",),))
 
 
+@pytest.mark.slow
 def test_an_underdetermined_profile_looks_far_outside_the_ranges(loaded):
     scan = loaded("lhcb/b_dh_kskpi_2020").scan("gamma", points=31)
     assert scan.delta_chi2[[13, 14, 16, 17]] == pytest.approx([0, 0, 0, 0], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_fit_that_runs_away_says_so():
     fit = combiner.load("lhcb/b_dh_hhpi0_2022", "besiii/d_k3pi_kpipi0_coherence_2021", seed=1).fit()
     assert {"runaway", "vanishing-divisor"} & {getattr(warning, "code", None) for warning in fit.warnings}
 
 
+@pytest.mark.slow
 def test_a_ratio_that_runs_to_zero_over_zero_is_named():
     fit = combiner.load(FAULTS / "zero_over_zero.yaml").fit()
     assert "zero_over_zero:o7" in fit.warnings[codes(fit).index("vanishing-divisor")]

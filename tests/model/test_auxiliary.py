@@ -42,6 +42,7 @@ def every_way(inputs, variable, tag, value):
     return scans[0]
 
 
+@pytest.mark.slow
 def test_auxiliary_inputs_come_from_any_experiment_and_through_each_other():
     inputs = [
         measurement("a", "A", has=[("mu + k", 6)]),
@@ -71,6 +72,7 @@ def test_what_comes_out_of_another_fit_for_the_variable_is_not_auxiliary():
     assert (scan.observables, scan.auxiliary) == (2, ())
 
 
+@pytest.mark.slow
 def test_a_constraint_inside_another_result_serves_a_subset_that_has_none():
     inputs = [
         measurement("a", "A", has=[("mu + k", 6), ("2*mu + k", 10)]),
@@ -96,6 +98,7 @@ RD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("files_of", ["all", "experiment", "observable"])
 def test_another_result_for_a_correlated_quantity_stays_out(write, files_of):
     entries, blocks = {}, []
@@ -172,6 +175,7 @@ def test_a_subset_keeps_the_normalisations_of_its_own_inputs():
     assert (scan.observables, quoted(scan)) == (2, pytest.approx(quoted(combiner.load(scaled("A", 100)).scan("mu"))))
 
 
+@pytest.mark.slow
 def test_belle_and_lhcb_each_get_their_auxiliary_inputs(loaded):
     whole = loaded("belle_lhcb")
     scan = whole.scan("gamma", by="experiment", at=[70])
@@ -186,6 +190,7 @@ def test_belle_and_lhcb_each_get_their_auxiliary_inputs(loaded):
     assert omissions[0].result.value == pytest.approx(74.4, abs=0.05)
 
 
+@pytest.mark.slow
 def test_an_untagged_mode_stays_out_of_the_bs_curve(write):
     template = (files("combiner") / "templates" / "bpggsz.yaml").read_text(encoding="utf-8")
     tagged, untagged = write(template, "tagged.yaml"), write(template.replace("\ntags:", "\n# tags:"), "mine.yaml")
@@ -195,6 +200,7 @@ def test_an_untagged_mode_stays_out_of_the_bs_curve(write):
     assert "tagged" in combiner.load("belle_2024", tagged, only="parent=B+").measurements
 
 
+@pytest.mark.slow
 def test_the_auxiliary_inputs_follow_the_variable(loaded):
     context = combiner.load("world", only="experiment=BaBar")._context({}, ["x_D"])
     assert {name.partition("/")[0] for name in context.model.constraining("x_D")} == {"babar"}

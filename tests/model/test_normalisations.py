@@ -107,6 +107,7 @@ def test_a_normalisation_that_would_reach_zero_is_refused():
         combiner.load(measurement({"rate": (1, {"stat": 1, "norm": "100%"})}, multiplicative=["norm"]))
 
 
+@pytest.mark.slow
 def test_many_normalisations():
     sources = [f"s{i}" for i in range(60)]
     own = measurement({"o": (1, {"stat": 1} | dict.fromkeys(sources, "1%"))}, multiplicative=sources)

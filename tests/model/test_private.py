@@ -138,6 +138,7 @@ def test_options_take_such_names(both, run):
     assert "30.0" in run("project", *both, "--var", "a:h", "--at", "a:h=30").stdout
 
 
+@pytest.mark.slow
 def test_priors(mode):
     """A prior exp(-k h) moves a Gaussian of unit width by k."""
     fixed = combiner.load(mode("a", 10, "prior: exp(-h)"), mode("b", 50), fix={"mu": 0})
@@ -152,6 +153,7 @@ def test_blinding_shifts_only_that_measurements_parameter(mode):
     assert fit.parameters["b:h"].value == pytest.approx(50, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_toys_are_stored_and_read_again(both, tmp_path):
     def scan():
         return combiner.load(*both).scan("belle-2/b:h", method="plugin", toys=50, points=5, store=tmp_path / "toys")

@@ -16,6 +16,7 @@ def direct(write, value, error, declaration="{unit: deg, range: [0, 360]}"):
     return combiner.load(write(f"parameters: {{phi: {declaration}, x: {{}}}}\nobservables: {observables}"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("value", "error", "variable"), [(2, 10, "phi"), (355, 10, "x"), (20, 50, "phi")])
 def test_saved_draws_have_the_mean_and_the_spread_of_the_angle(write, tmp_path, value, error, variable):
     posterior = direct(write, value, error).sample(variable, **QUICK)
@@ -26,6 +27,7 @@ def test_saved_draws_have_the_mean_and_the_spread_of_the_angle(write, tmp_path, 
     assert np.quantile(posterior.draws[variable], [0.25, 0.5, 0.75]) == approx(posterior.quartiles)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable", ["g", "d", "2*g"])
 def test_angles_of_one_ambiguity_cross_the_end_of_their_range_together(write, variable):
     angles = {"d + g": 102, "d - g": 98}
@@ -35,11 +37,13 @@ def test_angles_of_one_ambiguity_cross_the_end_of_their_range_together(write, va
     assert [draws[name].std() for name in "gd"] == approx([8.2, 8.2], abs=0.5)
 
 
+@pytest.mark.slow
 def test_an_angle_that_is_not_known_stays_in_its_range(write):
     draws = direct(write, 0, 1000).sample("x", **QUICK).draws["phi"]
     assert 0 <= draws.min() < 1 and 359 < draws.max() < 360
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("centre", [2, -5])
 def test_a_gaussian_prior_is_wrapped_around_the_circle(write, centre):
     prior = {"phi": f"exp(-((phi - ({centre})*deg)/(10*deg))**2/2)"}

@@ -22,6 +22,7 @@ def invoke(*arguments):
     return CliRunner().invoke(cli, [str(argument) for argument in arguments])
 
 
+@pytest.mark.slow
 def test_the_command_prints_draws_and_saves(write, tmp_path, monkeypatch, few_pixels):
     monkeypatch.chdir(tmp_path)
     options = "--var a/2 --fix c=0 --within a 0 2 --draws 2000 --jobs 1 --json p.json --samples p.nc --plot p.svg"
@@ -64,6 +65,7 @@ def test_refusals(write, options, status, message):
     assert (done.exit_code, message in done.stderr) == (status, True), done.output
 
 
+@pytest.mark.slow
 def test_the_seed_alone_decides_the_draws(monkeypatch):
     monkeypatch.setattr("combiner.engine.machine._LEAST_SHARED_WORK", 0)
     first, same, other = (
@@ -74,6 +76,7 @@ def test_the_seed_alone_decides_the_draws(monkeypatch):
     assert first.quartiles != other.quartiles
 
 
+@pytest.mark.slow
 def test_the_chains_run_on_until_there_are_enough_effective_draws(write, monkeypatch):
     monkeypatch.setattr("combiner.posterior.draws._FIRST_SWEEPS", 20)
     posterior = model(write, "{a: {}}", ("a", 0, 1)).sample("sqrt(a + 2)", ess=3000, draws=10_000)
@@ -81,12 +84,14 @@ def test_the_chains_run_on_until_there_are_enough_effective_draws(write, monkeyp
     assert "undefined-draws" in posterior.warning_codes
 
 
+@pytest.mark.slow
 def test_a_small_model_with_rough_ends_runs_four_times_as_long(write, monkeypatch):
     monkeypatch.setattr("combiner.posterior.draws._FIRST_SWEEPS", 50)
     monkeypatch.setattr("combiner.posterior.draws.GOOD_R_HAT", 1.05)
     assert model(write, "{a: {}}", ("a", 0, 1)).sample("a", ess=100, draws=9600).draw_count == 4 * 50 * 32
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("edge", "is_reached"), [(1.5, True), (3, False)])
 def test_a_posterior_beyond_a_table_is_refused(write, edge, is_reached):
     write("x,delta_chi2\n" + "".join(f"{x},{x * x}\n" for x in np.linspace(-edge, edge, 21)), "t.csv")

@@ -17,6 +17,7 @@ def assert_contours(scan, sigma, heights, pieces, **options):
         assert sum(len(piece) > len(points) / 100 for piece in own) == pieces
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("error", "points"), [(0.05, None), (0.008, None), (0.02, 7)])
 def test_a_ring_is_whole_for_fewer_fits_than_an_even_grid_needs(error, points):
     ring = of_theories({"x": {}, "y": {}}, ("sqrt(x**2 + y**2)", f"1 ± {error}"), ("x", "0.5 ± 1000"))
@@ -27,6 +28,7 @@ def test_a_ring_is_whole_for_fewer_fits_than_an_even_grid_needs(error, points):
     assert scan.delta_chi2.size + scan.refined.delta_chi2.size < max(5000, (3 / (2 * error)) ** 2 / 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("error", [0.1, 0.01])
 def test_a_narrow_ellipse_needs_hardly_any_more_fits(error):
     scan = of_theories({"x": {}, "y": {}}, ("x + y", "0 ± 1"), ("x - y", f"0 ± {error}")).scan("x", "y")
@@ -35,6 +37,7 @@ def test_a_narrow_ellipse_needs_hardly_any_more_fits(error):
     assert scan.refined.delta_chi2.size < 100 and not scan.warnings
 
 
+@pytest.mark.slow
 def test_a_bent_valley_with_a_nuisance_parameter():
     rows = ("y - sin(3*x) + k", "0 ± 0.006"), ("k", "0 ± 0.008"), ("x", "0 ± 0.5")
     scan = of_theories({"x": {}, "y": {}, "k": {}}, *rows).scan("x", "y")
@@ -61,6 +64,7 @@ def test_a_kink_where_two_solutions_meet():
     assert_contours(scan, lambda x, y: np.hypot((abs(x) - 0.4) / 0.3, y), (ONE, TWO), 1)
 
 
+@pytest.mark.slow
 def test_a_region_reaches_a_limit_between_two_points_of_the_grid():
     rows = ("x", "0.5 ± 1"), ("y", "0 ± 1")
     scan = of_theories({"x": {"limits": [0.1, None]}, "y": {}}, *rows).scan(

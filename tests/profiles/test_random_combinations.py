@@ -232,11 +232,13 @@ def faults(case, path):
             yield f"the curve's points do not hold {text}", warned(scan)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [*range(6), 94, 194, 705, 1157, *range(MIXED, MIXED + 4), 20042])
 def test_fits_and_intervals_agree_with_brute_force(seed, tmp_path):
     assert list(faults(Case(seed), tmp_path / "case.yaml")) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1, 94, 194, 705, 1157])
 def test_so_they_do_with_the_quick_search_of_large_models(seed, tmp_path, monkeypatch):
     monkeypatch.setattr(screening, "LARGE_MODEL", 0)

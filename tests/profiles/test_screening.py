@@ -38,6 +38,7 @@ def expected():
     return results()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("broken", [False, True])
 def test_a_screen_changes_no_result_even_if_it_loses_minima(expected, screened, monkeypatch, broken):
     if broken:

@@ -24,6 +24,7 @@ def files(write):
     return measurement("first", AWKWARD, 10), measurement("second", "B", 12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "arguments", "expected"),
     [
@@ -51,6 +52,7 @@ def test_results_print_save_and_draw(files, tmp_path, method, arguments, expecte
         assert any("Projection" in text for text in texts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "path", "expected"),
     [

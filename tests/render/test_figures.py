@@ -101,6 +101,7 @@ def test_a_peak_on_the_seam_is_drawn_whole(pair):
     assert figure.axes[0].get_xlabel() == "a [°]"
 
 
+@pytest.mark.slow
 def test_contours_stop_at_a_limit(pair):
     scan = pair(a=(0.5, 1, "{limits: [0, null]}")).scan("a", "b", range=[(-2, 4), (-3, 3)], points=25)
     x, y = contours(scan.plot())[0].T
@@ -114,6 +115,7 @@ def test_smoothing_invents_no_region_at_a_kink():
     assert smoothed(x, np.arange(4.0), z, 99)[2].min() > 6.9
 
 
+@pytest.mark.slow
 def test_contours_from_toys(pair):
     figure = pair().scan("a", "b", range=[(-3, 3)] * 2, points=9, toys=3000, cl=0.6827).plot()
     assert np.hypot(*contours(figure)[0].T) == pytest.approx(1.515, abs=0.1)
@@ -146,6 +148,7 @@ def test_toys_are_points_with_errors_over_a_smooth_curve(gaussian):
     assert len(curves(figure)[0]) > 100 and "Prob" in legend(figure)[1] and "Plugin" in legend(figure)[2]
 
 
+@pytest.mark.slow
 def test_the_legend_tells_local_and_changed_results_apart(loaded):
     local = combiner.load("belle/b_dk_kspipipi0_2019", within={"gamma": (50, 130)}, sources="stat").scan("gamma")
     figure = plot(loaded("belle/b_dk_kspipipi0_2019").scan("gamma"), local)
@@ -161,6 +164,7 @@ def test_the_legend_covers_no_curve(gaussian, xlim):
     assert not ax.get_legend().get_window_extent().count_contains(ax.transData.transform(curves(figure)[0]))
 
 
+@pytest.mark.slow
 def test_scans_on_the_users_axes_add_up(gaussian, pair):
     ax = Figure().subplots()
     for name, value in (("_first", 0), ("second", 5)):
@@ -185,6 +189,7 @@ def test_labels_that_cannot_be_drawn_give_the_name(pair):
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("a", r"$\beta$")
 
 
+@pytest.mark.slow
 def test_titles_and_names_are_drawn_as_typed(write):
     observables = "observables: {'$x$': {value: 1, errors: {stat: 1}, theory: r_B_DK}}"
     combination = combiner.load(write(f"title: '{AWKWARD}'\nparameters: {{r_B_DK: {{}}}}\n{observables}"))
@@ -210,6 +215,7 @@ def test_bad_options_are_refused(gaussian, options, words):
         combiner.load(gaussian(0, 1)).scan("mu", points=3).plot(**options)
 
 
+@pytest.mark.slow
 def test_a_style_stays_with_its_figure(gaussian, tmp_path, caplog):
     import matplotlib
 
@@ -232,6 +238,7 @@ def test_an_axis_keeps_its_minor_ticks_and_typesets_a_power_of_ten():
     assert "10^" in ax.yaxis.get_offset_text().get_text()
 
 
+@pytest.mark.slow
 def test_the_figures_of_a_large_fit_hold_every_number(loaded):
     fit = loaded("belle_2024").fit()
     bars = [bar.get_width() for ax in fit.plot("pulls").axes for bar in ax.containers[0]]
@@ -241,6 +248,7 @@ def test_the_figures_of_a_large_fit_hold_every_number(loaded):
     assert cells.filled(np.nan) == pytest.approx(fit.correlation, nan_ok=True)
 
 
+@pytest.mark.slow
 def test_compare_and_redraw_from_the_command_line(gaussian, run, tmp_path):
     gaussian(0, 1, "a.yaml", "{latex: '\\Bz'}"), gaussian(3, 2, "b.yaml")
     done = run("scan", "a.yaml", "--var", "mu", "--compare", "b.yaml", "--plot", "both.svg", "--json", "a.json")
@@ -261,6 +269,7 @@ def test_bad_plot_requests_are_refused_before_anything_is_read(run, arguments, w
     assert words in run("scan", "absent.yaml", "--var", "mu", *arguments, status=2).stderr
 
 
+@pytest.mark.slow
 def test_figures_need_no_pyplot(gaussian):
     code = (
         "import combiner, sys; combiner.load(sys.argv[1]).scan('mu').plot(); print('matplotlib.pyplot' in sys.modules)"

@@ -24,6 +24,7 @@ def texts(figure):
     return [text.get_text() for text in figure.axes[0].texts]
 
 
+@pytest.mark.slow
 def test_each_method_has_a_row_and_the_published_value_follows_once(write, tmp_path):
     paper = combiner.load(write(PAPER))
     toys = paper.scan("mu", at=[6, 7, 8, 9, 10, 11, 12, 13, 14], toys=200, cl=0.6827)

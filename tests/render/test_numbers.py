@@ -39,6 +39,7 @@ def test_a_limit_keeps_the_digits_that_set_it_apart_from_the_lower_limit():
     assert text in [own.get_text() for own in combiner.plot(limit, forest=True).axes[0].texts]
 
 
+@pytest.mark.slow
 def test_a_value_far_larger_than_its_error_keeps_its_digits(tmp_path):
     curve = {"table": [[5279.341 + x / 100, x**2] for x in range(-5, 6)], "holds": "chi2", "theory": "a"}
     observables = {"x": curve, "y": {"value": "1 ± 0.1", "theory": "b"}}
@@ -52,6 +53,7 @@ def test_a_value_far_larger_than_its_error_keeps_its_digits(tmp_path):
     assert "5279.35" in combination.scan("a", at=[5279.35, 5279.36], toys=5).plot_control().axes[0].get_title()
 
 
+@pytest.mark.slow
 def test_the_rydberg_constant_keeps_its_digits(gaussian):
     path = gaussian(10973731.568157, 1e-5, declaration="{unit: 1/m, limits: [10973731.5681, null]}")
     combination = combiner.load(path)

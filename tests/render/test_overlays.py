@@ -22,6 +22,7 @@ def names(figure):
     return [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
 
 
+@pytest.mark.slow
 def test_two_pairs_of_variables_share_axes_with_the_power_of_ten_in_their_labels(write):
     combination = combiner.load(write(CARTESIAN))
     figure = combiner.plot(combination.scan("xp", "yp", points=8), combination.scan("xm", "ym", points=8))

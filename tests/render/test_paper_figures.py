@@ -38,6 +38,7 @@ def test_the_frame_shows_one_peak_whole(write, value):
     assert -15 < low < -6 and 6 < high < 15
 
 
+@pytest.mark.slow
 def test_the_frame_holds_what_was_asked_for(write):
     combination = angle(write, 65)
     assert combination.scan("gamma", range=(0, 180)).plot().axes[0].get_xlim() == (0, 180)
@@ -58,6 +59,7 @@ def test_an_alias_that_is_a_symbol_has_its_own_label(write):
     assert {combination.scan(name).labels["gamma"].latex for name in ("gamma", "ckm_angle")} == {r"\gamma"}
 
 
+@pytest.mark.slow
 def test_the_legend_goes_where_it_is_told(gaussian):
     scan = combiner.load(gaussian(0, 1)).scan("mu")
     places = {}
@@ -91,6 +93,7 @@ def test_the_plugin_curve_alone_runs_through_the_toys(gaussian, run):
     assert "needs toys" in done.stderr and not done.stdout
 
 
+@pytest.mark.slow
 def test_the_rows_of_diagnostics_have_the_labels_of_their_tags(write):
     for name, value in (("a", 0), ("b", 1)):
         body = f"observables: {{x: {{value: {value} +- 1, theory: mu}}}}\ntags: {{decay: {name}}}"
@@ -100,6 +103,7 @@ def test_the_rows_of_diagnostics_have_the_labels_of_their_tags(write):
         assert {r"$D \to K$", "Rest"} <= set(texts(result.plot()))
 
 
+@pytest.mark.slow
 def test_results_against_the_year(run, tmp_path):
     both = combiner.load(old := paper("old", 0, 2, year=2010), paper("new", 5, 2, year=2020))
     results = [combiner.load(old).fit(), both.fit()]
@@ -116,6 +120,7 @@ def test_results_against_the_year(run, tmp_path):
     run("plot", "a.json", "--year", 2026, "--legend", "none", "-o", "a.png")
 
 
+@pytest.mark.slow
 def test_every_pull_is_on_one_page():
     observables = {f"x{i}": {"value": i / 100, "errors": {"stat": 1}, "theory": "mu"} for i in range(90)}
     fit = combiner.load(combiner.Measurement("many", parameters={"mu": {}}, observables=observables)).fit()

@@ -79,6 +79,7 @@ def test_the_report_says_it_before_its_first_section(path, monkeypatch):
     assert AUDIT in top
 
 
+@pytest.mark.slow
 def test_the_mixing_average_is_credited_to_hflav():
     text = words(combiner.load("lhcb_hhpi0_2022").table("references"))
     assert "averages/hflav_d_mixing_2021 HFLAV averages" in text

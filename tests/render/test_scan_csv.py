@@ -30,6 +30,7 @@ def test_a_curve_of_gamma_gives_the_same_intervals_with_its_period(loaded, tmp_p
     assert again.ambiguities == (("gamma",),)
 
 
+@pytest.mark.slow
 def test_a_map_gives_the_intervals_of_both_variables(write, tmp_path):
     original = model(write, "{a: {}, b: {}, c: {}}", ("a + c", 1, 0.2), ("a + b + 0.2*a*a", 3, 0.3), ("c", 0, 0.1))
     path = tmp_path / "map.csv"

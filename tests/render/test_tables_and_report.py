@@ -107,6 +107,7 @@ def test_a_local_result_says_so_in_its_caption(gaussian):
     assert "LOCAL" in table.latex and "LOCAL" in table.markdown and "LOCAL" in table.remarks[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
 def test_latex_compiles(awkward, loaded, tmp_path):
     tables = [combination.table(show) for combination in (awkward, loaded("belle_2024")) for show in EVERY_TABLE]
@@ -139,6 +140,7 @@ def test_the_default_variable_is_the_published_or_the_most_shared_one(write, loa
     assert main_variable(loaded("vcb_cln").model) == "V_cb"
 
 
+@pytest.mark.slow
 def test_the_report_is_whole_and_self_contained(write, run, tmp_path):
     write(MEASUREMENT)
     write(
@@ -160,6 +162,7 @@ def test_the_report_is_whole_and_self_contained(write, run, tmp_path):
     assert results["compatibility"]["sigma"] == pytest.approx(0.0179 / (0.0024**2 + 0.0003**2 + 0.02**2) ** 0.5, 1e-3)
 
 
+@pytest.mark.slow
 def test_a_report_says_why_a_part_is_left_out(gaussian):
     report = combiner.load(gaussian(1, 1), seed=3).report("2*mu")
     text = Page(report.html).text

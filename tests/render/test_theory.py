@@ -124,6 +124,7 @@ def test_all_theory_of_the_largest_combination_is_typeset(loaded):
     assert not [warning for warning in table.warnings if "label" in warning]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
 def test_tables_fit_the_page(combination, loaded, tmp_path):
     rng, long = random.Random(2), "Wide" * 20

@@ -9,6 +9,7 @@ import combiner
 FEW = {"experiments": 40, "toys": 20, "cl": 0.6827, "jobs": 1}
 
 
+@pytest.mark.slow
 def test_each_point_is_the_test_at_that_value_and_a_store_is_extended(gaussian, tmp_path):
     combination = combiner.load(gaussian(1, 1, declaration="{limits: [0, null]}"))
     combination.coverage("mu", truth={"mu": [0]}, store=tmp_path / "toys", **FEW)
@@ -22,6 +23,7 @@ def test_each_point_is_the_test_at_that_value_and_a_store_is_extended(gaussian, 
     assert list(drawn.get_ydata()) == pytest.approx([100 * point.rates[0].coverage for point in curve.points])
 
 
+@pytest.mark.slow
 def test_prob_overcovers_at_a_limit_as_the_closed_form_says(gaussian):
     combination = combiner.load(gaussian(1, 1, declaration="{limits: [0, null]}"))
     curve = combination.coverage("mu", truth={"mu": [0, 5]}, experiments=600, toys=1, cl=0.6827, jobs=1)
@@ -34,6 +36,7 @@ def test_bad_true_values_are_refused(gaussian, values, words):
         combiner.load(gaussian(1, 1, declaration="{limits: [0, null]}")).coverage("mu", truth={"mu": values}, **FEW)
 
 
+@pytest.mark.slow
 def test_the_command_line(gaussian, run, tmp_path):
     few = ["--experiments", "5", "--toys", "5", "--jobs", "1", "--json", "c.json", "--plot", "c.svg"]
     run("coverage", str(gaussian(0, 1)), "--var", "mu", "--truth", "mu=1,2", "--truth", "mu=0", *few)

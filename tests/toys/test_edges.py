@@ -53,6 +53,7 @@ def test_an_edge_in_one_parameter_is_its_limit(write, theory, declared, bounds):
     assert defined_bounds(own).T.tolist() == [list(bounds), [-INF, INF]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("search", ["global", "local"])
 @pytest.mark.parametrize(
     ("theory", "at"),

@@ -52,6 +52,7 @@ def test_the_exact_ends_are_the_known_ones(study):
     assert study.exact_ends(0.5, alpha) == pytest.approx((0.0247, 1.5), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_ends_differ_from_feldman_and_cousins_by_their_errors(study):
     pulls = []
     for seed, measured in enumerate(study.MEASURED):
@@ -61,6 +62,7 @@ def test_ends_differ_from_feldman_and_cousins_by_their_errors(study):
     assert 0.6 < np.sqrt(np.mean(np.square(pulls))) < 1.5
 
 
+@pytest.mark.slow
 def test_an_end_beside_a_limit_has_no_bias_and_a_true_error(study, gaussian, with_p):
     combination, pulls = combiner.load(gaussian(-2, 1, declaration=POSITIVE), starts=16), []
     for seed in range(40):
@@ -85,6 +87,7 @@ def count(write, background, seen):
     )
 
 
+@pytest.mark.slow
 def test_a_tooth_of_the_saw_is_a_second_piece(write):
     scan = count(write, 6, 1).scan("s", toys=20_000, cl=0.9, search="local")
     first, second = scan.plugin.intervals
@@ -93,6 +96,7 @@ def test_a_tooth_of_the_saw_is_a_second_piece(write):
     assert second.upper == pytest.approx(1.088, abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("grid", [{}, {"range": (0, 6), "points": 4}])
 @pytest.mark.parametrize(("background", "seen", "cl"), [(6, 1, 0.9), (3, 0, 0.9), (8, 3, 0.95), (2.5, 5, ONE_SIGMA)])
 def test_teeth_between_the_points_are_found(write, with_p, grid, background, seen, cl):
@@ -115,6 +119,7 @@ def test_a_point_exactly_at_the_level_brackets_its_end(gaussian, monkeypatch):
     assert ends(scan.plugin.intervals, 0.9) == pytest.approx([-1.645, 1.645], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_an_end_beside_a_limit_on_a_coarse_grid(gaussian):
     scan = combiner.load(gaussian(-2, 1, declaration=POSITIVE)).scan(
         "mu", range=(0, 5), points=21, toys=40_000, cl=[ONE_SIGMA, 0.9], search="local"
@@ -124,6 +129,7 @@ def test_an_end_beside_a_limit_on_a_coarse_grid(gaussian):
     assert len(scan.plugin.beyond.values) <= 12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("grid", [{}, {"range": (0, 12), "points": 3}])
 def test_an_end_at_which_p_jumps(write, with_p, grid):
     # One count with no background, as in Feldman and Cousins's table IV, seen through a Gaussian's smooth profile.
@@ -150,6 +156,7 @@ def test_a_piece_that_only_the_toys_allow_is_found_between_two_points(write, wit
     assert ends(scan.plugin.intervals, TWO_SIGMA) == pytest.approx([-5.21, -4.74, 4.47, 5.48], abs=0.04)
 
 
+@pytest.mark.slow
 def test_a_coarse_grid_makes_no_spurious_piece(loaded):
     scan = loaded("lhcb_hhpi0_2022").scan("gamma", range=(0, 180), points=7, toys=1000)
     one, low, high = scan.plugin.intervals
@@ -186,6 +193,7 @@ def test_the_error_between_listed_values_covers_the_interpolation(gaussian):
     assert abs(piece.upper - 0.0691) < piece.errors[1] < 0.25 / math.sqrt(12) + 1e-3
 
 
+@pytest.mark.slow
 def test_toys_reach_the_edge_of_a_derived_quantity(write):
     scan = model(write, "{a: {}}", ("a", 0.5, 1)).scan("a**2", toys=1000, cl=ONE_SIGMA, search="local")
     (piece,) = scan.plugin.intervals
@@ -204,6 +212,7 @@ def test_added_points_are_round_and_come_from_the_store_on_a_rerun(gaussian, tmp
     assert [roundest(0.0672, 0.0713), roundest(104.2, 104.9), roundest(-3e-9, 1e-9)] == [0.07, 104.5, 0]
 
 
+@pytest.mark.slow
 def test_cls_on_a_coarse_grid(write):
     # CLs is far from straight in r. The limit on r**4 is the textbook 1.96.
     combination = model(write, f"{{r: {POSITIVE}}}", ("r**4", 0, 1))
@@ -214,6 +223,7 @@ def test_cls_on_a_coarse_grid(write):
     assert "not bracketed" in str(listed) and listed.remarks
 
 
+@pytest.mark.slow
 def test_the_error_of_an_expected_limit_includes_that_of_its_quantile(gaussian):
     combination, options = combiner.load(gaussian(0, 1, declaration=POSITIVE)), {"search": "local", "starts": 16}
     bounds = [

@@ -45,6 +45,7 @@ def linear():
     )
 
 
+@pytest.mark.slow
 def test_a_linear_model_has_probs_ends_from_few_toys(linear):
     fit = linear.fit(**PLUGIN | {"toys": 2500}, derive="a - 2*b")
     found = np.concatenate([pulls(entry.plugin_intervals, entry.intervals) for entry in fit.estimates.values()])
@@ -56,6 +57,7 @@ def test_a_linear_model_has_probs_ends_from_few_toys(linear):
         assert all(max(piece.errors) < 0.01 * (piece.upper - piece.lower) for piece in entry.plugin_intervals)
 
 
+@pytest.mark.slow
 def test_a_bounded_gaussian_has_feldman_and_cousins_ends(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     from benchmarks import plugin_table
@@ -95,6 +97,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_the_intervals_are_those_of_a_scan(case):
     combination = of_theories(CASES[case][0], *CASES[case][1])
@@ -103,6 +106,7 @@ def test_the_intervals_are_those_of_a_scan(case):
     assert np.abs(pulls(fit.parameters["t"].plugin_intervals, scan.plugin.intervals)).max(initial=0) < 3.5
 
 
+@pytest.mark.slow
 def test_a_tooth_of_the_saw_is_a_second_piece(write):
     """The exact ends come from summing Poisson probabilities, as in `test_ends`."""
     counted = combiner.load(write("parameters: {s: {limits: [0, null]}}\nobservables: {n: {count: 1, theory: s + 6}}"))
@@ -114,6 +118,7 @@ def batches(store):
     return {path: path.read_bytes() for path in store.rglob("*.toys")}
 
 
+@pytest.mark.slow
 def test_a_store_is_resumed_extended_and_merged(linear, tmp_path):
     def fit(**more):
         return linear.fit(**PLUGIN | {"toys": 10_000, "var": "a"} | more)
@@ -159,6 +164,7 @@ def test_what_does_not_go_with_plugin_is_refused(change, message):
         of_theories({"a": {}}, ("a", "1 ± 1"), ("a", "2 ± 1")).fit(**PLUGIN | change)
 
 
+@pytest.mark.slow
 def test_every_output_quotes_the_plugin_intervals(write, run, tmp_path):
     """Prob's upper ends are 0.00236 and 0.00828, and the exact ones 0.00069 and 0.00647."""
     combination = model(write, "{mu: {limits: [0, null]}}", ("mu", -0.02, 0.01))
@@ -197,6 +203,7 @@ def test_a_ratio_keeps_the_values_that_its_pole_does_not_reach():
     assert ratio.scan("a/b", at=[-1e9, -2, 1e9]).delta_chi2 == pytest.approx([4, 4.608, 4], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_piece_that_is_hardly_more_than_a_limit_is_found(write):
     """An empty bin ends the range at -1.5. The toys allow only what lies within 1e-4 of that, and a second piece."""
     text = "parameters: {mu: {}}\nobservables: {a: {count: 0, theory: 2*mu + 3}, b: {count: 1, theory: 0.5*mu + 4}}"

@@ -28,6 +28,7 @@ def pulls(pieces, expected):
     return (found - expected) / np.array([piece.errors for piece in pieces]).ravel()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variable", ["a", "a + 2*b"])
 def test_a_linear_gaussian_model_gives_prob(linear, variable):
     scan = linear.scan(variable, toys=2000, points=2, **METHOD)
@@ -38,6 +39,7 @@ def test_a_linear_gaussian_model_gives_prob(linear, variable):
     assert not scan.warnings
 
 
+@pytest.mark.slow
 def test_the_full_level_projects_the_whole_ellipsoid(linear):
     scan = linear.scan("a", toys=2000, points=2, cl=ONE_SIGMA, full_level=True, **METHOD)
     reach = scan.headline.upper - scan.best[0]
@@ -46,6 +48,7 @@ def test_the_full_level_projects_the_whole_ellipsoid(linear):
     assert "Feldman-Cousins, full level" in str(scan)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("full_level", [False, True])
 def test_contours_of_a_linear_gaussian_model(linear, full_level, tmp_path):
     scan = linear.scan("a", "b", toys=500, points=3, cl=ONE_SIGMA, full_level=full_level, **METHOD)
@@ -55,6 +58,7 @@ def test_contours_of_a_linear_gaussian_model(linear, full_level, tmp_path):
     assert str(combiner.load_result(tmp_path / "scan.json")) == str(scan)
 
 
+@pytest.mark.slow
 def test_one_bounded_parameter_gives_plugin(write):
     bounded = model(write, "{mu: {limits: [0, null]}}", ("mu", -0.5, 1))
     ours, plugin = (bounded.scan("mu", toys=2000, **method).plugin for method in (METHOD, {}))
@@ -63,6 +67,7 @@ def test_one_bounded_parameter_gives_plugin(write):
     assert ends(ours.intervals) == pytest.approx([0, 0.564], abs=0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "expected", "error"),
     [("gamma", [6.1, 83.7], 1.5), ("delta_B_DK", [94.6, 172.9], 1.5), ("r_B_DK", [0.027, 0.108], 0.002)],
@@ -72,6 +77,7 @@ def test_lhcb_2012_agrees_with_an_independent_grid(loaded, name, expected, error
     assert ends(scan.plugin.intervals) == pytest.approx(expected, abs=error)
 
 
+@pytest.mark.slow
 def test_pooled_points_give_smaller_errors_that_still_hold(write):
     plane = model(write, "{a: {}, b: {}}", ("a", 0, 1), ("b", 0, 1))
     few, many = (plane.scan("a", toys=1000, cl=ONE_SIGMA, range=(-1, 1), points=n, **METHOD) for n in (2, None))
@@ -104,6 +110,7 @@ def test_a_table_gives_what_its_gaussian_does(write):
     assert any("In toys, the table" in remark for remark in scan.remarks)
 
 
+@pytest.mark.slow
 def test_counts_tie_with_the_data(write):
     text = """
         parameters: {s: {limits: [0, null]}, b: {limits: [0, null]}}
@@ -124,6 +131,7 @@ def test_counts_tie_with_the_data(write):
     assert "thin spikes" in str(scan)
 
 
+@pytest.mark.slow
 def test_parts_and_stores_give_the_toys_of_one_run(loaded, tmp_path):
     def scan(**options):
         return loaded(LHCB).scan("gamma", **{"at": [10, 80], "toys": 500} | METHOD | options)

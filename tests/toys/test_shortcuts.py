@@ -34,6 +34,7 @@ def exhaustive(fitter, ensemble, numbers, starts):
     return np.maximum(lowest[0] - lowest[1], 0)
 
 
+@pytest.mark.slow
 def test_hops_replace_the_random_search_of_a_large_model(loaded):
     fitter, ensemble = planned(loaded("belle_lhcb"), "gamma", 71)
     plan = fitter.plan(ensemble)
@@ -49,6 +50,7 @@ def test_hops_replace_the_random_search_of_a_large_model(loaded):
     assert np.array_equal(np.concatenate(pieces), statistics[:300])
 
 
+@pytest.mark.slow
 def test_the_random_search_stays_where_minima_compete(loaded):
     fitter, ensemble = planned(loaded("lhcb_hhpi0_2022"), "gamma", 60)
     assert not fitter.plan(ensemble).is_enough
@@ -97,6 +99,7 @@ def test_a_minimum_at_the_edge_of_a_square_root(write):
     assert np.count_nonzero(~(np.abs(fitter.statistics(ensemble, 0, 200) - on_a_grid) < 0.05)) <= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(16))
 def test_toys_of_random_combinations(tmp_path, even_small_models, seed):
     combination = combiner.load(Case(seed).write(tmp_path / "m.yaml"))

@@ -50,6 +50,7 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
+@pytest.mark.slow
 def test_a_store_is_reused_and_extended(scan, unstored, tmp_path):
     first = scan(store=tmp_path)
     saved = batches(tmp_path)
@@ -61,6 +62,7 @@ def test_a_store_is_reused_and_extended(scan, unstored, tmp_path):
     assert sum(int(path.stem.split("-")[1]) for path in batches(tmp_path)) == 3 * 900
 
 
+@pytest.mark.slow
 def test_a_store_of_other_inputs_or_options_is_refused(scan, tmp_path):
     scan(store=tmp_path, toys=10)
     for options, words in (
@@ -116,6 +118,7 @@ def test_a_store_of_another_definition_is_refused(defined, command):
             defined(other, "toys", command)
 
 
+@pytest.mark.slow
 def test_a_store_that_records_no_definition_is_checked_by_its_toys(defined, tmp_path):
     defined("b", "old")
     as_in_release_1(tmp_path / "old")
@@ -125,6 +128,7 @@ def test_a_store_that_records_no_definition_is_checked_by_its_toys(defined, tmp_
     assert same(other := defined("a", "old"), defined("a", "other")) and "set aside" in " ".join(other.remarks)
 
 
+@pytest.mark.slow
 def test_toys_of_two_definitions_are_never_counted_together(defined, tmp_path):
     defined("a", "one", part=(1, 2))
     defined("b", "two", part=(2, 2))
@@ -140,6 +144,7 @@ def test_toys_of_two_definitions_are_never_counted_together(defined, tmp_path):
     assert not any("no longer give" in remark for remark in defined("a", "mixed").remarks)
 
 
+@pytest.mark.slow
 def test_damaged_batches_are_reported_and_made_again(scan, tmp_path):
     first = scan(store=tmp_path)
     cut, flipped, swapped, *_, other = sorted(batches(tmp_path))
@@ -153,6 +158,7 @@ def test_damaged_batches_are_reported_and_made_again(scan, tmp_path):
     assert scan(store=tmp_path).remarks == first.remarks
 
 
+@pytest.mark.slow
 def test_parts_merge_and_a_batch_merged_twice_counts_once(scan, unstored, tmp_path, run):
     parts = [scan(store=tmp_path / f"part{i}", part=(i, 3)) for i in (1, 2, 3)]
     assert all(part.plugin.toys.tolist() == [200] * 3 and not part.plugin.intervals for part in parts)
@@ -167,6 +173,7 @@ def test_parts_merge_and_a_batch_merged_twice_counts_once(scan, unstored, tmp_pa
     assert not (tmp_path / "new").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_run_resumes(tmp_path, run, one_core, how):
     command = [*map(str, COMMAND), "--store", "toys", "--jobs", "1"]
@@ -215,6 +222,7 @@ def cluster(tmp_path):
             process.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_counts(cluster, scan, one_core, unstored, run):
     client, (_, victim, _) = cluster
 
@@ -239,6 +247,7 @@ def test_what_would_fail_later_is_refused_before_any_toy(run, tmp_path, monkeypa
     assert (tmp_path / "file").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_refused(run, tmp_path, monkeypatch):
     monkeypatch.setattr("combiner.toys.workers._CONNECT_SECONDS", 0.5)
     with socket.socket() as silent:

@@ -36,6 +36,7 @@ def test_local_fits_leave_the_saddle_of_a_nuisance_parameter(write, background):
     assert not warning(local, "local-search-misses-minima")
 
 
+@pytest.mark.slow
 def test_a_local_search_is_named_and_competing_minima_draw_a_warning(loaded):
     combination = loaded("lhcb_hhpi0_2022")
     scan = combination.scan("gamma", at=[60], toys=300, search="local")
@@ -58,6 +59,7 @@ def test_every_toy_command_names_a_local_search(write):
     assert "local search" in plane.plot().axes[0].get_legend().get_texts()[0].get_text()
 
 
+@pytest.mark.slow
 def test_failed_toys_put_bounds_on_every_result(write, monkeypatch, tmp_path):
     combination = model(write, f"{{mu: {POSITIVE}}}", ("mu", 4, 1), ("mu", 5, 1))
     sound = combination.scan("mu", toys=1000, cl=0.9, search="local").plugin
@@ -101,6 +103,7 @@ def test_failed_toys_fail_the_command_only_if_they_matter(write, run, monkeypatc
     assert "Declare 'limits'" in done.stderr if status else "hardly changes p" in done.stdout and not done.stderr
 
 
+@pytest.mark.slow
 def test_markers_on_the_frame_are_whole_and_none_is_drawn_outside(gaussian):
     scan = combiner.load(gaussian(0, 1)).scan("mu", at=[-1, 0, 1, 9], toys=200)
     markers = scan.plot().axes[0].containers[0].lines[0]

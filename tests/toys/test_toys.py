@@ -30,6 +30,7 @@ def test_toys_are_thrown_at_the_tested_point(gaussian):
     assert toys.histogram[1, :4].sum() / 40_000 == pytest.approx(ONE_SIGMA, abs=0.008)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["plugin", "berger-boos"])
 def test_the_level_holds_with_toys(gaussian, method):
     beta = {"beta": 1e-5} if method == "berger-boos" else {}
@@ -40,6 +41,7 @@ def test_the_level_holds_with_toys(gaussian, method):
         assert ends(scan.plugin.intervals, cl) == pytest.approx([-half_width, half_width], abs=0.035)
 
 
+@pytest.mark.slow
 def test_toys_at_a_boundary_count(gaussian):
     scan = combiner.load(gaussian(-0.5, 1, declaration=POSITIVE)).scan(
         "mu", toys=40_000, cl=[ONE_SIGMA, 0.9], search="local"
@@ -51,6 +53,7 @@ def test_toys_at_a_boundary_count(gaussian):
     assert scan.plugin.p_value[0] == 1
 
 
+@pytest.mark.slow
 def test_ends_lie_between_their_points_and_their_errors_are_honest(gaussian):
     combination, pulls = combiner.load(gaussian(0, 1)), []
     for seed in range(8):
@@ -63,6 +66,7 @@ def test_ends_lie_between_their_points_and_their_errors_are_honest(gaussian):
     assert 0.5 < np.std(pulls) < 1.6
 
 
+@pytest.mark.slow
 def test_noise_on_a_dense_grid_makes_no_extra_pieces(gaussian):
     scan = combiner.load(gaussian(0, 1)).scan(
         "mu", range=(-1.3, 1.3), points=131, toys=500, cl=ONE_SIGMA, search="local"
@@ -83,6 +87,7 @@ def test_a_piece_is_followed_beyond_the_range_but_not_beyond_listed_values(gauss
     assert any("shown as '?'" in remark for remark in listed.remarks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("grid", [{}, {"range": (0, 360), "points": 73}])
 def test_toys_across_the_seam(write, grid):
     text = "parameters: {phi: {unit: deg}}\nobservables: {a: {value: 358, unit: deg, errors: {e: 10}, theory: phi}}"
@@ -106,6 +111,7 @@ def test_toys_follow_correlations_and_split_errors(write):
         assert stats.spearmanr(thrown).statistic == pytest.approx(6 / math.pi * math.asin(0.3), abs=0.01)
 
 
+@pytest.mark.slow
 def test_toys_in_two_variables_and_in_a_derived_one(write):
     combination = model(write, "{a: {}, b: {}, c: {}}", ("a", 0, 1), ("b", 0, 1), ("a + c", 1, 1))
     plane = combination.scan("a", "b", range=[(-2, 2), (0, 1)], points=[3, 2], toys=4000)
@@ -115,6 +121,7 @@ def test_toys_in_two_variables_and_in_a_derived_one(write):
     assert derived.plugin.p_value == pytest.approx(2 * stats.norm.sf(np.array([1, 2.5]) / math.sqrt(2)), abs=0.035)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "gamma", "prob", "plugin", "theirs"),
     [
@@ -142,6 +149,7 @@ def test_local_fits_miss_minima_as_documented(loaded):
     ] == pytest.approx(0.18, abs=0.025)
 
 
+@pytest.mark.slow
 def test_a_toy_depends_only_on_the_seed_the_value_and_its_number(loaded):
     fitter, ensemble = planned(loaded("lhcb_hhpi0_2022"), "gamma", 60)
     pieces = [fitter.statistics(ensemble, first, count) for first, count in ((0, 1), (1, 262), (263, 137))]
@@ -190,6 +198,7 @@ def test_the_goodness_of_fit_from_toys(write):
     assert "From 20,000 toys" in str(fit)
 
 
+@pytest.mark.slow
 def test_plugin_covers_at_a_boundary_where_prob_overcovers(gaussian):
     combination = combiner.load(gaussian(0, 1, declaration=POSITIVE))
     result = combination.coverage(
@@ -212,6 +221,7 @@ def test_berger_boos_takes_the_worst_nuisance_value(write):
     assert worst.p_value[0] == pytest.approx(stats.chi2.sf(2.25, [1, 2]).mean() + 0.01, abs=0.02)
 
 
+@pytest.mark.slow
 def test_cls_gives_the_textbook_limit_and_bands(gaussian):
     limit = combiner.load(gaussian(0, 1, declaration=POSITIVE)).limit("mu", toys=40_000, search="local")
     assert limit.observed.value == pytest.approx(1.96, abs=0.03)
@@ -221,6 +231,7 @@ def test_cls_gives_the_textbook_limit_and_bands(gaussian):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("value", [-1, 1.5])
 def test_cls_after_a_deficit_or_an_excess(gaussian, value):
     limit = combiner.load(gaussian(value, 1, declaration=POSITIVE)).limit("mu", toys=20_000, cl=0.9, search="local")
@@ -232,6 +243,7 @@ def test_cls_needs_a_limit(gaussian):
         combiner.load(gaussian(0, 1)).limit("mu", toys=10)
 
 
+@pytest.mark.slow
 def test_no_end_is_quoted_from_toys_that_were_thrown_far_from_it(loaded, gaussian):
     turned = loaded("belle_multibody_2019").scan("gamma", at=[70, 80, 430], toys=300, cl=ONE_SIGMA)
     far = combiner.load(gaussian(0, 1)).scan("mu", at=[-50, 50], toys=300, cl=ONE_SIGMA)
