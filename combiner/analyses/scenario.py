@@ -131,6 +131,8 @@ def _unscaled_warnings(model: Model, entry: str, rows: Sequence[int], factors: F
             f"'{entry}' does not scale {listed(dict.fromkeys(o.measurement for o in left))}, where no error is called "
             f"'{STATISTICAL}'. Name the source to scale, as in {option_text('luminosity', example)}.",
         )
+    if kept := [o.key for o in observables if o not in left and _sources(o) == ["total"]]:
+        yield Remark("source-missing", f"'{entry}' does not scale {listed(kept)}, whose only error is 'total'.")
 
 
 def _sources(observable: Observable) -> list[str]:

@@ -37,6 +37,15 @@ def _adds_inverse_waves(node: int, nodes: Nodes, depth: int = 8) -> bool:
     return operation in ("asin", "acos", "atan", "atan2")
 
 
+def _inverse_wave_factors(node: int, nodes: Nodes, depth: int = 8) -> list[float]:
+    """The factors of the sums of inverse waves that a node adds up."""
+    operation, operands = nodes.operations[node], nodes.operands[node]
+    if depth and operation == "add":
+        return [factor for operand in operands for factor in _inverse_wave_factors(operand, nodes, depth - 1)]
+    is_scaled = operation == "mul" and operands[0] in nodes.constants and _adds_inverse_waves(operands[1], nodes)
+    return [nodes.constants[operands[0]]] if is_scaled else []
+
+
 def checked_angle(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) -> list[Notice]:
     """Refuse a node that is used as an angle and mixes degrees with radians. Return warnings of what only may."""
     terms, found = linear_terms(node, nodes), []
@@ -47,6 +56,8 @@ def checked_angle(node: int, nodes: Nodes, parameters: Mapping[str, Parameter]) 
             raise BadValue(cause, remedy)
         found.append(Notice("degrees-as-radians", f"{cause}. {remedy}."))
 
+    if any(math.isclose(abs(factor), 1 / RADIANS_PER_DEGREE) for factor in _inverse_wave_factors(node, nodes)):
+        raise BadValue(f"an angle is converted to degrees, but {_RADIANS}", "Remove the factor 180/pi or 1/deg")
     # A multiple of pi or of deg is never a round number.
     if 2 * math.pi + 0.01 < offset <= 720 and math.isclose(offset, round(offset, 3), rel_tol=1e-12):
         beside_angle = any(parameters[str(name)].is_angle for name in terms)

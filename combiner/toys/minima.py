@@ -188,7 +188,8 @@ class ToyMinima:
         errors = np.maximum(self._minimiser.errors, 1e-3 * domain.scale)
         centres = self._ensemble.fixed_starts[0], self._ensemble.free_starts[0]
         around = np.vstack([centre + self._minimiser.pool[1][:_EDGE_TRIALS] for centre in centres])
-        if np.isfinite(solver.chi2(np.clip(around, domain.lower, domain.upper), self._ensemble.expected)).all():
+        inside = np.clip(around, domain.lower + _PROBE * errors, domain.upper - _PROBE * errors)  # a pole is no edge
+        if np.isfinite(solver.chi2(inside, self._ensemble.expected)).all():
             return
         slopes = np.nan_to_num(solver.evaluate(self.points, self._data, self.everyone)[1] * errors)
         slopes[:, [column for column in self.columns if column is not None]] = 0

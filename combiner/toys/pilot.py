@@ -63,7 +63,7 @@ def tested_plan(plan: SearchPlan, pilot: Pilot) -> SearchPlan:
     """The plan with hops for the toys that it got wrong, and with the verdict on whether those were few enough."""
     quick = pilot("ensemble", _ENSEMBLE_TOYS, _INFLATION)
     first = quick.statistics()
-    quick.follow(plan)
+    quick.follow(replace(plan, is_enough=True))
     quick.leave_level_ground()
     thorough = quick.copy()
     thorough.search_at_random((_ENSEMBLE_EFFORT, _ENSEMBLE_EFFORT))

@@ -44,13 +44,18 @@ class ToyFits:
 
     def follow(self, plan: SearchPlan) -> None:
         """Try the data's other minima, and then the plan's hops. A toy that a hop helps tries them all again."""
-        for side in self.sides:
-            if side.has_freedom:
-                self.exchange(side, side.start_from(side.known[1:] if side is self.sides[0] else side.known))
-                toys, hops = side.everyone, [hop for hop in plan.hops if side.may_take(hop)]
-                for _ in range(_MOST_REPEATS):
-                    toys = side.hop(toys, hops)
-                    self.exchange(side, toys)
+        sides = [side for side in self.sides if side.has_freedom]
+        for side in sides:
+            # The free fit has begun at the fixed one, which lies in the valley of the data's best fit.
+            is_tried = side is self.sides[0] or (plan.is_enough and len(sides) == 2)
+            self.exchange(side, side.start_from(side.known[is_tried:]))
+        for side in reversed(sides):
+            toys, hops = side.everyone, [hop for hop in plan.hops if side.may_take(hop)]
+            if side is self.fixed:  # its chi2 can fall by no more than the statistic
+                toys = np.flatnonzero(~(self.statistics() < _STATISTICS[0]) | self._one_sided)
+            for _ in range(_MOST_REPEATS):
+                toys = side.hop(toys, hops)
+                self.exchange(side, toys)
 
     def leave_level_ground(self) -> None:
         """Try random starts for the few toys whose fit has ended where chi2 is nearly level."""

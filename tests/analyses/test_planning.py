@@ -217,3 +217,23 @@ def test_a_plan_that_means_two_things_is_refused(write, parameter, error, cause)
     text = f"parameters: {{x: {parameter}}}\nobservables: {{b: {{{unit}errors: {{stat: {error}}}, theory: x}}}}"
     with pytest.raises(combiner.InputError, match=cause):
         combiner.load(write(text)).project("x")
+
+
+@pytest.mark.parametrize("theory", ["arg(exp(1j*x))/deg", "atan2(sin(x), cos(x))*180/pi + pi"])
+def test_an_angle_is_not_converted_twice(write, theory):
+    text = f"parameters: {{x: {{unit: deg}}}}\nobservables: {{o: {{value: 45 ± 1, unit: deg, theory: '{theory}'}}}}"
+    with pytest.raises(combiner.InputError, match="converted to degrees"):
+        combiner.load(write(text))
+
+
+def test_more_data_names_the_constraint_that_it_leaves(write):
+    observables = "{n: {count: null, theory: s + b}, side: {value: 400 ± 20, theory: b}}"
+    path = write(f"parameters: {{s: {{start: 100}}, b: {{}}}}\nobservables: {observables}")
+    projection = combiner.load(path).project("s", luminosity={"m": 1e4})
+    assert projection.projected.half_width == pytest.approx(20, rel=0.01) and "does not scale m:side" in str(projection)
+
+
+def test_a_blind_plan_does_not_shift_a_known_result(write, gaussian):
+    plan = write("blind: {mu: tea}\nparameters: {mu: {}}\nobservables: {y: {errors: {stat: 1}, theory: mu}}", "p.yaml")
+    with pytest.raises(combiner.InputError, match="reveal the offset"):
+        combiner.load(gaussian(3, 1), plan).project("mu")
