@@ -4,7 +4,7 @@ import platform
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from benchmarks import accuracy, commands, growth, jax_peer, plugin_table, release, terms, toy_ends, toys
+from benchmarks import accuracy, commands, growth, jax_peer, plugin_table, terms, toy_ends, toys
 
 SECTIONS = {
     "toys": toys.rates,
@@ -16,10 +16,7 @@ SECTIONS = {
     "terms": terms.run,
     "commands": commands.quick,
     "growth": growth.run,
-    "release": release.quick,
-    "release-again": release.again,
     "long": commands.long,
-    "release-long": release.long,
     "plugin-long": plugin_table.world,
 }
 

@@ -11,22 +11,18 @@ from typing import NamedTuple
 
 CHECKOUT = Path(__file__).parent.parent
 QUICK = [
-    "--help",
     "scan lhcb_hhpi0_2022 --var gamma",
-    "scan belle_lhcb --var gamma",
+    "scan lhcb_hhpi0_2022 --var gamma --plot gamma.png",
     "scan world --var gamma",
-    "scan belle_lhcb --var gamma --plot gamma.png",
-    "fit vcb_bgl_nonzero_recoil",
-    "scan lhcb_hhpi0_2022 --var gamma --var delta_B_DK --range 0 180 --range 0 360 --points 50",
-    "scan belle_lhcb --var gamma --var r_B_DK --points 50",
+    "scan belle_lhcb --var gamma --by experiment --plot gamma.png",
+    "scan belle_lhcb --var gamma --var r_B_DK --by experiment",
 ]
 LONG = [
-    "reproduce",
-    "diff lhcb_2021 lhcb_2024 --var gamma",
-    "sample world --var gamma",
-    "scan lhcb/b_dk_kshh_2012 --var gamma --toys 4000 --method feldman-cousins",
-    "report belle_lhcb -o report.html",
     "scan world --var gamma --toys 10000",
+    "scan ckm_2026 --var rhobar --var etabar --by constraint --plot triangle.png",
+    f"report {CHECKOUT / 'examples/paper.yaml'} -o paper",
+    "sample world --var gamma",
+    "report belle_lhcb -o report.html",
 ]
 
 
@@ -49,15 +45,12 @@ print(time.perf_counter() - begin, used.ru_utime + used.ru_stime, used.ru_maxrss
 """
 
 
-def measure(arguments: Sequence[str], source: str | Path = CHECKOUT, cores: int = 0, folder: str | None = None) -> Run:
-    """One run of a command, with the package in `source`, on so many cores or on all.
-
-    Models are cached for each working folder. Without a `folder` the run has a new one, and so builds its model.
-    """
-    with tempfile.TemporaryDirectory() as new:
+def measure(arguments: Sequence[str], cores: int = 0) -> Run:
+    """One run of a command in an empty folder, on so many cores or on all."""
+    with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-c", LAUNCHER, str(cores), *arguments]
-        place, environment = folder or new, os.environ | {"PYTHONPATH": str(source)}
-        done = subprocess.run(command, cwd=place, env=environment, capture_output=True, text=True, check=True)
+        environment = os.environ | {"PYTHONPATH": str(CHECKOUT)}
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=True)
     seconds, cpu, size = map(float, done.stderr.split())
     return Run(seconds, cpu, size / (2**20 if sys.platform == "darwin" else 2**10), done.stdout)
 

@@ -4,6 +4,7 @@ import json
 import re
 import tempfile
 from collections.abc import Iterator
+from itertools import combinations
 from pathlib import Path
 
 import yaml
@@ -45,7 +46,9 @@ def write_copies(folder: Path, copies: int) -> Path:
             yaml.dump(content, default_flow_style=None, sort_keys=False, width=10**6)
         )
     path = folder / "copies.yaml"
-    path.write_text(yaml.dump({"measurements": [f"copy{copy}.yaml" for copy in range(copies)]}))
+    ids = [f"copy{copy}" for copy in range(copies)]
+    pairs = [list(pair) for pair in combinations(ids, 2)]
+    path.write_text(yaml.dump({"measurements": [f"{name}.yaml" for name in ids], "allow_overlap": pairs}))
     return path
 
 

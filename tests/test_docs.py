@@ -10,6 +10,7 @@ from helpers import ROOT
 from combiner.cli.main import cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITH_EXAMPLES = [page for page in PAGES if re.search("```(console|python)", page.read_text("utf-8"))]
 BLOCK = re.compile(r"^ *```(\w+)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 
@@ -50,7 +51,8 @@ def test_only_the_last_digit_of_a_random_number_may_differ():
     assert not agrees_roughly("p = 0.324 from 50 toys", "p = 0.324 from 50 fits")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch, few_pixels):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "Agg")
@@ -76,10 +78,11 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
 
 
-def test_every_command_and_option_is_documented():
+def test_every_command_is_in_the_manual_and_every_option_has_its_help():
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     assert [name for name in cli.commands if f"combiner {name}" not in manual] == []
-    options = {option.opts[0]: option.opts for command in cli.commands.values() for option in command.params}
-    assert [
-        name for name, spellings in options.items() if name[0] == "-" and not any(s in manual for s in spellings)
-    ] == []
+    options = [option for command in cli.commands.values() for option in command.params if option.opts[0][0] == "-"]
+    assert [option.opts for option in options if not option.help] == []
+    known = {spelling for option in options for spelling in (*option.opts, *option.secondary_opts)} | {"--help"}
+    for page in (page for page in PAGES if page.stem not in ("gammacombo", "contributing")):
+        assert set(re.findall(r"(?<=`)--[a-z][a-z-]*", page.read_text("utf-8"))) <= known, page.name

@@ -9,6 +9,7 @@ import numpy as np
 from combiner.analyses.blind import errors_only, known_beside_new, only_parameters, withheld_remark
 from combiner.analyses.context import Context, analysis
 from combiner.analyses.frames import DataFrame, interval_columns, named_rows
+from combiner.analyses.minimum import degrees_of_freedom
 from combiner.analyses.quantity import (
     QuantityResult,
     heading,
@@ -265,7 +266,7 @@ def _compare(split: Split, profiler: Profiler, labels: Mapping[str, str]) -> Com
             for key, rows in members.items()
         }
         found.append(SecondVariable(quantity.name, quantity.unit, quantity.latex, common, groups, is_withheld))
-    ndof = _degrees_of_freedom(split, profiles)
+    ndof = _degrees_of_freedom(split, profiles, minima)
     chi2_common = split.chi2_if_equal()
     delta = max(0.0, chi2_common - apart.best.chi2)
     p_value, sigma = significance(delta, ndof) if ndof else (None, None)
@@ -293,13 +294,15 @@ def _compare(split: Split, profiler: Profiler, labels: Mapping[str, str]) -> Com
     )
 
 
-def _degrees_of_freedom(split: Split, profiles: Sequence[Mapping[str, Profile]]) -> int:
-    """A group that only bounds a single parameter may still be in tension with the others."""
+def _degrees_of_freedom(split: Split, profiles: Sequence[Mapping[str, Profile]], common: Minima) -> int:
+    """A group that only bounds a single parameter may still be in tension, as far as the common fit has ndof."""
     name = split.quantities[0].name
     if not split.is_one_parameter:
         return split.determined_differences()
     bounded = sum(profile.delta_chi2.max() > IMPROVEMENT for profile in profiles[0].values())
-    return int(max(_determined_differences(split.minima, [own[name] for own in split.copies.values()]), bounded - 1))
+    spare = degrees_of_freedom(common) + int(common.best.at_limit.sum()) - degrees_of_freedom(split.minima)
+    determined = _determined_differences(split.minima, [own[name] for own in split.copies.values()])
+    return int(max(determined, min(bounded - 1, max(spare, 1))))
 
 
 def _determined_differences(split: Minima, names: list[str]) -> int:

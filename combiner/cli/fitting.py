@@ -42,7 +42,13 @@ fit_options = stacked(
 @click.command()
 @fit_options
 @_unfold_option
-@click.option("--show", "views", multiple=True, type=click.Choice(FIT_VIEWS), help="Print this table too.")
+@click.option(
+    "--show",
+    "views",
+    multiple=True,
+    type=click.Choice(FIT_VIEWS),
+    help="Print this table too, and draw it with --plot.",
+)
 @plot_options("page", help="Draw what --show names [pulls], as PNG, PDF or SVG.")
 @json_option
 @toy_options
@@ -71,7 +77,11 @@ def fit(combination: "Combination", views: Sequence[str], plot: Plot, json_path:
     "--points", type=int, multiple=True, metavar="N", help="Number of scan points; give one, or one for each variable."
 )
 @keyword_option(
-    "--at", type=numbers, multiple=True, metavar="V,V,...", help="Scan at these values; one list for each variable."
+    "--at",
+    type=numbers,
+    multiple=True,
+    metavar="V,V,...",
+    help="Scan points, one list for each variable. They are not true values, as in project.",
 )
 @cl_option
 @_unfold_option

@@ -88,7 +88,9 @@ class _TablesInARow(click.Command):
 @click.option("--uncorrelated", multiple=True, metavar="ERROR", help="An error that is independent between bins.")
 @click.option("--total", multiple=True, metavar="ERROR[=PART,...]", help="An error that includes others, or 'none'.")
 @click.option("--percent", is_flag=True, help="The correlations are in percent.")
-@click.option("--percent-errors/--absolute-errors", default=None, help="What the errors without a % sign are.")
+@click.option(
+    "--percent-errors/--absolute-errors", default=None, help="Errors without a % sign are percentages, or absolute."
+)
 @click.option("--unsigned-minus/--signed-minus", default=None, help="A positive 'minus' is a size, or an upward shift.")
 @click.option("--normalised", is_flag=True, help="Each table's values, or values times bin widths, sum to a constant.")
 @click.option("--holds", metavar="KIND", help="The table is a scan of chi2, nll, likelihood or p_value.")

@@ -15,7 +15,11 @@ if TYPE_CHECKING:
     from combiner.api.combination import Combination
 
 catalogue_option = click.option(
-    "--catalogue", "catalogues", multiple=True, metavar="DIR", help="Look ids up here before the built-in catalogue."
+    "--catalogue",
+    "catalogues",
+    multiple=True,
+    metavar="DIR",
+    help="Look ids up here, then in COMBINER_PATH, then in the built-in catalogue.",
 )
 unblind_option = click.option("--unblind", is_flag=True, help="Show the true values of blinded parameters.")
 model_options = stacked(
@@ -28,7 +32,7 @@ model_options = stacked(
         "--without", multiple=True, metavar="SELECTOR", help="Leave out ID, ID:OBSERVABLE (both take *) or TAG=VALUE."
     ),
     click.option("--only", multiple=True, metavar="SELECTOR", help="Keep only these inputs, and the auxiliary ones."),
-    click.option("--sources", multiple=True, metavar="NAME,...", help="Keep only these error sources."),
+    click.option("--sources", multiple=True, metavar="NAME,...", help="Keep only these error sources, as in stat."),
     click.option(
         "--asymmetric",
         type=click.Choice(["mean", "split", "linear_variance", "linear_sigma"]),

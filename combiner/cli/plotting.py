@@ -17,9 +17,15 @@ from combiner.render.lazy import Figure
 _LOOKS: dict[str, tuple[list[str], dict[str, Any]]] = {
     "style": (["--style"], {"metavar": "NAME", "help": "An mplhep style, such as LHCb2, ATLAS or CMS."}),
     "corner": (["--corner"], {"metavar": "TEXT", "help": "A label on the figure's corner, such as Preliminary."}),
-    "labels": (["--label"], {"multiple": True, "metavar": "TEXT", "help": "The legend's entry for each result."}),
+    "labels": (
+        ["--label"],
+        {"multiple": True, "metavar": "TEXT", "help": "The legend's entry; give one for each result."},
+    ),
     "math": (["--math"], {"is_flag": True, "help": "Draw $...$ in labels as mathematics."}),
-    "colours": (["--colour", "--color"], {"multiple": True, "metavar": "COLOUR", "help": "One for each result."}),
+    "colours": (
+        ["--colour", "--color"],
+        {"multiple": True, "metavar": "COLOUR", "help": "A matplotlib colour; give one for each result."},
+    ),
     "log": (["--log"], {"is_flag": True, "help": "Draw 1-CL on a logarithmic scale."}),
     "xlim": (["--xlim"], {"type": (float, float), "metavar": "LO HI", "help": "The horizontal range to show."}),
     "ylim": (["--ylim"], {"type": (float, float), "metavar": "LO HI", "help": "The vertical range to show."}),
@@ -34,8 +40,14 @@ _LOOKS: dict[str, tuple[list[str], dict[str, Any]]] = {
         ["--nuisance"],
         {"multiple": True, "metavar": "NAME", "help": "Draw this parameter along the scan too; 'all' for every one."},
     ),
-    "curve": (["--curve"], {"type": click.Choice(["prob", "plugin"]), "help": "Of a scan with toys, only this one."}),
-    "legend": (["--legend"], {"metavar": "PLACE", "help": "Such as upper-left, above, right or none [a free corner]."}),
+    "curve": (
+        ["--curve"],
+        {"type": click.Choice(["prob", "plugin"]), "help": "Draw only this method of a scan with toys."},
+    ),
+    "legend": (
+        ["--legend"],
+        {"metavar": "PLACE", "help": "The place of the legend: upper-left, above, right or none [a free corner]."},
+    ),
     "xlabel": (["--xlabel"], {"metavar": "TEXT", "help": "The label of the horizontal axis, with its unit."}),
     "ylabel": (["--ylabel"], {"metavar": "TEXT", "help": "The label of the vertical axis, with its unit."}),
     "page": (["--page"], {"type": click.IntRange(1), "metavar": "N", "help": "Draw one page of the pulls."}),

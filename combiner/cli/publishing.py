@@ -73,7 +73,7 @@ def plot(paths: Sequence[str], output: str, view: str | None, no_recorded: bool,
 @output_option("-o", "--output", help="Write the table here: .tex, .md, .csv, .txt or .bib.")
 @named_option("--unit", "units", metavar="NAME=UNIT", help="Show rows in % or, say, 1e-3; NAME may hold *.")
 @click.option("--caption", metavar="TEXT", help="Your own caption, with mathematics between dollar signs.")
-@click.option("--label", metavar="KEY", help="The table's LaTeX label, such as tab:results.")
+@click.option("--label", metavar="KEY", help="The table's LaTeX key, such as tab:results, and not a legend.")
 @fit_options
 @json_option
 @toy_options
@@ -152,7 +152,9 @@ def _saved_table(paths: Sequence[str], view: str, outputs: Sequence[str | None],
     metavar="NAME",
     help="Without a recipe: the parameter of interest; repeat it to choose the contours' other axes.",
 )
-@keyword_option("--format", type=click.Choice(["pdf", "png", "svg"]), help="Of the figures in a folder [pdf].")
+@keyword_option(
+    "--format", type=click.Choice(["pdf", "png", "svg"]), help="The format of the figures in a folder [pdf]."
+)
 @look_options()
 @json_option
 @click.option("--store", metavar="DIR", help="Keep the toy stores in this folder [toys, in the report's folder].")

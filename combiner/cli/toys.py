@@ -117,7 +117,9 @@ def coverage(
 @keyword_option("--cl", type=float, metavar="LEVEL", help="The confidence level [0.95].")
 @click.option("--range", type=(float, float), metavar="LO HI", help="The scan range [automatic].")
 @click.option("--points", type=int, metavar="N", help="Number of scan points.")
-@keyword_option("--at", type=numbers, metavar="V,V,...", help="Generate toys at these values only.")
+@keyword_option(
+    "--at", type=numbers, metavar="V,V,...", help="The only scan points. They are not true values, as in project."
+)
 @shows_result("log", "xlim", "ylim")
 @_toy_options("Toys for each hypothesis at each point [10000].")
 @with_combination

@@ -8,16 +8,18 @@ import json
 import re
 from pathlib import Path
 
+import click
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 import combiner
+from combiner.cli.main import cli
 
 ROOT = Path(__file__).resolve().parents[2]
-PUBLISHED = ("README.md", "docs/*.*", "plots/*.*", "examples/*.*", "examples/*/*.yaml")
+PUBLISHED = ("README.md", "CHANGELOG.md", "docs/*.*", "plots/*.*", "examples/*.*", "examples/*/*.yaml")
 LINK = re.compile(r"(?<=\]\()[^)#:]+(?=[#)])")
-REFERENCE = "docs/reference.md"
+GENERATED = {"Commands and options": "docs/options.md", "API reference": "docs/reference.md"}
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
@@ -29,14 +31,14 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     for path in paths:
         files.append(File(path.as_posix(), str(ROOT), config.site_dir, config.use_directory_urls))
 
-    pages = {REFERENCE: reference_page()}
+    pages = dict(zip(GENERATED.values(), (options_page(), reference_page()), strict=True))
     pages |= {path.with_suffix(".md").as_posix(): notebook_page(path) for path in paths if path.suffix == ".ipynb"}
     for folder in {path.parent for path in paths} - {Path()}:
         pages[f"{folder.as_posix()}/index.md"] = folder_page(folder, paths)
     for name, text in pages.items():
         files.append(File.generated(config, name, content=text))
 
-    config.nav = navigation([file.src_uri for file in files.documentation_pages()])
+    config.nav = navigation()
     return files
 
 
@@ -54,12 +56,23 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
     return LINK.sub(target, markdown)
 
 
-def navigation(pages: list[str]) -> list[str | dict[str, str]]:
-    """The pages in the order of the README's table and under its titles, and then any that it leaves out."""
-    rows = re.findall(r"^\| \[(.+?)\]\((.+?)\)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE)
-    titles = {"README.md": "Overview"} | {path.replace(".ipynb", ".md"): title for title, path in rows}
-    others = [page for page in pages if page not in titles and not page.endswith("/index.md")]
-    return [*({title: page} for page, title in titles.items()), *others]
+def navigation() -> list[dict[str, object]]:
+    """The parts and pages of the README's table, with the generated references."""
+    parts: list[dict[str, object]] = [{"Overview": "README.md"}]
+    for part, links in re.findall(r"^\| (.+?) \| (\[.+)", (ROOT / "README.md").read_text("utf-8"), re.MULTILINE):
+        pages = {title: path.replace(".ipynb", ".md") for title, path in re.findall(r"\[(.+?)\]\((.+?)\)", links)}
+        pages = GENERATED | pages if part == "Reference" else pages
+        parts.append({part: [{title: path} for title, path in pages.items()]})
+    return parts
+
+
+def options_page() -> str:
+    """The help of the program and of each command."""
+    program = click.Context(cli, info_name="combiner", terminal_width=110)
+    blocks = ["# Commands and options", f"```text\n{cli.get_help(program)}\n```"]
+    for name, command in sorted(cli.commands.items()):
+        blocks += [f"## {name}", f"```text\n{command.get_help(click.Context(command, program, name))}\n```"]
+    return "\n\n".join(blocks)
 
 
 def reference_page() -> str:

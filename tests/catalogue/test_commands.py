@@ -94,6 +94,7 @@ def test_show_a_parameterisation():
     assert "dGamma_dw(w)" in describe("b_to_dstar_l_nu").definitions
 
 
+@pytest.mark.slow
 def test_show_a_measurement_whose_form_factors_a_combination_supplies():
     described = describe("averages/hflav_b_dstar_l_nu_2021")
     assert set(described.parameters) == {"V_cb", "tau_B0", "tau_Bp"}
@@ -177,6 +178,7 @@ def test_reproduce_refuses_what_it_cannot_compare(write, lines, message):
         reproduce(write(f"measurements: [m.yaml]\n{lines}", "c.yaml"))
 
 
+@pytest.mark.slow
 def test_the_page_has_todays_figures(loaded, monkeypatch):
     """The models and their minima are those that other tests use too."""
     shared = {}
@@ -188,15 +190,12 @@ def test_the_page_has_todays_figures(loaded, monkeypatch):
     monkeypatch.setattr("combiner.model.build.build_model", build_model)
     monkeypatch.setattr("combiner.minima.search.Minima", lambda model, _: shared[id(model)]._context({}).minima)
     targets, page = reproduce().targets, PAGE.read_text(encoding="utf-8")
-    table = page[page.index("| target | quantity") :].split("\n\n")[0].splitlines()[2:]
+    table = page[page.index("| combination | our gamma") :].split("\n\n")[0].splitlines()[2:]
     written = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table]
-    expected, pulls = [], []
-    for name, target in targets.items():
-        for place, (quantity, entry) in enumerate(target.quantities.items()):
-            expected.append(["" if place else name, quantity, *comparison_cells(entry)[:3]])
-            pulls.append(abs(entry.pull))
-    assert written == expected
-    assert f"{len(expected)} values of {len(targets)} results" in page
+    gammas = {name: own.quantities["gamma"] for name, own in targets.items() if "gamma" in own.quantities}
+    assert written == [[name, *comparison_cells(entry)[:3]] for name, entry in gammas.items() if "/" not in name]
+    pulls = [abs(entry.pull) for target in targets.values() for entry in target.quantities.values()]
+    assert f"{len(pulls)} values of {len(targets)} results" in page
     assert f"within {max(pulls):.2f} of" in page
 
 
