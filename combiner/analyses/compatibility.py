@@ -300,9 +300,9 @@ def _degrees_of_freedom(split: Split, profiles: Sequence[Mapping[str, Profile]],
     if not split.is_one_parameter:
         return split.determined_differences()
     bounded = sum(profile.delta_chi2.max() > IMPROVEMENT for profile in profiles[0].values())
-    spare = degrees_of_freedom(common) + int(common.best.at_limit.sum()) - degrees_of_freedom(split.minima)
+    spare = degrees_of_freedom(common) + int(common.best.at_limit.sum())
     determined = _determined_differences(split.minima, [own[name] for own in split.copies.values()])
-    return int(max(determined, min(bounded - 1, max(spare, 1))))
+    return int(min(max(determined, bounded - 1), max(spare, 1)))
 
 
 def _determined_differences(split: Minima, names: list[str]) -> int:

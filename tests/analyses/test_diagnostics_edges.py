@@ -294,3 +294,16 @@ def test_every_interval_from_fits_that_did_not_converge_fails(write, monkeypatch
     monkeypatch.setattr(Profile, "unconverged", 1)
     for result in (combiner.load(path).fit(intervals=True), combiner.load(path).impact("mu"), combiner.reproduce(path)):
         assert "profile-not-converged" in result.warning_codes and not result.is_valid, result.kind
+
+
+def test_groups_that_only_bound_a_parameter_have_no_more_ndof_than_the_common_fit(write):
+    path = write("""
+        parameters: {x: {range: [-1, 1]}, y: {range: [0, 1]}}
+        observables:
+          a: {value: 0.50 ± 0.02, theory: sqrt(x**2 + y**2), tags: {ring: a}}
+          b: {value: 0.81 ± 0.02, theory: sqrt((1 - x)**2 + y**2), tags: {ring: b}}
+          c: {value: 1.30 ± 0.02, theory: sqrt((1 + x)**2 + y**2), tags: {ring: c}}
+    """)
+    combination = combiner.load(path)
+    result = combination.compatibility("x", by="ring")
+    assert result.ndof == 1 and result.delta_chi2 == pytest.approx(combination.fit().chi2, abs=1e-3)
