@@ -18,7 +18,7 @@ COMMANDS = [
     f"scan {TARGET} --var gamma --points 7 --toys 100 --plot scan.png --control-plot toys.svg --json scan.json",
     "plot scan.json --style LHCb2 -o styled.pdf",
     f"report {TARGET} -o report.html",
-    f"sample {TARGET} --var gamma --draws 2000 --samples draws.nc --plot posterior.png --corner-plot corner.png",
+    f"sample {TARGET} --var gamma --ess 1000 --samples draws.nc --plot posterior.png --corner-plot corner.png",
 ]
 
 

@@ -6,12 +6,12 @@ from pydantic import (
     AfterValidator,
     BeforeValidator,
     Field,
-    ModelWrapValidatorHandler,
     PrivateAttr,
     ValidationInfo,
     WithJsonSchema,
     model_validator,
 )
+from pydantic.functional_validators import ModelWrapValidatorHandler
 
 from combiner.inputs.entry import Entry, short_for
 from combiner.inputs.field_types import Label, Name, Number, PdgId, SignedSize, Size, Unit, to_signed_size, to_unit
